@@ -1,0 +1,19 @@
+package dev.agentresilience;
+
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** One task of an agent. Its calls share budgets, and identical effects in it happen once. */
+public interface AgentRun extends AutoCloseable {
+
+  String id();
+
+  /**
+   * Carries this run, the scope and Micrometer's thread-locals to the thread that runs the work.
+   */
+  <T extends @Nullable Object> Callable<T> wrap(Callable<T> work);
+
+  /** Unbinds the run from the thread that opened it. Work already wrapped still belongs to it. */
+  @Override
+  void close();
+}

@@ -1,0 +1,35 @@
+package dev.agentresilience;
+
+/** Why a tool's body did not run. Later versions may add values. */
+public enum RejectionReason {
+  /** The domain's breaker is open, or its one probe is under way. */
+  BREAKER_OPEN,
+  /** The bulkhead's queue is full, or no permit came within {@code bulkhead.max-wait}. */
+  BULKHEAD_FULL,
+  /** The rate limit has no room in time, or the request can never fit it. */
+  QUOTA,
+  /** A server asked for a pause that ends too late. */
+  COOLDOWN,
+  /** The time of the call, or of the call around it, has run out. */
+  DEADLINE,
+  /** The run has used up its calls, its tokens or its time. */
+  RUN_BUDGET,
+  /** The same call has already failed {@code run.max-repeats} times in this run. */
+  REPEATED,
+  /** An effect has no key, or no scope. */
+  NO_KEY,
+  /** Another call with the same key was still running at the deadline. */
+  IN_PROGRESS,
+  /** An effect would have joined its caller's transaction. */
+  IN_TRANSACTION,
+  /** The record store could not be reached. */
+  STORE_UNAVAILABLE,
+  /** A person refused the call. */
+  DENIED,
+  /** An operator has paused the domain. */
+  PAUSED,
+  /** The application is shutting down. */
+  SHUTTING_DOWN,
+  /** The calling thread was interrupted before the body started. Its flag is still set. */
+  INTERRUPTED
+}

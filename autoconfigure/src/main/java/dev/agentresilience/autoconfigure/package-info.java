@@ -1,0 +1,5 @@
+/** Properties and wiring. */
+@NullMarked
+package dev.agentresilience.autoconfigure;
+
+import org.jspecify.annotations.NullMarked;

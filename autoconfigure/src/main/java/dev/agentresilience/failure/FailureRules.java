@@ -1,0 +1,24 @@
+package dev.agentresilience.failure;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Classifies what an attempt threw or returned. */
+public interface FailureRules {
+
+  /**
+   * Asks the application's classifiers, then the built-in rules. Never throws.
+   *
+   * @param transientExceptions the domain's further classes to retry
+   */
+  Verdict ofThrown(Throwable thrown, List<Class<? extends Throwable>> transientExceptions);
+
+  /**
+   * The failure that a returned response stands for, or null for a success. It is on every call's
+   * path, so for a value that is no response it allocates nothing.
+   */
+  @Nullable Verdict ofReturned(@Nullable Object value);
+
+  /** Closes the body of a returned response that no caller will see. Other values are ignored. */
+  void discard(@Nullable Object value);
+}

@@ -1,0 +1,21 @@
+package dev.agentresilience.failure;
+
+import dev.agentresilience.Failure;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a failed attempt means.
+ *
+ * @param serverWait the wait that the server named; never set for a failure that is not retryable
+ * @param retryable whether another attempt may help: by the kind, unless the server's own "should
+ *     retry" header says otherwise
+ * @param notApplied whether the failure proves that nothing happened
+ * @param cause a few words that are safe to log, such as {@code HTTP 503} or an exception's class
+ */
+public record Verdict(
+    Failure.Kind kind,
+    @Nullable Duration serverWait,
+    boolean retryable,
+    boolean notApplied,
+    String cause) {}

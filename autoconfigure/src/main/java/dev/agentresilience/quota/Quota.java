@@ -1,0 +1,46 @@
+package dev.agentresilience.quota;
+
+import dev.agentresilience.CallRejectedException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The rate limits and the cooldown of one domain. No method blocks. */
+public interface Quota {
+
+  /**
+   * Whether an attempt may start without {@link #acquire}: the domain has no limit, no learnt pace
+   * and no cooldown. It is on every call's path, so it takes no lock and allocates nothing.
+   */
+  boolean isOpen();
+
+  /**
+   * Queues for one request and its tokens. The future may complete on an I/O or timer thread, and
+   * cancelling it leaves the queue. It fails with {@link CallRejectedException}, at once where the
+   * wait is known to be too long.
+   *
+   * @param maxWaitNanos the caller's own limit; {@code rate-limit.max-wait} applies too
+   */
+  CompletableFuture<Grant> acquire(long inputTokens, long maxWaitNanos);
+
+  /**
+   * Reports that the server throttled an attempt, or named a wait with another failure.
+   *
+   * @param serverWait pauses the domain in every process; null where the server named none
+   * @param throttle whether the failure was a rate limit, which also lowers the pace
+   */
+  void pushedBack(@Nullable Duration serverWait, boolean throttle);
+
+  /** Leave to start one attempt. At most one of its methods is called, once. */
+  interface Grant {
+
+    /** Replaces the reserved tokens with those really used. */
+    void settle(long inputTokens, long outputTokens);
+
+    /** Returns the reserved tokens of an attempt that was sent but not applied. */
+    void releaseTokens();
+
+    /** Returns everything, because the attempt never started. */
+    void refund();
+  }
+}

@@ -1,0 +1,98 @@
+package dev.agentresilience.store;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Small records under compare-and-set, with time told by the store's own clock.
+ *
+ * <p>No method blocks or throws, and none joins the caller's transaction. A lost race is a {@link
+ * Reply}; an outage fails the future with {@link StoreUnavailableException}, and a write that
+ * failed in that way may still have happened. Futures may complete on an I/O or timer thread.
+ *
+ * <p>A write is safe to deliver twice: where the record already has the write's revision, it is
+ * reported as written and changes nothing.
+ */
+public interface RecordStore {
+
+  /** Reads a record. The reply is never {@link Reply#written()}. */
+  CompletableFuture<Reply> get(RecordKey key);
+
+  /** Creates the record unless it exists. An expired record does not exist. */
+  CompletableFuture<Reply> putIfAbsent(RecordKey key, Write write);
+
+  /** Replaces the record if it exists and has the expected revision. */
+  CompletableFuture<Reply> compareAndSet(RecordKey key, String expectedRevision, Write write);
+
+  /** Removes the record if it exists and has the expected revision. */
+  CompletableFuture<Reply> compareAndDelete(RecordKey key, String expectedRevision);
+
+  /** Lists records by due time, then id. Its cost does not grow with records in other states. */
+  CompletableFuture<List<StoredRecord>> list(Query query);
+
+  /**
+   * Where a record lives.
+   *
+   * @param kind a short lower-case word, such as {@code effect}
+   * @param id up to 128 characters of {@code [A-Za-z0-9_-]}; users' text is hashed first
+   */
+  record RecordKey(String kind, String id) {}
+
+  /**
+   * A record's next content.
+   *
+   * @param revision unique to this write, up to 64 characters of {@code [A-Za-z0-9_.-]}
+   * @param listing how {@link #list} finds the record, or null if it need not
+   * @param expiresIn how long after this write the record vanishes, or null for never
+   */
+  record Write(
+      String revision, String json, @Nullable Listing listing, @Nullable Duration expiresIn) {}
+
+  /**
+   * A record's place in the lists.
+   *
+   * @param state a short lower-case word
+   * @param group a second filter with the form of an id, such as the hash of a tenant
+   * @param dueIn the due time, from this write; negative for one in the past
+   */
+  record Listing(String state, @Nullable String group, Duration dueIn) {}
+
+  /**
+   * A record as stored. Times are epoch milliseconds by the store's clock.
+   *
+   * @param createdAt when {@link #putIfAbsent} made it; later writes leave it alone
+   * @param dueAt 0 where it has no listing
+   */
+  record StoredRecord(String id, String revision, String json, long createdAt, long dueAt) {}
+
+  /**
+   * The answer to one round trip.
+   *
+   * @param written whether the write or the removal took place
+   * @param current the record as it stands afterwards
+   * @param now epoch milliseconds by the store's clock; for a record that this round trip created,
+   *     its {@code createdAt}
+   */
+  record Reply(boolean written, @Nullable StoredRecord current, long now) {}
+
+  /**
+   * One page of a list.
+   *
+   * @param group only records of this group, or null for all
+   * @param dueOnly only records whose due time has come
+   * @param after where the page before ended
+   * @param limit from 1 to 1,000
+   */
+  record Query(
+      String kind,
+      String state,
+      @Nullable String group,
+      boolean dueOnly,
+      @Nullable Cursor after,
+      int limit) {}
+
+  /** A position in a list. */
+  record Cursor(long dueAt, String id) {}
+}

@@ -1,0 +1,5 @@
+/** One record store, in memory, on Redis or on JDBC. */
+@NullMarked
+package dev.agentresilience.store;
+
+import org.jspecify.annotations.NullMarked;

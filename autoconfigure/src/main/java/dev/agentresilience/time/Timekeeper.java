@@ -1,0 +1,33 @@
+package dev.agentresilience.time;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** The only source of time and delay in the library. */
+public interface Timekeeper {
+
+  /** Monotonic nanoseconds since this timekeeper began, so two readings compare with {@code <}. */
+  long nanos();
+
+  /** Wall time, for what is shown to people or compared with a server's dates. */
+  Instant now();
+
+  /** Runs a short task that never blocks after the delay. Cancelling the result drops the task. */
+  Future<?> schedule(long delayNanos, Runnable task);
+
+  /** Completes after the delay, on the timer's thread. Cancelling it drops the timer. */
+  default CompletableFuture<Boolean> sleep(long nanos) {
+    CompletableFuture<Boolean> woken = new CompletableFuture<>();
+    Future<?> timer = schedule(nanos, () -> woken.complete(true));
+    woken.whenComplete((ignored, cancelled) -> timer.cancel(false));
+    return woken;
+  }
+
+  /** A duration in nanoseconds, capped at 50 years so that adding a few to a reading is safe. */
+  static long nanosOf(Duration duration) {
+    return Math.min(TimeUnit.NANOSECONDS.convert(duration), TimeUnit.DAYS.toNanos(50 * 365));
+  }
+}

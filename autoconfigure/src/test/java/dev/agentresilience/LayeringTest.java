@@ -1,0 +1,89 @@
+package dev.agentresilience;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class LayeringTest {
+
+  private static final String ROOT = "dev.agentresilience";
+
+  /** A package may use only the rows below its own. */
+  private static final List<List<String>> ROWS =
+      List.of(
+          List.of(".autoconfigure"),
+          List.of(".actuate", ".springai", ".langchain4j", ".http"),
+          List.of(".envelope"),
+          List.of(".task", ".tool"),
+          List.of(".call"),
+          List.of(".effect", ".approval", ".domain", ".quota", ".run", ".alert", ".failure"),
+          List.of(".store"),
+          List.of(""),
+          List.of(".context", ".time"));
+
+  private static final JavaClasses LIBRARY =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages(ROOT);
+
+  @Test
+  void dependenciesPointDown() {
+    List<String> sameOrAbove = new ArrayList<>();
+    for (List<String> row : ROWS) {
+      row.forEach(name -> sameOrAbove.add(ROOT + name));
+      for (String name : row) {
+        String[] forbidden =
+            sameOrAbove.stream().filter(other -> !other.equals(ROOT + name)).toArray(String[]::new);
+        noClasses()
+            .that()
+            .resideInAPackage(ROOT + name)
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(forbidden)
+            .allowEmptyShould(true)
+            .check(LIBRARY);
+      }
+    }
+  }
+
+  @Test
+  void everyPackageHasARow() {
+    classes()
+        .should()
+        .resideInAnyPackage(
+            ROWS.stream().flatMap(List::stream).map(name -> ROOT + name).toArray(String[]::new))
+        .check(LIBRARY);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "org.springframework.boot.actuate.., actuate",
+    "org.springframework.boot.health.., actuate",
+    "org.springframework.ai.., springai",
+    "com.anthropic.., springai",
+    "com.openai.., springai",
+    "dev.langchain4j.., langchain4j",
+    "org.springframework.web.., http",
+    "org.springframework.http.., http",
+    "org.springframework.data.redis.., store",
+    "io.lettuce.., store",
+    "org.springframework.jdbc.., store"
+  })
+  void onlyItsAdapterUsesAnOptionalLibrary(String library, String adapter) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(ROOT + "." + adapter, ROOT + ".autoconfigure")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(library)
+        .check(LIBRARY);
+  }
+}
