@@ -1,0 +1,27 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.store.StoreSettings;
+import dev.agentresilience.tool.Mistake;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything under {@code agent.resilience}, with every default filled in. A key that is in {@code
+ * mistakes} has its default here, so that start-up can go on to find the other mistakes.
+ *
+ * @param defaults the settings of a domain that a tool has to itself
+ * @param domains the configured domains, by name
+ */
+record ResilienceSettings(
+    DomainDefinition defaults,
+    Map<String, DomainDefinition> domains,
+    RunSettings run,
+    StoreSettings store,
+    Duration shutdownGrace,
+    boolean schedulerEnabled,
+    @Nullable Long envelopeMaxCalls,
+    List<Mistake> mistakes) {}
