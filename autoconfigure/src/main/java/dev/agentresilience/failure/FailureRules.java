@@ -1,10 +1,17 @@
 package dev.agentresilience.failure;
 
+import dev.agentresilience.FailureClassifier;
+import dev.agentresilience.time.Timekeeper;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Classifies what an attempt threw or returned. */
 public interface FailureRules {
+
+  /** The rules that need no optional library. */
+  static FailureRules standard(List<FailureClassifier> classifiers, Timekeeper time) {
+    return new StandardFailureRules(classifiers, List.of(), List.of(), time);
+  }
 
   /**
    * Asks the application's classifiers, then the built-in rules. Never throws.

@@ -1,0 +1,80 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.FailureClassifier;
+import dev.agentresilience.failure.DataAccessReader;
+import dev.agentresilience.failure.ExceptionReader;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.ResponseReader;
+import dev.agentresilience.failure.StandardFailureRules;
+import dev.agentresilience.http.ResponseEntityReader;
+import dev.agentresilience.http.RestClientReader;
+import dev.agentresilience.http.WebClientReader;
+import dev.agentresilience.langchain4j.LangChain4jReader;
+import dev.agentresilience.springai.AnthropicReader;
+import dev.agentresilience.springai.OpenAiReader;
+import dev.agentresilience.time.Timekeeper;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Classification, with a reader for each optional library that the application has. */
+@Configuration(proxyBeanMethods = false)
+class FailureConfiguration {
+
+  @Bean
+  FailureRules agentResilienceFailureRules(
+      ObjectProvider<FailureClassifier> classifiers,
+      ObjectProvider<ExceptionReader> exceptionReaders,
+      ObjectProvider<ResponseReader> responseReaders,
+      Timekeeper time) {
+    return new StandardFailureRules(
+        classifiers.orderedStream().toList(),
+        exceptionReaders.orderedStream().toList(),
+        responseReaders.orderedStream().toList(),
+        time);
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "org.springframework.web.client.RestClientResponseException")
+  ExceptionReader agentResilienceRestClientReader() {
+    return new RestClientReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "org.springframework.http.ResponseEntity")
+  ResponseReader agentResilienceResponseEntityReader() {
+    return new ResponseEntityReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(
+      name = "org.springframework.web.reactive.function.client.WebClientResponseException")
+  ExceptionReader agentResilienceWebClientReader() {
+    return new WebClientReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "org.springframework.dao.TransientDataAccessException")
+  ExceptionReader agentResilienceDataAccessReader() {
+    return new DataAccessReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "com.anthropic.errors.AnthropicServiceException")
+  ExceptionReader agentResilienceAnthropicReader() {
+    return new AnthropicReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "com.openai.errors.OpenAIServiceException")
+  ExceptionReader agentResilienceOpenAiReader() {
+    return new OpenAiReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "dev.langchain4j.exception.HttpException")
+  ExceptionReader agentResilienceLangChain4jReader() {
+    return new LangChain4jReader();
+  }
+}

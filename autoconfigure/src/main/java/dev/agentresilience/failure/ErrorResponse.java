@@ -1,0 +1,31 @@
+package dev.agentresilience.failure;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An HTTP error, whichever client received it.
+ *
+ * @param status below 400 for an error that came inside a stream, after the status was sent
+ * @param headers under names of any case
+ * @param body text, bytes or decoded JSON; any other type, such as a stream, is left unread
+ * @param redirected whether an earlier request was answered with a redirect, and so may have acted
+ */
+public record ErrorResponse(
+    int status, Map<String, List<String>> headers, @Nullable Object body, boolean redirected) {
+
+  public ErrorResponse(int status, Map<String, List<String>> headers, @Nullable Object body) {
+    this(status, headers, body, false);
+  }
+
+  public static boolean isError(int status) {
+    return status >= 400;
+  }
+
+  /** Leaves out the headers and the body, which may hold secrets. */
+  @Override
+  public String toString() {
+    return "HTTP " + status;
+  }
+}

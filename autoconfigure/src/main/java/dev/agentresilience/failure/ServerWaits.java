@@ -1,0 +1,103 @@
+package dev.agentresilience.failure;
+
+import dev.agentresilience.time.WireTimes;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/** Finds the waits that a response names. Of several from one source, the longest holds. */
+final class ServerWaits {
+
+  private static final Pattern IN_WORDS =
+      Pattern.compile(
+          "(?:try again|retry) (?:in|after) (\\d[\\d.hms]{0,40}+)"
+              + "(?: (millisecond|ms\\b|second|secs?\\b|minute|mins?\\b|hour))?+");
+  private static final Pattern QUOTED = Pattern.compile("\"[^\"]*+\"");
+  private static final Pattern NONE_LEFT = Pattern.compile("; *+r=0(?![\\d.])");
+  private static final Pattern SECONDS_LEFT = Pattern.compile("; *+t=(\\d++) *+(?:;|$)");
+
+  private final ErrorHeaders headers;
+  private final Instant serverTime;
+
+  ServerWaits(ErrorHeaders headers, Instant now) {
+    this.headers = headers;
+    this.serverTime = WireTimes.serverTime(headers.first("date"), now);
+  }
+
+  /** {@code retry-after-ms}, else {@code Retry-After}. */
+  Optional<Duration> inHeaders() {
+    return longest(headers.all("retry-after-ms"), WireTimes::millis)
+        .or(() -> longest(headers.all("x-ms-retry-after-ms"), WireTimes::millis))
+        .or(
+            () ->
+                longest(
+                    headers.all("retry-after"), text -> WireTimes.retryAfter(text, serverTime)));
+  }
+
+  /** A field that holds the wait, else words such as "try again in 1m26.4s". */
+  static Optional<Duration> inBody(ErrorBody body) {
+    return body.waits().stream()
+        .max(Comparator.naturalOrder())
+        .or(() -> longest(phrasesIn(body), WireTimes::goDuration));
+  }
+
+  /** The reset of a limit that has nothing left. It comes last, as it may mean a full refill. */
+  Optional<Duration> untilReset() {
+    List<String> resets = new ArrayList<>();
+    for (String name : headers.names()) {
+      if ((name.contains("ratelimit") || name.contains("rate-limit"))
+          && name.contains("remaining")
+          && Duration.ZERO.equals(WireTimes.seconds(headers.first(name)))) {
+        resets.addAll(headers.all(name.replace("remaining", "reset")));
+      }
+    }
+    for (String field : headers.all("ratelimit")) {
+      // A policy's quoted name may hold commas and semicolons.
+      for (String policy : QUOTED.matcher(field).replaceAll("").split(",", -1)) {
+        Matcher seconds = SECONDS_LEFT.matcher(policy);
+        if (NONE_LEFT.matcher(policy).find() && seconds.find()) {
+          resets.add(seconds.group(1));
+        }
+      }
+    }
+    return longest(resets, text -> WireTimes.reset(text, serverTime));
+  }
+
+  /** Each wait in the messages, respelled as a Go duration. */
+  private static List<String> phrasesIn(ErrorBody body) {
+    List<String> waits = new ArrayList<>();
+    Matcher phrase = IN_WORDS.matcher(body.messages());
+    while (phrase.find()) {
+      String amount = StringUtils.trimTrailingCharacter(phrase.group(1), '.');
+      String unit = phrase.group(2);
+      if (unit == null) {
+        waits.add(amount);
+      } else {
+        waits.add(
+            amount
+                + (unit.equals("ms") || unit.equals("millisecond") ? "ms" : unit.substring(0, 1)));
+      }
+    }
+    return waits;
+  }
+
+  private static Optional<Duration> longest(
+      List<String> texts, Function<String, @Nullable Duration> parser) {
+    Duration longest = null;
+    for (String text : texts) {
+      Duration wait = parser.apply(text);
+      if (wait != null && (longest == null || wait.compareTo(longest) > 0)) {
+        longest = wait;
+      }
+    }
+    return Optional.ofNullable(longest);
+  }
+}

@@ -1,0 +1,215 @@
+package dev.agentresilience.failure;
+
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.Failure.Kind;
+import dev.agentresilience.FailureClassifier;
+import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.TransientToolException;
+import dev.agentresilience.time.Timekeeper;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the application's classifiers, then reads the cause chain from the outside in. */
+public final class StandardFailureRules implements FailureRules {
+
+  private static final Log log = LogFactory.getLog(StandardFailureRules.class);
+  private static final int MAX_CAUSES = 32;
+
+  private final List<FailureClassifier> classifiers;
+  private final List<ExceptionReader> exceptionReaders;
+  // An array, because walking a list would allocate on every successful call.
+  private final ResponseReader[] responseReaders;
+  private final Timekeeper time;
+
+  /** The readers are those of optional libraries; the JDK's types are always known. */
+  public StandardFailureRules(
+      List<FailureClassifier> classifiers,
+      List<ExceptionReader> exceptionReaders,
+      List<ResponseReader> responseReaders,
+      Timekeeper time) {
+    this.classifiers = List.copyOf(classifiers);
+    this.exceptionReaders =
+        Stream.concat(exceptionReaders.stream(), Stream.of(new JdkExceptions())).toList();
+    this.responseReaders =
+        Stream.concat(responseReaders.stream(), Stream.of(new JdkResponseReader()))
+            .toArray(ResponseReader[]::new);
+    this.time = time;
+  }
+
+  @Override
+  public Verdict ofThrown(Throwable thrown, List<Class<? extends Throwable>> transientExceptions) {
+    try {
+      List<Throwable> chain = chainOf(thrown);
+      Verdict classified = askClassifiers(chain);
+      if (classified != null) {
+        return classified;
+      }
+      Verdict verdict = read(chain);
+      return !Verdicts.isRetried(verdict.kind()) && holdsAny(chain, transientExceptions)
+          ? new Verdict(
+              Kind.TRANSIENT, verdict.serverWait(), true, verdict.notApplied(), verdict.cause())
+          : verdict;
+    } catch (RuntimeException | LinkageError unreadable) {
+      warn("Could not read a " + thrown.getClass().getName(), unreadable);
+      return Verdicts.of(Failure.permanent(), thrown);
+    }
+  }
+
+  @Override
+  public @Nullable Verdict ofReturned(@Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
+    for (ResponseReader reader : responseReaders) {
+      ErrorResponse error = reader.errorIn(value);
+      if (error != null) {
+        return judge(error);
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public void discard(@Nullable Object value) {
+    if (value == null) {
+      return;
+    }
+    for (ResponseReader reader : responseReaders) {
+      try {
+        reader.discard(value);
+      } catch (Exception failure) {
+        warn("Could not close the body of a discarded response", failure);
+      }
+    }
+  }
+
+  /**
+   * The exception and its causes, each once. An {@link Error} or one of our own exceptions ends the
+   * chain: it has the last word, and a refusal beneath it proves nothing about the whole attempt.
+   */
+  private static List<Throwable> chainOf(Throwable thrown) {
+    Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    List<Throwable> chain = new ArrayList<>();
+    Throwable link = thrown;
+    while (link != null && chain.size() < MAX_CAUSES && seen.add(link)) {
+      chain.add(link);
+      link = link instanceof AgentToolException || link instanceof Error ? null : link.getCause();
+    }
+    return chain;
+  }
+
+  private @Nullable Verdict askClassifiers(List<Throwable> chain) {
+    for (FailureClassifier classifier : classifiers) {
+      try {
+        for (Throwable link : chain) {
+          Failure failure = classifier.classify(link);
+          if (failure != null) {
+            return Verdicts.of(failure, link);
+          }
+        }
+      } catch (Throwable broken) {
+        warn("Skipped the FailureClassifier " + classifier.getClass().getName(), broken);
+      }
+    }
+    return null;
+  }
+
+  private Verdict read(List<Throwable> chain) {
+    Verdict verdict = Verdicts.of(Failure.permanent(), chain.get(0));
+    boolean lostRequest = false;
+    for (int i = 0; i < chain.size(); i++) {
+      Throwable link = chain.get(i);
+      lostRequest |= JdkExceptions.followsALostRequest(link);
+      Verdict decisive = decisive(chain.subList(i, chain.size()));
+      if (decisive != null) {
+        return lostRequest ? ambiguous(decisive) : decisive;
+      }
+      for (ExceptionReader reader : exceptionReaders) {
+        Failure failure = reader.failureOf(link);
+        if (failure != null) {
+          verdict = Verdicts.of(failure, link);
+          break;
+        }
+      }
+    }
+    return verdict;
+  }
+
+  /** The verdict on the first link, if no cause of it could tell more. */
+  private @Nullable Verdict decisive(List<Throwable> chain) {
+    Throwable link = chain.get(0);
+    if (link instanceof TransientToolException) {
+      return retryOnRequest(link);
+    }
+    if (link instanceof AgentToolException) {
+      return Verdicts.of(
+          link instanceof ToolTimeoutException ? Failure.temporary() : Failure.permanent(), link);
+    }
+    ErrorResponse response = responseIn(link);
+    if (response != null) {
+      return judge(response);
+    }
+    Failure failure = JdkExceptions.ofConnection(chain);
+    return failure == null ? null : Verdicts.of(failure, link);
+  }
+
+  /** The application asks for a retry. A throttle or a wait in the cause is still respected. */
+  private Verdict retryOnRequest(Throwable request) {
+    Throwable cause = request.getCause();
+    for (Throwable link : cause == null ? List.<Throwable>of() : chainOf(cause)) {
+      ErrorResponse response = responseIn(link);
+      if (response != null) {
+        Verdict server = judge(response);
+        Kind kind = server.kind() == Kind.THROTTLED ? Kind.THROTTLED : Kind.TRANSIENT;
+        return new Verdict(kind, server.serverWait(), true, false, server.cause());
+      }
+    }
+    return Verdicts.of(Failure.temporary(), request);
+  }
+
+  private @Nullable ErrorResponse responseIn(Throwable link) {
+    for (ExceptionReader reader : exceptionReaders) {
+      ErrorResponse response = reader.responseIn(link);
+      if (response != null) {
+        return response;
+      }
+    }
+    return null;
+  }
+
+  private Verdict judge(ErrorResponse response) {
+    try {
+      return ResponseRules.judge(response, time.now());
+    } catch (RuntimeException unreadable) {
+      // A decoded body is the application's object, and may throw when it is read.
+      warn("Could not read the body of a response", unreadable);
+      return ResponseRules.judge(
+          new ErrorResponse(response.status(), response.headers(), null, response.redirected()),
+          time.now());
+    }
+  }
+
+  private static Verdict ambiguous(Verdict verdict) {
+    return new Verdict(
+        verdict.kind(), verdict.serverWait(), verdict.retryable(), false, verdict.cause());
+  }
+
+  private static boolean holdsAny(List<Throwable> chain, List<Class<? extends Throwable>> types) {
+    return types.stream().anyMatch(type -> chain.stream().anyMatch(type::isInstance));
+  }
+
+  /** Logs no message of an exception, since that may quote a response or an argument. */
+  private static void warn(String what, Throwable failure) {
+    StackTraceElement[] trace = failure.getStackTrace();
+    log.warn(
+        what + ": " + failure.getClass().getName() + (trace.length == 0 ? "" : " at " + trace[0]));
+  }
+}

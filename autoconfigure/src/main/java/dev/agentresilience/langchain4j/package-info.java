@@ -1,0 +1,5 @@
+/** Adapters to LangChain4j. */
+@NullMarked
+package dev.agentresilience.langchain4j;
+
+import org.jspecify.annotations.NullMarked;
