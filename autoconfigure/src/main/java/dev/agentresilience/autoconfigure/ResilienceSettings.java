@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.env.Environment;
 
 /**
  * Everything under {@code agent.resilience}, with every default filled in. A key that is in {@code
@@ -24,4 +25,18 @@ record ResilienceSettings(
     Duration shutdownGrace,
     boolean schedulerEnabled,
     @Nullable Long envelopeMaxCalls,
-    List<Mistake> mistakes) {}
+    List<Mistake> mistakes) {
+
+  /** Never throws for what a user wrote: all that is wrong is in {@link #mistakes()}. */
+  static ResilienceSettings read(Environment environment) {
+    return new SettingsReader(environment).read();
+  }
+
+  /**
+   * The key {@code enabled}. A value that is neither true nor false leaves the library on, so that
+   * it is reported rather than taking every guard away.
+   */
+  static boolean isEnabled(Environment environment) {
+    return new SettingsReader(environment).enabled();
+  }
+}

@@ -1,0 +1,44 @@
+package dev.agentresilience.autoconfigure;
+
+import static dev.agentresilience.call.DomainNames.canonical;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Finds what a misspelt name was meant to be. */
+final class Spelling {
+
+  private Spelling() {}
+
+  /** The name that is a few slips away, else one that ends in the same word. */
+  static Optional<String> meant(String typed, Collection<String> names) {
+    return names.stream()
+        .min(Comparator.comparingInt(name -> distance(typed, name)))
+        .filter(name -> distance(typed, name) <= Math.max(2, canonical(name).length() / 3))
+        .or(
+            () ->
+                names.stream().filter(name -> lastPart(name).equals(lastPart(typed))).findFirst());
+  }
+
+  /** Levenshtein's distance, over letters and digits. */
+  static int distance(String typed, String name) {
+    String from = canonical(typed);
+    String to = canonical(name);
+    int[] row = IntStream.rangeClosed(0, to.length()).toArray();
+    for (int i = 0; i < from.length(); i++) {
+      int diagonal = row[0]++;
+      for (int j = 0; j < to.length(); j++) {
+        int replaced = diagonal + (from.charAt(i) == to.charAt(j) ? 0 : 1);
+        diagonal = row[j + 1];
+        row[j + 1] = Math.min(replaced, Math.min(row[j], row[j + 1]) + 1);
+      }
+    }
+    return row[to.length()];
+  }
+
+  private static String lastPart(String key) {
+    return canonical(key.substring(key.lastIndexOf('.') + 1));
+  }
+}

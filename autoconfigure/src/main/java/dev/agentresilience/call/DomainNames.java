@@ -1,0 +1,20 @@
+package dev.agentresilience.call;
+
+/** How the names of domains are compared. */
+public final class DomainNames {
+
+  private DomainNames() {}
+
+  /**
+   * The name's letters and digits in lower case. Two names with the same result are one domain,
+   * because an environment variable keeps neither a dash nor the case of a letter.
+   */
+  public static String canonical(String name) {
+    StringBuilder kept = new StringBuilder(name.length());
+    name.codePoints()
+        .filter(Character::isLetterOrDigit)
+        .map(Character::toLowerCase)
+        .forEach(kept::appendCodePoint);
+    return kept.toString();
+  }
+}

@@ -1,0 +1,59 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.tool.MistakesException;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.springframework.mock.env.MockEnvironment;
+
+/** Settings for tests, written as a user writes them and read by the real reader. */
+public final class TestSettings {
+
+  private TestSettings() {}
+
+  /**
+   * A domain with these keys, such as {@code retry.max-attempts=3}, and the defaults for the rest.
+   * The domains that {@code calls} names count as configured.
+   */
+  public static DomainDefinition domain(String... keys) {
+    MockEnvironment environment = environment("domains.under-test.", keys);
+    environment.setProperty("agent.resilience.domains.under-test", "");
+    for (String callee :
+        environment.getProperty("agent.resilience.domains.under-test.calls", "").split(",", -1)) {
+      if (!callee.isBlank()) {
+        environment.setProperty("agent.resilience.domains." + callee.strip(), "");
+      }
+    }
+    return read(environment).domains().get("under-test");
+  }
+
+  /** Several domains, from keys such as {@code outer.calls=inner}. */
+  public static Map<String, DomainDefinition> domains(String... keys) {
+    return read(environment("domains.", keys)).domains();
+  }
+
+  /** From keys such as {@code max-retries=3}, with or without {@code run.} before them. */
+  public static RunSettings run(String... keys) {
+    String[] bare =
+        Stream.of(keys).map(key -> key.replaceFirst("^run\\.", "")).toArray(String[]::new);
+    return read(environment("run.", bare)).run();
+  }
+
+  static MockEnvironment environment(String prefix, String... keys) {
+    MockEnvironment environment = new MockEnvironment();
+    for (String key : keys) {
+      String[] parts = key.split("=", 2);
+      environment.setProperty("agent.resilience." + prefix + parts[0], parts[1]);
+    }
+    return environment;
+  }
+
+  private static ResilienceSettings read(MockEnvironment environment) {
+    ResilienceSettings settings = ResilienceSettings.read(environment);
+    if (!settings.mistakes().isEmpty()) {
+      throw new MistakesException(settings.mistakes());
+    }
+    return settings;
+  }
+}
