@@ -3,6 +3,7 @@ package dev.agentresilience.quota;
 import dev.agentresilience.CallRejectedException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The rate limits and the cooldown of one domain. No method blocks. */
@@ -10,7 +11,8 @@ public interface Quota {
 
   /**
    * Whether an attempt may start without {@link #acquire}: the domain has no limit, no learnt pace
-   * and no cooldown. It is on every call's path, so it takes no lock and allocates nothing.
+   * and no cooldown, and was not throttled in the last minute. It is on every call's path, so it
+   * takes no lock and allocates nothing.
    */
   boolean isOpen();
 
@@ -30,6 +32,16 @@ public interface Quota {
    * @param throttle whether the failure was a rate limit, which also lowers the pace
    */
   void pushedBack(@Nullable Duration serverWait, boolean throttle);
+
+  /**
+   * Reads the rate-limit headers of one response, whatever its status. Malformed ones are ignored.
+   *
+   * @param responseHeader looks a header up by name, in any case
+   */
+  void observe(Function<String, @Nullable String> responseHeader);
+
+  /** The state as last seen. It never waits for Redis. */
+  QuotaStatus status();
 
   /** Leave to start one attempt. At most one of its methods is called, once. */
   interface Grant {

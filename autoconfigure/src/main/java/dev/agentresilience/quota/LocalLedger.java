@@ -1,0 +1,105 @@
+package dev.agentresilience.quota;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.quota.Decision.News;
+import dev.agentresilience.quota.Decision.Refusal;
+import dev.agentresilience.quota.Exchange.Correction;
+import dev.agentresilience.quota.Exchange.Demand;
+import dev.agentresilience.quota.Exchange.Stamp;
+import dev.agentresilience.time.Timekeeper;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Counts in this process's memory. */
+final class LocalLedger implements Ledger {
+
+  /** How much a pace may catch up after a late timer. */
+  private static final long CATCH_UP = 10 * Micros.MILLISECOND;
+
+  private final List<Limit> limits;
+  private final List<Window> windows;
+  private final Timekeeper time;
+  private long nextPacedAt = Micros.LONG_AGO;
+  private long queueingUntil = Micros.LONG_AGO;
+
+  LocalLedger(List<Limit> limits, Timekeeper time) {
+    this.limits = limits;
+    this.windows = limits.stream().map(limit -> new Window(limit.period())).toList();
+    this.time = time;
+  }
+
+  @Override
+  public CompletableFuture<Decision> exchange(Exchange exchange) {
+    return completedFuture(decide(exchange, 1));
+  }
+
+  /** Decides with one process's share of each limit. */
+  Decision decide(Exchange exchange, int processes) {
+    long now = Micros.now(time);
+    correct(exchange.corrections(), now, processes);
+    long spacing = exchange.spacing() * processes;
+    int admitted = 0;
+    Refusal refusal = null;
+    for (Demand demand : exchange.demands()) {
+      refusal = refusal(demand.cost(), now, spacing, processes);
+      if (refusal != null) {
+        if (refusal.delay() <= demand.patience()) {
+          queueingUntil = now + refusal.delay() + Micros.SECOND;
+        }
+        break;
+      }
+      count(demand.cost(), now, processes);
+      nextPacedAt = Math.max(nextPacedAt, now - CATCH_UP) + spacing;
+      admitted++;
+    }
+    return new Decision(admitted, new Stamp(now, Stamp.UNSHARED), refusal, used(now), News.NONE);
+  }
+
+  private @Nullable Refusal refusal(Cost cost, long now, long spacing, int processes) {
+    long longest = spacing > 0 ? nextPacedAt - now : 0;
+    Limit tightest = null;
+    for (int i = 0; i < limits.size(); i++) {
+      Limit limit = limits.get(i);
+      long share = Math.max(1, limit.amount() / processes);
+      long delay =
+          windows.get(i).delay(now, limit.dimension().of(cost), share, now < queueingUntil);
+      if (delay > Math.max(0, longest)) {
+        longest = delay;
+        tightest = limit;
+      }
+    }
+    return longest > 0 ? new Refusal(tightest, longest, longest) : null;
+  }
+
+  /** Counts an admission without asking whether it fits. */
+  void count(Cost cost, long now, int processes) {
+    for (int i = 0; i < limits.size(); i++) {
+      Limit limit = limits.get(i);
+      windows.get(i).add(now, limit.dimension().of(cost), (double) limit.amount() / processes);
+    }
+  }
+
+  /** An overrun counts from now, since the admission's own entry may be about to lapse. */
+  void correct(List<Correction> corrections, long now, int processes) {
+    for (Correction correction : corrections) {
+      count(correction.difference(), now, processes);
+      for (int i = 0; i < limits.size(); i++) {
+        long difference = limits.get(i).dimension().of(correction.difference());
+        if (difference < 0) {
+          windows.get(i).subtract(correction.admitted().local(), -difference);
+        }
+      }
+    }
+  }
+
+  List<Long> used(long now) {
+    List<Long> used = new ArrayList<>(windows.size());
+    for (Window window : windows) {
+      used.add(window.used(now));
+    }
+    return used;
+  }
+}

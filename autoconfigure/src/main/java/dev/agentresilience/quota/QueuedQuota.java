@@ -1,0 +1,437 @@
+package dev.agentresilience.quota;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.quota.Decision.Refusal;
+import dev.agentresilience.quota.Exchange.Correction;
+import dev.agentresilience.quota.Exchange.Demand;
+import dev.agentresilience.quota.Exchange.Stamp;
+import dev.agentresilience.quota.QuotaStatus.LimitUse;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the front of one domain's queue to its ledger. With one exchange under way at a time,
+ * callers keep their order, and those who arrive meanwhile share the next round trip.
+ *
+ * <p>All state is guarded by one lock, and callers' futures are completed outside it.
+ */
+final class QueuedQuota implements Quota {
+
+  private static final long READING_LIFE = 100 * Micros.MILLISECOND;
+
+  private final String domain;
+  private final List<Limit> limits;
+  private final long maxWait;
+  private final boolean followsServer;
+  private final Ledger ledger;
+  private final Fleet fleet;
+  private final Timekeeper time;
+  private final QuotaMeters meters;
+
+  private final Object lock = new Object();
+  private final WaitingLine line;
+  private final Reservations reservations;
+  private final Cooldown cooldown;
+  private final Allowance allowance;
+  private final PaceLearner learner = new PaceLearner();
+  private final Outbox outbox = new Outbox();
+  private List<Runnable> outsideLock = new ArrayList<>();
+  private boolean exchanging;
+  private boolean closed;
+  private @Nullable Future<?> timer;
+  private long wakeAt;
+  private long queueingUntil = Micros.LONG_AGO;
+  private List<Long> used;
+  private long usedAt = Micros.LONG_AGO;
+
+  /** Spares an undisturbed domain even the reading of the clock. */
+  private volatile boolean open;
+
+  private volatile long opensAt;
+
+  QueuedQuota(
+      String domain,
+      QuotaSettings settings,
+      Ledger ledger,
+      Fleet fleet,
+      Timekeeper time,
+      DoubleSupplier random,
+      QuotaMeters meters) {
+    this.domain = domain;
+    this.limits = Limit.allOf(settings);
+    this.maxWait = Micros.of(settings.maxWait());
+    this.followsServer = !settings.maxCooldown().isZero();
+    this.ledger = ledger;
+    this.fleet = fleet;
+    this.time = time;
+    this.meters = meters;
+    this.line = new WaitingLine(limits, this::turnAway);
+    this.reservations = new Reservations(limits, settings.outputReserve());
+    this.cooldown = new Cooldown(settings.maxCooldown(), random);
+    this.allowance = new Allowance(settings.maxCooldown());
+    this.used = Collections.nCopies(limits.size(), 0L);
+    this.open = limits.isEmpty();
+    this.opensAt = open ? Micros.LONG_AGO : Long.MAX_VALUE;
+  }
+
+  @Override
+  public boolean isOpen() {
+    return open || Micros.now(time) >= opensAt;
+  }
+
+  @Override
+  public CompletableFuture<Grant> acquire(long inputTokens, long maxWaitNanos) {
+    Cost estimate = reservations.estimate(inputTokens);
+    Limit tooSmall = reservations.exceededBy(estimate);
+    if (tooSmall != null) {
+      meters.rejected(0);
+      String message =
+          "A request of "
+              + estimate.input()
+              + " input tokens can never fit "
+              + tooSmall.describe()
+              + " of domain '"
+              + domain
+              + "'";
+      return failedFuture(new CallRejectedException(RejectionReason.QUOTA, message));
+    }
+    long now = Micros.now(time);
+    Waiter waiter =
+        new Waiter(estimate, now, now + Math.max(0, Math.min(maxWait, maxWaitNanos / 1_000)));
+    update(
+        () -> {
+          if (closed) {
+            shutOut(waiter);
+          } else {
+            line.join(waiter);
+          }
+        });
+    if (!waiter.future.isDone()) {
+      waiter.future.whenComplete(
+          (grant, failure) -> {
+            if (failure != null) {
+              update(() -> abandon(waiter));
+            }
+          });
+    }
+    return waiter.future;
+  }
+
+  private void abandon(Waiter waiter) {
+    if (line.isFirst(waiter)) {
+      outbox.refresh(); // Gives up its place among the other processes' waiters.
+    }
+    line.leave(waiter);
+  }
+
+  @Override
+  public void pushedBack(@Nullable Duration serverWait, boolean throttle) {
+    if (throttle) {
+      meters.throttled();
+    }
+    if (!followsServer) {
+      return;
+    }
+    long wait = serverWait == null || serverWait.isNegative() ? 0 : Micros.of(serverWait);
+    update(
+        () -> {
+          long now = Micros.now(time);
+          long pause = cooldown.begin(now, wait);
+          if (pause > 0) {
+            outbox.pause(now + pause);
+            outsideLock.add(() -> fleet.announcePause(domain, pause));
+          }
+          if (throttle) {
+            outbox.throttled(learner.throttled(now, wait));
+          }
+          line.unblock();
+        });
+  }
+
+  /** Another process has paused the domain for this much longer. */
+  void pausedElsewhere(long micros) {
+    update(
+        () -> {
+          cooldown.join(Micros.now(time), micros);
+          line.unblock();
+        });
+  }
+
+  @Override
+  public void observe(Function<String, @Nullable String> responseHeader) {
+    List<Headroom> headroom =
+        followsServer ? RateLimitHeaders.read(responseHeader, time) : List.of();
+    if (!headroom.isEmpty()) {
+      update(
+          () -> {
+            allowance.replace(headroom, Micros.now(time), fleet.processes());
+            line.unblock();
+          });
+    }
+  }
+
+  @Override
+  public QuotaStatus status() {
+    update(
+        () -> {
+          if (!limits.isEmpty() && !exchanging && Micros.now(time) - usedAt >= READING_LIFE) {
+            outbox.refresh();
+          }
+        });
+    synchronized (lock) {
+      long now = Micros.now(time);
+      List<LimitUse> uses = new ArrayList<>();
+      for (int i = 0; i < limits.size(); i++) {
+        Limit limit = limits.get(i);
+        long use = now - usedAt < limit.period() ? used.get(i) : 0;
+        uses.add(
+            new LimitUse(
+                limit.dimension().key(), limit.amount(), Micros.toDuration(limit.period()), use));
+      }
+      double pace = learner.perSecond(now);
+      return new QuotaStatus(
+          List.copyOf(uses),
+          line.size(),
+          Micros.toDuration(Math.max(0, cooldown.until() - now)),
+          Double.isFinite(pace) ? pace : null);
+    }
+  }
+
+  /** Rejects whoever waits or comes later. */
+  void close() {
+    update(
+        () -> {
+          closed = true;
+          while (line.size() > 0) {
+            Waiter waiter = line.iterator().next();
+            abandon(waiter);
+            shutOut(waiter);
+          }
+        });
+  }
+
+  /** Makes a change, then does whatever it has made possible. */
+  private void update(Runnable change) {
+    List<Runnable> work = List.of();
+    synchronized (lock) {
+      change.run();
+      while (!exchanging && (outbox.isDue() || (line.size() > 0 && !line.isBlocked()))) {
+        exchange();
+      }
+      if (!line.isBlocked()) {
+        stopTimer();
+      }
+      publishOpening();
+      if (!outsideLock.isEmpty()) {
+        work = outsideLock;
+        outsideLock = new ArrayList<>();
+      }
+    }
+    work.forEach(Runnable::run);
+  }
+
+  private void publishOpening() {
+    if (limits.isEmpty()) {
+      opensAt =
+          line.size() > 0
+              ? Long.MAX_VALUE
+              : Math.max(cooldown.overAt(), Math.max(learner.watchUntil(), allowance.until()));
+      open = Micros.now(time) >= opensAt;
+    }
+  }
+
+  private void exchange() {
+    long now = Micros.now(time);
+    List<Waiter> batch = readyWaiters(now);
+    if (batch.isEmpty() && !outbox.isDue()) {
+      return;
+    }
+    List<Demand> demands = new ArrayList<>(batch.size());
+    for (Waiter waiter : batch) {
+      Cost cost = now < queueingUntil ? reservations.padded(waiter.estimate) : waiter.estimate;
+      demands.add(new Demand(cost, now - waiter.since, Math.max(0, waiter.deadline - now)));
+    }
+    CompletableFuture<Decision> answer =
+        ledger.exchange(outbox.send(demands, learner.spacing(now), now));
+    if (answer.isDone()) {
+      apply(answer.join(), batch, demands);
+    } else {
+      exchanging = true;
+      outsideLock.add(
+          () -> answer.thenAccept(decision -> update(() -> apply(decision, batch, demands))));
+    }
+  }
+
+  /** The front of the line, as far as the cooldown and the server's headers let it go. */
+  private List<Waiter> readyWaiters(long now) {
+    line.unblock();
+    List<Waiter> batch = new ArrayList<>();
+    Obstacle obstacle = null;
+    for (Waiter waiter : line) {
+      obstacle = localObstacle(waiter, now);
+      if (obstacle != null || batch.size() == Exchange.MAX_BATCH) {
+        break;
+      }
+      allowance.take(waiter.estimate);
+      batch.add(waiter);
+    }
+    batch.forEach(waiter -> allowance.giveBack(waiter.estimate));
+    if (batch.isEmpty() && obstacle != null) {
+      block(obstacle, obstacle.until(), now);
+    }
+    return batch;
+  }
+
+  private @Nullable Obstacle localObstacle(Waiter waiter, long now) {
+    if (now < cooldown.until()) {
+      return Obstacle.cooldown(cooldown.until());
+    }
+    if (now < cooldown.overAt()) {
+      if (waiter.turnAfter != cooldown.until()) {
+        waiter.turnAfter = cooldown.until();
+        waiter.turn = Math.min(cooldown.nextTurn(line.size()), line.earliestDeadline());
+      }
+      if (now < waiter.turn) {
+        return Obstacle.cooldown(waiter.turn);
+      }
+    }
+    long readyAt = allowance.readyAt(waiter.estimate);
+    return now < readyAt ? Obstacle.headers(readyAt) : null;
+  }
+
+  private void apply(Decision decision, List<Waiter> batch, List<Demand> demands) {
+    exchanging = false;
+    long now = Micros.now(time);
+    used = decision.used();
+    usedAt = now;
+    if (followsServer) {
+      learner.hear(now, decision.news());
+      cooldown.join(now, decision.news().pause());
+    }
+    if (decision.admitted() > 0) {
+      learner.sent(now, decision.admitted());
+    }
+    for (int i = 0; i < decision.admitted(); i++) {
+      admit(batch.get(i), demands.get(i).cost(), decision.stamp(), now);
+    }
+    Refusal refusal = decision.refusal();
+    // During a cooldown the next round finds that obstacle, and rejects under its name.
+    if (refusal != null
+        && now >= cooldown.until()
+        && line.isFirst(batch.get(decision.admitted()))) {
+      block(Obstacle.of(refusal.limit(), now + refusal.delay()), now + refusal.recheck(), now);
+      if (line.isBlocked()) {
+        queueingUntil = now + refusal.recheck() + Micros.SECOND;
+      }
+    }
+  }
+
+  private void admit(Waiter waiter, Cost reserved, Stamp stamp, long now) {
+    Grant grant = new Reservation(waiter.estimate, reserved, stamp);
+    line.leave(waiter);
+    allowance.take(waiter.estimate);
+    outsideLock.add(
+        () -> {
+          meters.admitted(now - waiter.since);
+          if (!waiter.future.complete(grant)) {
+            grant.refund();
+          }
+        });
+  }
+
+  private void block(Obstacle obstacle, long recheckAt, long now) {
+    line.block(obstacle);
+    if (line.isBlocked() && (timer == null || wakeAt != recheckAt)) {
+      stopTimer();
+      wakeAt = recheckAt;
+      timer =
+          time.schedule(TimeUnit.MICROSECONDS.toNanos(recheckAt - now), () -> update(this::wake));
+    }
+  }
+
+  private void wake() {
+    stopTimer();
+    line.unblock();
+  }
+
+  private void stopTimer() {
+    if (timer != null) {
+      timer.cancel(false);
+      timer = null;
+    }
+  }
+
+  private void turnAway(Waiter waiter, Obstacle obstacle) {
+    long now = Micros.now(time);
+    outsideLock.add(
+        () -> {
+          meters.rejected(now - waiter.since);
+          waiter.future.completeExceptionally(obstacle.rejection(domain, now));
+        });
+  }
+
+  private void shutOut(Waiter waiter) {
+    String message = "Domain '" + domain + "' admits no calls: the application is shutting down";
+    outsideLock.add(
+        () ->
+            waiter.future.completeExceptionally(
+                new CallRejectedException(RejectionReason.SHUTTING_DOWN, message)));
+  }
+
+  private final class Reservation implements Grant {
+
+    private final Cost estimate;
+    private final Cost reserved;
+    private final Stamp stamp;
+    private boolean ended;
+
+    Reservation(Cost estimate, Cost reserved, Stamp stamp) {
+      this.estimate = estimate;
+      this.reserved = reserved;
+      this.stamp = stamp;
+    }
+
+    @Override
+    public void settle(long inputTokens, long outputTokens) {
+      Cost real = Cost.ofAttempt(inputTokens, outputTokens);
+      end(real, () -> reservations.learn(estimate, real));
+    }
+
+    @Override
+    public void releaseTokens() {
+      end(Cost.ofAttempt(0, 0), () -> {});
+    }
+
+    @Override
+    public void refund() {
+      end(Cost.NOTHING, () -> allowance.giveBack(estimate));
+    }
+
+    private void end(Cost real, Runnable also) {
+      update(
+          () -> {
+            // A second call would give back what belongs to another attempt.
+            if (!ended) {
+              ended = true;
+              also.run();
+              Cost difference = real.minus(reserved);
+              if (reservations.matters(difference)) {
+                outbox.correct(new Correction(stamp, difference));
+              }
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,23 @@
+package dev.agentresilience.quota;
+
+import java.util.concurrent.CompletableFuture;
+
+/** One caller in a quota's queue. Times are microseconds. */
+final class Waiter {
+
+  final CompletableFuture<Quota.Grant> future = new CompletableFuture<>();
+  final Cost estimate;
+  final long since;
+  final long deadline;
+
+  /** Its place in the stagger after the cooldown that ended at {@link #turnAfter}. */
+  long turn = Micros.LONG_AGO;
+
+  long turnAfter = Micros.LONG_AGO;
+
+  Waiter(Cost estimate, long since, long deadline) {
+    this.estimate = estimate;
+    this.since = since;
+    this.deadline = deadline;
+  }
+}
