@@ -1,0 +1,82 @@
+package dev.agentresilience.store;
+
+import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.Query;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What every back end accepts, and how it counts time, so that they cannot differ. */
+final class RecordRules {
+
+  static final Comparator<StoredRecord> LIST_ORDER =
+      Comparator.comparingLong(StoredRecord::dueAt).thenComparing(StoredRecord::id);
+
+  private static final int MAX_PAGE = 1_000;
+  private static final Pattern WORD = Pattern.compile("[a-z][a-z0-9_-]{0,31}");
+  private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
+  private static final Pattern REVISION = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
+
+  /** Keeps every due time positive, and exact as one of Lua's floating-point numbers. */
+  private static final long MAX_MILLIS = TimeUnit.DAYS.toMillis(50 * 365);
+
+  private RecordRules() {}
+
+  static void check(RecordKey key) {
+    require(WORD, key.kind(), "kind");
+    require(ID, key.id(), "id");
+  }
+
+  static void check(Write write) {
+    checkRevision(write.revision());
+    Listing listing = write.listing();
+    if (listing != null) {
+      checkFilter(listing.state(), listing.group());
+    }
+  }
+
+  static void check(Query query) {
+    require(WORD, query.kind(), "kind");
+    checkFilter(query.state(), query.group());
+    if (query.after() != null && !query.after().id().isEmpty()) {
+      require(ID, query.after().id(), "id");
+    }
+    if (query.limit() < 1 || query.limit() > MAX_PAGE) {
+      throw new IllegalArgumentException("A page holds from 1 to " + MAX_PAGE + " records");
+    }
+  }
+
+  static void checkRevision(String revision) {
+    require(REVISION, revision, "revision");
+  }
+
+  private static void checkFilter(String state, @Nullable String group) {
+    require(WORD, state, "state");
+    if (group != null) {
+      require(ID, group, "group");
+    }
+  }
+
+  private static void require(Pattern form, String value, String what) {
+    if (!form.matcher(value).matches()) {
+      throw new IllegalArgumentException("A record's " + what + " must match " + form);
+    }
+  }
+
+  static long dueInMillis(Listing listing) {
+    return millis(listing.dueIn(), -MAX_MILLIS);
+  }
+
+  static long expiresInMillis(Duration expiresIn) {
+    return millis(expiresIn, 1);
+  }
+
+  private static long millis(Duration duration, long least) {
+    return Math.max(least, Math.min(TimeUnit.MILLISECONDS.convert(duration), MAX_MILLIS));
+  }
+}

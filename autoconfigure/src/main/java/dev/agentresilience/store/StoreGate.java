@@ -1,0 +1,292 @@
+package dev.agentresilience.store;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+
+/**
+ * Ends every request to a remote store within the timeout, and refuses requests at once while the
+ * store is down.
+ *
+ * <p>A timeout shuts the gate and starts a probe. Any other failure only starts the probe, since an
+ * error in one command says little about the next. A probe that fails or is late shuts the gate,
+ * and one that succeeds in time opens it. Only one probe runs at a time, so a frozen server holds
+ * one thread.
+ */
+final class StoreGate implements AutoCloseable {
+
+  /** Connects if need be, and returns normally if the store can be used. May block. */
+  interface Probe {
+    /** Where {@code inDoubt} is false, nothing has failed since the last probe succeeded. */
+    void run(boolean inDoubt) throws Exception;
+  }
+
+  static final int MAX_IN_FLIGHT = 10_000;
+
+  /** The first connection also loads the driver's classes, which can take longer than a reply. */
+  static final Duration FIRST_CONNECTION = Duration.ofSeconds(5);
+
+  private static final long WATCH_INTERVAL = TimeUnit.SECONDS.toNanos(1);
+  private static final long RECOVERY_INTERVAL = TimeUnit.MILLISECONDS.toNanos(250);
+  private static final Log log = LogFactory.getLog(StoreGate.class);
+
+  private final String name;
+  private final long timeout;
+  private final Timekeeper time;
+  private final Probe probe;
+  private final ExecutorService prober = StoreThreads.pool("probe", 1);
+  private final AtomicInteger inFlight = new AtomicInteger();
+  private final CompletableFuture<Boolean> firstProbe = new CompletableFuture<>();
+
+  /** Why the gate is shut, or null while it is open. */
+  private volatile @Nullable Throwable outage;
+
+  private volatile long probesStarted;
+  private volatile boolean closed;
+  private long lastGoodProbe;
+  private boolean probing;
+  private boolean inDoubt = true;
+  private boolean watching;
+  private @Nullable Future<?> nextProbe;
+  private CompletableFuture<Boolean> nextVerdict = new CompletableFuture<>();
+
+  StoreGate(String name, Duration timeout, Timekeeper time, Probe probe) {
+    this.name = name;
+    this.timeout = Timekeeper.nanosOf(timeout);
+    this.time = time;
+    this.probe = probe;
+  }
+
+  /** The sender must not block. It runs only after a probe has succeeded. */
+  <T> CompletableFuture<T> call(Consumer<StoreRequest<T>> sender) {
+    Throwable cause = outage;
+    if (cause != null) {
+      return failedFuture(unavailable(cause, false));
+    }
+    if (inFlight.incrementAndGet() > MAX_IN_FLIGHT) {
+      inFlight.decrementAndGet();
+      return failedFuture(
+          new StoreUnavailableException(
+              name + " has " + MAX_IN_FLIGHT + " requests unanswered", null, false));
+    }
+    StoreRequest<T> request = new StoreRequest<>();
+    CompletableFuture<T> result = new CompletableFuture<>();
+    long probesBefore = probesStarted;
+    Future<?> timer =
+        time.schedule(timeout, () -> request.answer().completeExceptionally(noAnswer()));
+    request
+        .answer()
+        .whenComplete(
+            (value, failure) -> {
+              timer.cancel(false);
+              inFlight.decrementAndGet();
+              if (failure == null) {
+                result.complete(value);
+              } else {
+                boolean sent = !request.withdraw();
+                requestFailed(failure, probesBefore);
+                result.completeExceptionally(unavailable(failure, sent));
+              }
+            });
+    if (!firstProbe.isDone()) {
+      startFirstProbe();
+    }
+    firstProbe.thenRun(() -> send(sender, request));
+    return result;
+  }
+
+  private <T> void send(Consumer<StoreRequest<T>> sender, StoreRequest<T> request) {
+    Throwable cause = outage;
+    if (cause != null) {
+      request.answer().completeExceptionally(cause);
+      return;
+    }
+    try {
+      sender.accept(request);
+    } catch (RuntimeException failure) {
+      request.answer().completeExceptionally(failure);
+    }
+  }
+
+  boolean isOpen() {
+    return outage == null;
+  }
+
+  /** Why the store cannot be used, or null if it can. */
+  @Nullable String problem() {
+    Throwable cause = outage;
+    return cause == null ? null : describe(cause);
+  }
+
+  /** Probes now, and waits a bounded time for the verdict. */
+  void warmUp() {
+    CompletableFuture<Boolean> verdict;
+    synchronized (this) {
+      verdict = nextVerdict;
+      startProbe();
+    }
+    try {
+      verdict.get(FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException silent) {
+      shutUnlessProbed(verdict);
+    }
+  }
+
+  private synchronized void shutUnlessProbed(CompletableFuture<Boolean> verdict) {
+    if (verdict == nextVerdict) {
+      shut(noAnswer());
+    }
+  }
+
+  /** Keeps probing while all is well too, so that an outage is noticed without traffic. */
+  void watch() {
+    synchronized (this) {
+      watching = true;
+    }
+    warmUp();
+  }
+
+  private synchronized void requestFailed(Throwable failure, long probesBefore) {
+    if (outage != null) {
+      return;
+    }
+    // A probe that began after this request and succeeded is better evidence than its timeout.
+    if (failure instanceof TimeoutException && lastGoodProbe <= probesBefore) {
+      shut(failure);
+    }
+    inDoubt = true;
+    startProbe();
+  }
+
+  private synchronized void startFirstProbe() {
+    if (probesStarted == 0) {
+      startProbe();
+    }
+  }
+
+  private synchronized void startProbe() {
+    if (probing || closed) {
+      return;
+    }
+    probing = true;
+    cancelNextProbe();
+    long number = probesStarted + 1;
+    probesStarted = number;
+    boolean doubted = inDoubt;
+    inDoubt = false;
+    long allowed = number == 1 ? Math.max(timeout, FIRST_CONNECTION.toNanos()) : timeout;
+    prober.execute(() -> runProbe(number, doubted, allowed));
+  }
+
+  private void runProbe(long number, boolean doubted, long allowed) {
+    long deadline = time.nanos() + allowed;
+    Future<?> timer = time.schedule(allowed, () -> probeIsLate(number));
+    Throwable failure = null;
+    try {
+      probe.run(doubted);
+    } catch (Exception | LinkageError thrown) {
+      failure = thrown;
+    }
+    timer.cancel(false);
+    CompletableFuture<Boolean> verdict = probeEnded(number, failure, time.nanos() >= deadline);
+    // Outside the lock: callers' continuations run from here.
+    firstProbe.complete(true);
+    verdict.complete(true);
+  }
+
+  private synchronized void probeIsLate(long number) {
+    if (probing && probesStarted == number && outage == null) {
+      shut(noAnswer());
+    }
+  }
+
+  private synchronized CompletableFuture<Boolean> probeEnded(
+      long number, @Nullable Throwable failure, boolean late) {
+    probing = false;
+    if (closed) {
+      return nextVerdict;
+    }
+    if (failure != null) {
+      shut(failure);
+      nextProbe = time.schedule(RECOVERY_INTERVAL, this::startProbe);
+    } else if (late) {
+      startProbe();
+    } else {
+      lastGoodProbe = number;
+      if (outage != null) {
+        log.info(name + " is available again");
+        outage = null;
+      }
+      if (watching) {
+        nextProbe = time.schedule(WATCH_INTERVAL, this::startProbe);
+      }
+    }
+    CompletableFuture<Boolean> verdict = nextVerdict;
+    nextVerdict = new CompletableFuture<>();
+    return verdict;
+  }
+
+  private void shut(Throwable cause) {
+    if (outage == null) {
+      log.warn(describe(cause));
+    }
+    outage = cause;
+    inDoubt = true;
+  }
+
+  private void cancelNextProbe() {
+    if (nextProbe != null) {
+      nextProbe.cancel(false);
+    }
+  }
+
+  private TimeoutException noAnswer() {
+    return new TimeoutException(
+        "no answer within " + TimeUnit.NANOSECONDS.toMillis(timeout) + " ms");
+  }
+
+  private StoreUnavailableException unavailable(Throwable cause, boolean sent) {
+    return new StoreUnavailableException(describe(cause), cause, sent);
+  }
+
+  private String describe(Throwable cause) {
+    Throwable telling =
+        cause instanceof StoreUnavailableException
+            ? cause
+            : NestedExceptionUtils.getMostSpecificCause(cause);
+    return name
+        + " is unavailable: "
+        + Objects.requireNonNullElse(telling.getMessage(), telling.getClass().getSimpleName());
+  }
+
+  @Override
+  public void close() {
+    CompletableFuture<Boolean> verdict;
+    synchronized (this) {
+      closed = true;
+      outage = new IllegalStateException("the store is closed");
+      cancelNextProbe();
+      // No interrupt: it would close the file of an embedded database.
+      prober.shutdown();
+      verdict = nextVerdict;
+    }
+    firstProbe.complete(true);
+    verdict.complete(true);
+  }
+}

@@ -1,0 +1,46 @@
+-- Reads, writes or deletes one record. Returns { written, now, the record afterwards if any }.
+local shard, ownKey = shardAt(1), KEYS[4]
+local operation, id, expected, revision, json, state, group, dueIn, expiresIn = unpack(ARGV)
+
+local old = parse(redis.call('GET', ownKey) or redis.call('HGET', shard.listed, id))
+if old and old.state ~= '' and hasExpired(old) then
+  unlist(shard, id, old)
+  old = nil
+end
+
+if old and old.revision == revision then
+  return { 1, now, old.text }
+end
+if operation == 'get' or expected ~= (old and old.revision or '') then
+  return { 0, now, old and old.text }
+end
+
+if old and old.state ~= '' then
+  unlist(shard, id, old)
+elseif old then
+  redis.call('DEL', ownKey)
+end
+if operation == 'delete' then
+  return { 1, now }
+end
+
+local dueAt = state == '' and 0 or now + dueIn
+local expiresAt = expiresIn == '' and 0 or now + expiresIn
+local header = string.format('%s|%.0f|%.0f|%.0f|%s|%s|',
+  revision, old and old.createdAt or now, dueAt, expiresAt, state, group)
+
+-- A full Redis refuses a script's first write or none, so a record is never left half moved.
+if state ~= '' then
+  redis.call('HSET', shard.listed, id, header .. json)
+  redis.call('ZADD', shard.index,
+    0, indexEntry(state, '', dueAt, id), 0, indexEntry(state, group, dueAt, id))
+  if expiresAt > 0 then
+    redis.call('ZADD', shard.expiry, expiresAt, id)
+  end
+  removeSomeExpired(shard)
+elseif expiresAt > 0 then
+  redis.call('SET', ownKey, header .. json, 'PX', expiresIn)
+else
+  redis.call('SET', ownKey, header .. json)
+end
+return { 1, now, header }
