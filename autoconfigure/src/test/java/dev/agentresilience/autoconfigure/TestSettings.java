@@ -3,8 +3,13 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.call.DomainDefinition;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.tool.MistakesException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.mock.env.MockEnvironment;
 
 /** Settings for tests, written as a user writes them and read by the real reader. */
@@ -38,6 +43,23 @@ public final class TestSettings {
     String[] bare =
         Stream.of(keys).map(key -> key.replaceFirst("^run\\.", "")).toArray(String[]::new);
     return read(environment("run.", bare)).run();
+  }
+
+  /** The domains of a whole {@code application.yml}. */
+  public static Map<String, DomainDefinition> domainsInYaml(String yaml) {
+    return read(yaml(yaml)).domains();
+  }
+
+  static MockEnvironment yaml(String yaml) {
+    MockEnvironment environment = new MockEnvironment();
+    try {
+      new YamlPropertySourceLoader()
+          .load("application.yml", new ByteArrayResource(yaml.getBytes(StandardCharsets.UTF_8)))
+          .forEach(environment.getPropertySources()::addLast);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return environment;
   }
 
   static MockEnvironment environment(String prefix, String... keys) {
