@@ -37,6 +37,7 @@ final class LettuceDriver implements RedisDriver {
   private final long timeout;
   private final AtomicReference<@Nullable Link> link = new AtomicReference<>();
   private volatile boolean closed;
+  private @Nullable AbstractRedisClient linkedClient;
 
   private LettuceDriver(LettuceConnectionFactory factory, Duration timeout) {
     this.factory = factory;
@@ -52,8 +53,12 @@ final class LettuceDriver implements RedisDriver {
 
   @Override
   public boolean connect() {
-    if (link.get() == null) {
-      link.set(open());
+    AbstractRedisClient client = factory.getRequiredNativeClient();
+    // A factory that was stopped and started has a new client, and closed the old one's
+    // connections.
+    if (link.get() == null || client != linkedClient) {
+      link.set(open(client));
+      linkedClient = client;
       if (closed) {
         disconnect();
       }
@@ -61,8 +66,7 @@ final class LettuceDriver implements RedisDriver {
     return factory.isClusterAware();
   }
 
-  private Link open() {
-    AbstractRedisClient client = factory.getRequiredNativeClient();
+  private Link open(AbstractRedisClient client) {
     if (client instanceof RedisClusterClient cluster) {
       // Lettuce keeps its first view of the slots unless the application has asked for refreshes.
       cluster.refreshPartitions();

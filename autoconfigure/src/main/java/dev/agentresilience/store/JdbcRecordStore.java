@@ -1,0 +1,195 @@
+package dev.agentresilience.store;
+
+import dev.agentresilience.time.Timekeeper;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Records in PostgreSQL or H2. Statements run on the store's own threads, in no transaction. */
+public final class JdbcRecordStore extends CheckedRecordStore implements AutoCloseable {
+
+  /** The longest key prefix that the table holds. */
+  public static final int MAX_KEY_PREFIX = 200;
+
+  static final int WORKERS = 4;
+  static final int SWEEP_BATCH = 500;
+  static final Duration SWEEP_INTERVAL = Duration.ofSeconds(10);
+  static final Duration SWEEP_PAUSE = Duration.ofMillis(50);
+
+  /** How long after its caller has given up a worker still waits for a silent server. */
+  private static final Duration NETWORK_PATIENCE = Duration.ofSeconds(5);
+
+  /** A serialization failure, under a pool with strict isolation, and H2's concurrent update. */
+  private static final Set<String> LOST_A_RACE = Set.of("40001", "90131");
+
+  private static final Log log = LogFactory.getLog(JdbcRecordStore.class);
+
+  /** Empty asks for another try. */
+  private interface Operation<T> {
+    Optional<T> tryOn(RecordTable table, Sql sql) throws SQLException;
+  }
+
+  private final DataSource dataSource;
+  private final Runnable closePool;
+  private final Timekeeper time;
+  private final int networkTimeoutMillis;
+  private final JdbcProbe probe;
+  private final StoreGate gate;
+  private final ExecutorService workers = StoreThreads.pool("jdbc", WORKERS);
+  private @Nullable Future<?> nextSweep;
+  private boolean closed;
+
+  /** On the application's data source, which stays open. The settings must have a key prefix. */
+  public JdbcRecordStore(DataSource dataSource, StoreSettings settings, Timekeeper time) {
+    this(dataSource, () -> {}, settings, time);
+  }
+
+  JdbcRecordStore(
+      DataSource dataSource, Runnable closePool, StoreSettings settings, Timekeeper time) {
+    this.dataSource = dataSource;
+    this.closePool = closePool;
+    this.time = time;
+    long patience = Timekeeper.nanosOf(settings.timeout()) + NETWORK_PATIENCE.toNanos();
+    networkTimeoutMillis =
+        (int) Math.min(TimeUnit.NANOSECONDS.toMillis(patience), Integer.MAX_VALUE);
+    probe = new JdbcProbe(dataSource, settings, networkTimeoutMillis);
+    gate = new StoreGate("The database", settings.timeout(), time, probe);
+  }
+
+  /** On a small pool of its own, for {@code store.jdbc.url}. Needs HikariCP. */
+  public static JdbcRecordStore withOwnPool(StoreSettings settings, Timekeeper time) {
+    return OwnPool.open(settings, time);
+  }
+
+  /**
+   * Says so if the database is neither PostgreSQL nor H2. For start-up: it waits for a connection,
+   * 5 s at most, and leaves a database that is down to the probe.
+   */
+  public @Nullable String whyUnsupported() {
+    Future<?> identified =
+        workers.submit(
+            () -> {
+              try (Connection connection = dataSource.getConnection()) {
+                return probe.table(connection);
+              }
+            });
+    try {
+      identified.get(StoreGate.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException failure) {
+      if (failure.getCause() instanceof JdbcProbe.UnsupportedDatabaseException unsupported) {
+        return unsupported.getMessage();
+      }
+      log.debug("The database did not say what it is", failure);
+    }
+    return null;
+  }
+
+  @Override
+  CompletableFuture<Reply> read(RecordKey key) {
+    return submit((table, sql) -> Optional.of(table.read(sql, key)));
+  }
+
+  @Override
+  CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
+    return submit((table, sql) -> table.tryWrite(sql, key, expected, write));
+  }
+
+  @Override
+  CompletableFuture<Reply> delete(RecordKey key, String expected) {
+    return submit((table, sql) -> table.tryDelete(sql, key, expected));
+  }
+
+  @Override
+  CompletableFuture<List<StoredRecord>> page(Query query) {
+    return submit((table, sql) -> Optional.of(table.list(sql, query)));
+  }
+
+  private <T> CompletableFuture<T> submit(Operation<T> operation) {
+    return gate.call(request -> workers.execute(() -> answer(request, operation)));
+  }
+
+  private <T> void answer(StoreRequest<T> request, Operation<T> operation) {
+    if (request.answer().isDone()) {
+      return;
+    }
+    try {
+      run(request, operation).ifPresent(request.answer()::complete);
+    } catch (SQLException | RuntimeException failure) {
+      request.answer().completeExceptionally(failure);
+    }
+  }
+
+  /** Empty where the request has timed out. */
+  private <T> Optional<T> run(StoreRequest<T> request, Operation<T> operation) throws SQLException {
+    Optional<T> result = Optional.empty();
+    try (Connection connection = dataSource.getConnection();
+        Sql sql = new Sql(connection, networkTimeoutMillis)) {
+      RecordTable table = probe.table(connection);
+      boolean sending = request.maySend();
+      while (sending && result.isEmpty() && !request.answer().isDone()) {
+        try {
+          result = operation.tryOn(table, sql);
+        } catch (SQLException failure) {
+          if (failure.getSQLState() == null || !LOST_A_RACE.contains(failure.getSQLState())) {
+            throw failure;
+          }
+        }
+      }
+    }
+    return result;
+  }
+
+  /** Removes expired records from now on. They are invisible whether or not it has. */
+  synchronized void startSweeping() {
+    if (nextSweep == null) {
+      sweepAfter(SWEEP_INTERVAL);
+    }
+  }
+
+  private synchronized void sweepAfter(Duration delay) {
+    if (!closed) {
+      nextSweep = time.schedule(delay.toNanos(), this::sweep);
+    }
+  }
+
+  private void sweep() {
+    this.<Integer>submit((table, sql) -> Optional.of(table.removeExpired(sql, SWEEP_BATCH)))
+        .whenComplete(
+            (removed, failure) ->
+                sweepAfter(
+                    failure == null && removed == SWEEP_BATCH ? SWEEP_PAUSE : SWEEP_INTERVAL));
+  }
+
+  StoreGate gate() {
+    return gate;
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+      if (nextSweep != null) {
+        nextSweep.cancel(false);
+      }
+    }
+    gate.close();
+    // No interrupt: it would close the file of an embedded database.
+    workers.shutdown();
+    closePool.run();
+  }
+}

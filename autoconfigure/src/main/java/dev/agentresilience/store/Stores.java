@@ -1,0 +1,89 @@
+package dev.agentresilience.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.store.StoreSettings.StoreType;
+import dev.agentresilience.time.Timekeeper;
+import org.jspecify.annotations.Nullable;
+
+/** The application's record store, and the Redis that its quotas share. */
+public final class Stores implements AutoCloseable {
+
+  private final StoreType type;
+  private final RecordStore records;
+  private final @Nullable StoreGate gate;
+  private final @Nullable RedisConnector redis;
+
+  private Stores(
+      StoreType type,
+      RecordStore records,
+      @Nullable StoreGate gate,
+      @Nullable RedisConnector redis) {
+    this.type = type;
+    this.records = records;
+    this.gate = gate;
+    this.redis = redis;
+  }
+
+  public static Stores inMemory(Timekeeper time) {
+    return new Stores(StoreType.MEMORY, new MemoryRecordStore(time), null, null);
+  }
+
+  /** Closes the connector when it is closed. */
+  public static Stores onRedis(RedisConnector redis) {
+    return new Stores(StoreType.REDIS, new RedisRecordStore(redis), redis.gate(), redis);
+  }
+
+  /** Closes both when it is closed. */
+  public static Stores onJdbc(JdbcRecordStore records, @Nullable RedisConnector redisForQuotas) {
+    return new Stores(StoreType.JDBC, records, records.gate(), redisForQuotas);
+  }
+
+  public RecordStore records() {
+    return records;
+  }
+
+  /** Null where the application has no Redis, or {@code store.type} is {@code memory}. */
+  public @Nullable RedisScripts redis() {
+    return redis;
+  }
+
+  public StoreType type() {
+    return type;
+  }
+
+  /** Never waits. Without {@link #watch} it knows only what calls have found out. */
+  public StoreStatus status() {
+    String problem = gate == null ? null : gate.problem();
+    return new StoreStatus(
+        problem == null, problem, redis == null ? null : redis.probe().evictionWarning());
+  }
+
+  /**
+   * For an application that keeps records: probes the store about once a second from now on, warns
+   * of an eviction policy, and removes expired rows. It waits for the first probe, 5 s at most, so
+   * that the first call finds a connection, and does not fail when the store is down. It may be
+   * called again.
+   */
+  public void watch() {
+    if (type == StoreType.REDIS) {
+      requireNonNull(redis).probe().holdsRecords();
+    }
+    if (gate != null) {
+      gate.watch();
+    }
+    if (records instanceof JdbcRecordStore jdbc) {
+      jdbc.startSweeping();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (records instanceof JdbcRecordStore jdbc) {
+      jdbc.close();
+    }
+    if (redis != null) {
+      redis.close();
+    }
+  }
+}
