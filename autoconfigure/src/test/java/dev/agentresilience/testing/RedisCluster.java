@@ -10,10 +10,9 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
-/** A real Redis Cluster of three primaries. */
+/** A real Redis Cluster of primaries, three by default. */
 public final class RedisCluster implements AutoCloseable {
 
-  private static final int NODES = 3;
   private static final int SLOTS = 16_384;
 
   private final List<RedisServer> nodes = new ArrayList<>();
@@ -21,8 +20,12 @@ public final class RedisCluster implements AutoCloseable {
   private RedisCluster() {}
 
   public static RedisCluster start() {
+    return start(3);
+  }
+
+  public static RedisCluster start(int size) {
     RedisCluster cluster = new RedisCluster();
-    for (int index = 0; index < NODES; index++) {
+    for (int index = 0; index < size; index++) {
       AtomicInteger busPort = new AtomicInteger();
       RedisServer node =
           RedisServer.start(
@@ -33,8 +36,8 @@ public final class RedisCluster implements AutoCloseable {
       node.command(
           "CLUSTER",
           "ADDSLOTSRANGE",
-          "" + SLOTS * index / NODES,
-          "" + (SLOTS * (index + 1) / NODES - 1));
+          "" + SLOTS * index / size,
+          "" + (SLOTS * (index + 1) / size - 1));
       cluster.nodes.forEach(
           earlier ->
               earlier.command(
