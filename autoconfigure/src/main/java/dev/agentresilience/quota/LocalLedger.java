@@ -95,6 +95,14 @@ final class LocalLedger implements Ledger {
     }
   }
 
+  /** Raises each limit's use to one process's share of what all had used at the given time. */
+  void assumeShareOf(List<Long> usedByAll, long at, int processes) {
+    for (int i = 0; i < windows.size(); i++) {
+      Window window = windows.get(i);
+      window.add(at, usedByAll.get(i) / processes - window.used(at), Double.POSITIVE_INFINITY);
+    }
+  }
+
   List<Long> used(long now) {
     List<Long> used = new ArrayList<>(windows.size());
     for (Window window : windows) {

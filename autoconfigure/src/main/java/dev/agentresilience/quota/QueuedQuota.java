@@ -239,7 +239,7 @@ final class QueuedQuota implements Quota {
         outsideLock = new ArrayList<>();
       }
     }
-    work.forEach(Runnable::run);
+    Trampoline.run(work);
   }
 
   private void publishOpening() {

@@ -1,11 +1,13 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Makes each domain's quota, and owns what they have in common. */
 public final class Quotas implements AutoCloseable {
@@ -14,40 +16,76 @@ public final class Quotas implements AutoCloseable {
   private final DoubleSupplier random;
   private final MeterRegistry registry;
   private final Map<String, QueuedQuota> quotas = new ConcurrentHashMap<>();
+  private final @Nullable RedisFleet fleet;
+
+  /** Quotas for this process alone. */
+  public Quotas(Timekeeper time, DoubleSupplier random, MeterRegistry registry) {
+    this(time, random, registry, null);
+  }
 
   /**
-   * Quotas for this process alone.
+   * Quotas that processes with the same Redis and key prefix share.
    *
    * @param random gives numbers from 0 up to 1
+   * @param redis null for this process alone; the caller closes it
    */
-  public Quotas(Timekeeper time, DoubleSupplier random, MeterRegistry registry) {
+  public Quotas(
+      Timekeeper time,
+      DoubleSupplier random,
+      MeterRegistry registry,
+      @Nullable RedisScripts redis) {
     this.time = time;
     this.random = random;
     this.registry = registry;
+    this.fleet = redis == null ? null : new RedisFleet(redis, time, this::pausedElsewhere);
   }
 
   /** The quota of a domain. Asked again for the same name, it returns the first. */
   public Quota create(String domain, QuotaSettings settings) {
-    return quotas.computeIfAbsent(domain, name -> build(name, settings));
+    Quota quota = quotas.computeIfAbsent(domain, name -> build(name, settings));
+    if (fleet != null) {
+      fleet.start();
+    }
+    return quota;
   }
 
   private QueuedQuota build(String domain, QuotaSettings settings) {
     List<Limit> limits = Limit.allOf(settings);
+    Ledger ledger;
+    if (fleet == null || limits.isEmpty()) {
+      ledger = new LocalLedger(limits, time);
+    } else {
+      boolean heedsPause = !settings.maxCooldown().isZero();
+      RedisLedger redis =
+          new RedisLedger(fleet.scripts(), fleet.process(), domain, limits, heedsPause, time);
+      ledger = new SharedLedger(redis, fleet, limits, time);
+    }
     QuotaMeters meters = new QuotaMeters(registry, domain);
-    Ledger ledger = new LocalLedger(limits, time);
     QueuedQuota quota =
-        new QueuedQuota(domain, settings, ledger, Fleet.ALONE, time, random, meters);
+        new QueuedQuota(
+            domain, settings, ledger, fleet == null ? Fleet.ALONE : fleet, time, random, meters);
     meters.watch(quota, limits);
     return quota;
   }
 
-  /** Whether Redis is configured but skipped for now. It never waits. */
-  public boolean sharingLost() {
-    return false;
+  private void pausedElsewhere(String domain, long micros) {
+    QueuedQuota quota = quotas.get(domain);
+    if (quota != null) {
+      quota.pausedElsewhere(micros);
+    }
   }
 
+  /** Whether Redis is configured but skipped for now. It never waits. */
+  public boolean sharingLost() {
+    return fleet != null && fleet.sharingLost();
+  }
+
+  /** Rejects the callers that still wait, and stops polling. */
   @Override
   public void close() {
     quotas.values().forEach(QueuedQuota::close);
+    if (fleet != null) {
+      fleet.close();
+    }
   }
 }

@@ -66,7 +66,7 @@ final class Window {
     }
     used = used(now) + amount;
     Entry entry = entries.computeIfAbsent(now / slotLength, slot -> new Entry());
-    entry.time = now;
+    entry.time = Math.max(entry.time, now);
     entry.amount += amount;
     if (amount > limit) {
       double periods = Math.min(amount / limit, MOST_PERIODS_OF_DEBT);

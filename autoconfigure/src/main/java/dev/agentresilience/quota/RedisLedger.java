@@ -1,0 +1,171 @@
+package dev.agentresilience.quota;
+
+import dev.agentresilience.quota.Decision.News;
+import dev.agentresilience.quota.Decision.Refusal;
+import dev.agentresilience.quota.Exchange.Correction;
+import dev.agentresilience.quota.Exchange.Demand;
+import dev.agentresilience.quota.Exchange.Stamp;
+import dev.agentresilience.store.RedisScripts;
+import dev.agentresilience.store.RedisScripts.Script;
+import dev.agentresilience.time.Timekeeper;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Speaks to {@code admit.lua}, which counts one domain's use for all processes. */
+final class RedisLedger {
+
+  private static final Script ADMIT = Script.load(RedisLedger.class, "admit.lua");
+
+  /** A script's reply holds only integers, so a pace travels in millionths. */
+  private static final double PACE_SCALE = 1e6;
+
+  private final RedisScripts scripts;
+  private final List<Limit> limits;
+  private final boolean heedsPause;
+  private final Timekeeper time;
+  private final String process;
+  private final List<String> keys;
+  private long sequence;
+  private Totals seen = new Totals(0, 0, 0, 0);
+  private long seenPaceAt;
+
+  /** What all processes had sent by {@code at}, since the domain's key was {@code born}. */
+  private record Totals(long at, long born, long sent, long throttled) {}
+
+  RedisLedger(
+      RedisScripts scripts,
+      String process,
+      String domain,
+      List<Limit> limits,
+      boolean heedsPause,
+      Timekeeper time) {
+    this.scripts = scripts;
+    this.process = process;
+    this.limits = limits;
+    this.heedsPause = heedsPause;
+    this.time = time;
+    // Encoded, so that a brace in the name cannot move a key to another Cluster slot.
+    String key =
+        scripts.keyPrefix()
+            + ":quota:v1:{"
+            + URLEncoder.encode(domain, StandardCharsets.UTF_8)
+            + "}";
+    this.keys = List.of(key, key + ":" + process);
+  }
+
+  /**
+   * Fails where Redis does.
+   *
+   * @param unreported for each limit, what was admitted while Redis was unreachable
+   */
+  CompletableFuture<Decision> exchange(Exchange exchange, List<Long> unreported) {
+    return scripts
+        .run(ADMIT, keys, List.of(request(exchange, unreported)))
+        .thenApply(reply -> decision(exchange, reply));
+  }
+
+  /** One JSON array, which Redis parses faster than as many arguments. It holds no user's text. */
+  private String request(Exchange exchange, List<Long> unreported) {
+    StringJoiner limitRows = array();
+    for (int i = 0; i < limits.size(); i++) {
+      Limit limit = limits.get(i);
+      String log = '"' + limit.dimension().key() + '/' + limit.period() + '"';
+      limitRows.add(
+          row(log, column(limit.dimension()), limit.amount(), limit.period(), unreported.get(i)));
+    }
+    StringJoiner corrections = array();
+    for (Correction correction : exchange.corrections()) {
+      Cost cost = correction.difference();
+      corrections.add(
+          row(cost.requests(), cost.input(), cost.output(), correction.admitted().shared()));
+    }
+    StringJoiner demands = array();
+    for (Demand demand : exchange.demands()) {
+      Cost cost = demand.cost();
+      demands.add(
+          row(cost.requests(), cost.input(), cost.output(), demand.age(), demand.patience()));
+    }
+    Pace pace = exchange.pace();
+    return row(
+        '"' + process + '"',
+        ++sequence,
+        heedsPause,
+        exchange.spacing(),
+        exchange.pause(),
+        exchange.throttles(),
+        pace == null ? row() : row(Math.round(pace.accepted() * PACE_SCALE), pace.recovery()),
+        limitRows,
+        corrections,
+        demands);
+  }
+
+  private static int column(Dimension dimension) {
+    return switch (dimension) {
+      case REQUESTS -> 1;
+      case INPUT_TOKENS -> 2;
+      case OUTPUT_TOKENS -> 3;
+      case TOKENS -> 4;
+    };
+  }
+
+  private static StringJoiner array() {
+    return new StringJoiner(",", "[", "]");
+  }
+
+  private static String row(Object... values) {
+    StringJoiner row = array();
+    for (Object value : values) {
+      row.add(value.toString());
+    }
+    return row.toString();
+  }
+
+  private Decision decision(Exchange exchange, List<Object> reply) {
+    Iterator<Object> fields = reply.iterator();
+    int admitted = (int) next(fields);
+    Stamp stamp = new Stamp(Micros.now(time), next(fields));
+    long delay = next(fields);
+    long recheck = next(fields);
+    int tightest = (int) next(fields);
+    long pause = next(fields);
+    Totals totals = new Totals(stamp.shared(), next(fields), next(fields), next(fields));
+    Pace pace = unseenPace(next(fields), next(fields), next(fields), stamp);
+    List<Long> used = new ArrayList<>(limits.size());
+    while (fields.hasNext()) {
+      used.add(next(fields));
+    }
+    Totals before =
+        totals.born() == seen.born() ? seen : new Totals(totals.born(), totals.born(), 0, 0);
+    seen = totals;
+    News news =
+        new News(
+            Math.max(0, totals.sent() - before.sent() - admitted),
+            Math.max(0, totals.throttled() - before.throttled() - exchange.throttles()),
+            totals.at() - before.at(),
+            pause,
+            exchange.pace() == null ? pace : null);
+    Refusal refusal =
+        admitted == exchange.demands().size()
+            ? null
+            : new Refusal(tightest == 0 ? null : limits.get(tightest - 1), delay, recheck);
+    return new Decision(admitted, stamp, refusal, used, news);
+  }
+
+  private @Nullable Pace unseenPace(long learntAt, long accepted, long recovery, Stamp now) {
+    boolean unseen = learntAt != 0 && learntAt != seenPaceAt;
+    seenPaceAt = learntAt;
+    return unseen
+        ? new Pace(accepted / PACE_SCALE, recovery, now.local() - (now.shared() - learntAt))
+        : null;
+  }
+
+  private static long next(Iterator<Object> fields) {
+    return (Long) fields.next();
+  }
+}
