@@ -36,6 +36,8 @@ final class DomainKeys {
   /** The sum of two such counts still fits an int. */
   static final int MANY = 1_000_000_000;
 
+  static final String INNER_LAYERS = "inner-layers";
+
   static final Syntax<Duration> SPAN = duration("1ms", "365d");
   static final Syntax<Duration> WAIT = duration("0", "365d");
 
@@ -56,7 +58,7 @@ final class DomainKeys {
         settings,
         quota(keys, settings.timeout().total()),
         effects(keys),
-        new Layers(calls, keys.map("inner-layers", DomainKeys::innerLayer)));
+        new Layers(calls, keys.map(INNER_LAYERS, DomainKeys::innerLayer)));
   }
 
   private static RetrySettings retry(Keys keys) {

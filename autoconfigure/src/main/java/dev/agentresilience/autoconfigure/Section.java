@@ -178,8 +178,7 @@ final class Section {
     String typed = String.join(".", path);
     return Spelling.meant(path.get(0), groups)
         .map(group -> group + typed.substring(path.get(0).length()))
-        .or(() -> Spelling.meant(typed, keys))
-        .or(() -> Spelling.meant(typed, elsewhere));
+        .or(() -> Spelling.meant(typed, Stream.concat(keys.stream(), elsewhere.stream()).toList()));
   }
 
   private String headings() {

@@ -8,6 +8,7 @@ import static dev.agentresilience.autoconfigure.Syntax.count;
 import static dev.agentresilience.autoconfigure.Syntax.flag;
 import static dev.agentresilience.autoconfigure.Syntax.oneOf;
 
+import dev.agentresilience.call.DomainDefinition;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
@@ -18,13 +19,14 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 
 /**
  * Reads everything under {@code agent.resilience}. To add a key, ask for it here or in {@link
- * DomainKeys}; a test then names what the metadata and the manual lack.
+ * DomainKeys}; a test then names what {@link AgentResilienceProperties} and the manual lack.
  */
 final class SettingsReader {
 
@@ -48,6 +50,8 @@ final class SettingsReader {
   ResilienceSettings read() {
     enabled();
     DomainsReader domains = new DomainsReader(root);
+    DomainDefinition defaults = domains.defaults();
+    Map<String, DomainDefinition> configured = domains.domains();
     RunSettings run = run();
     StoreSettings store = store();
     Duration shutdownGrace = keys.get("shutdown.grace", WAIT, "20s");
@@ -59,8 +63,8 @@ final class SettingsReader {
     known.addAll(root.keys());
     known.addAll(underDefaults);
     return new ResilienceSettings(
-        domains.defaults(),
-        domains.domains(),
+        defaults,
+        configured,
         run,
         store,
         shutdownGrace,

@@ -12,14 +12,13 @@ final class Spelling {
 
   private Spelling() {}
 
-  /** The name that is a few slips away, else one that ends in the same word. */
+  /** The name that is a few slips away, else one that ends in the same way. */
   static Optional<String> meant(String typed, Collection<String> names) {
     return names.stream()
         .min(Comparator.comparingInt(name -> distance(typed, name)))
         .filter(name -> distance(typed, name) <= Math.max(2, canonical(name).length() / 3))
-        .or(
-            () ->
-                names.stream().filter(name -> lastPart(name).equals(lastPart(typed))).findFirst());
+        .or(() -> endingIn(typed, names))
+        .or(() -> endingIn(typed.substring(typed.lastIndexOf('.') + 1), names));
   }
 
   /** Levenshtein's distance, over letters and digits. */
@@ -38,7 +37,7 @@ final class Spelling {
     return row[to.length()];
   }
 
-  private static String lastPart(String key) {
-    return canonical(key.substring(key.lastIndexOf('.') + 1));
+  private static Optional<String> endingIn(String end, Collection<String> names) {
+    return names.stream().filter(name -> canonical(name).endsWith(canonical(end))).findFirst();
   }
 }

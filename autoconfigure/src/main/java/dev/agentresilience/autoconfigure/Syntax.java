@@ -1,12 +1,11 @@
 package dev.agentresilience.autoconfigure;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.agentresilience.quota.Rate;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -177,8 +176,9 @@ interface Syntax<T> {
 
   private static <T> T convert(String text, Class<T> type, String fault, String fix) {
     try {
-      return requireNonNull(
-          ApplicationConversionService.getSharedInstance().convert(text.strip(), type));
+      return Optional.ofNullable(
+              ApplicationConversionService.getSharedInstance().convert(text.strip(), type))
+          .orElseThrow(() -> new BadValue(fault, fix));
     } catch (ConversionException malformed) {
       throw new BadValue(fault, fix);
     }
