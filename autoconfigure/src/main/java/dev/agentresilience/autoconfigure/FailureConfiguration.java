@@ -1,11 +1,14 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.FailureClassifier;
+import dev.agentresilience.effect.ResultAdapter;
+import dev.agentresilience.effect.ResultCodec;
 import dev.agentresilience.failure.DataAccessReader;
 import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.failure.StandardFailureRules;
+import dev.agentresilience.http.ResponseEntityAdapter;
 import dev.agentresilience.http.ResponseEntityReader;
 import dev.agentresilience.http.RestClientReader;
 import dev.agentresilience.http.WebClientReader;
@@ -18,7 +21,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Classification, with a reader for each optional library that the application has. */
+/** Classification and stored results, with readers for the optional libraries that are present. */
 @Configuration(proxyBeanMethods = false)
 class FailureConfiguration {
 
@@ -33,6 +36,17 @@ class FailureConfiguration {
         exceptionReaders.orderedStream().toList(),
         responseReaders.orderedStream().toList(),
         time);
+  }
+
+  @Bean
+  ResultCodec agentResilienceResultCodec(ObjectProvider<ResultAdapter> adapters) {
+    return new ResultCodec(adapters.orderedStream().toList());
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "org.springframework.http.ResponseEntity")
+  ResultAdapter agentResilienceResponseEntityAdapter() {
+    return new ResponseEntityAdapter();
   }
 
   @Bean
