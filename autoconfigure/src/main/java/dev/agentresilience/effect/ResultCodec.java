@@ -2,6 +2,7 @@ package dev.agentresilience.effect;
 
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import dev.agentresilience.effect.CanonicalJson.Detail;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -104,10 +105,11 @@ public final class ResultCodec {
     }
     // This comes first because it refuses streams and iterators, which Jackson would drain.
     String original = canonical(value, Detail.STATE_AND_CLASSES);
+    Stored<?> stored = new Stored<>(VERSION, checkOf(value, type), value);
+    // By way of bytes, so that half a surrogate pair is escaped and survives a store's UTF-8.
     String json =
-        mapper
-            .writerFor(envelopeOf(type))
-            .writeValueAsString(new Stored<>(VERSION, checkOf(value, type), value));
+        new String(
+            mapper.writerFor(envelopeOf(type)).writeValueAsBytes(stored), StandardCharsets.UTF_8);
     if (!original.equals(canonical(decode(json, type), Detail.STATE_AND_CLASSES))) {
       throw new NotDataException("would come back as another class");
     }

@@ -242,6 +242,16 @@ class ResultCodecTest {
         .isEqualTo(invoice);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"cut \ud83d", "\ud83d cut", "\ude00", "nul \0"})
+  void brokenTextSurvivesAStoresEncoding(String text) {
+    byte[] stored = CODEC.write(text, forClass(String.class)).getBytes(StandardCharsets.UTF_8);
+
+    assertThat(stored).doesNotContain(0);
+    assertThat(CODEC.read(new String(stored, StandardCharsets.UTF_8), forClass(String.class)))
+        .isEqualTo(text);
+  }
+
   static Stream<Arguments> unfaithful() {
     List<Object> cycle = new ArrayList<>();
     cycle.add(cycle);
