@@ -8,6 +8,11 @@ import org.jspecify.annotations.Nullable;
 final class JdkResponseReader implements ResponseReader {
 
   @Override
+  public Class<?> type() {
+    return HttpResponse.class;
+  }
+
+  @Override
   public @Nullable ErrorResponse errorIn(Object value) {
     if (value instanceof HttpResponse<?> response && ErrorResponse.isError(response.statusCode())) {
       return new ErrorResponse(

@@ -5,9 +5,12 @@ import org.jspecify.annotations.Nullable;
 /** Knows one type of HTTP response that a tool may return. */
 public interface ResponseReader {
 
-  /** The error that the value stands for; null, with nothing allocated, for any other value. */
-  @Nullable ErrorResponse errorIn(Object value);
+  /** The type of response. The other methods are shown only its instances. */
+  Class<?> type();
 
-  /** Releases the connection behind the value, if it is of this reader's type. */
-  void discard(Object value) throws Exception;
+  /** The error that the response stands for, or null for a success. */
+  @Nullable ErrorResponse errorIn(Object response);
+
+  /** Releases the connection behind the response. */
+  void discard(Object response) throws Exception;
 }

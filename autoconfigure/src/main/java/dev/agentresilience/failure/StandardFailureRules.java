@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -25,8 +26,24 @@ public final class StandardFailureRules implements FailureRules {
 
   private final List<FailureClassifier> classifiers;
   private final List<ExceptionReader> exceptionReaders;
-  // An array, because walking a list would allocate on every successful call.
-  private final ResponseReader[] responseReaders;
+  private final List<ResponseReader> responseReaders;
+
+  /**
+   * The index of a class's reader, or -1. Every successful call asks, and a failing {@code
+   * instanceof} on an interface costs several times this look-up. An index, unlike the reader, does
+   * not keep our class loader alive from a JDK class.
+   */
+  private final ClassValue<Integer> readerIndex =
+      new ClassValue<>() {
+        @Override
+        protected Integer computeValue(Class<?> type) {
+          return IntStream.range(0, responseReaders.size())
+              .filter(i -> responseReaders.get(i).type().isAssignableFrom(type))
+              .findFirst()
+              .orElse(-1);
+        }
+      };
+
   private final Timekeeper time;
 
   /** The readers are those of optional libraries; the JDK's types are always known. */
@@ -39,8 +56,7 @@ public final class StandardFailureRules implements FailureRules {
     this.exceptionReaders =
         Stream.concat(exceptionReaders.stream(), Stream.of(new JdkExceptions())).toList();
     this.responseReaders =
-        Stream.concat(responseReaders.stream(), Stream.of(new JdkResponseReader()))
-            .toArray(ResponseReader[]::new);
+        Stream.concat(responseReaders.stream(), Stream.of(new JdkResponseReader())).toList();
     this.time = time;
   }
 
@@ -68,13 +84,9 @@ public final class StandardFailureRules implements FailureRules {
     if (value == null) {
       return null;
     }
-    for (ResponseReader reader : responseReaders) {
-      ErrorResponse error = reader.errorIn(value);
-      if (error != null) {
-        return judge(error);
-      }
-    }
-    return null;
+    ResponseReader reader = readerOf(value);
+    ErrorResponse error = reader == null ? null : reader.errorIn(value);
+    return error == null ? null : judge(error);
   }
 
   @Override
@@ -82,13 +94,19 @@ public final class StandardFailureRules implements FailureRules {
     if (value == null) {
       return;
     }
-    for (ResponseReader reader : responseReaders) {
-      try {
+    ResponseReader reader = readerOf(value);
+    try {
+      if (reader != null) {
         reader.discard(value);
-      } catch (Exception failure) {
-        warn("Could not close the body of a discarded response", failure);
       }
+    } catch (Exception failure) {
+      warn("Could not close the body of a discarded response", failure);
     }
+  }
+
+  private @Nullable ResponseReader readerOf(Object value) {
+    int index = readerIndex.get(value.getClass());
+    return index < 0 ? null : responseReaders.get(index);
   }
 
   /**

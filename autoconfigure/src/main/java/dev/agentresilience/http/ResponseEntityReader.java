@@ -20,6 +20,11 @@ public final class ResponseEntityReader implements ResponseReader {
           "reactor.core.publisher.Flux", ResponseEntityReader.class.getClassLoader());
 
   @Override
+  public Class<?> type() {
+    return ResponseEntity.class;
+  }
+
+  @Override
   public @Nullable ErrorResponse errorIn(Object value) {
     if (value instanceof ResponseEntity<?> entity
         && ErrorResponse.isError(entity.getStatusCode().value())) {
