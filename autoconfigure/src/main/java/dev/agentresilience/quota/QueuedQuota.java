@@ -269,8 +269,9 @@ final class QueuedQuota implements Quota {
       apply(answer.join(), batch, demands);
     } else {
       exchanging = true;
+      // First, so that a slow caller among the rest cannot hold the answer up.
       outsideLock.add(
-          () -> answer.thenAccept(decision -> update(() -> apply(decision, batch, demands))));
+          0, () -> answer.thenAccept(decision -> update(() -> apply(decision, batch, demands))));
     }
   }
 

@@ -31,6 +31,10 @@ final class RedisLedger {
   private final Timekeeper time;
   private final String process;
   private final List<String> keys;
+
+  /** They leave the amount out, so that past use counts when it changes. */
+  private final String logNames;
+
   private long sequence;
   private Totals seen = new Totals(0, 0, 0, 0);
   private long seenPaceAt;
@@ -50,13 +54,16 @@ final class RedisLedger {
     this.limits = limits;
     this.heedsPause = heedsPause;
     this.time = time;
-    // Encoded, so that a brace in the name cannot move a key to another Cluster slot.
+    // Encoded, so that any name is one hash tag, and Cluster spreads the domains over its nodes.
     String key =
         scripts.keyPrefix()
             + ":quota:v1:{"
             + URLEncoder.encode(domain, StandardCharsets.UTF_8)
             + "}";
-    this.keys = List.of(key, key + ":" + process);
+    this.keys = List.of(key);
+    StringJoiner names = array();
+    limits.forEach(limit -> names.add('"' + limit.dimension().key() + '/' + limit.period() + '"'));
+    this.logNames = names.toString();
   }
 
   /**
@@ -75,9 +82,9 @@ final class RedisLedger {
     StringJoiner limitRows = array();
     for (int i = 0; i < limits.size(); i++) {
       Limit limit = limits.get(i);
-      String log = '"' + limit.dimension().key() + '/' + limit.period() + '"';
+
       limitRows.add(
-          row(log, column(limit.dimension()), limit.amount(), limit.period(), unreported.get(i)));
+          row(column(limit.dimension()), limit.amount(), limit.period(), unreported.get(i)));
     }
     StringJoiner corrections = array();
     for (Correction correction : exchange.corrections()) {
@@ -99,7 +106,9 @@ final class RedisLedger {
         exchange.spacing(),
         exchange.pause(),
         exchange.throttles(),
-        pace == null ? row() : row(Math.round(pace.accepted() * PACE_SCALE), pace.recovery()),
+        pace == null ? 0 : Math.round(pace.accepted() * PACE_SCALE),
+        pace == null ? 0 : pace.recovery(),
+        logNames,
         limitRows,
         corrections,
         demands);

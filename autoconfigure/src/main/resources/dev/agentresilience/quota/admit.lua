@@ -1,9 +1,14 @@
 -- Decides all limits of one domain, its pace and its cooldown. Times are microseconds.
 -- Window.java and LocalLedger.java hold the same rules for one process.
 --
--- KEYS[1]  the domain: a hash of `state` and of each limit's log, a list linked from old to new
--- KEYS[2]  the calling process's last reply, for a script that is delivered twice
--- ARGV[1]  the request, as RedisLedger.java writes it
+-- ARGV[1] is the request, as RedisLedger.java writes it. KEYS[1] is the domain's hash:
+--   state           the clock, the cooldown, the pace and the totals
+--   line            for each process that waits: {its first waiter's cost..., since, expires}
+--   <limit>         the sum and the ends of the limit's log, and its newest entry
+--   <limit>:<slot>  an older entry: time, amount, and the slot of the next
+--   <process>       its last reply, for a script that is delivered twice
+--   processes       the names of those fields
+-- A call of Redis costs more than all the arithmetic, so most runs make three.
 
 local SECOND = 1000000
 local SLOTS = 1000
@@ -13,170 +18,202 @@ local CATCH_UP = 10000
 local RECHECK = 250000 -- other processes may give tokens back, or leave the line
 local HANDOVER = 20000
 local IDLE_LIFE = 60 * SECOND
-local max, min, floor = math.max, math.min, math.floor
+local STATE, LOG, ENTRY, RECEIPT = '<dddddddddddd', '<ddddddd', '<ddd', '<dd'
+local max, min, floor, call, key = math.max, math.min, math.floor, redis.call, KEYS[1]
 
-local process, sequence, heedsPause, spacing, pause, throttles, pace, limits, corrections, demands =
-  unpack(cjson.decode(ARGV[1]))
+local process, sequence, heedsPause, spacing, pause, throttles, newPace, newRecovery,
+  names, limits, corrections, demands = unpack(cjson.decode(ARGV[1]))
+local stored = call('HMGET', key, 'state', 'line', process, unpack(names))
 
-local receipt = redis.call('GET', KEYS[2])
+local receipt = stored[3]
 if receipt then
-  local answered, reply = cmsgpack.unpack(receipt)
+  local answered, _, replyAt = struct.unpack(RECEIPT, receipt)
   -- A process sends one request at a time, so nobody still waits for an earlier one.
-  if sequence <= answered then return reply end
+  if sequence <= answered then return cmsgpack.unpack(receipt:sub(replyAt)) end
 end
 
 local clock = redis.call('TIME')
 local now = clock[1] * SECOND + clock[2]
-local stored = redis.call('HGET', KEYS[1], 'state')
-local state = stored and cmsgpack.unpack(stored) or {
-  born = now, now = now, skew = 0, expires = 0, logs = {}, line = {}, sent = 0, throttled = 0,
-  pausedUntil = 0, queueingUntil = 0, nextPacedAt = 0, pace = {0, 0, 0}}
+local born, before, skew, expires, sent, throttled, pausedUntil, queueingUntil, nextPacedAt,
+  paceAt, pace, recovery =
+  struct.unpack(STATE, stored[1] or struct.pack(STATE, now, now, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0))
 -- After a failover to a clock that is behind, time goes on from where it was.
-state.skew = max(state.skew, state.now - now)
-now = now + state.skew
-state.now = now
+skew = max(skew, before - now)
+now = now + skew
 
--- A limit is {name, dimension, amount, period, use that Redis has not heard of}. Its log is
--- {used, first slot, last slot, end of debt}, and an entry {time, amount, next slot}. Slot 0 is none.
--- Nothing is written until the end, so an error or a full Redis leaves the log whole.
-local entries, changed, lapsed = {}, {}, {}
+-- Nothing is written until the end, so an error or a full Redis leaves the logs whole.
+local writes, deletions, entries = {}, {}, {}
 
-local function entryAt(limit, slot)
-  local field = string.format('%s:%d', limit[1], slot)
+local function write(field, value)
+  writes[#writes + 1] = field
+  writes[#writes + 1] = value
+end
+
+local function fieldOf(log, slot)
+  return string.format('%s:%d', log.name, slot)
+end
+
+-- An entry is {time, amount, next slot, whether it changed}. Slot 0 is none.
+local function entryAt(log, slot)
+  if slot == log.last then return log.newest end
+  local field = fieldOf(log, slot)
   if entries[field] == nil then
-    local packed = redis.call('HGET', KEYS[1], field)
-    entries[field] = packed and cmsgpack.unpack(packed)
+    local packed = call('HGET', key, field)
+    entries[field] = false
+    if packed then
+      local time, amount, nextSlot = struct.unpack(ENTRY, packed)
+      entries[field] = {time, amount, nextSlot, false}
+    end
   end
-  return entries[field], field
+  return entries[field]
 end
 
-local function amountOf(limit, cost)
-  return limit[2] == 4 and cost[2] + cost[3] or cost[limit[2]]
+-- Costs begin {requests, input, output}, and dimension 4 is all tokens.
+local function amountOf(log, cost)
+  return log.dimension == 4 and cost[2] + cost[3] or cost[log.dimension]
 end
 
-local function dropLapsed(limit)
-  local log = limit.log
-  while log[2] ~= 0 do
-    local entry, field = entryAt(limit, log[2])
-    if entry[1] + limit[4] + limit.margin > now then return end
-    entries[field], lapsed[#lapsed + 1] = false, field
-    log[1], log[2] = log[1] - entry[2], entry[3]
-  end
-  log[3] = 0
-end
-
-local function add(limit, amount)
+local function add(log, amount)
   if amount <= 0 then return end
-  local log, slot = limit.log, floor(now / limit.slotLength)
-  if log[3] == 0 then
-    log[2] = slot
-  elseif log[3] ~= slot then
-    local last, field = entryAt(limit, log[3])
-    last[3], changed[field] = slot, true
+  local slot, newest = floor(now / log.slotLength), log.newest
+  if log.last == 0 then
+    log.first, log.firstTime, log.newest = slot, now, {now, amount, 0, false}
+  elseif log.last ~= slot then
+    entries[fieldOf(log, log.last)] = {newest[1], newest[2], slot, true}
+    log.newest = {now, amount, 0, false}
+  else
+    newest[1], newest[2] = now, newest[2] + amount
   end
-  local entry, field = entryAt(limit, slot)
-  entries[field], changed[field] = {now, (entry and entry[2] or 0) + amount, 0}, true
-  log[1], log[3] = log[1] + amount, slot
-  if amount > limit[3] then
-    log[4] = max(log[4], now + floor(min(amount / limit[3], MOST_PERIODS_OF_DEBT) * limit[4]))
-  end
-end
-
-local function subtract(limit, time, amount)
-  local entry, field = entryAt(limit, floor(time / limit.slotLength))
-  if entry then
-    local returned = min(amount, entry[2])
-    entry[2], limit.log[1], changed[field] = entry[2] - returned, limit.log[1] - returned, true
+  log.used, log.last = log.used + amount, slot
+  if amount > log.limit then
+    local periods = min(amount / log.limit, MOST_PERIODS_OF_DEBT)
+    log.debtUntil = max(log.debtUntil, now + floor(periods * log.period))
   end
 end
 
-local function delayOf(limit, amount)
-  local log = limit.log
-  local excess, slot, fitsAt = log[1] + min(amount, limit[3]) - limit[3], log[2], now
+local function delayOf(log, amount)
+  local excess, slot, fitsAt = log.used + min(amount, log.limit) - log.limit, log.first, now
   while excess > 0 and slot ~= 0 do
-    local entry = entryAt(limit, slot)
+    local entry = entryAt(log, slot)
     excess, slot = excess - entry[2], entry[3]
-    fitsAt = entry[1] + limit[4] + (now < state.queueingUntil and limit.margin or 0)
+    fitsAt = entry[1] + log.period + (now < queueingUntil and log.margin or 0)
   end
-  return max(fitsAt, log[4]) - now
+  return max(fitsAt, log.debtUntil) - now
 end
 
--- Room is kept for the first waiter of each process that has waited longer. So small requests
--- cannot starve a large one, nor a busy process a quiet one. A place is {cost..., since, expires}.
-local function refusalOf(demand)
+-- Bring each log up to date. A limit is {dimension, amount, period, use that Redis has not heard of}.
+local logs = {}
+for index, limit in ipairs(limits) do
+  local used, debtUntil, first, firstTime, last, lastTime, lastAmount =
+    struct.unpack(LOG, stored[3 + index] or struct.pack(LOG, 0, 0, 0, 0, 0, 0, 0))
+  local log = {
+    name = names[index], dimension = limit[1], limit = limit[2], period = limit[3],
+    slotLength = max(1, floor(limit[3] / SLOTS)), margin = min(floor(limit[3] / 64), LONGEST_MARGIN),
+    used = used, debtUntil = debtUntil, first = first, firstTime = firstTime, last = last,
+    newest = {lastTime, lastAmount, 0, false}}
+  logs[index] = log
+
+  local lapsedBy = now - log.period - log.margin
+  while log.first ~= 0 and log.firstTime <= lapsedBy do
+    local entry = entryAt(log, log.first)
+    log.firstTime = entry[1]
+    if entry[1] <= lapsedBy then
+      local field = fieldOf(log, log.first)
+      deletions[#deletions + 1], entries[field] = field, false
+      log.used, log.first = log.used - entry[2], entry[3]
+      if log.first == 0 then log.last = 0 end
+    end
+  end
+
+  add(log, limit[4])
+  -- A correction is {difference in cost..., time of the admission}.
+  for _, correction in ipairs(corrections) do
+    local difference = amountOf(log, correction)
+    add(log, difference)
+    local entry = difference < 0 and entryAt(log, floor(correction[4] / log.slotLength))
+    if entry then
+      local returned = min(-difference, entry[2])
+      entry[2], entry[4], log.used = entry[2] - returned, true, log.used - returned
+    end
+  end
+end
+
+throttled = throttled + throttles
+pausedUntil = max(pausedUntil, now + pause)
+if newRecovery > 0 then paceAt, pace, recovery = now, newPace, newRecovery end
+
+local line = stored[2] and cmsgpack.unpack(stored[2]) or {}
+for other, place in pairs(line) do
+  if other == process or place[5] <= now then line[other] = nil end
+end
+
+-- Admit in order. A demand is {cost..., how long it has waited, how much longer it can}.
+local paused = heedsPause and pausedUntil - now or 0
+local admitted, delay, tightest = 0, paused, 0
+while delay == 0 and admitted < #demands do
+  local demand = demands[admitted + 1]
+  -- Room is kept for the first waiter of each process that has waited longer. So small requests
+  -- cannot starve a large one, nor a busy process a quiet one.
   local ahead = {0, 0, 0}
-  for _, place in pairs(state.line) do
+  for _, place in pairs(line) do
     if place[4] < now - demand[4] then
       for part = 1, 3 do ahead[part] = ahead[part] + place[part] end
     end
   end
-  local longest, tightest = spacing > 0 and state.nextPacedAt + ahead[1] * spacing - now or 0, 0
-  for index, limit in ipairs(limits) do
-    local amount = amountOf(limit, demand) + amountOf(limit, ahead)
-    local delay = delayOf(limit, amount)
-    if amount > limit[3] then delay = max(delay, HANDOVER) end
-    if delay > max(0, longest) then longest, tightest = delay, index end
+  if spacing > 0 then delay = max(0, nextPacedAt + ahead[1] * spacing - now) end
+  for index, log in ipairs(logs) do
+    local amount = amountOf(log, demand) + amountOf(log, ahead)
+    local needed = max(delayOf(log, amount), amount > log.limit and HANDOVER or 0)
+    if needed > delay then delay, tightest = needed, index end
   end
-  return max(0, longest), tightest
-end
 
-for _, limit in ipairs(limits) do
-  limit.slotLength = max(1, floor(limit[4] / SLOTS))
-  limit.margin = min(floor(limit[4] / 64), LONGEST_MARGIN)
-  limit.log = state.logs[limit[1]] or {0, 0, 0, 0}
-  state.logs[limit[1]] = limit.log
-  dropLapsed(limit)
-  add(limit, limit[5])
-  -- A correction is {difference..., time of the admission}.
-  for _, correction in ipairs(corrections) do
-    local difference = amountOf(limit, correction)
-    if difference < 0 then subtract(limit, correction[4], -difference) else add(limit, difference) end
+  if delay == 0 then
+    for _, log in ipairs(logs) do add(log, amountOf(log, demand)) end
+    nextPacedAt = max(nextPacedAt, now - CATCH_UP) + spacing
+    admitted = admitted + 1
+  elseif delay <= demand[5] then
+    line[process] = {demand[1], demand[2], demand[3], now - demand[4], now + RECHECK + SECOND}
+    queueingUntil = now + delay + SECOND
   end
 end
+sent = sent + admitted
 
-state.throttled = state.throttled + throttles
-state.pausedUntil = max(state.pausedUntil, now + pause)
-if pace[1] then state.pace = {now, pace[1], pace[2]} end
-for other, place in pairs(state.line) do
-  if other == process or place[5] <= now then state.line[other] = nil end
-end
-
--- A demand is {cost..., how long it has waited, how much longer it can}.
-local paused = heedsPause and state.pausedUntil - now or 0
-local admitted, delay, tightest = 0, paused, 0
-for _, demand in ipairs(paused == 0 and demands or {}) do
-  delay, tightest = refusalOf(demand)
-  if delay > 0 then
-    if delay <= demand[5] then
-      state.line[process] = {demand[1], demand[2], demand[3], now - demand[4], now + RECHECK + SECOND}
-      state.queueingUntil = now + delay + SECOND
-    end
-    break
-  end
-  for _, limit in ipairs(limits) do add(limit, amountOf(limit, demand)) end
-  state.nextPacedAt = max(state.nextPacedAt, now - CATCH_UP) + spacing
-  admitted = admitted + 1
-end
-state.sent = state.sent + admitted
-
+-- Answer and store.
 local reply = {admitted, now, delay, min(delay, RECHECK), tightest, paused,
-  state.born, state.sent, state.throttled, state.pace[1], state.pace[2], state.pace[3]}
-local neededUntil = max(state.pausedUntil, state.pace[1] + 3 * state.pace[3])
-for _, limit in ipairs(limits) do
-  reply[#reply + 1] = limit.log[1]
-  neededUntil = max(neededUntil, now + limit[4] + SECOND, limit.log[4])
+  born, sent, throttled, paceAt, pace, recovery}
+local neededUntil = max(pausedUntil, paceAt + 3 * recovery)
+for _, log in ipairs(logs) do
+  reply[#reply + 1] = log.used
+  neededUntil = max(neededUntil, now + log.period + SECOND, log.debtUntil)
+  write(log.name, struct.pack(LOG,
+    log.used, log.debtUntil, log.first, log.firstTime, log.last, log.newest[1], log.newest[2]))
 end
-local extend = state.expires < neededUntil
-if extend then state.expires = neededUntil + IDLE_LIFE end
+for field, entry in pairs(entries) do
+  if entry and entry[4] then write(field, struct.pack(ENTRY, entry[1], entry[2], entry[3])) end
+end
+if next(line) then
+  write('line', cmsgpack.pack(line))
+elseif stored[2] then
+  deletions[#deletions + 1] = 'line'
+end
 
-local writes = {'state', cmsgpack.pack(state)}
-for field in pairs(changed) do
-  writes[#writes + 1] = field
-  writes[#writes + 1] = cmsgpack.pack(entries[field])
+-- A newcomer clears away the replies of processes that have been silent for the longest period.
+if not receipt then
+  local known, kept = call('HGET', key, 'processes'), {process}
+  for _, other in ipairs(known and cmsgpack.unpack(known) or {}) do
+    local _, keptUntil = struct.unpack(RECEIPT, call('HGET', key, other))
+    table.insert(keptUntil > now and kept or deletions, other)
+  end
+  write('processes', cmsgpack.pack(kept))
 end
-redis.call('HSET', KEYS[1], unpack(writes))
-for _, field in ipairs(lapsed) do redis.call('HDEL', KEYS[1], field) end
-local life = string.format('%d', floor((state.expires - now) / 1000))
-if extend then redis.call('PEXPIRE', KEYS[1], life) end
-redis.call('SET', KEYS[2], cmsgpack.pack(sequence, reply), 'PX', life)
+
+local extend = expires < neededUntil
+if extend then expires = neededUntil + IDLE_LIFE end
+call('HSET', key,
+  'state', struct.pack(STATE, born, now, skew, expires, sent, throttled, pausedUntil,
+    queueingUntil, nextPacedAt, paceAt, pace, recovery),
+  process, struct.pack(RECEIPT, sequence, expires) .. cmsgpack.pack(reply),
+  unpack(writes))
+for _, field in ipairs(deletions) do call('HDEL', key, field) end
+if extend then call('PEXPIRE', key, string.format('%d', floor((expires - now) / 1000))) end
 return reply

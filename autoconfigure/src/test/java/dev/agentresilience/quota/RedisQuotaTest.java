@@ -15,7 +15,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
-import redis.clients.jedis.util.JedisClusterCRC16;
 
 class RedisQuotaTest extends QuotaContract {
 
@@ -259,18 +258,30 @@ class RedisQuotaTest extends QuotaContract {
   }
 
   @Test
-  void everyKeyExpiresAndADomainsKeysShareASlot() {
+  void everyKeyExpires() {
     Quota quota = process().create("}odd{name}", Settings.requests("5/d").build());
     admit(quota, 1);
     quota.pushedBack(Duration.ofSeconds(50), true);
     assertThat(jedis.keys(redis.keyPrefix() + ":*"))
-        .hasSize(4)
+        .hasSize(3)
         .allSatisfy(key -> assertThat(jedis.ttl(key)).isPositive());
     Set<String> ofDomain = jedis.keys(redis.keyPrefix() + ":quota:v1:*");
     assertThat(ofDomain)
-        .hasSize(2)
+        .hasSize(1)
         .allSatisfy(key -> assertThat(jedis.ttl(key)).isBetween(86_400L, 86_500L));
-    assertThat(ofDomain.stream().map(JedisClusterCRC16::getSlot).distinct()).hasSize(1);
+  }
+
+  @Test
+  void whatProcessesThatAreGoneLeftBehindIsClearedAway() {
+    List<Long> fields = new ArrayList<>();
+    for (int restart = 0; restart < 5; restart++) {
+      Quotas quotas = process();
+      admit(quotas.create("search", Settings.requests("5/s").build()), 1);
+      quotas.close();
+      fields.add(jedis.hlen(domainKey()));
+      pass(120_000);
+    }
+    assertThat(fields).containsOnly(4L);
   }
 
   @Test
@@ -284,6 +295,6 @@ class RedisQuotaTest extends QuotaContract {
     assertThat(jedis.memoryUsage(domainKey(), 0)).isLessThan(150_000);
     pass(61_000);
     admitted(quota, 10_000_000);
-    assertThat(jedis.hlen(domainKey())).isEqualTo(2);
+    assertThat(jedis.hlen(domainKey())).isEqualTo(4);
   }
 }
