@@ -32,6 +32,7 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Lets "-pl sample-app -am spring-boot:run" pass through the modules that have no main class. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
@@ -68,7 +69,6 @@
         <configuration>
           <parameters>true</parameters>
           <showWarnings>true</showWarnings>
-          <failOnWarning>true</failOnWarning>
           <compilerArgs>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>

@@ -12,7 +12,8 @@ public interface ToolCall {
    * @throws IllegalStateException outside one
    */
   static ToolCall current() {
-    if (Current.get() instanceof ToolCall call) {
+    Current.Binding binding = Current.get();
+    if (binding != null && binding.toolCall() instanceof ToolCall call) {
       return call;
     }
     throw new IllegalStateException(

@@ -2,24 +2,26 @@ package dev.agentresilience.context;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * What the current thread works for. The value is untyped because the API package reads it, and
- * this package sits below the API.
- */
+/** What the current thread works for. */
 public final class Current {
-
-  private static final ThreadLocal<@Nullable Object> VALUE = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable Binding> VALUE = new ThreadLocal<>();
 
   private Current() {}
 
-  public static @Nullable Object get() {
+  public static @Nullable Binding get() {
     return VALUE.get();
   }
 
   /** Binds a value and returns the one that it replaces, which the caller must bind again. */
-  public static @Nullable Object bind(@Nullable Object value) {
-    Object previous = VALUE.get();
+  public static @Nullable Binding bind(@Nullable Binding value) {
+    Binding previous = VALUE.get();
     VALUE.set(value);
     return previous;
+  }
+
+  /** A run, an attempt or both. */
+  public interface Binding {
+    /** The attempt. It is untyped because the API reads it, and this package sits below the API. */
+    @Nullable Object toolCall();
   }
 }

@@ -1,0 +1,62 @@
+package dev.agentresilience.actuate;
+
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.effect.Effects;
+import dev.agentresilience.quota.Quotas;
+import dev.agentresilience.store.StoreStatus;
+import dev.agentresilience.store.Stores;
+import java.util.List;
+import java.util.Locale;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.contributor.Status;
+
+/** Reports from what is already known, so that it never waits on the store. */
+public final class ResilienceHealthIndicator implements HealthIndicator {
+  /** Boot's aggregator passes over a status that it does not know, so the application stays up. */
+  private static final Status DEGRADED = new Status("DEGRADED");
+
+  private final Engine engine;
+  private final Stores stores;
+  private final Quotas quotas;
+  private final Effects effects;
+
+  public ResilienceHealthIndicator(Engine engine, Stores stores, Quotas quotas, Effects effects) {
+    this.engine = engine;
+    this.stores = stores;
+    this.quotas = quotas;
+    this.effects = effects;
+  }
+
+  @Override
+  public Health health() {
+    StoreStatus store = stores.status();
+    List<String> open =
+        engine.domains().stream()
+            .filter(domain -> domain.policies().breaker().isOpen())
+            .map(Domain::name)
+            .toList();
+    int unknown = effects.hasTools() ? effects.unknownCount().get() : 0;
+    boolean sharingLost = quotas.sharingLost();
+
+    Health.Builder health = new Health.Builder();
+    if (effects.hasTools() && !store.reachable()) {
+      health.down();
+    } else {
+      health.status(!open.isEmpty() || unknown > 0 || sharingLost ? DEGRADED : Status.UP);
+    }
+    health
+        .withDetail("store", stores.type().name().toLowerCase(Locale.ROOT))
+        .withDetail("openBreakers", open)
+        .withDetail("unknownOutcomes", unknown)
+        .withDetail("quotasShared", stores.redis() != null && !sharingLost);
+    if (store.problem() != null) {
+      health.withDetail("storeProblem", store.problem());
+    }
+    if (store.evictionWarning() != null) {
+      health.withDetail("evictionWarning", store.evictionWarning());
+    }
+    return health.build();
+  }
+}

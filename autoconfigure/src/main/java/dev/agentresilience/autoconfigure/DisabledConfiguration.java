@@ -1,0 +1,74 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.AgentResilience;
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.Outcomes;
+import dev.agentresilience.UnknownOutcome;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+
+/** Keeps the beans that an application injects, so that switching the library off needs no code. */
+@Configuration(proxyBeanMethods = false)
+@Conditional(Switch.Off.class)
+class DisabledConfiguration {
+
+  @Bean
+  AgentResilience agentResilience() {
+    return new Unguarded();
+  }
+
+  @Bean
+  Outcomes agentResilienceOutcomes() {
+    return new NoOutcomes();
+  }
+
+  private static final class Unguarded implements AgentResilience {
+    @Override
+    public AgentRun openRun(String id) {
+      return new NamedRun(id);
+    }
+
+    @Override
+    public <T extends @Nullable Object> T call(String domain, Callable<T> work) throws Exception {
+      return work.call();
+    }
+  }
+
+  private record NamedRun(String id) implements AgentRun {
+    @Override
+    public <T extends @Nullable Object> Callable<T> wrap(Callable<T> work) {
+      return work;
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  private static final class NoOutcomes implements Outcomes {
+    @Override
+    public List<UnknownOutcome> unknown() {
+      return List.of();
+    }
+
+    @Override
+    public List<UnknownOutcome> unknown(
+        @Nullable String scope, @Nullable UnknownOutcome after, int limit) {
+      return List.of();
+    }
+
+    @Override
+    public void markApplied(String id, @Nullable Object result, String by) {
+      markNotApplied(id, by);
+    }
+
+    @Override
+    public void markNotApplied(String id, String by) {
+      throw new IllegalArgumentException(
+          "There are no outcomes while agent.resilience.enabled is false");
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.AgentResilience;
+import dev.agentresilience.AgentScope;
+import dev.agentresilience.Outcomes;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.domain.PolicyRegistry;
+import dev.agentresilience.effect.Effects;
+import dev.agentresilience.effect.ResultCodec;
+import dev.agentresilience.effect.UnknownCount;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.quota.Quotas;
+import dev.agentresilience.store.Stores;
+import dev.agentresilience.time.SystemTimekeeper;
+import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.tool.ToolCatalog;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.util.concurrent.ThreadLocalRandom;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+
+/** The engine and its policies. */
+@Configuration(proxyBeanMethods = false)
+@Conditional(Switch.On.class)
+@Import({
+  FailureConfiguration.class,
+  StoreConfiguration.class,
+  ToolConfiguration.class,
+  ActuatorConfiguration.class
+})
+class EngineConfiguration {
+
+  @Bean
+  ResilienceSettings agentResilienceSettings(Environment environment) {
+    return ResilienceSettings.read(environment);
+  }
+
+  @Bean
+  @ConditionalOnMissingBean(Timekeeper.class)
+  SystemTimekeeper agentResilienceTimekeeper() {
+    return new SystemTimekeeper();
+  }
+
+  @Bean
+  PolicyRegistry agentResiliencePolicies(
+      Timekeeper time, ObjectProvider<MeterRegistry> meters, Stores stores) {
+    return new PolicyRegistry(time, EngineConfiguration::random, orNone(meters), stores.records());
+  }
+
+  @Bean
+  Quotas agentResilienceQuotas(
+      Timekeeper time, ObjectProvider<MeterRegistry> meters, Stores stores) {
+    return new Quotas(time, EngineConfiguration::random, orNone(meters), stores.redis());
+  }
+
+  @Bean
+  Effects agentResilienceEffects(
+      ResilienceSettings settings,
+      Stores stores,
+      ResultCodec codec,
+      Timekeeper time,
+      ObjectProvider<MeterRegistry> meters) {
+    Effects effects =
+        new Effects(
+            stores.records(),
+            codec,
+            time,
+            settings.store().keyPrefix(),
+            settings.store().timeout());
+    Gauge.builder(
+            "agent.outcomes.unknown", effects, all -> all.hasTools() ? all.unknownCount().get() : 0)
+        .description("Effects whose outcome is unknown, counted up to " + UnknownCount.MOST)
+        .register(orNone(meters));
+    return effects;
+  }
+
+  @Bean
+  Engine agentResilienceEngine(
+      ResilienceSettings settings,
+      Timekeeper time,
+      FailureRules rules,
+      PolicyRegistry policies,
+      Quotas quotas,
+      Effects effects,
+      ObjectProvider<MeterRegistry> meters,
+      ObjectProvider<AgentScope> scope,
+      ConfigurableListableBeanFactory beans) {
+    Engine engine =
+        new Engine(
+            new Engine.Parts(
+                time,
+                rules,
+                policies,
+                quotas,
+                effects,
+                settings.run(),
+                orNone(meters),
+                TracingRegistry.find(beans),
+                scope.getIfAvailable()));
+    settings.domains().forEach(engine::define);
+    return engine;
+  }
+
+  @Bean
+  AgentResilience agentResilience(Engine engine) {
+    return engine.agentResilience();
+  }
+
+  @Bean
+  Outcomes agentResilienceOutcomes(Effects effects, ResilienceSettings settings) {
+    return effects.outcomes(settings.defaults().effects().retention());
+  }
+
+  @Bean
+  StartAndStop agentResilienceStartAndStop(
+      ResilienceSettings settings,
+      Engine engine,
+      ToolCatalog catalog,
+      Stores stores,
+      Effects effects,
+      ConfigurableListableBeanFactory beans) {
+    return new StartAndStop(settings, engine, catalog, stores, effects, beans);
+  }
+
+  private static double random() {
+    return ThreadLocalRandom.current().nextDouble();
+  }
+
+  /** A composite with no members records nothing. */
+  private static MeterRegistry orNone(ObjectProvider<MeterRegistry> meters) {
+    return meters.getIfUnique(CompositeMeterRegistry::new);
+  }
+}

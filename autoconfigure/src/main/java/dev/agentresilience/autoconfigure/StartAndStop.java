@@ -1,0 +1,117 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.effect.Effects;
+import dev.agentresilience.envelope.Envelope;
+import dev.agentresilience.envelope.Envelopes;
+import dev.agentresilience.store.RedisScripts;
+import dev.agentresilience.store.StoreSettings;
+import dev.agentresilience.store.Stores;
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.MistakesException;
+import dev.agentresilience.tool.ToolCatalog;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.SmartLifecycle;
+
+/** Checks the application once its beans exist, and drains its calls before they are destroyed. */
+final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, AutoCloseable {
+  private static final Log log = LogFactory.getLog(StartAndStop.class);
+
+  /**
+   * After the web server has drained its requests, before executors and connections are stopped.
+   */
+  private static final int PHASE = SmartLifecycle.DEFAULT_PHASE - 4_096;
+
+  private final ResilienceSettings settings;
+  private final Engine engine;
+  private final ToolCatalog catalog;
+  private final Stores stores;
+  private final Effects effects;
+  private final ConfigurableListableBeanFactory beans;
+  private volatile boolean running;
+
+  StartAndStop(
+      ResilienceSettings settings,
+      Engine engine,
+      ToolCatalog catalog,
+      Stores stores,
+      Effects effects,
+      ConfigurableListableBeanFactory beans) {
+    this.settings = settings;
+    this.engine = engine;
+    this.catalog = catalog;
+    this.stores = stores;
+    this.effects = effects;
+    this.beans = beans;
+  }
+
+  @Override
+  public void afterSingletonsInstantiated() {
+    List<Mistake> mistakes = new ArrayList<>(catalog.scan(beans));
+    Envelope envelope = Envelopes.of(engine, catalog);
+    Long maxCalls = settings.envelopeMaxCalls();
+    if (maxCalls != null) {
+      mistakes.addAll(envelope.over(maxCalls));
+    }
+    if (!mistakes.isEmpty()) {
+      throw new MistakesException(mistakes);
+    }
+    if (!envelope.domains().isEmpty()) {
+      log.info("The most that one call can send:" + System.lineSeparator() + envelope.table());
+    }
+    if (effects.hasTools()
+        && settings.store().type() == null
+        && stores.type() == StoreSettings.StoreType.MEMORY) {
+      log.warn(
+          "The records of effects are kept in memory, so a restart or a second process can repeat an effect. Add Redis, or set agent.resilience.store.type to jdbc; memory accepts the risk.");
+    }
+  }
+
+  @Override
+  public void start() {
+    engine.shutdown().reopen();
+    RedisScripts redis = stores.redis();
+    if (redis != null) {
+      // A first connection can take longer than store.timeout.
+      redis.warmUp();
+    }
+    if (effects.hasTools()) {
+      stores.watch();
+      if (settings.schedulerEnabled()) {
+        effects.unknownCount().startPolling();
+      }
+    }
+    running = true;
+  }
+
+  @Override
+  public void stop() {
+    engine.shutdown().drain(settings.shutdownGrace());
+    running = false;
+  }
+
+  @Override
+  public void close() {
+    effects.unknownCount().stop();
+  }
+
+  @Override
+  public boolean isRunning() {
+    return running;
+  }
+
+  @Override
+  public boolean isPauseable() {
+    return false;
+  }
+
+  @Override
+  public int getPhase() {
+    return PHASE;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.agentresilience.autoconfigure;
+
+import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
+import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/** Reads {@code agent.resilience.enabled}. Boot's own condition would take a typo for "off". */
+abstract class Switch extends SpringBootCondition {
+  private final boolean wanted;
+
+  private Switch(boolean wanted) {
+    this.wanted = wanted;
+  }
+
+  @Override
+  public ConditionOutcome getMatchOutcome(
+      ConditionContext context, AnnotatedTypeMetadata metadata) {
+    boolean enabled = ResilienceSettings.isEnabled(context.getEnvironment());
+    return new ConditionOutcome(enabled == wanted, "agent.resilience.enabled is " + enabled);
+  }
+
+  static final class On extends Switch {
+    On() {
+      super(true);
+    }
+  }
+
+  static final class Off extends Switch {
+    Off() {
+      super(false);
+    }
+  }
+}

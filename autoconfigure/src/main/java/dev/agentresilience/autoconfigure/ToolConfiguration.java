@@ -1,0 +1,55 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.tool.Interception;
+import dev.agentresilience.tool.ToolAdvisor;
+import dev.agentresilience.tool.ToolCatalog;
+import java.util.stream.Stream;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
+
+/** The advisor, and the catalog of the methods that it guards. */
+@Configuration(proxyBeanMethods = false)
+@Import(ToolConfiguration.ProxyCreator.class)
+class ToolConfiguration {
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static ToolAdvisor agentResilienceAdvisor(
+      ObjectProvider<ToolCatalog> catalog, Environment environment) {
+    return new ToolAdvisor(catalog::getObject, interception(environment));
+  }
+
+  @Bean
+  ToolCatalog agentResilienceToolCatalog(
+      Engine engine, ResilienceSettings settings, StoreMistakes store, Environment environment) {
+    return new ToolCatalog(
+        engine,
+        settings.defaults(),
+        interception(environment),
+        Stream.concat(settings.mistakes().stream(), store.mistakes().stream()).toList());
+  }
+
+  private static Interception interception(Environment environment) {
+    return new Interception(
+        environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true));
+  }
+
+  /** Tools must be guarded also where Boot's own AOP configuration is off. */
+  static final class ProxyCreator implements ImportBeanDefinitionRegistrar {
+    @Override
+    public void registerBeanDefinitions(
+        AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+      AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+    }
+  }
+}

@@ -1,0 +1,212 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.domain.Breaker;
+import dev.agentresilience.domain.Permits;
+import dev.agentresilience.quota.Quota;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a body needs before it may start, in order: the breaker, the bulkhead, the quota. Each is
+ * given back exactly once. An {@link Attempt} extends it, to be one allocation rather than two.
+ */
+abstract class Admission extends Watchdog.Watched {
+  /** A longer wait is a queue, not just the round trip to a shared quota. */
+  private static final long QUEUED_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  final Call call;
+  private long ticket = Breaker.REFUSED;
+  private boolean ticketIsBorrowed;
+  private boolean queued;
+  private @Nullable Admission permitHolder;
+  private int permitUsers;
+  private Quota.@Nullable Grant grant;
+
+  Admission(Call call) {
+    this.call = call;
+  }
+
+  abstract Step admitted();
+
+  abstract Step refused(CallRejectedException rejection);
+
+  abstract boolean isUnwanted();
+
+  /** Goes through the three, and on to {@link #admitted} or {@link #refused}. */
+  final Step admit(boolean mayShareParentsPermit) {
+    return passBreaker(mayShareParentsPermit, false);
+  }
+
+  private Step passBreaker(boolean mayShare, boolean hasAllElse) {
+    Breaker breaker = call.domain().breaker;
+    long outersProbe = breaker.isOpen() ? probeOfEnclosingAttempt() : Breaker.REFUSED;
+    ticketIsBorrowed = outersProbe != Breaker.REFUSED;
+    ticket = ticketIsBorrowed ? outersProbe : breaker.admit();
+    if (ticket == Breaker.REFUSED) {
+      return refuse(Rejections.breakerOpen(call));
+    }
+    if (Breaker.isProbe(ticket) && !ticketIsBorrowed) {
+      return new Await<>(
+          Await.Kind.STORE,
+          breaker.confirmProbe(),
+          (ours, failure) -> {
+            if (!Boolean.TRUE.equals(ours)) {
+              return refuse(Rejections.breakerOpen(call));
+            }
+            return hasAllElse ? admitted() : enterBulkhead(mayShare);
+          });
+    }
+    return hasAllElse ? admitted() : enterBulkhead(mayShare);
+  }
+
+  /** A probe that calls its own domain would otherwise be refused by itself, and never close it. */
+  private long probeOfEnclosingAttempt() {
+    for (Attempt outer = call.parent; outer != null; outer = outer.call.parent) {
+      long outers = ((Admission) outer).peekTicket();
+      if (outer.call.domain() == call.domain()
+          && Breaker.isProbe(outers)
+          && call.domain().breaker.isCurrent(outers)) {
+        return outers;
+      }
+    }
+    return Breaker.REFUSED;
+  }
+
+  private Step enterBulkhead(boolean mayShare) {
+    Permits permits = call.domain().permits;
+    if (mayShare && sharePermit()) {
+      return passQuota(false);
+    }
+    if (permits.tryTake()) {
+      holdPermit();
+      return passQuota(false);
+    }
+    queued = true;
+    return call.waitFor(
+        permits.queue(call.nanosLeft()),
+        (taken, cancelled) -> {
+          if (Boolean.TRUE.equals(taken)) {
+            holdPermit();
+            return passQuota(true);
+          }
+          return refuse(
+              cancelled != null
+                  ? Rejections.stopped(call, isUnwanted())
+                  : Rejections.bulkheadFull(call));
+        });
+  }
+
+  private void holdPermit() {
+    permitHolder = this;
+    permitUsers = 1;
+  }
+
+  /** Without this, a tool that calls its own domain would wait for the permit that it holds. */
+  private boolean sharePermit() {
+    for (Call inner = call;
+        inner.isOnParentsThread && inner.parent != null;
+        inner = inner.parent.call) {
+      Admission holder = ((Admission) inner.parent).permitHolder;
+      if (inner.parent.call.domain() == call.domain() && holder != null && holder.addPermitUser()) {
+        permitHolder = holder;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private synchronized boolean addPermitUser() {
+    return permitUsers > 0 && ++permitUsers > 0;
+  }
+
+  private Step passQuota(boolean hasWaited) {
+    Quota quota = call.domain().quota;
+    if (quota.isOpen() || isUnwanted()) {
+      return hasWaited ? afterWaiting() : admitted();
+    }
+    long asked = call.engine().time.nanos();
+    return call.waitFor(
+        quota.acquire(call.inputTokens(), call.nanosLeft()),
+        (granted, failure) -> {
+          if (granted == null) {
+            return refuse(
+                failure instanceof CallRejectedException rejection
+                    ? rejection
+                    : Rejections.stopped(call, isUnwanted()));
+          }
+          grant = granted;
+          queued |= call.engine().time.nanos() - asked > QUEUED_NANOS;
+          return afterWaiting();
+        });
+  }
+
+  private Step afterWaiting() {
+    return call.domain().breaker.isCurrent(ticket) ? admitted() : passBreaker(false, true);
+  }
+
+  final boolean hadToQueue() {
+    return queued;
+  }
+
+  final Step refuse(CallRejectedException rejection) {
+    withdraw();
+    return refused(rejection);
+  }
+
+  /** Gives everything back, because the body will not start. */
+  final void withdraw() {
+    releaseTicket();
+    releasePermit();
+    Quota.Grant unused = takeGrant();
+    if (unused != null) {
+      unused.refund();
+    }
+  }
+
+  final void recordInBreaker(boolean failed, long elapsedNanos) {
+    long taken = takeTicket();
+    if (taken != Breaker.REFUSED) {
+      call.domain().breaker.record(taken, failed, elapsedNanos);
+    }
+  }
+
+  final void releaseTicket() {
+    long taken = takeTicket();
+    if (!ticketIsBorrowed) {
+      call.domain().breaker.release(taken);
+    }
+  }
+
+  final boolean isProbe() {
+    return Breaker.isProbe(peekTicket());
+  }
+
+  private synchronized long peekTicket() {
+    return ticket;
+  }
+
+  private synchronized long takeTicket() {
+    long taken = ticket;
+    ticket = Breaker.REFUSED;
+    return taken;
+  }
+
+  final void releasePermit() {
+    Admission holder = permitHolder;
+    permitHolder = null;
+    if (holder != null && holder.removePermitUser()) {
+      call.domain().permits.release();
+    }
+  }
+
+  private synchronized boolean removePermitUser() {
+    return --permitUsers == 0;
+  }
+
+  final synchronized Quota.@Nullable Grant takeGrant() {
+    Quota.Grant taken = grant;
+    grant = null;
+    return taken;
+  }
+}

@@ -1,0 +1,103 @@
+package dev.agentresilience.call;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Waits without a thread. */
+final class AsyncDriver {
+  private final Call call;
+  private final Driven driven;
+  private final Runnable whenDone;
+  private volatile @Nullable Await<?> waitingFor;
+  private volatile boolean cancelled;
+
+  /** A whole call, or one copy of a hedged attempt. */
+  interface Driven {
+    /** Nobody wants the result any more. */
+    void abandon();
+
+    /** Ends it after a fault in a decision, so that no caller waits for ever. */
+    void broke(Throwable fault);
+  }
+
+  AsyncDriver(Call call, Driven driven, Runnable whenDone) {
+    this.call = call;
+    this.driven = driven;
+    this.whenDone = whenDone;
+  }
+
+  static CompletableFuture<@Nullable Object> future(Tool tool, Work work) {
+    Frame frame = Frame.current(tool.engine);
+    Call call =
+        new Call(
+            tool,
+            work,
+            frame,
+            new Offshore(CallContext.capture(CarriedFrame.from(tool.engine, frame)), null));
+    CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+    AsyncDriver driver =
+        new AsyncDriver(
+            call,
+            call,
+            () -> {
+              Throwable failure = call.failure();
+              if (failure != null) {
+                result.completeExceptionally(failure);
+              } else if (!result.complete(call.value())) {
+                call.discardResult();
+              }
+            });
+    // A caller also gives up by completing the future itself, as orTimeout does.
+    result.whenComplete((value, failure) -> driver.cancel());
+    boolean inTransaction = tool.wouldJoinThreadsTransaction();
+    driver.goOn(() -> call.begin(inTransaction));
+    return result;
+  }
+
+  void cancel() {
+    cancelled = true;
+    driven.abandon();
+    Await<?> await = waitingFor;
+    if (await != null) {
+      await.cancel();
+    }
+  }
+
+  /** Takes the next decision on this thread, in the caller's context. */
+  void goOn(Supplier<Step> decision) {
+    try (CallContext.Entered ignored = call.context().enter()) {
+      Step step;
+      try {
+        step = decision.get();
+        while (step instanceof Await<?> await && await.future.isDone()) {
+          step = await.resume();
+        }
+      } catch (RuntimeException | Error fault) {
+        driven.broke(fault);
+        step = Step.End.DONE;
+      }
+      drive(step);
+    }
+  }
+
+  void drive(Step step) {
+    if (!(step instanceof Await<?> await)) {
+      whenDone.run();
+      return;
+    }
+    waitingFor = await;
+    await.future.whenComplete(
+        (value, failure) -> {
+          if (await.endsOnSharedThread()) {
+            call.engine().workers.resume(() -> goOn(await::resume));
+          } else {
+            goOn(await::resume);
+          }
+        });
+    if (cancelled) {
+      await.cancel();
+    }
+    await.start();
+  }
+}

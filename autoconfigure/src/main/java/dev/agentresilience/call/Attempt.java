@@ -1,0 +1,345 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.context.Current;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.quota.Quota;
+import dev.agentresilience.run.Run;
+import dev.agentresilience.time.Timekeeper;
+import io.micrometer.observation.Observation;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a tool's body, of a fallback or of a look-up, under its deadline. */
+final class Attempt extends Admission implements Step, Frame {
+  private static final Log log = LogFactory.getLog(Attempt.class);
+
+  /** A body that heeds an interrupt has ended well within this. */
+  private static final long HANGING_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  final AttemptOwner owner;
+  final Code code;
+  private final int number;
+  private long started;
+  private @Nullable Thread thread;
+  private boolean interruptedByUs;
+  private volatile boolean timedOut;
+  private volatile boolean cancelled;
+  private volatile boolean ended;
+  private volatile @Nullable Notes notes;
+
+  Attempt(Call call, AttemptOwner owner, Code code, int number) {
+    super(call);
+    this.owner = owner;
+    this.code = code;
+    this.number = number;
+  }
+
+  @Override
+  Step admitted() {
+    return isUnwanted() ? refuse(Rejections.stopped(call, true)) : owner.admitted(this);
+  }
+
+  @Override
+  Step refused(CallRejectedException rejection) {
+    return owner.failed(Setback.rejected(rejection));
+  }
+
+  @Override
+  boolean isUnwanted() {
+    return owner.isStopped();
+  }
+
+  /** The time that it gets if it starts now. A fallback must run although the call's is over. */
+  long allowedNanos(long now) {
+    Domain domain = call.domain();
+    return switch (code.role()) {
+      case BODY -> Math.min(domain.attemptNanos, call.deadline - now);
+      case FALLBACK -> Objects.requireNonNullElse(code.guardedIn(), domain).totalNanos;
+      case RECONCILE -> domain.attemptNanos;
+    };
+  }
+
+  /** Starts the clock, and hands the body to the driver. */
+  Step start(long notAfter) {
+    started = call.engine().time.nanos();
+    deadline = Math.min(notAfter, started + allowedNanos(started));
+    if (deadline <= started) {
+      return refuse(Rejections.deadline(call));
+    }
+    call.bodyStarts(this);
+    Detached detached = null;
+    if (!owner.holdsThread() || isIsolated()) {
+      detached = new Detached(this);
+      notes().detached = detached;
+    }
+    call.engine().watchdog.watch(this);
+    return detached == null ? this : detached.await();
+  }
+
+  boolean isIsolated() {
+    return call.domain().isolated && code.guardedIn() == null;
+  }
+
+  boolean hasEffect() {
+    return call.tool.effect != null && code.role() != Code.Role.RECONCILE;
+  }
+
+  Step runHere() {
+    Object value = null;
+    Throwable thrown = null;
+    Current.Binding replaced = Current.bind(this);
+    try {
+      if (enter()) {
+        value = invoke();
+      } else {
+        thrown = new CancellationException();
+      }
+    } catch (Throwable failure) {
+      thrown = failure;
+    } finally {
+      exit();
+      Current.bind(replaced);
+    }
+    if (thrown != null && !isOverdue() && Causes.isInterrupt(thrown)) {
+      Thread.currentThread().interrupt();
+    }
+    bodyEnded();
+    return judge(value, thrown);
+  }
+
+  @Nullable Object invoke() throws Throwable {
+    Observation observation = call.observation();
+    try (Observation.Scope ignored = observation == null ? null : observation.openScope()) {
+      return switch (code.role()) {
+        case BODY -> call.work.run();
+        case FALLBACK -> call.work.fallback(code.index(), call.failureForFallback());
+        case RECONCILE -> call.work.reconcile();
+      };
+    }
+  }
+
+  /** Makes this thread the one to interrupt, unless it is too late to start. */
+  synchronized boolean enter() {
+    if (timedOut || cancelled) {
+      return false;
+    }
+    thread = Thread.currentThread();
+    return true;
+  }
+
+  /** After this no interrupt of ours can arrive, and none is left on the thread. */
+  void exit() {
+    boolean clear;
+    synchronized (this) {
+      if (thread != Thread.currentThread()) {
+        return;
+      }
+      thread = null;
+      clear = interruptedByUs;
+    }
+    if (clear) {
+      Thread.interrupted();
+      for (Attempt outer = call.parent; outer != null; outer = outer.call.parent) {
+        outer.repeatInterrupt();
+      }
+    }
+  }
+
+  /** Clearing the inner attempt's interrupt has cleared an outer one's too. */
+  private synchronized void repeatInterrupt() {
+    if (interruptedByUs && thread == Thread.currentThread()) {
+      thread.interrupt();
+    }
+  }
+
+  synchronized boolean isOnThisThread() {
+    return thread == Thread.currentThread();
+  }
+
+  private void interrupt() {
+    if (thread != null) {
+      interruptedByUs = true;
+      thread.interrupt();
+    }
+  }
+
+  @Override
+  boolean canExpire() {
+    return !timedOut && !cancelled && code.guardedIn() == null;
+  }
+
+  @Override
+  void expire() {
+    Timekeeper time = call.engine().time;
+    synchronized (this) {
+      if (ended || !canExpire()) {
+        return;
+      }
+      timedOut = true;
+      interrupt();
+    }
+    // Now, not when the body ends: a probe that hangs would keep the breaker half open.
+    recordInBreaker(true, time.nanos() - started);
+    Notes taken = notes;
+    if (taken != null && taken.detached != null) {
+      taken.detached.timedOut();
+    } else {
+      time.schedule(HANGING_NANOS, this::warnIfHanging);
+    }
+  }
+
+  private void warnIfHanging() {
+    if (!ended) {
+      log.warn(
+          "Tool %s ignores the interrupt at its timeout and still holds its caller's thread. Give its client a timeout, or use thread isolation: agent.resilience.domains.%s.timeout.isolation=thread"
+              .formatted(call.tool.spec.name(), call.domain().name));
+    }
+  }
+
+  synchronized void cancel(boolean threadIsOurs) {
+    cancelled = true;
+    if (threadIsOurs) {
+      interrupt();
+    }
+  }
+
+  boolean acceptElement() {
+    if (!call.hasEmitted()) {
+      synchronized (this) {
+        if (timedOut || cancelled) {
+          return false;
+        }
+        call.emitted();
+      }
+      // From here the thread runs the subscriber's code, which is not ours to interrupt.
+      exit();
+      long elapsed = call.engine().time.nanos() - started;
+      notes().firstElementNanos = elapsed;
+      if (isProbe()) {
+        recordInBreaker(false, elapsed);
+      }
+    }
+    return !timedOut && !cancelled;
+  }
+
+  /** The body has really ended, which may be long after the call stopped waiting for it. */
+  void bodyEnded() {
+    ended = true;
+    call.engine().watchdog.forget(this);
+    releasePermit();
+    Notes taken = notes;
+    if (taken != null && taken.hasUsage()) {
+      Quota.Grant grant = takeGrant();
+      if (grant != null) {
+        grant.settle(taken.inputTokens(), taken.outputTokens());
+      }
+    }
+    call.bodyEnded(this);
+  }
+
+  /** A result that no caller will see. If it is an effect's success, it is still stored. */
+  void lateResult(@Nullable Object value) {
+    FailureRules rules = call.engine().rules;
+    if (hasEffect() && rules.ofReturned(value) == null) {
+      call.effect().succeededLate(value);
+    }
+    rules.discard(value);
+  }
+
+  Step judge(@Nullable Object value, @Nullable Throwable thrown) {
+    Setback setback = Setbacks.of(this, value, thrown);
+    if (setback == null && timedOut && !call.domain().isolated) {
+      log.warn(
+          "Tool %s succeeded after its timeout, and its result is returned. To end calls on time, use thread isolation: agent.resilience.domains.%s.timeout.isolation=thread"
+              .formatted(call.tool.spec.name(), call.domain().name));
+    }
+    return conclude(value, setback);
+  }
+
+  Step cancelled() {
+    return conclude(null, Setback.interrupted(call));
+  }
+
+  private Step conclude(@Nullable Object value, @Nullable Setback setback) {
+    if (code.isBody()) {
+      Accounting.afterBody(this, setback);
+    }
+    return setback == null ? owner.succeeded(value) : owner.failed(setback);
+  }
+
+  /** For a stream, the time to its first element. */
+  long responseNanos() {
+    Notes taken = notes;
+    return taken != null && taken.firstElementNanos >= 0
+        ? taken.firstElementNanos
+        : call.engine().time.nanos() - started;
+  }
+
+  /** Also before the watchdog has come by: a client's own timeout may be set to the same moment. */
+  boolean isOverdue() {
+    return timedOut || (code.guardedIn() == null && call.engine().time.nanos() >= deadline);
+  }
+
+  int number() {
+    return number;
+  }
+
+  long startedNanos() {
+    return started;
+  }
+
+  boolean endedInTime() {
+    return ended && !timedOut && !cancelled;
+  }
+
+  /** The deadline of calls nested in it. A stream's own moves on with each element. */
+  long limitForNested() {
+    if (code.isBody()) {
+      return code.style() == Style.FLUX ? call.deadline : deadline;
+    }
+    return Math.min(deadline, call.outerLimit());
+  }
+
+  Notes notes() {
+    Notes taken = notes;
+    if (taken == null) {
+      synchronized (this) {
+        taken = notes;
+        if (taken == null) {
+          taken = new Notes();
+          notes = taken;
+        }
+      }
+    }
+    return taken;
+  }
+
+  @Nullable Notes notesIfAny() {
+    return notes;
+  }
+
+  @Override
+  public Engine engine() {
+    return call.engine();
+  }
+
+  @Override
+  public @Nullable Run run() {
+    return call.run;
+  }
+
+  @Override
+  public Attempt attempt() {
+    return this;
+  }
+
+  @Override
+  public @Nullable CarriedFrame carried() {
+    return call.carried;
+  }
+}

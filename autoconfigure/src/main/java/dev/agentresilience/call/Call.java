@@ -1,0 +1,392 @@
+package dev.agentresilience.call;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.run.Run;
+import io.micrometer.observation.Observation;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call, from the checks before its first attempt to its result. What only a failure or an
+ * effect needs is in other objects, which a plain success never allocates.
+ */
+final class Call implements AttemptOwner, AsyncDriver.Driven {
+  final Tool tool;
+  final Work work;
+  final @Nullable Attempt parent;
+  final @Nullable Run run;
+  final @Nullable CarriedFrame carried;
+  final boolean isOnParentsThread;
+  final long deadline;
+
+  private final long started;
+  private boolean holdsThread;
+  private boolean inTransaction;
+  private volatile boolean abandoned;
+  private int attempts;
+  private @Nullable Object result;
+  private boolean failed;
+  private volatile @Nullable Extras extras;
+
+  /** The parts that most calls do without. */
+  private static final class Extras {
+    @Nullable Offshore offshore;
+    @Nullable Observation observation;
+    @Nullable Recovery recovery;
+    @Nullable EffectSteps effect;
+    @Nullable Run runOfNested;
+    @Nullable String operationId;
+    @Nullable Throwable callersFailure;
+    long inputTokens;
+    volatile boolean emitted;
+  }
+
+  /**
+   * Starts the call's clock.
+   *
+   * @param offshore null for a call that holds its caller's thread
+   */
+  Call(Tool tool, Work work, @Nullable Frame frame, @Nullable Offshore offshore) {
+    this.tool = tool;
+    this.work = work;
+    holdsThread = offshore == null;
+    parent = frame == null ? null : frame.attempt();
+    carried = frame == null ? null : frame.carried();
+    Run open = frame == null ? null : frame.run();
+    run = open == null && parent != null ? parent.call.runOfNested() : open;
+    isOnParentsThread = parent != null && parent.isOnThisThread();
+    started = tool.engine.time.nanos();
+    deadline = Math.min(started + tool.domain.totalNanos, limitOf(parent, run));
+    if (offshore != null) {
+      extras().offshore = offshore;
+    }
+  }
+
+  private static long limitOf(@Nullable Attempt parent, @Nullable Run run) {
+    return Math.min(
+        parent == null ? Long.MAX_VALUE : parent.limitForNested(),
+        run == null ? Long.MAX_VALUE : run.deadline());
+  }
+
+  Step begin(boolean wouldJoinTransaction) {
+    inTransaction = wouldJoinTransaction;
+    if (engine().observations != null) {
+      extras().observation = Tracing.start(this, engine().observations);
+    }
+    CallRejectedException rejection = Preconditions.check(this, started);
+    if (rejection != null) {
+      return end(Setback.rejected(rejection));
+    }
+    if (parent != null && parent.code.isBody()) {
+      parent.call.domain().called(domain());
+    }
+    if (tool.spec.hasTokens()) {
+      extras().inputTokens = work.inputTokens(runId(), scope());
+    }
+    if (tool.effect == null) {
+      return nextAttempt();
+    }
+    return EffectSteps.begin(this, tool.effect, steps -> extras().effect = steps);
+  }
+
+  Step nextAttempt() {
+    attempts++;
+    // Only a limit from outside, or a wait, can have used up the time of a first attempt.
+    if ((attempts > 1 || tool.effect != null ? nanosLeft() : deadline - started) <= 0) {
+      return failed(Setback.rejected(Rejections.deadline(this)));
+    }
+    if (tool.hedged && !inTransaction) {
+      return new Hedge(this, attempts).await();
+    }
+    return new Attempt(this, this, tool.body, attempts).admit(true);
+  }
+
+  @Override
+  public Step admitted(Attempt attempt) {
+    return tool.effect == null ? attempt.start(Long.MAX_VALUE) : effect().beforeBody(attempt);
+  }
+
+  void bodyStarts(Attempt attempt) {
+    Extras more = extras;
+    if (more != null && more.recovery != null && attempt.code.isBody()) {
+      more.recovery.retryStarts();
+    }
+    if (attempt.hasEffect()) {
+      effect().bodyStarts();
+    }
+  }
+
+  void bodyEnded(Attempt attempt) {
+    if (attempt.hasEffect()) {
+      effect().bodyEnded();
+    }
+  }
+
+  @Override
+  public Step succeeded(@Nullable Object value) {
+    domain().budget.earn();
+    Extras more = extras;
+    if (more == null || more.recovery == null) {
+      domain().retries.succeededAtOnce();
+    } else {
+      more.recovery.succeeded();
+    }
+    return deliver(value, Outcome.SUCCESS);
+  }
+
+  @Override
+  public Step failed(Setback setback) {
+    return recovery().after(setback);
+  }
+
+  /** Ends the call with a result that an effect stores first. */
+  Step deliver(@Nullable Object value, Outcome outcome) {
+    return tool.effect == null ? end(value, outcome) : effect().store(value, outcome);
+  }
+
+  /** Ends the call with a failure, for which an effect frees its key first. */
+  Step giveUp(Setback setback) {
+    return tool.effect == null ? end(setback) : effect().release(setback);
+  }
+
+  Step end(@Nullable Object value, Outcome outcome) {
+    result = value;
+    return close(outcome, null);
+  }
+
+  Step end(Setback setback) {
+    result = setback.failure();
+    failed = !setback.returned();
+    boolean untouched =
+        !(setback.failure() instanceof CallRejectedException rejection)
+            || rejection.reason() != RejectionReason.IN_PROGRESS;
+    handOver(setback.failure(), spends(setback), untouched);
+    return close(
+        setback.isRejection() ? Outcome.REJECTED : Outcome.FAILURE, setback.verdict().cause());
+  }
+
+  /** Ends the call with one of the exceptions that speak of an effect's record. */
+  Step endWith(AgentToolException failure) {
+    result = failure;
+    failed = true;
+    handOver(failure, true, false);
+    return close(
+        failure instanceof OutcomeUnknownException ? Outcome.UNKNOWN : Outcome.FAILURE,
+        failure.getClass().getSimpleName());
+  }
+
+  /** A call that had one attempt and no say over more leaves its failure to the call around it. */
+  private boolean spends(Setback setback) {
+    boolean couldRetry = domain().settings.retry().maxAttempts() > 1 && !inTransaction;
+    return setback.isRejection()
+        || setback.isSpent()
+        || attempts > 1
+        || (couldRetry && setback.fallsBack());
+  }
+
+  private void handOver(Object failure, boolean spent, boolean untouched) {
+    engine()
+        .ownership
+        .mark(
+            parent,
+            failure,
+            new Ownership.Mark(domain().name, engine().time.nanos(), spent, untouched));
+    Preconditions.countFailure(this, failure);
+  }
+
+  private Step close(Outcome outcome, @Nullable String cause) {
+    tool.meters.called(outcome, engine().time.nanos() - started);
+    Extras more = extras;
+    if (more != null && more.recovery != null) {
+      more.recovery.close(result);
+    }
+    if (more != null && more.observation != null) {
+      Tracing.stop(more.observation, outcome, cause, attempts);
+    }
+    return Step.End.DONE;
+  }
+
+  @Override
+  public void broke(Throwable fault) {
+    result = fault;
+    failed = true;
+    EffectSteps effect = extras().effect;
+    if (effect != null) {
+      effect.abort();
+    }
+  }
+
+  @Nullable Object result() throws Throwable {
+    Extras more = extras;
+    if (more != null && more.callersFailure != null) {
+      throw more.callersFailure;
+    }
+    if (failed) {
+      throw (Throwable) requireNonNull(result);
+    }
+    return result;
+  }
+
+  @Nullable Throwable failure() {
+    return failed ? (Throwable) result : null;
+  }
+
+  @Nullable Object value() {
+    return failed ? null : result;
+  }
+
+  void discardResult() {
+    engine().rules.discard(value());
+  }
+
+  /** Lets an interrupted caller go while the effect that it started is still being recorded. */
+  void detachCaller() {
+    holdsThread = false;
+    extras().callersFailure = effect().unknownOutcome(null);
+  }
+
+  /** A wait that the caller's leaving ends, and the shutdown too unless a running body needs it. */
+  <T> Step waitFor(CompletableFuture<T> wait, Await.Next<T> next) {
+    if (parent == null) {
+      engine().shutdown.cancelAtShutdown(wait);
+    }
+    return new Await<>(Await.Kind.DELAY, wait, next);
+  }
+
+  @Override
+  public void abandon() {
+    abandoned = true;
+  }
+
+  boolean isAbandoned() {
+    return abandoned;
+  }
+
+  @Override
+  public boolean isStopped() {
+    return abandoned || (holdsThread && Thread.currentThread().isInterrupted());
+  }
+
+  @Override
+  public boolean holdsThread() {
+    return holdsThread;
+  }
+
+  Engine engine() {
+    return tool.engine;
+  }
+
+  Domain domain() {
+    return tool.domain;
+  }
+
+  int attempts() {
+    return attempts;
+  }
+
+  boolean isInTransaction() {
+    return inTransaction;
+  }
+
+  long nanosLeft() {
+    return deadline - engine().time.nanos();
+  }
+
+  long outerLimit() {
+    return limitOf(parent, run);
+  }
+
+  @Nullable String runId() {
+    return run == null ? null : run.id();
+  }
+
+  /**
+   * The tenant. A step of the call always runs on its caller's thread or in its caller's context.
+   */
+  @Nullable String scope() {
+    return engine().scopes.current(Frame.current(engine()));
+  }
+
+  long inputTokens() {
+    Extras more = extras;
+    return more == null ? 0 : more.inputTokens;
+  }
+
+  @Nullable Observation observation() {
+    Extras more = extras;
+    return more == null ? null : more.observation;
+  }
+
+  boolean hasEmitted() {
+    Extras more = extras;
+    return more != null && more.emitted;
+  }
+
+  void emitted() {
+    extras().emitted = true;
+  }
+
+  EffectSteps effect() {
+    return requireNonNull(extras().effect);
+  }
+
+  Throwable failureForFallback() {
+    return recovery().last().asThrowable();
+  }
+
+  Recovery recovery() {
+    Extras more = extras();
+    if (more.recovery == null) {
+      more.recovery = new Recovery(this);
+    }
+    return more.recovery;
+  }
+
+  /**
+   * A blocking call first asks for it on its caller's thread, and only when it has to leave that.
+   */
+  CallContext context() {
+    Extras more = extras();
+    if (more.offshore == null) {
+      more.offshore =
+          new Offshore(
+              CallContext.capture(CarriedFrame.from(engine(), Frame.current(engine()))), null);
+    }
+    return more.offshore.context();
+  }
+
+  Offshore.Publishers publishers() {
+    return requireNonNull(requireNonNull(extras().offshore).publishers());
+  }
+
+  synchronized String operationId() {
+    Extras more = extras();
+    if (more.operationId == null) {
+      more.operationId = UUID.randomUUID().toString();
+    }
+    return more.operationId;
+  }
+
+  private synchronized Run runOfNested() {
+    Extras more = extras();
+    if (more.runOfNested == null) {
+      more.runOfNested = new Run(null, engine().runSettings, started, null);
+    }
+    return more.runOfNested;
+  }
+
+  private synchronized Extras extras() {
+    Extras more = extras;
+    if (more == null) {
+      more = new Extras();
+      extras = more;
+    }
+    return more;
+  }
+}

@@ -1,0 +1,52 @@
+package dev.agentresilience.call;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads cause chains, which may be long or circular. */
+final class Causes {
+  private static final int MAX_DEPTH = 64;
+  private static final int MAX_SUPPRESSED = 16;
+
+  private Causes() {}
+
+  /** The failure and its causes, outermost first. */
+  static Stream<Throwable> of(@Nullable Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, cause -> requireNonNull(cause).getCause())
+        .limit(MAX_DEPTH)
+        .map(Objects::requireNonNull);
+  }
+
+  /** The failure without the wrappers that futures put around it. */
+  static Throwable unwrap(Throwable failure) {
+    return of(failure).filter(cause -> !isFromFuture(cause)).findFirst().orElse(failure);
+  }
+
+  /** An interrupt that a future reports was another thread's. */
+  static boolean isInterrupt(Throwable failure) {
+    return of(failure)
+        .takeWhile(cause -> !isFromFuture(cause))
+        .anyMatch(InterruptedException.class::isInstance);
+  }
+
+  private static boolean isFromFuture(Throwable failure) {
+    return failure instanceof CompletionException || failure instanceof ExecutionException;
+  }
+
+  /** A tool may throw one instance again and again, which must not grow without end. */
+  static void suppress(@Nullable Throwable first, Throwable later) {
+    if (first != null && !isSame(first, later) && first.getSuppressed().length < MAX_SUPPRESSED) {
+      first.addSuppressed(later);
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Equal failures may still come from different calls.
+  static boolean isSame(@Nullable Object one, @Nullable Object other) {
+    return one == other;
+  }
+}

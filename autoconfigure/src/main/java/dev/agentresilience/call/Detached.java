@@ -1,0 +1,264 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.context.Current;
+import io.micrometer.observation.Observation;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An attempt that no thread of the call waits in: it runs on a worker, or is a future or a
+ * publisher. It has two ends, which a timeout tears apart: when the call stops waiting for it, and
+ * when the body really ends.
+ */
+final class Detached {
+  private final Attempt attempt;
+  private final Call call;
+  private final Engine engine;
+  private final CallContext context;
+  private final boolean onWorker;
+  private final CompletableFuture<Ending> ending = new CompletableFuture<>();
+
+  private boolean invoking = true;
+  private boolean decided;
+  private boolean stopped;
+  private @Nullable Ending bodyEnding;
+  private @Nullable Runnable stopper;
+  private @Nullable Future<?> lastChance;
+
+  private record Ending(@Nullable Object value, @Nullable Throwable thrown) {}
+
+  Detached(Attempt attempt) {
+    this.attempt = attempt;
+    call = attempt.call;
+    engine = call.engine();
+    context = call.context().within(attempt);
+    onWorker = attempt.code.style() == Style.BLOCKING || attempt.isIsolated();
+  }
+
+  Step await() {
+    ending.whenComplete(
+        (ended, cancelled) -> {
+          if (cancelled != null) {
+            attempt.cancel(onWorker);
+            stop();
+          }
+        });
+    Await.Kind kind = attempt.hasEffect() ? Await.Kind.EFFECT : Await.Kind.BODY;
+    return new Await<>(
+            kind,
+            ending,
+            (ended, cancelled) ->
+                ended == null ? attempt.cancelled() : attempt.judge(ended.value(), ended.thrown()))
+        .startedBy(this::start);
+  }
+
+  private void start() {
+    if (!onWorker) {
+      invoke();
+      return;
+    }
+    try {
+      engine.workers.run(attempt.code, this::invoke);
+    } catch (RuntimeException | OutOfMemoryError noThread) {
+      ended(null, noThread);
+      invoked();
+    }
+  }
+
+  private void invoke() {
+    try (CallContext.Entered ignored = context.enter()) {
+      if (attempt.enter()) {
+        try {
+          listenTo(attempt.invoke());
+        } finally {
+          attempt.exit();
+        }
+      } else {
+        ended(null, new CancellationException());
+      }
+    } catch (Throwable thrown) {
+      ended(null, thrown);
+    }
+    invoked();
+  }
+
+  private void listenTo(@Nullable Object returned) {
+    Style style = attempt.code.style();
+    if (style == Style.BLOCKING) {
+      ended(returned, null);
+    } else if (returned == null) {
+      throw new NullPointerException(
+          "A method of tool "
+              + call.tool.spec.name()
+              + " returned null in place of a future or a publisher");
+    } else if (style == Style.FUTURE) {
+      listenToStage((CompletionStage<?>) returned);
+    } else {
+      call.publishers().subscribe(returned, this);
+    }
+  }
+
+  /** Cancelling a future seldom stops its work, and would hide how an effect ended. */
+  private void listenToStage(CompletionStage<?> stage) {
+    stage.whenComplete(this::ended);
+    if (!attempt.hasEffect()) {
+      stopBy(() -> stage.toCompletableFuture().cancel(true));
+    }
+  }
+
+  /** Says how to stop the body. If that is already due, it happens now. */
+  void stopBy(Runnable stop) {
+    synchronized (this) {
+      stopper = stop;
+      if (!stopped) {
+        return;
+      }
+    }
+    stop();
+  }
+
+  private void stop() {
+    Runnable stop;
+    synchronized (this) {
+      stopped = true;
+      stop = stopper;
+      stopper = null;
+    }
+    if (stop != null) {
+      try {
+        stop.run();
+      } finally {
+        ended(null, new CancellationException());
+      }
+    }
+  }
+
+  /** Called on the timer's thread. */
+  void timedOut() {
+    if (attempt.owner.holdsThread()) {
+      giveUpWaiting();
+    } else {
+      engine.workers.resume(this::giveUpWaiting);
+    }
+  }
+
+  private void giveUpWaiting() {
+    synchronized (this) {
+      if (decided) {
+        return;
+      }
+      decided = true;
+      if (attempt.code.style() == Style.FUTURE && attempt.hasEffect()) {
+        // A future that never completes must not keep its permit and its lease for ever.
+        lastChance =
+            engine.time.schedule(
+                call.deadline - engine.time.nanos(), () -> ended(null, new TimeoutException()));
+      }
+    }
+    try {
+      stop();
+    } finally {
+      ending.complete(new Ending(null, new CancellationException()));
+    }
+  }
+
+  /** The body has delivered its result. */
+  void ended(@Nullable Object value, @Nullable Throwable thrown) {
+    Ending result =
+        new Ending(
+            value,
+            thrown == null || attempt.code.style() == Style.BLOCKING
+                ? thrown
+                : Causes.unwrap(thrown));
+    boolean first;
+    boolean stillInvoking;
+    synchronized (this) {
+      first = bodyEnding == null;
+      stillInvoking = invoking;
+      if (first) {
+        bodyEnding = result;
+      }
+    }
+    if (!first) {
+      late(result);
+    } else if (!stillInvoking) {
+      finish(result);
+    }
+  }
+
+  /**
+   * The call goes on only once the thread has left the body, and so can no longer be interrupted.
+   */
+  private void invoked() {
+    Ending result;
+    synchronized (this) {
+      invoking = false;
+      result = bodyEnding;
+    }
+    if (result != null) {
+      finish(result);
+    }
+  }
+
+  private void finish(Ending result) {
+    boolean inTime;
+    synchronized (this) {
+      inTime = !decided;
+      decided = true;
+      if (lastChance != null) {
+        lastChance.cancel(false);
+      }
+    }
+    if (!inTime) {
+      late(result);
+    }
+    attempt.bodyEnded();
+    if (inTime && !ending.complete(result)) {
+      late(result);
+    }
+  }
+
+  private void late(Ending result) {
+    if (result.thrown() == null) {
+      attempt.lateResult(result.value());
+    }
+  }
+
+  CarriedFrame frame() {
+    return context.frame();
+  }
+
+  @Nullable Observation observation() {
+    return call.observation();
+  }
+
+  /** Whether an element of a stream may still be passed on. */
+  boolean acceptElement() {
+    return attempt.acceptElement();
+  }
+
+  /** Starts the timeout of a gap in a stream, or pauses it. */
+  void expectElement(boolean expected) {
+    if (attempt.code.isBody()) {
+      engine.watchdog.move(
+          attempt,
+          expected
+              ? Math.min(call.deadline, engine.time.nanos() + call.domain().attemptNanos)
+              : call.deadline);
+    }
+  }
+
+  /** What the subscriber does with an element is no part of the attempt. */
+  void asCaller(Runnable delivery) {
+    Current.Binding replaced = call.context().frame().bind();
+    try {
+      delivery.run();
+    } finally {
+      Current.bind(replaced);
+    }
+  }
+}

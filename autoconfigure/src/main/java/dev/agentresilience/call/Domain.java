@@ -1,0 +1,86 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.domain.Breaker;
+import dev.agentresilience.domain.DomainSettings;
+import dev.agentresilience.domain.Permits;
+import dev.agentresilience.domain.Policies;
+import dev.agentresilience.domain.Retries;
+import dev.agentresilience.domain.RetryBudget;
+import dev.agentresilience.quota.Quota;
+import dev.agentresilience.time.Timekeeper;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** One outside dependency at run time: its settings and the state of its policies. */
+public final class Domain {
+  private static final Log log = LogFactory.getLog(Domain.class);
+
+  final String name;
+  final DomainDefinition definition;
+  final DomainSettings settings;
+  final Retries retries;
+  final RetryBudget budget;
+  final Breaker breaker;
+  final Permits permits;
+  final Quota quota;
+  final long attemptNanos;
+  final long totalNanos;
+  final boolean isolated;
+
+  private final Map<String, Boolean> declaredByCallee = new ConcurrentHashMap<>();
+
+  Domain(String name, DomainDefinition definition, Policies policies, Quota quota) {
+    this.name = name;
+    this.definition = definition;
+    this.quota = quota;
+    settings = definition.calls();
+    retries = policies.retries();
+    budget = policies.budget();
+    breaker = policies.breaker();
+    permits = policies.permits();
+    attemptNanos = Timekeeper.nanosOf(settings.timeout().attempt());
+    totalNanos = Timekeeper.nanosOf(settings.timeout().total());
+    isolated = settings.timeout().isolation() == DomainSettings.Isolation.THREAD;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public DomainDefinition definition() {
+    return definition;
+  }
+
+  public Policies policies() {
+    return new Policies(retries, budget, breaker, permits);
+  }
+
+  public Quota quota() {
+    return quota;
+  }
+
+  /** The domains that this one's tools have called although its {@code calls} lacks them. */
+  public List<String> undeclaredCalls() {
+    return declaredByCallee.entrySet().stream()
+        .filter(entry -> !entry.getValue())
+        .map(Map.Entry::getKey)
+        .sorted()
+        .toList();
+  }
+
+  void called(Domain callee) {
+    if (callee != this && !declaredByCallee.containsKey(callee.name)) {
+      String wanted = DomainNames.canonical(callee.name);
+      boolean declared =
+          definition.layers().calls().stream().map(DomainNames::canonical).anyMatch(wanted::equals);
+      if (declaredByCallee.putIfAbsent(callee.name, declared) == null && !declared) {
+        log.warn(
+            "A tool of domain %s called domain %s, which the envelope does not count. Add it to agent.resilience.domains.%s.calls."
+                .formatted(name, callee.name, name));
+      }
+    }
+  }
+}

@@ -1,0 +1,286 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.Reconciliation;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.effect.Claim;
+import dev.agentresilience.effect.EffectTool;
+import dev.agentresilience.effect.Standing;
+import dev.agentresilience.effect.UnfitResultException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a call that its effect adds: the claim before the attempts, and the record after. */
+final class EffectSteps {
+  private static final Log log = LogFactory.getLog(EffectSteps.class);
+  private static final long FIRST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+  private static final long LONGEST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  private final Call call;
+  private final Claim claim;
+  private long pollNanos = FIRST_POLL_NANOS;
+  private volatile boolean anyBodyStarted;
+
+  private EffectSteps(Call call, Claim claim) {
+    this.call = call;
+    this.claim = claim;
+  }
+
+  static Step begin(Call call, EffectTool tool, Consumer<EffectSteps> keep) {
+    EffectSteps steps;
+    try {
+      steps = new EffectSteps(call, EffectKeys.claimFor(call, tool));
+    } catch (CallRejectedException noKey) {
+      return call.end(Setback.rejected(noKey));
+    }
+    keep.accept(steps);
+    return steps.acquire();
+  }
+
+  private Step acquire() {
+    long attemptNanos = Math.max(0, Math.min(call.domain().attemptNanos, call.nanosLeft()));
+    return new Await<>(
+        Await.Kind.STORE,
+        claim.acquire(attemptNanos),
+        (standing, unreachable) -> {
+          if (standing == null) {
+            // The claim may have arrived all the same. Taking it back is not waited for.
+            claim.leave();
+            return call.end(Setback.rejected(Rejections.storeUnavailable(call, unreachable)));
+          }
+          return switch (standing) {
+            case OWNED -> mayRun() ? call.nextAttempt() : settle(call::nextAttempt);
+            case BUSY, FREE -> waitForTwin();
+            case APPLIED -> replay();
+            case UNKNOWN -> unknown();
+            case CONFLICT ->
+                leaveWith(
+                    new IdempotencyConflictException(
+                        "Tool "
+                            + name()
+                            + " did not run: its key was first used with other arguments"));
+            case UNREADABLE ->
+                leaveWith(
+                    new OutcomeUnknownException(
+                        "Tool "
+                            + name()
+                            + " did not run: its record is damaged, or of a newer version",
+                        claim.id(),
+                        null));
+          };
+        });
+  }
+
+  private Step waitForTwin() {
+    long left = call.nanosLeft();
+    if (left <= 0) {
+      return release(inProgress());
+    }
+    long wait = Math.min(pollNanos, left);
+    pollNanos = Math.min(LONGEST_POLL_NANOS, pollNanos * 3 / 2);
+    return call.waitFor(
+        call.engine().time.sleep(wait),
+        (woken, cancelled) ->
+            cancelled == null
+                ? acquire()
+                : release(Setback.rejected(Rejections.stopped(call, call.isStopped()))));
+  }
+
+  private Setback inProgress() {
+    return Setback.rejected(
+        Rejections.of(
+            call, RejectionReason.IN_PROGRESS, "another call with the same key is running"));
+  }
+
+  /** No body starts unless the record holds this call's token and a deadline that covers it. */
+  Step beforeBody(Attempt attempt) {
+    if (attempt.code.isBody() && !mayRun()) {
+      attempt.withdraw();
+      return settle(() -> new Attempt(call, call, attempt.code, call.attempts()).admit(true));
+    }
+    long allowed = Math.max(0, attempt.allowedNanos(call.engine().time.nanos()));
+    if (attempt.code.isBody() && !attempt.hadToQueue() && claim.covers(allowed)) {
+      return attempt.start(claim.promisedUntil());
+    }
+    return new Await<>(
+        Await.Kind.STORE,
+        claim.announce(allowed, !attempt.code.isBody()),
+        (standing, unreachable) -> {
+          if (standing == null) {
+            return attempt.refuse(Rejections.storeUnavailable(call, unreachable));
+          }
+          if (standing != Standing.OWNED) {
+            attempt.withdraw();
+            return displaced(standing);
+          }
+          return call.isStopped()
+              ? attempt.refuse(Rejections.stopped(call, true))
+              : attempt.start(claim.promisedUntil());
+        });
+  }
+
+  private boolean mayRun() {
+    return !claim.isInDoubt() || claim.mayRepeat();
+  }
+
+  Step displaced(Standing standing) {
+    if (standing == Standing.APPLIED) {
+      return replay();
+    }
+    return anyBodyStarted || standing == Standing.UNKNOWN ? unknown() : release(inProgress());
+  }
+
+  void bodyStarts() {
+    anyBodyStarted = true;
+    claim.bodyStarted();
+  }
+
+  void bodyEnded() {
+    claim.bodyEnded();
+  }
+
+  void doubt() {
+    claim.doubt();
+  }
+
+  /** Notes an ambiguous attempt, and says whether the other side would recognise another. */
+  boolean doubtButMayRepeat() {
+    claim.doubt();
+    return claim.mayRepeat();
+  }
+
+  boolean isInDoubt() {
+    return claim.isInDoubt();
+  }
+
+  /** Looks for evidence. The call goes on only if nothing happened; otherwise it ends here. */
+  Step settle(Supplier<Step> ifNotApplied) {
+    Code reconcile = call.tool.reconcile;
+    return reconcile == null || call.isStopped()
+        ? unknown()
+        : new Settling(call, this, claim, reconcile, ifNotApplied).begin();
+  }
+
+  /** The caller gets the result whatever the store says; a write that fails is repeated. */
+  Step store(@Nullable Object value, Outcome outcome) {
+    return new Await<>(
+        Await.Kind.STORE,
+        claim.applied(value),
+        (standing, unreachable) -> {
+          if (unreachable != null) {
+            log.warn(
+                "Tool "
+                    + name()
+                    + " was applied, but the store cannot be reached. Writing record "
+                    + claim.id()
+                    + " will be retried.");
+          }
+          return call.end(value, outcome);
+        });
+  }
+
+  void succeededLate(@Nullable Object value) {
+    claim.applied(value);
+  }
+
+  /** What the look-up found may be this call's own doing, or an earlier call's. */
+  Outcome outcomeOfFinding() {
+    return anyBodyStarted ? Outcome.SUCCESS : Outcome.REPLAYED;
+  }
+
+  Step release(Setback setback) {
+    return new Await<>(
+        Await.Kind.STORE,
+        claim.leave(),
+        (standing, unreachable) -> standing == Standing.APPLIED ? replay() : call.end(setback));
+  }
+
+  Step unknown() {
+    return unknown(null);
+  }
+
+  Step unknown(@Nullable Throwable lookUpFailure) {
+    return new Await<>(
+        Await.Kind.STORE,
+        claim.leave(),
+        (standing, unreachable) -> {
+          if (standing == Standing.APPLIED) {
+            return replay();
+          }
+          if (anyBodyStarted) {
+            log.warn(
+                "The outcome of tool "
+                    + name()
+                    + " is unknown: operation="
+                    + call.operationId()
+                    + " outcome="
+                    + claim.id());
+          }
+          OutcomeUnknownException unknown = unknownOutcome(call.recovery().lastThrown());
+          if (lookUpFailure != null) {
+            unknown.addSuppressed(lookUpFailure);
+          }
+          return call.endWith(unknown);
+        });
+  }
+
+  OutcomeUnknownException unknownOutcome(@Nullable Throwable cause) {
+    return new OutcomeUnknownException(
+        "Tool "
+            + name()
+            + " may or may not have had its effect, and is not run again without evidence",
+        claim.id(),
+        cause);
+  }
+
+  private Step replay() {
+    claim.leave();
+    try {
+      return call.end(claim.storedResult(), outcomeOfFinding());
+    } catch (UnfitResultException unfit) {
+      ResultUnavailableException unavailable =
+          new ResultUnavailableException(
+              "Tool " + name() + " was applied earlier, but its result is not available", unfit);
+      Code reconcile = call.tool.reconcile;
+      if (reconcile == null || call.isStopped()) {
+        return call.endWith(unavailable);
+      }
+      return LookUp.run(
+          call,
+          reconcile,
+          (found, failure) ->
+              found.status() == Reconciliation.Status.APPLIED
+                  ? call.end(found.result(), Outcome.REPLAYED)
+                  : call.endWith(unavailable));
+    }
+  }
+
+  private Step leaveWith(AgentToolException failure) {
+    claim.leave();
+    return call.endWith(failure);
+  }
+
+  /** After a fault of the library's own, nothing is known of a body that has started. */
+  void abort() {
+    if (anyBodyStarted) {
+      claim.doubt();
+    }
+    claim.leave();
+  }
+
+  String idempotencyKey() {
+    return claim.idempotencyKey();
+  }
+
+  private String name() {
+    return call.tool.spec.name();
+  }
+}

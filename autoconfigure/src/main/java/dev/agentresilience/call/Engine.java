@@ -1,0 +1,115 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.AgentResilience;
+import dev.agentresilience.AgentScope;
+import dev.agentresilience.domain.PolicyRegistry;
+import dev.agentresilience.effect.Effects;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.quota.Quotas;
+import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.time.Timekeeper;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The domains of one application, and what their calls share. */
+public final class Engine implements AutoCloseable {
+  final Timekeeper time;
+  final FailureRules rules;
+  final Effects effects;
+  final MeterRegistry meters;
+  final @Nullable ObservationRegistry observations;
+  final RunSettings runSettings;
+  final Scopes scopes;
+  final Watchdog watchdog;
+  final Workers workers = new Workers();
+  final Ownership ownership = new Ownership();
+  final Shutdown shutdown;
+
+  private final PolicyRegistry policies;
+  private final Quotas quotas;
+  private final Map<String, Domain> domains = new ConcurrentHashMap<>();
+
+  /**
+   * What an engine is built from.
+   *
+   * @param observations null where the application does not trace
+   * @param scope null where the application has no tenants
+   */
+  public record Parts(
+      Timekeeper time,
+      FailureRules rules,
+      PolicyRegistry policies,
+      Quotas quotas,
+      Effects effects,
+      RunSettings run,
+      MeterRegistry meters,
+      @Nullable ObservationRegistry observations,
+      @Nullable AgentScope scope) {}
+
+  public Engine(Parts parts) {
+    time = parts.time();
+    rules = parts.rules();
+    policies = parts.policies();
+    quotas = parts.quotas();
+    effects = parts.effects();
+    runSettings = parts.run();
+    meters = parts.meters();
+    observations = parts.observations();
+    scopes = new Scopes(parts.scope());
+    watchdog = new Watchdog(time);
+    shutdown = new Shutdown(time, () -> watchdog.watched() + effects.underWay());
+    FrameAccessor.register();
+  }
+
+  /** Adds a domain unless one of that name exists. */
+  public void define(String name, DomainDefinition definition) {
+    domains.computeIfAbsent(
+        DomainNames.canonical(name),
+        canonical ->
+            new Domain(
+                name,
+                definition,
+                policies.create(name, definition.calls()),
+                quotas.create(name, definition.quota())));
+  }
+
+  Domain domain(String name) {
+    Domain domain = domains.get(domains.containsKey(name) ? name : DomainNames.canonical(name));
+    if (domain == null) {
+      throw new IllegalArgumentException(
+          "There is no such domain. Configure it under agent.resilience.domains: " + name);
+    }
+    return domain;
+  }
+
+  public List<Domain> domains() {
+    return domains.values().stream().sorted(Comparator.comparing(Domain::name)).toList();
+  }
+
+  /** Guards a tool whose domains have been defined. */
+  public Tool guard(ToolSpec spec) {
+    Tool tool = new Tool(this, spec);
+    if (tool.effect != null) {
+      effects.register(tool.effect);
+    }
+    return tool;
+  }
+
+  public AgentResilience agentResilience() {
+    return new DefaultAgentResilience(this);
+  }
+
+  public Shutdown shutdown() {
+    return shutdown;
+  }
+
+  @Override
+  public void close() {
+    workers.close();
+  }
+}

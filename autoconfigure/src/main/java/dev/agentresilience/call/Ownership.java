@@ -1,0 +1,56 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Tells an attempt that its failure came out of a nested call, and whether that call spent it. */
+final class Ownership {
+  /**
+   * What a call says of the failure that it ended with.
+   *
+   * @param spent whether it has given up on it, so that nobody else should retry
+   * @param untouched whether it certainly left no effect behind
+   */
+  record Mark(String domain, long atNanos, boolean spent, boolean untouched) {}
+
+  /** For calls on a thread that the outer attempt did not follow, as in a plain supplyAsync. */
+  private final Map<Throwable, Mark> withoutParent =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  void mark(@Nullable Attempt parent, Object failure, Mark mark) {
+    if (parent != null) {
+      parent.notes().nestedFailed(failure, mark);
+    } else if (failure instanceof Throwable thrown && !(thrown instanceof CallRejectedException)) {
+      withoutParent.put(thrown, mark);
+    }
+  }
+
+  /** Null where the failure is the attempt's own. */
+  @Nullable Mark find(Attempt attempt, Object failure) {
+    if (!(failure instanceof Throwable thrown)) {
+      return notedIn(attempt, failure);
+    }
+    for (Throwable cause : Causes.of(thrown).toList()) {
+      Mark noted = notedIn(attempt, cause);
+      if (noted != null) {
+        return noted;
+      }
+      // One instance may be thrown again and again, so an old mark or a sibling's means nothing.
+      Mark loose = withoutParent.get(cause);
+      if (loose != null
+          && loose.atNanos() > attempt.startedNanos()
+          && !loose.domain().equals(attempt.call.domain().name)) {
+        return loose;
+      }
+    }
+    return null;
+  }
+
+  private static @Nullable Mark notedIn(Attempt attempt, Object failure) {
+    Notes notes = attempt.notesIfAny();
+    return notes == null ? null : notes.markOf(failure);
+  }
+}

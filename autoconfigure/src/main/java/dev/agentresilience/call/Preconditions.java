@@ -1,0 +1,72 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.effect.ArgumentHash;
+import dev.agentresilience.run.Run;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What refuses a call before it claims a record or makes an attempt. None of it falls back. */
+final class Preconditions {
+  private Preconditions() {}
+
+  static @Nullable CallRejectedException check(Call call, long now) {
+    if (call.isStopped()) {
+      return Rejections.stopped(call, true);
+    }
+    if (call.parent == null && call.engine().shutdown.hasBegun()) {
+      return Rejections.stopped(call, false);
+    }
+    if (call.isInTransaction() && call.tool.effect != null) {
+      return Rejections.of(
+          call,
+          RejectionReason.IN_TRANSACTION,
+          "it would join its caller's transaction, which could roll back after the effect is recorded. Use propagation REQUIRES_NEW.");
+    }
+    Run run = call.run;
+    if (run == null) {
+      return null;
+    }
+    String usedUp = run.admitCall(now);
+    if (usedUp != null) {
+      return Rejections.of(call, RejectionReason.RUN_BUDGET, "the run has reached " + usedUp);
+    }
+    Run.FailedCall same = run.hasFailures() ? identify(call) : null;
+    if (same != null && run.hasFailedTooOften(same)) {
+      return Rejections.of(
+          call,
+          RejectionReason.REPEATED,
+          "the same call has already failed run.max-repeats times in this run");
+    }
+    return null;
+  }
+
+  static void countFailure(Call call, Object failure) {
+    if (call.run == null
+        || call.isStopped()
+        || (failure instanceof CallRejectedException rejection
+            && rejection.reason() == RejectionReason.RUN_BUDGET)) {
+      return;
+    }
+    Run.FailedCall same = identify(call);
+    if (same != null) {
+      call.run.failed(same);
+    }
+  }
+
+  /** Null unless an agent made the call itself: a nested one is repeated by the retry around it. */
+  private static Run.@Nullable FailedCall identify(Call call) {
+    if (call.runId() == null || (call.parent != null && call.parent.call.run == call.run)) {
+      return null;
+    }
+    Map<String, @Nullable Object> arguments = call.work.arguments();
+    try {
+      return arguments == null
+          ? null
+          : new Run.FailedCall(call.tool.spec.name(), call.scope(), ArgumentHash.of(arguments));
+    } catch (IllegalArgumentException notComparable) {
+      return null;
+    }
+  }
+}

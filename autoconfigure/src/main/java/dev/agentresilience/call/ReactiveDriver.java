@@ -1,0 +1,163 @@
+package dev.agentresilience.call;
+
+import io.micrometer.observation.Observation;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.BaseSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** Makes each subscription to a {@code Mono} or a {@code Flux} one call. */
+final class ReactiveDriver {
+  private static final String OBSERVATION_KEY = "micrometer.observation";
+
+  private final Tool tool;
+  private final Work work;
+  private final CarriedFrame assembledIn;
+
+  private ReactiveDriver(Tool tool, Work work) {
+    this.tool = tool;
+    this.work = work;
+    assembledIn = CarriedFrame.from(tool.engine, Frame.current(tool.engine));
+  }
+
+  static Object publisher(Tool tool, Work work) {
+    ReactiveDriver driver = new ReactiveDriver(tool, work);
+    return tool.spec.style() == Style.MONO ? Mono.create(driver::one) : Flux.create(driver::many);
+  }
+
+  private void one(MonoSink<Object> sink) {
+    ContextView context = sink.contextView();
+    Call call =
+        call(
+            context,
+            (publisher, attempt) -> {
+              SingleValue subscriber = new SingleValue(attempt, contextWithin(context, attempt));
+              attempt.stopBy(subscriber::cancel);
+              ((Publisher<?>) publisher).subscribe(subscriber);
+            });
+    AsyncDriver driver =
+        new AsyncDriver(
+            call,
+            call,
+            () -> {
+              Throwable failure = call.failure();
+              if (call.isAbandoned()) {
+                call.discardResult();
+              } else if (failure != null) {
+                sink.error(failure);
+              } else {
+                sink.success(call.value());
+              }
+            });
+    sink.onCancel(driver::cancel);
+    driver.goOn(() -> call.begin(isInTransaction(context)));
+  }
+
+  private void many(FluxSink<Object> sink) {
+    ContextView context = sink.contextView();
+    StreamRelay relay = new StreamRelay(sink);
+    Call call =
+        call(
+            context,
+            (publisher, attempt) ->
+                relay.subscribe(
+                    (Publisher<?>) publisher, attempt, contextWithin(context, attempt)));
+    AsyncDriver driver =
+        new AsyncDriver(
+            call,
+            call,
+            () -> {
+              Throwable failure = call.failure();
+              if (failure == null) {
+                sink.complete();
+              } else if (!call.isAbandoned()) {
+                sink.error(failure);
+              }
+            });
+    sink.onRequest(relay::request).onCancel(driver::cancel);
+    driver.goOn(() -> call.begin(isInTransaction(context)));
+  }
+
+  private Call call(ContextView context, Offshore.Publishers publishers) {
+    CarriedFrame frame = frameFor(context);
+    return new Call(
+        tool, work, frame, new Offshore(CallContext.capture(frame, context), publishers));
+  }
+
+  /**
+   * The subscriber's frame is the nearer one, from the Reactor context or else from its thread. The
+   * frame of the method's caller fills in what that lacks, and wins within the same attempt, where
+   * it may have opened a run or switched tenants.
+   */
+  private CarriedFrame frameFor(ContextView context) {
+    Engine engine = tool.engine;
+    CarriedFrame subscribedIn =
+        context.<Object>getOrEmpty(FrameAccessor.KEY).orElse(null)
+                    instanceof FrameAccessor.Captured captured
+                && captured.frame().engine() == engine
+            ? captured.frame()
+            : CarriedFrame.from(engine, Frame.current(engine));
+    boolean sameAttempt =
+        assembledIn.attempt() != null && assembledIn.attempt() == subscribedIn.attempt();
+    CarriedFrame first = sameAttempt ? assembledIn : subscribedIn;
+    CarriedFrame second = sameAttempt ? subscribedIn : assembledIn;
+    // A subscriber's thread outside any run or attempt may be a pool's, with a default tenant.
+    boolean bare = first.run() == null && first.attempt() == null;
+    return new CarriedFrame(
+        engine,
+        first.run() != null ? first.run() : second.run(),
+        first.attempt() != null ? first.attempt() : second.attempt(),
+        first.scope == null || (bare && second.scope != null) ? second.scope : first.scope,
+        null);
+  }
+
+  private boolean isInTransaction(ContextView context) {
+    ToolSpec.CallersTransaction transaction = tool.spec.transaction();
+    return transaction != null && context.hasKey(transaction.reactorContextKey());
+  }
+
+  private static Context contextWithin(ContextView subscribers, Detached attempt) {
+    Context context =
+        Context.of(subscribers)
+            .put(FrameAccessor.KEY, new FrameAccessor.Captured(attempt.frame(), null));
+    Observation observation = attempt.observation();
+    return observation == null ? context : context.put(OBSERVATION_KEY, observation);
+  }
+
+  /** Takes a {@code Mono}'s value, or null where it is empty. */
+  private static final class SingleValue extends BaseSubscriber<Object> {
+    private final Detached attempt;
+    private final Context context;
+    private @Nullable Object value;
+
+    SingleValue(Detached attempt, Context context) {
+      this.attempt = attempt;
+      this.context = context;
+    }
+
+    @Override
+    public Context currentContext() {
+      return context;
+    }
+
+    @Override
+    protected void hookOnNext(Object next) {
+      value = next;
+    }
+
+    @Override
+    protected void hookOnComplete() {
+      attempt.ended(value, null);
+    }
+
+    @Override
+    protected void hookOnError(Throwable failure) {
+      attempt.ended(null, failure);
+    }
+  }
+}

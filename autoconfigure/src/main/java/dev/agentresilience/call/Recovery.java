@@ -1,0 +1,154 @@
+package dev.agentresilience.call;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Effect;
+import dev.agentresilience.Failure;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.domain.Retries;
+import dev.agentresilience.failure.Verdict;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one place that decides what follows a failed attempt: a look-up, a retry, a fallback or the
+ * end.
+ */
+final class Recovery {
+  private static final Log log = LogFactory.getLog(Recovery.class);
+
+  private final Call call;
+  private final Domain domain;
+  private final Retries.Series series;
+  private @Nullable Setback last;
+  private boolean lastIsDiscarded;
+  private boolean succeeded;
+
+  Recovery(Call call) {
+    this.call = call;
+    domain = call.domain();
+    series = domain.retries.newSeries();
+  }
+
+  Setback last() {
+    return requireNonNull(last);
+  }
+
+  @Nullable Throwable lastThrown() {
+    return last == null ? null : last.asThrowable();
+  }
+
+  Step after(Setback setback) {
+    if (setback.isRejection()) {
+      return afterRejection((CallRejectedException) setback.failure());
+    }
+    if (last != null && setback.result() != AttemptResult.CANCELLED) {
+      domain.budget.spend();
+    }
+    remember(setback);
+    if (call.tool.effect != null
+        && !setback.verdict().notApplied()
+        && !call.effect().doubtButMayRepeat()) {
+      return call.effect().settle(this::retryOrGiveUp);
+    }
+    return retryOrGiveUp();
+  }
+
+  /** A rejection says that the body did not run, so after a body has run its failure stands. */
+  private Step afterRejection(CallRejectedException rejection) {
+    if (last == null) {
+      remember(Setback.rejected(rejection));
+    } else if (rejection.reason() == RejectionReason.SHUTTING_DOWN) {
+      rejection.addSuppressed(last.asThrowable());
+      remember(Setback.rejected(rejection));
+    } else {
+      Causes.suppress(last.thrown(), rejection);
+    }
+    return giveUp();
+  }
+
+  private Step retryOrGiveUp() {
+    Setback setback = last();
+    long delay = mayRetry(setback) ? series.delayAfterFailure(setback.verdict().serverWait()) : -1;
+    if (delay < 0
+        || delay >= call.nanosLeft()
+        || delay < domain.breaker.nanosUntilProbe()
+        || !isAffordable()) {
+      return giveUp();
+    }
+    log.info(
+        "Retrying tool %s: operation=%s attempt=%d cause=\"%s\" wait=%dms"
+            .formatted(
+                call.tool.spec.name(),
+                call.operationId(),
+                call.attempts(),
+                setback.verdict().cause(),
+                TimeUnit.NANOSECONDS.toMillis(delay)));
+    return call.waitFor(
+        call.engine().time.sleep(delay),
+        (woken, cancelled) -> {
+          if (cancelled != null) {
+            return afterRejection(Rejections.stopped(call, call.isStopped()));
+          }
+          return domain.budget.hasBalance() ? call.nextAttempt() : giveUp();
+        });
+  }
+
+  private boolean mayRetry(Setback setback) {
+    Verdict verdict = setback.verdict();
+    boolean onlyByHeader =
+        verdict.kind() != Failure.Kind.TRANSIENT && verdict.kind() != Failure.Kind.THROTTLED;
+    return verdict.retryable()
+        && !(onlyByHeader && call.tool.spec.effect() == Effect.ONCE)
+        && (!setback.isSpent() || domain.settings.retry().nested())
+        && !call.isStopped()
+        && !call.isInTransaction()
+        && !call.hasEmitted();
+  }
+
+  private boolean isAffordable() {
+    return domain.budget.hasBalance() && (call.run == null || call.run.admitRetry());
+  }
+
+  private Step giveUp() {
+    if (call.tool.effect != null && call.effect().isInDoubt()) {
+      return call.effect().settle(this::giveUp);
+    }
+    return last().fallsBack() ? new Fallbacks(call, last()).next() : call.giveUp(last());
+  }
+
+  private void remember(Setback setback) {
+    discardLast();
+    last = setback;
+    lastIsDiscarded = false;
+  }
+
+  /** An error response is kept open until now, because it is returned if no retry can start. */
+  void retryStarts() {
+    discardLast();
+  }
+
+  private synchronized void discardLast() {
+    if (last != null && !lastIsDiscarded) {
+      lastIsDiscarded = true;
+      last.discard(call.engine().rules);
+    }
+  }
+
+  void succeeded() {
+    succeeded = true;
+    series.succeeded();
+  }
+
+  void close(@Nullable Object result) {
+    if (last != null && !Causes.isSame(last.failure(), result)) {
+      discardLast();
+    }
+    if (last != null && !succeeded) {
+      series.gaveUp();
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.RejectionReason;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The rejections that a call makes itself. Their messages name the tool and the setting. */
+final class Rejections {
+  private Rejections() {}
+
+  static CallRejectedException of(Call call, RejectionReason reason, String why) {
+    return new CallRejectedException(reason, message(call, why));
+  }
+
+  static CallRejectedException because(
+      Call call, RejectionReason reason, String why, @Nullable Throwable cause) {
+    return new CallRejectedException(reason, message(call, why), null, cause);
+  }
+
+  static CallRejectedException breakerOpen(Call call) {
+    long nanos = call.domain().breaker.nanosUntilProbe();
+    String why = "the breaker of domain " + call.domain().name + " is open";
+    return new CallRejectedException(
+        RejectionReason.BREAKER_OPEN,
+        message(call, why),
+        nanos == 0 ? null : Duration.ofNanos(nanos),
+        null);
+  }
+
+  static CallRejectedException bulkheadFull(Call call) {
+    return call.nanosLeft() <= 0
+        ? deadline(call)
+        : of(
+            call,
+            RejectionReason.BULKHEAD_FULL,
+            "the bulkhead of domain " + call.domain().name + " is full");
+  }
+
+  static CallRejectedException deadline(Call call) {
+    return of(call, RejectionReason.DEADLINE, "its deadline has passed");
+  }
+
+  /** A wait was cancelled: by the caller, or else by the shutdown. */
+  static CallRejectedException stopped(Call call, boolean byCaller) {
+    return byCaller
+        ? of(call, RejectionReason.INTERRUPTED, "its caller was interrupted")
+        : of(call, RejectionReason.SHUTTING_DOWN, "the application is shutting down");
+  }
+
+  static CallRejectedException storeUnavailable(Call call, @Nullable Throwable cause) {
+    return because(
+        call,
+        RejectionReason.STORE_UNAVAILABLE,
+        "the store of its records cannot be reached",
+        cause);
+  }
+
+  private static String message(Call call, String why) {
+    return "Tool " + call.tool.spec.name() + " did not run: " + why;
+  }
+}

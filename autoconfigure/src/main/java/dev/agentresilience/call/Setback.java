@@ -1,0 +1,93 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.ToolInterruptedException;
+import dev.agentresilience.TransientToolException;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.Verdict;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A failed or refused attempt, with all that the decisions need to know of it.
+ *
+ * @param failure what was thrown, or the error response that was returned
+ * @param result null where the body did not run
+ * @param nested whether it came out of a nested call
+ */
+record Setback(
+    Object failure,
+    boolean returned,
+    Verdict verdict,
+    @Nullable AttemptResult result,
+    boolean nested) {
+
+  static Setback rejected(CallRejectedException rejection) {
+    return new Setback(rejection, false, verdictOn(rejection, true), null, false);
+  }
+
+  static Setback cancelled(Throwable thrown) {
+    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, "interrupt");
+    return new Setback(thrown, false, verdict, AttemptResult.CANCELLED, false);
+  }
+
+  static Setback interrupted(Call call) {
+    return cancelled(
+        new ToolInterruptedException(
+            "The caller of tool " + call.tool.spec.name() + " was interrupted"));
+  }
+
+  /** Only a rejection for want of capacity may pass with time, or be made up for by a fallback. */
+  static Verdict verdictOn(CallRejectedException rejection, boolean notApplied) {
+    boolean passing =
+        switch (rejection.reason()) {
+          case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
+              true;
+          case RUN_BUDGET,
+              REPEATED,
+              NO_KEY,
+              IN_PROGRESS,
+              IN_TRANSACTION,
+              DENIED,
+              SHUTTING_DOWN,
+              INTERRUPTED ->
+              false;
+        };
+    return new Verdict(
+        passing ? Failure.Kind.TRANSIENT : Failure.Kind.PERMANENT,
+        passing ? rejection.retryAfter().orElse(null) : null,
+        passing,
+        notApplied,
+        rejection.reason().name());
+  }
+
+  boolean isRejection() {
+    return result == null;
+  }
+
+  boolean isSpent() {
+    return result == AttemptResult.SPENT;
+  }
+
+  boolean fallsBack() {
+    return verdict.kind() != Failure.Kind.PERMANENT;
+  }
+
+  @Nullable Throwable thrown() {
+    return returned ? null : (Throwable) failure;
+  }
+
+  /** For those who need an exception also where a response was returned. */
+  Throwable asThrowable() {
+    return returned
+        ? new TransientToolException("The tool returned " + verdict.cause())
+        : (Throwable) failure;
+  }
+
+  /** Closes a returned response that no caller will see. */
+  void discard(FailureRules rules) {
+    if (returned) {
+      rules.discard(failure);
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.ToolInterruptedException;
+import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.failure.Verdict;
+import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+
+/** Adds to the classifier's verdict what only the call knows: timeouts, nesting, earlier writes. */
+final class Setbacks {
+  private Setbacks() {}
+
+  /** Null for a success. */
+  static @Nullable Setback of(Attempt attempt, @Nullable Object value, @Nullable Throwable thrown) {
+    if (thrown != null) {
+      return ofThrown(attempt, thrown);
+    }
+    Verdict verdict = attempt.engine().rules.ofReturned(value);
+    if (verdict == null || value == null) {
+      return null;
+    }
+    return inContext(
+        attempt, value, true, verdict, attempt.engine().ownership.find(attempt, value));
+  }
+
+  private static Setback ofThrown(Attempt attempt, Throwable thrown) {
+    Ownership.Mark mark = attempt.engine().ownership.find(attempt, thrown);
+    Throwable own =
+        Causes.of(thrown).filter(Setbacks::isFinalWordOfNestedCall).findFirst().orElse(null);
+    if (own != null) {
+      Verdict verdict =
+          own instanceof CallRejectedException rejection
+                  && rejection.reason() != RejectionReason.INTERRUPTED
+              ? Setback.verdictOn(rejection, false)
+              : new Verdict(
+                  Failure.Kind.PERMANENT, null, false, false, own.getClass().getSimpleName());
+      boolean endedByOurTimeout = attempt.isOverdue() && isInterruption(own);
+      Ownership.Mark spent = new Ownership.Mark("", 0, true, mark != null && mark.untouched());
+      return endedByOurTimeout
+          ? timeout(attempt, thrown, spent)
+          : inContext(attempt, thrown, false, verdict, spent);
+    }
+    if (attempt.isOverdue() && !(thrown instanceof Error)) {
+      return timeout(attempt, thrown, mark);
+    }
+    if (attempt.owner.holdsThread() && Thread.currentThread().isInterrupted()) {
+      return Setback.cancelled(thrown);
+    }
+    Verdict verdict =
+        attempt
+            .engine()
+            .rules
+            .ofThrown(thrown, attempt.call.domain().settings.retry().transientExceptions());
+    return inContext(attempt, thrown, false, verdict, mark);
+  }
+
+  /** What lies under these in the cause chain, such as a timeout, must not make them transient. */
+  private static boolean isFinalWordOfNestedCall(Throwable cause) {
+    return cause instanceof CallRejectedException
+        || cause instanceof OutcomeUnknownException
+        || cause instanceof IdempotencyConflictException
+        || cause instanceof ResultUnavailableException
+        || cause instanceof ToolInterruptedException;
+  }
+
+  private static boolean isInterruption(Throwable cause) {
+    return cause instanceof ToolInterruptedException
+        || (cause instanceof CallRejectedException rejection
+            && (rejection.reason() == RejectionReason.INTERRUPTED
+                || rejection.reason() == RejectionReason.DEADLINE));
+  }
+
+  /**
+   * Always ambiguous: what a body throws when it is interrupted says nothing of what it had sent.
+   */
+  private static Setback timeout(Attempt attempt, Throwable thrown, Ownership.@Nullable Mark mark) {
+    ToolTimeoutException timeout =
+        new ToolTimeoutException(
+            "Tool %s timed out in attempt %d"
+                .formatted(attempt.call.tool.spec.name(), attempt.number()),
+            thrown instanceof CancellationException ? null : thrown);
+    Verdict verdict = new Verdict(Failure.Kind.TRANSIENT, null, true, false, "timeout");
+    return new Setback(
+        timeout,
+        false,
+        verdict,
+        mark != null && mark.spent() ? AttemptResult.SPENT : AttemptResult.TIMEOUT,
+        mark != null);
+  }
+
+  private static Setback inContext(
+      Attempt attempt,
+      Object failure,
+      boolean returned,
+      Verdict verdict,
+      Ownership.@Nullable Mark mark) {
+    boolean notApplied = provesNotApplied(attempt, failure, verdict, mark);
+    Verdict judged =
+        new Verdict(
+            verdict.kind(), verdict.serverWait(), verdict.retryable(), notApplied, verdict.cause());
+    AttemptResult result =
+        mark != null && mark.spent() ? AttemptResult.SPENT : AttemptResult.of(verdict.kind());
+    return new Setback(failure, returned, judged, result, mark != null);
+  }
+
+  private static boolean provesNotApplied(
+      Attempt attempt, Object failure, Verdict verdict, Ownership.@Nullable Mark mark) {
+    if (attempt.code.guardedIn() != null) {
+      // The nested call is all that this fallback did, and it has judged its own attempts.
+      return mark != null && mark.untouched();
+    }
+    // Only the exception itself: as a cause, it may stand under a failure that came after the
+    // effect.
+    if (attempt.call.tool.spec.notAppliedOn().stream().anyMatch(type -> type.isInstance(failure))) {
+      return true;
+    }
+    Notes notes = attempt.notesIfAny();
+    return verdict.notApplied() && mark == null && (notes == null || notes.writes.get() == 0);
+  }
+}

@@ -1,0 +1,95 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.effect.Claim;
+import dev.agentresilience.effect.Standing;
+import dev.agentresilience.time.Timekeeper;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * Ends the doubt over an effect by looking it up. "Applied" is believed at once; "not applied" only
+ * from a look-up that began after whatever was sent has had time to arrive.
+ */
+final class Settling {
+  /** How soon a waiting call notices that a late success has been stored. */
+  private static final long LONGEST_NAP = TimeUnit.SECONDS.toNanos(1);
+
+  /** How soon it notices that its own body, which outlived its timeout, has ended. */
+  private static final long NAP_WHILE_RUNNING = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private final Call call;
+  private final EffectSteps effect;
+  private final Claim claim;
+  private final Code reconcile;
+  private final Supplier<Step> ifNotApplied;
+
+  Settling(
+      Call call, EffectSteps effect, Claim claim, Code reconcile, Supplier<Step> ifNotApplied) {
+    this.call = call;
+    this.effect = effect;
+    this.claim = claim;
+    this.reconcile = reconcile;
+    this.ifNotApplied = ifNotApplied;
+  }
+
+  /**
+   * Without the store a look-up can still find the effect, though its finding nothing proves
+   * nothing.
+   */
+  Step begin() {
+    return new Await<>(
+        Await.Kind.STORE,
+        claim.pause(),
+        (standing, unreachable) ->
+            standing == null || standing == Standing.OWNED ? lookUp() : effect.displaced(standing));
+  }
+
+  private Step lookUp() {
+    long began = claim.storeTime();
+    return LookUp.run(
+        call,
+        reconcile,
+        (found, failure) ->
+            switch (found.status()) {
+              case APPLIED -> effect.store(found.result(), effect.outcomeOfFinding());
+              case NOT_APPLIED ->
+                  whileOwned(
+                      claim.foundNotApplied(began),
+                      () -> claim.isInDoubt() ? waitToSettle() : ifNotApplied.get());
+              case UNKNOWN -> effect.unknown(failure);
+            });
+  }
+
+  private Step waitToSettle() {
+    boolean running = claim.hasRunningBody();
+    long wait =
+        running
+            ? Timekeeper.nanosOf(call.domain().definition.effects().settle())
+            : Math.max(0, claim.nanosUntilSettled());
+    if (wait >= call.nanosLeft()) {
+      return effect.unknown();
+    }
+    long nap = running ? NAP_WHILE_RUNNING : Math.min(wait, LONGEST_NAP);
+    return call.waitFor(
+        call.engine().time.sleep(nap),
+        (woken, cancelled) ->
+            cancelled != null
+                ? effect.unknown()
+                : whileOwned(
+                    claim.pause(),
+                    () -> claim.nanosUntilSettled() <= 0 ? lookUp() : waitToSettle()));
+  }
+
+  private Step whileOwned(CompletableFuture<Standing> update, Supplier<Step> next) {
+    return new Await<>(
+        Await.Kind.STORE,
+        update,
+        (standing, unreachable) -> {
+          if (standing == null) {
+            return effect.unknown();
+          }
+          return standing == Standing.OWNED ? next.get() : effect.displaced(standing);
+        });
+  }
+}

@@ -1,0 +1,58 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.Effect;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+
+/**
+ * What is known of a tool at start-up.
+ *
+ * @param resultType the declared result, without its future or {@code Mono}
+ * @param reconcile the style of the reconcile method, or null where there is none
+ * @param transaction tells whether the body would join a transaction of its caller
+ */
+public record ToolSpec(
+    String name,
+    String domain,
+    Effect effect,
+    Style style,
+    ResolvableType resultType,
+    boolean hasKey,
+    boolean hasTokens,
+    List<Class<? extends Throwable>> notAppliedOn,
+    List<Fallback> fallbacks,
+    @Nullable Style reconcile,
+    @Nullable CallersTransaction transaction) {
+
+  /** Work that blocks, is safe to repeat, and has nothing more to it. */
+  public static ToolSpec plain(String name, String domain) {
+    return new ToolSpec(
+        name,
+        domain,
+        Effect.NONE,
+        Style.BLOCKING,
+        ResolvableType.NONE,
+        false,
+        false,
+        List.of(),
+        List.of(),
+        null,
+        null);
+  }
+
+  /**
+   * One fallback method.
+   *
+   * @param domain its own domain where it is a tool itself, else null
+   */
+  public record Fallback(Style style, @Nullable String domain) {}
+
+  /** Looks for a transaction around the call. */
+  public interface CallersTransaction {
+    boolean isOnThisThread();
+
+    /** The key under which a Reactor context holds one. */
+    Object reactorContextKey();
+  }
+}

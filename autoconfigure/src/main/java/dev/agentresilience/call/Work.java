@@ -1,0 +1,33 @@
+package dev.agentresilience.call;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The code and the arguments of one call. */
+@FunctionalInterface
+public interface Work {
+  /** Runs the tool's body, once for each attempt. */
+  @Nullable Object run() throws Throwable;
+
+  default @Nullable Object fallback(int index, Throwable failure) throws Throwable {
+    throw new IllegalStateException("The tool has no fallback");
+  }
+
+  default @Nullable Object reconcile() throws Throwable {
+    throw new IllegalStateException("The tool has no reconcile method");
+  }
+
+  /** The arguments that are compared, by name; null where the work has none to compare. */
+  default @Nullable Map<String, @Nullable Object> arguments() {
+    return null;
+  }
+
+  /** The tool's own key; null where a part of it is missing. */
+  default @Nullable String key(@Nullable String run, @Nullable String scope) {
+    return null;
+  }
+
+  default long inputTokens(@Nullable String run, @Nullable String scope) {
+    return 0;
+  }
+}

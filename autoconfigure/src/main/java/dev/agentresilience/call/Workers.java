@@ -1,0 +1,71 @@
+package dev.agentresilience.call;
+
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.springframework.util.ClassUtils;
+
+/** The library's threads. Each pool starts them on demand and ends them when they are idle. */
+final class Workers implements AutoCloseable {
+  private static final long IDLE_SECONDS = 5;
+
+  /** Bodies that have left their caller's thread. The bulkheads bound their number. */
+  private final ThreadPoolExecutor bodies =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          IDLE_SECONDS,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          named("agent-attempt-"));
+
+  /** Fallbacks and look-ups that may block. They hold no permit, so the pool bounds them. */
+  private final ThreadPoolExecutor standIns = bounded(100, "agent-fallback-");
+
+  /** Calls that go on after a wait, so that no user's code runs on a timer or I/O thread. */
+  private final ThreadPoolExecutor resumed = bounded(32, "agent-resume-");
+
+  void run(Code code, Runnable task) {
+    (code.isBody() ? bodies : standIns).execute(task);
+  }
+
+  void resume(Runnable task) {
+    resumed.execute(task);
+  }
+
+  private static ThreadPoolExecutor bounded(int threads, String name) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            threads,
+            threads,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            named(name));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  /** A thread must not inherit the tenant or the user of whichever call happened to start it. */
+  private static ThreadFactory named(String prefix) {
+    AtomicInteger count = new AtomicInteger();
+    ClassLoader application = ClassUtils.getDefaultClassLoader();
+    return task -> {
+      Thread thread = new Thread(null, task, prefix + count.incrementAndGet(), 0, false);
+      thread.setDaemon(true);
+      thread.setContextClassLoader(application);
+      return thread;
+    };
+  }
+
+  /** Ends idle threads at once. The pools stay open, so that a call that is still out can end. */
+  @Override
+  public void close() {
+    Stream.of(bodies, standIns, resumed)
+        .forEach(pool -> pool.setKeepAliveTime(1, TimeUnit.MILLISECONDS));
+  }
+}

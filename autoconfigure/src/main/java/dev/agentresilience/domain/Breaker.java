@@ -1,0 +1,204 @@
+package dev.agentresilience.domain;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.time.Timekeeper;
+import io.github.resilience4j.circuitbreaker.CircuitBreaker;
+import io.github.resilience4j.circuitbreaker.CircuitBreaker.State;
+import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
+import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Resilience4j's breaker with tickets. A ticket names the state in which its attempt was admitted,
+ * so a slow attempt from before an opening is never taken for the probe.
+ */
+public final class Breaker {
+  /** The answer to an attempt that may not pass. */
+  public static final long REFUSED = -1;
+
+  private static final Log log = LogFactory.getLog(Breaker.class);
+  private static final Duration NEVER = Duration.ofDays(36_500);
+
+  private final CircuitBreaker breaker;
+  private final Timekeeper time;
+  private final boolean enabled;
+  private final long openForNanos;
+  private final long slowNanos;
+  private final AtomicLong transitions = new AtomicLong();
+  private volatile long probeAt = Long.MAX_VALUE;
+  private volatile @Nullable FleetBreaker fleet;
+
+  Breaker(
+      String name,
+      DomainSettings.BreakerSettings settings,
+      Timekeeper time,
+      CircuitBreakerRegistry registry) {
+    this.time = time;
+    enabled = settings.enabled();
+    openForNanos = Timekeeper.nanosOf(settings.openFor());
+    Duration slowCall = Objects.requireNonNullElse(settings.slowCall(), NEVER);
+    slowNanos = Timekeeper.nanosOf(slowCall);
+    Integer inARow = settings.consecutiveFailures();
+    breaker =
+        registry.circuitBreaker(
+            name,
+            CircuitBreakerConfig.custom()
+                .slidingWindowSize(inARow != null ? inARow : settings.window())
+                .minimumNumberOfCalls(inARow != null ? inARow : settings.minimumCalls())
+                .failureRateThreshold(inARow != null ? 100 : (float) settings.failureRate())
+                .slowCallDurationThreshold(Duration.ofNanos(slowNanos))
+                .permittedNumberOfCallsInHalfOpenState(1)
+                // This class ends the open state, by the injected clock.
+                .waitDurationInOpenState(NEVER)
+                .build());
+    if (!enabled) {
+      breaker.transitionToDisabledState();
+    }
+    breaker
+        .getEventPublisher()
+        .onStateTransition(event -> entered(event.getStateTransition().getToState()));
+  }
+
+  void shareThrough(FleetBreaker fleet) {
+    this.fleet = fleet;
+  }
+
+  private void entered(State state) {
+    transitions.incrementAndGet();
+    probeAt = state == State.OPEN ? time.nanos() + openForNanos : Long.MAX_VALUE;
+    if (state == State.OPEN) {
+      log.warn("Breaker " + breaker.getName() + " is open");
+    } else if (state == State.CLOSED) {
+      log.info("Breaker " + breaker.getName() + " is closed");
+    }
+  }
+
+  /** A ticket, to be ended once by {@link #record} or {@link #release}, or {@link #REFUSED}. */
+  public long admit() {
+    long seen = transitions.get();
+    return isOpen() ? admitProbe() : seen << 1;
+  }
+
+  private synchronized long admitProbe() {
+    if (breaker.getState() == State.OPEN && time.nanos() >= probeAt) {
+      breaker.transitionToHalfOpenState();
+    }
+    if (!breaker.tryAcquirePermission()) {
+      return REFUSED;
+    }
+    boolean probing = breaker.getState() == State.HALF_OPEN;
+    return transitions.get() << 1 | (probing ? 1 : 0);
+  }
+
+  public static boolean isProbe(long ticket) {
+    return ticket != REFUSED && (ticket & 1) == 1;
+  }
+
+  /** Whether the breaker is still in the state that gave out this ticket. */
+  public boolean isCurrent(long ticket) {
+    return ticket != REFUSED && ticket >> 1 == transitions.get();
+  }
+
+  /** Whether this process's probe is also the fleet's. It never fails. */
+  public CompletableFuture<Boolean> confirmProbe() {
+    FleetBreaker shared = fleet;
+    return shared == null ? completedFuture(true) : shared.takeProbe();
+  }
+
+  /** Counts an attempt. One that was slow counts as failed. */
+  public void record(long ticket, boolean failed, long elapsedNanos) {
+    if (!enabled) {
+      return;
+    }
+    if (!isProbe(ticket)) {
+      count(ticket, failed, elapsedNanos);
+      return;
+    }
+    synchronized (this) {
+      count(ticket, failed, elapsedNanos);
+    }
+  }
+
+  private void count(long ticket, boolean failed, long elapsedNanos) {
+    if (!isCurrent(ticket)) {
+      return;
+    }
+    if (failed || elapsedNanos > slowNanos) {
+      breaker.onError(elapsedNanos, TimeUnit.NANOSECONDS, new AttemptFailed());
+    } else {
+      breaker.onSuccess(elapsedNanos, TimeUnit.NANOSECONDS);
+    }
+    FleetBreaker shared = fleet;
+    if (shared != null && !isCurrent(ticket)) {
+      shared.changedHere(isOpen());
+    }
+  }
+
+  /** Ends an attempt that says nothing of the service's health. */
+  public void release(long ticket) {
+    if (isProbe(ticket)) {
+      releaseProbe(ticket);
+    }
+  }
+
+  private synchronized void releaseProbe(long ticket) {
+    if (isCurrent(ticket)) {
+      breaker.releasePermission();
+      FleetBreaker shared = fleet;
+      if (shared != null) {
+        shared.returnProbe();
+      }
+    }
+  }
+
+  /** Follows another process that has opened, or that holds the probe. */
+  synchronized void openWithFleet(long remainingNanos) {
+    if (breaker.getState() == State.CLOSED) {
+      breaker.transitionToOpenState();
+    }
+    if (breaker.getState() == State.OPEN) {
+      probeAt = time.nanos() + Math.min(remainingNanos, openForNanos);
+    }
+  }
+
+  /** Follows another process whose probe succeeded. */
+  synchronized void closeWithFleet() {
+    if (isOpen()) {
+      breaker.transitionToClosedState();
+    }
+  }
+
+  /** Whether it is open or half open. */
+  public boolean isOpen() {
+    State state = breaker.getState();
+    return state == State.OPEN || state == State.HALF_OPEN;
+  }
+
+  /** The time until a probe may pass; 0 where it is closed or a probe is due. */
+  public long nanosUntilProbe() {
+    return breaker.getState() == State.OPEN
+        ? Math.max(0, Math.min(openForNanos, probeAt - time.nanos()))
+        : 0;
+  }
+
+  public String state() {
+    return breaker.getState().name();
+  }
+
+  /** Resilience4j counts a failure only when it is given an exception. */
+  private static final class AttemptFailed extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    AttemptFailed() {
+      super(null, null, false, false);
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package dev.agentresilience.domain;
+
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.time.Timekeeper;
+import io.github.resilience4j.bulkhead.BulkheadRegistry;
+import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
+import io.github.resilience4j.micrometer.tagged.TaggedBulkheadMetrics;
+import io.github.resilience4j.micrometer.tagged.TaggedCircuitBreakerMetrics;
+import io.github.resilience4j.micrometer.tagged.TaggedRetryMetrics;
+import io.github.resilience4j.retry.RetryRegistry;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.DoubleSupplier;
+
+/**
+ * Makes each domain's policies in Resilience4j registries that are not beans, so that the
+ * application's own use of Resilience4j is untouched.
+ */
+public final class PolicyRegistry implements AutoCloseable {
+  private final RetryRegistry retries = RetryRegistry.ofDefaults();
+  private final CircuitBreakerRegistry breakers = CircuitBreakerRegistry.ofDefaults();
+  private final BulkheadRegistry bulkheads = BulkheadRegistry.ofDefaults();
+  private final List<FleetBreaker> shared = new CopyOnWriteArrayList<>();
+  private final Timekeeper time;
+  private final DoubleSupplier random;
+  private final MeterRegistry meters;
+  private final RecordStore store;
+
+  public PolicyRegistry(
+      Timekeeper time, DoubleSupplier random, MeterRegistry meters, RecordStore store) {
+    this.time = time;
+    this.random = random;
+    this.meters = meters;
+    this.store = store;
+    TaggedRetryMetrics.ofRetryRegistry(retries).bindTo(meters);
+    TaggedCircuitBreakerMetrics.ofCircuitBreakerRegistry(breakers).bindTo(meters);
+    TaggedBulkheadMetrics.ofBulkheadRegistry(bulkheads).bindTo(meters);
+  }
+
+  public Policies create(String domain, DomainSettings settings) {
+    String name = "agent." + domain;
+    Policies policies =
+        new Policies(
+            new Retries(name, settings.retry(), random, retries),
+            new RetryBudget(settings.retry().budget()),
+            new Breaker(name, settings.breaker(), time, breakers),
+            new Permits(name, settings.bulkhead(), time, bulkheads));
+    Gauge.builder("agent.retry.budget", policies.budget(), RetryBudget::balance)
+        .description("Retries and hedges that the domain can still pay for")
+        .tag("domain", domain)
+        .register(meters);
+    Gauge.builder("agent.bulkhead.queued", policies.permits(), Permits::queued)
+        .description("Calls that wait for a permit")
+        .tag("domain", domain)
+        .register(meters);
+    if (settings.breaker().enabled() && settings.breaker().shared()) {
+      FleetBreaker fleet = new FleetBreaker(domain, settings, policies.breaker(), store, time);
+      policies.breaker().shareThrough(fleet);
+      shared.add(fleet);
+      fleet.poll();
+    }
+    return policies;
+  }
+
+  @Override
+  public void close() {
+    shared.forEach(FleetBreaker::stop);
+  }
+}

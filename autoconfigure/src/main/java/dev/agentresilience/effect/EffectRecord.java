@@ -1,0 +1,136 @@
+package dev.agentresilience.effect;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.json.JsonWriteFeature;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * An effect as it is stored. Times are milliseconds since the store created the record, so that the
+ * first write needs no reading of the store's clock.
+ */
+@JsonAutoDetect(
+    fieldVisibility = JsonAutoDetect.Visibility.ANY,
+    isGetterVisibility = JsonAutoDetect.Visibility.NONE)
+@JsonInclude(JsonInclude.Include.NON_NULL)
+final class EffectRecord {
+  static final String KIND = "effect";
+
+  /** The list of running and unknown records. A running one falls due when its lease runs out. */
+  static final String UNSETTLED = "unsettled";
+
+  private static final int VERSION = 1;
+
+  // Escaping keeps lone surrogates whole on their way through a store's UTF-8.
+  private static final JsonMapper JSON =
+      JsonMapper.builder()
+          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .build();
+
+  enum State {
+    RUNNING,
+    UNKNOWN,
+    APPLIED,
+    NOT_APPLIED
+  }
+
+  int v;
+  State state = State.UNKNOWN;
+  String tool = "";
+  String key = "";
+  @Nullable String scope;
+  String arguments = "";
+
+  @Nullable String owner;
+  long leaseUntil;
+
+  /** For each call whose body may be running, the later of its lease and its attempt's deadline. */
+  Map<String, Long> senders = new TreeMap<>();
+
+  /** When the last of the bodies that are no longer in {@link #senders} had ended. */
+  long quietAt;
+
+  /** When the first ambiguous attempt was noticed; null while there has been none. */
+  @Nullable Long doubtSince;
+
+  long firstSentAt;
+
+  /** Whether all that was sent went to a service that de-duplicates. */
+  boolean repeatable;
+
+  /** The result's JSON; null where it could not be stored. */
+  @Nullable String result;
+
+  /** The operator who settled it. */
+  @Nullable String by;
+
+  private EffectRecord() {}
+
+  static EffectRecord of(EffectKey key, String argumentHash) {
+    EffectRecord record = new EffectRecord();
+    record.v = VERSION;
+    record.tool = key.tool();
+    record.key = key.shown();
+    record.scope = key.scope();
+    record.arguments = argumentHash;
+    return record;
+  }
+
+  /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
+  static @Nullable EffectRecord read(String json) {
+    try {
+      EffectRecord record = JSON.readValue(json, EffectRecord.class);
+      return record != null && record.v == VERSION ? record : null;
+    } catch (JacksonException unreadable) {
+      return null;
+    }
+  }
+
+  String toJson() {
+    return JSON.writeValueAsString(this);
+  }
+
+  boolean isSettled() {
+    return state == State.APPLIED || state == State.NOT_APPLIED;
+  }
+
+  boolean hasLiveOwner(long now) {
+    return state == State.RUNNING && now < leaseUntil;
+  }
+
+  /** The time after which nothing that is known of can still be sent. */
+  long lastSendEndsAt() {
+    return senders.values().stream().reduce(quietAt, Math::max);
+  }
+
+  /** Gives up on an owner whose lease has run out: what it did is not known. */
+  void displaceOwner(long now) {
+    if (owner != null) {
+      doubtSince = Objects.requireNonNullElse(doubtSince, leaseUntil);
+      quietAt = Math.max(quietAt, leaseUntil);
+      owner = null;
+      state = State.UNKNOWN;
+    }
+    // Each dead process would otherwise leave an entry for ever.
+    senders.values().stream()
+        .filter(until -> until < now)
+        .forEach(until -> quietAt = Math.max(quietAt, until));
+    senders.values().removeIf(until -> until < now);
+  }
+
+  void settle(State outcome, @Nullable String resultJson, @Nullable String operator) {
+    state = outcome;
+    result = resultJson;
+    by = operator;
+    owner = null;
+    doubtSince = null;
+    senders.clear();
+  }
+}

@@ -1,0 +1,124 @@
+package dev.agentresilience.effect;
+
+import dev.agentresilience.Outcomes;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.time.Timekeeper;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** The effects of one application: its tools, and the claims that this process has under way. */
+public final class Effects {
+  private static final Log log = LogFactory.getLog(Effects.class);
+
+  private final RecordStore store;
+  private final ResultCodec codec;
+  private final Timekeeper time;
+  private final @Nullable String application;
+  private final long roundTripNanos;
+  private final Map<String, EffectTool> tools = new ConcurrentHashMap<>();
+  private final Set<Claim> underWay = ConcurrentHashMap.newKeySet();
+  private final UnknownCount unknown;
+
+  /**
+   * Creates the ledger.
+   *
+   * @param application the store's key prefix, which keeps applications apart at a shared service
+   * @param roundTrip the longest that the store takes to answer
+   */
+  public Effects(
+      RecordStore store,
+      ResultCodec codec,
+      Timekeeper time,
+      @Nullable String application,
+      Duration roundTrip) {
+    this.store = store;
+    this.codec = codec;
+    this.time = time;
+    this.application = application;
+    roundTripNanos = Timekeeper.nanosOf(roundTrip);
+    unknown = new UnknownCount(store, time);
+  }
+
+  public void register(EffectTool tool) {
+    tools.put(tool.name(), tool);
+  }
+
+  public boolean hasTools() {
+    return !tools.isEmpty();
+  }
+
+  /** A claim on which, once it has been acquired or refused, the call must leave or succeed. */
+  public Claim claim(EffectTool tool, EffectKey key, String argumentHash) {
+    return new Claim(this, tool, key, argumentHash, store, time);
+  }
+
+  /** The operator's view, in which a tool that this process lacks gets the given retention. */
+  public Outcomes outcomes(Duration defaultRetention) {
+    return new StoredOutcomes(store, time, codec, tools::get, unknown, defaultRetention);
+  }
+
+  public UnknownCount unknownCount() {
+    return unknown;
+  }
+
+  /** The claims that are running or still have something to write. */
+  public int underWay() {
+    return underWay.size();
+  }
+
+  void began(Claim claim) {
+    underWay.add(claim);
+  }
+
+  void ended(Claim claim) {
+    underWay.remove(claim);
+  }
+
+  void sawUnknown() {
+    unknown.atLeastOne();
+  }
+
+  @Nullable String application() {
+    return application;
+  }
+
+  long roundTripNanos() {
+    return roundTripNanos;
+  }
+
+  /** Null where the result cannot be stored, which must not hide that the effect happened. */
+  @Nullable String write(EffectTool tool, @Nullable Object result) {
+    try {
+      return withinLimit(tool, codec.write(result, tool.resultType()));
+    } catch (UnfitResultException unfit) {
+      log.warn(
+          "Tool "
+              + tool.name()
+              + " was applied, but later calls cannot get its result from the store: "
+              + unfit.getMessage());
+      return null;
+    }
+  }
+
+  static String withinLimit(EffectTool tool, String json) {
+    long limit = tool.settings().maxResultBytes();
+    if (json.length() > limit || json.getBytes(StandardCharsets.UTF_8).length > limit) {
+      throw new UnfitResultException(
+          "The result is larger than idempotency.max-result-size, " + limit + " bytes");
+    }
+    return json;
+  }
+
+  @Nullable Object read(EffectTool tool, @Nullable String json) {
+    if (json == null) {
+      throw new UnfitResultException("The result was not stored");
+    }
+    return codec.read(json, tool.resultType());
+  }
+}

@@ -1,0 +1,154 @@
+package dev.agentresilience.effect;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.Turns;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies changes to one record by compare-and-set, one at a time. It starts from what it last saw,
+ * at first from nothing, so a change that meets no rival costs one round trip.
+ */
+final class RecordCell {
+  private static final int MAX_LOST_RACES = 100;
+
+  /** A change may be applied again, to a newer record, so it only reads what lies outside it. */
+  @FunctionalInterface
+  interface Change {
+    /** Edits or replaces the record, which is null where there is none. Null removes it. */
+    @Nullable EffectRecord apply(@Nullable EffectRecord record, Moment now);
+  }
+
+  /** One reply, with the local times between which the store gave it. */
+  record View(@Nullable StoredRecord stored, long storeNow, long sentNanos) {
+    /** A copy that may be edited; null where there is none or it cannot be read. */
+    @Nullable EffectRecord record() {
+      return stored == null ? null : EffectRecord.read(stored.json());
+    }
+
+    Moment at(long nanos) {
+      if (stored == null) {
+        return new Moment(0, 0, nanos);
+      }
+      long replied = storeNow - stored.createdAt();
+      return new Moment(
+          replied, replied + TimeUnit.NANOSECONDS.toMillis(nanos - sentNanos) + 1, nanos);
+    }
+  }
+
+  private final RecordStore store;
+  private final Timekeeper time;
+  private final RecordKey key;
+  private final Duration retention;
+  private final Turns turns = new Turns();
+  private volatile View view = new View(null, 0, 0);
+  private volatile boolean writeInDoubt;
+
+  RecordCell(RecordStore store, Timekeeper time, String id, Duration retention) {
+    this.store = store;
+    this.time = time;
+    this.key = new RecordKey(EffectRecord.KIND, id);
+    this.retention = retention;
+  }
+
+  View view() {
+    return view;
+  }
+
+  CompletableFuture<View> update(Change change, boolean readFirst) {
+    return turns.take(
+        () ->
+            readFirst || writeInDoubt
+                ? read().thenCompose(reply -> apply(change, 0))
+                : apply(change, 0));
+  }
+
+  private CompletableFuture<Reply> read() {
+    long sent = time.nanos();
+    return store.get(key).thenApply(reply -> saw(reply, sent));
+  }
+
+  private CompletableFuture<View> apply(Change change, int lostRaces) {
+    View from = view;
+    StoredRecord stored = from.stored();
+    EffectRecord record = from.record();
+    if (stored != null && record == null) {
+      return completedFuture(from);
+    }
+    String before = record == null ? null : record.toJson();
+    long sent = time.nanos();
+    Moment now = from.at(sent);
+    EffectRecord next = change.apply(record, now);
+    if (Objects.equals(before, next == null ? null : next.toJson())) {
+      return completedFuture(from);
+    }
+    if (lostRaces == MAX_LOST_RACES) {
+      return failedFuture(new StoreUnavailableException("The record keeps changing", null, false));
+    }
+    return send(stored, next, now)
+        .whenComplete(
+            (reply, failure) -> {
+              if (failure != null && mayHaveArrived(failure)) {
+                writeInDoubt = true;
+              }
+            })
+        .thenCompose(
+            reply ->
+                saw(reply, sent).written() ? completedFuture(view) : apply(change, lostRaces + 1));
+  }
+
+  private static boolean mayHaveArrived(Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    return !(cause instanceof StoreUnavailableException unavailable) || unavailable.sent();
+  }
+
+  private CompletableFuture<Reply> send(
+      @Nullable StoredRecord stored, @Nullable EffectRecord next, Moment now) {
+    if (next == null) {
+      return store.compareAndDelete(key, requireNonNull(stored).revision());
+    }
+    String revision = UUID.randomUUID().toString();
+    Write write =
+        next.isSettled()
+            ? new Write(revision, next.toJson(), null, retention)
+            : new Write(revision, next.toJson(), listing(next, now), null);
+    return stored == null
+        ? store.putIfAbsent(key, write)
+        : store.compareAndSet(key, stored.revision(), write);
+  }
+
+  private static Listing listing(EffectRecord record, Moment now) {
+    Long since = record.doubtSince;
+    long due =
+        record.owner == null && since != null ? Math.min(since, now.latest()) : record.leaseUntil;
+    return new Listing(
+        EffectRecord.UNSETTLED, groupOf(record.scope), Duration.ofMillis(due - now.latest()));
+  }
+
+  static @Nullable String groupOf(@Nullable String scope) {
+    return scope == null ? null : Digests.id(scope);
+  }
+
+  private Reply saw(Reply reply, long sentNanos) {
+    view = new View(reply.current(), reply.now(), sentNanos);
+    writeInDoubt = false;
+    return reply;
+  }
+}

@@ -1,0 +1,179 @@
+package dev.agentresilience.effect;
+
+import dev.agentresilience.Outcomes;
+import dev.agentresilience.UnknownOutcome;
+import dev.agentresilience.effect.EffectRecord.State;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Query;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/** Lists unknown outcomes and stores an operator's word on them. */
+final class StoredOutcomes implements Outcomes {
+  private static final Log log = LogFactory.getLog(StoredOutcomes.class);
+  private static final int MAX_PAGE = 1_000;
+  private static final int MAX_OPERATOR_LENGTH = 256;
+  private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
+
+  private final RecordStore store;
+  private final Timekeeper time;
+  private final ResultCodec codec;
+  private final Function<String, @Nullable EffectTool> tools;
+  private final UnknownCount count;
+  private final Duration defaultRetention;
+
+  StoredOutcomes(
+      RecordStore store,
+      Timekeeper time,
+      ResultCodec codec,
+      Function<String, @Nullable EffectTool> tools,
+      UnknownCount count,
+      Duration defaultRetention) {
+    this.store = store;
+    this.time = time;
+    this.codec = codec;
+    this.tools = tools;
+    this.count = count;
+    this.defaultRetention = defaultRetention;
+  }
+
+  @Override
+  public List<UnknownOutcome> unknown() {
+    return unknown(null, null, MAX_PAGE);
+  }
+
+  @Override
+  public List<UnknownOutcome> unknown(
+      @Nullable String scope, @Nullable UnknownOutcome after, int limit) {
+    if (limit < 1 || limit > MAX_PAGE) {
+      throw new IllegalArgumentException("The limit must be from 1 to 1,000, not " + limit);
+    }
+    Cursor cursor =
+        after == null ? null : new Cursor(after.since().toEpochMilli(), checked(after.id()));
+    Query query =
+        new Query(
+            EffectRecord.KIND,
+            EffectRecord.UNSETTLED,
+            RecordCell.groupOf(scope),
+            true,
+            cursor,
+            limit);
+    return answer(store.list(query)).stream().map(StoredOutcomes::entry).toList();
+  }
+
+  /** A record that cannot be read is listed all the same, so that it is not overlooked. */
+  private static UnknownOutcome entry(StoredRecord stored) {
+    EffectRecord record = EffectRecord.read(stored.json());
+    Instant since = Instant.ofEpochMilli(stored.dueAt());
+    return record == null
+        ? new StoredOutcome(stored.id(), "", "", null, since)
+        : new StoredOutcome(stored.id(), record.tool, record.key, record.scope, since);
+  }
+
+  @Override
+  public void markApplied(String id, @Nullable Object result, String by) {
+    EffectTool tool = toolOf(id);
+    if (tool == null && result != null) {
+      throw new IllegalArgumentException(
+          "This process has no tool of that name, so it cannot check a result. Give none.");
+    }
+    try {
+      String json =
+          tool == null
+              ? null
+              : Effects.withinLimit(tool, codec.writeGiven(result, tool.resultType()));
+      settle(id, tool, State.APPLIED, json, by);
+    } catch (UnfitResultException unfit) {
+      throw new IllegalArgumentException(unfit.getMessage(), unfit);
+    }
+  }
+
+  @Override
+  public void markNotApplied(String id, String by) {
+    settle(id, toolOf(id), State.NOT_APPLIED, null, by);
+  }
+
+  private @Nullable EffectTool toolOf(String id) {
+    StoredRecord stored =
+        answer(store.get(new RecordKey(EffectRecord.KIND, checked(id)))).current();
+    if (stored == null) {
+      throw noSuchOutcome();
+    }
+    EffectRecord record = EffectRecord.read(stored.json());
+    if (record == null) {
+      throw new IllegalStateException(
+          "The record is damaged, or of a newer version. Settle it from a process of that version.");
+    }
+    return tools.apply(record.tool);
+  }
+
+  private void settle(
+      String id, @Nullable EffectTool tool, State outcome, @Nullable String result, String by) {
+    if (!StringUtils.hasText(by) || by.length() > MAX_OPERATOR_LENGTH) {
+      throw new IllegalArgumentException("Say who decided, in 1 to 256 characters");
+    }
+    RecordCell cell =
+        new RecordCell(
+            store, time, id, tool == null ? defaultRetention : tool.settings().retention());
+    RecordCell.View after =
+        answer(
+            cell.update(
+                (record, now) -> {
+                  requireUnknown(record, now).settle(outcome, result, by);
+                  return record;
+                },
+                true));
+    if (after.record() == null) {
+      throw new IllegalStateException("A newer version has taken over the record");
+    }
+    log.info("An operator marked outcome " + id + " as " + outcome);
+    count.outdate();
+    count.recount().handle((counted, unreachable) -> true).join();
+  }
+
+  private static EffectRecord requireUnknown(@Nullable EffectRecord record, Moment now) {
+    if (record == null) {
+      throw noSuchOutcome();
+    }
+    if (record.isSettled()) {
+      throw new IllegalStateException("The outcome is already " + record.state);
+    }
+    if (record.hasLiveOwner(now.earliest())) {
+      throw new IllegalStateException(
+          "A call is working on this effect. Try again when it has ended.");
+    }
+    return record;
+  }
+
+  private static String checked(String id) {
+    if (!ID.matcher(id).matches()) {
+      throw noSuchOutcome();
+    }
+    return id;
+  }
+
+  private static IllegalArgumentException noSuchOutcome() {
+    return new IllegalArgumentException("There is no outcome with that id");
+  }
+
+  private static <T> T answer(CompletableFuture<T> reply) {
+    try {
+      return reply.join();
+    } catch (CompletionException failed) {
+      throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.agentresilience.envelope;
+
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.tool.ToolCatalog;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/** The envelope of a running application. */
+public final class Envelopes {
+  private Envelopes() {}
+
+  public static Envelope of(Engine engine, ToolCatalog catalog) {
+    Map<String, ToolCatalog.Summary> byName = new LinkedHashMap<>();
+    catalog.summaries().forEach(tool -> byName.put(tool.spec().name(), tool));
+    Map<String, ToolFacts> facts = new HashMap<>();
+    List<ToolFacts> tools =
+        byName.values().stream().map(tool -> factsOf(tool, byName, facts)).toList();
+    return Envelope.of(
+        engine.domains().stream().collect(Collectors.toMap(Domain::name, Domain::definition)),
+        tools);
+  }
+
+  /** The catalog leaves out tools whose fallbacks form a circle, so this ends. */
+  private static ToolFacts factsOf(
+      ToolCatalog.Summary tool,
+      Map<String, ToolCatalog.Summary> byName,
+      Map<String, ToolFacts> known) {
+    ToolSpec spec = tool.spec();
+    ToolFacts facts = known.get(spec.name());
+    if (facts == null) {
+      List<ToolFacts> guarded =
+          tool.fallbackTools().stream()
+              .map(byName::get)
+              .filter(Objects::nonNull)
+              .map(fallback -> factsOf(fallback, byName, known))
+              .toList();
+      facts =
+          new ToolFacts(
+              spec.name(),
+              spec.domain(),
+              spec.effect(),
+              guarded,
+              spec.fallbacks().size() - guarded.size());
+      known.put(spec.name(), facts);
+    }
+    return facts;
+  }
+}

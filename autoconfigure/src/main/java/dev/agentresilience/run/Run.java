@@ -1,0 +1,98 @@
+package dev.agentresilience.run;
+
+import dev.agentresilience.time.Timekeeper;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** The budgets that the calls of one run share. */
+public final class Run {
+  private static final int REMEMBERED_FAILURES = 1_000;
+
+  private final @Nullable String id;
+  private final RunSettings settings;
+  private final long deadline;
+  private final AtomicLong calls = new AtomicLong();
+  private final AtomicLong retries = new AtomicLong();
+  private final AtomicLong tokens = new AtomicLong();
+  private final Map<FailedCall, Integer> failures = new LinkedHashMap<>();
+  private volatile boolean anyFailure;
+
+  /**
+   * Starts the budgets.
+   *
+   * @param id null for the run that calls get when they are nested in a call outside any run
+   * @param outer the run that this one is opened in, whose deadline it never passes
+   */
+  public Run(@Nullable String id, RunSettings settings, long nowNanos, @Nullable Run outer) {
+    this.id = id;
+    this.settings = settings;
+    long own = nowNanos + Timekeeper.nanosOf(settings.deadline());
+    this.deadline = outer == null ? own : Math.min(own, outer.deadline);
+  }
+
+  public @Nullable String id() {
+    return id;
+  }
+
+  public long deadline() {
+    return deadline;
+  }
+
+  /** Counts a call, and returns the key of the budget that refuses it, or null. */
+  public @Nullable String admitCall(long nowNanos) {
+    if (nowNanos >= deadline) {
+      return "run.deadline";
+    }
+    if (isOutOfTokens()) {
+      return "run.max-tokens";
+    }
+    Long maxCalls = settings.maxCalls();
+    return maxCalls != null && calls.incrementAndGet() > maxCalls ? "run.max-calls" : null;
+  }
+
+  /** Counts a retry or a hedge, if the run can still pay for one. */
+  public boolean admitRetry() {
+    return !isOutOfTokens() && retries.incrementAndGet() <= settings.maxRetries();
+  }
+
+  public boolean countsTokens() {
+    return settings.maxTokens() != null;
+  }
+
+  public void spendTokens(long amount) {
+    tokens.accumulateAndGet(amount, Run::saturatedSum);
+  }
+
+  /** The sum of two counts that are not negative. */
+  public static long saturatedSum(long first, long second) {
+    return first + second < 0 ? Long.MAX_VALUE : first + second;
+  }
+
+  private boolean isOutOfTokens() {
+    Long maxTokens = settings.maxTokens();
+    return maxTokens != null && tokens.get() >= maxTokens;
+  }
+
+  /** Lets a run in which nothing has failed skip the hashing of arguments. */
+  public boolean hasFailures() {
+    return anyFailure;
+  }
+
+  public synchronized boolean hasFailedTooOften(FailedCall call) {
+    return failures.getOrDefault(call, 0) >= Math.max(1, settings.maxRepeats());
+  }
+
+  public synchronized void failed(FailedCall call) {
+    Integer before = failures.remove(call);
+    failures.put(call, before == null ? 1 : before + 1);
+    if (failures.size() > REMEMBERED_FAILURES) {
+      failures.remove(failures.keySet().iterator().next());
+    }
+    anyFailure = true;
+  }
+
+  /** What makes two calls the same to the limit on repeats. */
+  public record FailedCall(String tool, @Nullable String scope, String argumentHash) {}
+}

@@ -1,0 +1,18 @@
+package dev.agentresilience.tool;
+
+import dev.agentresilience.call.ToolSpec;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An annotated method as it was read.
+ *
+ * @param compared the positions of the arguments that make two calls the same
+ */
+record Declaration(
+    ToolSpec spec,
+    @Nullable ToolExpression key,
+    @Nullable ToolExpression tokens,
+    List<Integer> compared,
+    List<Companion> fallbacks,
+    @Nullable Companion reconcile) {}

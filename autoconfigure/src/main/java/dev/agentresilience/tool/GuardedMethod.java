@@ -1,0 +1,106 @@
+package dev.agentresilience.tool;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.call.Tool;
+import dev.agentresilience.call.Work;
+import dev.agentresilience.quota.TokenEstimate;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+
+/** Turns an invocation of an annotated method into a call of its tool. */
+final class GuardedMethod {
+  private static final Log log = LogFactory.getLog(GuardedMethod.class);
+
+  private final Tool tool;
+  private final Declaration declared;
+  private final AtomicBoolean warnedOfTokens = new AtomicBoolean();
+
+  GuardedMethod(Tool tool, Declaration declared) {
+    this.tool = tool;
+    this.declared = declared;
+  }
+
+  @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+    return tool.call(new Invocation((ProxyMethodInvocation) invocation));
+  }
+
+  private final class Invocation implements Work {
+    private final ProxyMethodInvocation invocation;
+
+    Invocation(ProxyMethodInvocation invocation) {
+      this.invocation = invocation;
+    }
+
+    /** A clone, or a retry would skip the advice inside ours, such as the transaction's. */
+    @Override
+    public @Nullable Object run() throws Throwable {
+      return invocation.invocableClone().proceed();
+    }
+
+    @Override
+    public @Nullable Object fallback(int index, Throwable failure) throws Throwable {
+      return declared.fallbacks().get(index).invoke(invocation, failure);
+    }
+
+    @Override
+    public @Nullable Object reconcile() throws Throwable {
+      return requireNonNull(declared.reconcile()).invoke(invocation, null);
+    }
+
+    /** By position, so that renaming a parameter keeps the stored effects. */
+    @Override
+    public Map<String, @Nullable Object> arguments() {
+      Map<String, @Nullable Object> arguments = new HashMap<>();
+      for (int index : declared.compared()) {
+        arguments.put("p" + arguments.size(), invocation.getArguments()[index]);
+      }
+      return arguments;
+    }
+
+    @Override
+    public @Nullable String key(@Nullable String run, @Nullable String scope) {
+      try {
+        return KeyText.of(
+            requireNonNull(declared.key()).evaluate(invocation.getArguments(), run, scope));
+      } catch (RuntimeException missing) {
+        // Its message may quote an argument.
+        log.debug(
+            "The key of tool "
+                + declared.spec().name()
+                + " failed with "
+                + missing.getClass().getName());
+        return null;
+      }
+    }
+
+    /** An estimate is not worth a failed call: the real usage settles it afterwards. */
+    @Override
+    public long inputTokens(@Nullable String run, @Nullable String scope) {
+      try {
+        Object value =
+            requireNonNull(declared.tokens()).evaluate(invocation.getArguments(), run, scope);
+        if (value instanceof Number count) {
+          return Math.max(0, count.longValue());
+        }
+        return value == null ? 0 : TokenEstimate.of(value.toString());
+      } catch (RuntimeException failed) {
+        if (warnedOfTokens.compareAndSet(false, true)) {
+          log.warn(
+              "The tokens expression of tool "
+                  + declared.spec().name()
+                  + " failed with "
+                  + failed.getClass().getName()
+                  + ". Such calls reserve no input tokens.");
+        }
+        return 0;
+      }
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.agentresilience.tool;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.util.ClassUtils;
+
+/** What a proxy can intercept, and in which order. */
+public final class Interception {
+  private final boolean proxiesClasses;
+
+  /**
+   * Takes the application's way of proxying.
+   *
+   * @param proxiesClasses whether beans are subclassed even where they have an interface
+   */
+  public Interception(boolean proxiesClasses) {
+    this.proxiesClasses = proxiesClasses;
+  }
+
+  /** The declaration of a method that is called on a bean of this class. */
+  static Method declarationOf(Method called, Class<?> beanClass) {
+    return hasOnlyInterfaces(beanClass)
+        ? called
+        : AopUtils.getMostSpecificMethod(called, beanClass);
+  }
+
+  /** An HTTP interface client or a lambda has no class of its own to read. */
+  static boolean hasOnlyInterfaces(Class<?> beanClass) {
+    return Proxy.isProxyClass(beanClass) || ClassUtils.isLambdaClass(beanClass);
+  }
+
+  boolean canProxy(Class<?> beanClass) {
+    return !Modifier.isFinal(beanClass.getModifiers())
+        || hasOnlyInterfaces(beanClass)
+        || (!proxiesClasses && ClassUtils.getAllInterfacesForClass(beanClass).length > 0);
+  }
+
+  /**
+   * Reports why calls of the method would pass unguarded.
+   *
+   * @param bean null where it has not been created yet
+   */
+  void check(Method method, Class<?> beanClass, @Nullable Object bean, Report report) {
+    boolean byInterface = AopUtils.isJdkDynamicProxy(bean);
+    int modifiers = method.getModifiers();
+    if (Modifier.isPrivate(modifiers)
+        || Modifier.isStatic(modifiers)
+        || (Modifier.isFinal(modifiers) && !byInterface)) {
+      String modifier =
+          Modifier.toString(modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL));
+      report.add(
+          "A proxy cannot intercept a method that is " + modifier + ".",
+          "Make it a public instance method that is not final.");
+    } else if (!canProxy(beanClass)) {
+      report.add(
+          "A proxy cannot intercept the methods of a final class or a record.",
+          "Make it a class that is not final (in Kotlin, open).");
+    } else if (byInterface
+        && !hasOnlyInterfaces(beanClass)
+        && !isOnAnInterface(method, beanClass)) {
+      report.add(
+          "The bean has a JDK proxy, which cannot intercept a method that is on none of its interfaces.",
+          "Declare the method on an interface, or set spring.aop.proxy-target-class=true.");
+    }
+    if (ToolReader.HAS_TRANSACTIONS
+        && bean instanceof Advised proxy
+        && isInsideTransactionAdvice(proxy)
+        && JoinedTransaction.attributeOf(method, beanClass) != null) {
+      report.add(
+          "The transaction advice is ordered outside this library's, so all attempts would share one transaction.",
+          "Give @EnableTransactionManagement an order above "
+              + ToolAdvisor.ORDER
+              + ", or leave its default.");
+    }
+  }
+
+  private static boolean isOnAnInterface(Method method, Class<?> beanClass) {
+    return ClassUtils.getAllInterfacesForClassAsSet(beanClass).stream()
+        .flatMap(type -> Arrays.stream(type.getMethods()))
+        .anyMatch(declared -> AopUtils.getMostSpecificMethod(declared, beanClass).equals(method));
+  }
+
+  private static boolean isInsideTransactionAdvice(Advised proxy) {
+    List<Advisor> advisors = List.of(proxy.getAdvisors());
+    return advisors.stream().anyMatch(ToolAdvisor.class::isInstance)
+        && advisors.stream()
+            .takeWhile(advisor -> !(advisor instanceof ToolAdvisor))
+            .anyMatch(
+                advisor ->
+                    advisor
+                        .getAdvice()
+                        .getClass()
+                        .getName()
+                        .equals(
+                            "org.springframework.transaction.interceptor.TransactionInterceptor"));
+  }
+}

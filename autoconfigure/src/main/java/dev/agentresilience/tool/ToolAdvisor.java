@@ -1,0 +1,82 @@
+package dev.agentresilience.tool;
+
+import dev.agentresilience.AgentTool;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Pointcut;
+import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+
+/** The one advisor, on every method with {@code @AgentTool}. */
+public final class ToolAdvisor implements PointcutAdvisor, Ordered {
+  /** Inside method security, whose orders are in the hundreds, and outside the transaction. */
+  static final int ORDER = Ordered.LOWEST_PRECEDENCE - 1_000;
+
+  private final Map<Class<?>, Map<Method, GuardedMethod>> plans = new ConcurrentHashMap<>();
+  private final Supplier<ToolCatalog> catalog;
+  private final StaticMethodMatcherPointcut pointcut = new Annotated();
+  private final MethodInterceptor interceptor = this::intercept;
+
+  /**
+   * Creates it.
+   *
+   * @param catalog asked for only at the first call, because advisors are made before other beans
+   */
+  public ToolAdvisor(Supplier<ToolCatalog> catalog, Interception interception) {
+    this.catalog = catalog;
+    // A class that cannot be proxied would fail start-up alone, before the other mistakes are
+    // known.
+    pointcut.setClassFilter(
+        type ->
+            AnnotationUtils.isCandidateClass(type, AgentTool.class) && interception.canProxy(type));
+  }
+
+  private @Nullable Object intercept(MethodInvocation invocation) throws Throwable {
+    Object target = invocation.getThis();
+    Method method = invocation.getMethod();
+    Class<?> type = target == null ? method.getDeclaringClass() : target.getClass();
+    Map<Method, GuardedMethod> ofType = plans.get(type);
+    GuardedMethod plan = ofType == null ? null : ofType.get(method);
+    if (plan == null) {
+      plan =
+          catalog
+              .get()
+              .planOf(target == null ? type : AopProxyUtils.ultimateTargetClass(target), method);
+      plans.computeIfAbsent(type, unseen -> new ConcurrentHashMap<>()).put(method, plan);
+    }
+    return plan.invoke(invocation);
+  }
+
+  @Override
+  public Pointcut getPointcut() {
+    return pointcut;
+  }
+
+  @Override
+  public Advice getAdvice() {
+    return interceptor;
+  }
+
+  @Override
+  public int getOrder() {
+    return ORDER;
+  }
+
+  private static final class Annotated extends StaticMethodMatcherPointcut {
+    @Override
+    public boolean matches(Method method, Class<?> targetClass) {
+      return AnnotatedElementUtils.hasAnnotation(
+          Interception.declarationOf(method, targetClass), AgentTool.class);
+    }
+  }
+}

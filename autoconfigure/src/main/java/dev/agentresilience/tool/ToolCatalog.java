@@ -1,0 +1,244 @@
+package dev.agentresilience.tool;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.DomainNames;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.ToolSpec;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.MethodIntrospector;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** The application's tools, each read once. */
+public final class ToolCatalog {
+  private final Engine engine;
+  private final DomainDefinition defaults;
+  private final Set<String> configured;
+  private final Interception interception;
+  private final List<Mistake> earlierMistakes;
+  private final Map<Source, Entry> entries = new LinkedHashMap<>();
+  private final Map<String, String> whereByName = new HashMap<>();
+
+  private record Source(Class<?> beanClass, Method method) {}
+
+  /** The plan is null where there are mistakes. */
+  private record Entry(
+      Declaration declared, List<Mistake> mistakes, @Nullable GuardedMethod plan) {}
+
+  /**
+   * A tool as the envelope sees it.
+   *
+   * @param fallbackTools the names of its fallbacks that are tools themselves
+   */
+  public record Summary(ToolSpec spec, List<String> fallbackTools) {}
+
+  /**
+   * Creates it empty.
+   *
+   * @param engine has the configured domains, and no others yet
+   * @param earlierMistakes those of the settings; while there are any, no tool runs
+   */
+  public ToolCatalog(
+      Engine engine,
+      DomainDefinition defaults,
+      Interception interception,
+      List<Mistake> earlierMistakes) {
+    this.engine = engine;
+    this.defaults = defaults;
+    this.interception = interception;
+    this.earlierMistakes = earlierMistakes;
+    configured =
+        engine.domains().stream().map(Domain::name).collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /**
+   * Reads the tools of all beans, lazy ones too, and returns the mistakes of settings and tools.
+   */
+  public List<Mistake> scan(ConfigurableListableBeanFactory beans) {
+    Set<Mistake> mistakes = new LinkedHashSet<>(earlierMistakes);
+    Map<String, String> scannedByName = new HashMap<>();
+    for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
+      Class<?> type =
+          beans.containsBean(ScopedProxyUtils.getTargetBeanName(name))
+              ? null
+              : AutoProxyUtils.determineTargetClass(beans, name);
+      if (type == null) {
+        continue;
+      }
+      Class<?> beanClass = ClassUtils.getUserClass(type);
+      Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
+      for (Method method : toolsOf(beanClass)) {
+        Report report =
+            new Report(
+                "Bean '" + name + "', method " + describe(beanClass, method), new ArrayList<>());
+        interception.check(method, beanClass, bean, report);
+        Entry entry = entry(new Source(beanClass, method));
+        entry.mistakes().forEach(mistake -> report.add(mistake.cause(), mistake.fix()));
+        checkName(entry, scannedByName, report);
+        mistakes.addAll(report.mistakes());
+      }
+    }
+    return List.copyOf(mistakes);
+  }
+
+  private static List<Method> toolsOf(Class<?> beanClass) {
+    if (!AnnotationUtils.isCandidateClass(beanClass, AgentTool.class)) {
+      return List.of();
+    }
+    Stream<Class<?>> types =
+        Interception.hasOnlyInterfaces(beanClass)
+            ? Arrays.stream(beanClass.getInterfaces())
+            : Stream.of(beanClass);
+    try {
+      return types
+          .flatMap(
+              type ->
+                  MethodIntrospector.selectMethods(
+                      type,
+                      (ReflectionUtils.MethodFilter)
+                          method -> AnnotatedElementUtils.hasAnnotation(method, AgentTool.class))
+                      .stream())
+          .distinct()
+          .sorted(Comparator.comparing(Method::toString))
+          .toList();
+    } catch (IllegalStateException | LinkageError needsAbsentLibrary) {
+      // Spring cannot proxy a class whose methods it cannot list, so this one has no tools.
+      return List.of();
+    }
+  }
+
+  private static void checkName(Entry entry, Map<String, String> whereByName, Report report) {
+    String name = entry.declared().spec().name();
+    String other = whereByName.putIfAbsent(name, report.where());
+    if (other != null && !other.equals(report.where())) {
+      report.add(
+          "The tool name '" + name + "' is taken by: " + other + ".",
+          "Give one of them another with @AgentTool(name = ...).");
+    }
+  }
+
+  /**
+   * Also serves a call made while beans are still being created, and a class that only shows later.
+   */
+  synchronized GuardedMethod planOf(Class<?> targetClass, Method called) {
+    Method method = Interception.declarationOf(called, ClassUtils.getUserClass(targetClass));
+    Class<?> beanClass = ClassUtils.getUserClass(targetClass);
+    Entry entry = entry(new Source(beanClass, method));
+    Report report =
+        new Report("Method " + describe(beanClass, method), new ArrayList<>(earlierMistakes));
+    report.mistakes().addAll(entry.mistakes());
+    checkName(entry, whereByName, report);
+    if (!report.mistakes().isEmpty()) {
+      throw new MistakesException(report.mistakes());
+    }
+    return requireNonNull(entry.plan());
+  }
+
+  private synchronized Entry entry(Source source) {
+    Entry known = entries.get(source);
+    if (known != null) {
+      return known;
+    }
+    Report report =
+        new Report("Method " + describe(source.beanClass(), source.method()), new ArrayList<>());
+    ToolReader reader = new ToolReader(source.beanClass(), source.method());
+    Declaration declared = reader.read(report);
+    checkDomain(reader, report);
+    if (leadsTo(source, declared, new HashSet<>())) {
+      report.add("Its fallbacks lead back to it.", "Remove one fallback of the circle.");
+    }
+    // A domain that is missing is a mistake already. Defining it lets the other checks go on.
+    engine.define(declared.spec().domain(), defaults);
+    declared.spec().fallbacks().stream()
+        .map(ToolSpec.Fallback::domain)
+        .filter(Objects::nonNull)
+        .forEach(domain -> engine.define(domain, defaults));
+    GuardedMethod plan =
+        report.mistakes().isEmpty()
+            ? new GuardedMethod(engine.guard(declared.spec()), declared)
+            : null;
+    Entry entry = new Entry(declared, report.mistakes(), plan);
+    entries.put(source, entry);
+    return entry;
+  }
+
+  private void checkDomain(ToolReader reader, Report report) {
+    String wanted = DomainNames.canonical(reader.domain());
+    if (!reader.hasOwnDomain()
+        && configured.stream().map(DomainNames::canonical).noneMatch(wanted::equals)) {
+      report.add(
+          "The domain '" + reader.domain() + "' is not configured.",
+          "Add agent.resilience.domains."
+              + reader.domain()
+              + ", with a preset or any other key"
+              + (configured.isEmpty()
+                  ? "."
+                  : ", or use one of: " + String.join(", ", configured) + "."));
+    }
+  }
+
+  private static boolean leadsTo(Source start, Declaration from, Set<Method> seen) {
+    return from.fallbacks().stream()
+        .filter(fallback -> fallback.isTool() && seen.add(fallback.method()))
+        .anyMatch(
+            fallback ->
+                fallback.method().equals(start.method())
+                    || leadsTo(
+                        start,
+                        new ToolReader(start.beanClass(), fallback.method())
+                            .read(new Report("", new ArrayList<>())),
+                        seen));
+  }
+
+  /** The tools that have no mistakes. */
+  public synchronized List<Summary> summaries() {
+    return entries.entrySet().stream()
+        .filter(entry -> entry.getValue().plan() != null)
+        .map(entry -> summary(entry.getKey(), entry.getValue().declared()))
+        .toList();
+  }
+
+  private static Summary summary(Source source, Declaration declared) {
+    return new Summary(
+        declared.spec(),
+        declared.fallbacks().stream()
+            .filter(Companion::isTool)
+            .map(fallback -> new ToolReader(source.beanClass(), fallback.method()).name())
+            .toList());
+  }
+
+  private static String describe(Class<?> beanClass, Method method) {
+    Class<?> shown =
+        Interception.hasOnlyInterfaces(beanClass) ? method.getDeclaringClass() : beanClass;
+    return shown.getName()
+        + "."
+        + method.getName()
+        + Arrays.stream(method.getParameterTypes())
+            .map(Class::getSimpleName)
+            .collect(Collectors.joining(", ", "(", ")"));
+  }
+}

@@ -1,0 +1,104 @@
+package dev.agentresilience.tool;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.expression.ParseException;
+import org.springframework.expression.TypeConverter;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.BeanReference;
+import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.MethodReference;
+import org.springframework.expression.spel.ast.Projection;
+import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.expression.spel.standard.SpelExpression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+
+/** SpEL from an annotation, checked at start-up. Arguments are only ever its data. */
+final class ToolExpression {
+  private static final Set<String> BUILT_IN = Set.of("run", "scope");
+
+  private final SpelExpression expression;
+  private final Parameters parameters;
+  private final Set<String> variables = new LinkedHashSet<>();
+  private final List<String> strays = new ArrayList<>();
+
+  /** Holds the resolvers, whose caches make each evaluation cheap. */
+  private final StandardEvaluationContext shared = new StandardEvaluationContext();
+
+  private ToolExpression(
+      SpelExpression expression, Parameters parameters, TypeConverter converter) {
+    this.expression = expression;
+    this.parameters = parameters;
+    shared.setTypeConverter(converter);
+    collect(expression.getAST(), false, false);
+  }
+
+  /** Null, with a mistake reported, where the text is no fit expression. */
+  static @Nullable ToolExpression parse(
+      String attribute,
+      String text,
+      Parameters parameters,
+      TypeConverter converter,
+      Report report) {
+    ToolExpression parsed;
+    try {
+      parsed = new ToolExpression(new SpelExpressionParser().parseRaw(text), parameters, converter);
+    } catch (ParseException | IllegalStateException malformed) {
+      report.add(
+          attribute + " = \"" + text + "\" is not valid SpEL: " + malformed.getMessage(),
+          "Write an expression such as #orderId.");
+      return null;
+    }
+    for (String stray : parsed.strays) {
+      report.add(
+          attribute + " = \"" + text + "\" uses " + stray + ", which is no parameter.",
+          "Write # before a parameter's name, or use #run or #scope. " + parameters.advice());
+    }
+    return parsed.strays.isEmpty() ? parsed : null;
+  }
+
+  /** Inside a projection or a selection, a bare name is a property of the element. */
+  private void collect(SpelNode node, boolean followsAnother, boolean inElement) {
+    if (node instanceof VariableReference) {
+      String name = node.toStringAST().substring(1);
+      if (parameters.indexOf(name) != null || BUILT_IN.contains(name)) {
+        variables.add(name);
+      } else if (!(inElement && name.equals("this"))) {
+        strays.add(node.toStringAST());
+      }
+    }
+    boolean needsTarget =
+        node instanceof PropertyOrFieldReference || node instanceof MethodReference;
+    if (node instanceof BeanReference || (needsTarget && !followsAnother && !inElement)) {
+      strays.add(node.toStringAST());
+    }
+    for (int index = 0; index < node.getChildCount(); index++) {
+      collect(
+          node.getChild(index),
+          node instanceof CompoundExpression && index > 0,
+          inElement || node instanceof Projection || node instanceof Selection);
+    }
+  }
+
+  boolean isConstant() {
+    return variables.isEmpty();
+  }
+
+  @Nullable Object evaluate(
+      @Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
+    StandardEvaluationContext context = new StandardEvaluationContext();
+    shared.applyDelegatesTo(context);
+    for (String name : variables) {
+      Integer index = parameters.indexOf(name);
+      context.setVariable(
+          name, index != null ? arguments[index] : name.equals("run") ? run : scope);
+    }
+    return expression.getValue(context);
+  }
+}

@@ -1,0 +1,218 @@
+package dev.agentresilience.tool;
+
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.Effect;
+import dev.agentresilience.call.Style;
+import dev.agentresilience.call.ToolSpec;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
+import java.util.concurrent.Future;
+import java.util.stream.BaseStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.expression.spel.support.StandardTypeConverter;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Reads one {@code @AgentTool} method, and reports all that is wrong with it. */
+final class ToolReader {
+  static final boolean HAS_TRANSACTIONS =
+      ClassUtils.isPresent(
+          "org.springframework.transaction.annotation.Transactional",
+          ToolReader.class.getClassLoader());
+
+  private static final List<String> OFFERED_TO_MODELS =
+      List.of(
+          "org.springframework.ai.tool.annotation.Tool",
+          "org.springframework.ai.mcp.annotation.McpTool",
+          "dev.langchain4j.agent.tool.Tool");
+
+  private static final List<String> OTHER_RETRIES =
+      List.of(
+          "io.github.resilience4j.retry.annotation.Retry",
+          "org.springframework.resilience.annotation.Retryable",
+          "org.springframework.retry.annotation.Retryable");
+
+  private final Class<?> beanClass;
+  private final Method method;
+  private final MergedAnnotations annotations;
+  private final AgentTool tool;
+  private final Parameters parameters;
+  private final Returns returns;
+
+  ToolReader(Class<?> beanClass, Method method) {
+    this.beanClass = beanClass;
+    this.method = method;
+    annotations = MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+    MergedAnnotation<AgentTool> found = annotations.get(AgentTool.class);
+    tool = found.synthesize();
+    parameters =
+        new Parameters(method, found.getSource() instanceof Method annotated ? annotated : method);
+    returns = Returns.of(method, beanClass);
+  }
+
+  String name() {
+    return Stream.concat(
+            Stream.of(tool.name()),
+            OFFERED_TO_MODELS.stream()
+                .map(annotations::get)
+                .filter(MergedAnnotation::isPresent)
+                .map(offered -> offered.getString("name")))
+        .filter(StringUtils::hasText)
+        .findFirst()
+        .orElse(method.getName());
+  }
+
+  String domain() {
+    return hasOwnDomain() ? name() : tool.domain();
+  }
+
+  boolean hasOwnDomain() {
+    return tool.domain().isBlank();
+  }
+
+  Declaration read(Report report) {
+    checkReturnType(report);
+    checkOtherAnnotations(report);
+    checkEffect(report);
+    ToolExpression key = key(report);
+    ToolExpression tokens =
+        tool.tokens().isEmpty()
+            ? null
+            : ToolExpression.parse(
+                "tokens", tool.tokens(), parameters, new StandardTypeConverter(), report);
+    List<Companion> fallbacks = new ArrayList<>();
+    for (String name : tool.fallback()) {
+      Optional.ofNullable(Companion.fallback(name, method, beanClass, report))
+          .ifPresent(fallbacks::add);
+    }
+    Companion reconcile =
+        tool.reconcile().isEmpty()
+            ? null
+            : Companion.reconcile(tool.reconcile(), method, beanClass, report);
+    ToolSpec spec =
+        new ToolSpec(
+            name(),
+            domain(),
+            tool.effect(),
+            returns.style(),
+            returns.value(),
+            key != null,
+            tokens != null,
+            List.of(tool.notAppliedOn()),
+            fallbacks.stream().map(this::specOf).toList(),
+            reconcile == null ? null : reconcile.returns().style(),
+            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass) : null);
+    return new Declaration(spec, key, tokens, compared(report), fallbacks, reconcile);
+  }
+
+  private ToolSpec.Fallback specOf(Companion fallback) {
+    return new ToolSpec.Fallback(
+        fallback.returns().style(),
+        fallback.isTool() ? new ToolReader(beanClass, fallback.method()).domain() : null);
+  }
+
+  private @Nullable ToolExpression key(Report report) {
+    ToolExpression key =
+        tool.key().isEmpty()
+            ? null
+            : ToolExpression.parse("key", tool.key(), parameters, new KeyText(), report);
+    if (key != null && key.isConstant()) {
+      report.add(
+          "key = \"" + tool.key() + "\" names no parameter, so all calls would be one effect.",
+          "Build it from a parameter, #run or #scope. " + parameters.advice());
+    }
+    return key;
+  }
+
+  private List<Integer> compared(Report report) {
+    Set<Integer> ignored = new HashSet<>();
+    for (String name : tool.ignoreArguments()) {
+      Integer index = parameters.indexOf(name);
+      if (index == null) {
+        report.add(
+            "ignoreArguments lists " + name + ", which is no parameter.", parameters.advice());
+      } else {
+        ignored.add(index);
+      }
+    }
+    return Arrays.stream(parameters.compared(ignored)).boxed().toList();
+  }
+
+  /** Such a method returns before its work is done, which would pass for a success. */
+  private void checkReturnType(Report report) {
+    Class<?> type = returns.value().toClass();
+    if (Arrays.stream(method.getParameterTypes())
+        .anyMatch(parameter -> parameter.getName().equals("kotlin.coroutines.Continuation"))) {
+      report.add(
+          "A Kotlin suspend function cannot be guarded.", "Return a Mono from mono { ... }.");
+    } else if (returns.style() == Style.BLOCKING && isAsynchronous(type)) {
+      report.add(
+          "The result of a " + type.getName() + " cannot be followed.",
+          "Declare CompletableFuture, CompletionStage, Mono or Flux.");
+    }
+  }
+
+  private static boolean isAsynchronous(Class<?> type) {
+    return Future.class.isAssignableFrom(type)
+        || CompletionStage.class.isAssignableFrom(type)
+        || Flow.Publisher.class.isAssignableFrom(type)
+        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
+  }
+
+  private void checkOtherAnnotations(Report report) {
+    MergedAnnotations onClass =
+        MergedAnnotations.from(beanClass, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+    for (String other : OTHER_RETRIES) {
+      if (annotations.isPresent(other) || onClass.isPresent(other)) {
+        report.add(
+            "It also has @"
+                + ClassUtils.getShortName(other)
+                + ", and the two retries would multiply.",
+            "Remove @" + other + ", and set retry.max-attempts on the domain.");
+      }
+    }
+    if (!tool.approveWhen().isEmpty()) {
+      report.add(
+          "approveWhen is set, but this version cannot ask for an approval.",
+          "Remove it, and ask for the approval before the call.");
+    }
+  }
+
+  private void checkEffect(Report report) {
+    if (tool.effect() == Effect.NONE) {
+      if (!tool.key().isEmpty()) {
+        report.add(
+            "key has no meaning with Effect.NONE.",
+            "Remove it, or declare Effect.KEYED or Effect.ONCE.");
+      }
+      if (!tool.reconcile().isEmpty()) {
+        report.add(
+            "reconcile has no meaning with Effect.NONE.",
+            "Remove it, or declare Effect.KEYED or Effect.ONCE.");
+      }
+      return;
+    }
+    if (returns.style() == Style.FLUX
+        || BaseStream.class.isAssignableFrom(returns.value().toClass())) {
+      report.add(
+          "An effect cannot return a stream, because a stream cannot be stored and replayed.",
+          "Return a List, or a Mono of one.");
+    }
+    if (tool.key().isEmpty() && OFFERED_TO_MODELS.stream().anyMatch(annotations::isPresent)) {
+      report.add(
+          "A model can call this effect, and it has no key. A model words its repeats differently, so they would run again.",
+          "Set key, as in key = \"#orderId\". " + parameters.advice());
+    }
+  }
+}
