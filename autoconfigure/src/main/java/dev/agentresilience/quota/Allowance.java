@@ -1,6 +1,8 @@
 package dev.agentresilience.quota;
 
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 
 /** This process's share of what the latest response's headers left, less what it has sent since. */
@@ -29,6 +31,14 @@ final class Allowance {
     }
   }
 
+  private record Sent(long time, Cost cost) {}
+
+  /** An attempt that failed without a response must not be waited for for ever. */
+  private static final long ANSWERED_WITHIN = 5 * Micros.SECOND;
+
+  private static final int MOST_UNANSWERED = 1_000;
+
+  private final Deque<Sent> unanswered = new ArrayDeque<>();
   private final long longest;
   private List<Balance> balances = List.of();
 
@@ -37,8 +47,27 @@ final class Allowance {
     this.longest = Micros.of(longest);
   }
 
+  /** A response knows nothing of the attempts sent after its own, so those are taken off. */
   void replace(List<Headroom> headroom, long now, int processes) {
     balances = headroom.stream().map(one -> new Balance(one, now, longest, processes)).toList();
+    unanswered.removeIf(sent -> now - sent.time() > ANSWERED_WITHIN);
+    unanswered.pollFirst();
+    unanswered.forEach(sent -> take(sent.cost()));
+  }
+
+  void sent(Cost cost, long now) {
+    take(cost);
+    if (!balances.isEmpty()) {
+      unanswered.addLast(new Sent(now, cost));
+      if (unanswered.size() > MOST_UNANSWERED) {
+        unanswered.removeFirst();
+      }
+    }
+  }
+
+  void neverSent(Cost cost) {
+    giveBack(cost);
+    unanswered.pollLast();
   }
 
   /** When the server will have room for the cost, which may be in the past. */

@@ -342,7 +342,7 @@ final class QueuedQuota implements Quota {
   private void admit(Waiter waiter, Cost reserved, Stamp stamp, long now) {
     Grant grant = new Reservation(waiter.estimate, reserved, stamp);
     line.leave(waiter);
-    allowance.take(waiter.estimate);
+    allowance.sent(waiter.estimate, now);
     outsideLock.add(
         () -> {
           meters.admitted(now - waiter.since);
@@ -417,7 +417,7 @@ final class QueuedQuota implements Quota {
 
     @Override
     public void refund() {
-      end(Cost.NOTHING, () -> allowance.giveBack(estimate));
+      end(Cost.NOTHING, () -> allowance.neverSent(estimate));
     }
 
     private void end(Cost real, Runnable also) {

@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import redis.clients.jedis.Jedis;
 
 /** Runs the real scripts on a real Redis, with the test's clock in place of {@code TIME}. */
-final class ClockedRedis implements RedisScripts {
+public final class ClockedRedis implements RedisScripts {
 
   private final Jedis jedis;
   private final ManualTime time;
@@ -29,11 +29,11 @@ final class ClockedRedis implements RedisScripts {
   boolean down;
   boolean deliversTwice;
   Duration roundTrip = Duration.ZERO;
-  Duration clockError = Duration.ZERO;
+  public Duration clockError = Duration.ZERO;
   int scriptsRun;
   Runnable deliverLastAgain;
 
-  ClockedRedis(Jedis jedis, ManualTime time) {
+  public ClockedRedis(Jedis jedis, ManualTime time) {
     this(jedis, time, UUID.randomUUID().toString());
   }
 

@@ -75,6 +75,14 @@ class HeadersTest extends QuotaFixture {
   }
 
   @Test
+  void attemptsStillInFlightAreTakenOffWhatAResponseLeaves() {
+    respond("RateLimit: \"default\";r=10;t=30");
+    admit(quota, 6);
+    respond("RateLimit: \"default\";r=9;t=30");
+    assertThat(drain(quota)).isEqualTo(4);
+  }
+
+  @Test
   void aLaterResponseWithRoomWakesTheWaiters() {
     respond("RateLimit: \"default\";r=0;t=30");
     CompletableFuture<Long> call = queue(quota, 0);

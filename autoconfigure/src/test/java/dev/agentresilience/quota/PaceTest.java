@@ -10,6 +10,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** A minute of saturated workers against each kind of server, in simulated time. */
@@ -50,6 +51,14 @@ class PaceTest extends QuotaFixture {
   @MethodSource("servers")
   void aQuotaThatNobodyConfiguredIsFound(Kind kind, Advice advice) {
     assertMeets(workers(Settings.none(), advice).run(kind, 70, 60), 3, 90);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"TOKEN_BUCKET", "FIXED_WINDOW"})
+  void headersLeaveAlmostNothingUnused(Kind kind) {
+    Simulation workers = workers(Settings.none(), Advice.WHOLE_SECONDS);
+    workers.sendsHeaders = true;
+    assertMeets(workers.run(kind, 70, 60), 0.6, 97);
   }
 
   @ParameterizedTest

@@ -1,7 +1,9 @@
 package dev.agentresilience.quota;
 
+import java.math.BigDecimal;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
 
 /** The three ways in which a server counts a limit of so much a second. A refusal takes nothing. */
 public abstract class ServerLimit {
@@ -31,6 +33,11 @@ public abstract class ServerLimit {
   /** Returns 0 if the cost was taken, else the nanoseconds until it would be. */
   public abstract long take(long nanos, long cost);
 
+  /** What the last request was told of the limit. */
+  Map<String, String> headers() {
+    return Map.of();
+  }
+
   private static final class TokenBucket extends ServerLimit {
     private double spent;
     private long last;
@@ -48,6 +55,17 @@ public abstract class ServerLimit {
       }
       spent += cost;
       return 0;
+    }
+
+    @Override
+    Map<String, String> headers() {
+      return Map.of(
+          "x-ratelimit-limit-requests",
+          Long.toString(limit),
+          "x-ratelimit-remaining-requests",
+          Long.toString((long) (limit - spent)),
+          "x-ratelimit-reset-requests",
+          (long) Math.ceil(1_000 * spent / limit) + "ms");
     }
   }
 
@@ -83,6 +101,7 @@ public abstract class ServerLimit {
   }
 
   private static final class FixedWindow extends ServerLimit {
+    private long last;
     private long window;
     private long used;
 
@@ -92,6 +111,7 @@ public abstract class ServerLimit {
 
     @Override
     public long take(long nanos, long cost) {
+      last = nanos;
       if (nanos / SECOND != window) {
         window = nanos / SECOND;
         used = 0;
@@ -101,6 +121,16 @@ public abstract class ServerLimit {
       }
       used += cost;
       return 0;
+    }
+
+    @Override
+    Map<String, String> headers() {
+      return Map.of(
+          "ratelimit",
+          "\"s\";r="
+              + (limit - used)
+              + ";t="
+              + BigDecimal.valueOf(SECOND - last % SECOND, 9).toPlainString());
     }
   }
 }

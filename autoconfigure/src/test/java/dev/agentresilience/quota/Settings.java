@@ -29,7 +29,7 @@ public final class Settings {
     return settings;
   }
 
-  Settings andRequests(String... rates) {
+  public Settings andRequests(String... rates) {
     requests = parse(rates);
     return this;
   }

@@ -4,6 +4,7 @@ import dev.agentresilience.testing.ManualTime;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 
 /**
@@ -37,7 +38,9 @@ final class Simulation {
   double leastUsage;
 
   double mostUsage;
-  double meanJitterMillis = 2;
+
+  /** Whether the server says in its headers what is left. */
+  boolean sendsHeaders;
 
   Simulation(ManualTime time, List<Quota> processes, Advice advice, long seed) {
     this.time = time;
@@ -80,17 +83,24 @@ final class Simulation {
     long cost = Math.max(1, Math.round(estimate * usage));
     long wait = server.take(time.nanos() + phase, cost);
     sent++;
+    Map<String, String> headers = sendsHeaders ? server.headers() : Map.of();
     if (wait == 0) {
       accepted[process] += cost;
       time.schedule(
           transit() + 20_000_000,
           () -> {
+            processes.get(process).observe(headers::get);
             grant.settle(cost, 0);
             call(process, 0);
           });
     } else {
       throttled++;
-      time.schedule(transit(), () -> backOff(process, retries, grant, wait));
+      time.schedule(
+          transit(),
+          () -> {
+            processes.get(process).observe(headers::get);
+            backOff(process, retries, grant, wait);
+          });
     }
   }
 
@@ -109,6 +119,6 @@ final class Simulation {
   }
 
   private long transit() {
-    return (long) (1e6 * (1 - meanJitterMillis * Math.log(1 - random.nextDouble())));
+    return (long) (1e6 * (1 - 2 * Math.log(1 - random.nextDouble())));
   }
 }
