@@ -1,0 +1,188 @@
+package dev.agentresilience.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.sample.Sample.Answer;
+import dev.agentresilience.sample.agent.Order;
+import dev.agentresilience.sample.world.Fault;
+import dev.agentresilience.sample.world.Service;
+import dev.agentresilience.sample.world.World;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class QuoteCheckTest {
+  @TempDir static Path directory;
+  private static Sample sample;
+  private static World world;
+
+  @BeforeAll
+  static void start() {
+    // The tests share the application, so one's outage must not open a breaker for the next.
+    sample =
+        new Sample(
+            Sample.storeIn(directory),
+            "--agent.resilience.defaults.breaker.enabled=false",
+            "--agent.resilience.defaults.retry.initial-delay=1ms",
+            "--agent.resilience.domains.orders.idempotency.settle=50ms");
+    world = sample.world();
+  }
+
+  @AfterAll
+  static void stop() {
+    sample.close();
+  }
+
+  @AfterEach
+  void heal() {
+    Stream.of(world.catalog(), world.stock(), world.orders()).forEach(Service::heal);
+  }
+
+  static String quote(String id, String sku, int quantity, long cents) {
+    return "{\"id\":\"%s\",\"lines\":[{\"sku\":\"%s\",\"quantity\":%d,\"cents\":%d}]}"
+        .formatted(id, sku, quantity, cents);
+  }
+
+  @Test
+  void racingCopiesOfAQuoteAreOneOrder() {
+    ExecutorService callers = Executors.newFixedThreadPool(4);
+    List<CompletableFuture<Answer>> answers =
+        IntStream.range(0, 4)
+            .mapToObj(
+                i ->
+                    CompletableFuture.supplyAsync(
+                        () -> sample.check(quote("race", "NUT-M8", 1, 12)), callers))
+            .toList();
+    List<String> numbers =
+        answers.stream().map(answer -> answer.join().at("/order/number")).toList();
+    callers.shutdown();
+
+    assertThat(world.ordersFor("race")).hasSize(1);
+    assertThat(numbers).containsOnly(world.ordersFor("race").get(0).number());
+  }
+
+  @Test
+  void anOrderedIdWithOtherLinesIsAConflict() {
+    assertThat(sample.check(quote("Q-1001", "NUT-M8", 1, 12)).status()).isEqualTo(409);
+    assertThat(world.ordersFor("Q-1001")).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "NUT-M8, 1, 13, above its list price",
+    "NUT-M8, 8001, 12, short in stock",
+    "GEAR-1, 1, 1, not a known article"
+  })
+  void aPoorQuoteIsDeclined(String sku, int quantity, long cents, String objection) {
+    assertThat(sample.check(quote("poor", sku, quantity, cents)).at("/objections/0"))
+        .contains(objection);
+    assertThat(world.ordersFor("poor")).isEmpty();
+  }
+
+  @Test
+  void anOutageWithNoCachedPriceIsUnavailableAfterThreeRequests() {
+    long before = world.catalog().counts().get("GET 503");
+    assertThat(sample.send("PUT", "/world/catalog?fault=DOWN&requests=100", "").status())
+        .isEqualTo(200);
+
+    assertThat(sample.check(quote("uncached", "HINGE-80", 1, 350)).status()).isEqualTo(503);
+
+    assertThat(sample.get("/world").json().at("/catalog/GET 503").asLong()).isEqualTo(before + 3);
+    assertThat(world.ordersFor("uncached")).isEmpty();
+  }
+
+  @Test
+  void anOrderThatProvesNotPlacedIsSentAgain() {
+    world.orders().fail(Fault.DOWN, 1);
+
+    assertThat(sample.check(quote("again", "NUT-M8", 1, 12)).status()).isEqualTo(200);
+    assertThat(world.ordersFor("again")).hasSize(1);
+  }
+
+  @Test
+  void anOrderThatCannotBeLookedUpStaysUnknownUntilItCan() {
+    String quote = quote("dark", "NUT-M8", 1, 12);
+    world.orders().fail(Fault.LOSE_REPLY, 1_000);
+    assertThat(sample.check(quote).status()).isEqualTo(502);
+    assertThat(sample.get("/actuator/agentresilience").at("/unknownOutcomes/0/key"))
+        .isEqualTo("dark");
+
+    world.orders().heal();
+    String number = sample.check(quote).at("/order/number");
+
+    assertThat(world.ordersFor("dark")).containsExactly(new Order(number, "dark"));
+  }
+
+  static Stream<String> badQuotes() {
+    String line = "{\"sku\":\"NUT-M8\",\"quantity\":1,\"cents\":1}";
+    String many =
+        IntStream.range(0, 21)
+            .mapToObj(i -> line.replace("M8", "M" + i))
+            .collect(Collectors.joining(","));
+    String good = quote("bad", "NUT-M8", 7, 12);
+    return Stream.of(
+        "",
+        "null",
+        "{",
+        "[]",
+        "{}",
+        "{\"id\":\"bad\"}",
+        "{\"id\":\"bad\",\"lines\":[]}",
+        "{\"id\":\"bad\",\"lines\":[null]}",
+        "{\"id\":\"bad\",\"lines\":[{\"sku\":\"NUT-M8\"}]}",
+        "{\"lines\":[" + line + "]}",
+        "{\"id\":\"bad\",\"lines\":[" + line + "," + line + "]}",
+        "{\"id\":\"bad\",\"lines\":[" + many + "]}",
+        quote(" ", "NUT-M8", 1, 1),
+        quote("x".repeat(41), "NUT-M8", 1, 1),
+        quote("bad", "../orders", 1, 1),
+        quote("bad", "NUT-M8", 0, 1),
+        quote("bad", "NUT-M8", 1, -1),
+        good.replace("7", "7.5"),
+        good.replace("7", "99999999999"),
+        good.replace("[", "[" + " ".repeat(100_000)));
+  }
+
+  @ParameterizedTest(name = "{index}")
+  @MethodSource("badQuotes")
+  void aBadQuoteIsRefusedBeforeAnyServiceIsAsked(String body) {
+    String before = sample.get("/world").text();
+
+    Answer answer = sample.check(body);
+
+    assertThat(answer.status()).isEqualTo(400);
+    assertThat(answer.at("/detail"))
+        .isNotBlank()
+        .doesNotContain("Exception", "dev.agentresilience");
+    assertThat(sample.get("/world").text()).isEqualTo(before);
+  }
+
+  @Test
+  void aRefusalNamesTheField() {
+    assertThat(sample.check(quote("bad", "NUT-M8", 0, 1)).at("/detail"))
+        .isEqualTo("The quantity must be above 0");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "bank?fault=DOWN&requests=1, 404",
+    "stock?fault=FIRE&requests=1, 400",
+    "stock?fault=DOWN&requests=-1, 400"
+  })
+  void aBadFaultIsRefused(String path, int status) {
+    assertThat(sample.send("PUT", "/world/" + path, "").status()).isEqualTo(status);
+  }
+}

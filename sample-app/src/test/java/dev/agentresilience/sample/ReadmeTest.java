@@ -1,0 +1,25 @@
+package dev.agentresilience.sample;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class ReadmeTest {
+  @Test
+  void everyJavaSnippetIsInTheSamplesSources() throws IOException {
+    StringBuilder sources = new StringBuilder();
+    try (Stream<Path> files = Files.walk(Path.of("src/main/java"))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        sources.append(Files.readString(file));
+      }
+    }
+    List<String> snippets = Pattern.compile("```java(.*?)```", Pattern.DOTALL).matcher(Files.readString(Path.of("../README.md"))).results().map(found -> found.group(1)).toList();
+
+    assertThat(snippets).isNotEmpty().allSatisfy(snippet -> assertThat(sources).containsIgnoringWhitespaces(snippet));
+  }
+}
