@@ -24,16 +24,17 @@ import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
-import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Shows domains, the envelope and what waits for a person, and takes that person's decision. */
-@Endpoint(id = "agentresilience", defaultAccess = Access.READ_ONLY)
+@WebEndpoint(id = "agentresilience", defaultAccess = Access.READ_ONLY)
 public final class ResilienceEndpoint {
   private static final String OUTCOMES = "outcomes";
   private static final int PAGE = 100;
@@ -109,14 +110,14 @@ public final class ResilienceEndpoint {
 
   /** A page goes on after the {@code id} and {@code since} of the last entry of the page before. */
   @ReadOperation
-  public @Nullable Page list(
+  public WebEndpointResponse<Page> list(
       @Selector String section,
       @Nullable String scope,
       @Nullable String afterId,
       @Nullable Instant afterSince,
       @Nullable Integer limit) {
     if (!section.equals(OUTCOMES)) {
-      return null;
+      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
     if ((afterId == null) != (afterSince == null)) {
       throw invalid("Give both afterId and afterSince, or neither");
@@ -126,7 +127,10 @@ public final class ResilienceEndpoint {
             ? null
             : new StoredOutcome(afterId, "", "", null, afterSince);
     try {
-      return new Page(outcomes.unknown(scope, after, limit == null ? PAGE : limit));
+      return new WebEndpointResponse<>(
+          new Page(outcomes.unknown(scope, after, limit == null ? PAGE : limit)));
+    } catch (StoreUnavailableException unreachable) {
+      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     } catch (IllegalArgumentException refused) {
       throw invalid(String.valueOf(refused.getMessage()));
     }
@@ -139,7 +143,7 @@ public final class ResilienceEndpoint {
    * @param by who decides; where a user is logged in, that user does
    */
   @WriteOperation
-  public void decide(
+  public WebEndpointResponse<Void> decide(
       SecurityContext security,
       @Selector String section,
       @Selector String id,
@@ -156,6 +160,9 @@ public final class ResilienceEndpoint {
         case OUTCOMES + "/not-applied" -> outcomes.markNotApplied(id, who);
         default -> throw invalid("Use outcomes/<id>/applied or outcomes/<id>/not-applied");
       }
+      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
+    } catch (StoreUnavailableException unreachable) {
+      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     } catch (JacksonException malformed) {
       throw invalid("The result must be JSON text");
     } catch (IllegalArgumentException | IllegalStateException refused) {
