@@ -262,6 +262,17 @@
 
   <build>
     <plugins>
+      <!-- An IDE takes the explanations of the keys under domains.<name> from the sources. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
