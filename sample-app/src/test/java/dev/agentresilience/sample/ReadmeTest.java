@@ -1,5 +1,7 @@
 package dev.agentresilience.sample;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,7 +9,6 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ReadmeTest {
   @Test
@@ -18,8 +19,15 @@ class ReadmeTest {
         sources.append(Files.readString(file));
       }
     }
-    List<String> snippets = Pattern.compile("```java(.*?)```", Pattern.DOTALL).matcher(Files.readString(Path.of("../README.md"))).results().map(found -> found.group(1)).toList();
+    List<String> snippets =
+        Pattern.compile("```java(.*?)```", Pattern.DOTALL)
+            .matcher(Files.readString(Path.of("../README.md")))
+            .results()
+            .map(found -> found.group(1))
+            .toList();
 
-    assertThat(snippets).isNotEmpty().allSatisfy(snippet -> assertThat(sources).containsIgnoringWhitespaces(snippet));
+    assertThat(snippets)
+        .isNotEmpty()
+        .allSatisfy(snippet -> assertThat(sources).containsIgnoringWhitespaces(snippet));
   }
 }
