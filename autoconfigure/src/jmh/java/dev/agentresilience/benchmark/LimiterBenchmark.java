@@ -5,6 +5,7 @@ import dev.agentresilience.quota.Quota;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.quota.Settings;
 import dev.agentresilience.store.RedisConnector;
+import dev.agentresilience.store.RedisScripts.Script;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -46,9 +48,9 @@ public final class LimiterBenchmark {
     run();
   }
 
-  /** Prints the table, in about a minute. */
+  /** Prints the table, in about 80 seconds. The empty script is the floor under our own. */
   public static void run() throws Exception {
-    LoggingSystem.get(LimiterBenchmark.class.getClassLoader()).setLogLevel(null, LogLevel.WARN);
+    LoggingSystem.get(LimiterBenchmark.class.getClassLoader()).setLogLevel(null, LogLevel.ERROR);
     StoreSettings store =
         new StoreSettings(
             null,
@@ -76,6 +78,10 @@ public final class LimiterBenchmark {
             "Agent Resilience", () -> quota.acquire(0, 0).join() != null && !quotas.sharingLost());
         contenders.put("Redisson", limiter::tryAcquire);
         contenders.put("Bucket4j, batching", () -> bucket.tryConsume(1));
+        Script empty = Script.of("return {1}");
+        contenders.put(
+            "empty script",
+            () -> !connector.run(empty, List.of("empty"), List.of()).join().isEmpty());
         compare(contenders);
       } finally {
         redisson.shutdown();

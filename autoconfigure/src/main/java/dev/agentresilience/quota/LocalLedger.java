@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.quota.Decision.News;
@@ -44,12 +45,17 @@ final class LocalLedger implements Ledger {
     int admitted = 0;
     Refusal refusal = null;
     for (Demand demand : exchange.demands()) {
-      refusal = refusal(demand.cost(), now, spacing, processes);
+      refusal = refusal(demand, now, spacing, processes, now < queueingUntil);
       if (refusal != null) {
         if (refusal.delay() <= demand.patience()) {
+          // It will queue, so its wait is worked out again with the margin.
+          refusal = requireNonNull(refusal(demand, now, spacing, processes, true));
           queueingUntil = now + refusal.delay() + Micros.SECOND;
         }
         break;
+      }
+      if (now >= queueingUntil) {
+        windows.forEach(window -> window.startIfIdle(now));
       }
       count(demand.cost(), now, processes);
       nextPacedAt = Math.max(nextPacedAt, now - CATCH_UP) + spacing;
@@ -58,14 +64,21 @@ final class LocalLedger implements Ledger {
     return new Decision(admitted, new Stamp(now, Stamp.UNSHARED), refusal, used(now), News.NONE);
   }
 
-  private @Nullable Refusal refusal(Cost cost, long now, long spacing, int processes) {
+  private @Nullable Refusal refusal(
+      Demand demand, long now, long spacing, int processes, boolean queueing) {
     long longest = spacing > 0 ? nextPacedAt - now : 0;
     Limit tightest = null;
     for (int i = 0; i < limits.size(); i++) {
       Limit limit = limits.get(i);
       long share = Math.max(1, limit.amount() / processes);
-      long delay =
-          windows.get(i).delay(now, limit.dimension().of(cost), share, now < queueingUntil);
+      long cost = limit.dimension().of(demand.cost());
+      long delay = windows.get(i).delay(now, cost, share, false);
+      if (queueing) {
+        // The margin is a courtesy, and never makes a call miss its deadline.
+        delay =
+            Math.max(
+                delay, Math.min(windows.get(i).delay(now, cost, share, true), demand.patience()));
+      }
       if (delay > Math.max(0, longest)) {
         longest = delay;
         tightest = limit;

@@ -26,6 +26,7 @@ final class Window {
   private final TreeMap<Long, Entry> entries = new TreeMap<>();
   private long used;
   private long debtUntil = Micros.LONG_AGO;
+  private long coldUntil = Micros.LONG_AGO;
 
   Window(long period) {
     this.period = period;
@@ -33,8 +34,17 @@ final class Window {
     this.margin = Math.min(period / 64, LONGEST_MARGIN);
   }
 
+  /** The first requests after a lull open connections and load classes, so they arrive latest. */
+  void startIfIdle(long now) {
+    if (used(now) == 0) {
+      coldUntil = now + period + Math.min(period / 8, LONGEST_MARGIN);
+    }
+  }
+
   long used(long now) {
-    while (!entries.isEmpty() && entries.firstEntry().getValue().time + period + margin <= now) {
+    while (now >= coldUntil
+        && !entries.isEmpty()
+        && entries.firstEntry().getValue().time + period + margin <= now) {
       used -= entries.pollFirstEntry().getValue().amount;
     }
     return used;
@@ -54,7 +64,7 @@ final class Window {
         break;
       }
       excess -= entry.amount;
-      fitsAt = entry.time + period + (queueing ? margin : 0);
+      fitsAt = queueing ? Math.max(entry.time + period + margin, coldUntil) : entry.time + period;
     }
     return Math.max(0, Math.max(fitsAt, debtUntil) - now);
   }

@@ -18,7 +18,7 @@ local CATCH_UP = 10000
 local RECHECK = 250000 -- other processes may give tokens back, or leave the line
 local HANDOVER = 20000
 local IDLE_LIFE = 60 * SECOND
-local STATE, LOG, ENTRY, RECEIPT = '<dddddddddddd', '<ddddddd', '<ddd', '<dd'
+local STATE, LOG, ENTRY, RECEIPT = '<dddddddddddd', '<dddddddd', '<ddd', '<dd'
 local max, min, floor, call, key = math.max, math.min, math.floor, redis.call, KEYS[1]
 
 local process, sequence, heedsPause, spacing, pause, throttles, newPace, newRecovery,
@@ -91,12 +91,16 @@ local function add(log, amount)
   end
 end
 
-local function delayOf(log, amount)
+-- While calls queue there is a margin for transit, which never makes one miss its deadline.
+local function delayOf(log, amount, patience)
   local excess, slot, fitsAt = log.used + min(amount, log.limit) - log.limit, log.first, now
   while excess > 0 and slot ~= 0 do
     local entry = entryAt(log, slot)
     excess, slot = excess - entry[2], entry[3]
-    fitsAt = entry[1] + log.period + (now < queueingUntil and log.margin or 0)
+    fitsAt = entry[1] + log.period
+    if now < queueingUntil then
+      fitsAt = max(fitsAt, min(max(fitsAt + log.margin, log.coldUntil), now + patience))
+    end
   end
   return max(fitsAt, log.debtUntil) - now
 end
@@ -104,17 +108,17 @@ end
 -- Bring each log up to date. A limit is {dimension, amount, period, use that Redis has not heard of}.
 local logs = {}
 for index, limit in ipairs(limits) do
-  local used, debtUntil, first, firstTime, last, lastTime, lastAmount =
-    struct.unpack(LOG, stored[3 + index] or struct.pack(LOG, 0, 0, 0, 0, 0, 0, 0))
+  local used, debtUntil, coldUntil, first, firstTime, last, lastTime, lastAmount =
+    struct.unpack(LOG, stored[3 + index] or struct.pack(LOG, 0, 0, 0, 0, 0, 0, 0, 0))
   local log = {
     name = names[index], dimension = limit[1], limit = limit[2], period = limit[3],
     slotLength = max(1, floor(limit[3] / SLOTS)), margin = min(floor(limit[3] / 64), LONGEST_MARGIN),
-    used = used, debtUntil = debtUntil, first = first, firstTime = firstTime, last = last,
-    newest = {lastTime, lastAmount, 0, false}}
+    used = used, debtUntil = debtUntil, coldUntil = coldUntil,
+    first = first, firstTime = firstTime, last = last, newest = {lastTime, lastAmount, 0, false}}
   logs[index] = log
 
   local lapsedBy = now - log.period - log.margin
-  while log.first ~= 0 and log.firstTime <= lapsedBy do
+  while now >= coldUntil and log.first ~= 0 and log.firstTime <= lapsedBy do
     local entry = entryAt(log, log.first)
     log.firstTime = entry[1]
     if entry[1] <= lapsedBy then
@@ -163,14 +167,22 @@ while delay == 0 and admitted < #demands do
   if spacing > 0 then delay = max(0, nextPacedAt + ahead[1] * spacing - now) end
   for index, log in ipairs(logs) do
     local amount = amountOf(log, demand) + amountOf(log, ahead)
-    local needed = max(delayOf(log, amount), amount > log.limit and HANDOVER or 0)
+    local needed = max(delayOf(log, amount, demand[5]), amount > log.limit and HANDOVER or 0)
     if needed > delay then delay, tightest = needed, index end
   end
 
   if delay == 0 then
-    for _, log in ipairs(logs) do add(log, amountOf(log, demand)) end
+    for _, log in ipairs(logs) do
+      if log.used == 0 and now >= queueingUntil then
+        log.coldUntil = now + log.period + min(floor(log.period / 8), LONGEST_MARGIN)
+      end
+      add(log, amountOf(log, demand))
+    end
     nextPacedAt = max(nextPacedAt, now - CATCH_UP) + spacing
     admitted = admitted + 1
+  elseif delay <= demand[5] and now >= queueingUntil then
+    -- It will queue, so its wait is worked out again with the margin.
+    queueingUntil, delay, tightest = now + SECOND, 0, 0
   elseif delay <= demand[5] then
     line[process] = {demand[1], demand[2], demand[3], now - demand[4], now + RECHECK + SECOND}
     queueingUntil = now + delay + SECOND
@@ -185,8 +197,8 @@ local neededUntil = max(pausedUntil, paceAt + 3 * recovery)
 for _, log in ipairs(logs) do
   reply[#reply + 1] = log.used
   neededUntil = max(neededUntil, now + log.period + SECOND, log.debtUntil)
-  write(log.name, struct.pack(LOG,
-    log.used, log.debtUntil, log.first, log.firstTime, log.last, log.newest[1], log.newest[2]))
+  write(log.name, struct.pack(LOG, log.used, log.debtUntil, log.coldUntil,
+    log.first, log.firstTime, log.last, log.newest[1], log.newest[2]))
 end
 for field, entry in pairs(entries) do
   if entry and entry[4] then write(field, struct.pack(ENTRY, entry[1], entry[2], entry[3])) end

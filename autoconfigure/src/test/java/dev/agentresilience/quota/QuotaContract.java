@@ -68,7 +68,15 @@ abstract class QuotaContract extends QuotaFixture {
     Quota quota = quota(Settings.requests("2/s"));
     List<CompletableFuture<Long>> calls = queueMany(quota, 5);
     pass(3_000);
-    assertThat(times(calls)).containsExactly(0L, 0L, 1_015L, 1_015L, 2_031L);
+    assertThat(times(calls)).containsExactly(0L, 0L, 1_125L, 1_125L, 2_140L);
+  }
+
+  @Test
+  void theMarginForTransitMakesNoCallMissItsDeadline() {
+    Quota quota = quota(Settings.requests("1/s").maxWait(Duration.ofMillis(1_010)));
+    List<CompletableFuture<Long>> calls = queueMany(quota, 2);
+    pass(2_000);
+    assertThat(times(calls)).containsExactly(0L, 1_010L);
   }
 
   @Test
@@ -76,7 +84,7 @@ abstract class QuotaContract extends QuotaFixture {
     Quota quota = quota(Settings.requests("2/s").maxWait(Duration.ofMillis(2_500)));
     List<CompletableFuture<Long>> calls = queueMany(quota, 6);
     assertThat(rejection(quota.acquire(0, FOREVER)).retryAfter().orElseThrow())
-        .isBetween(Duration.ofSeconds(3), Duration.ofMillis(3_100));
+        .isBetween(Duration.ofSeconds(3), Duration.ofMillis(3_125));
     pass(2_500);
     assertThat(calls).allSatisfy(call -> assertThat(call).isCompleted());
   }
@@ -271,7 +279,7 @@ abstract class QuotaContract extends QuotaFixture {
     pass(30_000);
     Timer waits = meters.get("agent.quota.wait").tag("result", "admitted").timer();
     assertThat(waits.count()).isEqualTo(3);
-    assertThat(waits.totalTime(TimeUnit.SECONDS)).isBetween(10.0, 10.2);
+    assertThat(waits.totalTime(TimeUnit.SECONDS)).isEqualTo(10.25);
     assertThat(meters.get("agent.quota.wait").tag("result", "rejected").timer().count())
         .isEqualTo(1);
     assertThat(meters.get("agent.quota.used").gauge().value()).isZero();

@@ -105,7 +105,7 @@ class RedisQuotaTest extends QuotaContract {
       large = tick == 100 ? queue(other, 90) : large;
       pass(10);
     }
-    assertThat(large.getNow(-1L)).isBetween(1_000L, 2_100L);
+    assertThat(large.getNow(-1L)).isBetween(1_000L, 2_200L);
   }
 
   @Test
@@ -253,8 +253,8 @@ class RedisQuotaTest extends QuotaContract {
     admit(quota, 1);
     redis.clockError = Duration.ofHours(-1);
     CompletableFuture<Long> next = queue(quota, 0);
-    pass(1_100);
-    assertThat(next).isCompletedWithValue(1_015L);
+    pass(1_200);
+    assertThat(next).isCompletedWithValue(1_125L);
   }
 
   @Test
