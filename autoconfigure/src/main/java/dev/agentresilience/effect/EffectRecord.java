@@ -87,7 +87,9 @@ final class EffectRecord {
   static @Nullable EffectRecord read(String json) {
     try {
       EffectRecord record = JSON.readValue(json, EffectRecord.class);
-      return record != null && record.v == VERSION ? record : null;
+      return record != null && record.v == VERSION && record.state != null && record.senders != null
+          ? record
+          : null;
     } catch (JacksonException unreadable) {
       return null;
     }

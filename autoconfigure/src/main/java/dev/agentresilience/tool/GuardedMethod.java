@@ -68,7 +68,7 @@ final class GuardedMethod {
     public @Nullable String key(@Nullable String run, @Nullable String scope) {
       try {
         return KeyText.of(
-            requireNonNull(declared.key()).evaluate(invocation.getArguments(), run, scope));
+            requireNonNull(declared.key()).evaluateWhole(invocation.getArguments(), run, scope));
       } catch (RuntimeException missing) {
         // Its message may quote an argument.
         log.debug(

@@ -16,8 +16,8 @@ import org.springframework.expression.spel.support.StandardTypeConverter;
 
 /**
  * Turns the value of a key, or of a part that SpEL joins into one, into text that is the same on
- * every repeat. Left to itself SpEL would write a missing part as "null", making one effect of all
- * such calls, and an object by its identity, making a new effect of each repeat.
+ * every repeat. Left to itself SpEL may write an object by its identity, which would make a new
+ * effect of each repeat.
  */
 final class KeyText implements TypeConverter {
   private final TypeConverter standard = new StandardTypeConverter();

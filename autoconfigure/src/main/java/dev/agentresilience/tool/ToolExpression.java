@@ -4,20 +4,26 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.TypeConverter;
+import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.Elvis;
 import org.springframework.expression.spel.ast.MethodReference;
+import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.Ternary;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.util.ObjectUtils;
 
 /** SpEL from an annotation, checked at start-up. Arguments are only ever its data. */
 final class ToolExpression {
@@ -92,6 +98,39 @@ final class ToolExpression {
 
   @Nullable Object evaluate(
       @Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
+    return expression.getValue(context(arguments, run, scope));
+  }
+
+  /** Null also where a part that it joins is null, which SpEL would write as the word. */
+  @Nullable Object evaluateWhole(
+      @Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
+    StandardEvaluationContext context = context(arguments, run, scope);
+    return joinsNull(expression.getAST(), new ExpressionState(context))
+        ? null
+        : expression.getValue(context);
+  }
+
+  /** It follows only the branches that an evaluation takes. */
+  private static boolean joinsNull(SpelNode node, ExpressionState state) {
+    if (node instanceof Ternary) {
+      return joinsNull(
+          node.getChild(Boolean.TRUE.equals(node.getChild(0).getValue(state)) ? 1 : 2), state);
+    }
+    if (node instanceof Elvis) {
+      return joinsNull(
+          node.getChild(ObjectUtils.isEmpty(node.getChild(0).getValue(state)) ? 1 : 0), state);
+    }
+    return !(node instanceof Projection || node instanceof Selection)
+        && IntStream.range(0, node.getChildCount())
+            .mapToObj(node::getChild)
+            .anyMatch(
+                part ->
+                    joinsNull(part, state)
+                        || (node instanceof OpPlus && part.getValue(state) == null));
+  }
+
+  private StandardEvaluationContext context(
+      @Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
     StandardEvaluationContext context = new StandardEvaluationContext();
     shared.applyDelegatesTo(context);
     for (String name : variables) {
@@ -99,6 +138,6 @@ final class ToolExpression {
       context.setVariable(
           name, index != null ? arguments[index] : name.equals("run") ? run : scope);
     }
-    return expression.getValue(context);
+    return context;
   }
 }

@@ -1,0 +1,71 @@
+package dev.agentresilience.tool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.util.ReflectionUtils;
+
+class KeyTest {
+  /** It has no toString of its own. */
+  static final class Sku {
+    final String code;
+
+    Sku(String code) {
+      this.code = code;
+    }
+  }
+
+  static void tool(Object a, Object b) {}
+
+  private static String key(String expression, Object a, Object b) {
+    Method method = ReflectionUtils.findMethod(KeyTest.class, "tool", Object.class, Object.class);
+    ToolExpression parsed =
+        ToolExpression.parse(
+            "key",
+            expression,
+            new Parameters(method, method),
+            new KeyText(),
+            new Report("", new ArrayList<>()));
+    Object value = parsed.evaluateWhole(new Object[] {a, b}, null, "acme");
+    return value == null ? null : KeyText.of(value);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "#a | x",
+        "#p0 | x",
+        "#b |",
+        "'o-' + #b |",
+        "#a + ':' + #run |",
+        "#scope + ':' + #a | acme:x",
+        "('o-' + #b).trim() |",
+        "#b ?: #a | x",
+        "#b != null ? 'b' + #b : 'a' + #a | ax",
+        "#a != null ? 'b' + #b : #a |",
+        "#a + (#b ?: '') | x"
+      })
+  void aKeyIsWholeOrMissing(String expression, String expected) {
+    assertThat(key(expression, "x", null)).isEqualTo(expected);
+  }
+
+  @Test
+  void anArgumentIsNeverEvaluated() {
+    assertThat(key("#a", "T(System).exit(1)", null)).isEqualTo("T(System).exit(1)");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"#a", "'sku-' + #a", "{#a, #b}"})
+  void anObjectGivesTheSameKeyOnARepeat(String expression) {
+    assertThat(key(expression, new Sku("one"), 1))
+        .isEqualTo(key(expression, new Sku("one"), 1))
+        .isNotEqualTo(key(expression, new Sku("two"), 1));
+  }
+}

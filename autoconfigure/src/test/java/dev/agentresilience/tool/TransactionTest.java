@@ -1,0 +1,146 @@
+package dev.agentresilience.tool;
+
+import static dev.agentresilience.testing.Rejected.assertRejected;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.Effect;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.ToolCall;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.SkippingTime;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.dao.OptimisticLockingFailureException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionTemplate;
+
+class TransactionTest {
+  @RegisterExtension final Apps apps = new Apps();
+  private final EmbeddedDatabase database =
+      new EmbeddedDatabaseBuilder()
+          .setType(EmbeddedDatabaseType.H2)
+          .generateUniqueName(true)
+          .build();
+  private final JdbcTemplate jdbc = new JdbcTemplate(database);
+  private final PlatformTransactionManager transactions =
+      new DataSourceTransactionManager(database);
+  private final TransactionTemplate callers = new TransactionTemplate(transactions);
+
+  @EnableTransactionManagement
+  @Configuration(proxyBeanMethods = false)
+  static class Transactions {}
+
+  @EnableTransactionManagement(order = 0)
+  @Configuration(proxyBeanMethods = false)
+  static class TransactionsFirst {}
+
+  static class Stock {
+    private final JdbcTemplate jdbc;
+
+    Stock(JdbcTemplate jdbc) {
+      this.jdbc = jdbc;
+    }
+
+    private int writeAndLoseTheFirstRace() {
+      int attempt = ToolCall.current().attempt();
+      jdbc.update("insert into written values (?)", attempt);
+      if (attempt == 1) {
+        throw new OptimisticLockingFailureException("lost");
+      }
+      return attempt;
+    }
+
+    @Transactional
+    @AgentTool(effect = Effect.NONE)
+    public int joining() {
+      return writeAndLoseTheFirstRace();
+    }
+
+    @Transactional(propagation = Propagation.REQUIRES_NEW)
+    @AgentTool(effect = Effect.NONE)
+    public int apart() {
+      return writeAndLoseTheFirstRace();
+    }
+
+    @Transactional
+    @AgentTool(effect = Effect.KEYED, key = "#id")
+    public int joiningEffect(String id) {
+      return writeAndLoseTheFirstRace();
+    }
+  }
+
+  private App app(Class<?> configuration) {
+    jdbc.execute("create table written (attempt int)");
+    return apps.of(configuration, Stock.class)
+        .time(new SkippingTime())
+        .bean(JdbcTemplate.class, jdbc)
+        .bean(PlatformTransactionManager.class, transactions);
+  }
+
+  private Stock stock() {
+    return app(Transactions.class).start().get(Stock.class);
+  }
+
+  private List<Integer> written() {
+    return jdbc.queryForList("select attempt from written", Integer.class);
+  }
+
+  @AfterEach
+  void dropDatabase() {
+    database.shutdown();
+  }
+
+  @Test
+  void eachAttemptIsATransaction() {
+    Stock stock = stock();
+    assertThat(stock.joining()).isEqualTo(2);
+    assertThat(stock.joiningEffect("a")).isEqualTo(2);
+    assertThat(written()).containsExactly(2, 2);
+  }
+
+  @Test
+  void insideItsCallersTransactionAToolGetsOneAttempt() {
+    Stock stock = stock();
+    assertThatThrownBy(() -> callers.execute(status -> stock.joining()))
+        .isInstanceOf(OptimisticLockingFailureException.class);
+    assertThat(written()).isEmpty();
+  }
+
+  @Test
+  void withRequiresNewItIsRetried() {
+    Stock stock = stock();
+    assertThat(callers.<Integer>execute(status -> stock.apart())).isEqualTo(2);
+    assertThat(written()).containsExactly(2);
+  }
+
+  @Test
+  void anEffectThatWouldJoinIsRejected() {
+    Stock stock = stock();
+    assertThat(
+            assertRejected(
+                RejectionReason.IN_TRANSACTION,
+                () -> callers.execute(status -> stock.joiningEffect("a"))))
+        .hasMessageContaining("REQUIRES_NEW");
+  }
+
+  @Test
+  void transactionAdviceOutsideOursFailsStartUp() {
+    assertThatThrownBy(app(TransactionsFirst.class)::start)
+        .isInstanceOf(MistakesException.class)
+        .hasMessageContaining("@EnableTransactionManagement");
+  }
+}
