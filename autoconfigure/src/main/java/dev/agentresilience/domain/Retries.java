@@ -15,6 +15,9 @@ public final class Retries {
   private final DoubleSupplier random;
   private final Retry retry;
 
+  /** A context that never sees a failure has no state, so all such calls share one. */
+  private final Retry.AsyncContext<Object> firstAttempts;
+
   Retries(
       String name,
       DomainSettings.RetrySettings settings,
@@ -32,6 +35,7 @@ public final class Retries {
                     (attempt, failure) ->
                         delayMillis(attempt, ((Failed) failure.getLeft()).serverWait))
                 .build());
+    firstAttempts = retry.asyncContext();
   }
 
   private long delayMillis(int failedAttempts, @Nullable Duration serverWait) {
@@ -46,7 +50,7 @@ public final class Retries {
   }
 
   public void succeededAtOnce() {
-    retry.asyncContext().onComplete();
+    firstAttempts.onComplete();
   }
 
   public Series newSeries() {

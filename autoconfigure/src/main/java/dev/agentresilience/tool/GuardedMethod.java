@@ -12,7 +12,9 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
 
 /** Turns an invocation of an annotated method into a call of its tool. */
 final class GuardedMethod {
@@ -21,6 +23,8 @@ final class GuardedMethod {
   private final Tool tool;
   private final Declaration declared;
   private final AtomicBoolean warnedOfTokens = new AtomicBoolean();
+
+  private volatile @Nullable Position position;
 
   GuardedMethod(Tool tool, Declaration declared) {
     this.tool = tool;
@@ -31,6 +35,21 @@ final class GuardedMethod {
     return tool.call(new Invocation((ProxyMethodInvocation) invocation));
   }
 
+  private boolean isInnermostOn(Object proxy) {
+    Position known = position;
+    if (known == null || known.proxy() != proxy) {
+      Advisor[] advisors =
+          proxy instanceof Advised advised ? advised.getAdvisors() : new Advisor[0];
+      known =
+          new Position(
+              proxy, advisors.length > 0 && advisors[advisors.length - 1] instanceof ToolAdvisor);
+      position = known;
+    }
+    return known.isInnermost();
+  }
+
+  private record Position(Object proxy, boolean isInnermost) {}
+
   private final class Invocation implements Work {
     private final ProxyMethodInvocation invocation;
 
@@ -38,10 +57,15 @@ final class GuardedMethod {
       this.invocation = invocation;
     }
 
-    /** A clone, or a retry would skip the advice inside ours, such as the transaction's. */
+    /**
+     * Without a clone a retry would skip the advice inside ours, such as the transaction's. Where
+     * there is none, the clone would be a fifth of all that a call allocates.
+     */
     @Override
     public @Nullable Object run() throws Throwable {
-      return invocation.invocableClone().proceed();
+      return isInnermostOn(invocation.getProxy())
+          ? invocation.proceed()
+          : invocation.invocableClone().proceed();
     }
 
     @Override
