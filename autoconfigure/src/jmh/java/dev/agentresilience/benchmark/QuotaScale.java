@@ -27,7 +27,7 @@ public final class QuotaScale {
     run();
   }
 
-  /** Plays every call of a day on a real Redis with a simulated clock, in a minute or two. */
+  /** Plays every call of a day on a real Redis with a simulated clock. It takes minutes. */
   public static void run() {
     ManualTime time = new ManualTime();
     try (RedisServer server = RedisServer.start();
