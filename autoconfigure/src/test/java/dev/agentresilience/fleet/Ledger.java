@@ -1,0 +1,132 @@
+package dev.agentresilience.fleet;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * A server that makes an entry for every charge that it gets, and de-duplicates nothing. A charge
+ * is a short dialogue, so that the ledger knows at which {@link Point} the caller is.
+ */
+final class Ledger implements AutoCloseable {
+
+  /** Holds the next charge of a key at a point. */
+  record Trap(CompletableFuture<Void> reached, CompletableFuture<Void> released) {
+    void release() {
+      released.complete(null);
+    }
+  }
+
+  /** What is lost when the ledger hangs up. The caller cannot tell the two apart. */
+  enum Drop {
+    REQUEST,
+    REPLY
+  }
+
+  private record Place(String key, Point point) {}
+
+  private final ServerSocket listener = new ServerSocket(0, 1000, InetAddress.getLoopbackAddress());
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final AtomicLong serial = new AtomicLong();
+  private final Map<String, List<String>> receipts = new ConcurrentHashMap<>();
+  private final Map<Place, Trap> traps = new ConcurrentHashMap<>();
+  private final Map<String, Drop> toDrop = new ConcurrentHashMap<>();
+  private final Map<String, Drop> dropped = new ConcurrentHashMap<>();
+
+  Ledger() throws IOException {
+    threads.submit(
+        () -> {
+          while (!listener.isClosed()) {
+            Socket socket = listener.accept();
+            threads.submit(() -> serve(socket));
+          }
+          return null;
+        });
+  }
+
+  int port() {
+    return listener.getLocalPort();
+  }
+
+  /** One for each time that the key was charged. */
+  List<String> receipts(String key) {
+    return receipts.getOrDefault(key, List.of());
+  }
+
+  Trap trap(String key, Point point) {
+    Trap trap = new Trap(new CompletableFuture<>(), new CompletableFuture<>());
+    traps.put(new Place(key, point), trap);
+    return trap;
+  }
+
+  void dropNext(String key, Drop drop) {
+    toDrop.put(key, drop);
+  }
+
+  boolean hasDropped(String key, Drop drop) {
+    return dropped.get(key) == drop;
+  }
+
+  private Void serve(Socket socket) throws Exception {
+    try (Dialogue caller = new Dialogue(socket)) {
+      String verb = caller.hear();
+      String key = caller.hear();
+      if (verb.equals("find")) {
+        caller.say(receipts(key).stream().findFirst().orElse(""));
+      } else {
+        charge(caller, key);
+      }
+    }
+    return null;
+  }
+
+  private void charge(Dialogue caller, String key) throws Exception {
+    pass(key, Point.BEFORE_EFFECT);
+    caller.say("ready");
+    caller.hear();
+    if (drops(key, Drop.REQUEST)) {
+      return;
+    }
+    String receipt = "receipt-" + serial.incrementAndGet();
+    receipts.computeIfAbsent(key, first -> new CopyOnWriteArrayList<>()).add(receipt);
+    pass(key, Point.AFTER_EFFECT);
+    if (drops(key, Drop.REPLY)) {
+      return;
+    }
+    caller.say(receipt);
+    caller.hear();
+    pass(key, Point.BEFORE_STORE);
+    caller.say("bye");
+  }
+
+  private void pass(String key, Point point) throws Exception {
+    Trap trap = traps.remove(new Place(key, point));
+    if (trap != null) {
+      trap.reached().complete(null);
+      trap.released().get();
+    }
+  }
+
+  private boolean drops(String key, Drop drop) {
+    boolean drops = toDrop.remove(key, drop);
+    if (drops) {
+      dropped.put(key, drop);
+    }
+    return drops;
+  }
+
+  @Override
+  public void close() throws IOException {
+    listener.close();
+    threads.shutdownNow();
+  }
+}
