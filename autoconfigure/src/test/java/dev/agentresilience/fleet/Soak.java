@@ -76,6 +76,7 @@ public final class Soak {
     startSpare();
     enlistSpare();
     enlistSpare();
+    awaitSpare();
     for (int index = 0; index < schedule.size(); index++) {
       begin(operation(index), schedule.get(index));
       progress.accept(index + 1);
@@ -178,7 +179,11 @@ public final class Soak {
     }
     traps.forEach(Trap::release);
     tally.addDelivered(fault.kind());
-    // Waiting now, rather than at the next kill, lets that one meet calls in flight.
+    awaitSpare();
+  }
+
+  /** Waiting early, rather than at the next kill, lets that one meet calls in flight. */
+  private void awaitSpare() {
     if (!spares.isEmpty()) {
       spares.peek().join();
     }
