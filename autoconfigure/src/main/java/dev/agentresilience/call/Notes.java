@@ -17,11 +17,19 @@ final class Notes {
   /** Requests that may have changed something: sent, and not refused. */
   final AtomicInteger writes = new AtomicInteger();
 
+  private @Nullable SentRequests sent;
   private boolean hasUsage;
   private long inputTokens;
   private long outputTokens;
   private final List<Map.Entry<Object, Ownership.Mark>> nestedFailures = new ArrayList<>();
   private Ownership.@Nullable Mark beyondTheLimit;
+
+  synchronized SentRequests sent() {
+    if (sent == null) {
+      sent = new SentRequests();
+    }
+    return sent;
+  }
 
   synchronized void addUsage(long input, long output) {
     hasUsage = true;

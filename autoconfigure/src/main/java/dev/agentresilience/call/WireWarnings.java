@@ -1,0 +1,67 @@
+package dev.agentresilience.call;
+
+import java.net.URI;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** What the wire count has to say about a domain, each thing once. */
+final class WireWarnings {
+  private static final Log log = LogFactory.getLog(Wire.class);
+
+  /** Weak, so that a closed application is not kept alive. */
+  private static final Map<Domain, Set<Topic>> given = new WeakHashMap<>();
+
+  private enum Topic {
+    MULTIPLIES,
+    UNSEEN_RETRIES,
+    SHARED_KEY
+  }
+
+  private WireWarnings() {}
+
+  /** The path is left out with the query: a webhook's holds its secret. */
+  static void sentAgain(Tool tool, String method, URI uri, int times) {
+    if (times > declaredSends(tool.domain) && isFirst(tool.domain, Topic.MULTIPLIES)) {
+      log.warn(
+          "A retry layer inside tool %s multiplies the retries of domain %s: one attempt sent the same %s request to %s %d times. Turn that layer off, or declare it in agent.resilience.domains.%s.inner-layers."
+              .formatted(
+                  tool.spec.name(),
+                  tool.domain.name,
+                  method,
+                  uri.getHost(),
+                  times,
+                  tool.domain.name));
+    }
+  }
+
+  static void unseenRetries(Tool tool, String layer, String remedy) {
+    if (declaredSends(tool.domain) == 1 && isFirst(tool.domain, Topic.UNSEEN_RETRIES)) {
+      log.warn(
+          "Tool %s uses %s, which multiplies the retries of domain %s with its own. %s, or declare it in agent.resilience.domains.%s.inner-layers."
+              .formatted(tool.spec.name(), layer, tool.domain.name, remedy, tool.domain.name));
+    }
+  }
+
+  static void sharedKey(Tool tool) {
+    if (isFirst(tool.domain, Topic.SHARED_KEY)) {
+      log.warn(
+          "Tool %s sent different writes with the same %s in one attempt, and a server may take the later for a repeat of the first. Give each write a tool of its own, or set the header on each request."
+              .formatted(tool.spec.name(), tool.domain.definition.effects().header()));
+    }
+  }
+
+  private static double declaredSends(Domain domain) {
+    return domain.definition.layers().inner().values().stream()
+        .mapToDouble(
+            attempts -> attempts.map(Integer::doubleValue).orElse(Double.POSITIVE_INFINITY))
+        .reduce(1, (product, attempts) -> product * attempts);
+  }
+
+  private static synchronized boolean isFirst(Domain domain, Topic topic) {
+    return given.computeIfAbsent(domain, unused -> new HashSet<>()).add(topic);
+  }
+}

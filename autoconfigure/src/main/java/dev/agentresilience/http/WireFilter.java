@@ -1,0 +1,94 @@
+package dev.agentresilience.http;
+
+import dev.agentresilience.call.Wire;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.reactivestreams.Publisher;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.http.client.reactive.ClientHttpRequest;
+import org.springframework.http.client.reactive.ClientHttpRequestDecorator;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Watches a {@code WebClient}'s requests inside an attempt. */
+final class WireFilter implements ExchangeFilterFunction {
+  /** A request attribute, which Spring hands to the client: a {@link Runnable} for each send. */
+  static final String ON_SEND = "dev.agentresilience.http.onSend";
+
+  @Override
+  public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+    return Mono.deferContextual(
+        context -> {
+          Wire wire = Wire.current(key -> context.getOrEmpty(key).orElse(null));
+          return wire == null ? next.exchange(request) : exchange(wire, request, next);
+        });
+  }
+
+  private static Mono<ClientResponse> exchange(
+      Wire wire, ClientRequest request, ExchangeFunction next) {
+    Wire.Request counted = wire.begin(request.method().name(), request.url());
+    return Mono.defer(() -> next.exchange(watched(request, counted)))
+        .timeout(Mono.create(deadline -> counted.abortAtDeadline(() -> deadline.success(true))))
+        .doOnNext(
+            response -> {
+              counted.answered(
+                  response.statusCode().value(), response.headers().asHttpHeaders()::getFirst);
+              counted.release();
+            })
+        .doOnError(counted::failed)
+        .doOnCancel(counted::cancelled);
+  }
+
+  private static ClientRequest watched(ClientRequest request, Wire.Request counted) {
+    AtomicInteger sends = new AtomicInteger();
+    Runnable onSend = () -> counted.sentAtLeast(sends.incrementAndGet());
+    return ClientRequest.from(request)
+        .headers(headers -> counted.addIdempotencyKey(headers::containsHeader, headers::set))
+        .attribute(ON_SEND, onSend)
+        .body(
+            (outgoing, context) -> {
+              String connector = outgoing.getClass().getSimpleName();
+              // Reactor Netty comes here for each connection that it has got, a redirect's too.
+              if (connector.equals("ReactorClientHttpRequest")) {
+                onSend.run();
+              }
+              // The JDK's client comes here first, and takes the body once it has a connection.
+              Runnable onBody = connector.equals("JdkClientHttpRequest") ? onSend : () -> {};
+              return request
+                  .body()
+                  .insert(
+                      counted.isWrite() ? new Fingerprinting(outgoing, counted, onBody) : outgoing,
+                      context);
+            })
+        .build();
+  }
+
+  private static final class Fingerprinting extends ClientHttpRequestDecorator {
+    private final Wire.Request counted;
+    private final Runnable onBody;
+
+    Fingerprinting(ClientHttpRequest request, Wire.Request counted, Runnable onBody) {
+      super(request);
+      this.counted = counted;
+      this.onBody = onBody;
+    }
+
+    @Override
+    public Mono<Void> writeWith(Publisher<? extends DataBuffer> body) {
+      // Reactor Netty sends a Mono in one piece, and anything else in chunks.
+      return super.writeWith(
+          body instanceof Mono<? extends DataBuffer> one
+              ? one.doFirst(onBody).doOnNext(this::take)
+              : Flux.from(body).doFirst(onBody).doOnNext(this::take));
+    }
+
+    private void take(DataBuffer buffer) {
+      try (DataBuffer.ByteBufferIterator parts = buffer.readableByteBuffers()) {
+        parts.forEachRemaining(part -> counted.bodyPart(part.duplicate()));
+      }
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package dev.agentresilience.http;
+
+import dev.agentresilience.call.Wire;
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.StreamingHttpOutputMessage;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpResponse;
+
+/** A blocking request inside an attempt. */
+final class WiredRequest implements ClientHttpRequest, StreamingHttpOutputMessage {
+  private final ClientHttpRequest request;
+  private final Wire wire;
+  private @Nullable Body body;
+
+  WiredRequest(ClientHttpRequest request, Wire wire) {
+    this.request = request;
+    this.wire = wire;
+  }
+
+  @Override
+  public ClientHttpResponse execute() throws IOException {
+    Wire.Request counted = wire.begin(getMethod().name(), getURI());
+    Transport transport = Transport.UNKNOWN;
+    ClientHttpResponse response = null;
+    try {
+      counted.addIdempotencyKey(getHeaders()::containsHeader, getHeaders()::set);
+      boolean countsSends = passBodyOn(counted);
+      transport = Transport.watch(request, wire, counted, countsSends);
+      response = request.execute();
+      // HttpURLConnection waits for the response only now.
+      int status = response.getStatusCode().value();
+      transport.reportSends(true);
+      counted.answered(status, response.getHeaders()::getFirst);
+      return new Response(response, counted);
+    } catch (IOException | RuntimeException failure) {
+      transport.reportSends(false);
+      counted.failed(failure);
+      if (response != null) {
+        response.close();
+      }
+      throw failure;
+    }
+  }
+
+  /** Says whether the client will ask for the body each time that it sends the request. */
+  private boolean passBodyOn(Wire.Request counted) throws IOException {
+    if (body == null) {
+      return false;
+    }
+    if (request instanceof StreamingHttpOutputMessage streaming) {
+      streaming.setBody(new CountedBody(body, counted));
+      return true;
+    }
+    body.writeTo(new Fingerprinting(request.getBody(), counted));
+    return false;
+  }
+
+  @Override
+  public void setBody(Body body) {
+    this.body = body;
+  }
+
+  @Override
+  public OutputStream getBody() throws IOException {
+    return request.getBody();
+  }
+
+  @Override
+  public HttpMethod getMethod() {
+    return request.getMethod();
+  }
+
+  @Override
+  public URI getURI() {
+    return request.getURI();
+  }
+
+  @Override
+  public Map<String, Object> getAttributes() {
+    return request.getAttributes();
+  }
+
+  @Override
+  public HttpHeaders getHeaders() {
+    return request.getHeaders();
+  }
+
+  /**
+   * A client asks for the body once it has a connection, and again for each resend. Jetty asks
+   * before it connects, which errs towards an unknown outcome.
+   */
+  private static final class CountedBody implements Body {
+    private final Body body;
+    private final Wire.Request counted;
+    private final AtomicInteger writes = new AtomicInteger();
+
+    CountedBody(Body body, Wire.Request counted) {
+      this.body = body;
+      this.counted = counted;
+    }
+
+    @Override
+    public void writeTo(OutputStream out) throws IOException {
+      int times = writes.incrementAndGet();
+      counted.sentAtLeast(times);
+      body.writeTo(times == 1 ? new Fingerprinting(out, counted) : out);
+    }
+
+    @Override
+    public boolean repeatable() {
+      return body.repeatable();
+    }
+  }
+
+  private static final class Fingerprinting extends FilterOutputStream {
+    private final Wire.Request counted;
+
+    Fingerprinting(OutputStream out, Wire.Request counted) {
+      super(out);
+      this.counted = counted;
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+      write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      counted.bodyPart(ByteBuffer.wrap(bytes, offset, length));
+      out.write(bytes, offset, length);
+    }
+  }
+
+  /** Keeps the deadline in force while the body is read. */
+  private record Response(ClientHttpResponse response, Wire.Request counted)
+      implements ClientHttpResponse {
+    @Override
+    public HttpStatusCode getStatusCode() throws IOException {
+      return response.getStatusCode();
+    }
+
+    @Override
+    public String getStatusText() throws IOException {
+      return response.getStatusText();
+    }
+
+    @Override
+    public HttpHeaders getHeaders() {
+      return response.getHeaders();
+    }
+
+    @Override
+    public InputStream getBody() throws IOException {
+      return response.getBody();
+    }
+
+    @Override
+    public void close() {
+      try {
+        // Closing reads the rest of the body, which may hang too.
+        response.close();
+      } finally {
+        counted.release();
+      }
+    }
+  }
+}
