@@ -33,6 +33,8 @@ class SettingsDescriptionsTest {
     JsonMapper.shared()
         .readTree(classes.resolve("META-INF/spring-configuration-metadata.json"))
         .get("properties")
+        .valueStream()
+        .filter(property -> property.get("name").asString().startsWith(PREFIX))
         .forEach(
             property ->
                 metadata.put(property.get("name").asString().substring(PREFIX.length()), property));
