@@ -17,7 +17,9 @@ import dev.agentresilience.tool.ToolCatalog;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -104,7 +106,7 @@ class EngineConfiguration {
                 settings.run(),
                 orNone(meters),
                 TracingRegistry.find(beans),
-                scope.getIfAvailable()));
+                tenants(scope, beans)));
     settings.domains().forEach(engine::define);
     return engine;
   }
@@ -128,6 +130,14 @@ class EngineConfiguration {
       Effects effects,
       ConfigurableListableBeanFactory beans) {
     return new StartAndStop(settings, engine, catalog, stores, effects, beans);
+  }
+
+  /** A bean that lives for one request or one use cannot be had at start-up, nor kept. */
+  private static @Nullable AgentScope tenants(
+      ObjectProvider<AgentScope> scope, ConfigurableListableBeanFactory beans) {
+    return Arrays.stream(beans.getBeanNamesForType(AgentScope.class)).allMatch(beans::isSingleton)
+        ? scope.getIfAvailable()
+        : () -> scope.getObject().current();
   }
 
   private static double random() {

@@ -84,7 +84,7 @@ abstract class Admission extends Watchdog.Watched {
     }
     queued = true;
     return call.waitFor(
-        permits.queue(call.nanosLeft()),
+        permits.queue(call.longestWait()),
         (taken, cancelled) -> {
           if (Boolean.TRUE.equals(taken)) {
             holdPermit();
@@ -127,7 +127,7 @@ abstract class Admission extends Watchdog.Watched {
     }
     long asked = call.engine().time.nanos();
     return call.waitFor(
-        quota.acquire(call.inputTokens(), call.nanosLeft()),
+        quota.acquire(call.inputTokens(), call.work.outputTokens(), call.longestWait()),
         (granted, failure) -> {
           if (granted == null) {
             return refuse(

@@ -245,7 +245,9 @@ final class Attempt extends Admission implements Step, Frame {
   /** A result that no caller will see. If it is an effect's success, it is still stored. */
   void lateResult(@Nullable Object value) {
     FailureRules rules = call.engine().rules;
-    if (hasEffect() && rules.ofReturned(value) == null) {
+    if (hasEffect()
+        && rules.ofReturned(value) == null
+        && (value == null || !LazyResults.isLazy(value.getClass()))) {
       call.effect().succeededLate(value);
     }
     rules.discard(value);

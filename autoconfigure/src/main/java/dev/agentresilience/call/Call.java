@@ -45,6 +45,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     @Nullable Throwable callersFailure;
     long inputTokens;
     volatile boolean emitted;
+    volatile boolean calledAnEffect;
   }
 
   /**
@@ -92,6 +93,9 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     if (tool.effect == null) {
       return nextAttempt();
     }
+    for (Attempt outer = parent; outer != null; outer = outer.call.parent) {
+      outer.call.extras().calledAnEffect = true;
+    }
     return EffectSteps.begin(this, tool.effect, steps -> extras().effect = steps);
   }
 
@@ -109,6 +113,12 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   @Override
   public Step admitted(Attempt attempt) {
+    return attempts > 1 && attempt.hadToQueue()
+        ? recovery().afterQueueing(attempt)
+        : mayStart(attempt);
+  }
+
+  Step mayStart(Attempt attempt) {
     return tool.effect == null ? attempt.start(Long.MAX_VALUE) : effect().beforeBody(attempt);
   }
 
@@ -163,10 +173,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   Step end(Setback setback) {
     result = setback.failure();
     failed = !setback.returned();
-    boolean untouched =
-        !(setback.failure() instanceof CallRejectedException rejection)
-            || rejection.reason() != RejectionReason.IN_PROGRESS;
-    handOver(setback.failure(), spends(setback), untouched);
+    handOver(setback.failure(), spends(setback), leavesNoEffect(setback));
     return close(
         setback.isRejection() ? Outcome.REJECTED : Outcome.FAILURE, setback.verdict().cause());
   }
@@ -179,6 +186,16 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     return close(
         failure instanceof OutcomeUnknownException ? Outcome.UNKNOWN : Outcome.FAILURE,
         failure.getClass().getSimpleName());
+  }
+
+  /** Only a tool with an effect of its own has judged what its body did. */
+  private boolean leavesNoEffect(Setback setback) {
+    if (tool.effect == null) {
+      Extras more = extras;
+      return more == null || !more.calledAnEffect;
+    }
+    return !(setback.failure() instanceof CallRejectedException rejection)
+        || rejection.reason() != RejectionReason.IN_PROGRESS;
   }
 
   /** A call that had one attempt and no say over more leaves its failure to the call around it. */
@@ -296,6 +313,10 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   long nanosLeft() {
     return deadline - engine().time.nanos();
+  }
+
+  long longestWait() {
+    return Math.min(nanosLeft(), work.maxWaitNanos());
   }
 
   long outerLimit() {

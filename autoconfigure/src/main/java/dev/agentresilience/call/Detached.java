@@ -25,6 +25,7 @@ final class Detached {
   private boolean invoking = true;
   private boolean decided;
   private boolean stopped;
+  private boolean writtenOff;
   private @Nullable Ending bodyEnding;
   private @Nullable Runnable stopper;
   private @Nullable Future<?> lastChance;
@@ -147,22 +148,47 @@ final class Detached {
   }
 
   private void giveUpWaiting() {
+    // Cancelling a publisher need not stop its work either, and would hide how an effect ended.
+    boolean followed = attempt.code.style() != Style.BLOCKING && attempt.hasEffect();
     synchronized (this) {
       if (decided) {
         return;
       }
       decided = true;
-      if (attempt.code.style() == Style.FUTURE && attempt.hasEffect()) {
-        // A future that never completes must not keep its permit and its lease for ever.
+      if (followed) {
         lastChance =
             engine.time.schedule(
-                call.deadline - engine.time.nanos(), () -> ended(null, new TimeoutException()));
+                call.deadline - engine.time.nanos(), () -> engine.workers.resume(this::writeOff));
       }
+    }
+    try {
+      if (!followed) {
+        stop();
+      }
+    } finally {
+      ending.complete(new Ending(null, new CancellationException()));
+    }
+  }
+
+  /** An effect that never ends must not keep its permit and its lease, but it may still happen. */
+  private void writeOff() {
+    Ending lost = new Ending(null, new TimeoutException());
+    boolean stillInvoking;
+    synchronized (this) {
+      if (bodyEnding != null) {
+        return;
+      }
+      bodyEnding = lost;
+      writtenOff = true;
+      stillInvoking = invoking;
+      call.effect().bodyLost();
     }
     try {
       stop();
     } finally {
-      ending.complete(new Ending(null, new CancellationException()));
+      if (!stillInvoking) {
+        finish(lost);
+      }
     }
   }
 
@@ -176,8 +202,11 @@ final class Detached {
                 : Causes.unwrap(thrown));
     boolean first;
     boolean stillInvoking;
+    boolean foundAgain;
     synchronized (this) {
       first = bodyEnding == null;
+      // All that a publisher can report by now is our own cancellation.
+      foundAgain = writtenOff && attempt.code.style() == Style.FUTURE;
       stillInvoking = invoking;
       if (first) {
         bodyEnding = result;
@@ -185,6 +214,9 @@ final class Detached {
     }
     if (!first) {
       late(result);
+      if (foundAgain) {
+        call.effect().lostBodyEnded();
+      }
     } else if (!stillInvoking) {
       finish(result);
     }

@@ -147,6 +147,14 @@ final class EffectSteps {
     claim.bodyEnded();
   }
 
+  void bodyLost() {
+    claim.bodyLost();
+  }
+
+  void lostBodyEnded() {
+    claim.lostBodyEnded();
+  }
+
   void doubt() {
     claim.doubt();
   }

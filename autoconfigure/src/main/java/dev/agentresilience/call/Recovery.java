@@ -74,7 +74,7 @@ final class Recovery {
     Setback setback = last();
     long delay = mayRetry(setback) ? series.delayAfterFailure(setback.verdict().serverWait()) : -1;
     if (delay < 0
-        || delay >= call.nanosLeft()
+        || delay >= call.longestWait()
         || delay < domain.breaker.nanosUntilProbe()
         || !isAffordable()) {
       return giveUp();
@@ -95,6 +95,15 @@ final class Recovery {
           }
           return domain.budget.hasBalance() ? call.nextAttempt() : giveUp();
         });
+  }
+
+  /** The queue is a second backoff, in which other calls' retries may have used up the budget. */
+  Step afterQueueing(Attempt retry) {
+    if (domain.budget.hasBalance()) {
+      return call.mayStart(retry);
+    }
+    retry.withdraw();
+    return giveUp();
   }
 
   private boolean mayRetry(Setback setback) {

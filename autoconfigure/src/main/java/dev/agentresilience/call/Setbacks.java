@@ -21,6 +21,13 @@ final class Setbacks {
     if (thrown != null) {
       return ofThrown(attempt, thrown);
     }
+    if (attempt.hasEffect() && value != null && LazyResults.isLazy(value.getClass())) {
+      return ofThrown(
+          attempt,
+          new IllegalStateException(
+              "Tool %s returned a %s, whose work may not be done. Declare CompletableFuture or Mono."
+                  .formatted(attempt.call.tool.spec.name(), value.getClass().getName())));
+    }
     Verdict verdict = attempt.engine().rules.ofReturned(value);
     if (verdict == null || value == null) {
       return null;
@@ -115,12 +122,15 @@ final class Setbacks {
       // The nested call is all that this fallback did, and it has judged its own attempts.
       return mark != null && mark.untouched();
     }
+    if (mark != null) {
+      return false;
+    }
     // Only the exception itself: as a cause, it may stand under a failure that came after the
     // effect.
     if (attempt.call.tool.spec.notAppliedOn().stream().anyMatch(type -> type.isInstance(failure))) {
       return true;
     }
     Notes notes = attempt.notesIfAny();
-    return verdict.notApplied() && mark == null && (notes == null || notes.writes.get() == 0);
+    return verdict.notApplied() && (notes == null || notes.writes.get() == 0);
   }
 }

@@ -30,4 +30,14 @@ public interface Work {
   default long inputTokens(@Nullable String run, @Nullable String scope) {
     return 0;
   }
+
+  /** The most output tokens that the request allows; negative for the domain's reserve. */
+  default long outputTokens() {
+    return -1;
+  }
+
+  /** The longest backoff or queue that is worth it, for work that has somewhere else to go. */
+  default long maxWaitNanos() {
+    return Long.MAX_VALUE;
+  }
 }

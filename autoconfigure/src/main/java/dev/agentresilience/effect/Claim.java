@@ -108,6 +108,16 @@ public final class Claim {
     }
   }
 
+  /** A body that is no longer followed, and so may have its effect at any time. */
+  public void bodyLost() {
+    claimant.bodyLost();
+  }
+
+  public void lostBodyEnded() {
+    claimant.lostBodyEnded();
+    report();
+  }
+
   public boolean hasRunningBody() {
     return claimant.hasRunningBody();
   }

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * It holds all the rules of the record's states, and does no I/O.
  */
 final class Claimant {
+  /** Later than any clock, with room for the durations that are added to it. */
+  private static final long NO_END = Long.MAX_VALUE / 4;
+
   private final String token = UUID.randomUUID().toString();
   private final EffectKey key;
   private final String argumentHash;
@@ -24,6 +27,7 @@ final class Claimant {
   private long promisedUntil;
   private long leasedUntil;
   private int runningBodies;
+  private int lostBodies;
   private long lastBodyEnded = -1;
   private boolean doubt;
   private boolean left;
@@ -44,6 +48,15 @@ final class Claimant {
 
   synchronized void bodyEnded() {
     runningBodies--;
+    lastBodyEnded = time.nanos();
+  }
+
+  synchronized void bodyLost() {
+    lostBodies++;
+  }
+
+  synchronized void lostBodyEnded() {
+    lostBodies--;
     lastBodyEnded = time.nanos();
   }
 
@@ -190,8 +203,8 @@ final class Claimant {
    * A body that outlives its call, or its call's lease, keeps "not applied" from being believed.
    */
   private void reportBodies(EffectRecord record, Moment now) {
-    if (runningBodies > 0 || (announced && owns(record))) {
-      record.senders.merge(token, leaseFrom(now), Math::max);
+    if (lostBodies > 0 || runningBodies > 0 || (announced && owns(record))) {
+      record.senders.merge(token, lostBodies > 0 ? NO_END : leaseFrom(now), Math::max);
       return;
     }
     boolean listed = record.senders.remove(token) != null;

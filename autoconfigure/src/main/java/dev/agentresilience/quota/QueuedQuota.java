@@ -92,8 +92,8 @@ final class QueuedQuota implements Quota {
   }
 
   @Override
-  public CompletableFuture<Grant> acquire(long inputTokens, long maxWaitNanos) {
-    Cost estimate = reservations.estimate(inputTokens);
+  public CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos) {
+    Cost estimate = reservations.estimate(inputTokens, outputTokens);
     Limit tooSmall = reservations.exceededBy(estimate);
     if (tooSmall != null) {
       meters.rejected(0);

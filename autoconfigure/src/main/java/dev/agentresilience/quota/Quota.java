@@ -21,9 +21,15 @@ public interface Quota {
    * cancelling it leaves the queue. It fails with {@link CallRejectedException}, at once where the
    * wait is known to be too long.
    *
+   * @param outputTokens the request's maximum; negative for {@code rate-limit.output-reserve}
    * @param maxWaitNanos the caller's own limit; {@code rate-limit.max-wait} applies too
    */
-  CompletableFuture<Grant> acquire(long inputTokens, long maxWaitNanos);
+  CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos);
+
+  /** Queues for a request that names no maximum of output. */
+  default CompletableFuture<Grant> acquire(long inputTokens, long maxWaitNanos) {
+    return acquire(inputTokens, -1, maxWaitNanos);
+  }
 
   /**
    * Reports that the server throttled an attempt, or named a wait with another failure.

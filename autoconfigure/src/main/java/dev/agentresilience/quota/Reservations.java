@@ -16,10 +16,10 @@ final class Reservations {
     this.outputReserve = outputReserve;
   }
 
-  /** The output reserve is only a guess, so it shrinks to fit rather than bar every request. */
-  Cost estimate(long inputTokens) {
+  /** The output is only a guess, so it shrinks to fit rather than bar every request. */
+  Cost estimate(long inputTokens, long outputTokens) {
     long inputs = Cost.ofAttempt(inputTokens, 0).input();
-    long outputs = outputReserve;
+    long outputs = outputTokens < 0 ? outputReserve : outputTokens;
     for (Limit limit : limits) {
       if (limit.dimension() == Dimension.OUTPUT_TOKENS) {
         outputs = Math.min(outputs, limit.amount());

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * An annotated method as it was read.
  *
  * @param compared the positions of the arguments that make two calls the same
+ * @param silentOnTransactions whether the application can have transactions, and the method names
+ *     no propagation
  */
 record Declaration(
     ToolSpec spec,
@@ -15,4 +17,5 @@ record Declaration(
     @Nullable ToolExpression tokens,
     List<Integer> compared,
     List<Companion> fallbacks,
-    @Nullable Companion reconcile) {}
+    @Nullable Companion reconcile,
+    boolean silentOnTransactions) {}

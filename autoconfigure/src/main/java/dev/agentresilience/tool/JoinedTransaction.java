@@ -34,9 +34,13 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
         .getTransactionAttribute(method, beanClass);
   }
 
+  static boolean isActive() {
+    return TransactionSynchronizationManager.isActualTransactionActive();
+  }
+
   @Override
   public boolean isOnThisThread() {
-    return TransactionSynchronizationManager.isActualTransactionActive();
+    return isActive();
   }
 
   @Override

@@ -13,6 +13,7 @@ import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.Elvis;
+import org.springframework.expression.spel.ast.Literal;
 import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.Projection;
@@ -101,13 +102,28 @@ final class ToolExpression {
     return expression.getValue(context(arguments, run, scope));
   }
 
-  /** Null also where a part that it joins is null, which SpEL would write as the word. */
+  /**
+   * Null also where a part that it joins is null, which SpEL would write as the word, or all are
+   * blank.
+   */
   @Nullable Object evaluateWhole(
       @Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
     StandardEvaluationContext context = context(arguments, run, scope);
-    return joinsNull(expression.getAST(), new ExpressionState(context))
+    ExpressionState state = new ExpressionState(context);
+    SpelNode root = expression.getAST();
+    return joinsNull(root, state) || (root instanceof OpPlus && addsNothingToLiterals(root, state))
         ? null
         : expression.getValue(context);
+  }
+
+  /** With a blank argument, {@code 'order-' + #id} is as blank a key as {@code #id} is. */
+  private static boolean addsNothingToLiterals(SpelNode node, ExpressionState state) {
+    if (node instanceof OpPlus) {
+      return IntStream.range(0, node.getChildCount())
+          .allMatch(index -> addsNothingToLiterals(node.getChild(index), state));
+    }
+    return node instanceof Literal
+        || (node.getValue(state) instanceof String text && text.isBlank());
   }
 
   /** It follows only the branches that an evaluation takes. */

@@ -2,6 +2,7 @@ package dev.agentresilience.tool;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
+import dev.agentresilience.call.LazyResults;
 import dev.agentresilience.call.Style;
 import dev.agentresilience.call.ToolSpec;
 import java.lang.reflect.Method;
@@ -11,13 +12,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Flow;
-import java.util.concurrent.Future;
 import java.util.stream.BaseStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.expression.spel.support.StandardTypeConverter;
@@ -113,7 +111,10 @@ final class ToolReader {
             fallbacks.stream().map(this::specOf).toList(),
             reconcile == null ? null : reconcile.returns().style(),
             HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass) : null);
-    return new Declaration(spec, key, tokens, compared(report), fallbacks, reconcile);
+    boolean silentOnTransactions =
+        HAS_TRANSACTIONS && JoinedTransaction.attributeOf(method, beanClass) == null;
+    return new Declaration(
+        spec, key, tokens, compared(report), fallbacks, reconcile, silentOnTransactions);
   }
 
   private ToolSpec.Fallback specOf(Companion fallback) {
@@ -156,18 +157,22 @@ final class ToolReader {
         .anyMatch(parameter -> parameter.getName().equals("kotlin.coroutines.Continuation"))) {
       report.add(
           "A Kotlin suspend function cannot be guarded.", "Return a Mono from mono { ... }.");
-    } else if (returns.style() == Style.BLOCKING && isAsynchronous(type)) {
+    } else if (returns.style() == Style.BLOCKING && LazyResults.isAsynchronous(type)) {
       report.add(
           "The result of a " + type.getName() + " cannot be followed.",
           "Declare CompletableFuture, CompletionStage, Mono or Flux.");
+    } else if (tool.effect() != Effect.NONE && holdsLazyResult(returns.value())) {
+      report.add(
+          "An effect cannot return "
+              + returns.value()
+              + ", because it would be recorded before its work is done.",
+          "Return the result itself, or one CompletableFuture or Mono of it.");
     }
   }
 
-  private static boolean isAsynchronous(Class<?> type) {
-    return Future.class.isAssignableFrom(type)
-        || CompletionStage.class.isAssignableFrom(type)
-        || Flow.Publisher.class.isAssignableFrom(type)
-        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
+  private static boolean holdsLazyResult(ResolvableType result) {
+    return Stream.concat(Stream.of(result), Arrays.stream(result.getGenerics()))
+        .anyMatch(type -> LazyResults.isLazy(type.toClass()));
   }
 
   private void checkOtherAnnotations(Report report) {

@@ -4,6 +4,7 @@ import static dev.agentresilience.testing.CallStyle.inBackground;
 import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentRun;
@@ -122,5 +123,24 @@ class BulkheadTest {
               tools.blocking(
                   () -> outcomeOf(inBackground(run.wrap(() -> tools.blocking(() -> "inner"))))));
     }
+  }
+
+  @Test
+  void aRetryThatQueuedIsNotSentOnceTheBudgetIsGone() {
+    Tools tools = tools("retry.budget.size=1", "retry.jitter=0");
+    Script first = Script.outage();
+    Script second = Script.outage();
+    List<CompletableFuture<Object>> calls = List.of(tools.future(first), tools.future(second));
+    CompletableFuture<Object> ahead = new CompletableFuture<>();
+    tools.stageFrom(() -> ahead);
+    time.advance(Duration.ofMillis(200));
+    await().until(() -> permits().queued() == 2);
+
+    ahead.completeExceptionally(new IllegalStateException());
+
+    calls.forEach(
+        call -> assertThatThrownBy(() -> outcomeOf(call)).isInstanceOf(IOException.class));
+    assertThat(first.runs() + second.runs()).isEqualTo(3);
+    assertThat(permits().available()).isEqualTo(1);
   }
 }

@@ -22,8 +22,10 @@ import dev.agentresilience.testing.Payments.Receipt;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.SkippingTime;
 import dev.agentresilience.testing.Tools;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -136,10 +138,57 @@ class ConcurrentEffectTest {
         .hasCauseInstanceOf(ToolTimeoutException.class);
 
     time.advance(Duration.ofMinutes(5));
-    assertThat(app.domainNamed("payments").policies().permits().available()).isEqualTo(100);
+    await().until(() -> app.domainNamed("payments").policies().permits().available() == 100);
     running.complete(RECEIPT);
 
     assertThat(outcomeOf(payments.onceAsFuture("o-1", 1))).isEqualTo(RECEIPT);
+  }
+
+  @Test
+  void aMonoThatSucceedsAfterItsTimeoutIsNotRepeatedAndIsStored() throws Exception {
+    start("timeout.attempt=1s", "timeout.total=1h", "idempotency.settle=1s");
+    CompletableFuture<Receipt> running = new CompletableFuture<>();
+    Script body = payments.body(Script.of(running, RECEIPT));
+    Script lookUp = payments.lookUp(Script.of(Reconciliation.notApplied()));
+    CompletableFuture<Receipt> call = payments.onceAsMono("o-1", 1).toFuture();
+    time.advance(Duration.ofSeconds(1));
+    await().until(() -> lookUp.runs() == 1);
+    time.advance(Duration.ofMinutes(1));
+
+    assertThat(running.complete(RECEIPT)).as("it was not cancelled").isTrue();
+    assertThat(whenTimeHasPassed(call)).isEqualTo(RECEIPT);
+    assertThat(body.runs()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anEffectThatOutlivesItsCallWithoutAThreadIsNotTakenForNotApplied(boolean mono)
+      throws Exception {
+    start("timeout.attempt=1s", "timeout.total=10s", "idempotency.settle=1s");
+    CompletableFuture<Receipt> running = new CompletableFuture<>();
+    Script body = payments.body(Script.of(running, RECEIPT));
+    payments.lookUp(Reconciliation::notApplied);
+    Callable<Receipt> charge =
+        () ->
+            whenTimeHasPassed(
+                mono ? payments.onceAsMono("o-1", 1).toFuture() : payments.onceAsFuture("o-1", 1));
+    assertThatThrownBy(charge::call).isInstanceOf(OutcomeUnknownException.class);
+    time.advance(Duration.ofSeconds(10));
+    awaitRecorded();
+    time.advance(Duration.ofDays(30));
+
+    assertThatThrownBy(charge::call).isInstanceOf(OutcomeUnknownException.class);
+    assertThat(body.runs()).isEqualTo(1);
+    assertThat(app.domainNamed("payments").policies().permits().available()).isEqualTo(100);
+    assertThat(running.isCancelled()).isEqualTo(mono);
+
+    if (mono) {
+      app.outcomes().markNotApplied(app.outcomes().unknown().get(0).id(), "operator");
+    } else {
+      running.completeExceptionally(new IOException());
+    }
+    assertThat(charge.call()).isEqualTo(RECEIPT);
+    assertThat(body.runs()).isEqualTo(2);
   }
 
   @Test

@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentScope;
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.Effect;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.Outcomes;
@@ -39,6 +41,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -48,7 +51,15 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.config.CustomScopeConfigurer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Scope;
 import org.springframework.http.ResponseEntity;
+import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.RequestScope;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import reactor.core.publisher.Mono;
 
 /** The rows of the table of side effects that need no second thread. */
 class EffectTest {
@@ -472,5 +483,95 @@ class EffectTest {
     assertThat(app.outcomes().unknown("b", first.get(2), 3))
         .extracting(UnknownOutcome::key)
         .containsExactly("o-3", "o-4");
+  }
+
+  @Test
+  void notAppliedOnProvesNothingOutOfANestedTool() {
+    start();
+    payments.body(() -> app.resilience().call("inner", Script.of(new Payments.Declined())));
+    assertUnknown(() -> payments.once("o-1", 1));
+  }
+
+  static Stream<Object> lazyResults() {
+    return Stream.of(Mono.empty(), new CompletableFuture<>(), (Callable<String>) () -> "later");
+  }
+
+  @ParameterizedTest
+  @MethodSource("lazyResults")
+  void aResultWhoseWorkMayNotBeDoneIsNoSuccess(Object lazy) {
+    start();
+    payments.body(() -> lazy);
+    assertUnknown(() -> payments.blind("o-1", ""));
+  }
+
+  static class Checkout {
+    private final Payments payments;
+
+    Checkout(Payments payments) {
+      this.payments = payments;
+    }
+
+    @AgentTool(
+        effect = Effect.ONCE,
+        key = "#order",
+        fallback = {"delegate", "elsewhere"})
+    public Receipt pay(String order) throws ConnectException {
+      throw new ConnectException();
+    }
+
+    @AgentTool(effect = Effect.NONE)
+    public Receipt delegate(String order) throws Exception {
+      return payments.once(order, 1);
+    }
+
+    Receipt elsewhere(String order) {
+      return RECEIPT;
+    }
+  }
+
+  @Test
+  void doubtUnderAFallbackWithoutAnEffectStopsTheChain() {
+    app = apps.of(Payments.class, Checkout.class).time(time).domain("payments").start();
+    app.get(Payments.class).body(Script.outage());
+    assertThatThrownBy(() -> app.get(Checkout.class).pay("o-1"))
+        .isInstanceOf(OutcomeUnknownException.class);
+    assertThat(app.outcomes().unknown())
+        .extracting(UnknownOutcome::tool)
+        .containsExactlyInAnyOrder("pay", "once");
+  }
+
+  static class TenantOfRequest {
+    @Bean
+    static CustomScopeConfigurer scopes() {
+      CustomScopeConfigurer scopes = new CustomScopeConfigurer();
+      scopes.addScope("request", new RequestScope());
+      return scopes;
+    }
+
+    @Bean
+    @Scope("request")
+    AgentScope tenant() {
+      String tenant = RequestContextHolder.currentRequestAttributes().getSessionId();
+      return () -> tenant;
+    }
+  }
+
+  @Test
+  void aTenantBeanThatLivesForOneRequestKeepsTenantsApart() throws Exception {
+    app = apps.of(Payments.class, TenantOfRequest.class).domain("payments").start();
+    payments = app.get(Payments.class);
+    Script body = payments.body(Script.of(RECEIPT));
+    for (int tenant = 0; tenant < 2; tenant++) {
+      RequestContextHolder.setRequestAttributes(
+          new ServletRequestAttributes(new MockHttpServletRequest()));
+      try {
+        payments.once("o-1", 1);
+        payments.once("o-1", 1);
+      } finally {
+        RequestContextHolder.resetRequestAttributes();
+      }
+    }
+    assertRejected(RejectionReason.NO_KEY, () -> payments.once("o-1", 1));
+    assertThat(body.runs()).isEqualTo(2);
   }
 }

@@ -68,4 +68,10 @@ class KeyTest {
         .isEqualTo(key(expression, new Sku("one"), 1))
         .isNotEqualTo(key(expression, new Sku("two"), 1));
   }
+
+  @Test
+  void aKeyOfNothingButLiteralsAndBlanksIsMissing() {
+    assertThat(key("'o-' + #a + ':' + #b", " ", "")).isNull();
+    assertThat(key("'o-' + #a + ':' + #b", "x", "")).isEqualTo("o-x:");
+  }
 }

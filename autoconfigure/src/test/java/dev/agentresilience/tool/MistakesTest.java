@@ -12,6 +12,8 @@ import io.github.resilience4j.retry.annotation.Retry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import kotlin.coroutines.Continuation;
@@ -22,6 +24,7 @@ import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.resilience.annotation.Retryable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 class MistakesTest {
   @RegisterExtension final Apps apps = new Apps();
@@ -92,6 +95,16 @@ class MistakesTest {
     @AgentTool(effect = Effect.KEYED, key = "#text")
     public Flux<String> streams(String text) {
       return Flux.empty();
+    }
+
+    @AgentTool(effect = Effect.ONCE, key = "#text")
+    public Callable<String> deferred(String text) {
+      return () -> text;
+    }
+
+    @AgentTool(effect = Effect.ONCE, key = "#text")
+    public Optional<Mono<String>> wrapped(String text) {
+      return Optional.empty();
     }
 
     @Tool
@@ -179,6 +192,8 @@ class MistakesTest {
     resilience4j: @Retry,
     spring: @Retryable,
     streams: cannot return a stream
+    deferred: before its work is done
+    wrapped: before its work is done
     forModels: A model can call
     plainFuture: Declare CompletableFuture
     suspending: suspend function

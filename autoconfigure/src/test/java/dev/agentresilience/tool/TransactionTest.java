@@ -14,7 +14,10 @@ import dev.agentresilience.testing.SkippingTime;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -74,6 +77,11 @@ class TransactionTest {
     @AgentTool(effect = Effect.NONE)
     public int apart() {
       return writeAndLoseTheFirstRace();
+    }
+
+    @AgentTool(effect = Effect.ONCE, key = "#id")
+    public void unannounced(String id) {
+      jdbc.update("insert into written values (0)");
     }
 
     @Transactional
@@ -142,5 +150,16 @@ class TransactionTest {
     assertThatThrownBy(app(TransactionsFirst.class)::start)
         .isInstanceOf(MistakesException.class)
         .hasMessageContaining("@EnableTransactionManagement");
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void anEffectThatMayJoinUnannouncedIsWarnedOfOnce(CapturedOutput output) {
+    Stock stock = stock();
+    stock.unannounced("outside");
+    assertThat(output).doesNotContain("inside a transaction");
+    callers.executeWithoutResult(status -> List.of("a", "b").forEach(stock::unannounced));
+    assertThat(output)
+        .containsOnlyOnce("Tool unannounced has an effect and is called inside a transaction");
   }
 }
