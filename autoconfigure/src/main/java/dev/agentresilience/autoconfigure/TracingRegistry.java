@@ -1,6 +1,7 @@
 package dev.agentresilience.autoconfigure;
 
 import io.micrometer.core.instrument.observation.MeterObservationHandler;
+import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Arrays;
@@ -20,9 +21,14 @@ final class TracingRegistry {
     if (registry == null) {
       return null;
     }
+    // Spring AI brings handlers that take only its own observations.
+    Observation.Context ours = new Observation.Context();
+    ours.setName("agent.tool.call");
     boolean handled =
         beans.getBeanProvider(ObservationHandler.class).stream()
-            .anyMatch(handler -> !(handler instanceof MeterObservationHandler));
+            .anyMatch(
+                handler ->
+                    !(handler instanceof MeterObservationHandler) && handler.supportsContext(ours));
     return handled
             || Arrays.stream(beans.getBeanNamesForType(ObservationRegistry.class))
                 .anyMatch(name -> !isBoots(beans, name))

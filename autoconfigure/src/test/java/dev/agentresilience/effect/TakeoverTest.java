@@ -1,0 +1,95 @@
+package dev.agentresilience.effect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.store.MemoryRecordStore;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.testing.ManualTime;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.core.ResolvableType;
+
+/** The edges in time of taking over from an owner that has stopped. */
+class TakeoverTest {
+  private static final Duration LEASE = Duration.ofSeconds(10);
+  private static final Duration SETTLE = Duration.ofSeconds(5);
+  private static final Duration MARGIN = Duration.ofMillis(10);
+  private static final EffectTool TOOL =
+      new EffectTool(
+          "charge",
+          ResolvableType.forClass(String.class),
+          false,
+          true,
+          new EffectSettings(Duration.ofDays(7), LEASE, SETTLE, Duration.ofDays(1), 1_000, null));
+
+  private final ManualTime time = new ManualTime();
+  private final RecordStore store = new MemoryRecordStore(time);
+
+  /** A process whose timers never fire, so that it renews no lease. */
+  private final Timekeeper frozen =
+      new Timekeeper() {
+        @Override
+        public long nanos() {
+          return time.nanos();
+        }
+
+        @Override
+        public Instant now() {
+          return time.now();
+        }
+
+        @Override
+        public Future<?> schedule(long delayNanos, Runnable task) {
+          return new CompletableFuture<>();
+        }
+      };
+
+  private Claim claimOn(Timekeeper clock) {
+    return new Effects(store, new ResultCodec(), clock, null, Duration.ZERO)
+        .claim(TOOL, new EffectKey(null, "charge", null, "o-1"), "arguments");
+  }
+
+  private static boolean believesNotApplied(Claim claim) {
+    claim.pause().join();
+    claim.foundNotApplied(claim.storeTime()).join();
+    return !claim.isInDoubt();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"PT1S, PT15S", "PT60S, PT65S"})
+  void notAppliedIsBelievedOnlySettleAfterBothLeaseAndDeadline(
+      Duration attempt, Duration believedFrom) {
+    claimOn(frozen).acquire(attempt.toNanos()).join();
+    time.advance(believedFrom.minus(MARGIN));
+    Claim next = claimOn(time);
+    assertThat(next.acquire(1).join()).isEqualTo(Standing.OWNED);
+    assertThat(believesNotApplied(next)).isFalse();
+
+    time.advance(MARGIN.multipliedBy(2));
+    assertThat(believesNotApplied(next)).isTrue();
+  }
+
+  @Test
+  void aDisplacedOwnerStartsNothingMoreButItsSuccessIsStored() {
+    Claim stale = claimOn(frozen);
+    stale.acquire(Duration.ofMinutes(1).toNanos()).join();
+    time.advance(LEASE.minus(MARGIN));
+    assertThat(claimOn(time).acquire(1).join()).isEqualTo(Standing.BUSY);
+    time.advance(MARGIN.multipliedBy(2));
+    Claim next = claimOn(time);
+    assertThat(next.acquire(1).join()).isEqualTo(Standing.OWNED);
+
+    assertThat(stale.covers(1)).isFalse();
+    assertThat(stale.announce(1, false).join()).isEqualTo(Standing.BUSY);
+
+    stale.applied("late").join();
+    assertThat(next.pause().join()).isEqualTo(Standing.APPLIED);
+    assertThat(next.storedResult()).isEqualTo("late");
+  }
+}
