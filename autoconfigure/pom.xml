@@ -131,6 +131,13 @@
       <artifactId>reactor-netty-http</artifactId>
       <optional>true</optional>
     </dependency>
+    <!-- Before the SDKs, whose older JSON Schema generator would otherwise win. -->
+    <dependency>
+      <groupId>org.springframework.ai</groupId>
+      <artifactId>spring-ai-model</artifactId>
+      <version>${spring-ai.version}</version>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>com.anthropic</groupId>
       <artifactId>anthropic-java-core</artifactId>
@@ -158,12 +165,6 @@
     <dependency>
       <groupId>jakarta.validation</groupId>
       <artifactId>jakarta.validation-api</artifactId>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.ai</groupId>
-      <artifactId>spring-ai-model</artifactId>
-      <version>${spring-ai.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
