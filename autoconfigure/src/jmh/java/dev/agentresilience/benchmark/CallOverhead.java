@@ -1,15 +1,23 @@
 package dev.agentresilience.benchmark;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
+import dev.agentresilience.TransientToolException;
 import io.github.resilience4j.bulkhead.annotation.Bulkhead;
+import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
+import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
 import io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker;
 import io.github.resilience4j.retry.annotation.Retry;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
-import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -32,10 +40,13 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.resilience.annotation.ConcurrencyLimit;
+import org.springframework.resilience.annotation.EnableResilientMethods;
+import org.springframework.resilience.annotation.Retryable;
 
 /**
- * One successful call beside Resilience4j's three annotations, in one application with Boot's
- * metrics.
+ * One successful call, and one that an open breaker rejects, beside Resilience4j's and Spring's
+ * annotations, in one application with Boot's metrics.
  */
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.AverageTime)
@@ -47,11 +58,26 @@ public class CallOverhead {
   private ConfigurableApplicationContext context;
   private Ours ours;
   private Theirs theirs;
+  private Springs springs;
   private String sku;
 
   /** Retry, breaker, bulkhead and timeout. */
   public static class Ours {
     @AgentTool(effect = Effect.NONE)
+    public String price(String sku) {
+      return sku;
+    }
+
+    @AgentTool(domain = "down", effect = Effect.NONE)
+    public String stock(String sku) {
+      throw new TransientToolException(sku);
+    }
+  }
+
+  /** Retry and a limit on concurrency, with no metrics. */
+  public static class Springs {
+    @Retryable
+    @ConcurrencyLimit(100)
     public String price(String sku) {
       return sku;
     }
@@ -65,10 +91,16 @@ public class CallOverhead {
     public String price(String sku) {
       return sku;
     }
+
+    @CircuitBreaker(name = "down")
+    public String stock(String sku) {
+      return sku;
+    }
   }
 
+  @EnableResilientMethods
   @EnableAutoConfiguration
-  @Import({Ours.class, Theirs.class})
+  @Import({Ours.class, Theirs.class, Springs.class})
   @Configuration(proxyBeanMethods = false)
   static class Application {}
 
@@ -79,29 +111,37 @@ public class CallOverhead {
             .web(WebApplicationType.NONE)
             .properties(
                 "agent.resilience.store.type=memory",
+                "agent.resilience.domains.down.retry.max-attempts=1",
+                "agent.resilience.domains.down.breaker.consecutive-failures=1",
+                "agent.resilience.domains.down.breaker.open-for=1h",
                 "spring.main.banner-mode=off",
                 "logging.level.root=warn")
             .run();
     ours = context.getBean(Ours.class);
     theirs = context.getBean(Theirs.class);
+    springs = context.getBean(Springs.class);
     sku = "A-100";
+    assertThatThrownBy(() -> ours.stock(sku)).isInstanceOf(TransientToolException.class);
+    context.getBean(CircuitBreakerRegistry.class).circuitBreaker("down").transitionToOpenState();
   }
 
   /** A figure counts only if the calls were guarded and measured. */
-  @TearDown
-  public void stop() {
-    long recorded =
+  private void checkMeasured(String breaker, Runnable call) {
+    call.run();
+    Timer calls =
         context
             .getBean(MeterRegistry.class)
             .get("resilience4j.circuitbreaker.calls")
-            .timers()
-            .stream()
-            .mapToLong(Timer::count)
-            .sum();
+            .tags("name", breaker, "kind", "successful")
+            .timer();
+    assertThat(calls.count()).isPositive();
+  }
+
+  @TearDown
+  public void stop() {
+    checkMeasured("agent.price", this::agentTool);
+    checkMeasured("catalog", this::resilience4jAnnotations);
     context.close();
-    if (recorded == 0) {
-      throw new IllegalStateException("No call reached a breaker's metrics");
-    }
   }
 
   @Benchmark
@@ -114,21 +154,53 @@ public class CallOverhead {
     return theirs.price(sku);
   }
 
+  @Benchmark
+  public String springAnnotations() {
+    return springs.price(sku);
+  }
+
+  @Benchmark
+  public Exception agentToolRejected() {
+    try {
+      ours.stock(sku);
+    } catch (CallRejectedException rejected) {
+      return rejected;
+    }
+    throw new IllegalStateException("The breaker is not open");
+  }
+
+  @Benchmark
+  public Exception resilience4jRejected() {
+    try {
+      theirs.stock(sku);
+    } catch (CallNotPermittedException rejected) {
+      return rejected;
+    }
+    throw new IllegalStateException("The breaker is not open");
+  }
+
   public static void main(String[] arguments) throws RunnerException {
-    List<RunResult> results =
-        List.copyOf(
-            new Runner(
-                    new OptionsBuilder()
-                        .include(CallOverhead.class.getName())
-                        .addProfiler(GCProfiler.class)
-                        .shouldFailOnError(true)
-                        .build())
-                .run());
-    RunResult ours = results.get(0);
+    Map<String, RunResult> results =
+        new Runner(
+                new OptionsBuilder()
+                    .include(CallOverhead.class.getName())
+                    .addProfiler(GCProfiler.class)
+                    .shouldFailOnError(true)
+                    .build())
+            .run().stream()
+                .collect(Collectors.toMap(run -> run.getPrimaryResult().getLabel(), run -> run));
+    compare(results.get("agentTool"), results.get("resilience4jAnnotations"));
+    compare(results.get("agentTool"), results.get("springAnnotations"));
+    compare(results.get("agentToolRejected"), results.get("resilience4jRejected"));
+  }
+
+  private static void compare(RunResult ours, RunResult theirs) {
     System.out.printf(
         Locale.ROOT,
-        "%n@AgentTool is %.1f times as fast, and allocates %.0f bytes a call%n",
-        results.get(1).getPrimaryResult().getScore() / ours.getPrimaryResult().getScore(),
+        "%s is %.1f times as fast as %s, and allocates %.0f bytes a call%n",
+        ours.getPrimaryResult().getLabel(),
+        theirs.getPrimaryResult().getScore() / ours.getPrimaryResult().getScore(),
+        theirs.getPrimaryResult().getLabel(),
         ours.getSecondaryResults().get("gc.alloc.rate.norm").getScore());
   }
 }

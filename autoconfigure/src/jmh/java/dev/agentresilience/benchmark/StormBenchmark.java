@@ -57,7 +57,8 @@ public final class StormBenchmark {
     outage(50, 100);
     outage(1000, 0);
     outage(1000, 100);
-    randomFailures();
+    randomFailures(20);
+    randomFailures(100);
     slowReplies();
   }
 
@@ -97,8 +98,8 @@ public final class StormBenchmark {
         ours.perCall() <= 1.1);
   }
 
-  private static void randomFailures() throws Exception {
-    Load load = new Load(new Weather(0.2, 0, 0), 10_000, 100);
+  private static void randomFailures(int callers) throws Exception {
+    Load load = new Load(new Weather(0.2, 0, 0), 10_000, callers);
     Result peer =
         load.put(
             stage -> {
@@ -108,7 +109,7 @@ public final class StormBenchmark {
             });
     Result ours = load.put(StormBenchmark::guarded);
     print(
-        "10,000 calls, 20% of requests fail, 100 at once",
+        "10,000 calls, 20% of requests fail, " + callers + " at once",
         peer,
         ours,
         result ->

@@ -7,10 +7,13 @@ import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker.State;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -33,6 +36,9 @@ public final class Breaker {
   private final long openForNanos;
   private final long slowNanos;
   private final AtomicLong transitions = new AtomicLong();
+  private final int window;
+  private final AtomicInteger successesInARow = new AtomicInteger();
+  private final Timer successes;
   private volatile long probeAt = Long.MAX_VALUE;
   private volatile @Nullable FleetBreaker fleet;
 
@@ -40,18 +46,20 @@ public final class Breaker {
       String name,
       DomainSettings.BreakerSettings settings,
       Timekeeper time,
-      CircuitBreakerRegistry registry) {
+      CircuitBreakerRegistry registry,
+      MeterRegistry meters) {
     this.time = time;
     enabled = settings.enabled();
     openForNanos = Timekeeper.nanosOf(settings.openFor());
     Duration slowCall = Objects.requireNonNullElse(settings.slowCall(), NEVER);
     slowNanos = Timekeeper.nanosOf(slowCall);
     Integer inARow = settings.consecutiveFailures();
+    window = inARow != null ? inARow : settings.window();
     breaker =
         registry.circuitBreaker(
             name,
             CircuitBreakerConfig.custom()
-                .slidingWindowSize(inARow != null ? inARow : settings.window())
+                .slidingWindowSize(window)
                 .minimumNumberOfCalls(inARow != null ? inARow : settings.minimumCalls())
                 .failureRateThreshold(inARow != null ? 100 : (float) settings.failureRate())
                 .slowCallDurationThreshold(Duration.ofNanos(slowNanos))
@@ -59,6 +67,8 @@ public final class Breaker {
                 // This class ends the open state, by the injected clock.
                 .waitDurationInOpenState(NEVER)
                 .build());
+    successes =
+        meters.timer("resilience4j.circuitbreaker.calls", "name", name, "kind", "successful");
     if (!enabled) {
       breaker.transitionToDisabledState();
     }
@@ -73,6 +83,7 @@ public final class Breaker {
 
   private void entered(State state) {
     transitions.incrementAndGet();
+    successesInARow.set(0);
     probeAt = state == State.OPEN ? time.nanos() + openForNanos : Long.MAX_VALUE;
     if (state == State.OPEN) {
       log.warn("Breaker " + breaker.getName() + " is open");
@@ -133,7 +144,13 @@ public final class Breaker {
     }
     if (failed || elapsedNanos > slowNanos) {
       breaker.onError(elapsedNanos, TimeUnit.NANOSECONDS, new AttemptFailed());
+      successesInARow.set(0);
+    } else if (successesInARow.get() >= window) {
+      // One more success changes nothing in a window full of them, and Resilience4j's lock and
+      // event would be a third of the whole call. Only its timer needs to hear of it.
+      successes.record(elapsedNanos, TimeUnit.NANOSECONDS);
     } else {
+      successesInARow.incrementAndGet();
       breaker.onSuccess(elapsedNanos, TimeUnit.NANOSECONDS);
     }
     FleetBreaker shared = fleet;

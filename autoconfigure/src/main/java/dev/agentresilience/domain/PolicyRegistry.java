@@ -45,7 +45,7 @@ public final class PolicyRegistry implements AutoCloseable {
         new Policies(
             new Retries(name, settings.retry(), random, retries),
             new RetryBudget(settings.retry().budget()),
-            new Breaker(name, settings.breaker(), time, breakers),
+            new Breaker(name, settings.breaker(), time, breakers, meters),
             new Permits(name, settings.bulkhead(), time, bulkheads));
     Gauge.builder("agent.retry.budget", policies.budget(), RetryBudget::balance)
         .description("Retries and hedges that the domain can still pay for")

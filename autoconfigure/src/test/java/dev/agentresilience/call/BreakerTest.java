@@ -18,6 +18,7 @@ import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.Tools;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -235,5 +236,29 @@ class BreakerTest {
             tools.blockingOrElse(
                 () -> "live", failure -> ((CallRejectedException) failure).reason(), null))
         .isEqualTo(RejectionReason.BREAKER_OPEN);
+  }
+
+  @Test
+  void aLongRowOfSuccessesIsTimedAndHidesNoFailure() throws Exception {
+    Tools tools = tools();
+    for (int round = 0; round < 2; round++) {
+      for (int call = 0; call < 50; call++) {
+        tools.blocking(() -> "well");
+      }
+      for (int call = 0; call < 2; call++) {
+        assertThatThrownBy(() -> tools.blocking(Script.outage())).isInstanceOf(IOException.class);
+      }
+    }
+    tools.blocking(() -> "well");
+    open(tools);
+
+    assertThat(state()).isEqualTo("OPEN");
+    assertThat(
+            app.get(MeterRegistry.class)
+                .get("resilience4j.circuitbreaker.calls")
+                .tag("kind", "successful")
+                .timers())
+        .singleElement()
+        .satisfies(timer -> assertThat(timer.count()).isEqualTo(101));
   }
 }
