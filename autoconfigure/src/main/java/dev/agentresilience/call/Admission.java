@@ -149,6 +149,10 @@ abstract class Admission extends Watchdog.Watched {
     return queued;
   }
 
+  final boolean passedAtOnce() {
+    return !queued && grant == null && !Breaker.isProbe(ticket);
+  }
+
   final Step refuse(CallRejectedException rejection) {
     withdraw();
     return refused(rejection);

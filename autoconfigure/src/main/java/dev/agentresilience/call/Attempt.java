@@ -66,7 +66,7 @@ final class Attempt extends Admission implements Step, Frame {
 
   /** Starts the clock, and hands the body to the driver. */
   Step start(long notAfter) {
-    started = call.engine().time.nanos();
+    started = passedAtOnce() && call.isPlain() ? call.started : call.engine().time.nanos();
     deadline = Math.min(notAfter, started + allowedNanos(started));
     if (deadline <= started) {
       return refuse(Rejections.deadline(call));
@@ -279,7 +279,7 @@ final class Attempt extends Admission implements Step, Frame {
     Notes taken = notes;
     return taken != null && taken.firstElementNanos >= 0
         ? taken.firstElementNanos
-        : call.engine().time.nanos() - started;
+        : call.noteAnswer() - started;
   }
 
   /** Also before the watchdog has come by: a client's own timeout may be set to the same moment. */

@@ -25,7 +25,8 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   final boolean isOnParentsThread;
   final long deadline;
 
-  private final long started;
+  final long started;
+  private long answered = -1;
   private boolean holdsThread;
   private boolean inTransaction;
   private volatile boolean abandoned;
@@ -218,7 +219,8 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   }
 
   private Step close(Outcome outcome, @Nullable String cause) {
-    tool.meters.called(outcome, engine().time.nanos() - started);
+    tool.meters.called(
+        outcome, (isPlain() && answered >= 0 ? answered : engine().time.nanos()) - started);
     Extras more = extras;
     if (more != null && more.recovery != null) {
       more.recovery.close(result);
@@ -313,6 +315,19 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   long nanosLeft() {
     return deadline - engine().time.nanos();
+  }
+
+  /**
+   * Whether it is nothing but its first attempt. The two then share their readings of the clock,
+   * each of which is a fifteenth of such a call.
+   */
+  boolean isPlain() {
+    return attempts == 1 && extras == null;
+  }
+
+  long noteAnswer() {
+    answered = engine().time.nanos();
+    return answered;
   }
 
   long longestWait() {
