@@ -74,6 +74,7 @@ class LayeringTest {
     "org.springframework.http.., http",
     "org.springframework.data.redis.., store",
     "io.lettuce.., store",
+    "org.springframework.mail.., alert",
     "org.springframework.jdbc.., store"
   })
   void onlyItsAdapterUsesAnOptionalLibrary(String library, String adapter) {

@@ -24,6 +24,8 @@ public record AgentResilienceProperties(
     @DefaultValue("true") boolean enabled,
     Scheduler scheduler,
     Store store,
+    @NestedConfigurationProperty AlertProperties alerts,
+    Approval approval,
     Shutdown shutdown,
     Run run,
     Envelope envelope,
@@ -67,6 +69,13 @@ public record AgentResilienceProperties(
         @Nullable String password,
         @DefaultValue("embedded") SchemaCreation initializeSchema) {}
   }
+
+  /**
+   * The {@code approval} keys.
+   *
+   * @param validFor How long a request waits for a decision, and how long a decision then holds.
+   */
+  public record Approval(@DefaultValue("24h") Duration validFor) {}
 
   /**
    * The {@code shutdown} keys.

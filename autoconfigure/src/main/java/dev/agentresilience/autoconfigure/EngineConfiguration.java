@@ -35,6 +35,7 @@ import org.springframework.core.env.Environment;
 @Import({
   FailureConfiguration.class,
   StoreConfiguration.class,
+  AlertConfiguration.class,
   ToolConfiguration.class,
   ActuatorConfiguration.class
 })

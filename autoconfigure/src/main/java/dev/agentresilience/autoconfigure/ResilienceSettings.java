@@ -22,6 +22,8 @@ record ResilienceSettings(
     Map<String, DomainDefinition> domains,
     RunSettings run,
     StoreSettings store,
+    AlertSettings alerts,
+    Duration approvalValidFor,
     Duration shutdownGrace,
     boolean schedulerEnabled,
     @Nullable Long envelopeMaxCalls,

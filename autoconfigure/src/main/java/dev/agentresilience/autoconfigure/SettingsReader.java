@@ -54,6 +54,8 @@ final class SettingsReader {
     Map<String, DomainDefinition> configured = domains.domains();
     RunSettings run = run();
     StoreSettings store = store();
+    AlertSettings alerts = AlertSettings.read(root, keys);
+    Duration approvalValidFor = keys.get("approval.valid-for", SPAN, "24h");
     Duration shutdownGrace = keys.get("shutdown.grace", WAIT, "20s");
     boolean schedulerEnabled = keys.get("scheduler.enabled", flag(), "true");
     Long envelopeMaxCalls = keys.optional("envelope.max-calls", amount(1, Syntax.MOST_TOKENS));
@@ -67,6 +69,8 @@ final class SettingsReader {
         configured,
         run,
         store,
+        alerts,
+        approvalValidFor,
         shutdownGrace,
         schedulerEnabled,
         envelopeMaxCalls,

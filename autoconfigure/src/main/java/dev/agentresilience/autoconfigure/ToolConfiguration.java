@@ -4,6 +4,7 @@ import dev.agentresilience.call.Engine;
 import dev.agentresilience.tool.Interception;
 import dev.agentresilience.tool.ToolAdvisor;
 import dev.agentresilience.tool.ToolCatalog;
+import java.util.List;
 import java.util.stream.Stream;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
@@ -31,12 +32,18 @@ class ToolConfiguration {
 
   @Bean
   ToolCatalog agentResilienceToolCatalog(
-      Engine engine, ResilienceSettings settings, StoreMistakes store, Environment environment) {
+      Engine engine,
+      ResilienceSettings settings,
+      StoreMistakes store,
+      AlertRoutes alerts,
+      Environment environment) {
     return new ToolCatalog(
         engine,
         settings.defaults(),
         interception(environment),
-        Stream.concat(settings.mistakes().stream(), store.mistakes().stream()).toList());
+        Stream.of(settings.mistakes(), store.mistakes(), alerts.mistakes())
+            .flatMap(List::stream)
+            .toList());
   }
 
   private static Interception interception(Environment environment) {

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntConsumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,8 @@ public final class Breaker {
   private final int window;
   private final AtomicInteger successesInARow = new AtomicInteger();
   private final Timer successes;
+  private final AtomicInteger openingsInARow = new AtomicInteger();
+  private final IntConsumer listener;
   private volatile long probeAt = Long.MAX_VALUE;
   private volatile @Nullable FleetBreaker fleet;
 
@@ -47,7 +50,9 @@ public final class Breaker {
       DomainSettings.BreakerSettings settings,
       Timekeeper time,
       CircuitBreakerRegistry registry,
-      MeterRegistry meters) {
+      MeterRegistry meters,
+      IntConsumer listener) {
+    this.listener = listener;
     this.time = time;
     enabled = settings.enabled();
     openForNanos = Timekeeper.nanosOf(settings.openFor());
@@ -87,8 +92,11 @@ public final class Breaker {
     probeAt = state == State.OPEN ? time.nanos() + openForNanos : Long.MAX_VALUE;
     if (state == State.OPEN) {
       log.warn("Breaker " + breaker.getName() + " is open");
+      listener.accept(openingsInARow.incrementAndGet());
     } else if (state == State.CLOSED) {
       log.info("Breaker " + breaker.getName() + " is closed");
+      openingsInARow.set(0);
+      listener.accept(0);
     }
   }
 

@@ -13,6 +13,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.DoubleSupplier;
+import java.util.function.ObjIntConsumer;
 
 /**
  * Makes each domain's policies in Resilience4j registries that are not beans, so that the
@@ -27,6 +28,7 @@ public final class PolicyRegistry implements AutoCloseable {
   private final DoubleSupplier random;
   private final MeterRegistry meters;
   private final RecordStore store;
+  private volatile ObjIntConsumer<String> breakerListener = (domain, openings) -> {};
 
   public PolicyRegistry(
       Timekeeper time, DoubleSupplier random, MeterRegistry meters, RecordStore store) {
@@ -39,13 +41,27 @@ public final class PolicyRegistry implements AutoCloseable {
     TaggedBulkheadMetrics.ofBulkheadRegistry(bulkheads).bindTo(meters);
   }
 
+  /**
+   * Sets who hears, on the caller's thread, of a breaker's domain and of how often it has opened in
+   * a row. That is 0 when it closes.
+   */
+  public void onBreakerChange(ObjIntConsumer<String> listener) {
+    breakerListener = listener;
+  }
+
   public Policies create(String domain, DomainSettings settings) {
     String name = "agent." + domain;
     Policies policies =
         new Policies(
             new Retries(name, settings.retry(), random, retries),
             new RetryBudget(settings.retry().budget()),
-            new Breaker(name, settings.breaker(), time, breakers, meters),
+            new Breaker(
+                name,
+                settings.breaker(),
+                time,
+                breakers,
+                meters,
+                openings -> breakerListener.accept(domain, openings)),
             new Permits(name, settings.bulkhead(), time, bulkheads));
     Gauge.builder("agent.retry.budget", policies.budget(), RetryBudget::balance)
         .description("Retries and hedges that the domain can still pay for")

@@ -24,6 +24,7 @@ public final class UnknownCount {
   private int count;
   private long localChanges;
   private volatile boolean stopped;
+  private volatile Runnable listener = () -> {};
 
   UnknownCount(RecordStore store, Timekeeper time) {
     this.store = store;
@@ -53,6 +54,11 @@ public final class UnknownCount {
     }
   }
 
+  /** Sets who hears that the list of unknown outcomes may have changed. It must not block. */
+  public void onChange(Runnable listener) {
+    this.listener = listener;
+  }
+
   public void stop() {
     stopped = true;
   }
@@ -60,11 +66,13 @@ public final class UnknownCount {
   synchronized void atLeastOne() {
     localChanges++;
     count = Math.max(count, 1);
+    listener.run();
   }
 
   /** A count that began before a local change must not undo it. */
   synchronized void outdate() {
     localChanges++;
+    listener.run();
   }
 
   CompletableFuture<?> recount() {
@@ -83,7 +91,10 @@ public final class UnknownCount {
         log.warn(
             "The outcome of an effect is unknown. The Outcomes bean and the agentresilience endpoint list it.");
       }
-      count = found;
+      if (count != found) {
+        count = found;
+        listener.run();
+      }
     }
   }
 }

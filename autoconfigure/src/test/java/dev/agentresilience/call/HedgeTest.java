@@ -80,7 +80,7 @@ class HedgeTest {
     assertThat(tools().blocking(body)).isEqualTo("quick");
     time.advance(Duration.ofSeconds(2));
     assertThat(body.runs()).isEqualTo(1);
-    assertThat(time.pendingTimers()).as("only the poll for unknown outcomes").isEqualTo(1);
+    assertThat(time.pendingTimers()).as("only the polls for outcomes and alerts").isEqualTo(2);
   }
 
   private List<CompletableFuture<Object>> copiesOf(

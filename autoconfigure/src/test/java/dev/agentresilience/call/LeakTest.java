@@ -72,6 +72,7 @@ class LeakTest {
       throws Exception {
     App app =
         apps.of(Tools.class)
+            .settings("scheduler.enabled=false")
             .domain(
                 "service",
                 "timeout.attempt=5ms",

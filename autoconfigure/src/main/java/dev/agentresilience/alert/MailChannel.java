@@ -1,0 +1,32 @@
+package dev.agentresilience.alert;
+
+import dev.agentresilience.Alert;
+import dev.agentresilience.AlertChannel;
+import java.util.List;
+import org.springframework.mail.MailSender;
+import org.springframework.mail.SimpleMailMessage;
+
+/** Plain-text mail through the application's own sender. */
+public final class MailChannel implements AlertChannel {
+  private static final int LONGEST_SUBJECT = 200;
+
+  private final MailSender sender;
+  private final String from;
+  private final List<String> to;
+
+  public MailChannel(MailSender sender, String from, List<String> to) {
+    this.sender = sender;
+    this.from = from;
+    this.to = to;
+  }
+
+  @Override
+  public void send(Alert alert) {
+    SimpleMailMessage mail = new SimpleMailMessage();
+    mail.setFrom(from);
+    mail.setTo(to.toArray(String[]::new));
+    mail.setSubject(Redaction.cut(Wording.headline(alert), LONGEST_SUBJECT));
+    mail.setText(alert.summary() + "\n\n" + Wording.body(alert));
+    sender.send(mail);
+  }
+}

@@ -1,0 +1,81 @@
+package dev.agentresilience.alert;
+
+import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.time.WireTimes;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.springframework.util.function.SingletonSupplier;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Posts JSON to an address that may be a secret, and reads the status as a verdict. */
+final class Webhook {
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  /** A revoked address may be replaced, so its alerts are kept, and seldom tried. */
+  private static final Duration AFTER_REFUSAL = Duration.ofMinutes(15);
+
+  private static final Duration LONGEST_PAUSE = Duration.ofHours(1);
+
+  private final URI address;
+  private final Timekeeper time;
+  private final Supplier<HttpClient> client =
+      SingletonSupplier.of(
+          () ->
+              HttpClient.newBuilder()
+                  .version(HttpClient.Version.HTTP_1_1)
+                  .connectTimeout(TIMEOUT)
+                  .build());
+
+  Webhook(URI address, Timekeeper time) {
+    this.address = address;
+    this.time = time;
+  }
+
+  void post(Map<String, Object> body) throws Undelivered, InterruptedException {
+    HttpResponse<Void> response = exchange(JsonMapper.shared().writeValueAsBytes(body));
+    int status = response.statusCode();
+    if (status / 100 == 2) {
+      return;
+    }
+    Duration pause = AFTER_REFUSAL;
+    if (status >= 500 || status == 408 || status == 429) {
+      Duration named =
+          WireTimes.retryAfter(
+              response.headers().firstValue("Retry-After").orElse(null),
+              WireTimes.serverTime(response.headers().firstValue("Date").orElse(null), time.now()));
+      pause = named == null ? Duration.ZERO : Collections.min(List.of(named, LONGEST_PAUSE));
+    }
+    throw new Undelivered("HTTP " + status, pause, status == 400 || status == 413);
+  }
+
+  private HttpResponse<Void> exchange(byte[] json) throws Undelivered, InterruptedException {
+    HttpRequest request =
+        HttpRequest.newBuilder(address)
+            .header("Content-Type", "application/json")
+            .POST(HttpRequest.BodyPublishers.ofByteArray(json))
+            .build();
+    // A request's own timeout would not cover a body that never ends.
+    Future<HttpResponse<Void>> exchange =
+        client.get().sendAsync(request, HttpResponse.BodyHandlers.discarding());
+    try {
+      return exchange.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException | TimeoutException failed) {
+      Throwable cause = Objects.requireNonNullElse(failed.getCause(), failed);
+      throw new Undelivered(cause.getClass().getName(), Duration.ZERO, false);
+    } finally {
+      exchange.cancel(true);
+    }
+  }
+}

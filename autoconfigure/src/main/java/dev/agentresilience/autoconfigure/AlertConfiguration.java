@@ -1,0 +1,139 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.AlertCause;
+import dev.agentresilience.Outcomes;
+import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.alert.Backlog;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.domain.PolicyRegistry;
+import dev.agentresilience.effect.Effects;
+import dev.agentresilience.store.Stores;
+import dev.agentresilience.time.Timekeeper;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.util.ClassUtils;
+
+/** Alerts, their sources and their channels. */
+@Configuration(proxyBeanMethods = false)
+class AlertConfiguration {
+  @Bean
+  Alerts agentResilienceAlerts(
+      ResilienceSettings settings,
+      Stores stores,
+      Timekeeper time,
+      ObjectProvider<MeterRegistry> meters) {
+    return new Alerts(
+        new Alerts.Parts(
+            Objects.requireNonNullElse(settings.store().keyPrefix(), "application"),
+            stores.records(),
+            stores.type().name().toLowerCase(Locale.ROOT),
+            time,
+            meters.getIfUnique(CompositeMeterRegistry::new),
+            threads()));
+  }
+
+  @Bean
+  AlertRoutes agentResilienceAlertRoutes(
+      ResilienceSettings settings, ApplicationContext context, Timekeeper time) {
+    return new AlertRoutes(settings.alerts(), context, time);
+  }
+
+  @Bean
+  AlertLifecycle agentResilienceAlertLifecycle(
+      ResilienceSettings settings,
+      Alerts alerts,
+      AlertRoutes routes,
+      Engine engine,
+      PolicyRegistry policies,
+      Effects effects,
+      Outcomes outcomes) {
+    AlertSources sources = new AlertSources(alerts);
+    policies.onBreakerChange(sources::breakerChanged);
+    alerts.sample(() -> engine.domains().forEach(sources::sampleQuota));
+    alerts.watch(
+        AlertCause.UNKNOWN_OUTCOME,
+        () ->
+            effects.hasTools()
+                ? AlertSources.unknown(outcomes)
+                : new Backlog.Snapshot(List.of(), false));
+    effects.unknownCount().onChange(() -> alerts.changed(AlertCause.UNKNOWN_OUTCOME));
+    return new AlertLifecycle(settings, alerts, routes);
+  }
+
+  /** The alerts bound their own jobs. No thread inherits the tenant of the call that woke it. */
+  private static Executor threads() {
+    AtomicInteger count = new AtomicInteger();
+    ClassLoader application = ClassUtils.getDefaultClassLoader();
+    return new ThreadPoolExecutor(
+        0,
+        Integer.MAX_VALUE,
+        3,
+        TimeUnit.SECONDS,
+        new SynchronousQueue<>(),
+        job -> {
+          Thread thread =
+              new Thread(null, job, "agent-alerts-" + count.incrementAndGet(), 0, false);
+          thread.setDaemon(true);
+          thread.setContextClassLoader(application);
+          return thread;
+        });
+  }
+
+  /** Starts before calls and tasks do and stops after them, so that their last news goes out. */
+  static final class AlertLifecycle implements SmartLifecycle {
+    private static final Duration LONGEST_FAREWELL = Duration.ofSeconds(5);
+
+    private final ResilienceSettings settings;
+    private final Alerts alerts;
+    private final AlertRoutes routes;
+    private volatile boolean running;
+
+    AlertLifecycle(ResilienceSettings settings, Alerts alerts, AlertRoutes routes) {
+      this.settings = settings;
+      this.alerts = alerts;
+      this.routes = routes;
+    }
+
+    @Override
+    public void start() {
+      alerts.start(routes.routes(), settings.schedulerEnabled());
+      running = true;
+    }
+
+    @Override
+    public void stop() {
+      alerts.stop(Collections.min(List.of(settings.shutdownGrace(), LONGEST_FAREWELL)));
+      running = false;
+    }
+
+    @Override
+    public boolean isRunning() {
+      return running;
+    }
+
+    @Override
+    public boolean isPauseable() {
+      return false;
+    }
+
+    @Override
+    public int getPhase() {
+      return SmartLifecycle.DEFAULT_PHASE - 8_192;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.AlertCause;
+import dev.agentresilience.Outcomes;
+import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.alert.Backlog;
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.quota.QuotaStatus;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Tells the alerts of breakers, quotas and unknown outcomes, whose packages know nothing of them.
+ */
+final class AlertSources {
+  private static final int PAGE = 1_000;
+  private static final double HIGH = 0.8;
+
+  /** Use that hovers about the mark is one alert. */
+  private static final double LOW_AGAIN = 0.7;
+
+  private final Alerts alerts;
+  private final Set<String> nearTheirLimit = ConcurrentHashMap.newKeySet();
+
+  AlertSources(Alerts alerts) {
+    this.alerts = alerts;
+  }
+
+  void breakerChanged(String domain, int openingsInARow) {
+    if (openingsInARow == 0) {
+      alerts.release(AlertCause.BREAKER_OPEN, domain);
+    } else {
+      String probes = openingsInARow == 1 ? "" : " Failed probes: " + (openingsInARow - 1) + ".";
+      alerts.hold(
+          AlertCause.BREAKER_OPEN,
+          domain,
+          openingsInARow,
+          "Calls are rejected until a probe succeeds." + probes);
+    }
+  }
+
+  void sampleQuota(Domain domain) {
+    QuotaStatus.LimitUse tightest =
+        domain.quota().status().limits().stream()
+            .max(Comparator.comparingDouble(AlertSources::share))
+            .orElse(null);
+    if (tightest == null) {
+      return;
+    }
+    if (share(tightest) > HIGH && nearTheirLimit.add(domain.name())) {
+      String detail =
+          "%d of %d %s in %s"
+              .formatted(
+                  tightest.used(),
+                  tightest.limit(),
+                  tightest.dimension(),
+                  tightest.period().toString().substring(2).toLowerCase(Locale.ROOT));
+      alerts.hold(AlertCause.QUOTA_HIGH, domain.name(), 1, detail);
+    } else if (share(tightest) <= LOW_AGAIN && nearTheirLimit.remove(domain.name())) {
+      alerts.release(AlertCause.QUOTA_HIGH, domain.name());
+    }
+  }
+
+  private static double share(QuotaStatus.LimitUse use) {
+    return (double) use.used() / use.limit();
+  }
+
+  /** An effect's key is made of its arguments, so an alert gives only the id. */
+  static Backlog.Snapshot unknown(Outcomes outcomes) {
+    List<Backlog.Item> items =
+        outcomes.unknown(null, null, PAGE).stream()
+            .map(
+                outcome ->
+                    new Backlog.Item(
+                        outcome.tool(),
+                        outcome.id(),
+                        "Check with the other side, then mark it as applied or not applied.",
+                        outcome.since()))
+            .toList();
+    return new Backlog.Snapshot(items, items.size() < PAGE);
+  }
+}
