@@ -75,6 +75,7 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
   @Override
   public void start() {
     engine.shutdown().reopen();
+    stores.applicationStopped(false);
     RedisScripts redis = stores.redis();
     if (redis != null) {
       // A first connection can take longer than store.timeout.
@@ -92,6 +93,7 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
   @Override
   public void stop() {
     engine.shutdown().drain(settings.shutdownGrace());
+    stores.applicationStopped(true);
     running = false;
   }
 

@@ -115,7 +115,7 @@ final class RedisFleet implements Fleet {
 
   void failed(Throwable failure) {
     failedAt = Micros.now(time);
-    if (warned.compareAndSet(false, true)) {
+    if (!scripts.hasApplicationStopped() && warned.compareAndSet(false, true)) {
       Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
       log.warn(
           "Quotas are not shared: this process takes 1/"

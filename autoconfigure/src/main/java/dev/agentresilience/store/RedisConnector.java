@@ -49,6 +49,11 @@ public final class RedisConnector implements RedisScripts {
     gate.warmUp();
   }
 
+  @Override
+  public boolean hasApplicationStopped() {
+    return gate.hasApplicationStopped();
+  }
+
   RedisKeys keys() {
     return keys;
   }

@@ -31,6 +31,11 @@ public interface RedisScripts extends AutoCloseable {
   /** False from a timeout or a failed probe until a probe succeeds. Never waits. */
   boolean isReachable();
 
+  /** Whether the application has stopped, so that a failure is no news. */
+  default boolean hasApplicationStopped() {
+    return false;
+  }
+
   /**
    * Connects now and waits for that, 5 s at most, so that the first call need not pay for it. For
    * start-up; it does not fail when Redis is down.

@@ -57,6 +57,7 @@ final class StoreGate implements AutoCloseable {
 
   private volatile long probesStarted;
   private volatile boolean closed;
+  private volatile boolean stopped;
   private long lastGoodProbe;
   private boolean probing;
   private boolean inDoubt = true;
@@ -120,6 +121,14 @@ final class StoreGate implements AutoCloseable {
     } catch (RuntimeException failure) {
       request.answer().completeExceptionally(failure);
     }
+  }
+
+  void applicationStopped(boolean stopped) {
+    this.stopped = stopped;
+  }
+
+  boolean hasApplicationStopped() {
+    return stopped;
   }
 
   boolean isOpen() {
@@ -243,7 +252,7 @@ final class StoreGate implements AutoCloseable {
   }
 
   private void shut(Throwable cause) {
-    if (outage == null) {
+    if (outage == null && !stopped) {
       log.warn(describe(cause));
     }
     outage = cause;

@@ -77,6 +77,16 @@ public final class Stores implements AutoCloseable {
     }
   }
 
+  /** A stopping application closes its connections before this, which is no outage to warn of. */
+  public void applicationStopped(boolean stopped) {
+    if (gate != null) {
+      gate.applicationStopped(stopped);
+    }
+    if (redis != null) {
+      redis.gate().applicationStopped(stopped);
+    }
+  }
+
   @Override
   public void close() {
     if (records instanceof JdbcRecordStore jdbc) {

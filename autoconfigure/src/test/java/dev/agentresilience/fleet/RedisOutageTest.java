@@ -11,6 +11,7 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.fleet.Ledger.Trap;
+import dev.agentresilience.store.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.RedisServer;
@@ -25,11 +26,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.support.DefaultLifecycleProcessor;
 
 /** What an application's callers see while its Redis is frozen or has lost its scripts. */
 @Timeout(value = 3, unit = TimeUnit.MINUTES)
@@ -197,5 +202,14 @@ class RedisOutageTest {
     assertThat(second.get(Payments.class).charge("order")).isEqualTo(receipt);
     assertThat(health(first)).isEqualTo(Status.UP);
     assertThat(health(second)).isEqualTo(Status.UP);
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aConnectionThatTheApplicationHasStoppedIsNoOutage(CapturedOutput output) {
+    App app = app("5s", "10/s").start();
+    app.get(DefaultLifecycleProcessor.class).stop();
+    SOON.until(() -> !app.get(Stores.class).status().reachable());
+    assertThat(output).doesNotContain("is unavailable", "are not shared");
   }
 }
