@@ -3,6 +3,7 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -29,6 +30,7 @@ public record AgentResilienceProperties(
     Shutdown shutdown,
     Run run,
     Envelope envelope,
+    Chat chat,
     @NestedConfigurationProperty DomainProperties defaults,
     Map<String, DomainProperties> domains) {
 
@@ -100,6 +102,25 @@ public record AgentResilienceProperties(
       @DefaultValue("1h") Duration deadline,
       @Nullable Long maxCalls,
       @Nullable Long maxTokens) {}
+
+  /**
+   * The {@code chat} keys.
+   *
+   * @param models Chat models in the order in which they are tried, each with a bean, a domain and
+   *     optionally a model.
+   * @param maxWait Longest backoff, cooldown or queue for a model that has a successor.
+   */
+  public record Chat(List<Model> models, @DefaultValue("5s") Duration maxWait) {
+
+    /**
+     * One model of the chain.
+     *
+     * @param bean Name of its bean.
+     * @param domain Its retry domain.
+     * @param model Name of the model, in place of the one in the bean's options.
+     */
+    public record Model(String bean, String domain, @Nullable String model) {}
+  }
 
   /**
    * The {@code envelope} keys.

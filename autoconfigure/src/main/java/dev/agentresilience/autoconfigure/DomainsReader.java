@@ -3,7 +3,9 @@ package dev.agentresilience.autoconfigure;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.envelope.CallOrder;
+import dev.agentresilience.model.ChatSettings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -12,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads {@code defaults} and {@code domains}, giving each domain what it inherits. */
 final class DomainsReader {
@@ -26,7 +29,7 @@ final class DomainsReader {
   DomainsReader(Section root) {
     this.root = root;
     defaults = root.child("defaults", root.group("defaults"));
-    inherited = withPreset(defaults);
+    inherited = withPreset(defaults, null);
     // Keys are known by being asked for, and the domains cannot be told apart without them.
     DomainKeys.read(new Keys(inherited), List.of());
     defaults.items(CALLS);
@@ -55,7 +58,9 @@ final class DomainsReader {
             (name, section) -> {
               Keys keys =
                   new Keys(
-                      Stream.concat(withPreset(section).stream(), inherited.stream()).toList());
+                      Stream.concat(
+                              withPreset(section, presetOf(name)).stream(), inherited.stream())
+                          .toList());
               definitions.put(
                   name, DomainKeys.read(keys, List.copyOf(requireNonNull(calls.get(name)))));
               section.reportUnknownKeys(List.of());
@@ -63,8 +68,23 @@ final class DomainsReader {
     return Collections.unmodifiableMap(definitions);
   }
 
-  private List<Section> withPreset(Section section) {
-    Preset preset = new Keys(List.of(section)).optional("preset", Syntax.oneOf(Preset.class));
+  DomainDefinition modelDefaults() {
+    Section preset = root.child("presets", Preset.MODEL.assignments());
+    return DomainKeys.read(
+        new Keys(Stream.concat(Stream.of(preset), inherited.stream()).toList()), calls(defaults));
+  }
+
+  /** Giving one of the models' own domains a key must not take its preset away. */
+  private static @Nullable Preset presetOf(String name) {
+    return List.of(ChatSettings.CHAT_DOMAIN, ChatSettings.EMBEDDING_DOMAIN)
+            .contains(DomainNames.canonical(name))
+        ? Preset.MODEL
+        : null;
+  }
+
+  private List<Section> withPreset(Section section, @Nullable Preset standard) {
+    Preset named = new Keys(List.of(section)).optional("preset", Syntax.oneOf(Preset.class));
+    Preset preset = named == null ? standard : named;
     return preset == null
         ? List.of(section)
         : List.of(section, root.child("presets", preset.assignments()));

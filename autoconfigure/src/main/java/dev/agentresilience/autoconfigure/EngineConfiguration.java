@@ -37,6 +37,7 @@ import org.springframework.core.env.Environment;
   StoreConfiguration.class,
   AlertConfiguration.class,
   ToolConfiguration.class,
+  ModelConfiguration.class,
   ActuatorConfiguration.class
 })
 class EngineConfiguration {

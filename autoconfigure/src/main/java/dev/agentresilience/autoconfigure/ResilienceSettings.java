@@ -1,6 +1,7 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.tool.Mistake;
@@ -16,10 +17,13 @@ import org.springframework.core.env.Environment;
  *
  * @param defaults the settings of a domain that a tool has to itself
  * @param domains the configured domains, by name
+ * @param modelDefaults the settings of the domains model and embedding, where they have no keys
  */
 record ResilienceSettings(
     DomainDefinition defaults,
     Map<String, DomainDefinition> domains,
+    DomainDefinition modelDefaults,
+    ChatSettings chat,
     RunSettings run,
     StoreSettings store,
     AlertSettings alerts,

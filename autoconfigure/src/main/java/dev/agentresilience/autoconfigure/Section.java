@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -93,6 +94,40 @@ final class Section {
       }
     }
     return items;
+  }
+
+  /**
+   * The entries of a list, which have keys of their own. The list of the source that wins replaces
+   * the others, as in Boot's own binding.
+   */
+  List<Section> sections(String key) {
+    keys.add(key);
+    List<Assignment> found = take(key, below -> true);
+    int winner = found.stream().mapToInt(Assignment::source).min().orElse(0);
+    Map<Integer, List<Assignment>> byIndex = new TreeMap<>();
+    for (Assignment part : found) {
+      if (part.source() == winner
+          && part.path().size() > 1
+          && part.path().get(0).matches("\\d{1,9}")) {
+        byIndex
+            .computeIfAbsent(Integer.valueOf(part.path().get(0)), unused -> new ArrayList<>())
+            .add(part.skip(1));
+      } else if (part.source() == winner && !part.isEmpty()) {
+        report(
+            key,
+            "It takes a list of entries that have keys" + at(part) + ".",
+            "Write each entry as " + nameOf(key) + "[0].<key>, and so on.");
+      }
+    }
+    if (byIndex.keySet().stream().anyMatch(index -> index >= byIndex.size())) {
+      report(
+          key,
+          "The list's entries are not numbered 0, 1, 2 and so on.",
+          "Give the whole list once, in one place: it replaces the list of a lower source.");
+    }
+    return byIndex.entrySet().stream()
+        .map(entry -> child(key + "[" + entry.getKey() + "]", entry.getValue()))
+        .toList();
   }
 
   /** The entries of a map by name. Each has its value from the source that wins. */

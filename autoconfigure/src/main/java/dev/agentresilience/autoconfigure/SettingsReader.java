@@ -9,6 +9,7 @@ import static dev.agentresilience.autoconfigure.Syntax.flag;
 import static dev.agentresilience.autoconfigure.Syntax.oneOf;
 
 import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
@@ -52,6 +53,7 @@ final class SettingsReader {
     DomainsReader domains = new DomainsReader(root);
     DomainDefinition defaults = domains.defaults();
     Map<String, DomainDefinition> configured = domains.domains();
+    ChatSettings chat = new ChatReader(root, configured.keySet()).read();
     RunSettings run = run();
     StoreSettings store = store();
     AlertSettings alerts = AlertSettings.read(root, keys);
@@ -67,6 +69,8 @@ final class SettingsReader {
     return new ResilienceSettings(
         defaults,
         configured,
+        domains.modelDefaults(),
+        chat,
         run,
         store,
         alerts,

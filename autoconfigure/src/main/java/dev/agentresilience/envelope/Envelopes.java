@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The envelope of a running application. */
 public final class Envelopes {
@@ -21,9 +22,11 @@ public final class Envelopes {
     Map<String, ToolFacts> facts = new HashMap<>();
     List<ToolFacts> tools =
         byName.values().stream().map(tool -> factsOf(tool, byName, facts)).toList();
-    return Envelope.of(
-        engine.domains().stream().collect(Collectors.toMap(Domain::name, Domain::definition)),
-        tools);
+    Chains chains = new Chains(catalog.chains());
+    return chains.shownIn(
+        Envelope.of(
+            engine.domains().stream().collect(Collectors.toMap(Domain::name, Domain::definition)),
+            Stream.concat(tools.stream(), chains.facts().stream()).toList()));
   }
 
   /** The catalog leaves out tools whose fallbacks form a circle, so this ends. */

@@ -7,7 +7,6 @@ import com.anthropic.errors.AnthropicServiceException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.failure.ErrorResponse;
 import dev.agentresilience.failure.ExceptionReader;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +19,8 @@ public final class AnthropicReader implements ExceptionReader {
     if (!(link instanceof AnthropicServiceException error)) {
       return null;
     }
-    Map<String, List<String>> headers = new HashMap<>();
-    error.headers().names().forEach(name -> headers.put(name, error.headers().values(name)));
+    Map<String, List<String>> headers =
+        ShouldRetry.restore(error.headers().names(), error.headers()::values);
     JsonValue body = error.body();
     return new ErrorResponse(
         error.statusCode(), headers, body.isMissing() ? null : body.convert(Object.class));

@@ -43,6 +43,8 @@ public final class ToolCatalog {
   private final Map<Source, Entry> entries = new LinkedHashMap<>();
   private final Map<String, String> whereByName = new HashMap<>();
 
+  private final List<List<ToolSpec>> chains = new ArrayList<>();
+
   private record Source(Class<?> beanClass, Method method) {}
 
   /** The plan is null where there are mistakes. */
@@ -212,6 +214,15 @@ public final class ToolCatalog {
                         new ToolReader(start.beanClass(), fallback.method())
                             .read(new Report("", new ArrayList<>())),
                         seen));
+  }
+
+  /** Notes models that are tried in this order, for the envelope. */
+  public synchronized void addChain(List<ToolSpec> models) {
+    chains.add(models);
+  }
+
+  public synchronized List<List<ToolSpec>> chains() {
+    return List.copyOf(chains);
   }
 
   /** The tools that have no mistakes. */

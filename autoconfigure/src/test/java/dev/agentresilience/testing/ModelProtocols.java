@@ -116,7 +116,7 @@ final class ModelProtocols {
         List.of(event("message_start", "message", start), event("ping")),
         content,
         List.of(
-            event("message_delta", "delta", stop, "usage", of("output_tokens", reply.outputTokens)),
+            event("message_delta", "delta", stop, "usage", messageUsage(reply, reply.outputTokens)),
             event("message_stop")));
   }
 

@@ -1,0 +1,107 @@
+package dev.agentresilience.model;
+
+import dev.agentresilience.Effect;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.Style;
+import dev.agentresilience.call.Tool;
+import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.Work;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+
+/** One model in its domain. A call is one round trip, which is safe to repeat. */
+public final class GuardedModel {
+  private final ChatSettings.Entry entry;
+  private final long maxWaitNanos;
+  private final Tool blocking;
+  private final Tool streaming;
+
+  /**
+   * The tokens to reserve for a round trip.
+   *
+   * @param output the request's own maximum, or -1 where it names none
+   */
+  public record Tokens(long input, long output) {}
+
+  /** A model with no successor, whose domain has been defined. */
+  public GuardedModel(Engine engine, ChatSettings.Entry entry) {
+    this(engine, entry, Long.MAX_VALUE);
+  }
+
+  GuardedModel(Engine engine, ChatSettings.Entry entry, long maxWaitNanos) {
+    this.entry = entry;
+    this.maxWaitNanos = maxWaitNanos;
+    blocking = engine.guard(spec(Style.BLOCKING));
+    streaming = engine.guard(spec(Style.FLUX));
+  }
+
+  public ChatSettings.Entry entry() {
+    return entry;
+  }
+
+  /** Runs the round trip once for each attempt, and returns its result. */
+  @SuppressWarnings({"unchecked", "NullAway"}) // The tool returns what the work did.
+  public <T> T call(Tokens tokens, Supplier<T> roundTrip) {
+    return (T) run(blocking, tokens, roundTrip);
+  }
+
+  /**
+   * Returns a {@code Flux} of which each subscription is one call.
+   *
+   * @param roundTrip makes the publisher of one attempt
+   */
+  @SuppressWarnings({"unchecked", "NullAway"})
+  public <P> P stream(Tokens tokens, Supplier<P> roundTrip) {
+    return (P) run(streaming, tokens, roundTrip);
+  }
+
+  public ToolSpec spec() {
+    return spec(Style.BLOCKING);
+  }
+
+  private ToolSpec spec(Style style) {
+    return new ToolSpec(
+        entry.name(),
+        entry.domain(),
+        Effect.NONE,
+        style,
+        ResolvableType.NONE,
+        false,
+        true,
+        List.of(),
+        List.of(),
+        null,
+        null);
+  }
+
+  private @Nullable Object run(Tool tool, Tokens tokens, Supplier<?> roundTrip) {
+    try {
+      return tool.call(new RoundTripWork(roundTrip, tokens, maxWaitNanos));
+    } catch (RuntimeException | Error unchanged) {
+      throw unchanged;
+    } catch (Throwable undeclared) {
+      throw new UndeclaredThrowableException(undeclared);
+    }
+  }
+
+  private record RoundTripWork(Supplier<?> roundTrip, Tokens tokens, long maxWaitNanos)
+      implements Work {
+    @Override
+    public @Nullable Object run() {
+      return roundTrip.get();
+    }
+
+    @Override
+    public long inputTokens(@Nullable String run, @Nullable String scope) {
+      return tokens.input();
+    }
+
+    @Override
+    public long outputTokens() {
+      return tokens.output();
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.agentresilience.model;
+
+import java.util.regex.Pattern;
+import org.springframework.util.StringUtils;
+
+/** Recognises a provider's "too long", which has no status of its own. */
+final class LongPrompts {
+  private static final int MAX_CAUSES = 16;
+  private static final int MAX_CHARACTERS = 4_096;
+
+  private static final Pattern REFUSAL =
+      Pattern.compile(
+          "^(?:http )?413\\b|(?:prompt|input) is too long|request[ _]too[ _]large"
+              + "|context[ _](?:length|window|limit|size)|maximum number of tokens"
+              + "|input tokens exceed",
+          Pattern.CASE_INSENSITIVE);
+
+  private LongPrompts() {}
+
+  /** The clients put the provider's words in their exception's message. */
+  static boolean isRefusal(Throwable failure) {
+    Throwable link = failure;
+    for (int depth = 0; link != null && depth < MAX_CAUSES; depth++, link = link.getCause()) {
+      String message = link.getMessage();
+      if (message != null
+          && REFUSAL.matcher(StringUtils.truncate(message, MAX_CHARACTERS)).find()) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

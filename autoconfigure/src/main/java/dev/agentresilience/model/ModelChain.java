@@ -1,0 +1,148 @@
+package dev.agentresilience.model;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.ToolInterruptedException;
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.DomainNames;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.Verdict;
+import dev.agentresilience.time.Timekeeper;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Models in the order in which they are asked, and the rule for moving from one to the next. */
+public final class ModelChain {
+  private static final Log log = LogFactory.getLog(ModelChain.class);
+
+  /** One instance of an exception may be thrown again and again. */
+  private static final int MAX_SUPPRESSED = 16;
+
+  private final FailureRules rules;
+  private final List<GuardedModel> models = new ArrayList<>();
+  private final List<Domain> domains = new ArrayList<>();
+
+  /** The settings name at least one model, and its domains have been defined. */
+  public ModelChain(Engine engine, FailureRules rules, ChatSettings settings) {
+    this.rules = rules;
+    for (ChatSettings.Entry entry : settings.models()) {
+      boolean hasSuccessor = models.size() < settings.models().size() - 1;
+      long maxWait = hasSuccessor ? Timekeeper.nanosOf(settings.maxWait()) : Long.MAX_VALUE;
+      models.add(new GuardedModel(engine, entry, maxWait));
+      String wanted = DomainNames.canonical(entry.domain());
+      domains.add(
+          engine.domains().stream()
+              .filter(domain -> DomainNames.canonical(domain.name()).equals(wanted))
+              .findFirst()
+              .orElseThrow());
+    }
+  }
+
+  public List<GuardedModel> models() {
+    return List.copyOf(models);
+  }
+
+  /** Asks the model at each place until one answers. */
+  public <T> T call(IntFunction<T> ask) {
+    Walk walk = walk();
+    while (true) {
+      try {
+        return ask.apply(walk.place());
+      } catch (RuntimeException failure) {
+        if (!walk.movesOnAfter(failure)) {
+          throw (RuntimeException) walk.failure();
+        }
+      }
+    }
+  }
+
+  /** For an adapter that cannot block, and so asks the models itself. */
+  public Walk walk() {
+    return new Walk();
+  }
+
+  /** The way of one round trip down the chain. */
+  public final class Walk {
+    private int place;
+    private @Nullable Throwable reported;
+
+    private Walk() {}
+
+    /** The model to ask now. */
+    public int place() {
+      return place;
+    }
+
+    /** Takes that model's failure, and says whether another is to be asked. */
+    public boolean movesOnAfter(Throwable failure) {
+      if (endsTheCall(failure)) {
+        suppress(failure, reported);
+        reported = failure;
+        return false;
+      }
+      boolean isFirst = reported == null;
+      if (reported == null) {
+        reported = failure;
+      } else {
+        suppress(reported, failure);
+      }
+      if (place == models.size() - 1) {
+        return false;
+      }
+      Verdict verdict =
+          rules.ofThrown(
+              failure, domains.get(place).definition().calls().retry().transientExceptions());
+      // Where a stand-in refuses the request, its own key or options may be at fault.
+      if (isFirst && isAboutTheRequest(failure, verdict)) {
+        return false;
+      }
+      log.info(
+          "Asking model %s in place of %s: cause=\"%s\""
+              .formatted(
+                  models.get(place + 1).entry().name(),
+                  models.get(place).entry().name(),
+                  failure instanceof CallRejectedException rejection
+                      ? rejection.reason()
+                      : verdict.cause()));
+      place++;
+      return true;
+    }
+
+    /** What the caller gets: the first failure, with the later ones suppressed. */
+    public Throwable failure() {
+      return requireNonNull(reported);
+    }
+  }
+
+  private static boolean isAboutTheRequest(Throwable failure, Verdict verdict) {
+    return verdict.kind() == Failure.Kind.PERMANENT
+        && !(failure instanceof CallRejectedException)
+        && !LongPrompts.isRefusal(failure);
+  }
+
+  /** No model can make up for these, and the caller must see them. */
+  private static boolean endsTheCall(Throwable failure) {
+    if (failure instanceof CallRejectedException rejection) {
+      return switch (rejection.reason()) {
+        case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
+            false;
+        default -> true;
+      };
+    }
+    return failure instanceof ToolInterruptedException || failure instanceof Error;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // An exception cannot suppress itself.
+  private static void suppress(Throwable kept, @Nullable Throwable other) {
+    if (other != null && other != kept && kept.getSuppressed().length < MAX_SUPPRESSED) {
+      kept.addSuppressed(other);
+    }
+  }
+}

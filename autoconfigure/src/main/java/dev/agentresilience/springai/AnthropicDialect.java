@@ -1,0 +1,56 @@
+package dev.agentresilience.springai;
+
+import java.util.List;
+import org.springframework.ai.anthropic.AnthropicChatOptions;
+import org.springframework.ai.chat.messages.AssistantMessage;
+import org.springframework.ai.chat.messages.Message;
+import org.springframework.ai.chat.messages.UserMessage;
+import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.chat.prompt.Prompt;
+
+/** Anthropic's Messages API. */
+final class AnthropicDialect implements Dialect {
+  private static final String SIGNED_THINKING = "anthropicThinkingContents";
+
+  @Override
+  public boolean hasSdk() {
+    return true;
+  }
+
+  @Override
+  public double maxTemperature() {
+    return 1;
+  }
+
+  @Override
+  public ChatOptions forStream(ChatOptions options, String streamId) {
+    AnthropicChatOptions own = (AnthropicChatOptions) options;
+    return own.mutate().httpHeaders(Dialect.withStreamId(own.getHttpHeaders(), streamId)).build();
+  }
+
+  /** With thinking on, a turn of tool calls must begin with signed thinking, which others lack. */
+  @Override
+  public Prompt inChain(Prompt prompt, String bean) {
+    if (prompt.getOptions() instanceof AnthropicChatOptions options
+        && options.getThinking() != null
+        && options.getThinking().isEnabled()
+        && turnBeganWithoutThinking(prompt.getInstructions())) {
+      return new Prompt(prompt.getInstructions(), options.mutate().thinking(null).build());
+    }
+    return prompt;
+  }
+
+  private static boolean turnBeganWithoutThinking(List<Message> messages) {
+    Message first = null;
+    for (Message message : messages) {
+      if (message instanceof UserMessage) {
+        first = null;
+      } else if (first == null
+          && message instanceof AssistantMessage calls
+          && calls.hasToolCalls()) {
+        first = message;
+      }
+    }
+    return first != null && !first.getMetadata().containsKey(SIGNED_THINKING);
+  }
+}

@@ -1,0 +1,14 @@
+package dev.agentresilience.springai;
+
+import com.anthropic.errors.AnthropicIoException;
+import org.springframework.ai.anthropic.http.okhttp.AnthropicHttpClientBuilderCustomizer;
+import org.springframework.ai.anthropic.http.okhttp.SpringAiAnthropicHttpClient;
+
+/** Puts the wire count into the clients of Anthropic's SDK. */
+public final class AnthropicWiring implements AnthropicHttpClientBuilderCustomizer {
+  @Override
+  public void customize(SpringAiAnthropicHttpClient.Builder builder) {
+    builder.interceptor(
+        new SdkInterceptor(failure -> new AnthropicIoException("Request failed", failure)));
+  }
+}

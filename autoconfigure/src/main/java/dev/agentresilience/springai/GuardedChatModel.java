@@ -1,0 +1,107 @@
+package dev.agentresilience.springai;
+
+import dev.agentresilience.model.GuardedModel;
+import dev.agentresilience.model.ModelChain;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.model.ChatModel;
+import org.springframework.ai.chat.model.ChatResponse;
+import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.beans.factory.BeanFactory;
+import reactor.core.publisher.Flux;
+
+/**
+ * The {@code ChatModel} that an application injects. It sits below {@code ChatClient}'s loop of
+ * tool calls, so a retry or a change of model runs no tool again.
+ */
+public final class GuardedChatModel implements ChatModel {
+
+  /** In the metadata of a chain's answer: the domain of the model that gave it. */
+  static final String DOMAIN = "agent.resilience.domain";
+
+  private final ModelChain chain;
+  private final List<ChatLink> links = new ArrayList<>();
+
+  public GuardedChatModel(ModelChain chain, BeanFactory beans) {
+    this.chain = chain;
+    for (GuardedModel guard : chain.models()) {
+      ChatModel bean = beans.getBean(guard.entry().bean(), ChatModel.class);
+      links.add(new ChatLink(bean, guard));
+    }
+  }
+
+  @Override
+  public ChatOptions getOptions() {
+    return links.get(0).options();
+  }
+
+  @Override
+  public ChatResponse call(Prompt prompt) {
+    return chain.call(
+        place -> {
+          ChatLink link = links.get(place);
+          return answerOf(link, link.call(promptFor(link, prompt)));
+        });
+  }
+
+  @Override
+  public Flux<ChatResponse> stream(Prompt prompt) {
+    // Each takes the run from this thread now, and sends nothing until it is subscribed to.
+    List<Flux<ChatResponse>> streams =
+        links.stream().map(link -> link.stream(promptFor(link, prompt))).toList();
+    return Flux.defer(() -> stream(streams, chain.walk()));
+  }
+
+  private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Walk walk) {
+    ChatLink link = links.get(walk.place());
+    AtomicBoolean begun = new AtomicBoolean();
+    return streams
+        .get(walk.place())
+        .doOnNext(chunk -> begun.set(true))
+        .map(chunk -> answerOf(link, chunk))
+        .onErrorResume(
+            failure -> !begun.get(),
+            failure ->
+                walk.movesOnAfter(failure) ? stream(streams, walk) : Flux.error(walk.failure()));
+  }
+
+  private Prompt promptFor(ChatLink link, Prompt prompt) {
+    Prompt own = new Prompt(prompt.getInstructions(), optionsFor(link, prompt.getOptions()));
+    return links.size() == 1 ? own : link.dialect.inChain(own, link.guard.entry().bean());
+  }
+
+  private @Nullable ChatOptions optionsFor(ChatLink link, @Nullable ChatOptions request) {
+    ChatLink first = links.get(0);
+    if (request == null) {
+      return link.dialect.hasSdk() || link.guard.entry().model() != null ? link.options() : null;
+    }
+    boolean fitsFirst =
+        !first.dialect.hasSdk() || Dialect.of(request).getClass() == first.dialect.getClass();
+    if (link == first && fitsFirst) {
+      return request;
+    }
+    if (link.bean == first.bean && fitsFirst) {
+      return link.named(request.mutate().model(link.bean.getOptions().getModel()).build());
+    }
+    ChatOptions carried =
+        new CarriedOptions(request, first.options()).onto(link.options(), link.dialect);
+    // Portable options can only mean the first model by a name.
+    return link == first && !Dialect.of(request).hasSdk() && request.getModel() != null
+        ? link.dialect.withModel(carried, request.getModel())
+        : carried;
+  }
+
+  private ChatResponse answerOf(ChatLink link, ChatResponse response) {
+    if (links.size() == 1) {
+      return response;
+    }
+    link.dialect.answeredInChain(response, link.guard.entry().bean());
+    return ChatResponse.builder()
+        .from(response)
+        .metadata(DOMAIN, link.guard.entry().domain())
+        .build();
+  }
+}

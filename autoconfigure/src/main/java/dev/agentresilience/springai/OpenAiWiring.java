@@ -1,0 +1,14 @@
+package dev.agentresilience.springai;
+
+import com.openai.errors.OpenAIIoException;
+import org.springframework.ai.openai.http.okhttp.OpenAiHttpClientBuilderCustomizer;
+import org.springframework.ai.openai.http.okhttp.SpringAiOpenAiHttpClient;
+
+/** Puts the wire count into the clients of OpenAI's SDK. */
+public final class OpenAiWiring implements OpenAiHttpClientBuilderCustomizer {
+  @Override
+  public void customize(SpringAiOpenAiHttpClient.Builder builder) {
+    builder.interceptor(
+        new SdkInterceptor(failure -> new OpenAIIoException("Request failed", failure)));
+  }
+}

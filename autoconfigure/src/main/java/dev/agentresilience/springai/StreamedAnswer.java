@@ -1,0 +1,115 @@
+package dev.agentresilience.springai;
+
+import dev.agentresilience.ToolCall;
+import dev.agentresilience.TransientToolException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.messages.AssistantMessage;
+import org.springframework.ai.chat.metadata.Usage;
+import org.springframework.ai.chat.model.ChatResponse;
+import org.springframework.ai.chat.model.Generation;
+import org.springframework.util.ObjectUtils;
+import org.springframework.util.StringUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The stream of one attempt. It holds back the chunks that show nothing until one does, so that a
+ * retry stays possible and unseen; fails if it is cut short; and settles its tokens.
+ */
+final class StreamedAnswer {
+  private static final int MAX_HELD_CHUNKS = 64;
+
+  /** Under these keys the models pass on reasoning and refusals, with no text. */
+  private static final List<String> SHOWN_METADATA =
+      List.of("thinking", "signature", "data", "reasoningContent", "refusal");
+
+  private final RoundTrip trip;
+  private final ToolCall attempt;
+  private final Dialect dialect;
+  private final long estimatedInput;
+  private final List<ChatResponse> held = new ArrayList<>();
+  private boolean begun;
+  private boolean whole;
+  private boolean settled;
+  private long estimatedOutput;
+  private @Nullable Usage usage;
+
+  StreamedAnswer(RoundTrip trip, ToolCall attempt, Dialect dialect, long estimatedInput) {
+    this.trip = trip;
+    this.attempt = attempt;
+    this.dialect = dialect;
+    this.estimatedInput = estimatedInput;
+  }
+
+  Flux<ChatResponse> of(Flux<ChatResponse> chunks) {
+    return chunks
+        // Without the interceptor, closing the SDK's stream blocks until its next byte.
+        .cancelOn(Schedulers.boundedElastic())
+        .doFirst(trip::streamBegins)
+        .onErrorMap(trip::explain)
+        .concatMap(chunk -> Flux.fromIterable(take(chunk)))
+        .concatWith(Flux.defer(this::end))
+        .doOnTerminate(() -> settle(false))
+        .doOnCancel(
+            () -> {
+              trip.abandon();
+              settle(true);
+            });
+  }
+
+  /** Returns the chunks that may now be passed on. */
+  private synchronized List<ChatResponse> take(ChatResponse chunk) {
+    boolean shows = false;
+    for (Generation generation : chunk.getResults()) {
+      boolean finishes = StringUtils.hasText(generation.getMetadata().getFinishReason());
+      whole |= finishes;
+      shows |= finishes || shows(generation.getOutput());
+      estimatedOutput += Usages.estimate(generation.getOutput());
+    }
+    if (Usages.isReported(chunk.getMetadata().getUsage())) {
+      usage = chunk.getMetadata().getUsage();
+      // Spring AI drops a finish reason that it does not know, but usage alone also comes last.
+      whole |= chunk.getResults().isEmpty();
+    }
+    held.add(chunk);
+    begun |= shows || held.size() > MAX_HELD_CHUNKS;
+    return begun ? release() : List.of();
+  }
+
+  /** A tool call shows nothing before its finish reason, and without one it is half a call. */
+  private static boolean shows(AssistantMessage message) {
+    return StringUtils.hasLength(message.getText())
+        || !message.getMedia().isEmpty()
+        || SHOWN_METADATA.stream()
+            .anyMatch(key -> !ObjectUtils.isEmpty(message.getMetadata().get(key)));
+  }
+
+  private List<ChatResponse> release() {
+    List<ChatResponse> chunks = List.copyOf(held);
+    held.clear();
+    return chunks;
+  }
+
+  private synchronized Flux<ChatResponse> end() {
+    trip.warnUnlessIntercepted();
+    return dialect.hasSdk() && !whole
+        ? Flux.error(new TransientToolException("The model's stream ended before its answer did"))
+        : Flux.fromIterable(release());
+  }
+
+  /** Usage comes last, so a cancelled stream has only estimates. */
+  private synchronized void settle(boolean cancelled) {
+    trip.streamEnds();
+    if (settled) {
+      return;
+    }
+    settled = true;
+    if (usage != null) {
+      attempt.recordUsage(dialect.inputTokens(usage), Usages.count(usage.getCompletionTokens()));
+    } else if (cancelled) {
+      attempt.recordUsage(estimatedInput, estimatedOutput);
+    }
+  }
+}

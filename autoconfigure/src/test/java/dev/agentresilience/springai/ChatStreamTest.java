@@ -1,0 +1,172 @@
+package dev.agentresilience.springai;
+
+import static dev.agentresilience.springai.ModelApps.client;
+import static dev.agentresilience.springai.ModelApps.used;
+import static dev.agentresilience.testing.ModelReply.error;
+import static dev.agentresilience.testing.ModelReply.hang;
+import static dev.agentresilience.testing.ModelReply.text;
+import static dev.agentresilience.testing.ModelReply.toolCall;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.springai.ChatModelTest.Till;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ModelProvider;
+import dev.agentresilience.testing.ModelReply;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.ai.chat.model.ChatModel;
+import org.springframework.ai.chat.prompt.Prompt;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+
+@ParameterizedClass
+@ValueSource(strings = {"anthropic", "openai"})
+class ChatStreamTest {
+  @RegisterExtension final ModelApps apps = new ModelApps();
+  private final ModelProvider provider = apps.provider;
+  private final List<String> seen = new CopyOnWriteArrayList<>();
+  private final String sdk;
+
+  ChatStreamTest(String sdk) {
+    this.sdk = sdk;
+  }
+
+  @Test
+  void whatFailsBeforeTheFirstChunkIsRetriedUnseen() {
+    App app = apps.of(sdk).domain("model", "retry.max-attempts=5").start();
+    provider.answer(
+        error(529),
+        text().thenOverloadEvent(),
+        text().thenDrop(),
+        text().thenCutShort(),
+        text("Hel", "lo"),
+        text("Hel", "lo"));
+    ChatModel model = app.get(ChatModel.class);
+
+    long chunksAfterRetries = model.stream(new Prompt("Hi")).count().block();
+
+    assertThat(provider.requests()).hasSize(5);
+    assertThat(chunksAfterRetries).isEqualTo(model.stream(new Prompt("Hi")).count().block());
+  }
+
+  @Test
+  void whatFailsAfterItIsAnErrorAndRepeatsNoText() {
+    App app = apps.of(sdk).start();
+    for (ModelReply reply :
+        List.of(
+            text("Hel", "lo").thenOverloadEvent(),
+            text("Hel", "lo").thenDrop(),
+            text("Hel", "lo").thenCutShort())) {
+      seen.clear();
+      provider.answer(reply);
+
+      assertThatThrownBy(() -> watch(app).blockLast()).isInstanceOf(RuntimeException.class);
+      assertThat(seen).containsExactly("Hel", "lo");
+    }
+    assertThat(provider.requests()).hasSize(3);
+  }
+
+  @Test
+  void aToolCallThatIsCutShortDoesNotRunAndAWholeOneRunsOnce() {
+    App app = apps.of(sdk).start();
+    Till till = new Till();
+    provider.answer(
+        toolCall("charge", "{}").thenCutShort(),
+        toolCall("charge", "{}"),
+        text().thenOverloadEvent(),
+        text("Paid"));
+
+    assertThat(client(app).prompt("Pay").tools(till).stream().content().collectList().block())
+        .containsExactly("Paid");
+    assertThat(till.charges).hasValue(1);
+    assertThat(provider.requests()).hasSize(4);
+  }
+
+  @Test
+  void aCancelledStreamClosesItsConnectionFreesItsPermitAndSettlesItsTokens() {
+    App app =
+        apps.of(sdk)
+            .domain("model", "rate-limit.input-tokens=9000/m", "rate-limit.output-tokens=9000/m")
+            .start();
+    provider.answer(text("x".repeat(40)).thenHang());
+
+    Disposable stream = watch(app).subscribe();
+    eventually(() -> !seen.isEmpty());
+    assertThat(freePermits(app)).isEqualTo(99);
+    assertThat(used(app, "model", "output-tokens")).isGreaterThan(1_000);
+    stream.dispose();
+
+    eventually(() -> provider.abandoned() == 1 && freePermits(app) == 100);
+    assertThat(used(app, "model", "input-tokens")).isEqualTo(1);
+    assertThat(used(app, "model", "output-tokens")).isEqualTo(10);
+  }
+
+  @Test
+  void aStreamCancelledBeforeItsResponseIsNotSentAgain() {
+    App app = apps.of(sdk).start();
+    provider.always(hang());
+
+    Disposable stream = watch(app).subscribe();
+    eventually(() -> provider.requests().size() == 1);
+    stream.dispose();
+
+    eventually(() -> provider.abandoned() == 1 && freePermits(app) == 100);
+    assertThat(provider.requests()).hasSize(1);
+  }
+
+  @Test
+  void aStreamThatFallsSilentTimesOutAndASteadyOneLivesOn() {
+    App app = apps.of(sdk).domain("model", "timeout.attempt=500ms").start();
+    provider.answer(text("warm"));
+    app.get(GuardedChatModel.class).stream("Hi").onErrorComplete().blockLast();
+    int warmUp = provider.requests().size();
+    int abandoned = provider.abandoned();
+    String[] steady = Stream.generate(() -> "x").limit(7).toArray(String[]::new);
+    provider.answer(text(steady).gap(Duration.ofMillis(100)), text("a", "b", "c").thenHang());
+
+    assertThat(watch(app).count().block()).isEqualTo(7);
+    seen.clear();
+    assertThatThrownBy(() -> watch(app).blockLast()).isInstanceOf(ToolTimeoutException.class);
+
+    assertThat(seen).containsExactly("a", "b", "c");
+    eventually(() -> provider.abandoned() == abandoned + 1);
+    assertThat(provider.requests()).hasSize(warmUp + 2);
+  }
+
+  /** OkHttp runs 64 at once, and starts each further one in the context of another. */
+  @Test
+  void manyStreamsAtOnceEachSendTheirOwnAttempts() {
+    App app = apps.of(sdk).domain("model", "retry.max-attempts=1", "breaker.enabled=false").start();
+    provider.always(error(500));
+
+    Flux.range(0, 80)
+        .flatMap(each -> app.get(ChatModel.class).stream("Hi").onErrorComplete())
+        .blockLast();
+
+    assertThat(provider.requests()).hasSize(80);
+    assertThat(ModelApps.counted(app, "agent.wire.requests")).isEqualTo(80);
+    assertThat(ModelApps.counted(app, "agent.wire.resends")).isZero();
+  }
+
+  private Flux<String> watch(App app) {
+    return client(app).prompt("Hi").stream().content().doOnNext(seen::add);
+  }
+
+  private static int freePermits(App app) {
+    return app.domainNamed("model").policies().permits().available();
+  }
+
+  private static void eventually(Callable<Boolean> condition) {
+    await().pollInterval(Duration.ofMillis(10)).until(condition);
+  }
+}
