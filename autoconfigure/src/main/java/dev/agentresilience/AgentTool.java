@@ -65,8 +65,9 @@ public @interface AgentTool {
   String tokens() default "";
 
   /**
-   * SpEL that, when true, makes the call need a person's approval. This version cannot ask for one,
-   * so setting it fails start-up rather than letting the call through.
+   * SpEL over the parameters, {@code #run} and {@code #scope}. Unless it is false, the call throws
+   * {@link ApprovalRequiredException} until a person has approved these exact arguments. On a tool
+   * that is another's last fallback, {@code "true"} hands that tool's failure over to a person.
    */
   String approveWhen() default "";
 }

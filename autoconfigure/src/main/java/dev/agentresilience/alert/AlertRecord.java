@@ -27,6 +27,7 @@ final class AlertRecord {
   private static final int VERSION = 1;
   private static final int RETURNS_THAT_ARE_FLAPPING = 2;
   private static final long FOLLOW_UP_MILLIS = TimeUnit.HOURS.toMillis(1);
+  private static final long WORKING_MILLIS = TimeUnit.MINUTES.toMillis(1);
   private static final long HOLD_MILLIS = TimeUnit.SECONDS.toMillis(90);
 
   private static final JsonMapper JSON =
@@ -57,10 +58,13 @@ final class AlertRecord {
   /** Grows with each change of a backlog's alert, so that an older reading cannot undo it. */
   long generation;
 
+  String newestItem = "";
+
   /** The processes in which the trouble lasts, each with the time until which that is believed. */
   Map<String, Long> holders = new TreeMap<>();
 
-  long announcedAt;
+  /** When people hear of the items that have joined since they were told. */
+  long followUpAt;
 
   /** The newest item that people have heard of, and since when it waits. */
   String announcedItem = "";
@@ -135,8 +139,10 @@ final class AlertRecord {
 
   /** Follows a backlog, of which the items are given oldest first. */
   void waiting(List<Backlog.Item> items, List<Route> routes, long now) {
-    if (items.size() != count) {
+    String newestId = items.isEmpty() ? "" : items.get(items.size() - 1).id();
+    if (items.size() != count || !newestId.equals(newestItem)) {
       generation++;
+      newestItem = newestId;
     }
     if (items.isEmpty()) {
       clear(now);
@@ -145,13 +151,15 @@ final class AlertRecord {
     Backlog.Item newest = items.get(items.size() - 1);
     long newestSince = newest.since().toEpochMilli();
     boolean unheardOf = !newest.id().equals(announcedItem) && newestSince >= announcedItemSince;
-    boolean restHandled = count == 0 || items.get(0).since().toEpochMilli() > announcedItemSince;
-    boolean again = unheardOf && (restHandled || now - announcedAt >= FOLLOW_UP_MILLIS);
+    if (items.get(0).since().toEpochMilli() > announcedItemSince) {
+      // All that people were told of is handled. They get a moment to work through the rest.
+      followUpAt = Math.min(followUpAt, now + WORKING_MILLIS);
+    }
+    boolean again = unheardOf && (count == 0 || now >= followUpAt);
     begin(now);
     count = items.size();
     String detail = Wording.detail(count == 1 ? "Id" : "Latest id", newest.id(), newest.detail());
     if (announce(detail, again, routes, now)) {
-      generation++;
       announcedItem = newest.id();
       announcedItemSince = newestSince;
     }
@@ -222,7 +230,7 @@ final class AlertRecord {
     }
     Message news = new Message(UUID.randomUUID().toString(), count, detail, now);
     channels.forEach(channel -> post(channel, news));
-    announcedAt = now;
+    followUpAt = now + FOLLOW_UP_MILLIS;
     return true;
   }
 

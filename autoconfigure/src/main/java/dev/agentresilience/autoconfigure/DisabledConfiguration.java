@@ -2,6 +2,7 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentRun;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
 import java.util.List;
@@ -24,6 +25,11 @@ class DisabledConfiguration {
   @Bean
   Outcomes agentResilienceOutcomes() {
     return new NoOutcomes();
+  }
+
+  @Bean
+  Approvals agentResilienceApprovals() {
+    return new NoApprovals();
   }
 
   private static final class Unguarded implements AgentResilience {

@@ -3,6 +3,7 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.Outcomes;
+import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
@@ -36,6 +37,7 @@ import org.springframework.core.env.Environment;
   FailureConfiguration.class,
   StoreConfiguration.class,
   AlertConfiguration.class,
+  ApprovalConfiguration.class,
   ToolConfiguration.class,
   ModelConfiguration.class,
   ActuatorConfiguration.class
@@ -94,6 +96,7 @@ class EngineConfiguration {
       PolicyRegistry policies,
       Quotas quotas,
       Effects effects,
+      ApprovalDesk approvals,
       ObjectProvider<MeterRegistry> meters,
       ObjectProvider<AgentScope> scope,
       ConfigurableListableBeanFactory beans) {
@@ -105,6 +108,7 @@ class EngineConfiguration {
                 policies,
                 quotas,
                 effects,
+                approvals,
                 settings.run(),
                 orNone(meters),
                 TracingRegistry.find(beans),

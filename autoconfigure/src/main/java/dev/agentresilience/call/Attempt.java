@@ -271,6 +271,9 @@ final class Attempt extends Admission implements Step, Frame {
     if (code.isBody()) {
       Accounting.afterBody(this, setback);
     }
+    if (setback != null && !setback.verdict().notApplied()) {
+      ApprovalSteps.mayHaveActed(call);
+    }
     return setback == null ? owner.succeeded(value) : owner.failed(setback);
   }
 

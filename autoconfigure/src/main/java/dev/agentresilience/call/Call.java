@@ -3,6 +3,7 @@ package dev.agentresilience.call;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.AgentToolException;
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.RejectionReason;
@@ -41,6 +42,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     @Nullable Observation observation;
     @Nullable Recovery recovery;
     @Nullable EffectSteps effect;
+    volatile @Nullable ApprovalSteps approval;
     @Nullable Run runOfNested;
     @Nullable String operationId;
     @Nullable Throwable callersFailure;
@@ -92,12 +94,25 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
       extras().inputTokens = work.inputTokens(runId(), scope());
     }
     if (tool.effect == null) {
-      return nextAttempt();
+      return firstAttempt();
     }
     for (Attempt outer = parent; outer != null; outer = outer.call.parent) {
       outer.call.extras().calledAnEffect = true;
     }
     return EffectSteps.begin(this, tool.effect, steps -> extras().effect = steps);
+  }
+
+  /** Comes after the claim, so that a stored result needs no approval. */
+  Step firstAttempt() {
+    return tool.spec.hasApproval()
+        ? ApprovalSteps.begin(this, steps -> extras().approval = steps)
+        : nextAttempt();
+  }
+
+  /** The approval that this call has used, if it needed one. */
+  @Nullable ApprovalSteps approval() {
+    Extras more = extras;
+    return more == null ? null : more.approval;
   }
 
   Step nextAttempt() {
@@ -172,6 +187,11 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   }
 
   Step end(Setback setback) {
+    ApprovalSteps approval = approval();
+    return approval == null ? fail(setback) : approval.giveBack(() -> fail(setback));
+  }
+
+  private Step fail(Setback setback) {
     result = setback.failure();
     failed = !setback.returned();
     handOver(setback.failure(), spends(setback), leavesNoEffect(setback));
@@ -194,6 +214,9 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     if (tool.effect == null) {
       Extras more = extras;
       return more == null || !more.calledAnEffect;
+    }
+    if (setback.failure() instanceof ApprovalRequiredException) {
+      return !effect().isInDoubt();
     }
     return !(setback.failure() instanceof CallRejectedException rejection)
         || rejection.reason() != RejectionReason.IN_PROGRESS;

@@ -57,7 +57,7 @@ final class EffectSteps {
             return call.end(Setback.rejected(Rejections.storeUnavailable(call, unreachable)));
           }
           return switch (standing) {
-            case OWNED -> mayRun() ? call.nextAttempt() : settle(call::nextAttempt);
+            case OWNED -> mayRun() ? call.firstAttempt() : settle(call::firstAttempt);
             case BUSY, FREE -> waitForTwin();
             case APPLIED -> replay();
             case UNKNOWN -> unknown();

@@ -2,6 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentScope;
+import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.failure.FailureRules;
@@ -21,6 +22,7 @@ public final class Engine implements AutoCloseable {
   final Timekeeper time;
   final FailureRules rules;
   final Effects effects;
+  final ApprovalDesk approvals;
   final MeterRegistry meters;
   final @Nullable ObservationRegistry observations;
   final RunSettings runSettings;
@@ -46,6 +48,7 @@ public final class Engine implements AutoCloseable {
       PolicyRegistry policies,
       Quotas quotas,
       Effects effects,
+      ApprovalDesk approvals,
       RunSettings run,
       MeterRegistry meters,
       @Nullable ObservationRegistry observations,
@@ -57,6 +60,7 @@ public final class Engine implements AutoCloseable {
     policies = parts.policies();
     quotas = parts.quotas();
     effects = parts.effects();
+    approvals = parts.approvals();
     runSettings = parts.run();
     meters = parts.meters();
     observations = parts.observations();
@@ -97,7 +101,15 @@ public final class Engine implements AutoCloseable {
     if (tool.effect != null) {
       effects.register(tool.effect);
     }
+    if (spec.hasApproval()) {
+      approvals.expectRequests();
+    }
     return tool;
+  }
+
+  /** Whether a tool keeps records: of its effects, or of approvals. */
+  public boolean needsStore() {
+    return effects.hasTools() || approvals.hasTools();
   }
 
   public AgentResilience agentResilience() {

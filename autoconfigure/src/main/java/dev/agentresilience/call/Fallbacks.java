@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.ApprovalRequiredException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,12 @@ final class Fallbacks implements AttemptOwner {
 
   @Override
   public Step failed(Setback setback) {
+    if (setback.failure() instanceof ApprovalRequiredException asked
+        && (call.tool.effect == null || setback.verdict().notApplied())) {
+      // The chain has reached a person, whose decision the caller must be able to wait for.
+      Causes.suppress(asked, first.asThrowable());
+      return call.giveUp(Setback.asking(asked));
+    }
     Causes.suppress(first.thrown(), setback.asThrowable());
     setback.discard(call.engine().rules);
     if (call.tool.effect != null && !setback.verdict().notApplied()) {

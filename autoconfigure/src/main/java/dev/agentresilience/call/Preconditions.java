@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.effect.ArgumentHash;
@@ -45,6 +46,7 @@ final class Preconditions {
   static void countFailure(Call call, Object failure) {
     if (call.run == null
         || call.isStopped()
+        || waitsForPerson(failure)
         || (failure instanceof CallRejectedException rejection
             && rejection.reason() == RejectionReason.RUN_BUDGET)) {
       return;
@@ -53,6 +55,12 @@ final class Preconditions {
     if (same != null) {
       call.run.failed(same);
     }
+  }
+
+  /** Asking is no failure: the same call must pass once it is approved. */
+  private static boolean waitsForPerson(Object failure) {
+    return failure instanceof Throwable thrown
+        && Causes.of(thrown).anyMatch(ApprovalRequiredException.class::isInstance);
   }
 
   /** Null unless an agent made the call itself: a nested one is repeated by the retry around it. */

@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.ToolInterruptedException;
@@ -24,6 +25,12 @@ record Setback(
 
   static Setback rejected(CallRejectedException rejection) {
     return new Setback(rejection, false, verdictOn(rejection, true), null, false);
+  }
+
+  /** It counts as a rejection, after which nothing is retried and nothing stands in. */
+  static Setback asking(ApprovalRequiredException asked) {
+    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, true, "approval required");
+    return new Setback(asked, false, verdict, null, false);
   }
 
   static Setback cancelled(Throwable thrown) {

@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.IdempotencyConflictException;
@@ -70,6 +71,7 @@ final class Setbacks {
   /** What lies under these in the cause chain, such as a timeout, must not make them transient. */
   private static boolean isFinalWordOfNestedCall(Throwable cause) {
     return cause instanceof CallRejectedException
+        || cause instanceof ApprovalRequiredException
         || cause instanceof OutcomeUnknownException
         || cause instanceof IdempotencyConflictException
         || cause instanceof ResultUnavailableException

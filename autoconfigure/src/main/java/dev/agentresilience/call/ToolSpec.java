@@ -11,6 +11,7 @@ import org.springframework.core.ResolvableType;
  * @param resultType the declared result, without its future or {@code Mono}
  * @param reconcile the style of the reconcile method, or null where there is none
  * @param transaction tells whether the body would join a transaction of its caller
+ * @param hasApproval whether a call may need approval, which {@link Work#needsApproval} tells
  */
 public record ToolSpec(
     String name,
@@ -23,7 +24,36 @@ public record ToolSpec(
     List<Class<? extends Throwable>> notAppliedOn,
     List<Fallback> fallbacks,
     @Nullable Style reconcile,
-    @Nullable CallersTransaction transaction) {
+    @Nullable CallersTransaction transaction,
+    boolean hasApproval) {
+
+  /** A tool that never needs approval. */
+  public ToolSpec(
+      String name,
+      String domain,
+      Effect effect,
+      Style style,
+      ResolvableType resultType,
+      boolean hasKey,
+      boolean hasTokens,
+      List<Class<? extends Throwable>> notAppliedOn,
+      List<Fallback> fallbacks,
+      @Nullable Style reconcile,
+      @Nullable CallersTransaction transaction) {
+    this(
+        name,
+        domain,
+        effect,
+        style,
+        resultType,
+        hasKey,
+        hasTokens,
+        notAppliedOn,
+        fallbacks,
+        reconcile,
+        transaction,
+        false);
+  }
 
   /** Work that blocks, is safe to repeat, and has nothing more to it. */
   public static ToolSpec plain(String name, String domain) {

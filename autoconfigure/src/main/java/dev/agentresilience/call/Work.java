@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import java.util.Collections;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,17 @@ public interface Work {
   /** The tool's own key; null where a part of it is missing. */
   default @Nullable String key(@Nullable String run, @Nullable String scope) {
     return null;
+  }
+
+  /** Asked once a call where {@link ToolSpec#hasApproval()}. If it cannot tell, it says true. */
+  default boolean needsApproval(@Nullable String run, @Nullable String scope) {
+    return true;
+  }
+
+  /** What a person is shown and an approval is bound to, by name: the ignored arguments too. */
+  default Map<String, @Nullable Object> argumentsToApprove() {
+    Map<String, @Nullable Object> compared = arguments();
+    return compared == null ? Collections.<String, @Nullable Object>emptyMap() : compared;
   }
 
   default long inputTokens(@Nullable String run, @Nullable String scope) {

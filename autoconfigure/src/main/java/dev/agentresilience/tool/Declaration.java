@@ -15,6 +15,7 @@ record Declaration(
     ToolSpec spec,
     @Nullable ToolExpression key,
     @Nullable ToolExpression tokens,
+    @Nullable ApprovalRule approval,
     List<Integer> compared,
     List<Companion> fallbacks,
     @Nullable Companion reconcile,

@@ -117,6 +117,17 @@ final class GuardedMethod {
       }
     }
 
+    @Override
+    public boolean needsApproval(@Nullable String run, @Nullable String scope) {
+      return requireNonNull(declared.approval()).holds(invocation.getArguments(), run, scope);
+    }
+
+    @Override
+    public Map<String, @Nullable Object> argumentsToApprove() {
+      return requireNonNull(declared.approval())
+          .arguments(invocation.getArguments(), declared.compared());
+    }
+
     /** An estimate is not worth a failed call: the real usage settles it afterwards. */
     @Override
     public long inputTokens(@Nullable String run, @Nullable String scope) {

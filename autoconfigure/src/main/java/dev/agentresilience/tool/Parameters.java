@@ -54,6 +54,15 @@ final class Parameters {
     return indexByName.get(name);
   }
 
+  /** Its declared name, or else {@code p0}, {@code p1} and so on. */
+  String nameOf(int index) {
+    return indexByName.entrySet().stream()
+        .filter(entry -> entry.getValue() == index)
+        .findFirst()
+        .orElseThrow()
+        .getKey();
+  }
+
   /** The fix for a name that is none of them. */
   String advice() {
     if (method.getParameterCount() == 0) {

@@ -89,6 +89,10 @@ final class ToolReader {
             ? null
             : ToolExpression.parse(
                 "tokens", tool.tokens(), parameters, new StandardTypeConverter(), report);
+    ApprovalRule approval =
+        tool.approveWhen().isEmpty()
+            ? null
+            : ApprovalRule.parse(name(), tool.approveWhen(), parameters, report);
     List<Companion> fallbacks = new ArrayList<>();
     for (String name : tool.fallback()) {
       Optional.ofNullable(Companion.fallback(name, method, beanClass, report))
@@ -110,11 +114,12 @@ final class ToolReader {
             List.of(tool.notAppliedOn()),
             fallbacks.stream().map(this::specOf).toList(),
             reconcile == null ? null : reconcile.returns().style(),
-            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass) : null);
+            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass) : null,
+            approval != null);
     boolean silentOnTransactions =
         HAS_TRANSACTIONS && JoinedTransaction.attributeOf(method, beanClass) == null;
     return new Declaration(
-        spec, key, tokens, compared(report), fallbacks, reconcile, silentOnTransactions);
+        spec, key, tokens, approval, compared(report), fallbacks, reconcile, silentOnTransactions);
   }
 
   private ToolSpec.Fallback specOf(Companion fallback) {
@@ -186,11 +191,6 @@ final class ToolReader {
                 + ", and the two retries would multiply.",
             "Remove @" + other + ", and set retry.max-attempts on the domain.");
       }
-    }
-    if (!tool.approveWhen().isEmpty()) {
-      report.add(
-          "approveWhen is set, but this version cannot ask for an approval.",
-          "Remove it, and ask for the approval before the call.");
     }
   }
 

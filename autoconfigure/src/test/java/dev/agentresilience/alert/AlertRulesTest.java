@@ -161,6 +161,25 @@ class AlertRulesTest {
   }
 
   @Test
+  void whatIsLeftOverIsAnnouncedOnceThePersonHasHadAMinute() {
+    die("import", "told");
+    fleet.pass(600);
+    die("import", "untold");
+    dead.remove(0);
+    one.changed(DEAD_LETTER);
+    fleet.pass(58);
+    assertThat(chat.alerts).hasSize(1);
+
+    fleet.pass(34);
+    assertThat(chat.alerts)
+        .hasSize(2)
+        .last()
+        .extracting(Alert::detail)
+        .asString()
+        .contains("untold");
+  }
+
+  @Test
   void anItemThatNobodyReportedIsFoundAndItsAgeIsShown() {
     fleet.pass(2);
     dead.add(new Backlog.Item("import", "a", "boom", fleet.time.now()));
@@ -196,7 +215,7 @@ class AlertRulesTest {
     one.changed(DEAD_LETTER);
     fleet.pass(10);
 
-    assertThat(chat.counts(DEAD_LETTER)).containsExactly(1, 1);
+    assertThat(chat.counts(DEAD_LETTER)).containsExactly(1);
   }
 
   @Test

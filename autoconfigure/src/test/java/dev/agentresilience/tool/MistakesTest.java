@@ -121,7 +121,7 @@ class MistakesTest {
       return "";
     }
 
-    @AgentTool(effect = Effect.NONE, approveWhen = "true")
+    @AgentTool(effect = Effect.NONE, approveWhen = "#nothing > 5")
     public void approved() {}
 
     @AgentTool(effect = Effect.NONE, fallback = "pong")

@@ -1,0 +1,41 @@
+package dev.agentresilience;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The bean through which a person decides on calls that need approval. Its methods block. */
+public interface Approvals {
+  /** The oldest 1,000. */
+  List<Approval> pending();
+
+  /**
+   * One page, oldest first.
+   *
+   * @param scope only this tenant's, or null for all
+   * @param after the last entry of the page before, or null for the first page
+   * @param limit from 1 to 1,000
+   */
+  List<Approval> pending(@Nullable String scope, @Nullable Approval after, int limit);
+
+  /** A request in any state. It is kept for 30 days after its time has run out. */
+  Optional<Approval> find(String id);
+
+  /**
+   * Lets the call pass once, and wakes the task that waits for it.
+   *
+   * @param by who decides, in 1 to 256 characters
+   * @throws IllegalArgumentException if there is no such request
+   * @throws IllegalStateException if it has been decided, or has expired
+   */
+  void approve(String id, String by);
+
+  /**
+   * Has the call rejected with {@link RejectionReason#DENIED} for {@code approval.valid-for}.
+   *
+   * @param by who decides, in 1 to 256 characters
+   * @throws IllegalArgumentException if there is no such request
+   * @throws IllegalStateException if it has been decided, or has expired
+   */
+  void deny(String id, String by);
+}

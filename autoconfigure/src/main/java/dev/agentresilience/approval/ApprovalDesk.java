@@ -1,0 +1,62 @@
+package dev.agentresilience.approval;
+
+import dev.agentresilience.Approvals;
+import dev.agentresilience.store.RecordStore;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
+public final class ApprovalDesk {
+  /** A process in which no tool asks only tidies up after other, or earlier, versions. */
+  private static final int IDLE_SWEEPS_SKIPPED = 15;
+
+  private final Duration validFor;
+  private final ApprovalRecords records;
+  private final Milestones milestones;
+  private final WakeUps wakeUps;
+  private final AtomicInteger sweeps = new AtomicInteger();
+  private volatile boolean hasTools;
+
+  /**
+   * Opens the desk.
+   *
+   * @param pendingChanged is run when a request has been made or has ended; it must not block
+   */
+  public ApprovalDesk(
+      RecordStore store, Duration validFor, MeterRegistry meters, Runnable pendingChanged) {
+    this.validFor = validFor;
+    records = new ApprovalRecords(store);
+    milestones = new Milestones(meters, pendingChanged);
+    wakeUps = new WakeUps(records, milestones);
+  }
+
+  /** Notes that the application has a tool that can need approval. */
+  public void expectRequests() {
+    hasTools = true;
+  }
+
+  public boolean hasTools() {
+    return hasTools;
+  }
+
+  public Ticket ticket(Request request) {
+    return new Ticket(request, validFor, records, milestones, wakeUps);
+  }
+
+  public Approvals approvals() {
+    return new StoredApprovals(records, wakeUps);
+  }
+
+  /** Sets the one listener. Until there is one, the runs to wake stay stored. */
+  public void onDecision(DecisionListener listener) {
+    wakeUps.listen(listener);
+  }
+
+  /** To be called every few seconds: expires requests and repeats wake-ups. It never blocks. */
+  public void sweep() {
+    if (hasTools || sweeps.incrementAndGet() % IDLE_SWEEPS_SKIPPED == 0) {
+      wakeUps.sweep();
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package dev.agentresilience.approval;
+
+import dev.agentresilience.store.Digests;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call that needs approval.
+ *
+ * @param key the effect's own key, which stands in for the run; null where the tool has none
+ * @param arguments what the person is shown, as JSON's values
+ */
+public record Request(
+    @Nullable String scope,
+    String tool,
+    @Nullable String key,
+    @Nullable String run,
+    String argumentHash,
+    Map<String, @Nullable Object> arguments) {
+
+  /** The same for the calls that one approval fits. It is stored, so it must never change. */
+  String binding() {
+    return Digests.id(scope, tool, key, key == null ? run : null, argumentHash);
+  }
+
+  /** Leaves out the arguments. */
+  @Override
+  public String toString() {
+    return binding();
+  }
+}

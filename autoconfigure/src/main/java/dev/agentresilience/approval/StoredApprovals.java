@@ -1,0 +1,124 @@
+package dev.agentresilience.approval;
+
+import dev.agentresilience.Approval;
+import dev.agentresilience.Approval.State;
+import dev.agentresilience.Approvals;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Replies;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/** Lists requests and stores people's decisions. */
+final class StoredApprovals implements Approvals {
+  private static final int MAX_PAGE = 1_000;
+  private static final int MAX_NAME_LENGTH = 256;
+
+  private final ApprovalRecords records;
+  private final WakeUps wakeUps;
+
+  StoredApprovals(ApprovalRecords records, WakeUps wakeUps) {
+    this.records = records;
+    this.wakeUps = wakeUps;
+  }
+
+  @Override
+  public List<Approval> pending() {
+    return pending(null, null, MAX_PAGE);
+  }
+
+  @Override
+  public List<Approval> pending(@Nullable String scope, @Nullable Approval after, int limit) {
+    if (limit < 1 || limit > MAX_PAGE) {
+      throw new IllegalArgumentException("The limit must be from 1 to 1,000, not " + limit);
+    }
+    // The list is in order of expiry, so what has expired and is not swept yet lies before now.
+    long now = Replies.await(records.get("clock")).now();
+    Cursor cursor =
+        after == null || after.expiresAt().toEpochMilli() <= now
+            ? new Cursor(now + 1, "")
+            : new Cursor(after.expiresAt().toEpochMilli(), bindingOf(after.id()));
+    List<Approval> found = new ArrayList<>();
+    while (found.size() < limit) {
+      int wanted = limit - found.size();
+      List<StoredRecord> page = Replies.await(records.pending(scope, cursor, wanted));
+      for (StoredRecord stored : page) {
+        cursor = new Cursor(stored.dueAt(), stored.id());
+        ApprovalRecord record = ApprovalRecord.read(stored);
+        if (record != null) {
+          found.add(record.shown(stored.dueAt(), now));
+        }
+      }
+      if (page.size() < wanted) {
+        break;
+      }
+    }
+    return List.copyOf(found);
+  }
+
+  @Override
+  public Optional<Approval> find(String id) {
+    String binding = ApprovalIds.bindingOf(id);
+    return binding == null ? Optional.empty() : find(binding, id).or(() -> find(id, id));
+  }
+
+  private Optional<Approval> find(String key, String id) {
+    Reply reply = Replies.await(records.get(key));
+    StoredRecord stored = reply.current();
+    ApprovalRecord record = ApprovalRecord.read(stored);
+    return stored == null || record == null || !record.id.equals(id)
+        ? Optional.empty()
+        : Optional.of(record.shown(stored.dueAt(), reply.now()));
+  }
+
+  @Override
+  public void approve(String id, String by) {
+    decide(id, State.APPROVED, by);
+  }
+
+  @Override
+  public void deny(String id, String by) {
+    decide(id, State.DENIED, by);
+  }
+
+  private void decide(String id, State decision, String by) {
+    if (!StringUtils.hasText(by) || by.length() > MAX_NAME_LENGTH) {
+      throw new IllegalArgumentException("Say who decided, in 1 to 256 characters");
+    }
+    Reply reply =
+        Replies.await(
+            records.update(
+                bindingOf(id),
+                (record, now) -> {
+                  boolean open = record.id.equals(id) && record.is(State.PENDING, now);
+                  if (open) {
+                    record.decide(decision, by, now);
+                  }
+                  return open;
+                }));
+    if (!reply.written()) {
+      State state = find(id).orElseThrow(StoredApprovals::noSuchRequest).state();
+      throw new IllegalStateException(
+          "The request is already " + state.name().toLowerCase(Locale.ROOT));
+    }
+    // The decision stands whatever becomes of this: a sweep tells the runs that it misses.
+    wakeUps.ended(reply).exceptionally(unreachable -> false).join();
+  }
+
+  private static String bindingOf(String id) {
+    String binding = ApprovalIds.bindingOf(id);
+    if (binding == null) {
+      throw noSuchRequest();
+    }
+    return binding;
+  }
+
+  private static IllegalArgumentException noSuchRequest() {
+    return new IllegalArgumentException("There is no request with that id");
+  }
+}

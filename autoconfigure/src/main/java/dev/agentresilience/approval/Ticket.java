@@ -1,0 +1,118 @@
+package dev.agentresilience.approval;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.agentresilience.Approval.State;
+import dev.agentresilience.store.RecordStore.Reply;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/** One call's dealings with its approval. Futures fail where the store is unreachable. */
+public final class Ticket {
+  /**
+   * Where the call stands.
+   *
+   * @param state {@code USED} where this call has used the approval, and so may run; else {@code
+   *     PENDING} or {@code DENIED}
+   */
+  public record Answer(State state, String id, Instant expiresAt) {}
+
+  private final String token = UUID.randomUUID().toString();
+  private final Request request;
+  private final String key;
+  private final Duration validFor;
+  private final ApprovalRecords records;
+  private final Milestones milestones;
+  private final WakeUps wakeUps;
+
+  Ticket(
+      Request request,
+      Duration validFor,
+      ApprovalRecords records,
+      Milestones milestones,
+      WakeUps wakeUps) {
+    this.request = request;
+    this.validFor = validFor;
+    this.records = records;
+    this.milestones = milestones;
+    this.wakeUps = wakeUps;
+    key = request.binding();
+  }
+
+  /** Uses the approval if there is one, and otherwise joins or makes a request. */
+  public CompletableFuture<Answer> ask() {
+    return records.get(key).thenCompose(this::ask);
+  }
+
+  private CompletableFuture<Answer> ask(Reply seen) {
+    if (seen.current() == null) {
+      return requestAnew(seen);
+    }
+    ApprovalRecord record = ApprovalRecord.read(seen.current());
+    long now = seen.now();
+    if (record == null) {
+      return failedFuture(
+          new IllegalStateException("The approval's record is damaged, or of a newer version"));
+    }
+    if (record.is(State.APPROVED, now)) {
+      record.state = State.USED;
+      record.usedBy = token;
+      return store(seen, record, () -> {});
+    }
+    if (record.is(State.PENDING, now) && record.join(request.run())) {
+      return store(seen, record, () -> {});
+    }
+    if (record.is(State.PENDING, now) || record.is(State.DENIED, now) || isMine(record)) {
+      return completedFuture(answerOf(record));
+    }
+    if (record.state == State.PENDING) {
+      return wakeUps.expire(key).thenCompose(expired -> ask());
+    }
+    return records.setAside(record, now).thenCompose(kept -> requestAnew(seen));
+  }
+
+  private CompletableFuture<Answer> requestAnew(Reply seen) {
+    ApprovalRecord record = ApprovalRecord.of(request, seen.now(), validFor);
+    return store(seen, record, () -> milestones.requested(record));
+  }
+
+  private CompletableFuture<Answer> store(Reply seen, ApprovalRecord record, Runnable ifWritten) {
+    return records
+        .replace(key, seen, record)
+        .thenCompose(
+            reply -> {
+              if (!reply.written()) {
+                return ask(reply);
+              }
+              ifWritten.run();
+              return completedFuture(answerOf(record));
+            });
+  }
+
+  /** Lets another call use the approval, if this one took it. For a call that was not applied. */
+  public CompletableFuture<Boolean> giveBack() {
+    return records
+        .update(
+            key,
+            (record, now) -> {
+              boolean mine = isMine(record);
+              if (mine) {
+                record.state = State.APPROVED;
+                record.usedBy = null;
+              }
+              return mine;
+            })
+        .thenApply(Reply::written);
+  }
+
+  private boolean isMine(ApprovalRecord record) {
+    return token.equals(record.usedBy);
+  }
+
+  private static Answer answerOf(ApprovalRecord record) {
+    return new Answer(record.state, record.id, Instant.ofEpochMilli(record.expiresAt));
+  }
+}

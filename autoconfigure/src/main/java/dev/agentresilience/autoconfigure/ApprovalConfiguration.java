@@ -1,0 +1,60 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.AlertCause;
+import dev.agentresilience.Approvals;
+import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.alert.Backlog;
+import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.store.Stores;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Approvals, and their alerts. */
+@Configuration(proxyBeanMethods = false)
+class ApprovalConfiguration {
+  private static final int PAGE = 1_000;
+
+  @Bean
+  ApprovalDesk agentResilienceApprovalDesk(
+      ResilienceSettings settings,
+      Stores stores,
+      Alerts alerts,
+      ObjectProvider<MeterRegistry> meters) {
+    ApprovalDesk desk =
+        new ApprovalDesk(
+            stores.records(),
+            settings.approvalValidFor(),
+            meters.getIfUnique(CompositeMeterRegistry::new),
+            () -> alerts.changed(AlertCause.APPROVAL_WAITING));
+    alerts.watch(AlertCause.APPROVAL_WAITING, () -> backlog(desk.approvals()));
+    alerts.sample(desk::sweep);
+    return desk;
+  }
+
+  @Bean
+  Approvals agentResilienceApprovals(ApprovalDesk desk) {
+    return desk.approvals();
+  }
+
+  /** The arguments stay out of alerts, which go to other companies' servers. */
+  private static Backlog.Snapshot backlog(Approvals approvals) {
+    List<Backlog.Item> items =
+        approvals.pending(null, null, PAGE).stream()
+            .map(
+                request ->
+                    new Backlog.Item(
+                        request.tool(),
+                        request.id(),
+                        "Approve or deny it before "
+                            + request.expiresAt().truncatedTo(ChronoUnit.SECONDS)
+                            + ".",
+                        request.requestedAt()))
+            .toList();
+    return new Backlog.Snapshot(items, items.size() < PAGE);
+  }
+}

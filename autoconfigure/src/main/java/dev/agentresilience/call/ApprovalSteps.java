@@ -1,0 +1,105 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.Approval;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.approval.Request;
+import dev.agentresilience.approval.Ticket;
+import dev.agentresilience.effect.ArgumentHash;
+import dev.agentresilience.effect.ReadableArguments;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a call that its approval adds: after the claim, and before the first attempt. */
+final class ApprovalSteps {
+  private final Ticket ticket;
+  private volatile boolean usedUp;
+
+  private ApprovalSteps(Ticket ticket) {
+    this.ticket = ticket;
+  }
+
+  /** Goes on to the first attempt if the call needs no approval or has one. */
+  static Step begin(Call call, Consumer<ApprovalSteps> keep) {
+    String scope = call.scope();
+    if (!call.work.needsApproval(call.runId(), scope)) {
+      return call.nextAttempt();
+    }
+    Ticket ticket;
+    try {
+      ticket = call.engine().approvals.ticket(requestOf(call, scope));
+    } catch (CallRejectedException unfit) {
+      return refuse(call, unfit);
+    }
+    return new Await<>(
+        Await.Kind.STORE,
+        ticket.ask(),
+        (answer, unreachable) -> {
+          if (answer == null) {
+            // The approval may have been taken all the same. Giving it back is not waited for.
+            ticket.giveBack();
+            return refuse(call, Rejections.storeUnavailable(call, unreachable));
+          }
+          if (answer.state() == Approval.State.USED) {
+            keep.accept(new ApprovalSteps(ticket));
+            return call.nextAttempt();
+          }
+          if (answer.state() == Approval.State.DENIED) {
+            return refuse(call, Rejections.of(call, RejectionReason.DENIED, "a person denied it"));
+          }
+          String message =
+              "Tool %s did not run: it waits for a person's approval, with the id %s"
+                  .formatted(call.tool.spec.name(), answer.id());
+          return call.giveUp(
+              Setback.asking(
+                  new ApprovalRequiredException(message, answer.id(), answer.expiresAt())));
+        });
+  }
+
+  /** A refusal must not hide that an earlier call may have had the effect. */
+  private static Step refuse(Call call, CallRejectedException rejection) {
+    return call.tool.effect != null && call.effect().isInDoubt()
+        ? call.effect().unknown(rejection)
+        : call.giveUp(Setback.rejected(rejection));
+  }
+
+  private static Request requestOf(Call call, @Nullable String scope) {
+    if (scope == null && call.engine().scopes.isRequired()) {
+      throw Rejections.of(call, RejectionReason.NO_KEY, "the AgentScope bean names no tenant");
+    }
+    Map<String, @Nullable Object> arguments = call.work.argumentsToApprove();
+    try {
+      return new Request(
+          scope,
+          call.tool.spec.name(),
+          call.tool.spec.hasKey() ? call.work.key(call.runId(), scope) : null,
+          call.runId(),
+          ArgumentHash.of(arguments),
+          ReadableArguments.of(arguments));
+    } catch (IllegalArgumentException unfit) {
+      throw Rejections.because(
+          call,
+          RejectionReason.NO_KEY,
+          "its arguments cannot be shown for approval. " + unfit.getMessage(),
+          unfit);
+    }
+  }
+
+  /** Notes an ambiguous attempt. A tool with an effect has its record to settle that. */
+  static void mayHaveActed(Call call) {
+    ApprovalSteps steps = call.approval();
+    if (steps != null && call.tool.effect == null) {
+      steps.usedUp = true;
+    }
+  }
+
+  /** Ends a failed call. Unless it may have been applied, the next call can use its approval. */
+  Step giveBack(Supplier<Step> end) {
+    return usedUp
+        ? end.get()
+        : new Await<>(Await.Kind.STORE, ticket.giveBack(), (given, unreachable) -> end.get());
+  }
+}
