@@ -18,7 +18,7 @@ class LayeringTest {
   /** A package may use only the rows below its own. */
   private static final List<List<String>> ROWS =
       List.of(
-          List.of(".autoconfigure"),
+          List.of(".autoconfigure", ".test"),
           List.of(".actuate", ".springai", ".langchain4j", ".http"),
           List.of(".envelope"),
           List.of(".task", ".tool", ".model"),
@@ -75,6 +75,9 @@ class LayeringTest {
     "org.springframework.http.., http",
     "org.springframework.data.redis.., store",
     "io.lettuce.., store",
+    "org.springframework.test.., test",
+    "org.springframework.boot.test.., test",
+    "org.junit.., test",
     "org.springframework.mail.., alert",
     "org.springframework.jdbc.., store"
   })
