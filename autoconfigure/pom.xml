@@ -221,6 +221,18 @@
       <optional>true</optional>
     </dependency>
 
+    <!-- For the test slice. An application has these from spring-boot-starter-test. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-test-autoconfigure</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <optional>true</optional>
+    </dependency>
+
     <!-- Tests -->
     <dependency>
       <groupId>redis.clients</groupId>
@@ -386,6 +398,32 @@
           <execution>
             <goals>
               <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- The API. Other types are public only because another package of ours needs them. -->
+          <sourceFileIncludes>
+            <include>dev/agentresilience/*.java</include>
+            <include>dev/agentresilience/test/*.java</include>
+            <include>dev/agentresilience/springai/RepairAdvisor.java</include>
+          </sourceFileIncludes>
+          <doctitle>Agent Resilience ${project.version}</doctitle>
+          <windowtitle>Agent Resilience ${project.version}</windowtitle>
+          <bottom>Apache-2.0</bottom>
+          <doclint>all,-missing</doclint>
+          <failOnWarnings>true</failOnWarnings>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <locale>en</locale>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar</goal>
             </goals>
           </execution>
         </executions>
