@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /** Turns an invocation of an annotated method into a call of its tool. */
 final class GuardedMethod {
@@ -72,13 +73,14 @@ final class GuardedMethod {
 
     /**
      * Without a clone a retry would skip the advice inside ours, such as the transaction's. Where
-     * there is none, the clone would be a fifth of all that a call allocates.
+     * there is none, the clone would be a fifth of all that a call allocates. An aspect finds its
+     * join point in a thread-local, which an attempt on another thread, or a later one, lacks.
      */
     @Override
     public @Nullable Object run() throws Throwable {
       return isInnermostOn(invocation.getProxy())
           ? invocation.proceed()
-          : invocation.invocableClone().proceed();
+          : ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone());
     }
 
     @Override
