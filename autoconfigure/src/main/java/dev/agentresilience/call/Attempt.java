@@ -263,8 +263,12 @@ final class Attempt extends Admission implements Step, Frame {
     return conclude(value, setback);
   }
 
+  /**
+   * A subscriber that leaves a stream after an element has had its answer. Were that no success,
+   * the breaker and the budget would hear only of such a tool's failures.
+   */
   Step cancelled() {
-    return conclude(null, Setback.interrupted(call));
+    return conclude(null, call.hasEmitted() && !timedOut ? null : Setback.interrupted(call));
   }
 
   private Step conclude(@Nullable Object value, @Nullable Setback setback) {

@@ -1,8 +1,10 @@
 package dev.agentresilience.call;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.SkippingTime;
 import dev.agentresilience.testing.Tools;
@@ -25,11 +27,13 @@ class StreamTest {
   private final SkippingTime time = new SkippingTime();
   private final Sinks.Many<Object> source = Sinks.many().unicast().onBackpressureBuffer();
   private final AtomicInteger subscriptions = new AtomicInteger();
+  private App app;
   private Tools tools;
 
   @BeforeEach
   void start() {
-    tools = apps.of(Tools.class).time(time).domain("service").start().get(Tools.class);
+    app = apps.of(Tools.class).time(time).domain("service").start();
+    tools = app.get(Tools.class);
   }
 
   private Flux<Object> stream() {
@@ -110,6 +114,28 @@ class StreamTest {
     StepVerifier.create(endless, 3).expectNextCount(3).thenCancel().verify(PATIENCE);
     assertThat(produced).hasValue(3);
     assertThat(endless.take(5, false).count().block(PATIENCE)).isEqualTo(5);
+  }
+
+  @Test
+  void aStreamThatItsSubscriberLeavesAfterAnElementHasSucceeded() {
+    Flux<Object> flaky =
+        tools.fluxFrom(
+            () ->
+                subscriptions.incrementAndGet() % 2 == 1
+                    ? Flux.error(new IOException())
+                    : Flux.<Object>just("a").concatWith(Flux.never()));
+    for (int call = 0; call < 30; call++) {
+      assertThat(flaky.blockFirst(PATIENCE)).isEqualTo("a");
+    }
+    await().until(() -> app.calls("success") == 30);
+    assertThat(app.domainNamed("service").policies().breaker().state()).isEqualTo("CLOSED");
+  }
+
+  @Test
+  void aStreamThatIsLeftBeforeAnElementHasNot() {
+    stream().subscribe().dispose();
+    assertThat(app.attempts("cancelled")).isEqualTo(1);
+    assertThat(app.calls("success")).isZero();
   }
 
   @Test
