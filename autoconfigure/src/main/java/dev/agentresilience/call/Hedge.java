@@ -1,10 +1,13 @@
 package dev.agentresilience.call;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.domain.DomainSettings;
+import dev.agentresilience.domain.RetryBudget;
 import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,7 +26,7 @@ final class Hedge {
   private final CompletableFuture<Copy> winner = new CompletableFuture<>();
   private final List<Copy> copies = new ArrayList<>();
   private int running;
-  private @Nullable Copy firstToFail;
+  private @Nullable Copy keptFailure;
   private @Nullable Future<?> nextCopy;
 
   Hedge(Call call, int attempt) {
@@ -100,12 +103,31 @@ final class Hedge {
         || (!setback.isRejection() && !setback.verdict().retryable())) {
       return copy;
     }
-    if (firstToFail == null || requireNonNull(firstToFail.setback).isRejection()) {
-      firstToFail = copy;
+    if (keptFailure == null) {
+      keptFailure = copy;
+    } else if (outweighs(setback, requireNonNull(keptFailure.setback))) {
+      keptFailure.discard();
+      keptFailure = copy;
     } else {
       copy.discard();
     }
-    return running == 0 ? firstToFail : null;
+    return running == 0 ? keptFailure : null;
+  }
+
+  /** The first failure of a body stands for the attempt, unless a server named a longer wait. */
+  private static boolean outweighs(Setback later, Setback kept) {
+    return kept.isRejection()
+        || (!later.isRejection() && serverWait(later).compareTo(serverWait(kept)) > 0);
+  }
+
+  private static Duration serverWait(Setback setback) {
+    return requireNonNullElse(setback.verdict().serverWait(), Duration.ZERO);
+  }
+
+  /** The domain pays last, so that a copy which the run refuses costs other calls nothing. */
+  private boolean payForCopy() {
+    RetryBudget budget = call.domain().budget;
+    return budget.hasBalance() && (call.run == null || call.run.admitRetry()) && budget.spend();
   }
 
   private void cancelCopies(@Nullable Copy except) {
@@ -116,7 +138,7 @@ final class Hedge {
         nextCopy.cancel(false);
       }
       all = List.copyOf(copies);
-      failed = firstToFail;
+      failed = keptFailure;
     }
     if (failed != null && failed != except) {
       failed.discard();
@@ -137,8 +159,7 @@ final class Hedge {
 
     @Override
     public Step admitted(Attempt admitted) {
-      if (!isOriginal
-          && !(call.domain().budget.spend() && (call.run == null || call.run.admitRetry()))) {
+      if (!isOriginal && !payForCopy()) {
         return admitted.refuse(
             Rejections.of(call, RejectionReason.RUN_BUDGET, "no budget is left for a hedge"));
       }
@@ -172,9 +193,10 @@ final class Hedge {
       abandoned = true;
     }
 
+    /** Cancelling one copy frees its permit for another, which has not been cancelled yet. */
     @Override
     public boolean isStopped() {
-      return abandoned;
+      return abandoned || winner.isDone();
     }
 
     @Override

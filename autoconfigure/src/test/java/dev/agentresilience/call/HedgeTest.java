@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.domain.Policies;
 import dev.agentresilience.quota.Quota;
@@ -18,6 +19,8 @@ import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.Tools;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -25,6 +28,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -148,6 +152,46 @@ class HedgeTest {
     time.advance(Duration.ofMillis(300));
     assertThat(outcomeOf(call)).isEqualTo(2);
     assertThat(runs).hasValue(2);
+  }
+
+  @Test
+  void theLongestWaitThatAnyCopyWasGivenIsKept() throws Exception {
+    AtomicReference<Future<Object>> call = new AtomicReference<>();
+    List<CompletableFuture<Object>> copies = copiesOf(tools("rate-limit.max-cooldown=0"), call);
+    time.advance(DELAY);
+    await().until(() -> copies.size() == 2 && copies.get(1).getNumberOfDependents() > 0);
+
+    Exception throttle = Script.http(429, "Retry-After", "600");
+    copies.get(0).completeExceptionally(new IOException());
+    copies.get(1).completeExceptionally(throttle);
+
+    assertThat(call.get())
+        .as("ended, because the wait is past the deadline")
+        .failsWithin(Duration.ofSeconds(10))
+        .withThrowableOfType(ExecutionException.class)
+        .havingCause()
+        .isSameAs(throttle);
+  }
+
+  @Test
+  void aCopyThatTheRunCannotPayForCostsTheDomainNothing() throws Exception {
+    app =
+        apps.of(Tools.class)
+            .time(time)
+            .settings("run.max-retries=0")
+            .domain("service", "hedge.delay=100ms", "rate-limit.requests=10/m")
+            .start();
+    List<CompletableFuture<Object>> copies;
+    try (AgentRun ignored = app.resilience().openRun("run")) {
+      copies = copiesOf(app.get(Tools.class), new AtomicReference<>());
+    }
+    time.advance(DELAY);
+    Timer admitted =
+        app.get(MeterRegistry.class).get("agent.quota.wait").tag("result", "admitted").timer();
+    await().until(() -> admitted.count() == 2 && policies().permits().available() == 99);
+
+    assertThat(copies).hasSize(1);
+    assertThat(policies().budget().balance()).isEqualTo(20);
   }
 
   @Test
