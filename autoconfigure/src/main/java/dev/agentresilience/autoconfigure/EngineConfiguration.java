@@ -1,7 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentResilience;
-import dev.agentresilience.AgentScope;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.call.Engine;
@@ -18,9 +17,7 @@ import dev.agentresilience.tool.ToolCatalog;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -98,7 +95,7 @@ class EngineConfiguration {
       Effects effects,
       ApprovalDesk approvals,
       ObjectProvider<MeterRegistry> meters,
-      ObjectProvider<AgentScope> scope,
+      Extensions extensions,
       ConfigurableListableBeanFactory beans) {
     Engine engine =
         new Engine(
@@ -112,7 +109,7 @@ class EngineConfiguration {
                 settings.run(),
                 orNone(meters),
                 TracingRegistry.find(beans),
-                tenants(scope, beans)));
+                extensions.scope()));
     settings.domains().forEach(engine::define);
     return engine;
   }
@@ -136,14 +133,6 @@ class EngineConfiguration {
       Effects effects,
       ConfigurableListableBeanFactory beans) {
     return new StartAndStop(settings, engine, catalog, stores, effects, beans);
-  }
-
-  /** A bean that lives for one request or one use cannot be had at start-up, nor kept. */
-  private static @Nullable AgentScope tenants(
-      ObjectProvider<AgentScope> scope, ConfigurableListableBeanFactory beans) {
-    return Arrays.stream(beans.getBeanNamesForType(AgentScope.class)).allMatch(beans::isSingleton)
-        ? scope.getIfAvailable()
-        : () -> scope.getObject().current();
   }
 
   private static double random() {

@@ -1,6 +1,5 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.FailureClassifier;
 import dev.agentresilience.effect.ResultAdapter;
 import dev.agentresilience.effect.ResultCodec;
 import dev.agentresilience.failure.DataAccessReader;
@@ -17,6 +16,7 @@ import dev.agentresilience.springai.AnthropicReader;
 import dev.agentresilience.springai.OpenAiReader;
 import dev.agentresilience.time.Timekeeper;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -26,13 +26,18 @@ import org.springframework.context.annotation.Configuration;
 class FailureConfiguration {
 
   @Bean
+  Extensions agentResilienceExtensions(ConfigurableListableBeanFactory beans) {
+    return new Extensions(beans);
+  }
+
+  @Bean
   FailureRules agentResilienceFailureRules(
-      ObjectProvider<FailureClassifier> classifiers,
+      Extensions extensions,
       ObjectProvider<ExceptionReader> exceptionReaders,
       ObjectProvider<ResponseReader> responseReaders,
       Timekeeper time) {
     return new StandardFailureRules(
-        classifiers.orderedStream().toList(),
+        extensions.classifiers(),
         exceptionReaders.orderedStream().toList(),
         responseReaders.orderedStream().toList(),
         time);

@@ -24,7 +24,7 @@ public final class StandardFailureRules implements FailureRules {
   private static final Log log = LogFactory.getLog(StandardFailureRules.class);
   private static final int MAX_CAUSES = 32;
 
-  private final List<FailureClassifier> classifiers;
+  private final Iterable<FailureClassifier> classifiers;
   private final List<ExceptionReader> exceptionReaders;
   private final List<ResponseReader> responseReaders;
 
@@ -48,11 +48,11 @@ public final class StandardFailureRules implements FailureRules {
 
   /** The readers are those of optional libraries; the JDK's types are always known. */
   public StandardFailureRules(
-      List<FailureClassifier> classifiers,
+      Iterable<FailureClassifier> classifiers,
       List<ExceptionReader> exceptionReaders,
       List<ResponseReader> responseReaders,
       Timekeeper time) {
-    this.classifiers = List.copyOf(classifiers);
+    this.classifiers = classifiers;
     this.exceptionReaders =
         Stream.concat(exceptionReaders.stream(), Stream.of(new JdkExceptions())).toList();
     this.responseReaders =
