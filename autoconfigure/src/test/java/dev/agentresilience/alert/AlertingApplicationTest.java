@@ -3,7 +3,6 @@ package dev.agentresilience.alert;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import com.icegreen.greenmail.util.GreenMail;
@@ -11,7 +10,9 @@ import com.icegreen.greenmail.util.ServerSetup;
 import dev.agentresilience.Alert;
 import dev.agentresilience.AlertChannel;
 import dev.agentresilience.Approval;
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Approvals;
+import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.UnknownOutcome;
@@ -23,6 +24,7 @@ import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.mail.internet.MimeMessage;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -176,13 +178,15 @@ class AlertingApplicationTest {
             .settings("alerts.pagerduty.after=2")
             .start();
     for (int i = 0; i < 100; i++) {
-      catchThrowable(() -> app.resilience().call("catalog", Script.outage()));
+      assertThatThrownBy(() -> app.resilience().call("catalog", Script.outage()))
+          .isInstanceOfAny(IOException.class, CallRejectedException.class);
     }
     until(() -> slack.accepted().size() == 1);
     assertThat(pagerDuty.requests()).isZero();
 
     time.advance(Duration.ofSeconds(10));
-    catchThrowable(() -> app.resilience().call("catalog", Script.outage()));
+    assertThatThrownBy(() -> app.resilience().call("catalog", Script.outage()))
+        .isInstanceOfAny(IOException.class, CallRejectedException.class);
     time.advance(Duration.ofSeconds(10));
     app.resilience().call("catalog", () -> "well");
 
@@ -241,7 +245,8 @@ class AlertingApplicationTest {
             .bean(AlertChannel.class, teams)
             .settings("alerts.pagerduty.causes=unknown-outcome, dead-letter")
             .start();
-    catchThrowable(() -> app.get(Shop.class).refund("private", 500));
+    assertThatThrownBy(() -> app.get(Shop.class).refund("private", 500))
+        .isInstanceOf(ApprovalRequiredException.class);
     until(() -> teams.alerts.size() == 1 && slack.accepted().size() == 1);
 
     Approval request = app.get(Approvals.class).pending().get(0);
