@@ -1,4 +1,16 @@
+agent.resilience.chat.models: # tried in order
+  - {bean: anthropicChatModel, domain: claude}
+  - {bean: openAiChatModel, domain: gpt}
+
 agent.resilience.domains:
+  claude:
+    preset: model
+    retry.initial-delay: 200ms
+    rate-limit: {requests: 300/m, input-tokens: 200000/m}
+  gpt:
+    preset: model
+    retry.initial-delay: 200ms
+    rate-limit: {requests: 300/m, input-tokens: 200000/m}
   catalog:
     retry.max-attempts: 3
   stock:
@@ -10,6 +22,12 @@ spring:
   # Also the prefix of the stored records.
   application.name: quote-agent
   main.banner-mode: "off"
+  ai:
+    # The real SDKs, pointed at the simulated providers on loopback.
+    anthropic: {base-url: "${world.anthropic}", api-key: none, chat.model: scripted}
+    openai: {base-url: "${world.openai}/v1", api-key: none, chat.model: scripted}
+    model: {embedding: none, image: none, moderation: none, audio: {speech: none, transcription: none}}
+  http.clients.imperative.factory: jdk
   mvc.problemdetails.enabled: true
   jackson:
     deserialization.accept-float-as-int: false
@@ -47,3 +65,33 @@ spring:
     repositories.enabled: false
 
 agent.resilience.store.type: redis
+
+---
+# Only these two profiles send anything off the machine.
+spring:
+  config.activate.on-profile: anthropic
+  ai.anthropic:
+    base-url: https://api.anthropic.com
+    api-key: ${ANTHROPIC_API_KEY:}
+    chat.model: claude-haiku-4-5
+
+agent.resilience.chat.models:
+  - {bean: anthropicChatModel, domain: claude}
+
+---
+spring:
+  config.activate.on-profile: openai
+  ai.openai:
+    base-url: https://api.openai.com/v1
+    api-key: ${OPENAI_API_KEY:}
+    chat.model: gpt-5-mini
+
+agent.resilience.chat.models:
+  - {bean: openAiChatModel, domain: gpt}
+
+---
+spring.config.activate.on-profile: anthropic & openai
+
+agent.resilience.chat.models:
+  - {bean: anthropicChatModel, domain: claude}
+  - {bean: openAiChatModel, domain: gpt}

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class QuoteCheckTest {
   @TempDir static Path directory;
@@ -37,6 +38,8 @@ class QuoteCheckTest {
             Sample.storeIn(directory),
             "--agent.resilience.defaults.breaker.enabled=false",
             "--agent.resilience.defaults.retry.initial-delay=1ms",
+            "--agent.resilience.domains.claude.retry.initial-delay=1ms",
+            "--agent.resilience.domains.gpt.retry.initial-delay=1ms",
             "--agent.resilience.domains.orders.idempotency.settle=50ms");
     world = sample.world();
   }
@@ -48,7 +51,8 @@ class QuoteCheckTest {
 
   @AfterEach
   void heal() {
-    Stream.of(world.catalog(), world.stock(), world.orders()).forEach(Service::heal);
+    Stream.of(world.catalog(), world.stock(), world.orders(), world.anthropic(), world.openAi())
+        .forEach(Service::heal);
   }
 
   static String quote(String id, String sku, int quantity, long cents) {
@@ -126,6 +130,55 @@ class QuoteCheckTest {
     assertThat(world.ordersFor("dark")).containsExactly(new Order(number, "dark"));
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "NO_CREDIT, 100, POST 400, 3, 3",
+    "DOWN, 100, POST 503, 9, 3",
+    "LOSE_REPLY, 2, POST reply lost, 2, 0",
+    "BAD_ANSWER, 3, POST 200, 4, 0"
+  })
+  void aQuoteIsOrderedOnceWhateverTheFirstModelDoes(
+      Fault fault, int requests, String answer, long answers, long toTheSecond) {
+    String id = fault.name().replace('_', '-');
+    long first = count(world.anthropic(), answer);
+    long second = count(world.openAi(), "POST 200");
+    long prices = count(world.catalog(), "GET 200");
+    world.anthropic().fail(fault, requests);
+
+    assertThat(sample.check(quote(id, "NUT-M8", 1, 12)).status()).isEqualTo(200);
+
+    assertThat(count(world.anthropic(), answer) - first).isEqualTo(answers);
+    assertThat(count(world.openAi(), "POST 200") - second).isEqualTo(toTheSecond);
+    assertThat(count(world.catalog(), "GET 200") - prices).isEqualTo(1);
+    assertThat(world.ordersFor(id)).hasSize(1);
+  }
+
+  private static long count(Service service, String answer) {
+    return service.counts().getOrDefault(answer, 0L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"/quotes/check", "/quotes/explain"})
+  void withNoModelLeftItIsUnavailableAndOrdersNothing(String path) {
+    world.anthropic().fail(Fault.NO_CREDIT, 100);
+    world.openAi().fail(Fault.NO_CREDIT, 100);
+
+    assertThat(sample.send("POST", path, quote("broke", "NUT-M8", 1, 12)).status()).isEqualTo(503);
+    assertThat(world.ordersFor("broke")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 100})
+  void eitherProviderStreamsAnExplanation(int requestsWithNoCredit) {
+    long before = count(world.openAi(), "POST 200");
+    world.anthropic().fail(Fault.NO_CREDIT, requestsWithNoCredit);
+
+    assertThat(sample.send("POST", "/quotes/explain", quote("words", "NUT-M8", 1, 13)).text())
+        .isEqualTo("NUT-M8 is above its list price of 12 cents.");
+    assertThat(count(world.openAi(), "POST 200") - before)
+        .isEqualTo(Math.min(3, requestsWithNoCredit));
+  }
+
   static Stream<String> badQuotes() {
     String line = "{\"sku\":\"NUT-M8\",\"quantity\":1,\"cents\":1}";
     String many =
@@ -179,6 +232,7 @@ class QuoteCheckTest {
   @ParameterizedTest
   @CsvSource({
     "bank?fault=DOWN&requests=1, 404",
+    "stock?fault=NO_CREDIT&requests=1, 400",
     "stock?fault=FIRE&requests=1, 400",
     "stock?fault=DOWN&requests=-1, 400"
   })

@@ -1,6 +1,7 @@
 package dev.agentresilience.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.sample.world.World;
@@ -61,17 +62,35 @@ class StartUpTest {
     }
   }
 
+  @Test
+  void aRealProvidersProfileNeedsAKeyAndThenUsesThatProviderAlone() {
+    String profile = "--spring.profiles.active=openai";
+    String onLoopback = "--spring.ai.openai.base-url=${world.openai}/v1";
+    String store = Sample.storeIn(directory);
+
+    assertThatThrownBy(() -> new Sample(profile, onLoopback, store, "--OPENAI_API_KEY="))
+        .hasMessageContaining("needs a key in the environment variable OPENAI_API_KEY");
+    try (Sample sample = new Sample(profile, onLoopback, store, "--OPENAI_API_KEY=test")) {
+      assertThat(sample.world().anthropic().counts()).isEmpty();
+      assertThat(sample.world().openAi().counts()).isEqualTo(Map.of("POST 200", 3L));
+    }
+  }
+
   private static void ordersOnceOverTwoStarts(
       CapturedOutput output, String store, String... arguments) {
     String number;
     try (Sample first = new Sample(arguments)) {
       World world = first.world();
       assertThat(world.catalog().counts()).isEqualTo(Map.of("GET 503", 4L, "GET 200", 2L));
+      assertThat(world.anthropic().counts()).isEqualTo(Map.of("POST 503", 4L, "POST 200", 2L));
+      assertThat(world.openAi().counts()).isEqualTo(Map.of("POST 200", 1L));
       assertThat(world.stock().counts()).isEqualTo(Map.of("GET 429", 1L, "GET 200", 3L));
       assertThat(world.orders().counts()).isEqualTo(Map.of("POST reply lost", 1L, "GET 200", 1L));
       assertThat(world.ordersFor("Q-1001")).hasSize(1);
       number = world.ordersFor("Q-1001").get(0).number();
       assertThat(output.getOut())
+          .containsPattern("claude +3 +3 +0 +0 +4 x POST 503, 2 x POST 200")
+          .containsPattern("gpt +1 +0 +0 +0 +1 x POST 200")
           .containsPattern("price +3 +3 +1 +0 +4 x GET 503, 2 x GET 200")
           .containsPattern("unitsInStock +3 +1 +0 +0 +1 x GET 429, 3 x GET 200")
           .containsPattern("placeOrder +1 +0 +0 +0 +1 x POST reply lost, 1 x GET 200")

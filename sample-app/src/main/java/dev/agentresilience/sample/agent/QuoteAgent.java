@@ -1,48 +1,63 @@
 package dev.agentresilience.sample.agent;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentRun;
-import java.util.ArrayList;
-import java.util.List;
+import dev.agentresilience.TransientToolException;
+import dev.agentresilience.springai.RepairAdvisor;
+import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.stereotype.Component;
-import org.springframework.web.client.HttpClientErrorException;
+import reactor.core.publisher.Flux;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Orders a quote if no price is above the list and everything is in stock. It has no retry logic.
+ * Has a model check a quote with the tools, and orders it if there is no objection. It has no logic
+ * for retries, and does not know that there are two providers.
  */
 @Component
 public class QuoteAgent {
+  private static final String TASK =
+      """
+      You check a supplier's quote, which the user gives as JSON. Look up each article's list price,
+      and the stock of each that is known. Object to an unknown article, to cents above the list
+      price, and to a quantity above the stock. If a tool fails, leave that article unchecked.""";
+
+  private static final RepairAdvisor REPAIR = RepairAdvisor.of(Assessment.class);
+
   private final AgentResilience resilience;
   private final QuoteTools tools;
+  private final ChatClient chat;
+  private final JsonMapper json;
 
-  QuoteAgent(AgentResilience resilience, QuoteTools tools) {
+  QuoteAgent(
+      AgentResilience resilience, QuoteTools tools, ChatClient.Builder chat, JsonMapper json) {
     this.resilience = resilience;
     this.tools = tools;
+    this.chat = chat.defaultSystem(TASK).defaultTools(tools).build();
+    this.json = json;
   }
 
   public Verdict check(Quote quote) {
     // The calls of a run share one deadline and one budget of retries.
     try (AgentRun ignored = resilience.openRun("quote-" + quote.id())) {
-      List<String> objections = new ArrayList<>();
-      List<String> cachedPrices = new ArrayList<>();
-      for (Quote.Line line : quote.lines()) {
-        try {
-          Price list = tools.price(line.sku());
-          if (list.cached()) {
-            cachedPrices.add(line.sku());
-          }
-          if (line.cents() > list.cents()) {
-            objections.add(line.sku() + " is above its list price of " + list.cents() + " cents");
-          }
-          if (tools.unitsInStock(line.sku()) < line.quantity()) {
-            objections.add(line.sku() + " is short in stock");
-          }
-        } catch (HttpClientErrorException.NotFound unknown) {
-          objections.add(line.sku() + " is not a known article");
-        }
+      Assessment found =
+          requireNonNull(ask(quote).advisors(REPAIR).call().entity(Assessment.class));
+      if (!found.unchecked().isEmpty()) {
+        throw new TransientToolException("Some articles could not be checked.");
       }
-      return new Verdict(
-          objections, cachedPrices, objections.isEmpty() ? tools.placeOrder(quote) : null);
+      // The order is for the quote as it came in, not as a model would repeat it.
+      Order order = found.objections().isEmpty() ? tools.placeOrder(quote) : null;
+      return new Verdict(found.objections(), found.cachedPrices(), order);
     }
+  }
+
+  /** The same check in the model's words, as they come. It orders nothing. */
+  public Flux<String> explain(Quote quote) {
+    return ask(quote).stream().content();
+  }
+
+  private ChatClient.ChatClientRequestSpec ask(Quote quote) {
+    return chat.prompt().user(json.writeValueAsString(quote));
   }
 }

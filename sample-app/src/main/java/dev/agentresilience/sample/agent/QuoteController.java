@@ -1,5 +1,7 @@
 package dev.agentresilience.sample.agent;
 
+import com.anthropic.errors.AnthropicException;
+import com.openai.errors.OpenAIException;
 import dev.agentresilience.AgentToolException;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.OutcomeUnknownException;
@@ -11,6 +13,7 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestClientException;
+import reactor.core.publisher.Flux;
 
 /** Takes quotes, and tells the caller whether to fix one, try again later, or wait. */
 @RestController
@@ -24,6 +27,11 @@ class QuoteController {
   @PostMapping("/quotes/check")
   Verdict check(@RequestBody Quote quote) {
     return agent.check(quote);
+  }
+
+  @PostMapping(path = "/quotes/explain", produces = "text/plain;charset=UTF-8")
+  Flux<String> explain(@RequestBody Quote quote) {
+    return agent.explain(quote);
   }
 
   @ExceptionHandler
@@ -48,7 +56,12 @@ class QuoteController {
         "The order may have been placed. Send the same quote again to find out");
   }
 
-  @ExceptionHandler({AgentToolException.class, RestClientException.class})
+  @ExceptionHandler({
+    AgentToolException.class,
+    RestClientException.class,
+    AnthropicException.class,
+    OpenAIException.class
+  })
   ProblemDetail unavailable() {
     return ProblemDetail.forStatusAndDetail(
         HttpStatus.SERVICE_UNAVAILABLE,

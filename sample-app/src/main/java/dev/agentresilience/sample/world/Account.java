@@ -24,6 +24,9 @@ final class Account {
 
   String of(Verdict verdict) {
     List<String> lines = new ArrayList<>(List.of(table()));
+    if (calls(Tags.of("domain", "claude", "outcome", "failure")) > 0) {
+      lines.add("While claude was down, gpt carried the conversation on.");
+    }
     verdict
         .cachedPrices()
         .forEach(sku -> lines.add("The price of " + sku + " fell back to the cache."));
@@ -59,18 +62,24 @@ final class Account {
 
   private String table() {
     return ROW.formatted("tool", "calls", "retried", "fell back", "replayed", "its service counted")
+        + row("claude", Tags.of("domain", "claude"), world.anthropic())
+        + row("gpt", Tags.of("domain", "gpt"), world.openAi())
         + row("price", world.catalog())
         + row("unitsInStock", world.stock())
         + row("placeOrder", world.orders());
   }
 
   private String row(String tool, Service service) {
-    long calls = calls(Tags.of("tool", tool));
-    long replayed = calls(Tags.of("tool", tool, "outcome", "replayed"));
-    long rejected = calls(Tags.of("tool", tool, "outcome", "rejected"));
+    return row(tool, Tags.of("tool", tool), service);
+  }
+
+  private String row(String name, Tags own, Service service) {
+    long calls = calls(own);
+    long replayed = calls(own.and("outcome", "replayed"));
+    long rejected = calls(own.and("outcome", "rejected"));
     long attempts =
         (long)
-            meters.find("agent.tool.attempts").tag("tool", tool).counters().stream()
+            meters.find("agent.tool.attempts").tags(own).counters().stream()
                 .mapToDouble(Counter::count)
                 .sum();
     long retried = Math.max(0, attempts - (calls - replayed - rejected));
@@ -79,10 +88,10 @@ final class Account {
             .map(answer -> answer.getValue() + " x " + answer.getKey())
             .collect(Collectors.joining(", "));
     return ROW.formatted(
-        tool,
+        name,
         calls,
         retried,
-        calls(Tags.of("tool", tool, "outcome", "fallback")),
+        calls(own.and("outcome", "fallback")),
         replayed,
         counted.isEmpty() ? "no request" : counted);
   }

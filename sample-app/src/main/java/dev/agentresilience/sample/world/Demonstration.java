@@ -1,5 +1,7 @@
 package dev.agentresilience.sample.world;
 
+import com.anthropic.errors.AnthropicException;
+import com.openai.errors.OpenAIException;
 import dev.agentresilience.AgentToolException;
 import dev.agentresilience.sample.agent.Quote;
 import dev.agentresilience.sample.agent.QuoteAgent;
@@ -34,21 +36,28 @@ class Demonstration implements ApplicationRunner {
         JsonMapper.shared()
             .readValue(new ClassPathResource("quote.json").getContentAsByteArray(), Quote.class);
     System.out.printf(
-        "%nChecking quote %s. The catalog will fail 4 requests, the stock service will%nthrottle 1, and the order service will lose 1 reply.%n%n",
-        quote.id());
+        "%nChecking quote %s. The catalog will fail 4 requests, the stock service will%nthrottle 1, and the order service will lose 1 reply.%n%s%n%n",
+        quote.id(),
+        environment.matchesProfiles("anthropic", "openai")
+            ? "The model is a real provider's."
+            : "The two models are scripted, on loopback, and the first will fail 4 requests.");
+    world.anthropic().fail(Fault.DOWN, 4);
     world.catalog().fail(Fault.DOWN, 4);
     world.stock().fail(Fault.THROTTLE, 1);
     world.orders().fail(Fault.LOSE_REPLY, 1);
     String text;
     try {
       text = account.of(agent.check(quote));
-    } catch (AgentToolException | RestClientException failure) {
+    } catch (AgentToolException
+        | RestClientException
+        | AnthropicException
+        | OpenAIException failure) {
       text = account.of(failure);
     } finally {
       world.services().values().forEach(Service::heal);
     }
     System.out.printf(
-        "%n%s%n%nServing http://127.0.0.1:%s until Ctrl-C:%n  POST /quotes/check   GET /world   GET /actuator/{health,metrics,agentresilience}%n",
+        "%n%s%n%nServing http://127.0.0.1:%s until Ctrl-C:%n  POST /quotes/{check,explain}   GET /world   GET /actuator/{health,metrics,agentresilience}%n",
         text, environment.getProperty("local.server.port"));
   }
 }

@@ -6,22 +6,22 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.json.JsonMapper;
 
 /** A real HTTP server on loopback that fails on demand and counts what reaches it. */
 public final class Service implements AutoCloseable {
   private final HttpServer server;
-  private final Function<HttpExchange, Reply> work;
+  private final Work work;
   private final Map<String, Long> answers = new LinkedHashMap<>();
   private Fault fault = Fault.DOWN;
   private int faultsLeft;
 
   /** The work is done for one request at a time. */
-  Service(String path, Function<HttpExchange, Reply> work) throws IOException {
+  Service(String path, Work work) throws IOException {
     this.work = work;
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext(path, this::handle);
@@ -30,6 +30,10 @@ public final class Service implements AutoCloseable {
 
   URI url() {
     return URI.create("http://127.0.0.1:" + server.getAddress().getPort());
+  }
+
+  Set<Fault> faults() {
+    return work.faults();
   }
 
   /** Applies the fault to the next requests, in place of any earlier one. */
@@ -53,34 +57,27 @@ public final class Service implements AutoCloseable {
       if (reply == null) {
         return;
       }
-      if (reply.equals(Reply.TOO_MANY)) {
-        exchange.getResponseHeaders().set("Retry-After", "1");
+      reply.headers().forEach(exchange.getResponseHeaders()::set);
+      exchange.sendResponseHeaders(reply.status(), 0);
+      for (String part : reply.body()) {
+        exchange.getResponseBody().write(part.getBytes(StandardCharsets.UTF_8));
+        exchange.getResponseBody().flush();
       }
-      byte[] body = JsonMapper.shared().writeValueAsBytes(reply.body());
-      exchange.getResponseHeaders().set("Content-Type", "application/json");
-      exchange.sendResponseHeaders(reply.status(), body.length);
-      exchange.getResponseBody().write(body);
     }
   }
 
   /** Null for a reply that is lost. */
-  private synchronized @Nullable Reply serve(HttpExchange exchange) {
-    Reply reply = faultsLeft > 0 ? misbehave(exchange) : work.apply(exchange);
+  private synchronized @Nullable Reply serve(HttpExchange exchange) throws IOException {
+    Reply reply = faultsLeft > 0 ? misbehave(exchange) : work.answer(exchange);
     String answer = reply == null ? "reply lost" : Integer.toString(reply.status());
     answers.merge(exchange.getRequestMethod() + " " + answer, 1L, Long::sum);
     return reply;
   }
 
-  private @Nullable Reply misbehave(HttpExchange exchange) {
+  private @Nullable Reply misbehave(HttpExchange exchange) throws IOException {
     faultsLeft--;
-    return switch (fault) {
-      case DOWN -> Reply.DOWN;
-      case THROTTLE -> Reply.TOO_MANY;
-      case LOSE_REPLY -> {
-        Reply unused = work.apply(exchange);
-        yield null;
-      }
-    };
+    Reply reply = work.answer(exchange, fault);
+    return fault == Fault.LOSE_REPLY ? null : reply;
   }
 
   @Override

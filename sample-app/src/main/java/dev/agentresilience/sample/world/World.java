@@ -3,6 +3,7 @@ package dev.agentresilience.sample.world;
 import com.sun.net.httpserver.HttpExchange;
 import dev.agentresilience.sample.agent.Order;
 import dev.agentresilience.sample.agent.Quote;
+import dev.agentresilience.sample.provider.Provider;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -15,7 +16,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The three services. They keep nothing over a restart, and de-duplicate no order. */
+/**
+ * The three services and the two providers of models. They keep nothing over a restart, and
+ * de-duplicate no order.
+ */
 public final class World implements AutoCloseable {
   private static final Map<String, Long> CENTS =
       Map.of("BOLT-M8", 40L, "NUT-M8", 12L, "WASHER-M8", 5L, "HINGE-80", 350L);
@@ -29,6 +33,8 @@ public final class World implements AutoCloseable {
   private final Service catalog;
   private final Service stock;
   private final Service orders;
+  private final Service anthropic;
+  private final Service openAi;
 
   World() throws IOException {
     catalog = new Service("/prices/", request -> Reply.of(CENTS.get(lastSegment(request))));
@@ -40,6 +46,8 @@ public final class World implements AutoCloseable {
                 request.getRequestMethod().equals("POST")
                     ? place(request)
                     : Reply.of(ordersFor(lastSegment(request))));
+    anthropic = new Service("/v1/messages", new ProviderWork(Provider.anthropic()));
+    openAi = new Service("/v1/chat/completions", new ProviderWork(Provider.openAi()));
   }
 
   public Service catalog() {
@@ -54,8 +62,27 @@ public final class World implements AutoCloseable {
     return orders;
   }
 
+  public Service anthropic() {
+    return anthropic;
+  }
+
+  public Service openAi() {
+    return openAi;
+  }
+
   Map<String, Service> services() {
-    return new TreeMap<>(Map.of("catalog", catalog, "stock", stock, "orders", orders));
+    return new TreeMap<>(
+        Map.of(
+            "catalog",
+            catalog,
+            "stock",
+            stock,
+            "orders",
+            orders,
+            "anthropic",
+            anthropic,
+            "openai",
+            openAi));
   }
 
   /** The orders that were really placed for a quote since the start. */
@@ -75,13 +102,13 @@ public final class World implements AutoCloseable {
 
   private Reply place(HttpExchange request) {
     if (placed.size() >= MAX_ORDERS) {
-      return new Reply(403, "the order book is full");
+      return Reply.json(403, "the order book is full");
     }
     Quote quote = JsonMapper.shared().readValue(request.getRequestBody(), Quote.class);
     // Random, so that a number from before a restart is not given out again.
     Order order = new Order("PO-%08X".formatted(ThreadLocalRandom.current().nextInt()), quote.id());
     placed.add(order);
-    return new Reply(201, order);
+    return Reply.json(201, order);
   }
 
   private static String lastSegment(HttpExchange request) {

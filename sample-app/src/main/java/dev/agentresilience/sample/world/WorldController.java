@@ -36,6 +36,10 @@ class WorldController {
     if (requests < 0) {
       throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "The requests must be 0 or more");
     }
+    if (!service.faults().contains(fault)) {
+      throw new ResponseStatusException(
+          HttpStatus.BAD_REQUEST, "The faults of this service are " + service.faults());
+    }
     service.fail(fault, requests);
   }
 }
