@@ -1,0 +1,80 @@
+package dev.agentresilience.springai;
+
+import static dev.agentresilience.testing.ModelReply.drop;
+import static dev.agentresilience.testing.ModelReply.text;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
+import dev.agentresilience.testing.ModelProvider;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.ai.chat.model.ChatModel;
+import org.springframework.ai.model.tool.autoconfigure.ToolCallingAutoConfiguration;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+
+/** Most applications have the jars of one provider, so the other's must not be linked. */
+class OneProviderTest {
+  @AutoClose private final ModelProvider provider = new ModelProvider();
+
+  @ParameterizedTest
+  @CsvSource({
+    "openai, anthropic.autoconfigure.AnthropicChatAutoConfiguration",
+    "anthropic, openai.autoconfigure.OpenAiChatAutoConfiguration"
+  })
+  void aModelIsGuardedWithoutTheJarsOf(String absent, String configuration) throws Exception {
+    List<URL> jars = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!new File(entry).getName().matches(".*(" + absent + "|ai-retry|mcp|langchain4j).*")) {
+        jars.add(new File(entry).toURI().toURL());
+      }
+    }
+    provider.answer(drop(), text("Hello"), drop(), text("again"));
+    ClassLoader original = Thread.currentThread().getContextClassLoader();
+    try (URLClassLoader loader =
+        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      Thread.currentThread().setContextClassLoader(loader);
+
+      Object answers =
+          loader
+              .loadClass(Application.class.getName())
+              .getMethod("run", Class.class, String[].class)
+              .invoke(
+                  null,
+                  loader.loadClass("org.springframework.ai.model." + configuration),
+                  provider.properties());
+
+      assertThat(answers).isEqualTo(List.of("GuardedChatModel", "Hello", "again"));
+    } finally {
+      Thread.currentThread().setContextClassLoader(original);
+    }
+  }
+
+  @ImportAutoConfiguration({
+    AgentResilienceAutoConfiguration.class,
+    ToolCallingAutoConfiguration.class
+  })
+  public static class Application {
+    public static List<String> run(Class<?> model, String[] properties) {
+      try (AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext()) {
+        TestPropertyValues.of(properties)
+            .and("agent.resilience.domains.model.retry.initial-delay=1ms")
+            .applyTo(context);
+        context.register(Application.class, model);
+        context.refresh();
+        ChatModel chat = context.getBean(ChatModel.class);
+        return List.of(
+            chat.getClass().getSimpleName(),
+            chat.call("Hi"),
+            chat.stream("Hi").reduce(String::concat).block());
+      }
+    }
+  }
+}
