@@ -87,12 +87,16 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
         effects.unknownCount().startPolling();
       }
     }
+    if (stores.type() != StoreSettings.StoreType.MEMORY) {
+      engine.pauses().start(settings.schedulerEnabled());
+    }
     running = true;
   }
 
   @Override
   public void stop() {
     engine.shutdown().drain(settings.shutdownGrace());
+    engine.pauses().stop();
     stores.applicationStopped(true);
     running = false;
   }

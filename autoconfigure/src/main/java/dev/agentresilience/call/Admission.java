@@ -39,6 +39,9 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   private Step passBreaker(boolean mayShare, boolean hasAllElse) {
+    if (call.domain().pause.pause() != null) {
+      return refuse(Rejections.paused(call));
+    }
     Breaker breaker = call.domain().breaker;
     long outersProbe = breaker.isOpen() ? probeOfEnclosingAttempt() : Breaker.REFUSED;
     ticketIsBorrowed = outersProbe != Breaker.REFUSED;
@@ -84,6 +87,7 @@ abstract class Admission extends Watchdog.Watched {
     }
     queued = true;
     return call.waitFor(
+        "bulkhead",
         permits.queue(call.longestWait()),
         (taken, cancelled) -> {
           if (Boolean.TRUE.equals(taken)) {
@@ -127,6 +131,7 @@ abstract class Admission extends Watchdog.Watched {
     }
     long asked = call.engine().time.nanos();
     return call.waitFor(
+        "quota",
         quota.acquire(call.inputTokens(), call.work.outputTokens(), call.longestWait()),
         (granted, failure) -> {
           if (granted == null) {
@@ -142,7 +147,9 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   private Step afterWaiting() {
-    return call.domain().breaker.isCurrent(ticket) ? admitted() : passBreaker(false, true);
+    return call.domain().breaker.isCurrent(ticket) && call.domain().pause.pause() == null
+        ? admitted()
+        : passBreaker(false, true);
   }
 
   final boolean hadToQueue() {

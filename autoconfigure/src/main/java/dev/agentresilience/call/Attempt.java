@@ -272,6 +272,7 @@ final class Attempt extends Admission implements Step, Frame {
   }
 
   private Step conclude(@Nullable Object value, @Nullable Setback setback) {
+    Spans.attemptEnded(this, setback);
     if (code.isBody()) {
       Accounting.afterBody(this, setback);
     }

@@ -242,6 +242,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   }
 
   private Step close(Outcome outcome, @Nullable String cause) {
+    Spans.callEnded(this, outcome);
     tool.meters.called(
         outcome, (isPlain() && answered >= 0 ? answered : engine().time.nanos()) - started);
     Extras more = extras;
@@ -294,7 +295,8 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   }
 
   /** A wait that the caller's leaving ends, and the shutdown too unless a running body needs it. */
-  <T> Step waitFor(CompletableFuture<T> wait, Await.Next<T> next) {
+  <T> Step waitFor(String what, CompletableFuture<T> wait, Await.Next<T> next) {
+    Spans.waitBegins(this, what, wait);
     if (parent == null) {
       engine().shutdown.cancelAtShutdown(wait);
     }

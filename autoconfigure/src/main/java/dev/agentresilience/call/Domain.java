@@ -2,6 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.domain.DomainSettings;
+import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.Permits;
 import dev.agentresilience.domain.Policies;
 import dev.agentresilience.domain.Retries;
@@ -26,16 +27,23 @@ public final class Domain {
   final Breaker breaker;
   final Permits permits;
   final Quota quota;
+  final Pauses.Switch pause;
   final long attemptNanos;
   final long totalNanos;
   final boolean isolated;
 
   private final Map<String, Boolean> declaredByCallee = new ConcurrentHashMap<>();
 
-  Domain(String name, DomainDefinition definition, Policies policies, Quota quota) {
+  Domain(
+      String name,
+      DomainDefinition definition,
+      Policies policies,
+      Quota quota,
+      Pauses.Switch pause) {
     this.name = name;
     this.definition = definition;
     this.quota = quota;
+    this.pause = pause;
     settings = definition.calls();
     retries = policies.retries();
     budget = policies.budget();
@@ -60,6 +68,10 @@ public final class Domain {
 
   public Quota quota() {
     return quota;
+  }
+
+  public Pauses.Switch pauseSwitch() {
+    return pause;
   }
 
   /** The domains that this one's tools have called although its {@code calls} lacks them. */

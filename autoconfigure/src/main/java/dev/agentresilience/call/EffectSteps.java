@@ -87,6 +87,7 @@ final class EffectSteps {
     long wait = Math.min(pollNanos, left);
     pollNanos = Math.min(LONGEST_POLL_NANOS, pollNanos * 3 / 2);
     return call.waitFor(
+        "a call with the same key",
         call.engine().time.sleep(wait),
         (woken, cancelled) ->
             cancelled == null

@@ -3,10 +3,12 @@ package dev.agentresilience.call;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.quota.Quotas;
+import dev.agentresilience.run.RecentRuns;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -34,6 +36,7 @@ public final class Engine implements AutoCloseable {
 
   private final PolicyRegistry policies;
   private final Quotas quotas;
+  private final RecentRuns recentRuns;
   private final Map<String, Domain> domains = new ConcurrentHashMap<>();
 
   /**
@@ -65,6 +68,7 @@ public final class Engine implements AutoCloseable {
     meters = parts.meters();
     observations = parts.observations();
     scopes = new Scopes(parts.scope());
+    recentRuns = new RecentRuns(time);
     watchdog = new Watchdog(time);
     shutdown = new Shutdown(time, () -> watchdog.watched() + effects.underWay());
     FrameAccessor.register();
@@ -79,7 +83,8 @@ public final class Engine implements AutoCloseable {
                 name,
                 definition,
                 policies.create(name, definition.calls()),
-                quotas.create(name, definition.quota())));
+                quotas.create(name, definition.quota()),
+                pauses().ofDomain(canonical)));
   }
 
   Domain domain(String name) {
@@ -114,6 +119,14 @@ public final class Engine implements AutoCloseable {
 
   public AgentResilience agentResilience() {
     return new DefaultAgentResilience(this);
+  }
+
+  public Pauses pauses() {
+    return policies.pauses();
+  }
+
+  public RecentRuns recentRuns() {
+    return recentRuns;
   }
 
   public Shutdown shutdown() {

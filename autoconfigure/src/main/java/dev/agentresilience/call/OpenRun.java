@@ -23,6 +23,7 @@ final class OpenRun implements AgentRun, Frame {
     replaced = Current.get();
     run = new Run(id, engine.runSettings, engine.time.nanos(), outer == null ? null : outer.run());
     scopeAtOpening = engine.scopes.current(outer);
+    run.recordIn(engine.recentRuns().open(id, scopeAtOpening));
   }
 
   static OpenRun open(Engine engine, String id) {

@@ -88,6 +88,7 @@ final class Recovery {
                 setback.verdict().cause(),
                 TimeUnit.NANOSECONDS.toMillis(delay)));
     return call.waitFor(
+        "backoff",
         call.engine().time.sleep(delay),
         (woken, cancelled) -> {
           if (cancelled != null) {

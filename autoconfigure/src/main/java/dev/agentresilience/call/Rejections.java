@@ -37,6 +37,10 @@ final class Rejections {
             "the bulkhead of domain " + call.domain().name + " is full");
   }
 
+  static CallRejectedException paused(Call call) {
+    return of(call, RejectionReason.PAUSED, "an operator has paused domain " + call.domain().name);
+  }
+
   static CallRejectedException deadline(Call call) {
     return of(call, RejectionReason.DEADLINE, "its deadline has passed");
   }

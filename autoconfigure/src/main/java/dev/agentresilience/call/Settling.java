@@ -72,6 +72,7 @@ final class Settling {
     }
     long nap = running ? NAP_WHILE_RUNNING : Math.min(wait, LONGEST_NAP);
     return call.waitFor(
+        "settle",
         call.engine().time.sleep(nap),
         (woken, cancelled) ->
             cancelled != null

@@ -28,6 +28,7 @@ public final class PolicyRegistry implements AutoCloseable {
   private final DoubleSupplier random;
   private final MeterRegistry meters;
   private final RecordStore store;
+  private final Pauses pauses;
   private volatile ObjIntConsumer<String> breakerListener = (domain, openings) -> {};
 
   public PolicyRegistry(
@@ -36,6 +37,7 @@ public final class PolicyRegistry implements AutoCloseable {
     this.random = random;
     this.meters = meters;
     this.store = store;
+    pauses = new Pauses(store, time);
     TaggedRetryMetrics.ofRetryRegistry(retries).bindTo(meters);
     TaggedCircuitBreakerMetrics.ofCircuitBreakerRegistry(breakers).bindTo(meters);
     TaggedBulkheadMetrics.ofBulkheadRegistry(bulkheads).bindTo(meters);
@@ -80,8 +82,13 @@ public final class PolicyRegistry implements AutoCloseable {
     return policies;
   }
 
+  public Pauses pauses() {
+    return pauses;
+  }
+
   @Override
   public void close() {
+    pauses.stop();
     shared.forEach(FleetBreaker::stop);
   }
 }

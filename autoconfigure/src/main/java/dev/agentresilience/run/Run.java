@@ -18,6 +18,7 @@ public final class Run {
   private final AtomicLong tokens = new AtomicLong();
   private final Map<FailedCall, Integer> failures = new LinkedHashMap<>();
   private volatile boolean anyFailure;
+  private volatile @Nullable Timeline timeline;
 
   /**
    * Starts the budgets.
@@ -34,6 +35,14 @@ public final class Run {
 
   public @Nullable String id() {
     return id;
+  }
+
+  public void recordIn(@Nullable Timeline steps) {
+    timeline = steps;
+  }
+
+  public @Nullable Timeline timeline() {
+    return timeline;
   }
 
   public long deadline() {

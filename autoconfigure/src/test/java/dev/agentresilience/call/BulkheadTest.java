@@ -136,11 +136,12 @@ class BulkheadTest {
     time.advance(Duration.ofMillis(200));
     await().until(() -> permits().queued() == 2);
 
+    app.domainNamed("service").policies().budget().spend();
     ahead.completeExceptionally(new IllegalStateException());
 
     calls.forEach(
         call -> assertThatThrownBy(() -> outcomeOf(call)).isInstanceOf(IOException.class));
-    assertThat(first.runs() + second.runs()).isEqualTo(3);
+    assertThat(first.runs() + second.runs()).isEqualTo(2);
     assertThat(permits().available()).isEqualTo(1);
   }
 }

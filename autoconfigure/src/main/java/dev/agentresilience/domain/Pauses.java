@@ -1,0 +1,173 @@
+package dev.agentresilience.domain;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.Turns;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.json.JsonWriteFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * What operators have paused. One record holds it for all processes, so one read a second keeps
+ * each up to date. While the store is unreachable a process keeps what it last read.
+ */
+public final class Pauses {
+  private static final int VERSION = 1;
+  private static final RecordKey KEY = new RecordKey("pauses", "all");
+  private static final long POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final JsonMapper JSON =
+      JsonMapper.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
+
+  /** Who paused something, and when. */
+  public record Pause(String by, Instant since) {}
+
+  private record Stored(int v, @Nullable Map<String, Pause> paused) {}
+
+  /** The pause of one domain or task. */
+  public final class Switch {
+    private final String name;
+    private volatile @Nullable Pause pause;
+
+    private Switch(String name) {
+      this.name = name;
+    }
+
+    /** Null while it is not paused. */
+    public @Nullable Pause pause() {
+      return pause;
+    }
+
+    /**
+     * Stores the decision, and waits for that.
+     *
+     * @throws StoreUnavailableException if the store cannot be reached
+     */
+    public void set(boolean paused, String by) {
+      try {
+        turns
+            .take(() -> store.get(KEY).thenCompose(seen -> change(seen, name, paused ? by : null)))
+            .join();
+      } catch (CompletionException failed) {
+        throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
+      }
+    }
+  }
+
+  private final RecordStore store;
+  private final Timekeeper time;
+  private final Map<String, Switch> switches = new HashMap<>();
+
+  /** One operation at a time, so that an older reply never undoes a newer one. */
+  private final Turns turns = new Turns();
+
+  private Map<String, Pause> known = Map.of();
+  private @Nullable Object polling;
+
+  Pauses(RecordStore store, Timekeeper time) {
+    this.store = store;
+    this.time = time;
+  }
+
+  public Switch ofDomain(String canonicalName) {
+    return switchOf("domain/" + canonicalName);
+  }
+
+  public Switch ofTask(String canonicalName) {
+    return switchOf("task/" + canonicalName);
+  }
+
+  private synchronized Switch switchOf(String name) {
+    Switch found = switches.computeIfAbsent(name, Switch::new);
+    found.pause = known.get(name);
+    return found;
+  }
+
+  /** Reads the record and waits for that, so that a restart lets no paused call through. */
+  public void start(boolean keepReading) {
+    read().join();
+    if (keepReading) {
+      Object round = new Object();
+      synchronized (this) {
+        polling = round;
+      }
+      pollSoon(round);
+    }
+  }
+
+  public synchronized void stop() {
+    polling = null;
+  }
+
+  private synchronized void pollSoon(Object round) {
+    if (round.equals(polling)) {
+      time.schedule(POLL_NANOS, () -> read().thenRun(() -> pollSoon(round)));
+    }
+  }
+
+  private CompletableFuture<Boolean> read() {
+    return turns
+        .take(() -> store.get(KEY).thenApply(this::follow))
+        .handle((paused, unreadable) -> unreadable == null);
+  }
+
+  private CompletableFuture<Map<String, Pause>> change(
+      Reply seen, String name, @Nullable String by) {
+    Map<String, Pause> paused = new TreeMap<>(follow(seen));
+    if (paused.containsKey(name) == (by != null)) {
+      return completedFuture(paused);
+    }
+    if (by == null) {
+      paused.remove(name);
+    } else {
+      paused.put(name, new Pause(by, Instant.ofEpochMilli(seen.now())));
+    }
+    Write write =
+        new Write(
+            UUID.randomUUID().toString(),
+            JSON.writeValueAsString(new Stored(VERSION, paused)),
+            null,
+            null);
+    StoredRecord current = seen.current();
+    return (current == null
+            ? store.putIfAbsent(KEY, write)
+            : store.compareAndSet(KEY, current.revision(), write))
+        .thenCompose(
+            reply -> reply.written() ? completedFuture(follow(reply)) : change(reply, name, by));
+  }
+
+  private synchronized Map<String, Pause> follow(Reply reply) {
+    StoredRecord current = reply.current();
+    known = current == null ? Map.of() : parse(current.json());
+    switches.values().forEach(each -> each.pause = known.get(each.name));
+    return known;
+  }
+
+  private static Map<String, Pause> parse(String json) {
+    String unfit = "The record of pauses is damaged, or of a newer version";
+    try {
+      Stored stored = JSON.readValue(json, Stored.class);
+      if (stored == null || stored.v() != VERSION || stored.paused() == null) {
+        throw new IllegalStateException(unfit);
+      }
+      return stored.paused();
+    } catch (JacksonException damaged) {
+      throw new IllegalStateException(unfit, damaged);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package dev.agentresilience.run;
+
+import dev.agentresilience.time.Timekeeper;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/** The timelines of the last runs that made a call. They are kept only where someone can look. */
+public final class RecentRuns {
+  private static final int KEPT = 20;
+
+  private final AtomicReferenceArray<@Nullable Timeline> ring = new AtomicReferenceArray<>(KEPT);
+  private final AtomicLong added = new AtomicLong();
+  private final Timekeeper time;
+  private volatile boolean recording;
+
+  public RecentRuns(Timekeeper time) {
+    this.time = time;
+  }
+
+  public void startRecording() {
+    recording = true;
+  }
+
+  public @Nullable Timeline open(String id, @Nullable String scope) {
+    return recording ? new Timeline(this, id, scope, time) : null;
+  }
+
+  void add(Timeline timeline) {
+    ring.set(Math.floorMod(added.getAndIncrement(), KEPT), timeline);
+  }
+
+  public List<Timeline.View> newestFirst() {
+    long next = added.get();
+    List<Timeline.View> views = new ArrayList<>();
+    for (int age = 1; age <= KEPT; age++) {
+      Timeline timeline = ring.get(Math.floorMod(next - age, KEPT));
+      if (timeline != null) {
+        views.add(timeline.view());
+      }
+    }
+    return views;
+  }
+}
