@@ -30,7 +30,7 @@ public final class Engine implements AutoCloseable {
   final RunSettings runSettings;
   final Scopes scopes;
   final Watchdog watchdog;
-  final Workers workers = new Workers();
+  final Workers workers;
   final Ownership ownership = new Ownership();
   final Shutdown shutdown;
 
@@ -70,6 +70,7 @@ public final class Engine implements AutoCloseable {
     scopes = new Scopes(parts.scope());
     recentRuns = new RecentRuns(time);
     watchdog = new Watchdog(time);
+    workers = new Workers(time);
     shutdown = new Shutdown(time, () -> watchdog.watched() + effects.underWay());
     FrameAccessor.register();
   }

@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
@@ -27,7 +28,11 @@ final class Workers implements AutoCloseable {
   private final ThreadPoolExecutor standIns = bounded(100, "agent-fallback-");
 
   /** Calls that go on after a wait, so that no user's code runs on a timer or I/O thread. */
-  private final ThreadPoolExecutor resumed = bounded(32, "agent-resume-");
+  private final ThreadPoolExecutor resumed;
+
+  Workers(Timekeeper time) {
+    resumed = new GrowingPool(time, IDLE_SECONDS, named("agent-resume-"));
+  }
 
   void run(Code code, Runnable task) {
     (code.isBody() ? bodies : standIns).execute(task);
