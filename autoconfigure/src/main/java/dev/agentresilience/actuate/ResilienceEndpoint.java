@@ -45,24 +45,32 @@ public final class ResilienceEndpoint {
   private final Supplier<Envelope> envelope;
   private final Stores stores;
   private final Outcomes outcomes;
+  private final TaskRoutes tasks;
 
   public ResilienceEndpoint(
-      Engine engine, Supplier<Envelope> envelope, Stores stores, Outcomes outcomes) {
+      Engine engine,
+      Supplier<Envelope> envelope,
+      Stores stores,
+      Outcomes outcomes,
+      TaskRoutes tasks) {
     this.engine = engine;
     this.envelope = envelope;
     this.stores = stores;
     this.outcomes = outcomes;
+    this.tasks = tasks;
   }
 
   /**
    * The whole state.
    *
+   * @param deadLetters the oldest 100; null while the store cannot be reached
    * @param unknownOutcomes the oldest 100; null while the store cannot be reached
    */
   public record Overview(
       Map<String, DomainState> domains,
       List<DomainEnvelope> envelope,
       String store,
+      @Nullable List<TaskRoutes.DeadLetter> deadLetters,
       @Nullable List<UnknownOutcome> unknownOutcomes)
       implements OperationResponseBody {}
 
@@ -97,6 +105,7 @@ public final class ResilienceEndpoint {
         domains,
         envelope.get().domains(),
         stores.type().name().toLowerCase(Locale.ROOT),
+        tasks.oldestDeadLetters(),
         oldestUnknown());
   }
 
@@ -110,12 +119,16 @@ public final class ResilienceEndpoint {
 
   /** A page goes on after the {@code id} and {@code since} of the last entry of the page before. */
   @ReadOperation
-  public WebEndpointResponse<Page> list(
+  public WebEndpointResponse<?> list(
       @Selector String section,
+      @Nullable String id,
       @Nullable String scope,
       @Nullable String afterId,
       @Nullable Instant afterSince,
       @Nullable Integer limit) {
+    if (TaskRoutes.SECTIONS.contains(section)) {
+      return tasks.list(section, id, scope, afterId, afterSince, limit);
+    }
     if (!section.equals(OUTCOMES)) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
@@ -168,6 +181,16 @@ public final class ResilienceEndpoint {
     } catch (IllegalArgumentException | IllegalStateException refused) {
       throw invalid(String.valueOf(refused.getMessage()));
     }
+  }
+
+  /** Replays the dead letter with an id or all those of a task, or discards one. */
+  @WriteOperation
+  public WebEndpointResponse<?> act(
+      @Selector String section,
+      @Selector String action,
+      @Nullable String id,
+      @Nullable String task) {
+    return tasks.act(section + "/" + action, id, task);
   }
 
   private static InvalidEndpointRequestException invalid(String why) {

@@ -6,6 +6,7 @@ import dev.agentresilience.effect.Effects;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.store.StoreStatus;
 import dev.agentresilience.store.Stores;
+import dev.agentresilience.task.TaskCatalog;
 import java.util.List;
 import java.util.Locale;
 import org.springframework.boot.health.contributor.Health;
@@ -21,12 +22,15 @@ public final class ResilienceHealthIndicator implements HealthIndicator {
   private final Stores stores;
   private final Quotas quotas;
   private final Effects effects;
+  private final TaskCatalog tasks;
 
-  public ResilienceHealthIndicator(Engine engine, Stores stores, Quotas quotas, Effects effects) {
+  public ResilienceHealthIndicator(
+      Engine engine, Stores stores, Quotas quotas, Effects effects, TaskCatalog tasks) {
     this.engine = engine;
     this.stores = stores;
     this.quotas = quotas;
     this.effects = effects;
+    this.tasks = tasks;
   }
 
   @Override
@@ -41,7 +45,7 @@ public final class ResilienceHealthIndicator implements HealthIndicator {
     boolean sharingLost = quotas.sharingLost();
 
     Health.Builder health = new Health.Builder();
-    if (effects.hasTools() && !store.reachable()) {
+    if ((effects.hasTools() || !tasks.isEmpty()) && !store.reachable()) {
       health.down();
     } else {
       health.status(!open.isEmpty() || unknown > 0 || sharingLost ? DEGRADED : Status.UP);

@@ -63,7 +63,7 @@ final class ApprovalRecord {
     record.scope = request.scope();
     record.requestedAt = now;
     record.expiresAt = now + validFor.toMillis();
-    record.join(request.run());
+    record.join(request.waiter());
     return record;
   }
 

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the effect's own key, which stands in for the run; null where the tool has none
  * @param arguments what the person is shown, as JSON's values
+ * @param task the id of the task's run, which may have opened the call's run inside its own
  */
 public record Request(
     @Nullable String scope,
@@ -16,7 +17,24 @@ public record Request(
     @Nullable String key,
     @Nullable String run,
     String argumentHash,
-    Map<String, @Nullable Object> arguments) {
+    Map<String, @Nullable Object> arguments,
+    @Nullable String task) {
+
+  /** A call outside any task. */
+  public Request(
+      @Nullable String scope,
+      String tool,
+      @Nullable String key,
+      @Nullable String run,
+      String argumentHash,
+      Map<String, @Nullable Object> arguments) {
+    this(scope, tool, key, run, argumentHash, arguments, null);
+  }
+
+  /** The run that the decision wakes. */
+  @Nullable String waiter() {
+    return task != null ? task : run;
+  }
 
   /** The same for the calls that one approval fits. It is stored, so it must never change. */
   String binding() {

@@ -62,7 +62,7 @@ public final class Ticket {
       record.usedBy = token;
       return store(seen, record, () -> {});
     }
-    if (record.is(State.PENDING, now) && record.join(request.run())) {
+    if (record.is(State.PENDING, now) && record.join(request.waiter())) {
       return store(seen, record, () -> {});
     }
     if (record.is(State.PENDING, now) || record.is(State.DENIED, now) || isMine(record)) {

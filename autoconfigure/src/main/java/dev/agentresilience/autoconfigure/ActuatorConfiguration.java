@@ -1,13 +1,17 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
+import dev.agentresilience.actuate.TaskRoutes;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.envelope.Envelopes;
+import dev.agentresilience.envelope.TaskLayers;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.store.Stores;
+import dev.agentresilience.task.TaskCatalog;
 import dev.agentresilience.tool.ToolCatalog;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -25,8 +29,8 @@ class ActuatorConfiguration {
     @Bean
     @ConditionalOnEnabledHealthIndicator("agentresilience")
     ResilienceHealthIndicator agentResilienceHealthIndicator(
-        Engine engine, Stores stores, Quotas quotas, Effects effects) {
-      return new ResilienceHealthIndicator(engine, stores, quotas, effects);
+        Engine engine, Stores stores, Quotas quotas, Effects effects, TaskCatalog tasks) {
+      return new ResilienceHealthIndicator(engine, stores, quotas, effects, tasks);
     }
   }
 
@@ -38,8 +42,18 @@ class ActuatorConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
     ResilienceEndpoint agentResilienceEndpoint(
-        Engine engine, ToolCatalog catalog, Stores stores, Outcomes outcomes) {
-      return new ResilienceEndpoint(engine, () -> Envelopes.of(engine, catalog), stores, outcomes);
+        Engine engine,
+        ToolCatalog catalog,
+        Stores stores,
+        Outcomes outcomes,
+        TaskCatalog taskCatalog,
+        AgentTasks tasks) {
+      return new ResilienceEndpoint(
+          engine,
+          () -> TaskLayers.around(Envelopes.of(engine, catalog), taskCatalog.tasks()),
+          stores,
+          outcomes,
+          new TaskRoutes(tasks));
     }
   }
 }

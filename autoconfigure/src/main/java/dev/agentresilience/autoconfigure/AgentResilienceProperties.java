@@ -16,6 +16,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * reads the values, and a test holds the two together.
  *
  * @param enabled Whether tools are guarded at all.
+ * @param tasks Tasks by name: commands, and the keys of AgentTask methods.
  * @param defaults Keys for every domain that does not set them, itself or by its preset.
  * @param domains Retry domains by name, one for each outside dependency. Each takes the same keys
  *     as defaults.
@@ -24,6 +25,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 public record AgentResilienceProperties(
     @DefaultValue("true") boolean enabled,
     Scheduler scheduler,
+    Map<String, TaskProperties> tasks,
     Store store,
     @NestedConfigurationProperty AlertProperties alerts,
     Approval approval,
@@ -38,8 +40,16 @@ public record AgentResilienceProperties(
    * The {@code scheduler} keys.
    *
    * @param enabled Whether scheduled background work runs. Tests can turn it off.
+   * @param workers Most attempts of tasks at once in this process.
+   * @param pollInterval How often the store is asked for runs that are due.
+   * @param lease How long after the last sign of life of its worker a run is taken over. If unset,
+   *     defaults.idempotency.lease.
    */
-  public record Scheduler(@DefaultValue("true") boolean enabled) {}
+  public record Scheduler(
+      @DefaultValue("true") boolean enabled,
+      @DefaultValue("10") int workers,
+      @DefaultValue("500ms") Duration pollInterval,
+      @Nullable Duration lease) {}
 
   /**
    * The {@code store} keys.

@@ -2,6 +2,7 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentRun;
+import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
@@ -30,6 +31,11 @@ class DisabledConfiguration {
   @Bean
   Approvals agentResilienceApprovals() {
     return new NoApprovals();
+  }
+
+  @Bean
+  AgentTasks agentResilienceTasks() {
+    return new NoTasks();
   }
 
   private static final class Unguarded implements AgentResilience {

@@ -14,7 +14,9 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts what is under {@code domains} by domain, however each source spells the name. */
+/**
+ * Sorts what is under {@code domains}, or a map like it, by name, however each source spells it.
+ */
 final class DomainSections {
 
   private final Set<String> keys;
@@ -25,15 +27,15 @@ final class DomainSections {
   private final Map<String, Section> sections = new LinkedHashMap<>();
 
   /** Only the keys that a domain takes can tell where its name ends in a variable. */
-  DomainSections(Section root, Set<String> keys) {
+  DomainSections(Section root, String map, Set<String> keys) {
     this.keys = keys;
     Map<String, List<Assignment>> content = new HashMap<>();
     Map<String, String> namesInFiles = new HashMap<>();
-    for (Assignment assignment : root.group("domains")) {
+    for (Assignment assignment : root.group(map)) {
       int length = nameLength(assignment);
       String name = String.join("-", assignment.path().subList(0, length));
       String id = canonical(name);
-      if (!id.isEmpty() && !assignment.name().contains(".domains[")) {
+      if (!id.isEmpty() && !assignment.name().contains("." + map + "[")) {
         content.computeIfAbsent(id, unused -> new ArrayList<>()).add(assignment.skip(length));
         names.merge(id, name, (a, b) -> a.length() >= b.length() ? a : b);
         if (!assignment.fromVariable()) {
@@ -42,15 +44,15 @@ final class DomainSections {
         }
       } else if (!assignment.isEmpty()) {
         root.report(
-            "domains",
+            map,
             "It maps names to settings, so it takes neither a value nor a list.",
-            "Write each key as " + root.nameOf("domains.<name>.<key>") + ".");
+            "Write each key as " + root.nameOf(map + ".<name>.<key>") + ".");
       }
     }
     names.putAll(namesInFiles);
     names.forEach(
         (id, name) ->
-            sections.put(name, root.child("domains." + name, requireNonNull(content.get(id)))));
+            sections.put(name, root.child(map + "." + name, requireNonNull(content.get(id)))));
   }
 
   Map<String, Section> byName() {
@@ -90,6 +92,7 @@ final class DomainSections {
       Assignment below = rest.below(key);
       if (below != null
           && (key.equals(DomainKeys.INNER_LAYERS)
+              || key.equals(CommandReader.ENVIRONMENT)
               || String.join("", below.path()).matches("\\d*"))) {
         return true;
       }

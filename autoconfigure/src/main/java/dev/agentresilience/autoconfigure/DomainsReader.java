@@ -33,7 +33,7 @@ final class DomainsReader {
     // Keys are known by being asked for, and the domains cannot be told apart without them.
     DomainKeys.read(new Keys(inherited), List.of());
     defaults.items(CALLS);
-    domains = new DomainSections(root, keys());
+    domains = new DomainSections(root, "domains", keys());
   }
 
   /** The keys that a domain takes. */

@@ -37,6 +37,7 @@ import org.springframework.core.env.Environment;
   ApprovalConfiguration.class,
   ToolConfiguration.class,
   ModelConfiguration.class,
+  TaskConfiguration.class,
   ActuatorConfiguration.class
 })
 class EngineConfiguration {

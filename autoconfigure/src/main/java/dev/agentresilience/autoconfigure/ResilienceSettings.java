@@ -4,6 +4,7 @@ import dev.agentresilience.call.DomainDefinition;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.StoreSettings;
+import dev.agentresilience.task.SchedulerSettings;
 import dev.agentresilience.tool.Mistake;
 import java.time.Duration;
 import java.util.List;
@@ -30,6 +31,7 @@ record ResilienceSettings(
     Duration approvalValidFor,
     Duration shutdownGrace,
     boolean schedulerEnabled,
+    SchedulerSettings scheduler,
     @Nullable Long envelopeMaxCalls,
     List<Mistake> mistakes) {
 

@@ -15,6 +15,7 @@ import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.StoreSettings.StoreType;
+import dev.agentresilience.task.SchedulerSettings;
 import dev.agentresilience.tool.Mistake;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -60,6 +61,8 @@ final class SettingsReader {
     Duration approvalValidFor = keys.get("approval.valid-for", SPAN, "24h");
     Duration shutdownGrace = keys.get("shutdown.grace", WAIT, "20s");
     boolean schedulerEnabled = keys.get("scheduler.enabled", flag(), "true");
+    SchedulerSettings scheduler =
+        new TasksReader(root, configured.keySet()).read(defaults.effects().lease());
     Long envelopeMaxCalls = keys.optional("envelope.max-calls", amount(1, Syntax.MOST_TOKENS));
 
     List<String> underDefaults = domains.keys().stream().map(key -> "defaults." + key).toList();
@@ -77,6 +80,7 @@ final class SettingsReader {
         approvalValidFor,
         shutdownGrace,
         schedulerEnabled,
+        scheduler,
         envelopeMaxCalls,
         List.copyOf(mistakes));
   }

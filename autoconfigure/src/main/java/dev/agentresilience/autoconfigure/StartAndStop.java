@@ -4,9 +4,11 @@ import dev.agentresilience.call.Engine;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.envelope.Envelopes;
+import dev.agentresilience.envelope.TaskLayers;
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.Stores;
+import dev.agentresilience.task.TaskCatalog;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ToolCatalog;
@@ -53,7 +55,9 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
   @Override
   public void afterSingletonsInstantiated() {
     List<Mistake> mistakes = new ArrayList<>(catalog.scan(beans));
-    Envelope envelope = Envelopes.of(engine, catalog);
+    TaskCatalog tasks = beans.getBean(TaskCatalog.class);
+    tasks.scan(beans, (where, cause, fix) -> mistakes.add(new Mistake(where, cause, fix)));
+    Envelope envelope = TaskLayers.around(Envelopes.of(engine, catalog), tasks.tasks());
     Long maxCalls = settings.envelopeMaxCalls();
     if (maxCalls != null) {
       mistakes.addAll(envelope.over(maxCalls));

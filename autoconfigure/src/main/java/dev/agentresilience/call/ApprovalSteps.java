@@ -78,7 +78,8 @@ final class ApprovalSteps {
           call.tool.spec.hasKey() ? call.work.key(call.runId(), scope) : null,
           call.runId(),
           ArgumentHash.of(arguments),
-          ReadableArguments.of(arguments));
+          ReadableArguments.of(arguments),
+          call.run == null ? null : call.run.task());
     } catch (IllegalArgumentException unfit) {
       throw Rejections.because(
           call,

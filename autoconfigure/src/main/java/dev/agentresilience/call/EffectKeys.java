@@ -6,6 +6,7 @@ import dev.agentresilience.effect.ArgumentHash;
 import dev.agentresilience.effect.Claim;
 import dev.agentresilience.effect.EffectKey;
 import dev.agentresilience.effect.EffectTool;
+import dev.agentresilience.store.Digests;
 import java.util.Collections;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,11 @@ final class EffectKeys {
         call.tool.spec.hasKey()
             ? new EffectKey(scope, tool.name(), null, ownKey(call, scope))
             : new EffectKey(scope, tool.name(), runId(call), argumentHash);
-    return call.engine().effects.claim(tool, key, argumentHash);
+    String task = call.run == null ? null : call.run.task();
+    return call.engine()
+        .effects
+        .claim(tool, key, argumentHash)
+        .heldFor(task == null ? null : Digests.id(task));
   }
 
   private static String argumentHash(Call call) {

@@ -49,6 +49,14 @@ public final class Claim {
     leaseNanos = Timekeeper.nanosOf(tool.settings().lease());
   }
 
+  /** Keeps the record past its retention while this run of a task can come back to it. */
+  public Claim heldFor(@Nullable String holder) {
+    if (holder != null) {
+      cell.holdFor(holder);
+    }
+    return this;
+  }
+
   /** What {@link Outcomes} knows it by. */
   public String id() {
     return id;

@@ -2,9 +2,11 @@ package dev.agentresilience.effect;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.json.JsonWriteFeature;
@@ -24,6 +26,12 @@ final class EffectRecord {
 
   /** The list of running and unknown records. A running one falls due when its lease runs out. */
   static final String UNSETTLED = "unsettled";
+
+  /** The list of applied records that tasks hold. One falls due when its retention is over. */
+  static final String HELD = "held";
+
+  /** Bounds a record that every run of a task replays. */
+  private static final int MAX_HOLDERS = 32;
 
   private static final int VERSION = 1;
 
@@ -71,6 +79,12 @@ final class EffectRecord {
   /** The operator who settled it. */
   @Nullable String by;
 
+  /** The tasks' runs that may come back to this effect; null where there are none. */
+  @Nullable List<String> holders;
+
+  /** When the retention of an applied record is over. */
+  @Nullable Long keptUntil;
+
   private EffectRecord() {}
 
   static EffectRecord of(EffectKey key, String argumentHash) {
@@ -101,6 +115,13 @@ final class EffectRecord {
 
   boolean isSettled() {
     return state == State.APPLIED || state == State.NOT_APPLIED;
+  }
+
+  void addHolder(String holder) {
+    List<String> known = Objects.requireNonNullElse(holders, List.of());
+    if (!known.contains(holder) && known.size() < MAX_HOLDERS) {
+      holders = Stream.concat(known.stream(), Stream.of(holder)).toList();
+    }
   }
 
   boolean hasLiveOwner(long now) {

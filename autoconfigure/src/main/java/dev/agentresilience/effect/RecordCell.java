@@ -15,6 +15,7 @@ import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Turns;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -60,12 +61,18 @@ final class RecordCell {
   private final Turns turns = new Turns();
   private volatile View view = new View(null, 0, 0);
   private volatile boolean writeInDoubt;
+  private volatile @Nullable String holder;
 
   RecordCell(RecordStore store, Timekeeper time, String id, Duration retention) {
     this.store = store;
     this.time = time;
     this.key = new RecordKey(EffectRecord.KIND, id);
     this.retention = retention;
+  }
+
+  /** Names a task's run in the record, from the next update on. */
+  void holdFor(String holder) {
+    this.holder = holder;
   }
 
   View view() {
@@ -95,7 +102,7 @@ final class RecordCell {
     String before = record == null ? null : record.toJson();
     long sent = time.nanos();
     Moment now = from.at(sent);
-    EffectRecord next = change.apply(record, now);
+    EffectRecord next = withRetention(change, record, now);
     if (Objects.equals(before, next == null ? null : next.toJson())) {
       return completedFuture(from);
     }
@@ -114,6 +121,28 @@ final class RecordCell {
                 saw(reply, sent).written() ? completedFuture(view) : apply(change, lostRaces + 1));
   }
 
+  /** Applies the change, and adds what decides how long the record lasts. */
+  private @Nullable EffectRecord withRetention(
+      Change change, @Nullable EffectRecord record, Moment now) {
+    List<String> holders = record == null ? null : record.holders;
+    boolean wasApplied = record != null && record.state == EffectRecord.State.APPLIED;
+    EffectRecord next = change.apply(record, now);
+    if (next == null) {
+      return null;
+    }
+    next.holders = holders;
+    String own = holder;
+    if (own != null) {
+      next.addHolder(own);
+    }
+    if (next.state == EffectRecord.State.APPLIED
+        && next.keptUntil == null
+        && (!wasApplied || next.holders != null)) {
+      next.keptUntil = now.latest() + retention.toMillis();
+    }
+    return next;
+  }
+
   private static boolean mayHaveArrived(Throwable failure) {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     return !(cause instanceof StoreUnavailableException unavailable) || unavailable.sent();
@@ -125,16 +154,21 @@ final class RecordCell {
       return store.compareAndDelete(key, requireNonNull(stored).revision());
     }
     String revision = UUID.randomUUID().toString();
-    Write write =
-        next.isSettled()
-            ? new Write(revision, next.toJson(), null, retention)
-            : new Write(revision, next.toJson(), listing(next, now), null);
+    Listing listing = listing(next, now);
+    Write write = new Write(revision, next.toJson(), listing, listing == null ? retention : null);
     return stored == null
         ? store.putIfAbsent(key, write)
         : store.compareAndSet(key, stored.revision(), write);
   }
 
-  private static Listing listing(EffectRecord record, Moment now) {
+  /** Null for a record that expires. */
+  private static @Nullable Listing listing(EffectRecord record, Moment now) {
+    if (record.isSettled()) {
+      Long keptUntil = record.keptUntil;
+      return record.holders == null || keptUntil == null
+          ? null
+          : new Listing(EffectRecord.HELD, null, Duration.ofMillis(keptUntil - now.earliest()));
+    }
     Long since = record.doubtSince;
     long due =
         record.owner == null && since != null ? Math.min(since, now.latest()) : record.leaseUntil;

@@ -23,16 +23,17 @@ import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.type.TypeFactory;
 
 /**
- * The mapper for results. It is not the application's, whose settings may change or lose detail.
+ * The mapper for results and payloads. It is not the application's, whose settings may change or
+ * lose detail.
  */
-final class ResultMapper {
+public final class ResultMapper {
 
   /** Cuts off a bound such as {@code T extends Comparable<T>}. */
   private static final int MAX_TYPE_DEPTH = 10;
 
   private ResultMapper() {}
 
-  static JsonMapper create() {
+  public static JsonMapper create() {
     SimpleModule types =
         new SimpleModule()
             .addAbstractTypeMapping(Set.class, LinkedHashSet.class)
@@ -60,7 +61,7 @@ final class ResultMapper {
   }
 
   /** Jackson's form of the type, boxed, with its variables resolved as far as Spring knows them. */
-  static JavaType javaType(ResolvableType type, TypeFactory factory) {
+  public static JavaType javaType(ResolvableType type, TypeFactory factory) {
     Class<?> raw = type.toClass();
     return raw.isPrimitive()
         ? factory.constructType(ClassUtils.resolvePrimitiveIfNecessary(raw))

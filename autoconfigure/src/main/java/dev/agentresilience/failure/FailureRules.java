@@ -20,6 +20,10 @@ public interface FailureRules {
    */
   Verdict ofThrown(Throwable thrown, List<Class<? extends Throwable>> transientExceptions);
 
+  /** As {@link #ofThrown}, but null for an exception that no rule knows. */
+  @Nullable Verdict ofRecognised(
+      Throwable thrown, List<Class<? extends Throwable>> transientExceptions);
+
   /**
    * The failure that a returned response stands for, or null for a success. It is on every call's
    * path, so for a value that is no response it allocates nothing.

@@ -62,6 +62,13 @@ public final class StandardFailureRules implements FailureRules {
 
   @Override
   public Verdict ofThrown(Throwable thrown, List<Class<? extends Throwable>> transientExceptions) {
+    Verdict verdict = ofRecognised(thrown, transientExceptions);
+    return verdict != null ? verdict : Verdicts.of(Failure.permanent(), thrown);
+  }
+
+  @Override
+  public @Nullable Verdict ofRecognised(
+      Throwable thrown, List<Class<? extends Throwable>> transientExceptions) {
     try {
       List<Throwable> chain = chainOf(thrown);
       Verdict classified = askClassifiers(chain);
@@ -69,13 +76,17 @@ public final class StandardFailureRules implements FailureRules {
         return classified;
       }
       Verdict verdict = read(chain);
-      return !Verdicts.isRetried(verdict.kind()) && holdsAny(chain, transientExceptions)
-          ? new Verdict(
-              Kind.TRANSIENT, verdict.serverWait(), true, verdict.notApplied(), verdict.cause())
-          : verdict;
+      if ((verdict != null && Verdicts.isRetried(verdict.kind()))
+          || !holdsAny(chain, transientExceptions)) {
+        return verdict;
+      }
+      return verdict == null
+          ? Verdicts.of(Failure.temporary(), thrown)
+          : new Verdict(
+              Kind.TRANSIENT, verdict.serverWait(), true, verdict.notApplied(), verdict.cause());
     } catch (RuntimeException | LinkageError unreadable) {
       warn("Could not read a " + thrown.getClass().getName(), unreadable);
-      return Verdicts.of(Failure.permanent(), thrown);
+      return null;
     }
   }
 
@@ -140,8 +151,8 @@ public final class StandardFailureRules implements FailureRules {
     return null;
   }
 
-  private Verdict read(List<Throwable> chain) {
-    Verdict verdict = Verdicts.of(Failure.permanent(), chain.get(0));
+  private @Nullable Verdict read(List<Throwable> chain) {
+    Verdict verdict = null;
     boolean lostRequest = false;
     for (int i = 0; i < chain.size(); i++) {
       Throwable link = chain.get(i);

@@ -19,6 +19,7 @@ public final class Run {
   private final Map<FailedCall, Integer> failures = new LinkedHashMap<>();
   private volatile boolean anyFailure;
   private volatile @Nullable Timeline timeline;
+  private volatile @Nullable String task;
 
   /**
    * Starts the budgets.
@@ -31,6 +32,17 @@ public final class Run {
     this.settings = settings;
     long own = nowNanos + Timekeeper.nanosOf(settings.deadline());
     this.deadline = outer == null ? own : Math.min(own, outer.deadline);
+    task = outer == null ? null : outer.task;
+  }
+
+  /** Marks it as a task's, and so the runs that are opened in it. */
+  public void belongToTask() {
+    task = id;
+  }
+
+  /** The id of the task's run that this one is, or is part of. */
+  public @Nullable String task() {
+    return task;
   }
 
   public @Nullable String id() {

@@ -22,7 +22,7 @@ public final class Fleet implements AutoCloseable {
   private final PostgresServer postgres = PostgresServer.start();
   private final Ledger ledger = new Ledger();
   private final Path directory = Files.createTempDirectory("fleet");
-  private final WorkerImage image = new WorkerImage(directory);
+  private final WorkerImage image = new WorkerImage(directory, WorkerApplication.class);
   private final List<Worker> workers = new CopyOnWriteArrayList<>();
   private final ExecutorService starters = Executors.newCachedThreadPool();
 

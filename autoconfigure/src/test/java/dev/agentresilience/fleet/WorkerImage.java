@@ -21,8 +21,10 @@ final class WorkerImage {
 
   private final Path archive;
   private final String classPath;
+  private final Class<?> main;
 
-  WorkerImage(Path directory) {
+  WorkerImage(Path directory, Class<?> main) {
+    this.main = main;
     archive = directory.resolve("classes.jsa");
     List<String> jars = new ArrayList<>();
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
@@ -68,6 +70,6 @@ final class WorkerImage {
         "-Xmx256m",
         "-cp",
         classPath,
-        WorkerApplication.class.getName());
+        main.getName());
   }
 }

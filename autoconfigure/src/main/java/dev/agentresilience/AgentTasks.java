@@ -1,0 +1,59 @@
+package dev.agentresilience;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The bean that starts tasks and looks after their dead letters. Its methods wait on the store. */
+public interface AgentTasks {
+
+  /**
+   * Stores a run, with the caller's tenant. An id that is already known is ignored. Inside a
+   * transaction the run is stored after the commit, and a conflict or an outage is thrown there.
+   *
+   * @param id up to 1,024 characters, unique among all tasks and tenants
+   * @param payload plain data of up to 256 KiB as JSON
+   * @throws IdempotencyConflictException if the id is known with another task, payload or tenant
+   */
+  void submit(String task, String id, @Nullable Object payload);
+
+  /** Finds archived runs too. One that is done is forgotten after its task's retention. */
+  Optional<TaskRun> find(String id);
+
+  /** The oldest 1,000. */
+  List<TaskRun> deadLetters();
+
+  /**
+   * One page, oldest first.
+   *
+   * @param scope only this tenant's, or null for all
+   * @param after the last entry of the page before, or null for the first page
+   * @param limit from 1 to 1,000
+   */
+  List<TaskRun> deadLetters(@Nullable String scope, @Nullable TaskRun after, int limit);
+
+  /** The oldest 1,000 of the dead letters that were left for 30 days. */
+  List<TaskRun> archive();
+
+  /** One page, as in {@link #deadLetters(String, TaskRun, int)}. */
+  List<TaskRun> archive(@Nullable String scope, @Nullable TaskRun after, int limit);
+
+  /**
+   * Gives a dead letter all its attempts again. Effects that it has done are not repeated.
+   *
+   * @throws IllegalArgumentException if there is no such run
+   * @throws IllegalStateException if it is not dead, or is archived
+   */
+  void replay(String id);
+
+  /** Replays the dead letters that a task has now, and returns how many. */
+  int replayAll(String task);
+
+  /**
+   * Removes a dead letter or an archived one, which frees its id.
+   *
+   * @throws IllegalArgumentException if there is no such run
+   * @throws IllegalStateException if it is not dead
+   */
+  void discard(String id);
+}

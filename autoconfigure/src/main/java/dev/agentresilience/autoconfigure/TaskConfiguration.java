@@ -1,0 +1,124 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.store.StoreSettings.StoreType;
+import dev.agentresilience.store.Stores;
+import dev.agentresilience.task.Diagnostician;
+import dev.agentresilience.task.Scheduler;
+import dev.agentresilience.task.TaskCatalog;
+import dev.agentresilience.time.Timekeeper;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** The tasks, and the scheduler that runs them. */
+@Configuration(proxyBeanMethods = false)
+class TaskConfiguration {
+
+  @Bean
+  TaskCatalog agentResilienceTaskCatalog(Engine engine, ResilienceSettings settings) {
+    return new TaskCatalog(engine, settings.scheduler());
+  }
+
+  @Bean
+  Scheduler agentResilienceScheduler(
+      ResilienceSettings settings,
+      TaskCatalog catalog,
+      Engine engine,
+      Stores stores,
+      FailureRules rules,
+      Alerts alerts,
+      ApprovalDesk approvals,
+      ObjectProvider<Diagnostician> diagnostician,
+      ObjectProvider<MeterRegistry> meters,
+      Timekeeper time) {
+    Scheduler scheduler =
+        new Scheduler(
+            new Scheduler.Parts(
+                settings.scheduler(),
+                catalog,
+                stores.records(),
+                stores.type() != StoreType.MEMORY,
+                new TaskRuns(engine),
+                rules,
+                alerts,
+                diagnostician::getIfAvailable,
+                meters.getIfUnique(CompositeMeterRegistry::new),
+                time,
+                () -> ThreadLocalRandom.current().nextDouble()));
+    approvals.onDecision(scheduler.decisionListener());
+    return scheduler;
+  }
+
+  @Bean
+  AgentTasks agentResilienceTasks(Scheduler scheduler) {
+    return scheduler.agentTasks();
+  }
+
+  @Bean
+  TaskLifecycle agentResilienceTaskLifecycle(
+      ResilienceSettings settings, TaskCatalog catalog, Scheduler scheduler, Stores stores) {
+    return new TaskLifecycle(settings, catalog, scheduler, stores);
+  }
+
+  /** Stops after the web server and before calls do, so that a task can use its grace. */
+  static final class TaskLifecycle implements SmartLifecycle {
+    private static final Log log = LogFactory.getLog(TaskLifecycle.class);
+
+    private final ResilienceSettings settings;
+    private final TaskCatalog catalog;
+    private final Scheduler scheduler;
+    private final Stores stores;
+    private volatile boolean running;
+
+    TaskLifecycle(
+        ResilienceSettings settings, TaskCatalog catalog, Scheduler scheduler, Stores stores) {
+      this.settings = settings;
+      this.catalog = catalog;
+      this.scheduler = scheduler;
+      this.stores = stores;
+    }
+
+    @Override
+    public void start() {
+      if (!catalog.isEmpty()) {
+        if (settings.store().type() == null && stores.type() == StoreType.MEMORY) {
+          log.warn(
+              "Tasks are kept in memory, so a restart forgets their retries and dead letters, and each process runs every tick. Add Redis, or set agent.resilience.store.type to jdbc; memory accepts the risk.");
+        }
+        stores.watch();
+      }
+      if (settings.schedulerEnabled()) {
+        scheduler.start();
+      }
+      running = true;
+    }
+
+    @Override
+    public void stop() {
+      scheduler.stop(settings.shutdownGrace());
+      running = false;
+    }
+
+    @Override
+    public boolean isRunning() {
+      return running;
+    }
+
+    @Override
+    public int getPhase() {
+      return SmartLifecycle.DEFAULT_PHASE - 3_072;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.context.Current;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a tenant from the thread that submits a task to the one that runs it. */
+public final class TaskRuns {
+  private final Engine engine;
+
+  /** The application's code. */
+  public interface TaskBody {
+    void run() throws Exception;
+  }
+
+  public TaskRuns(Engine engine) {
+    this.engine = engine;
+  }
+
+  public @Nullable String currentScope() {
+    return engine.scopes.current(Frame.current(engine));
+  }
+
+  /** Runs one attempt of a task in the run of its id. */
+  public void run(String id, @Nullable String scope, TaskBody body) throws Exception {
+    Current.Binding replaced = new CarriedFrame(engine, null, null, scope, null).bind();
+    try (OpenRun open = OpenRun.open(engine, id)) {
+      open.run().belongToTask();
+      body.run();
+    } finally {
+      Current.bind(replaced);
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.domain.Breaker;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A program with its arguments. No process that it starts outlives the attempt. */
+final class CommandBody implements Body {
+  /** A payload travels in one variable, and Windows takes no longer one. */
+  static final int MAX_PAYLOAD = 32_000;
+
+  private final CommandSettings command;
+  private final @Nullable Domain domain;
+
+  CommandBody(CommandSettings command, @Nullable Domain domain) {
+    this.command = command;
+    this.domain = domain;
+  }
+
+  @Override
+  public void run(TaskRecord run) throws IOException, InterruptedException, BodyFailedException {
+    ProcessTree tree = ProcessTree.start(processFor(run));
+    CommandOutput output = new CommandOutput(command.failurePattern());
+    int exitCode;
+    try {
+      tree.root().getOutputStream().close();
+      output.startReading(tree.root().getInputStream());
+      exitCode = tree.awaitExit();
+    } finally {
+      tree.kill();
+      output.awaitEnd();
+      run.output = output.tail();
+    }
+    if (command.permanentExitCodes().contains(exitCode)) {
+      throw new BodyFailedException("Exit code " + exitCode + ", which is permanent", true);
+    }
+    tellBreaker(exitCode != 0 || output.matched());
+    if (exitCode != 0) {
+      throw new BodyFailedException("Exit code " + exitCode, false);
+    }
+    if (output.matched()) {
+      throw new BodyFailedException("Exit code 0, but the output matches failure-pattern", false);
+    }
+  }
+
+  private ProcessBuilder processFor(TaskRecord run) {
+    ProcessBuilder process = new ProcessBuilder(command.arguments()).redirectErrorStream(true);
+    Path directory = command.directory();
+    if (directory != null) {
+      process.directory(directory.toFile());
+    }
+    Map<String, String> environment = process.environment();
+    environment.putAll(command.environment());
+    environment.put("AGENT_TASK", run.task);
+    environment.put("AGENT_RUN_ID", run.id);
+    environment.put("AGENT_ATTEMPT", Integer.toString(run.attempts));
+    environment.put("AGENT_PAYLOAD", run.payload == null ? "" : run.payload);
+    return process;
+  }
+
+  /**
+   * The ticket is taken at the end, so that a long command does not hold the domain's one probe.
+   */
+  private void tellBreaker(boolean failed) {
+    if (domain != null) {
+      Breaker breaker = domain.policies().breaker();
+      breaker.record(breaker.admit(), failed, 0);
+    }
+  }
+}

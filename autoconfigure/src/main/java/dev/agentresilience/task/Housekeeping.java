@@ -1,0 +1,84 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.effect.HeldEffects;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** What only the passing of time calls for. Any process may do it, and several at once. */
+final class Housekeeping {
+  private static final Duration REPLAYABLE_FOR = Duration.ofDays(30);
+
+  /** Bounds a round, so that one job's backlog does not hold up the others. */
+  private static final int MOST_A_ROUND = 10_000;
+
+  private static final int MOST_SWEEPS = 300;
+
+  private final TaskRecords records;
+  private final Reports reports;
+  private final ParkedRuns parked;
+  private final HeldEffects heldEffects;
+  private volatile long overdueMillis;
+
+  Housekeeping(TaskRecords records, Reports reports, ParkedRuns parked) {
+    this.parked = parked;
+    this.records = records;
+    this.reports = reports;
+    heldEffects = new HeldEffects(records.store, this::canStartAgain);
+  }
+
+  /** It blocks. */
+  void round() {
+    long now = records.now();
+    List<StoredRecord> oldest = TaskRecords.answer(records.list(TaskRecords.QUEUE, null, null, 1));
+    overdueMillis = oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).dueAt());
+    records
+        .scan(TaskRecords.PARKED, null, null, TaskRecords.PAGE)
+        .limit(MOST_A_ROUND)
+        .forEach(parked::wakeUntold);
+    archive(now);
+    Cursor cursor = heldEffects.sweep(null, now);
+    for (int sweeps = 1; cursor != null && sweeps < MOST_SWEEPS; sweeps++) {
+      cursor = heldEffects.sweep(cursor, now);
+    }
+  }
+
+  /** How long the run that has been due for longest has waited, as of the last round. */
+  double overdueSeconds() {
+    return overdueMillis / 1e3;
+  }
+
+  private void archive(long now) {
+    // Small pages, since nearly every round finds the first one too young.
+    records
+        .scan(TaskRecords.DEAD, null, null, 4)
+        .takeWhile(stored -> stored.dueAt() <= now - REPLAYABLE_FOR.toMillis())
+        .limit(MOST_A_ROUND)
+        .forEach(this::archive);
+  }
+
+  private void archive(StoredRecord stored) {
+    TaskRecord run = TaskRecord.read(stored.json());
+    if (run != null) {
+      run.archived = true;
+      if (TaskRecords.answer(records.replace(stored, run, Duration.ZERO)).written()) {
+        reports.leftDeadLetters(run, "archived");
+      }
+    }
+  }
+
+  private CompletableFuture<Boolean> canStartAgain(String storedId) {
+    return records
+        .store
+        .get(TaskRecords.keyOfStored(storedId))
+        .thenApply(
+            reply -> {
+              TaskRecord run = TaskRecords.recordIn(reply);
+              return run == null
+                  ? reply.current() != null
+                  : !run.isFinished() || run.isDeadLetter();
+            });
+  }
+}

@@ -1,0 +1,185 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.TaskState;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.Verdict;
+import dev.agentresilience.task.Ending.Result;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.format.annotation.DurationFormat;
+import org.springframework.format.datetime.standard.DurationFormatterUtils;
+
+/** Decides what follows an attempt, and brings the run's record there. It does no I/O. */
+final class Judge {
+  private static final int MAX_CAUSES = 32;
+  private static final Duration LEAST_DEFERRAL = Duration.ofSeconds(1);
+  private static final Duration TIME_TO_BE_TOLD = Duration.ofMinutes(10);
+
+  private final FailureRules rules;
+  private final Timekeeper time;
+  private final DoubleSupplier random;
+
+  Judge(FailureRules rules, Timekeeper time, DoubleSupplier random) {
+    this.rules = rules;
+    this.time = time;
+    this.random = random;
+  }
+
+  /** A body that was stopped has not succeeded, whatever it returned: it may have broken off. */
+  Ending after(
+      Task task, TaskRecord run, @Nullable Throwable thrown, Brake.@Nullable Reason stopped) {
+    if (stopped != null) {
+      return switch (stopped) {
+        case TIMEOUT -> {
+          String cause = "Timed out after " + print(task.settings.timeout());
+          yield retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
+        }
+        case SHUTDOWN -> retryAtOnce(task, run, Result.SHUTDOWN, "Stopped at shutdown");
+        case LEASE_LOST ->
+            retryAtOnce(task, run, Result.FAILURE, "Stopped, as its lease could not be renewed");
+      };
+    }
+    if (thrown == null) {
+      run.state = TaskState.DONE;
+      return new Ending(Result.SUCCESS, task.settings.retention(), "");
+    }
+    if (thrown instanceof BodyFailedException own) {
+      String cause = String.valueOf(own.getMessage());
+      return own.permanent
+          ? giveUp(run, cause, cause)
+          : retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
+    }
+    return afterException(task, run, thrown);
+  }
+
+  /** The attempt counts, so that a run that kills its process ends as a dead letter. */
+  Ending afterWorkerDied(Task task, TaskRecord run) {
+    return retryAtOnce(task, run, Result.FAILURE, "Its worker died or lost the store");
+  }
+
+  /** It costs an attempt, or a run that nobody attends to would ask for ever. */
+  Ending afterApprovalExpired(Task task, TaskRecord run) {
+    run.start(time.now());
+    return retryAtOnce(task, run, Result.FAILURE, "Its request for approval expired");
+  }
+
+  Ending defer(TaskRecord run, Duration wait) {
+    run.withdraw(TaskState.WAITING);
+    return new Ending(Result.DEFERRED, wait, "");
+  }
+
+  private Ending afterException(Task task, TaskRecord run, Throwable thrown) {
+    List<Throwable> chain = chainOf(thrown);
+    String error = describe(chain);
+    for (Throwable link : chain) {
+      if (link instanceof ApprovalRequiredException request) {
+        run.park(request.approvalId());
+        Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
+        return new Ending(
+            Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_TOLD), "");
+      }
+      if (link instanceof CallRejectedException rejection) {
+        return afterRejection(task, run, rejection, error);
+      }
+      if (link instanceof OutcomeUnknownException
+          || link instanceof IdempotencyConflictException
+          || link instanceof ResultUnavailableException) {
+        return giveUp(run, error, link.getClass().getSimpleName());
+      }
+    }
+    Verdict verdict =
+        rules.ofRecognised(
+            thrown,
+            task.domain == null
+                ? List.of()
+                : task.domain.definition().calls().retry().transientExceptions());
+    // Our other exceptions, such as a failed repair, end a call but need not end the next attempt.
+    if (verdict == null
+        || (verdict.kind() == Failure.Kind.PERMANENT
+            && chain.stream().anyMatch(AgentToolException.class::isInstance))) {
+      String cause = thrown.getClass().getSimpleName();
+      return retry(task, run, Result.FAILURE, error, cause, backoff(task, run));
+    }
+    if (verdict.kind() == Failure.Kind.PERMANENT && !verdict.retryable()) {
+      return giveUp(run, error, verdict.cause());
+    }
+    Duration wait = atLeast(backoff(task, run), verdict.serverWait());
+    return retry(task, run, Result.FAILURE, error, verdict.cause(), wait);
+  }
+
+  private Ending afterRejection(
+      Task task, TaskRecord run, CallRejectedException rejection, String error) {
+    Duration named = rejection.retryAfter().orElse(null);
+    String cause = rejection.reason().name();
+    switch (rejection.reason()) {
+      case DENIED, NO_KEY, IN_TRANSACTION -> {
+        return giveUp(run, error, cause);
+      }
+      case BREAKER_OPEN, COOLDOWN -> {
+        if (task.domainIsInTrouble()) {
+          return defer(run, atLeast(LEAST_DEFERRAL, named));
+        }
+      }
+      default -> {}
+    }
+    return retry(task, run, Result.FAILURE, error, cause, atLeast(backoff(task, run), named));
+  }
+
+  private Ending retryAtOnce(Task task, TaskRecord run, Result result, String cause) {
+    return retry(task, run, result, cause, cause, Duration.ZERO);
+  }
+
+  private Ending retry(
+      Task task, TaskRecord run, Result result, String error, String cause, Duration wait) {
+    if (run.attempts >= task.settings.retry().maxAttempts()) {
+      return giveUp(run, error, cause);
+    }
+    run.fail(error, time.now(), TaskState.WAITING);
+    return new Ending(result, wait, cause);
+  }
+
+  private Ending giveUp(TaskRecord run, String error, String cause) {
+    run.fail(error, time.now(), TaskState.DEAD);
+    return new Ending(Result.FAILURE, Duration.ZERO, cause);
+  }
+
+  private Duration backoff(Task task, TaskRecord run) {
+    return task.settings.retry().delayAfter(run.attempts, random.getAsDouble());
+  }
+
+  private static Duration atLeast(Duration wait, @Nullable Duration named) {
+    return named != null && named.compareTo(wait) > 0 ? named : wait;
+  }
+
+  private static List<Throwable> chainOf(Throwable thrown) {
+    List<Throwable> chain = new ArrayList<>();
+    Throwable link = thrown;
+    while (link != null && chain.size() < MAX_CAUSES && !chain.contains(link)) {
+      chain.add(link);
+      link = link.getCause();
+    }
+    return chain;
+  }
+
+  /** The exception and its root cause, unless its message repeats that. */
+  private static String describe(List<Throwable> chain) {
+    String outer = chain.get(0).toString();
+    String root = chain.get(chain.size() - 1).toString();
+    return outer.contains(root) ? outer : outer + "; caused by " + root;
+  }
+
+  static String print(Duration duration) {
+    return DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
+  }
+}

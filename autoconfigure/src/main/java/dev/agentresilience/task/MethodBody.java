@@ -1,0 +1,50 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.call.TaskRuns;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ReflectionUtils;
+
+/** An {@code @AgentTask} method, called through its bean's proxy. */
+final class MethodBody implements Body {
+  private final Supplier<Object> bean;
+  private final Method method;
+  private final TaskRuns runs;
+
+  /** Null where the method has no parameter. */
+  final @Nullable ResolvableType payloadType;
+
+  MethodBody(Supplier<Object> bean, Class<?> beanClass, Method method, TaskRuns runs) {
+    this.bean = bean;
+    this.method = method;
+    this.runs = runs;
+    payloadType =
+        method.getParameterCount() == 0
+            ? null
+            : ResolvableType.forMethodParameter(method, 0, beanClass);
+  }
+
+  @Override
+  public void run(TaskRecord run) throws Exception {
+    @Nullable Object[] arguments = new Object[method.getParameterCount()];
+    if (payloadType != null) {
+      arguments[0] = Payloads.read(run.payload, payloadType);
+    }
+    runs.run(run.id, run.scope, () -> invoke(arguments));
+  }
+
+  private void invoke(@Nullable Object[] arguments) throws Exception {
+    Object target = bean.get();
+    Method invocable = AopUtils.selectInvocableMethod(method, target.getClass());
+    ReflectionUtils.makeAccessible(invocable);
+    try {
+      invocable.invoke(target, arguments);
+    } catch (InvocationTargetException wrapped) {
+      ReflectionUtils.rethrowException(wrapped.getTargetException());
+    }
+  }
+}

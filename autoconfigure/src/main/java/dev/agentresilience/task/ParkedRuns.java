@@ -1,0 +1,61 @@
+package dev.agentresilience.task;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.TaskState;
+import dev.agentresilience.approval.DecisionListener;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Puts runs that wait for a person back in the queue. Any process may, with or without the task.
+ */
+final class ParkedRuns implements DecisionListener {
+  private final TaskRecords records;
+  private final Consumer<String> wake;
+
+  ParkedRuns(TaskRecords records, Consumer<String> wake) {
+    this.records = records;
+    this.wake = wake;
+  }
+
+  /** A denial wakes the run too: its call is then rejected, which its code may handle. */
+  @Override
+  public CompletableFuture<Boolean> decided(String runId, String approvalId, Decision decision) {
+    return records
+        .get(runId)
+        .thenCompose(
+            seen -> {
+              StoredRecord stored = seen.current();
+              TaskRecord run = TaskRecords.recordIn(seen);
+              if (stored == null || run == null) {
+                return completedFuture(stored == null);
+              }
+              if (run.state != TaskState.NEEDS_APPROVAL || !approvalId.equals(run.approval)) {
+                // One that is running may have been refused just before the decision, and park
+                // next.
+                return completedFuture(run.state != TaskState.RUNNING);
+              }
+              return unpark(stored, run, decision == Decision.EXPIRED);
+            });
+  }
+
+  /** For a run that was never told, as a request remembers only so many. */
+  void wakeUntold(StoredRecord stored) {
+    TaskRecord run = TaskRecord.read(stored.json());
+    if (run != null) {
+      TaskRecords.answer(unpark(stored, run, false));
+    }
+  }
+
+  private CompletableFuture<Boolean> unpark(StoredRecord stored, TaskRecord run, boolean expired) {
+    run.unpark(expired);
+    return records
+        .replace(stored, run, Duration.ZERO)
+        .thenApply(Reply::written)
+        .whenComplete((written, outage) -> wake.accept(run.task));
+  }
+}

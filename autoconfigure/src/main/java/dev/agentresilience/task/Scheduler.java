@@ -1,0 +1,102 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.AlertCause;
+import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.approval.DecisionListener;
+import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.time.Timekeeper;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The tasks of one application. It takes runs at any time, and works on them once started. */
+public final class Scheduler {
+
+  /**
+   * What a scheduler is built from.
+   *
+   * @param sharedStore whether other processes may use the store
+   * @param diagnostician asked for at the start, and gives null where diagnosis is off
+   */
+  public record Parts(
+      SchedulerSettings settings,
+      TaskCatalog catalog,
+      RecordStore store,
+      boolean sharedStore,
+      TaskRuns runs,
+      FailureRules rules,
+      Alerts alerts,
+      Supplier<@Nullable Diagnostician> diagnostician,
+      MeterRegistry meters,
+      Timekeeper time,
+      DoubleSupplier random) {}
+
+  private final Parts parts;
+  private final TaskRecords records;
+  private final Reports reports;
+  private final ParkedRuns parked;
+  private final Housekeeping housekeeping;
+  private volatile @Nullable Diagnostician diagnostician;
+  private volatile @Nullable Shift shift;
+
+  public Scheduler(Parts parts) {
+    this.parts = parts;
+    records = new TaskRecords(parts.store());
+    reports =
+        new Reports(
+            parts.meters(),
+            parts.alerts(),
+            new Diagnoses(records, () -> diagnostician),
+            parts.time());
+    parked = new ParkedRuns(records, this::wake);
+    housekeeping = new Housekeeping(records, reports, parked);
+  }
+
+  public DecisionListener decisionListener() {
+    return parked;
+  }
+
+  public AgentTasks agentTasks() {
+    return new StoredTasks(
+        records, parts.catalog(), parts.runs(), reports, parts.sharedStore(), this::wake);
+  }
+
+  private void wake(String task) {
+    Shift current = shift;
+    if (current != null) {
+      current.wake(task);
+    }
+  }
+
+  /** Begins to poll and to tick. The catalog must have been scanned. */
+  public synchronized void start() {
+    if (shift != null || parts.catalog().isEmpty()) {
+      return;
+    }
+    diagnostician = parts.diagnostician().get();
+    parts.catalog().tasks().forEach(reports::metersOf);
+    parts.alerts().watch(AlertCause.DEAD_LETTER, new DeadLetterBacklog(records, parts.catalog()));
+    Gauge.builder("agent.task.overdue", housekeeping, Housekeeping::overdueSeconds)
+        .description("How long the run that has been due for longest has waited for a worker")
+        .baseUnit("seconds")
+        .register(parts.meters());
+    Shift next = new Shift(parts, records, reports, housekeeping);
+    shift = next;
+    next.begin();
+  }
+
+  /** Takes no new work, gives running bodies the grace, and then interrupts them. */
+  public synchronized void stop(Duration grace) {
+    Shift current = shift;
+    if (current != null) {
+      shift = null;
+      current.end(grace);
+    }
+  }
+}

@@ -1,0 +1,251 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.task.TaskRecords.answer;
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.TaskState;
+import dev.agentresilience.call.DomainNames;
+import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Stores what applications and operators ask for. Any process may, with or without the task. */
+final class StoredTasks implements AgentTasks {
+  private static final Log log = LogFactory.getLog(StoredTasks.class);
+  private static final int MAX_ID = 1_024;
+  private static final int MAX_PAGE = 1_000;
+  private static final boolean HAS_TRANSACTIONS =
+      ClassUtils.isPresent(
+          "org.springframework.transaction.support.TransactionSynchronizationManager",
+          StoredTasks.class.getClassLoader());
+
+  private final TaskRecords records;
+  private final TaskCatalog catalog;
+  private final TaskRuns runs;
+  private final Reports reports;
+  private final boolean sharedStore;
+  private final Consumer<String> wake;
+  private volatile String lastWarnedOf = "";
+
+  StoredTasks(
+      TaskRecords records,
+      TaskCatalog catalog,
+      TaskRuns runs,
+      Reports reports,
+      boolean sharedStore,
+      Consumer<String> wake) {
+    this.records = records;
+    this.catalog = catalog;
+    this.runs = runs;
+    this.reports = reports;
+    this.sharedStore = sharedStore;
+    this.wake = wake;
+  }
+
+  @Override
+  public void submit(String task, String id, @Nullable Object payload) {
+    if (!StringUtils.hasText(id)
+        || id.length() > MAX_ID
+        || id.chars().anyMatch(Character::isISOControl)) {
+      throw new IllegalArgumentException(
+          "A run's id must have 1 to 1,024 characters, and no control character");
+    }
+    Task known = lookUp(task);
+    String json = Payloads.write(payload);
+    if (known != null
+        && known.body instanceof CommandBody
+        && json != null
+        && json.length() > CommandBody.MAX_PAYLOAD) {
+      throw new IllegalArgumentException(
+          "A command gets its payload in a variable, which holds 32,000 characters at most");
+    }
+    TaskRecord record =
+        TaskRecord.of(known == null ? task : known.name, id, runs.currentScope(), json);
+    ResolvableType type =
+        known != null && known.body instanceof MethodBody method ? method.payloadType : null;
+    if (HAS_TRANSACTIONS) {
+      AfterCommit.run(() -> store(record, type));
+    } else {
+      store(record, type);
+    }
+  }
+
+  /** Null for a task that only another process can have. */
+  private @Nullable Task lookUp(String task) {
+    if (task.length() > TaskCatalog.MAX_NAME
+        || DomainNames.canonical(task).isEmpty()
+        || task.chars().anyMatch(Character::isISOControl)) {
+      throw new IllegalArgumentException("That is not the name of a task");
+    }
+    Task known = catalog.find(task);
+    if (known == null && catalog.isComplete()) {
+      if (!sharedStore) {
+        throw new IllegalArgumentException(
+            "There is no task '%s'. The tasks are: %s"
+                .formatted(task, catalog.tasks().stream().map(Task::name).toList()));
+      }
+      if (!task.equals(lastWarnedOf)) {
+        lastWarnedOf = task;
+        log.warn("This process has no task '" + task + "', so its runs wait for one that has");
+      }
+    }
+    return known;
+  }
+
+  private void store(TaskRecord record, @Nullable ResolvableType payloadType) {
+    Reply reply = answer(records.create(record));
+    if (reply.written()) {
+      wake.accept(record.task);
+      return;
+    }
+    TaskRecord known = readable(requireNonNull(reply.current()));
+    if (!Task.keyOf(known.task).equals(Task.keyOf(record.task))
+        || !Objects.equals(known.scope, record.scope)
+        || !Payloads.areSame(known.payload, record.payload, payloadType)) {
+      throw new IdempotencyConflictException(
+          "The id given to task %s is already known with another task, payload or tenant"
+              .formatted(record.task));
+    }
+  }
+
+  @Override
+  public Optional<TaskRun> find(String id) {
+    return Optional.ofNullable(answer(records.get(id)).current())
+        .map(stored -> StoredRun.of(readable(stored), stored));
+  }
+
+  @Override
+  public List<TaskRun> deadLetters() {
+    return deadLetters(null, null, MAX_PAGE);
+  }
+
+  @Override
+  public List<TaskRun> deadLetters(@Nullable String scope, @Nullable TaskRun after, int limit) {
+    return page(TaskRecords.DEAD, scope, after, limit);
+  }
+
+  @Override
+  public List<TaskRun> archive() {
+    return archive(null, null, MAX_PAGE);
+  }
+
+  @Override
+  public List<TaskRun> archive(@Nullable String scope, @Nullable TaskRun after, int limit) {
+    return page(TaskRecords.ARCHIVE, scope, after, limit);
+  }
+
+  /** Reads on past records of a newer version, so that only the last page is short. */
+  private List<TaskRun> page(
+      String list, @Nullable String scope, @Nullable TaskRun after, int limit) {
+    if (limit < 1 || limit > MAX_PAGE) {
+      throw new IllegalArgumentException("The limit must be from 1 to 1,000, not " + limit);
+    }
+    String group = list.equals(TaskRecords.ARCHIVE) ? TaskRecords.groupOf(scope) : null;
+    return records
+        .scan(list, group, after == null ? null : positionOf(after), TaskRecords.PAGE)
+        .<TaskRun>flatMap(StoredRun::ifReadable)
+        .filter(run -> scope == null || scope.equals(run.scope()))
+        .limit(limit)
+        .toList();
+  }
+
+  private static Cursor positionOf(TaskRun entry) {
+    Instant since = entry.since();
+    if (since == null) {
+      throw new IllegalArgumentException("A page can only go on after an entry of its list");
+    }
+    return new Cursor(since.toEpochMilli(), TaskRecords.keyOf(entry.id()).id());
+  }
+
+  @Override
+  public void replay(String id) {
+    Reply reply = answer(records.get(id));
+    do {
+      TaskRecord record = dead(reply);
+      if (record.archived) {
+        throw new IllegalStateException(
+            "The run is archived. Its effects are no longer on record, so a replay could repeat them.");
+      }
+      reply = replay(requireNonNull(reply.current()), record);
+    } while (!reply.written());
+  }
+
+  private Reply replay(StoredRecord stored, TaskRecord record) {
+    record.replay();
+    Reply reply = answer(records.replace(stored, record, Duration.ZERO));
+    if (reply.written()) {
+      reports.leftDeadLetters(record, "replayed");
+      wake.accept(record.task);
+    }
+    return reply;
+  }
+
+  @Override
+  public int replayAll(String task) {
+    // What dies again meanwhile joins the end of the list, and is not replayed a second time.
+    long began = records.now();
+    return records
+        .scan(TaskRecords.DEAD, Task.keyOf(task), null, TaskRecords.PAGE)
+        .takeWhile(stored -> stored.dueAt() <= began)
+        .mapToInt(stored -> replayIfDead(stored) ? 1 : 0)
+        .sum();
+  }
+
+  private boolean replayIfDead(@Nullable StoredRecord stored) {
+    TaskRecord record = stored == null ? null : TaskRecord.read(stored.json());
+    if (stored == null || record == null || !record.isDeadLetter()) {
+      return false;
+    }
+    Reply reply = replay(stored, record);
+    return reply.written() || replayIfDead(reply.current());
+  }
+
+  @Override
+  public void discard(String id) {
+    Reply reply = answer(records.get(id));
+    TaskRecord record;
+    do {
+      record = dead(reply);
+      String revision = requireNonNull(reply.current()).revision();
+      reply = answer(records.store.compareAndDelete(TaskRecords.keyOf(id), revision));
+    } while (reply.current() != null);
+    reports.leftDeadLetters(record, "discarded");
+  }
+
+  private static TaskRecord dead(Reply reply) {
+    StoredRecord stored = reply.current();
+    if (stored == null) {
+      throw new IllegalArgumentException("There is no run with that id");
+    }
+    TaskRecord record = readable(stored);
+    if (record.state != TaskState.DEAD) {
+      throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
+    }
+    return record;
+  }
+
+  private static TaskRecord readable(StoredRecord stored) {
+    TaskRecord record = TaskRecord.read(stored.json());
+    if (record == null) {
+      throw new IllegalStateException(
+          "The run's record is damaged, or of a newer version. Use a process of that version.");
+    }
+    return record;
+  }
+}

@@ -1,0 +1,48 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.DomainNames;
+import dev.agentresilience.store.Digests;
+import org.jspecify.annotations.Nullable;
+
+/** A task that this process can run. */
+public final class Task {
+  final String name;
+  final String key;
+  final TaskSettings settings;
+  final @Nullable Domain domain;
+  final Body body;
+
+  Task(String name, TaskSettings settings, @Nullable Domain domain, Body body) {
+    this.name = name;
+    this.key = keyOf(name);
+    this.settings = settings;
+    this.domain = domain;
+    this.body = body;
+  }
+
+  /** What the store knows a task by, however its name is spelt. */
+  static String keyOf(String name) {
+    return Digests.id(DomainNames.canonical(name));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public TaskSettings settings() {
+    return settings;
+  }
+
+  /** Whether its domain would refuse any call now. */
+  boolean mustWait() {
+    return domain != null
+        && (domain.policies().breaker().nanosUntilProbe() > 0
+            || !domain.quota().status().cooldown().isZero());
+  }
+
+  /** Whether its domain lets at most a probe through. */
+  boolean domainIsInTrouble() {
+    return domain != null && (domain.policies().breaker().isOpen() || mustWait());
+  }
+}

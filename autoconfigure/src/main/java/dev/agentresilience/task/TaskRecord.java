@@ -1,0 +1,124 @@
+package dev.agentresilience.task;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.TaskRun.Diagnosis;
+import dev.agentresilience.TaskRun.FailedAttempt;
+import dev.agentresilience.TaskState;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A task's run as it is stored. Its due time, which is also its lease, is the listing's. */
+@JsonAutoDetect(
+    fieldVisibility = JsonAutoDetect.Visibility.ANY,
+    isGetterVisibility = JsonAutoDetect.Visibility.NONE)
+@JsonInclude(JsonInclude.Include.NON_NULL)
+final class TaskRecord {
+  private static final int MAX_FAILURES = 100;
+  private static final int MAX_ERROR = 1_000;
+
+  int v;
+  String id = "";
+  String task = "";
+  @Nullable String scope;
+  @Nullable String payload;
+  TaskState state = TaskState.WAITING;
+  boolean archived;
+  int attempts;
+
+  /** Of the latest attempt. */
+  @Nullable Instant startedAt;
+
+  List<FailedAttempt> failures = new ArrayList<>();
+  @Nullable String output;
+
+  /** The request that it waits for. */
+  @Nullable String approval;
+
+  /** Whether that request has expired, which a process that has the task has yet to count. */
+  @Nullable Boolean approvalExpired;
+
+  @Nullable Diagnosis modelsGuess;
+
+  private TaskRecord() {}
+
+  static TaskRecord of(String task, String id, @Nullable String scope, @Nullable String payload) {
+    TaskRecord record = new TaskRecord();
+    record.v = StoredJson.VERSION;
+    record.task = task;
+    record.id = id;
+    record.scope = scope;
+    record.payload = payload;
+    return record;
+  }
+
+  /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
+  static @Nullable TaskRecord read(String json) {
+    TaskRecord record = StoredJson.read(json, TaskRecord.class);
+    return record != null && record.v == StoredJson.VERSION && record.isWhole() ? record : null;
+  }
+
+  private boolean isWhole() {
+    return Stream.of(id, task, state, failures).allMatch(Objects::nonNull);
+  }
+
+  void start(Instant now) {
+    state = TaskState.RUNNING;
+    attempts++;
+    startedAt = now;
+    approvalExpired = null;
+  }
+
+  void park(String approvalId) {
+    withdraw(TaskState.NEEDS_APPROVAL);
+    approval = approvalId;
+  }
+
+  void unpark(boolean expired) {
+    state = TaskState.WAITING;
+    approval = null;
+    approvalExpired = expired ? Boolean.TRUE : null;
+  }
+
+  /** Ends an attempt that does not count. */
+  void withdraw(TaskState next) {
+    state = next;
+    attempts--;
+  }
+
+  void fail(String error, Instant now, TaskState next) {
+    if (failures.size() >= MAX_FAILURES) {
+      // The first one stays: it often has the cause, and the time to recovery counts from it.
+      failures.remove(1);
+    }
+    failures.add(
+        new FailedAttempt(
+            attempts,
+            startedAt == null ? now : startedAt,
+            now,
+            error.substring(0, Math.min(error.length(), MAX_ERROR))));
+    state = next;
+  }
+
+  void replay() {
+    state = TaskState.WAITING;
+    attempts = 0;
+    modelsGuess = null;
+  }
+
+  @Nullable String lastError() {
+    return failures.isEmpty() ? null : failures.get(failures.size() - 1).error();
+  }
+
+  boolean isFinished() {
+    return state == TaskState.DONE || state == TaskState.DEAD;
+  }
+
+  boolean isDeadLetter() {
+    return state == TaskState.DEAD && !archived;
+  }
+}

@@ -1,0 +1,45 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.task.TaskRecords.answer;
+
+import dev.agentresilience.TaskState;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
+
+/**
+ * Names the run of a scheduled task that started last. Ticks cannot meet, but a replayed or a
+ * submitted run could meet one. The turn ends with that run's lease, so nobody gives it back.
+ */
+record Turn(int v, String run) {
+
+  /** The run must be claimed already, so that whoever comes next finds it running. */
+  static boolean take(TaskRecords records, Task task, String runId) {
+    RecordKey key = new RecordKey("task-turn", task.key);
+    Write mine =
+        new Write(
+            TaskRecords.newRevision(),
+            StoredJson.write(new Turn(StoredJson.VERSION, runId)),
+            null,
+            null);
+    Reply reply = answer(records.store.putIfAbsent(key, mine));
+    StoredRecord stored = reply.current();
+    if (reply.written() || stored == null) {
+      return reply.written();
+    }
+    Turn last = StoredJson.read(stored.json(), Turn.class);
+    return last != null
+        && last.v == StoredJson.VERSION
+        && (runId.equals(last.run) || !isRunning(answer(records.get(last.run))))
+        && answer(records.store.compareAndSet(key, stored.revision(), mine)).written();
+  }
+
+  private static boolean isRunning(Reply reply) {
+    StoredRecord stored = reply.current();
+    TaskRecord run = TaskRecords.recordIn(reply);
+    return stored != null
+        && stored.dueAt() > reply.now()
+        && (run == null || run.state == TaskState.RUNNING);
+  }
+}

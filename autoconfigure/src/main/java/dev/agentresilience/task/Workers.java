@@ -1,0 +1,197 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** A bounded number of threads that serve the tasks in turn, and exist only while runs are due. */
+final class Workers {
+  private static final Log log = LogFactory.getLog(Workers.class);
+  private static final int PAGE_PER_WORKER = 8;
+  private static final int MAX_PAGE = 200;
+
+  private record Candidate(Lane lane, StoredRecord run) {}
+
+  private final Attempts attempts;
+  private final Timekeeper time;
+  private final SchedulerSettings settings;
+  private final Map<String, Lane> lanes;
+  private final ThreadPoolExecutor threads;
+  private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
+
+  /** Its lock is held while a lane lists, so that workers do not all ask the store at once. */
+  private final Deque<Lane> rotation;
+
+  private int working;
+  private int unfinished;
+  private volatile long wakeUps;
+  private volatile boolean closed;
+
+  Workers(
+      List<Task> tasks,
+      TaskRecords records,
+      Attempts attempts,
+      Timekeeper time,
+      SchedulerSettings settings) {
+    this.attempts = attempts;
+    this.time = time;
+    this.settings = settings;
+    int pageSize = Math.min(MAX_PAGE, PAGE_PER_WORKER * settings.workers());
+    lanes =
+        tasks.stream()
+            .collect(Collectors.toMap(task -> task.key, task -> new Lane(task, records, pageSize)));
+    rotation = new ArrayDeque<>(lanes.values());
+    threads = pool("agent-task-", settings.workers());
+  }
+
+  /** Its threads may be made on one of the store's, so they are given the application's loader. */
+  static ThreadPoolExecutor pool(String name, int size) {
+    ClassLoader application = Thread.currentThread().getContextClassLoader();
+    CustomizableThreadFactory factory = new CustomizableThreadFactory(name);
+    factory.setDaemon(true);
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            size,
+            size,
+            5,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            work -> {
+              Thread thread = factory.newThread(work);
+              thread.setContextClassLoader(application);
+              return thread;
+            },
+            new ThreadPoolExecutor.DiscardPolicy());
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  /** A run of this task has become due. Never blocks. */
+  void wake(String task) {
+    Lane lane = lanes.get(Task.keyOf(task));
+    if (lane != null) {
+      lane.wake();
+      signal();
+    }
+  }
+
+  /** Runs of any task may be due. Never blocks. */
+  void wakeAll() {
+    lanes.values().forEach(Lane::rewind);
+    signal();
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the lock, and only read outside it.
+  private synchronized void signal() {
+    wakeUps++;
+    recruit();
+  }
+
+  private synchronized void recruit() {
+    if (!closed && working < settings.workers()) {
+      working++;
+      threads.execute(this::work);
+    }
+  }
+
+  private void work() {
+    long seen;
+    do {
+      seen = wakeUps;
+      try {
+        for (Candidate due = next(); due != null; due = next()) {
+          recruit();
+          attempt(due.lane(), due.run());
+        }
+      } catch (RuntimeException | Error unexpected) {
+        log.error("A task worker failed", unexpected);
+      }
+    } while (!retire(seen));
+  }
+
+  private @Nullable Candidate next() {
+    synchronized (rotation) {
+      for (int asked = 0; asked < rotation.size() && !closed; asked++) {
+        Lane lane = rotation.remove();
+        rotation.add(lane);
+        StoredRecord run = lane.next();
+        if (run != null) {
+          return new Candidate(lane, run);
+        }
+      }
+      return null;
+    }
+  }
+
+  private void attempt(Lane lane, StoredRecord run) {
+    boolean othersWait = lane.isNarrow();
+    CompletableFuture<Optional<Duration>> stored =
+        CompletableFuture.completedFuture(Optional.empty());
+    count(1);
+    try {
+      stored = attempts.make(lane, run);
+    } finally {
+      stored.whenComplete(
+          (dueIn, unexpected) -> {
+            lane.release(run);
+            count(-1);
+            if (unexpected != null) {
+              log.error("The end of an attempt could not be reported", unexpected);
+            } else {
+              dueIn.ifPresent(wait -> wakeIn(wait, lane));
+            }
+            if (othersWait || lane.isNarrow()) {
+              signal();
+            }
+          });
+    }
+  }
+
+  /** A longer wait is left to the polls, so that a waiting run takes no memory here. */
+  private void wakeIn(Duration wait, Lane lane) {
+    if (wait.isZero()) {
+      wake(lane.task.name);
+    } else if (wait.compareTo(settings.pollInterval()) < 0) {
+      time.schedule(wait.plusMillis(1).toNanos(), () -> wake(lane.task.name));
+    }
+  }
+
+  /** False where a wake-up came while this worker was finding nothing. */
+  private synchronized boolean retire(long seen) {
+    if (seen != wakeUps && !closed) {
+      return false;
+    }
+    working--;
+    count(0);
+    return true;
+  }
+
+  private synchronized void count(int change) {
+    unfinished += change;
+    if (closed && working == 0 && unfinished == 0) {
+      drained.complete(true);
+    }
+  }
+
+  /** Takes no new work. The future completes when all that was begun has ended and is stored. */
+  synchronized CompletableFuture<Boolean> close() {
+    closed = true;
+    threads.shutdown();
+    count(0);
+    return drained;
+  }
+}

@@ -1,0 +1,157 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.TaskState.DEAD;
+import static dev.agentresilience.TaskState.DONE;
+import static dev.agentresilience.TaskState.NEEDS_APPROVAL;
+import static dev.agentresilience.TaskState.WAITING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.Approvals;
+import dev.agentresilience.Effect;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.Gate;
+import dev.agentresilience.testing.Script;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class ParkingTest {
+  @RegisterExtension final Site site = new Site();
+  private final List<Long> paid = new CopyOnWriteArrayList<>();
+  private App app;
+  private Refunds refunds;
+
+  static class Refunds {
+    private final List<Long> paid;
+
+    Refunds(List<Long> paid) {
+      this.paid = paid;
+    }
+
+    @AgentTool(effect = Effect.ONCE, approveWhen = "#cents > 100")
+    public long refund(long cents) {
+      paid.add(cents);
+      return cents;
+    }
+  }
+
+  private void start(Callable<Object> body, String... settings) {
+    Jobs jobs = new Jobs();
+    jobs.body(body);
+    app =
+        site.app()
+            .bean(Jobs.class, jobs)
+            .bean(Refunds.class, new Refunds(paid))
+            .settings("scheduler.workers=1")
+            .settings(settings);
+    app.start();
+    refunds = app.get(Refunds.class);
+  }
+
+  private void submit(String id) {
+    app.get(AgentTasks.class).submit("nightly", id, null);
+  }
+
+  private String request() {
+    return app.get(Approvals.class).pending().get(0).id();
+  }
+
+  @Test
+  void aRunWaitsWithoutAThreadOrAnAttemptAndIsNotAskedAgainForWhatItHasDone() {
+    Script then = Script.of(new IOException(), true);
+    start(() -> List.of(refunds.refund(50), refunds.refund(500), then.call()));
+    submit("n-1");
+    site.await("n-1", NEEDS_APPROVAL, 0);
+    app.get(AgentTasks.class).submit("ship-order", "on-the-only-worker", null);
+    site.await("on-the-only-worker", DONE, 1);
+
+    app.get(Approvals.class).approve(request(), "ada");
+    site.await("n-1", WAITING, 1);
+    site.passBackoff("n-1");
+    site.await("n-1", DONE, 2);
+    assertThat(paid).containsExactly(50L, 500L);
+  }
+
+  @Test
+  void aDecisionMadeElsewhereWhileAllWorkersAreDownWakesIt() {
+    Callable<Object> body = () -> app.get(Refunds.class).refund(500);
+    start(body);
+    submit("n-1");
+    site.await("n-1", NEEDS_APPROVAL, 0);
+    String request = request();
+    app.close();
+
+    site.app()
+        .settings("scheduler.enabled=false")
+        .start()
+        .get(Approvals.class)
+        .approve(request, "ada");
+    start(body);
+    site.pollUntil(() -> site.find("n-1").state() == DONE);
+    assertThat(paid).containsExactly(500L);
+  }
+
+  @Test
+  void aDecisionBetweenTheRequestAndTheParkingIsNotLostNorOneInAnInnerRun() throws Exception {
+    Gate gate = Gate.interruptible();
+    start(
+        () -> {
+          try (AgentRun inner = app.resilience().openRun("inner")) {
+            return refunds.refund(500) + inner.id();
+          } catch (ApprovalRequiredException asked) {
+            gate.call();
+            throw new IllegalStateException(asked);
+          }
+        });
+    submit("n-1");
+    gate.awaitArrival();
+    app.get(Approvals.class).approve(request(), "ada");
+    site.pass(5);
+    gate.open(true);
+
+    site.pollUntil(() -> site.find("n-1").state() == DONE);
+    assertThat(site.time.nanos()).isLessThan(Duration.ofMinutes(10).toNanos());
+    assertThat(site.find("n-1").attempts()).isOne();
+    assertThat(paid).containsExactly(500L);
+  }
+
+  @Test
+  void aDenialMakesADeadLetter() {
+    start(() -> refunds.refund(500));
+    submit("n-1");
+    site.await("n-1", NEEDS_APPROVAL, 0);
+    app.get(Approvals.class).deny(request(), "ada");
+    assertThat(site.await("n-1", DEAD, 1).lastError()).contains("CallRejectedException");
+    assertThat(paid).isEmpty();
+  }
+
+  @Test
+  void eachRequestThatExpiresCostsAnAttempt() {
+    start(() -> refunds.refund(500), "approval.valid-for=1m", "tasks.nightly.retry.max-attempts=2");
+    submit("n-1");
+    site.await("n-1", NEEDS_APPROVAL, 0);
+    String first = request();
+    site.pass(62);
+    site.await("n-1", NEEDS_APPROVAL, 1);
+    assertThat(request()).isNotEqualTo(first);
+    site.pass(62);
+    assertThat(site.await("n-1", DEAD, 2).lastError()).contains("approval expired");
+  }
+
+  @Test
+  void aRunThatIsNeverToldStartsAgainAfterItsRequestsExpiry() {
+    start(Script.of(new ApprovalRequiredException("asked", "unknown", site.time.now()), true));
+    submit("n-1");
+    site.await("n-1", NEEDS_APPROVAL, 0);
+    site.pass(600);
+    site.pollUntil(() -> site.find("n-1").state() == DONE);
+  }
+}

@@ -1,0 +1,125 @@
+package dev.agentresilience.task;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.TaskState;
+import dev.agentresilience.store.MemoryRecordStore;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.StoreSettings.StoreType;
+import dev.agentresilience.store.Stores;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.ManualTime;
+import dev.agentresilience.testing.SwitchedStore;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.test.util.ReflectionTestUtils;
+
+/** Applications that share one store and one manual clock. Their workers are real threads. */
+final class Site implements AfterEachCallback {
+  final ManualTime time = new ManualTime();
+  final RecordStore store = new MemoryRecordStore(time);
+
+  private final Apps apps = new Apps();
+  private AgentTasks reader;
+
+  App app(Class<?>... beans) {
+    return appOn(store, beans);
+  }
+
+  App appOn(RecordStore view, Class<?>... beans) {
+    BeanPostProcessor sharing =
+        new BeanPostProcessor() {
+          @Override
+          public Object postProcessAfterInitialization(Object bean, String name) {
+            if (bean instanceof Stores) {
+              ReflectionTestUtils.setField(bean, "records", view);
+              ReflectionTestUtils.setField(bean, "type", StoreType.JDBC);
+            }
+            return bean;
+          }
+        };
+    return apps.of(beans).time(time).bean(BeanPostProcessor.class, sharing);
+  }
+
+  SwitchedStore connection() {
+    return new SwitchedStore(store);
+  }
+
+  /** The bean of an application that has no task, and so only reads and writes. */
+  AgentTasks tasks() {
+    if (reader == null) {
+      reader = app().settings("scheduler.enabled=false").start().get(AgentTasks.class);
+    }
+    return reader;
+  }
+
+  TaskRun find(String id) {
+    return tasks().find(id).orElseThrow();
+  }
+
+  TaskRun await(String id, TaskState state, int attempts) {
+    return await(tasks(), id, state, attempts);
+  }
+
+  static TaskRun await(AgentTasks tasks, String id, TaskState state, int attempts) {
+    soon()
+        .untilAsserted(
+            () ->
+                assertThat(tasks.find(id))
+                    .hasValueSatisfying(
+                        run ->
+                            assertThat(run)
+                                .as("%s, %s", run, run.lastError())
+                                .extracting(TaskRun::state, TaskRun::attempts)
+                                .containsExactly(state, attempts)));
+    return tasks.find(id).orElseThrow();
+  }
+
+  /** Moves the clock to when a waiting run is due, and on until it has started. */
+  Duration passBackoff(String id) {
+    TaskRun waiting = find(id);
+    time.advance(Duration.between(time.now(), waiting.dueAt()));
+    pollUntil(() -> find(id).attempts() != waiting.attempts());
+    return Duration.between(
+        waiting.failures().get(waiting.failures().size() - 1).endedAt(), waiting.dueAt());
+  }
+
+  /** Lets polls happen, slowly enough for the workers to keep up. */
+  void pollUntil(Callable<Boolean> condition) {
+    soon()
+        .pollInterval(Duration.ofMillis(10))
+        .until(
+            () -> {
+              if (condition.call()) {
+                return true;
+              }
+              time.advance(Duration.ofMillis(250));
+              return false;
+            });
+  }
+
+  void pass(long seconds) {
+    time.advance(Duration.ofSeconds(seconds));
+  }
+
+  static ConditionFactory soon() {
+    return Awaitility.await()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(2))
+        .atMost(Duration.ofSeconds(20));
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    apps.afterEach(context);
+  }
+}

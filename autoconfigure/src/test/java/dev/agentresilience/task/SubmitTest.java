@@ -1,0 +1,202 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.TaskState.DEAD;
+import static dev.agentresilience.TaskState.DONE;
+import static dev.agentresilience.TaskState.WAITING;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentresilience.AgentScope;
+import dev.agentresilience.AgentTask;
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.UnknownOutcome;
+import dev.agentresilience.task.Jobs.Order;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.Payments;
+import dev.agentresilience.testing.Script;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+class SubmitTest {
+  private static final Order ORDER = new Order("a-1", 2, Set.of());
+
+  @RegisterExtension final Site site = new Site();
+  @RegisterExtension final Apps apps = new Apps();
+
+  @Test
+  void aKnownIdIsIgnoredAndOneWithOtherContentIsAConflict() {
+    App app = site.app(Jobs.class).start();
+    AgentTasks tasks = app.get(AgentTasks.class);
+    Order order = new Order("a-1", 2, new LinkedHashSet<>(List.of("x", "y")));
+    tasks.submit("ship-order", "o-1", order);
+    site.await("o-1", DONE, 1);
+
+    tasks.submit("shipOrder", "o-1", new Order("a-1", 2, new LinkedHashSet<>(List.of("y", "x"))));
+    tasks.submit("ship-order", "o-1", Map.of("count", 2, "tags", List.of("x", "y"), "sku", "a-1"));
+    assertThatThrownBy(() -> tasks.submit("ship-order", "o-1", ORDER))
+        .isInstanceOf(IdempotencyConflictException.class);
+    assertThatThrownBy(() -> tasks.submit("nightly", "o-1", order))
+        .isInstanceOf(IdempotencyConflictException.class);
+    assertThat(site.find("o-1").state()).isEqualTo(DONE);
+    assertThat(app.get(Jobs.class).shipped).containsExactly(order);
+  }
+
+  @Test
+  void aRunThatIsDoneIsForgottenAfterItsRetention() {
+    App app = site.app(Jobs.class).settings("tasks.nightly.retention=1m").start();
+    app.get(AgentTasks.class).submit("nightly", "n-1", null);
+    site.await("n-1", DONE, 1);
+    site.pass(59);
+    assertThat(site.tasks().find("n-1")).isPresent();
+    site.pass(1);
+    assertThat(site.tasks().find("n-1")).isEmpty();
+  }
+
+  @Test
+  void whatCouldNeverRunIsRefusedAtOnce() {
+    AgentTasks tasks = apps.of(Jobs.class).start().get(AgentTasks.class);
+    assertThatThrownBy(() -> tasks.submit("nighty", "1", null))
+        .hasMessageContaining("[nightly, ship-order]");
+    for (String id : List.of("", " ", "a\nb", "x".repeat(1_025))) {
+      assertThatThrownBy(() -> tasks.submit("nightly", id, null)).hasMessageContaining("1,024");
+    }
+    assertThatThrownBy(() -> tasks.submit("nightly", "1", "x".repeat(256 * 1024)))
+        .hasMessageContaining("256 KiB");
+    assertThatThrownBy(() -> tasks.submit("nightly", "1", Stream.of("secret")))
+        .hasMessageContaining("plain data")
+        .hasMessageNotContaining("secret");
+    assertThat(tasks.find("1")).isEmpty();
+  }
+
+  @Test
+  void aPayloadThatNoLongerFitsIsDeadAndOthersRun() {
+    site.tasks().submit("ship-order", "old", Map.of("sku", "a-1", "count", "secret"));
+    site.tasks().submit("ship-order", "cut", Map.of("sku", "a-1", "count", 1.5));
+    site.tasks().submit("ship-order", "more", Map.of("sku", "a-2", "count", 1, "colour", "red"));
+    site.tasks().submit("ship-order", "less", Map.of("sku", "a-3"));
+    App app = site.app(Jobs.class).start();
+
+    TaskRun dead = site.await("old", DEAD, 1);
+    assertThat(dead.lastError())
+        .contains("does not fit", "Order at count")
+        .doesNotContain("secret");
+    assertThat(dead.payload()).contains("\"count\":\"secret\"");
+    site.await("cut", DEAD, 1);
+    site.await("more", DONE, 1);
+    site.await("less", DONE, 1);
+    assertThat(app.get(Jobs.class).shipped)
+        .containsExactlyInAnyOrder(new Order("a-2", 1, null), new Order("a-3", 0, null));
+  }
+
+  @Test
+  void aProcessThatLacksTheTaskLeavesItWaitingAndRunsItsOwn() {
+    App old = site.app(Jobs.class).start();
+    for (int i = 0; i < 300; i++) {
+      old.get(AgentTasks.class).submit("new-task", "new-" + i, null);
+    }
+    site.pass(1);
+    site.tasks().submit("nightly", "n-1", null);
+    site.pass(1);
+    site.await("n-1", DONE, 1);
+    site.await("new-0", WAITING, 0);
+
+    site.app(NewTask.class).start();
+    site.await("new-0", DONE, 1);
+    site.await("new-299", DONE, 1);
+  }
+
+  static class NewTask {
+    @AgentTask
+    void newTask() {}
+  }
+
+  @Test
+  void withTheSchedulerOffARunIsStoredAndNotStarted() {
+    App app =
+        site.app(Jobs.class)
+            .settings("scheduler.enabled=false", "tasks.nightly.cron=* * * * * *")
+            .start();
+    app.get(AgentTasks.class).submit("nightly", "n-1", null);
+    site.time.advance(Duration.ofMinutes(1));
+    assertThat(site.time.pendingTimers()).isZero();
+    site.await("n-1", WAITING, 0);
+  }
+
+  @Test
+  void insideATransactionARunIsStoredOnlyByTheCommit() {
+    AgentTasks tasks = site.tasks();
+    JdbcTransactionManager manager =
+        new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+    TransactionTemplate transaction = new TransactionTemplate(manager);
+    TransactionTemplate nested = new TransactionTemplate(manager);
+    nested.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
+
+    transaction.executeWithoutResult(
+        status -> {
+          tasks.submit("nightly", "rolled-back", null);
+          status.setRollbackOnly();
+        });
+    transaction.executeWithoutResult(
+        status -> {
+          tasks.submit("nightly", "committed", null);
+          nested.executeWithoutResult(
+              inner -> {
+                tasks.submit("nightly", "to-savepoint", null);
+                inner.setRollbackOnly();
+              });
+          TransactionSynchronizationManager.registerSynchronization(
+              new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                  tasks.submit("nightly", "from-callback", null);
+                }
+              });
+          assertThat(tasks.find("committed")).isEmpty();
+        });
+
+    assertThat(Stream.of("rolled-back", "committed", "to-savepoint", "from-callback"))
+        .filteredOn(id -> tasks.find(id).isPresent())
+        .containsExactly("committed", "from-callback");
+  }
+
+  @Test
+  void aRunKeepsTheTenantThatSubmittedIt() {
+    ThreadLocal<String> tenant = new ThreadLocal<>();
+    App app =
+        site.app(Jobs.class, Payments.class)
+            .domain("payments")
+            .bean(AgentScope.class, tenant::get)
+            .start();
+    Payments payments = app.get(Payments.class);
+    payments.body(Script.outage());
+    app.get(Jobs.class).body(() -> payments.blind("o-1", ""));
+    AgentTasks tasks = app.get(AgentTasks.class);
+    tenant.set("acme");
+    tasks.submit("nightly", "n-1", null);
+
+    assertThat(site.await("n-1", DEAD, 1).lastError())
+        .contains(OutcomeUnknownException.class.getName());
+    assertThat(app.outcomes().unknown()).extracting(UnknownOutcome::scope).containsExactly("acme");
+    assertThat(tasks.deadLetters("acme", null, 10)).hasSize(1);
+    assertThat(tasks.deadLetters("other", null, 10)).isEmpty();
+    tenant.set("other");
+    assertThatThrownBy(() -> tasks.submit("nightly", "n-1", null))
+        .isInstanceOf(IdempotencyConflictException.class);
+  }
+}

@@ -1,0 +1,101 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.TaskState.DONE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.testing.App;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.core.io.ClassPathResource;
+
+/** What a release has stored must open in every later one. The fixtures never change. */
+class TaskFormatTest {
+  @RegisterExtension final Site site = new Site();
+
+  static String fixture(String name) throws IOException {
+    return new ClassPathResource("formats/" + name + ".json")
+        .getContentAsString(StandardCharsets.UTF_8);
+  }
+
+  private void store(String id, String json, String list, String task, int dueInSeconds) {
+    Listing listing = new Listing(list, Task.keyOf(task), Duration.ofSeconds(dueInSeconds));
+    site.store.putIfAbsent(TaskRecords.keyOf(id), new Write("r1", json, listing, null)).join();
+  }
+
+  @Test
+  void theIdsNeverChange() {
+    assertThat(TaskRecords.keyOf("n-1"))
+        .isEqualTo(new RecordKey("task", "I-CkxlDsYFcyGGbCU8J0UVGgLnj4oj94ejKH4rvRZ3E"));
+    assertThat(Task.keyOf("Ship-Order")).isEqualTo("IWXrCdUdIYRmwzbNJhJ3AxTvNWuq7jA0-lLypW1OIvg");
+  }
+
+  @Test
+  void aDeadLetterIsReadWholeAndReplayed() throws Exception {
+    store("n-1", fixture("task-v1-dead"), "dead", "ship-order", 0);
+    TaskRun dead = site.tasks().deadLetters("acme", null, 1).get(0);
+    assertThat(dead.failures())
+        .containsExactly(
+            new TaskRun.FailedAttempt(
+                1,
+                Instant.parse("2026-11-05T11:00:00Z"),
+                Instant.parse("2026-11-05T11:00:02Z"),
+                "Exit code 2, which is permanent"));
+    assertThat(dead.output()).isEqualTo("unknown flag\n");
+    assertThat(dead.modelsGuess()).isEqualTo(new TaskRun.Diagnosis("A bad flag", "Remove it"));
+
+    App app = site.app(Jobs.class).start();
+    app.get(AgentTasks.class).replay("n-1");
+    site.await("n-1", DONE, 1);
+    assertThat(app.get(Jobs.class).shipped).containsExactly(new Jobs.Order("a-1", 2, Set.of()));
+  }
+
+  @Test
+  void aRunningRunHoldsItsTasksTurnUntilItIsTakenOver() throws Exception {
+    store("n-1", fixture("task-v1-running"), "queue", "nightly", 30);
+    Write turn = new Write("r1", fixture("task-turn-v1"), null, null);
+    site.store.putIfAbsent(new RecordKey("task-turn", Task.keyOf("nightly")), turn).join();
+    site.tasks().submit("nightly", "n-2", null);
+    site.app(Jobs.class).settings("tasks.nightly.cron=@yearly").start();
+    Site.soon().until(() -> site.time.now().plusMillis(500).equals(site.find("n-2").dueAt()));
+
+    site.pass(30);
+    site.pollUntil(() -> site.find("n-1").state() == DONE && site.find("n-2").state() == DONE);
+    assertThat(site.find("n-1").attempts()).isEqualTo(3);
+  }
+
+  @Test
+  void newerAndDamagedRecordsAreLeftUntouchedAndHoldUpNoOthers() throws Exception {
+    List<String> unreadable =
+        List.of(
+            fixture("task-v1-running").replace("\"v\":1", "\"v\":2"),
+            "{}",
+            "null",
+            "[",
+            "{\"v\":1,\"state\":\"LATER\"}",
+            "{\"v\":1,\"state\":null}");
+    for (int i = 0; i < 200; i++) {
+      store("odd-" + i, unreadable.get(i % unreadable.size()), "queue", "nightly", -1);
+    }
+    site.tasks().submit("nightly", "n-2", null);
+    site.app(Jobs.class).start();
+
+    site.await("n-2", DONE, 1);
+    for (int i = 0; i < unreadable.size(); i++) {
+      String id = "odd-" + i;
+      assertThat(site.store.get(TaskRecords.keyOf(id)).join().current().revision()).isEqualTo("r1");
+      assertThatIllegalStateException().isThrownBy(() -> site.tasks().find(id));
+    }
+  }
+}
