@@ -17,6 +17,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *
  * @param enabled Whether tools are guarded at all.
  * @param tasks Tasks by name: commands, and the keys of AgentTask methods.
+ * @param tools Guards for Spring AI tools that cannot be annotated, by the name of the tool.
  * @param defaults Keys for every domain that does not set them, itself or by its preset.
  * @param domains Retry domains by name, one for each outside dependency. Each takes the same keys
  *     as defaults.
@@ -33,6 +34,7 @@ public record AgentResilienceProperties(
     Run run,
     Envelope envelope,
     Chat chat,
+    Map<String, ToolProperties> tools,
     @NestedConfigurationProperty DomainProperties defaults,
     Map<String, DomainProperties> domains) {
 

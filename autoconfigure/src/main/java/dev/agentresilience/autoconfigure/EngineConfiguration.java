@@ -38,6 +38,7 @@ import org.springframework.core.env.Environment;
   ToolConfiguration.class,
   ModelConfiguration.class,
   TaskConfiguration.class,
+  ModelToolsConfiguration.class,
   ActuatorConfiguration.class
 })
 class EngineConfiguration {

@@ -6,6 +6,7 @@ import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.task.SchedulerSettings;
 import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.ToolSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,7 @@ record ResilienceSettings(
     boolean schedulerEnabled,
     SchedulerSettings scheduler,
     @Nullable Long envelopeMaxCalls,
+    List<ToolSettings> tools,
     List<Mistake> mistakes) {
 
   /** Never throws for what a user wrote: all that is wrong is in {@link #mistakes()}. */

@@ -17,6 +17,7 @@ import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.task.SchedulerSettings;
 import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.ToolSettings;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -65,6 +66,7 @@ final class SettingsReader {
         new TasksReader(root, configured.keySet()).read(defaults.effects().lease());
     Long envelopeMaxCalls = keys.optional("envelope.max-calls", amount(1, Syntax.MOST_TOKENS));
 
+    List<ToolSettings> tools = ToolsReader.read(root);
     List<String> underDefaults = domains.keys().stream().map(key -> "defaults." + key).toList();
     root.reportUnknownKeys(underDefaults);
     known.addAll(root.keys());
@@ -82,6 +84,7 @@ final class SettingsReader {
         schedulerEnabled,
         scheduler,
         envelopeMaxCalls,
+        tools,
         List.copyOf(mistakes));
   }
 

@@ -11,6 +11,7 @@ import dev.agentresilience.store.Stores;
 import dev.agentresilience.task.TaskCatalog;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
+import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ToolCatalog;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,6 +56,7 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
   @Override
   public void afterSingletonsInstantiated() {
     List<Mistake> mistakes = new ArrayList<>(catalog.scan(beans));
+    mistakes.addAll(beans.getBean(ModelTools.class).mistakes());
     TaskCatalog tasks = beans.getBean(TaskCatalog.class);
     tasks.scan(beans, (where, cause, fix) -> mistakes.add(new Mistake(where, cause, fix)));
     Envelope envelope = TaskLayers.around(Envelopes.of(engine, catalog), tasks.tasks());

@@ -239,6 +239,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
             failure,
             new Ownership.Mark(domain().name, engine().time.nanos(), spent, untouched));
     Preconditions.countFailure(this, failure);
+    FailureWatch.report(tool, failure);
   }
 
   private Step close(Outcome outcome, @Nullable String cause) {

@@ -16,6 +16,7 @@ import io.micrometer.observation.ObservationRegistry;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,7 @@ public final class Engine implements AutoCloseable {
   final Workers workers;
   final Ownership ownership = new Ownership();
   final Shutdown shutdown;
+  final Set<FailureWatch> watches = ConcurrentHashMap.newKeySet();
 
   private final PolicyRegistry policies;
   private final Quotas quotas;
@@ -88,7 +90,7 @@ public final class Engine implements AutoCloseable {
                 pauses().ofDomain(canonical)));
   }
 
-  Domain domain(String name) {
+  public Domain domain(String name) {
     Domain domain = domains.get(domains.containsKey(name) ? name : DomainNames.canonical(name));
     if (domain == null) {
       throw new IllegalArgumentException(

@@ -31,14 +31,11 @@ final class Preconditions {
     }
     String usedUp = run.admitCall(now);
     if (usedUp != null) {
-      return Rejections.of(call, RejectionReason.RUN_BUDGET, "the run has reached " + usedUp);
+      return Rejections.runBudget(call.tool.spec.name(), usedUp);
     }
     Run.FailedCall same = run.hasFailures() ? identify(call) : null;
     if (same != null && run.hasFailedTooOften(same)) {
-      return Rejections.of(
-          call,
-          RejectionReason.REPEATED,
-          "the same call has already failed run.max-repeats times in this run");
+      return Rejections.repeated(call.tool.spec.name(), null);
     }
     return null;
   }
@@ -65,7 +62,9 @@ final class Preconditions {
 
   /** Null unless an agent made the call itself: a nested one is repeated by the retry around it. */
   private static Run.@Nullable FailedCall identify(Call call) {
-    if (call.runId() == null || (call.parent != null && call.parent.call.run == call.run)) {
+    if (call.run == null
+        || !call.run.isAnAgents()
+        || (call.parent != null && call.parent.call.run == call.run)) {
       return null;
     }
     Map<String, @Nullable Object> arguments = call.work.arguments();

@@ -60,7 +60,21 @@ final class Rejections {
         cause);
   }
 
+  static CallRejectedException runBudget(String tool, String usedUp) {
+    return new CallRejectedException(
+        RejectionReason.RUN_BUDGET, message(tool, "the run has reached " + usedUp));
+  }
+
+  static CallRejectedException repeated(String tool, @Nullable Throwable cause) {
+    String why = "the same call has already failed run.max-repeats times in this run";
+    return new CallRejectedException(RejectionReason.REPEATED, message(tool, why), null, cause);
+  }
+
   private static String message(Call call, String why) {
-    return "Tool " + call.tool.spec.name() + " did not run: " + why;
+    return message(call.tool.spec.name(), why);
+  }
+
+  private static String message(String tool, String why) {
+    return "Tool " + tool + " did not run: " + why;
   }
 }

@@ -2,7 +2,7 @@ package dev.agentresilience.failure;
 
 import org.jspecify.annotations.Nullable;
 
-/** Knows one type of HTTP response that a tool may return. */
+/** Knows one type of response that a tool may return. */
 public interface ResponseReader {
 
   /** The type of response. The other methods are shown only its instances. */
@@ -10,6 +10,11 @@ public interface ResponseReader {
 
   /** The error that the response stands for, or null for a success. */
   @Nullable ErrorResponse errorIn(Object response);
+
+  /** The failure that the response stands for, in a protocol that has no HTTP status. */
+  default @Nullable Verdict verdictOn(Object response) {
+    return null;
+  }
 
   /** Releases the connection behind the response. */
   void discard(Object response) throws Exception;

@@ -96,8 +96,11 @@ public final class StandardFailureRules implements FailureRules {
       return null;
     }
     ResponseReader reader = readerOf(value);
-    ErrorResponse error = reader == null ? null : reader.errorIn(value);
-    return error == null ? null : judge(error);
+    if (reader == null) {
+      return null;
+    }
+    ErrorResponse error = reader.errorIn(value);
+    return error == null ? reader.verdictOn(value) : judge(error);
   }
 
   @Override

@@ -20,6 +20,7 @@ public final class Run {
   private volatile boolean anyFailure;
   private volatile @Nullable Timeline timeline;
   private volatile @Nullable String task;
+  private volatile boolean hasModel;
 
   /**
    * Starts the budgets.
@@ -55,6 +56,16 @@ public final class Run {
 
   public @Nullable Timeline timeline() {
     return timeline;
+  }
+
+  /** Notes that a model chooses this run's calls. */
+  public void handToModel() {
+    hasModel = true;
+  }
+
+  /** Whether an agent chooses its calls, rather than the body of one tool. */
+  public boolean isAnAgents() {
+    return id != null || hasModel;
   }
 
   public long deadline() {

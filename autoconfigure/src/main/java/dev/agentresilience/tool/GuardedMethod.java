@@ -98,7 +98,8 @@ final class GuardedMethod {
     public Map<String, @Nullable Object> arguments() {
       Map<String, @Nullable Object> arguments = new HashMap<>();
       for (int index : declared.compared()) {
-        arguments.put("p" + arguments.size(), invocation.getArguments()[index]);
+        arguments.put(
+            "p" + arguments.size(), Parameters.comparedPart(invocation.getArguments()[index]));
       }
       return arguments;
     }

@@ -1,6 +1,8 @@
 package dev.agentresilience.tool;
 
 import java.lang.reflect.Method;
+import java.lang.reflect.Parameter;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,11 +12,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** The parameters of a tool, by the names that its annotation may use. */
 final class Parameters {
   /** What a framework passes beside the model's arguments, and what differs on every repeat. */
-  private static final Set<String> FRAMEWORK_TYPES =
+  static final Set<String> FRAMEWORK_TYPES =
       Set.of(
           "org.springframework.ai.chat.model.ToolContext",
           "org.springframework.ai.mcp.annotation.McpMeta",
@@ -26,15 +30,21 @@ final class Parameters {
           "io.modelcontextprotocol.common.McpTransportContext",
           "dev.langchain4j.invocation.InvocationParameters",
           "dev.langchain4j.invocation.InvocationContext",
-          "java.lang.Throwable");
+          "dev.langchain4j.invocation.LangChain4jManaged",
+          "dev.langchain4j.agent.tool.ToolMemoryId");
 
-  private final Method method;
+  private static final String MCP_REQUEST =
+      "io.modelcontextprotocol.spec.McpSchema$CallToolRequest";
+
+  private final boolean isMethod;
+  private final Parameter[] declared;
   private final Map<String, Integer> indexByName = new LinkedHashMap<>();
   private final List<String> declaredNames;
 
   /** The annotation may be on an interface, whose names for the parameters come first. */
   Parameters(Method method, Method annotated) {
-    this.method = method;
+    isMethod = true;
+    declared = method.getParameters();
     for (Method source : List.of(annotated, method)) {
       String[] names =
           Objects.requireNonNullElse(
@@ -48,6 +58,14 @@ final class Parameters {
       indexByName.putIfAbsent("p" + index, index);
       indexByName.putIfAbsent("a" + index, index);
     }
+  }
+
+  /** The arguments of a tool that is no method. */
+  Parameters(List<String> names) {
+    isMethod = false;
+    declared = new Parameter[0];
+    declaredNames = names;
+    names.forEach(name -> indexByName.put(name, indexByName.size()));
   }
 
   @Nullable Integer indexOf(String name) {
@@ -65,8 +83,8 @@ final class Parameters {
 
   /** The fix for a name that is none of them. */
   String advice() {
-    if (method.getParameterCount() == 0) {
-      return "The method has no parameters.";
+    if (declared.length == 0 && declaredNames.isEmpty()) {
+      return isMethod ? "The method has no parameters." : "An argument is written #orderId.";
     }
     return declaredNames.isEmpty()
         ? "Compile with -parameters, or name them by position: p0, p1."
@@ -75,14 +93,31 @@ final class Parameters {
 
   /** The positions of the arguments that make two calls the same. */
   int[] compared(Set<Integer> ignored) {
-    return IntStream.range(0, method.getParameterCount())
+    return IntStream.range(0, declared.length)
         .filter(index -> !ignored.contains(index) && !isFrameworks(index))
         .toArray();
   }
 
+  /** What counts of an argument. A whole MCP request also holds metadata, new on every repeat. */
+  static @Nullable Object comparedPart(@Nullable Object argument) {
+    return argument != null && argument.getClass().getName().equals(MCP_REQUEST)
+        ? ReflectionUtils.invokeMethod(
+            ClassUtils.getMethod(argument.getClass(), "arguments"), argument)
+        : argument;
+  }
+
+  private static boolean isFrameworks(@Nullable Class<?> type) {
+    return type != null
+        && (FRAMEWORK_TYPES.contains(type.getName())
+            || isFrameworks(type.getSuperclass())
+            || Arrays.stream(type.getInterfaces()).anyMatch(Parameters::isFrameworks));
+  }
+
   private boolean isFrameworks(int index) {
-    return FRAMEWORK_TYPES.contains(method.getParameterTypes()[index].getName())
-        || MergedAnnotations.from(method.getParameters()[index]).stream()
+    Class<?> type = declared[index].getType();
+    return type == Throwable.class
+        || isFrameworks(type)
+        || MergedAnnotations.from(declared[index]).stream()
             .anyMatch(annotation -> FRAMEWORK_TYPES.contains(annotation.getType().getName()));
   }
 }

@@ -7,6 +7,7 @@ import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.DomainDefinition;
 import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.Tool;
 import dev.agentresilience.call.ToolSpec;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,8 @@ public final class ToolCatalog {
   private final Map<String, String> whereByName = new HashMap<>();
 
   private final List<List<ToolSpec>> chains = new ArrayList<>();
+  private final Map<String, ToolSpec> offered = new ConcurrentHashMap<>();
+  private final List<ToolSpec> listed = new ArrayList<>();
 
   private record Source(Class<?> beanClass, Method method) {}
 
@@ -169,7 +173,10 @@ public final class ToolCatalog {
         new Report("Method " + describe(source.beanClass(), source.method()), new ArrayList<>());
     ToolReader reader = new ToolReader(source.beanClass(), source.method());
     Declaration declared = reader.read(report);
-    checkDomain(reader, report);
+    if (!reader.hasOwnDomain()) {
+      checkDomain(reader.domain(), report);
+    }
+    reader.offeredNames().forEach(name -> offered.put(name, declared.spec()));
     if (leadsTo(source, declared, new HashSet<>())) {
       report.add("Its fallbacks lead back to it.", "Remove one fallback of the circle.");
     }
@@ -188,14 +195,36 @@ public final class ToolCatalog {
     return entry;
   }
 
-  private void checkDomain(ToolReader reader, Report report) {
-    String wanted = DomainNames.canonical(reader.domain());
-    if (!reader.hasOwnDomain()
-        && configured.stream().map(DomainNames::canonical).noneMatch(wanted::equals)) {
+  /** Guards a tool that the settings describe. */
+  synchronized Tool guardListed(ToolSpec spec, boolean hasOwnDomain, Report report) {
+    if (!hasOwnDomain) {
+      checkDomain(spec.domain(), report);
+    }
+    engine.define(spec.domain(), defaults);
+    listed.add(spec);
+    return engine.guard(spec);
+  }
+
+  /** The annotated tool that models call by this name, or null. */
+  @Nullable ToolSpec offeredAs(String name) {
+    return offered.get(name);
+  }
+
+  /** The annotated tools' own names, and those that models call them by. */
+  synchronized List<String> annotatedNames() {
+    return Stream.concat(
+            entries.values().stream().map(entry -> entry.declared().spec().name()),
+            offered.keySet().stream())
+        .toList();
+  }
+
+  private void checkDomain(String domain, Report report) {
+    String wanted = DomainNames.canonical(domain);
+    if (configured.stream().map(DomainNames::canonical).noneMatch(wanted::equals)) {
       report.add(
-          "The domain '" + reader.domain() + "' is not configured.",
+          "The domain '" + domain + "' is not configured.",
           "Add agent.resilience.domains."
-              + reader.domain()
+              + domain
               + ", with a preset or any other key"
               + (configured.isEmpty()
                   ? "."
@@ -227,9 +256,11 @@ public final class ToolCatalog {
 
   /** The tools that have no mistakes. */
   public synchronized List<Summary> summaries() {
-    return entries.entrySet().stream()
-        .filter(entry -> entry.getValue().plan() != null)
-        .map(entry -> summary(entry.getKey(), entry.getValue().declared()))
+    return Stream.concat(
+            entries.entrySet().stream()
+                .filter(entry -> entry.getValue().plan() != null)
+                .map(entry -> summary(entry.getKey(), entry.getValue().declared())),
+            listed.stream().map(spec -> new Summary(spec, List.of())))
         .toList();
   }
 

@@ -23,6 +23,7 @@ import org.springframework.expression.spel.ast.Ternary;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.MapAccessor;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.util.ObjectUtils;
 
@@ -91,6 +92,12 @@ final class ToolExpression {
           node instanceof CompoundExpression && index > 0,
           inElement || node instanceof Projection || node instanceof Selection);
     }
+  }
+
+  /** Lets {@code #order.id} read a JSON object. */
+  ToolExpression readingMapsAsObjects() {
+    shared.addPropertyAccessor(new MapAccessor(false));
+    return this;
   }
 
   boolean isConstant() {

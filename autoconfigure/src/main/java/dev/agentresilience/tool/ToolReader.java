@@ -29,7 +29,7 @@ final class ToolReader {
           "org.springframework.transaction.annotation.Transactional",
           ToolReader.class.getClassLoader());
 
-  private static final List<String> OFFERED_TO_MODELS =
+  static final List<String> OFFERED_TO_MODELS =
       List.of(
           "org.springframework.ai.tool.annotation.Tool",
           "org.springframework.ai.mcp.annotation.McpTool",
@@ -69,6 +69,16 @@ final class ToolReader {
         .filter(StringUtils::hasText)
         .findFirst()
         .orElse(method.getName());
+  }
+
+  /** The names under which AI libraries offer it to a model. */
+  List<String> offeredNames() {
+    return OFFERED_TO_MODELS.stream()
+        .map(annotations::get)
+        .filter(MergedAnnotation::isPresent)
+        .map(offered -> offered.getString("name"))
+        .map(name -> StringUtils.hasText(name) ? name : method.getName())
+        .toList();
   }
 
   String domain() {

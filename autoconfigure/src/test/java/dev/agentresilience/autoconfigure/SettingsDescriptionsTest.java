@@ -48,7 +48,7 @@ class SettingsDescriptionsTest {
     assertThat(documentedDefaults().keySet())
         .containsExactlyInAnyOrderElementsOf(reader.knownKeys());
     assertThat(metadata.keySet())
-        .filteredOn(key -> !key.equals("domains") && !key.equals("tasks"))
+        .filteredOn(key -> !List.of("domains", "tasks", "tools").contains(key))
         .containsExactlyInAnyOrderElementsOf(reader.knownKeys());
   }
 

@@ -1,0 +1,78 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.ResponseReader;
+import dev.agentresilience.langchain4j.ToolErrorLines;
+import dev.agentresilience.springai.ConversationAdvisor;
+import dev.agentresilience.springai.McpResultReader;
+import dev.agentresilience.springai.McpServerHook;
+import dev.agentresilience.springai.ToolCallingHook;
+import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.ToolCatalog;
+import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+
+/** Tools as models call them, for each AI library that is present. */
+@Configuration(proxyBeanMethods = false)
+class ModelToolsConfiguration {
+
+  @Bean
+  ModelTools agentResilienceModelTools(
+      Engine engine,
+      ToolCatalog catalog,
+      FailureRules rules,
+      ResilienceSettings settings,
+      ConfigurableListableBeanFactory beans) {
+    return new ModelTools(engine, catalog, rules, settings.tools(), beans);
+  }
+
+  @Bean
+  @ConditionalOnClass(name = ToolsReader.TOOL_CALLBACK)
+  static BeanPostProcessor agentResilienceToolCallingHook(
+      ConfigurableListableBeanFactory beans, ObjectProvider<ModelTools> tools) {
+    return new ToolCallingHook(beans, tools::getObject);
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "io.modelcontextprotocol.server.McpServerFeatures")
+  static BeanPostProcessor agentResilienceMcpServerHook(
+      ConfigurableListableBeanFactory beans, ObjectProvider<ModelTools> tools) {
+    return new McpServerHook(beans, tools::getObject);
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "io.modelcontextprotocol.spec.McpSchema")
+  ResponseReader agentResilienceMcpResultReader() {
+    return new McpResultReader();
+  }
+
+  /** No bean asks for it, so lazy initialization would leave it out. */
+  @Bean
+  @Lazy(false)
+  @ConditionalOnClass(
+      name = {
+        "dev.langchain4j.service.tool.ToolErrorContext",
+        "dev.langchain4j.exception.ToolErrorVisibleToLlm"
+      })
+  AutoCloseable agentResilienceToolErrorLines(ModelTools tools) {
+    return ToolErrorLines.install(tools);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      value = ChatClientBuilderCustomizer.class,
+      name = "reactor.core.publisher.Flux")
+  static class ChatClients {
+    @Bean
+    ChatClientBuilderCustomizer agentResilienceChatClientCustomizer(ModelTools tools) {
+      return ConversationAdvisor.customizer(tools);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.Effect;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys under {@code tools.<name>}, described for IDEs.
+ *
+ * @param domain A configured domain. If unset, one named as the tool, with the defaults.
+ * @param effect Whether the tool is safe to repeat. It must be set.
+ * @param key SpEL over the JSON arguments, #run and #scope that tells one effect from another.
+ * @param ignoreArguments Arguments that a repeat may word differently.
+ * @param approveWhen SpEL over the JSON arguments. When true, the call needs an approval.
+ * @param reconcile Bean and method, as bean.method, that find out whether the effect happened.
+ */
+public record ToolProperties(
+    @Nullable String domain,
+    Effect effect,
+    @Nullable String key,
+    List<String> ignoreArguments,
+    @Nullable String approveWhen,
+    @Nullable String reconcile) {}

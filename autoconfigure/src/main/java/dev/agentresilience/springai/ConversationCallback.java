@@ -1,0 +1,148 @@
+package dev.agentresilience.springai;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.call.Conversation;
+import dev.agentresilience.tool.ModelTools;
+import java.lang.reflect.Method;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.model.ToolContext;
+import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.ai.model.tool.ToolCallingChatOptions;
+import org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder;
+import org.springframework.ai.tool.ToolCallback;
+import org.springframework.ai.tool.definition.ToolDefinition;
+import org.springframework.ai.tool.execution.ToolExecutionException;
+import org.springframework.ai.tool.metadata.ToolMetadata;
+import org.springframework.ai.tool.method.MethodToolCallback;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A tool as a conversation calls it.
+ *
+ * @param conversation null for a callback that may be kept, and so serves whichever one calls it
+ */
+record ConversationCallback(
+    ToolCallback target, @Nullable Conversation conversation, ModelTools tools)
+    implements ToolCallback {
+
+  static Conversation conversationHere(ModelTools tools) {
+    return Conversation.begin(tools.engine(), null, ToolCallReactiveContextHolder.getContext());
+  }
+
+  static List<ToolCallback> callbacksOf(Prompt prompt) {
+    return prompt.getOptions() instanceof ToolCallingChatOptions options
+        ? Objects.requireNonNullElse(options.getToolCallbacks(), List.of())
+        : List.of();
+  }
+
+  static Prompt wrapAll(Prompt prompt, Conversation conversation, ModelTools tools) {
+    List<ToolCallback> callbacks = callbacksOf(prompt);
+    if (callbacks.isEmpty() || !(prompt.getOptions() instanceof ToolCallingChatOptions options)) {
+      return prompt;
+    }
+    List<ToolCallback> wrapped =
+        callbacks.stream().map(callback -> wrap(callback, conversation, tools)).toList();
+    return new Prompt(prompt.getInstructions(), options.mutate().toolCallbacks(wrapped).build());
+  }
+
+  static ToolCallback wrap(
+      ToolCallback callback, @Nullable Conversation conversation, ModelTools tools) {
+    return new ConversationCallback(
+        callback instanceof ConversationCallback wrapped ? wrapped.target : callback,
+        conversation,
+        tools);
+  }
+
+  @Override
+  public ToolDefinition getToolDefinition() {
+    return target.getToolDefinition();
+  }
+
+  @Override
+  public ToolMetadata getToolMetadata() {
+    return target.getToolMetadata();
+  }
+
+  @Override
+  public String call(String input) {
+    return call(input, null);
+  }
+
+  @Override
+  public String call(String input, @Nullable ToolContext context) {
+    Conversation current = conversation == null ? conversationHere(tools) : conversation;
+    return current.resume(() -> callIn(current, input, context));
+  }
+
+  private String callIn(Conversation current, String input, @Nullable ToolContext context) {
+    ToolDefinition tool = target.getToolDefinition();
+    try {
+      String result =
+          tools.call(current, tool.name(), tool.inputSchema(), input, () -> run(input, context));
+      return Objects.requireNonNullElse(result, "");
+    } catch (Error fatal) {
+      throw fatal;
+    } catch (Throwable failure) {
+      if (failure instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      tools.failed(current, tool.name(), input, failure);
+      // Spring AI ends the call for a checked cause, with its text.
+      RuntimeException unchecked =
+          failure instanceof RuntimeException own ? own : new UndeclaredThrowableException(failure);
+      if (target.getToolMetadata().returnDirect() || isCallersMistake(failure)) {
+        // The line of a direct tool would be shown as the answer.
+        throw unchecked;
+      }
+      throw new Worded(tool, unchecked, tools.lineFor(tool.name(), failure));
+    }
+  }
+
+  /** Throws what the tool did, without Spring AI's wrappers. */
+  private String run(String input, @Nullable ToolContext context) throws Throwable {
+    if (target instanceof MethodToolCallback) {
+      // Spring AI looks at the proxy's class, which is public even where the bean's is not.
+      ReflectionUtils.makeAccessible(
+          (Method) requireNonNull(new DirectFieldAccessor(target).getPropertyValue("toolMethod")));
+    }
+    try {
+      return target.call(input, context);
+    } catch (ToolExecutionException wrapper) {
+      Throwable failure = wrapper;
+      while (failure instanceof ToolExecutionException && failure.getCause() != null) {
+        failure = failure.getCause();
+      }
+      throw failure;
+    }
+  }
+
+  private static boolean isCallersMistake(Throwable failure) {
+    return failure instanceof IllegalArgumentException
+        && String.valueOf(failure.getMessage()).startsWith("ToolContext is required");
+  }
+
+  /**
+   * Spring AI's processor sends the message to the model and decides by the cause, so its settings
+   * and an application's own processor keep working.
+   */
+  private static final class Worded extends ToolExecutionException {
+    private static final long serialVersionUID = 1L;
+
+    private final String line;
+
+    Worded(ToolDefinition tool, RuntimeException cause, String line) {
+      super(tool, cause);
+      this.line = line;
+    }
+
+    @Override
+    public String getMessage() {
+      return line;
+    }
+  }
+}

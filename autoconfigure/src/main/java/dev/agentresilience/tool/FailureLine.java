@@ -1,0 +1,147 @@
+package dev.agentresilience.tool;
+
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.failure.Verdict;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.exc.StreamReadException;
+import tools.jackson.databind.exc.MismatchedInputException;
+import tools.jackson.databind.exc.ValueInstantiationException;
+
+/**
+ * Words a failed tool call for a model, in at most 200 characters. No text of an exception goes
+ * into it: no filter could tell a secret from the rest.
+ */
+final class FailureLine {
+  private static final int MOST_IN_NAME = 64;
+  private static final int MOST_IN_CAUSE = 40;
+  private static final int MOST_CAUSES = 32;
+
+  private static final String FIX = "Fix the arguments and call it again.";
+  private static final String STOP = "Do not call it again.";
+  private static final String DO_NOT_REPEAT = "Do not repeat this call.";
+
+  private static final Set<String> BAD_REQUESTS =
+      Set.of(
+          "HTTP 400",
+          "HTTP 413",
+          "HTTP 422",
+          "ConstraintViolationException",
+          "MethodValidationException");
+
+  private static final List<Class<?>> BAD_ARGUMENTS =
+      List.of(
+          IllegalArgumentException.class,
+          StreamReadException.class,
+          MismatchedInputException.class,
+          ValueInstantiationException.class);
+
+  private FailureLine() {}
+
+  /**
+   * The line.
+   *
+   * @param guarded whether something keeps a repeat from doing harm
+   */
+  static String of(String tool, Throwable failure, Verdict verdict, boolean guarded) {
+    return about(
+        tool,
+        causesOf(failure)
+            .filter(AgentToolException.class::isInstance)
+            .findFirst()
+            .map(FailureLine::ofOurOwn)
+            .orElseGet(() -> ofToolsOwn(failure, verdict, guarded)));
+  }
+
+  static String ofBadArguments(String tool) {
+    return about(tool, "did not run: its arguments do not fit its schema. " + FIX);
+  }
+
+  private static String about(String tool, String what) {
+    return "Tool " + plain(tool, MOST_IN_NAME) + " " + what;
+  }
+
+  private static @Nullable String ofOurOwn(Throwable own) {
+    if (own instanceof CallRejectedException rejection) {
+      return "did not run: " + whyNot(rejection);
+    }
+    if (own instanceof OutcomeUnknownException) {
+      return "may or may not have taken effect. Do not repeat it or work around it; say that the outcome is unknown.";
+    }
+    if (own instanceof IdempotencyConflictException) {
+      return "did not run: it was already called for the same item with other arguments. "
+          + DO_NOT_REPEAT;
+    }
+    return own instanceof ResultUnavailableException
+        ? "has already taken effect, but its result is not available. " + DO_NOT_REPEAT
+        : null;
+  }
+
+  private static String whyNot(CallRejectedException rejection) {
+    String later = later(rejection.retryAfter());
+    return switch (rejection.reason()) {
+      case NO_KEY -> "a value that identifies the call is missing or blank. " + FIX;
+      case REPEATED -> "the same call keeps failing. " + DO_NOT_REPEAT;
+      case DENIED -> "a person refused it. " + DO_NOT_REPEAT;
+      case RUN_BUDGET -> "this task has used up its budget. " + STOP;
+      case IN_TRANSACTION -> "it cannot be used here. " + STOP;
+      case IN_PROGRESS -> "the same call is still running. " + later;
+      case QUOTA, COOLDOWN -> "its rate limit is reached. " + later;
+      case DEADLINE -> "there was no time left. " + later;
+      default -> "it is unavailable for now. " + later;
+    };
+  }
+
+  private static String ofToolsOwn(Throwable failure, Verdict verdict, boolean guarded) {
+    String what =
+        failure instanceof ToolTimeoutException
+            ? "timed out. "
+            : "failed (" + plain(verdict.cause(), MOST_IN_CAUSE) + "). ";
+    if (verdict.kind() == Failure.Kind.EXHAUSTED) {
+      return what + "Its quota is used up. " + STOP;
+    }
+    if (verdict.kind() == Failure.Kind.PERMANENT) {
+      return what
+          + (isAboutArguments(failure, verdict)
+              ? FIX
+              : "Do not repeat it with the same arguments.");
+    }
+    return what
+        + (guarded || verdict.notApplied()
+            ? later(Optional.ofNullable(verdict.serverWait()))
+            : "It may have taken effect; try again later only if that is harmless.");
+  }
+
+  private static boolean isAboutArguments(Throwable failure, Verdict verdict) {
+    return BAD_REQUESTS.contains(verdict.cause())
+        || causesOf(failure)
+            .anyMatch(cause -> BAD_ARGUMENTS.stream().anyMatch(type -> type.isInstance(cause)));
+  }
+
+  private static String later(Optional<Duration> wait) {
+    return wait.map(span -> span.toSeconds() + (span.toNanosPart() > 0 ? 1 : 0))
+        .filter(seconds -> seconds > 0)
+        .map(seconds -> "Try again later, in " + seconds + " s at the earliest.")
+        .orElse("Try again later.");
+  }
+
+  private static Stream<Throwable> causesOf(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MOST_CAUSES);
+  }
+
+  /** A name may come from an MCP server. */
+  private static String plain(String name, int most) {
+    return name.substring(0, Math.min(most, name.length())).replaceAll("[^\\w .-]", "_");
+  }
+}

@@ -1,0 +1,61 @@
+package dev.agentresilience.tool;
+
+import dev.agentresilience.effect.ArgumentHash;
+import java.lang.reflect.Type;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The arguments of a tool call as a model wrote them. */
+record JsonArguments(String text, Map<String, @Nullable Object> byName) {
+  /** A double would round an amount or a long id, and make two calls one. */
+  private static final JsonMapper JSON =
+      JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+
+  private static final TypeReference<LinkedHashMap<String, @Nullable Object>> OBJECT =
+      new TypeReference<>() {};
+
+  /**
+   * Reads them. No text means no arguments.
+   *
+   * @throws JacksonException if it is no JSON object
+   */
+  static JsonArguments parse(String text) {
+    Map<String, @Nullable Object> byName = text.isBlank() ? null : JSON.readValue(text, OBJECT);
+    return new JsonArguments(
+        text, byName == null ? new LinkedHashMap<String, @Nullable Object>() : byName);
+  }
+
+  /** The same for the same arguments in any order and spacing; any text has one. */
+  static String hashOf(String text) {
+    try {
+      return ArgumentHash.of(parse(text).byName);
+    } catch (JacksonException | IllegalArgumentException malformed) {
+      return ArgumentHash.of(Map.of("", text));
+    }
+  }
+
+  /** The arguments that a JSON Schema names; none where it leaves them open. */
+  static Set<String> namesIn(String schema) {
+    return Set.copyOf(JSON.readTree(schema).path("properties").propertyNames());
+  }
+
+  static @Nullable Object convert(@Nullable Object value, Type type) {
+    return JSON.convertValue(value, JSON.constructType(type));
+  }
+
+  static String write(@Nullable Object result) {
+    return result instanceof String text ? text : JSON.writeValueAsString(result);
+  }
+
+  /** Leaves the arguments out, as logs must. */
+  @Override
+  public String toString() {
+    return "arguments " + byName.keySet();
+  }
+}

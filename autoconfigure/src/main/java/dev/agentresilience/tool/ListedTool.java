@@ -1,0 +1,171 @@
+package dev.agentresilience.tool;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.Effect;
+import dev.agentresilience.call.Style;
+import dev.agentresilience.call.Tool;
+import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.Work;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
+
+/** A tool that takes JSON and gives text, guarded by its entry under {@code tools}. */
+final class ListedTool {
+  private final ToolSettings settings;
+  private final Report report;
+  private final @Nullable JsonExpression key;
+  private final @Nullable BeanReconciler reconciler;
+  private final ToolSpec spec;
+  private final Tool tool;
+  private volatile @Nullable Signature checked;
+
+  private record Signature(String schema, Set<String> arguments) {}
+
+  ListedTool(ToolSettings settings, ToolCatalog catalog, ConfigurableListableBeanFactory beans) {
+    this.settings = settings;
+    report = new Report("agent.resilience.tools." + settings.name(), new ArrayList<>());
+    key =
+        settings.key() == null
+            ? null
+            : JsonExpression.parse("key", settings.key(), new KeyText(), report);
+    reconciler =
+        settings.reconcile() == null
+            ? null
+            : BeanReconciler.find(settings.reconcile(), beans, report);
+    checkEffect();
+    if (settings.approveWhen() != null) {
+      report.add(
+          "approve-when is set, but this version cannot ask for an approval.",
+          "Remove it, and ask for the approval before the call.");
+    }
+    spec =
+        new ToolSpec(
+            settings.name(),
+            Objects.requireNonNullElse(settings.domain(), settings.name()),
+            settings.effect(),
+            Style.BLOCKING,
+            ResolvableType.forClass(String.class),
+            key != null,
+            false,
+            List.of(),
+            List.of(),
+            reconciler == null ? null : Style.BLOCKING,
+            null);
+    tool = catalog.guardListed(spec, settings.domain() == null, report);
+  }
+
+  private void checkEffect() {
+    if (settings.effect() == Effect.NONE) {
+      if (settings.key() != null || settings.reconcile() != null) {
+        report.add(
+            "key and reconcile have no meaning with the effect none.",
+            "Remove them, or set effect to keyed or once.");
+      }
+    } else if (settings.key() == null) {
+      report.add(
+          "A model can call this effect, and it has no key. A model words its repeats differently, so they would run again.",
+          "Set key, as in key: \"#orderId\". In YAML it needs the quotes, or # starts a comment.");
+    } else if (key != null && key.expression().isConstant()) {
+      report.add(
+          "key = \"" + settings.key() + "\" names no argument, so all calls would be one effect.",
+          "Build it from an argument, #run or #scope.");
+    }
+  }
+
+  ToolSpec spec() {
+    return spec;
+  }
+
+  Report report() {
+    return report;
+  }
+
+  /**
+   * Makes one call.
+   *
+   * @throws MistakesException if the settings do not fit the tool
+   */
+  @Nullable String call(String schema, String input, Work body) throws Throwable {
+    Set<String> declared = check(schema).arguments();
+    return (String) tool.call(new Invocation(JsonArguments.parse(input), declared, body));
+  }
+
+  /** The tool may first appear at run time. A misspelt name would quietly be null on every call. */
+  private Signature check(String schema) {
+    Signature known = checked;
+    if (known != null && known.schema().equals(schema)) {
+      return known;
+    }
+    Signature signature = new Signature(schema, JsonArguments.namesIn(schema));
+    Report found = new Report(report.where(), new ArrayList<>(report.mistakes()));
+    checkNames("key", key == null ? List.of() : key.names(), signature, found);
+    checkNames("ignore-arguments", settings.ignoreArguments(), signature, found);
+    checkNames("reconcile", reconciler == null ? List.of() : reconciler.names(), signature, found);
+    if (!found.mistakes().isEmpty()) {
+      throw new MistakesException(found.mistakes());
+    }
+    checked = signature;
+    return signature;
+  }
+
+  private static void checkNames(
+      String setting, List<String> names, Signature signature, Report report) {
+    for (String name : names) {
+      if (!signature.arguments().isEmpty() && !signature.arguments().contains(name)) {
+        report.add(
+            setting + " uses " + name + ", which is no argument of the tool.",
+            "The arguments are: " + String.join(", ", new TreeSet<>(signature.arguments())) + ".");
+      }
+    }
+  }
+
+  private final class Invocation implements Work {
+    private final JsonArguments arguments;
+    private final Set<String> declared;
+    private final Work body;
+
+    Invocation(JsonArguments arguments, Set<String> declared, Work body) {
+      this.arguments = arguments;
+      this.declared = declared;
+      this.body = body;
+    }
+
+    @Override
+    public @Nullable Object run() throws Throwable {
+      return body.run();
+    }
+
+    @Override
+    public @Nullable Object reconcile() throws Throwable {
+      return requireNonNull(reconciler).invoke(arguments, declared);
+    }
+
+    /** A model may write null for an argument that it left out before. */
+    @Override
+    public Map<String, @Nullable Object> arguments() {
+      Map<String, @Nullable Object> compared = new LinkedHashMap<>(arguments.byName());
+      settings.ignoreArguments().forEach(compared::remove);
+      compared.values().removeIf(Objects::isNull);
+      return compared;
+    }
+
+    @Override
+    public @Nullable String key(@Nullable String run, @Nullable String scope) {
+      JsonExpression own = requireNonNull(key);
+      try {
+        return KeyText.of(own.expression().evaluateWhole(own.valuesIn(arguments), run, scope));
+      } catch (RuntimeException missing) {
+        return null;
+      }
+    }
+  }
+}
