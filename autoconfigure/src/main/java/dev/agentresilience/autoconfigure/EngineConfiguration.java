@@ -39,6 +39,7 @@ import org.springframework.core.env.Environment;
   ModelConfiguration.class,
   TaskConfiguration.class,
   ModelToolsConfiguration.class,
+  LangChain4jModels.class,
   ActuatorConfiguration.class
 })
 class EngineConfiguration {

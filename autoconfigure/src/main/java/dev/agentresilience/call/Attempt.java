@@ -310,7 +310,7 @@ final class Attempt extends Admission implements Step, Frame {
   /** The deadline of calls nested in it. A stream's own moves on with each element. */
   long limitForNested() {
     if (code.isBody()) {
-      return code.style() == Style.FLUX ? call.deadline : deadline;
+      return code.style().isStream() ? call.deadline : deadline;
     }
     return Math.min(deadline, call.outerLimit());
   }

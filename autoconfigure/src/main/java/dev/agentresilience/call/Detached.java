@@ -96,7 +96,7 @@ final class Detached {
           "A method of tool "
               + call.tool.spec.name()
               + " returned null in place of a future or a publisher");
-    } else if (style == Style.FUTURE) {
+    } else if (style == Style.FUTURE || style == Style.CALLBACKS) {
       listenToStage((CompletionStage<?>) returned);
     } else {
       call.publishers().subscribe(returned, this);

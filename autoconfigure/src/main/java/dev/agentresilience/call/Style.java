@@ -5,5 +5,11 @@ public enum Style {
   BLOCKING,
   FUTURE,
   MONO,
-  FLUX
+  FLUX,
+  /** A future of the whole result, whose parts the work passes on through {@link Chunks}. */
+  CALLBACKS;
+
+  boolean isStream() {
+    return this == FLUX || this == CALLBACKS;
+  }
 }

@@ -41,8 +41,7 @@ public final class Tool {
                 reconcile != null,
                 domain.definition.effects());
     meters = new ToolMeters(engine.meters, spec.name(), domain.name);
-    hedged =
-        domain.settings.hedge().delay() != null && effect == null && spec.style() != Style.FLUX;
+    hedged = domain.settings.hedge().delay() != null && effect == null && !spec.style().isStream();
   }
 
   private static Code fallback(Engine engine, ToolSpec spec, int index) {
@@ -58,7 +57,7 @@ public final class Tool {
   public @Nullable Object call(Work work) throws Throwable {
     return switch (spec.style()) {
       case BLOCKING -> BlockingDriver.call(this, work);
-      case FUTURE -> AsyncDriver.future(this, work);
+      case FUTURE, CALLBACKS -> AsyncDriver.future(this, work);
       case MONO, FLUX -> ReactiveDriver.publisher(this, work);
     };
   }

@@ -7,14 +7,28 @@ import dev.langchain4j.exception.HttpException;
 import dev.langchain4j.exception.RateLimitException;
 import dev.langchain4j.exception.RetriableException;
 import dev.langchain4j.exception.UnresolvedModelServerException;
+import java.net.HttpURLConnection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** Reads LangChain4j's exceptions. They keep a response's status and body, but not its headers. */
 public final class LangChain4jReader implements ExceptionReader {
+  /** By name, because Anthropic's module is optional. */
+  private static final String ANTHROPIC_STREAM_ERROR =
+      "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException";
 
   @Override
   public @Nullable ErrorResponse responseIn(Throwable link) {
+    if (link.getClass().getName().equals(ANTHROPIC_STREAM_ERROR)) {
+      Object type =
+          ReflectionUtils.invokeMethod(ClassUtils.getMethod(link.getClass(), "type"), link);
+      return new ErrorResponse(
+          HttpURLConnection.HTTP_OK,
+          Map.of(),
+          Map.of("error", Map.of("type", "" + type, "message", "" + link.getMessage())));
+    }
     return link instanceof HttpException error
         ? new ErrorResponse(error.statusCode(), Map.of(), error.getMessage())
         : null;

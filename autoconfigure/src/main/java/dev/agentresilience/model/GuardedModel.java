@@ -8,6 +8,7 @@ import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.call.Work;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -18,6 +19,8 @@ public final class GuardedModel {
   private final long maxWaitNanos;
   private final Tool blocking;
   private final Tool streaming;
+  private final Tool future;
+  private final Tool callbacks;
 
   /**
    * The tokens to reserve for a round trip.
@@ -36,6 +39,8 @@ public final class GuardedModel {
     this.maxWaitNanos = maxWaitNanos;
     blocking = engine.guard(spec(Style.BLOCKING));
     streaming = engine.guard(spec(Style.FLUX));
+    future = engine.guard(spec(Style.FUTURE));
+    callbacks = engine.guard(spec(Style.CALLBACKS));
   }
 
   public ChatSettings.Entry entry() {
@@ -56,6 +61,19 @@ public final class GuardedModel {
   @SuppressWarnings({"unchecked", "NullAway"})
   public <P> P stream(Tokens tokens, Supplier<P> roundTrip) {
     return (P) run(streaming, tokens, roundTrip);
+  }
+
+  /** As {@link #call}, with no thread that waits. */
+  @SuppressWarnings({"unchecked", "NullAway"})
+  public <T> CompletableFuture<T> future(Tokens tokens, Supplier<CompletableFuture<T>> roundTrip) {
+    return (CompletableFuture<T>) run(future, tokens, roundTrip);
+  }
+
+  /** A stream that needs no Reactor: the round trip passes its parts on through {@code Chunks}. */
+  @SuppressWarnings({"unchecked", "NullAway"})
+  public <T> CompletableFuture<T> callbacks(
+      Tokens tokens, Supplier<CompletableFuture<T>> roundTrip) {
+    return (CompletableFuture<T>) run(callbacks, tokens, roundTrip);
   }
 
   public ToolSpec spec() {

@@ -1,0 +1,172 @@
+package dev.agentresilience.langchain4j;
+
+import dev.agentresilience.ToolCall;
+import dev.agentresilience.TransientToolException;
+import dev.agentresilience.call.Chunks;
+import dev.langchain4j.exception.UnsupportedFeatureException;
+import dev.langchain4j.model.chat.response.ChatResponse;
+import dev.langchain4j.model.chat.response.CompleteToolCall;
+import dev.langchain4j.model.chat.response.PartialResponse;
+import dev.langchain4j.model.chat.response.PartialResponseContext;
+import dev.langchain4j.model.chat.response.PartialThinking;
+import dev.langchain4j.model.chat.response.PartialThinkingContext;
+import dev.langchain4j.model.chat.response.PartialToolCall;
+import dev.langchain4j.model.chat.response.PartialToolCallContext;
+import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
+import dev.langchain4j.model.chat.response.StreamingHandle;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Listens to one request. It holds back the events that show nothing until one does, so that a
+ * retry stays possible and unseen.
+ */
+final class StreamAttempt implements StreamingChatResponseHandler {
+  private static final Log log = LogFactory.getLog(StreamAttempt.class);
+  private static final int MOST_HELD = 64;
+
+  final CompletableFuture<ChatResponse> answer = new CompletableFuture<>();
+
+  private final GuardedStream stream;
+  private final StreamingChatResponseHandler caller;
+  private final ToolCall attempt = ToolCall.current();
+  private final Chunks chunks = Chunks.ofThisAttempt();
+  private final List<Object> held = new ArrayList<>();
+  private final AtomicLong estimatedOutput = new AtomicLong();
+  private final AtomicBoolean settled = new AtomicBoolean();
+  private boolean begun;
+  private volatile @Nullable StreamingHandle connection;
+
+  StreamAttempt(GuardedStream stream) {
+    this.stream = stream;
+    caller = stream.caller;
+    var unused =
+        answer.whenComplete(
+            (whole, failure) -> {
+              if (answer.isCancelled()) {
+                hangUp();
+              }
+            });
+  }
+
+  @Override
+  public void onPartialResponse(String text) {
+    if (!text.isEmpty()) {
+      onPartialResponse(new PartialResponse(text), null);
+    }
+  }
+
+  @Override
+  public void onPartialResponse(PartialResponse part, @Nullable PartialResponseContext context) {
+    show(
+        part.text(),
+        context == null ? null : context.streamingHandle(),
+        () -> caller.onPartialResponse(part, new PartialResponseContext(stream)));
+  }
+
+  @Override
+  public void onPartialThinking(PartialThinking part) {
+    onPartialThinking(part, null);
+  }
+
+  @Override
+  public void onPartialThinking(PartialThinking part, @Nullable PartialThinkingContext context) {
+    show(
+        part.text(),
+        context == null ? null : context.streamingHandle(),
+        () -> caller.onPartialThinking(part, new PartialThinkingContext(stream)));
+  }
+
+  @Override
+  public void onPartialToolCall(PartialToolCall part) {
+    onPartialToolCall(part, null);
+  }
+
+  @Override
+  public void onPartialToolCall(PartialToolCall part, @Nullable PartialToolCallContext context) {
+    show(
+        part.partialArguments(),
+        context == null ? null : context.streamingHandle(),
+        () -> caller.onPartialToolCall(part, new PartialToolCallContext(stream)));
+  }
+
+  /** An AI service may start the tool here, so no retry can follow. */
+  @Override
+  public void onCompleteToolCall(CompleteToolCall call) {
+    show("", null, () -> caller.onCompleteToolCall(call));
+  }
+
+  @Override
+  public void onUnmappedRawEvent(Object event) {
+    if (begun) {
+      show("", null, () -> caller.onUnmappedRawEvent(event));
+    } else if (held.size() < MOST_HELD) {
+      held.add(event);
+    }
+  }
+
+  @Override
+  public void onCompleteResponse(ChatResponse whole) {
+    if (stream.expectsFinishReason && whole.finishReason() == null) {
+      onError(new TransientToolException("The model's stream ended before its answer did"));
+      return;
+    }
+    if (!held.isEmpty()) {
+      show("", null, () -> {});
+    }
+    if (settled.compareAndSet(false, true)) {
+      TokenCounts.settle(attempt, whole);
+    }
+    answer.complete(whole);
+  }
+
+  @Override
+  public void onError(Throwable failure) {
+    answer.completeExceptionally(failure);
+  }
+
+  private void show(String text, @Nullable StreamingHandle handle, Runnable callback) {
+    if (handle != null) {
+      connection = handle;
+    }
+    begun = true;
+    estimatedOutput.addAndGet(TokenCounts.estimate(text));
+    boolean wanted =
+        !answer.isDone()
+            && !stream.isCancelled()
+            && chunks.pass(
+                () -> {
+                  held.forEach(event -> stream.tell(() -> caller.onUnmappedRawEvent(event)));
+                  held.clear();
+                  stream.tell(callback);
+                });
+    if (!wanted) {
+      hangUp();
+    }
+  }
+
+  /** Usage comes last, so a cancelled stream has only estimates. */
+  void settleByEstimate() {
+    if (!answer.isDone() && settled.compareAndSet(false, true)) {
+      attempt.recordUsage(stream.tokens.input(), estimatedOutput.get());
+    }
+  }
+
+  /** LangChain4j hands out the means only with a chunk, so before one it happens at the first. */
+  private void hangUp() {
+    StreamingHandle handle = connection;
+    try {
+      if (handle != null) {
+        handle.cancel();
+      }
+    } catch (UnsupportedFeatureException cannot) {
+      log.debug("This model's stream cannot be closed early", cannot);
+    }
+  }
+}

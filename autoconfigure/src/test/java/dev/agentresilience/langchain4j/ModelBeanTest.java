@@ -1,0 +1,272 @@
+package dev.agentresilience.langchain4j;
+
+import static dev.agentresilience.testing.ModelReply.drop;
+import static dev.agentresilience.testing.ModelReply.error;
+import static dev.agentresilience.testing.ModelReply.text;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.ModelProvider;
+import dev.agentresilience.testing.ModelReply;
+import dev.langchain4j.model.anthropic.AnthropicChatModel;
+import dev.langchain4j.model.anthropic.AnthropicStreamingChatModel;
+import dev.langchain4j.model.chat.ChatModel;
+import dev.langchain4j.model.chat.StreamingChatModel;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.model.chat.response.ChatResponse;
+import dev.langchain4j.model.chat.response.PartialResponse;
+import dev.langchain4j.model.chat.response.PartialResponseContext;
+import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
+import dev.langchain4j.model.openai.OpenAiChatModel;
+import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import reactor.adapter.JdkFlowAdapter;
+import reactor.core.publisher.Flux;
+
+class ModelBeanTest {
+  @RegisterExtension final Apps apps = new Apps();
+  @AutoClose private final ModelProvider provider = new ModelProvider();
+
+  static class Listener implements StreamingChatResponseHandler {
+    final List<String> parts = new CopyOnWriteArrayList<>();
+    final CompletableFuture<ChatResponse> end = new CompletableFuture<>();
+
+    @Override
+    public void onPartialResponse(String part) {
+      parts.add(part);
+    }
+
+    @Override
+    public void onCompleteResponse(ChatResponse whole) {
+      end.complete(whole);
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+      end.completeExceptionally(failure);
+    }
+  }
+
+  private OpenAiChatModel gpt() {
+    return OpenAiChatModel.builder().baseUrl(provider.url() + "/v1").modelName("gpt").build();
+  }
+
+  private AnthropicChatModel claude() {
+    return AnthropicChatModel.builder()
+        .baseUrl(provider.url() + "/v1")
+        .apiKey("test")
+        .modelName("claude")
+        .build();
+  }
+
+  private App app(String sdk, String... settings) {
+    String url = provider.url() + "/v1";
+    boolean isOpenAi = sdk.equals("openai");
+    return apps.of()
+        .bean(ChatModel.class, isOpenAi ? gpt() : claude())
+        .bean(
+            StreamingChatModel.class,
+            isOpenAi
+                ? OpenAiStreamingChatModel.builder().baseUrl(url).modelName("gpt").build()
+                : AnthropicStreamingChatModel.builder()
+                    .baseUrl(url)
+                    .apiKey("test")
+                    .modelName("claude")
+                    .build())
+        .domain("model", "preset=model", "retry.initial-delay=1ms", "breaker.enabled=false")
+        .domain("model", "retry.budget.enabled=false", "rate-limit.max-cooldown=0")
+        .settings(settings)
+        .start();
+  }
+
+  private static Listener listenTo(App app) {
+    Listener listener = new Listener();
+    app.get(StreamingChatModel.class).chat("Hi", listener);
+    return listener;
+  }
+
+  private int requestsFor(ModelReply reply, Runnable failing) {
+    int before = provider.requests().size();
+    provider.always(reply);
+    assertThatThrownBy(failing::run).isInstanceOf(RuntimeException.class);
+    return provider.requests().size() - before;
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"openai", "anthropic"})
+  void anOutageSendsMaxAttemptsAndAHopelessRequestOne(String sdk) {
+    App app = app(sdk);
+    ChatModel model = app.get(ChatModel.class);
+    List<Runnable> styles =
+        List.of(
+            () -> model.chat("Hi"),
+            () -> model.chatAsync("Hi").join(),
+            () -> listenTo(app).end.orTimeout(10, SECONDS).join());
+
+    for (Runnable style : styles) {
+      assertThat(List.of(error(500), error(529), error(408), error(429), drop()))
+          .extracting(reply -> requestsFor(reply, style))
+          .containsExactly(3, 3, 3, 3, 3);
+      assertThat(
+              List.of(
+                  error(429, "insufficient_quota", "You exceeded your current quota"),
+                  error(400, "invalid_request_error", "Your credit balance is too low"),
+                  error(413, "request_too_large", "Request exceeds the maximum size")))
+          .extracting(reply -> requestsFor(reply, style))
+          .containsExactly(1, 1, 1);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"openai, false", "openai, true", "anthropic, false"})
+  void aStreamIsRetriedUnseenBeforeItsFirstChunkAndFailsWithNoRepeatedTextAfterIt(
+      String sdk, boolean cutShort) throws Exception {
+    UnaryOperator<ModelReply> broken =
+        cutShort ? ModelReply::thenCutShort : ModelReply::thenOverloadEvent;
+    provider.answer(broken.apply(text()), text("Hel", "lo"), broken.apply(text("Hel")));
+    App app = app(sdk);
+
+    Listener retried = listenTo(app);
+    assertThat(retried.end.get(10, SECONDS).aiMessage().text()).isEqualTo("Hello");
+    assertThat(retried.parts).containsExactly("Hel", "lo");
+
+    Listener failed = listenTo(app);
+    assertThat(failed.end).failsWithin(10, SECONDS).withThrowableOfType(ExecutionException.class);
+    assertThat(failed.parts).containsExactly("Hel");
+    assertThat(provider.requests()).hasSize(3);
+  }
+
+  @Test
+  void aStreamThatFallsSilentTimesOutAndIsClosedWhileASteadyOneLivesOn() throws Exception {
+    provider.answer(
+        text("a", "b", "c", "d", "e", "f").gap(Duration.ofMillis(200)), text("a", "b").thenHang());
+    App app = app("openai", "domains.model.timeout.attempt=1s");
+
+    assertThat(listenTo(app).end.get(10, SECONDS).aiMessage().text()).isEqualTo("abcdef");
+    Listener silent = listenTo(app);
+
+    assertThatThrownBy(() -> silent.end.get(10, SECONDS))
+        .hasCauseInstanceOf(ToolTimeoutException.class);
+    assertThat(provider.requests()).hasSize(2);
+    await().until(() -> provider.abandoned() == 1);
+  }
+
+  @Test
+  void aCancelledStreamFreesItsPermitAndSettlesItsTokens() throws Exception {
+    provider.answer(text("a").thenHang(), text("b"));
+    App app =
+        app(
+            "openai",
+            "domains.model.bulkhead.max-concurrent=1",
+            "domains.model.rate-limit.output-tokens=1100/h",
+            "domains.model.rate-limit.max-wait=0");
+    Listener cancelling =
+        new Listener() {
+          @Override
+          public void onPartialResponse(PartialResponse part, PartialResponseContext context) {
+            context.streamingHandle().cancel();
+          }
+        };
+
+    app.get(StreamingChatModel.class).chat("Hi", cancelling);
+    await().until(() -> provider.abandoned() == 1);
+
+    assertThat(listenTo(app).end.get(10, SECONDS).aiMessage().text()).isEqualTo("b");
+    assertThat(cancelling.end).isNotDone();
+  }
+
+  @Test
+  void aPublisherIsRetriedAndCancelledToo() {
+    provider.answer(error(503), text("Hel", "lo"), text("a").thenHang());
+    Flux<String> parts =
+        JdkFlowAdapter.flowPublisherToFlux(app("openai").get(StreamingChatModel.class).chat("Hi"));
+
+    assertThat(parts.limitRate(1).collectList().block(Duration.ofSeconds(10)))
+        .containsExactly("Hel", "lo");
+    assertThat(parts.blockFirst(Duration.ofSeconds(10))).isEqualTo("a");
+    await().until(() -> provider.abandoned() == 1);
+  }
+
+  @Test
+  void usageCountsForTheRunWithCacheWritesAndWithoutCacheReads() {
+    provider.always(text("Hi").usage(2_000, 0).cache(8_000, 500));
+    App app = app("anthropic", "run.max-tokens=5000");
+    ChatModel model = app.get(ChatModel.class);
+
+    try (AgentRun run = app.resilience().openRun("run-1")) {
+      model.chat("Hi");
+      model.chat("Hi");
+      assertThatThrownBy(() -> model.chat("Hi")).hasMessageContaining("run.max-tokens");
+    }
+  }
+
+  @Test
+  void aPromptThatCanNeverFitTheQuotaIsNotSent() {
+    ChatModel model =
+        app("openai", "domains.model.rate-limit.input-tokens=100/m").get(ChatModel.class);
+
+    assertThatThrownBy(() -> model.chat("word ".repeat(100)))
+        .isInstanceOf(CallRejectedException.class);
+    assertThat(provider.requests()).isEmpty();
+  }
+
+  @Test
+  void severalModelsKeepTheirClassesAndHaveADomainEach() {
+    provider.always(error(500));
+    App app =
+        apps.of()
+            .bean(OpenAiChatModel.class, gpt())
+            .bean(AnthropicChatModel.class, claude())
+            .domain("open-ai-chat-model", "retry.max-attempts=1")
+            .start();
+
+    assertThatThrownBy(() -> app.get(OpenAiChatModel.class).chat("Hi")).hasMessageContaining("500");
+
+    assertThat(provider.requests()).hasSize(1);
+    assertThat(app.get(Engine.class).domains())
+        .extracting(Domain::name)
+        .containsExactly("anthropicChatModel", "open-ai-chat-model");
+  }
+
+  @Test
+  void anApplicationsOwnModelIsGuardedWhicheverMethodItHas() {
+    AtomicInteger calls = new AtomicInteger();
+    ChatModel own =
+        new ChatModel() {
+          @Override
+          public ChatResponse chat(ChatRequest request) {
+            calls.incrementAndGet();
+            throw new dev.langchain4j.exception.InternalServerException("down");
+          }
+        };
+    App app =
+        apps.of()
+            .bean(ChatModel.class, own)
+            .domain("model", "preset=model", "retry.initial-delay=1ms")
+            .start();
+
+    assertThatThrownBy(() -> app.get(ChatModel.class).chat("Hi")).hasMessage("down");
+    assertThat(calls).hasValue(3);
+  }
+}
