@@ -1,5 +1,6 @@
 package dev.agentresilience.actuate;
 
+import dev.agentresilience.Approval;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.call.Domain;
@@ -46,24 +47,28 @@ public final class ResilienceEndpoint {
   private final Stores stores;
   private final Outcomes outcomes;
   private final TaskRoutes tasks;
+  private final ApprovalRoutes approvals;
 
   public ResilienceEndpoint(
       Engine engine,
       Supplier<Envelope> envelope,
       Stores stores,
       Outcomes outcomes,
-      TaskRoutes tasks) {
+      TaskRoutes tasks,
+      ApprovalRoutes approvals) {
     this.engine = engine;
     this.envelope = envelope;
     this.stores = stores;
     this.outcomes = outcomes;
     this.tasks = tasks;
+    this.approvals = approvals;
   }
 
   /**
    * The whole state.
    *
    * @param deadLetters the oldest 100; null while the store cannot be reached
+   * @param pendingApprovals the oldest 100; null while the store cannot be reached
    * @param unknownOutcomes the oldest 100; null while the store cannot be reached
    */
   public record Overview(
@@ -71,6 +76,7 @@ public final class ResilienceEndpoint {
       List<DomainEnvelope> envelope,
       String store,
       @Nullable List<TaskRoutes.DeadLetter> deadLetters,
+      @Nullable List<Approval> pendingApprovals,
       @Nullable List<UnknownOutcome> unknownOutcomes)
       implements OperationResponseBody {}
 
@@ -106,6 +112,7 @@ public final class ResilienceEndpoint {
         envelope.get().domains(),
         stores.type().name().toLowerCase(Locale.ROOT),
         tasks.oldestDeadLetters(),
+        approvals.oldestPending(),
         oldestUnknown());
   }
 
@@ -129,7 +136,7 @@ public final class ResilienceEndpoint {
     if (TaskRoutes.SECTIONS.contains(section)) {
       return tasks.list(section, id, scope, afterId, afterSince, limit);
     }
-    if (!section.equals(OUTCOMES)) {
+    if (!section.equals(OUTCOMES) && !section.equals(ApprovalRoutes.SECTION)) {
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
     }
     if ((afterId == null) != (afterSince == null)) {
@@ -140,6 +147,9 @@ public final class ResilienceEndpoint {
             ? null
             : new StoredOutcome(afterId, "", "", null, afterSince);
     try {
+      if (section.equals(ApprovalRoutes.SECTION)) {
+        return new WebEndpointResponse<>(approvals.list(id, scope, afterId, afterSince, limit));
+      }
       return new WebEndpointResponse<>(
           new Page(outcomes.unknown(scope, after, limit == null ? PAGE : limit)));
     } catch (StoreUnavailableException unreachable) {
@@ -150,7 +160,7 @@ public final class ResilienceEndpoint {
   }
 
   /**
-   * Settles an unknown outcome.
+   * Settles an unknown outcome, or decides on an approval.
    *
    * @param result JSON text, because the actuator takes only flat values
    * @param by who decides; where a user is logged in, that user does
@@ -171,7 +181,11 @@ public final class ResilienceEndpoint {
             outcomes.markApplied(
                 id, result == null ? null : JSON.readValue(result, Object.class), who);
         case OUTCOMES + "/not-applied" -> outcomes.markNotApplied(id, who);
-        default -> throw invalid("Use outcomes/<id>/applied or outcomes/<id>/not-applied");
+        case ApprovalRoutes.SECTION + "/approve" -> approvals.approve(id, who);
+        case ApprovalRoutes.SECTION + "/deny" -> approvals.deny(id, who);
+        default ->
+            throw invalid(
+                "Use outcomes/<id>/applied or /not-applied, or approvals/<id>/approve or /deny");
       }
       return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
     } catch (StoreUnavailableException unreachable) {

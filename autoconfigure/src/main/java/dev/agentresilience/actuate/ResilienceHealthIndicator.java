@@ -45,7 +45,7 @@ public final class ResilienceHealthIndicator implements HealthIndicator {
     boolean sharingLost = quotas.sharingLost();
 
     Health.Builder health = new Health.Builder();
-    if ((effects.hasTools() || !tasks.isEmpty()) && !store.reachable()) {
+    if ((engine.needsStore() || !tasks.isEmpty()) && !store.reachable()) {
       health.down();
     } else {
       health.status(!open.isEmpty() || unknown > 0 || sharingLost ? DEGRADED : Status.UP);

@@ -15,7 +15,7 @@ public final class Redaction {
               "()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[A-Za-z0-9+/=\\s]*+",
               "(://)[^\\s/@]{1,256}+(?=@)",
               "(://[^\\s/?\"'<>]{1,256}+[/?])[^\\s\"'<>]++",
-              "(?i)(\\b(?:bearer|basic) )[\\w.~+/=-]{8,}+",
+              "(\\b(?i:bearer|basic) )(?![A-Z]?[a-z]{1,19}+(?![\\w~+/=-]))[\\w.~+/=-]{8,}+",
               "(?i)((?:password|passwd|pwd|secret|token|credentials?|authorization|cookie|signature|[_-]key|apikey)[\"']?+ ?+[:=] ?+)(?:\"[^\"\\n]*+\"?+|'[^'\\n]*+'?+|[^\\s,;&]++)",
               "()\\b(?:sk|pk|rk|xox[a-z]|gh[pousr]|github_pat|glpat)[_-][\\w-]{8,}+",
               "()\\b(?:AKIA|ASIA|AIza|eyJ)[\\w.-]{12,}+",

@@ -1,9 +1,12 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentTasks;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
+import dev.agentresilience.actuate.ApprovalRoutes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
+import dev.agentresilience.actuate.SecretValues;
 import dev.agentresilience.actuate.TaskRoutes;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.effect.Effects;
@@ -47,13 +50,20 @@ class ActuatorConfiguration {
         Stores stores,
         Outcomes outcomes,
         TaskCatalog taskCatalog,
-        AgentTasks tasks) {
+        AgentTasks tasks,
+        Approvals approvals) {
       return new ResilienceEndpoint(
           engine,
           () -> TaskLayers.around(Envelopes.of(engine, catalog), taskCatalog.tasks()),
           stores,
           outcomes,
-          new TaskRoutes(tasks));
+          new TaskRoutes(tasks),
+          new ApprovalRoutes(approvals));
+    }
+
+    @Bean
+    SecretValues agentResilienceSecretValues(ResilienceSettings settings) {
+      return new SecretValues(settings.alerts().secrets());
     }
   }
 }

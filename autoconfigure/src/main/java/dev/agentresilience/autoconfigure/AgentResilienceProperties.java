@@ -30,6 +30,7 @@ public record AgentResilienceProperties(
     Store store,
     @NestedConfigurationProperty AlertProperties alerts,
     Approval approval,
+    Diagnosis diagnosis,
     Shutdown shutdown,
     Run run,
     Envelope envelope,
@@ -83,6 +84,15 @@ public record AgentResilienceProperties(
         @Nullable String password,
         @DefaultValue("embedded") SchemaCreation initializeSchema) {}
   }
+
+  /**
+   * The {@code diagnosis} keys.
+   *
+   * @param enabled Whether a chat model reads the redacted errors of each dead letter and adds its
+   *     guess.
+   * @param bean Name of the ChatModel bean to ask. If unset, the one that is injected.
+   */
+  public record Diagnosis(@DefaultValue("false") boolean enabled, @Nullable String bean) {}
 
   /**
    * The {@code approval} keys.

@@ -35,6 +35,7 @@ import org.springframework.core.env.Environment;
   StoreConfiguration.class,
   AlertConfiguration.class,
   ApprovalConfiguration.class,
+  DiagnosisConfiguration.class,
   ToolConfiguration.class,
   ModelConfiguration.class,
   TaskConfiguration.class,

@@ -30,6 +30,7 @@ record ResilienceSettings(
     StoreSettings store,
     AlertSettings alerts,
     Duration approvalValidFor,
+    DiagnosisSettings diagnosis,
     Duration shutdownGrace,
     boolean schedulerEnabled,
     SchedulerSettings scheduler,

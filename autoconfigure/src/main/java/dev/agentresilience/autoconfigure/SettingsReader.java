@@ -59,6 +59,7 @@ final class SettingsReader {
     RunSettings run = run();
     StoreSettings store = store();
     AlertSettings alerts = AlertSettings.read(root, keys);
+    DiagnosisSettings diagnosis = DiagnosisSettings.read(keys);
     Duration approvalValidFor = keys.get("approval.valid-for", SPAN, "24h");
     Duration shutdownGrace = keys.get("shutdown.grace", WAIT, "20s");
     boolean schedulerEnabled = keys.get("scheduler.enabled", flag(), "true");
@@ -80,6 +81,7 @@ final class SettingsReader {
         store,
         alerts,
         approvalValidFor,
+        diagnosis,
         shutdownGrace,
         schedulerEnabled,
         scheduler,

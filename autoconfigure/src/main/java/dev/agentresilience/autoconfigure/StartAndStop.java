@@ -87,9 +87,9 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
       // A first connection can take longer than store.timeout.
       redis.warmUp();
     }
-    if (effects.hasTools()) {
+    if (engine.needsStore()) {
       stores.watch();
-      if (settings.schedulerEnabled()) {
+      if (effects.hasTools() && settings.schedulerEnabled()) {
         effects.unknownCount().startPolling();
       }
     }

@@ -116,6 +116,11 @@ final class WebApp implements AutoCloseable {
     public Receipt charge(String key, Callable<Object> body) throws Exception {
       return (Receipt) body.call();
     }
+
+    @AgentTool(effect = Effect.NONE, approveWhen = "#cents > 100")
+    public String refund(long cents) {
+      return "refunded";
+    }
   }
 
   @EnableAutoConfiguration(

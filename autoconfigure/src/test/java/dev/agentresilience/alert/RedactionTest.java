@@ -34,6 +34,7 @@ class RedactionTest {
         "org.springframework.web.client.HttpServerErrorException$ServiceUnavailable: 503",
         "IncorrectResultSetColumnCountException in run 123e4567-e89b-12d3-a456-426614174000",
         "Connect to https://api.example.com:443 timed out\n\tafter 5 s",
+        "Basic authentication failed",
         "<!channel> exit code 1"
       })
   void anOrdinaryErrorIsUntouched(String error) {
