@@ -309,9 +309,8 @@ class AlertRulesTest {
         .isZero();
   }
 
-  /** Whatever fails and whenever, each channel ends up with triggers and resolves in turn. */
   @Test
-  void everyTriggerIsResolvedInOrderUnderRandomOutages() {
+  void underRandomOutagesTheLastWordIsTheRecoveryAndNothingComesTwice() {
     for (int seed = 0; seed < 60; seed++) {
       Random random = new Random(seed);
       Processes alone = new Processes();
