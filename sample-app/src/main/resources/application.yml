@@ -37,7 +37,7 @@ spring:
 server.address: 127.0.0.1
 
 management:
-  endpoints.web.exposure.include: health, metrics, agentresilience
+  endpoints.web.exposure.include: health, metrics, prometheus, agentresilience
   endpoint.health.show-details: always
 
 logging:
