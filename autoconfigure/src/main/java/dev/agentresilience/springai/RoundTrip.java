@@ -88,6 +88,10 @@ final class RoundTrip {
     }
   }
 
+  synchronized boolean isAbandoned() {
+    return abandoned;
+  }
+
   void connectionFailed(RuntimeException failure) {
     connectionFailure = failure;
   }

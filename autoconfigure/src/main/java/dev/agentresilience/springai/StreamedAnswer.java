@@ -48,14 +48,17 @@ final class StreamedAnswer {
         // Without the interceptor, closing the SDK's stream blocks until its next byte.
         .cancelOn(Schedulers.boundedElastic())
         .doFirst(trip::streamBegins)
-        .onErrorMap(trip::explain)
+        // Reactor would log the error that hanging up causes, as nobody is left to take it.
+        .onErrorResume(
+            failure -> trip.isAbandoned() ? Flux.never() : Flux.error(trip.explain(failure)))
         .concatMap(chunk -> Flux.fromIterable(take(chunk)))
         .concatWith(Flux.defer(this::end))
         .doOnTerminate(() -> settle(false))
         .doOnCancel(
             () -> {
-              trip.abandon();
+              // In this order, or the closed connection's error could end the stream first.
               settle(true);
+              trip.abandon();
             });
   }
 

@@ -18,6 +18,7 @@ import dev.agentresilience.testing.ModelReply;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -28,6 +29,7 @@ import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.prompt.Prompt;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
 
 @ParameterizedClass
 @ValueSource(strings = {"anthropic", "openai"})
@@ -98,17 +100,21 @@ class ChatStreamTest {
         apps.of(sdk)
             .domain("model", "rate-limit.input-tokens=9000/m", "rate-limit.output-tokens=9000/m")
             .start();
-    provider.answer(text("x".repeat(40)).thenHang());
+    provider.always(text("x".repeat(40)).thenHang());
 
-    Disposable stream = watch(app).subscribe();
-    eventually(() -> !seen.isEmpty());
-    assertThat(freePermits(app)).isEqualTo(99);
-    assertThat(used(app, "model", "output-tokens")).isGreaterThan(1_000);
-    stream.dispose();
+    // Several times, because the cancellation races with the error of the closed connection.
+    for (int streams = 1; streams <= 10; streams++) {
+      int cancelled = streams;
+      Disposable stream = watch(app).subscribe();
+      eventually(() -> seen.size() == cancelled);
+      assertThat(freePermits(app)).isEqualTo(99);
+      assertThat(used(app, "model", "output-tokens")).isGreaterThan(1_000);
+      stream.dispose();
 
-    eventually(() -> provider.abandoned() == 1 && freePermits(app) == 100);
-    assertThat(used(app, "model", "input-tokens")).isEqualTo(1);
-    assertThat(used(app, "model", "output-tokens")).isEqualTo(10);
+      eventually(() -> provider.abandoned() == cancelled && freePermits(app) == 100);
+      eventually(() -> used(app, "model", "output-tokens") == 10L * cancelled);
+      assertThat(used(app, "model", "input-tokens")).isEqualTo(cancelled);
+    }
   }
 
   @Test
@@ -147,11 +153,22 @@ class ChatStreamTest {
   @Test
   void manyStreamsAtOnceEachSendTheirOwnAttempts() {
     App app = apps.of(sdk).domain("model", "retry.max-attempts=1", "breaker.enabled=false").start();
-    provider.always(error(500));
+    // Spring AI holds one of Reactor's bounded threads for each stream from Anthropic.
+    int atOnce = sdk.equals("openai") ? 64 : Math.min(64, Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE);
+    CompletableFuture<ModelReply> answer = new CompletableFuture<>();
+    provider.always(request -> answer.join());
 
-    Flux.range(0, 80)
-        .flatMap(each -> app.get(ChatModel.class).stream("Hi").onErrorComplete())
-        .blockLast();
+    CompletableFuture<?> streams =
+        Flux.range(0, 80)
+            .flatMap(each -> app.get(ChatModel.class).stream("Hi").onErrorComplete())
+            .then()
+            .toFuture();
+    try {
+      eventually(() -> provider.requests().size() >= atOnce && freePermits(app) == 20);
+    } finally {
+      answer.complete(error(500));
+    }
+    streams.join();
 
     assertThat(provider.requests()).hasSize(80);
     assertThat(ModelApps.counted(app, "agent.wire.requests")).isEqualTo(80);
