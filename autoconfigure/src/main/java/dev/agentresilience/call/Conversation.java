@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolInterruptedException;
@@ -8,6 +9,8 @@ import dev.agentresilience.run.Run;
 import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +29,14 @@ public final class Conversation {
   /** The model is told once that it repeats itself. */
   private static final int REPEATS_THAT_END_IT = 2;
 
+  private static final int MOST_ASKED = 1_000;
+
   private final Engine engine;
   private final Run run;
   private final CarriedFrame frame;
   private final ContextSnapshot threadLocals = SNAPSHOTS.captureAll();
   private final AtomicInteger repeats = new AtomicInteger();
+  private final Set<String> asked = ConcurrentHashMap.newKeySet();
   private volatile @Nullable Thread home;
 
   private Conversation(Engine engine, Run run, @Nullable Frame here) {
@@ -143,9 +149,13 @@ public final class Conversation {
             .filter(
                 cause ->
                     cause instanceof CallRejectedException
+                        || cause instanceof ApprovalRequiredException
                         || cause instanceof ToolInterruptedException)
             .findFirst()
             .orElse(null);
+    if (own instanceof ApprovalRequiredException request) {
+      return endsWith(request) ? request : null;
+    }
     RejectionReason reason =
         own instanceof CallRejectedException rejection ? rejection.reason() : null;
     if (own instanceof ToolInterruptedException
@@ -165,6 +175,18 @@ public final class Conversation {
     return reason == RejectionReason.REPEATED
         ? (RuntimeException) own
         : Rejections.repeated(tool, failure);
+  }
+
+  /**
+   * A task must hear of it, so that it waits for the decision. Asking is no failure of the run: the
+   * same call must pass once it is approved.
+   */
+  private boolean endsWith(ApprovalRequiredException request) {
+    if (run.task() != null) {
+      return true;
+    }
+    boolean isRepeat = asked.size() >= MOST_ASKED || !asked.add(request.approvalId());
+    return isRepeat && repeats.incrementAndGet() >= REPEATS_THAT_END_IT;
   }
 
   /** Apart from the guard's own count of the same call. */

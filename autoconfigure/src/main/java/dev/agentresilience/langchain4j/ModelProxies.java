@@ -5,6 +5,7 @@ import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -51,7 +52,10 @@ public final class ModelProxies implements BeanPostProcessor {
   }
 
   private static boolean canSubclass(Class<?> type) {
-    return !Modifier.isFinal(type.getModifiers()) && !type.isAnonymousClass();
+    return !Modifier.isFinal(type.getModifiers())
+        && !type.isAnonymousClass()
+        && Arrays.stream(type.getDeclaredConstructors())
+            .anyMatch(constructor -> !Modifier.isPrivate(constructor.getModifiers()));
   }
 
   /** The models take the number only from their builders, and every call is now an attempt. */

@@ -21,7 +21,7 @@ final class ApprovalRule {
   private final int[] ownParameters;
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  private ApprovalRule(String tool, ToolExpression expression, Parameters parameters) {
+  ApprovalRule(String tool, ToolExpression expression, Parameters parameters) {
     this.tool = tool;
     this.expression = expression;
     this.parameters = parameters;
@@ -59,7 +59,7 @@ final class ApprovalRule {
     Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
     for (int index : ownParameters) {
       if (compared.contains(index) || ReadableArguments.isData(values[index])) {
-        arguments.put(parameters.nameOf(index), values[index]);
+        arguments.put(parameters.nameOf(index), Parameters.comparedPart(values[index]));
       }
     }
     return arguments;

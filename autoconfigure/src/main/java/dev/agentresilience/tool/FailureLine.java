@@ -1,6 +1,7 @@
 package dev.agentresilience.tool;
 
 import dev.agentresilience.AgentToolException;
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.IdempotencyConflictException;
@@ -75,6 +76,9 @@ final class FailureLine {
   private static @Nullable String ofOurOwn(Throwable own) {
     if (own instanceof CallRejectedException rejection) {
       return "did not run: " + whyNot(rejection);
+    }
+    if (own instanceof ApprovalRequiredException) {
+      return "did not run: it waits for a person's approval. Do not repeat it or work around it; say that approval is pending.";
     }
     if (own instanceof OutcomeUnknownException) {
       return "may or may not have taken effect. Do not repeat it or work around it; say that the outcome is unknown.";

@@ -4,12 +4,15 @@ import dev.agentresilience.effect.ArgumentHash;
 import java.lang.reflect.Type;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.LongNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The arguments of a tool call as a model wrote them. */
 record JsonArguments(String text, Map<String, @Nullable Object> byName) {
@@ -26,9 +29,24 @@ record JsonArguments(String text, Map<String, @Nullable Object> byName) {
    * @throws JacksonException if it is no JSON object
    */
   static JsonArguments parse(String text) {
-    Map<String, @Nullable Object> byName = text.isBlank() ? null : JSON.readValue(text, OBJECT);
+    Map<String, @Nullable Object> byName =
+        text.isBlank() ? null : JSON.treeToValue(withWholeNumbers(JSON.readTree(text)), OBJECT);
     return new JsonArguments(
         text, byName == null ? new LinkedHashMap<String, @Nullable Object>() : byName);
+  }
+
+  /** A model may write 700 as 700.0 the next time, which must not make another key. */
+  private static JsonNode withWholeNumbers(JsonNode json) {
+    if (json instanceof ObjectNode object) {
+      object.properties().forEach(field -> field.setValue(withWholeNumbers(field.getValue())));
+    } else if (json instanceof ArrayNode array) {
+      for (int index = 0; index < array.size(); index++) {
+        array.set(index, withWholeNumbers(array.get(index)));
+      }
+    }
+    return json.isFloatingPointNumber() && json.canConvertToLong()
+        ? LongNode.valueOf(json.longValue())
+        : json;
   }
 
   /** The same for the same arguments in any order and spacing; any text has one. */
@@ -38,11 +56,6 @@ record JsonArguments(String text, Map<String, @Nullable Object> byName) {
     } catch (JacksonException | IllegalArgumentException malformed) {
       return ArgumentHash.of(Map.of("", text));
     }
-  }
-
-  /** The arguments that a JSON Schema names; none where it leaves them open. */
-  static Set<String> namesIn(String schema) {
-    return Set.copyOf(JSON.readTree(schema).path("properties").propertyNames());
   }
 
   static @Nullable Object convert(@Nullable Object value, Type type) {

@@ -12,23 +12,23 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
+import org.springframework.expression.spel.support.StandardTypeConverter;
 
 /** A tool that takes JSON and gives text, guarded by its entry under {@code tools}. */
 final class ListedTool {
   private final ToolSettings settings;
   private final Report report;
   private final @Nullable JsonExpression key;
+  private final @Nullable JsonExpression approveWhen;
+  private final @Nullable ApprovalRule approval;
   private final @Nullable BeanReconciler reconciler;
   private final ToolSpec spec;
   private final Tool tool;
-  private volatile @Nullable Signature checked;
-
-  private record Signature(String schema, Set<String> arguments) {}
+  private volatile @Nullable InputSchema checked;
 
   ListedTool(ToolSettings settings, ToolCatalog catalog, ConfigurableListableBeanFactory beans) {
     this.settings = settings;
@@ -42,11 +42,16 @@ final class ListedTool {
             ? null
             : BeanReconciler.find(settings.reconcile(), beans, report);
     checkEffect();
-    if (settings.approveWhen() != null) {
-      report.add(
-          "approve-when is set, but this version cannot ask for an approval.",
-          "Remove it, and ask for the approval before the call.");
-    }
+    approveWhen =
+        settings.approveWhen() == null
+            ? null
+            : JsonExpression.parse(
+                "approve-when", settings.approveWhen(), new StandardTypeConverter(), report);
+    approval =
+        approveWhen == null
+            ? null
+            : new ApprovalRule(
+                settings.name(), approveWhen.expression(), new Parameters(approveWhen.names()));
     spec =
         new ToolSpec(
             settings.name(),
@@ -59,7 +64,8 @@ final class ListedTool {
             List.of(),
             List.of(),
             reconciler == null ? null : Style.BLOCKING,
-            null);
+            null,
+            approval != null);
     tool = catalog.guardListed(spec, settings.domain() == null, report);
   }
 
@@ -95,47 +101,49 @@ final class ListedTool {
    * @throws MistakesException if the settings do not fit the tool
    */
   @Nullable String call(String schema, String input, Work body) throws Throwable {
-    Set<String> declared = check(schema).arguments();
+    InputSchema declared = check(schema);
     return (String) tool.call(new Invocation(JsonArguments.parse(input), declared, body));
   }
 
   /** The tool may first appear at run time. A misspelt name would quietly be null on every call. */
-  private Signature check(String schema) {
-    Signature known = checked;
-    if (known != null && known.schema().equals(schema)) {
+  private InputSchema check(String schema) {
+    InputSchema known = checked;
+    if (known != null && known.text().equals(schema)) {
       return known;
     }
-    Signature signature = new Signature(schema, JsonArguments.namesIn(schema));
+    InputSchema declared = new InputSchema(schema);
     Report found = new Report(report.where(), new ArrayList<>(report.mistakes()));
-    checkNames("key", key == null ? List.of() : key.names(), signature, found);
-    checkNames("ignore-arguments", settings.ignoreArguments(), signature, found);
-    checkNames("reconcile", reconciler == null ? List.of() : reconciler.names(), signature, found);
+    checkNames("key", key == null ? List.of() : key.names(), declared, found);
+    checkNames(
+        "approve-when", approveWhen == null ? List.of() : approveWhen.names(), declared, found);
+    checkNames("ignore-arguments", settings.ignoreArguments(), declared, found);
+    checkNames("reconcile", reconciler == null ? List.of() : reconciler.names(), declared, found);
     if (!found.mistakes().isEmpty()) {
       throw new MistakesException(found.mistakes());
     }
-    checked = signature;
-    return signature;
+    checked = declared;
+    return declared;
   }
 
   private static void checkNames(
-      String setting, List<String> names, Signature signature, Report report) {
+      String setting, List<String> names, InputSchema declared, Report report) {
     for (String name : names) {
-      if (!signature.arguments().isEmpty() && !signature.arguments().contains(name)) {
+      if (!declared.names().isEmpty() && !declared.names().contains(name)) {
         report.add(
             setting + " uses " + name + ", which is no argument of the tool.",
-            "The arguments are: " + String.join(", ", new TreeSet<>(signature.arguments())) + ".");
+            "The arguments are: " + String.join(", ", new TreeSet<>(declared.names())) + ".");
       }
     }
   }
 
   private final class Invocation implements Work {
     private final JsonArguments arguments;
-    private final Set<String> declared;
+    private final InputSchema schema;
     private final Work body;
 
-    Invocation(JsonArguments arguments, Set<String> declared, Work body) {
+    Invocation(JsonArguments arguments, InputSchema schema, Work body) {
       this.arguments = arguments;
-      this.declared = declared;
+      this.schema = schema;
       this.body = body;
     }
 
@@ -146,7 +154,7 @@ final class ListedTool {
 
     @Override
     public @Nullable Object reconcile() throws Throwable {
-      return requireNonNull(reconciler).invoke(arguments, declared);
+      return requireNonNull(reconciler).invoke(arguments, schema.names());
     }
 
     /** A model may write null for an argument that it left out before. */
@@ -156,6 +164,19 @@ final class ListedTool {
       settings.ignoreArguments().forEach(compared::remove);
       compared.values().removeIf(Objects::isNull);
       return compared;
+    }
+
+    /** The tool may take "true" for true, where SpEL would not, and so run unasked. */
+    @Override
+    public boolean needsApproval(@Nullable String run, @Nullable String scope) {
+      JsonExpression rule = requireNonNull(approveWhen);
+      return !rule.names().stream().allMatch(name -> schema.fits(name, arguments))
+          || requireNonNull(approval).holds(rule.valuesIn(arguments), run, scope);
+    }
+
+    @Override
+    public Map<String, @Nullable Object> argumentsToApprove() {
+      return arguments.byName();
     }
 
     @Override

@@ -17,6 +17,7 @@ import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
+import dev.langchain4j.exception.InternalServerException;
 import dev.langchain4j.model.anthropic.AnthropicChatModel;
 import dev.langchain4j.model.anthropic.AnthropicStreamingChatModel;
 import dev.langchain4j.model.chat.ChatModel;
@@ -159,6 +160,8 @@ class ModelBeanTest {
 
   @Test
   void aStreamThatFallsSilentTimesOutAndIsClosedWhileASteadyOneLivesOn() throws Exception {
+    provider.answer(text("Loads the client's classes, which can take longer than the timeout"));
+    listenTo(app("openai")).end.get(10, SECONDS);
     provider.answer(
         text("a", "b", "c", "d", "e", "f").gap(Duration.ofMillis(200)), text("a", "b").thenHang());
     App app = app("openai", "domains.model.timeout.attempt=1s");
@@ -168,7 +171,7 @@ class ModelBeanTest {
 
     assertThatThrownBy(() -> silent.end.get(10, SECONDS))
         .hasCauseInstanceOf(ToolTimeoutException.class);
-    assertThat(provider.requests()).hasSize(2);
+    assertThat(provider.requests()).hasSize(3);
     await().until(() -> provider.abandoned() == 1);
   }
 
@@ -249,24 +252,26 @@ class ModelBeanTest {
         .containsExactly("anthropicChatModel", "open-ai-chat-model");
   }
 
+  /** It cannot be subclassed, and lacks the method that LangChain4j's own models implement. */
+  static class OwnModel implements ChatModel {
+    final AtomicInteger calls = new AtomicInteger();
+
+    private OwnModel() {}
+
+    @Override
+    public ChatResponse chat(ChatRequest request) {
+      calls.incrementAndGet();
+      throw new InternalServerException("down");
+    }
+  }
+
   @Test
-  void anApplicationsOwnModelIsGuardedWhicheverMethodItHas() {
-    AtomicInteger calls = new AtomicInteger();
-    ChatModel own =
-        new ChatModel() {
-          @Override
-          public ChatResponse chat(ChatRequest request) {
-            calls.incrementAndGet();
-            throw new dev.langchain4j.exception.InternalServerException("down");
-          }
-        };
+  void anApplicationsOwnModelIsGuardedToo() {
+    OwnModel own = new OwnModel();
     App app =
-        apps.of()
-            .bean(ChatModel.class, own)
-            .domain("model", "preset=model", "retry.initial-delay=1ms")
-            .start();
+        apps.of().bean(ChatModel.class, own).domain("model", "retry.initial-delay=1ms").start();
 
     assertThatThrownBy(() -> app.get(ChatModel.class).chat("Hi")).hasMessage("down");
-    assertThat(calls).hasValue(3);
+    assertThat(own.calls).hasValue(3);
   }
 }

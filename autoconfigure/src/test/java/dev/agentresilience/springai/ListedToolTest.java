@@ -8,10 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.Effect;
 import dev.agentresilience.Reconciliation;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.TaskRuns;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
@@ -183,6 +187,67 @@ class ListedToolTest {
 
     assertThat(arrived).hasSize(1);
     assertThat(app.calls("replayed")).isEqualTo(1);
+  }
+
+  @Test
+  void aWholeNumberIsOneKeyHoweverItIsWritten() {
+    converse(
+        app(ONCE).start(),
+        charge -> "paid",
+        ORDER.replace("7", "700"),
+        ORDER.replace("7", "700.0"),
+        ORDER.replace("7", "7e2"));
+
+    assertThat(arrived).hasSize(1);
+  }
+
+  @Test
+  void aCallThatNeedsApprovalWaitsForItAndTheModelIsToldSo() {
+    App app = app(ONCE).settings("tools.charge_card.approve-when=#cents > 100").start();
+    Approvals approvals = app.get(Approvals.class);
+
+    assertThat(converse(app, charge -> "paid", ORDER, ORDER))
+        .hasSize(2)
+        .allMatch(line -> line.contains("waits for a person's approval"));
+    assertThat(arrived).isEmpty();
+    assertThat(approvals.pending())
+        .singleElement()
+        .satisfies(request -> assertThat(request.arguments()).containsKeys("cents", "memo"));
+
+    approvals.approve(approvals.pending().get(0).id(), "ann");
+    String small = ORDER.replace("7", "8").replace("500", "50");
+
+    assertThat(converse(app, charge -> "paid", ORDER, small)).containsOnly("\"paid\"");
+    assertThat(arrived).hasSize(2);
+  }
+
+  @Test
+  void anArgumentOfAnotherTypeDoesNotSlipPastTheRule() {
+    App app = app(ONCE).settings("tools.charge_card.approve-when=#order.id == 7").start();
+
+    converse(app, charge -> "paid", ORDER.replace("7", "\"7\""));
+
+    assertThat(arrived).isEmpty();
+    assertThat(app.get(Approvals.class).pending()).hasSize(1);
+  }
+
+  @Test
+  void aModelThatKeepsAskingForAnApprovalIsStopped() {
+    App app = app("tools.charge_card.effect=none", "tools.charge_card.approve-when=true").start();
+
+    assertThatThrownBy(() -> converse(app, charge -> "paid", ORDER, ORDER, ORDER, ORDER))
+        .isInstanceOf(ApprovalRequiredException.class);
+    assertThat(provider.requests()).hasSize(3);
+  }
+
+  @Test
+  void inATaskTheRequestForApprovalReachesTheTask() {
+    App app = app(ONCE).settings("tools.charge_card.approve-when=true").start();
+    TaskRuns runs = new TaskRuns(app.get(Engine.class));
+
+    assertThatThrownBy(() -> runs.run("task-1", null, () -> converse(app, charge -> "", ORDER)))
+        .isInstanceOf(ApprovalRequiredException.class);
+    assertThat(provider.requests()).hasSize(1);
   }
 
   @Test

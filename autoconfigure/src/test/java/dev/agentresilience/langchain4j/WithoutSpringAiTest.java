@@ -1,0 +1,70 @@
+package dev.agentresilience.langchain4j;
+
+import static dev.agentresilience.testing.ModelReply.error;
+import static dev.agentresilience.testing.ModelReply.text;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ModelProvider;
+import dev.langchain4j.model.chat.StreamingChatModel;
+import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.springframework.util.ClassUtils;
+
+class WithoutSpringAiTest {
+  private static final String ABSENT =
+      "(spring-ai|mcp|anthropic|openai|reactor|reactive-streams|spring-webflux|lettuce|langchain4j-[0-9]).*";
+
+  @AutoClose private final ModelProvider provider = new ModelProvider();
+
+  @Test
+  void aStreamIsGuardedWithNeitherReactorNorAiServices() throws Exception {
+    provider.answer(error(503), text("Hel", "lo"));
+    List<URL> jars = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!new File(entry).getName().matches(ABSENT)) {
+        jars.add(new File(entry).toURI().toURL());
+      }
+    }
+    ClassLoader original = Thread.currentThread().getContextClassLoader();
+    try (URLClassLoader loader =
+        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      assertThat(ClassUtils.isPresent("reactor.core.publisher.Flux", loader)).isFalse();
+      Thread.currentThread().setContextClassLoader(loader);
+
+      Object parts =
+          loader
+              .loadClass(Application.class.getName())
+              .getMethod("stream", String.class)
+              .invoke(null, provider.url() + "/v1");
+
+      assertThat(parts).isEqualTo(List.of("Hel", "lo"));
+    } finally {
+      Thread.currentThread().setContextClassLoader(original);
+    }
+  }
+
+  public static class Application {
+    public static List<String> stream(String url) throws Exception {
+      StreamingChatModel model =
+          OpenAiStreamingChatModel.builder().baseUrl(url).modelName("gpt").build();
+      try (App app =
+          App.of()
+              .bean(StreamingChatModel.class, model)
+              .domain("model", "retry.initial-delay=1ms")
+              .start()) {
+        ModelBeanTest.Listener listener = new ModelBeanTest.Listener();
+        app.get(StreamingChatModel.class).chat("Hi", listener);
+        listener.end.get(10, SECONDS);
+        return listener.parts;
+      }
+    }
+  }
+}
