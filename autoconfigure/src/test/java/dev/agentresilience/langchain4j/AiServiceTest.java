@@ -13,6 +13,7 @@ import dev.agentresilience.AgentTool;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
@@ -27,9 +28,13 @@ import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.TokenStream;
 import dev.langchain4j.service.tool.ToolErrorHandlerResult;
+import io.micrometer.context.ContextExecutorService;
+import io.micrometer.context.ContextSnapshotFactory;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -197,6 +202,29 @@ class AiServiceTest {
     assertThat(app.outcomes().unknown())
         .extracting(outcome -> outcome.scope() + ": " + outcome.key())
         .containsExactlyInAnyOrder("acme: a in run-1", "acme: b in run-1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"blocking", "future", "stream"})
+  void anExecutorThatCarriesContextTakesTheRunToConcurrentTools(String style) throws Exception {
+    provider.answer(
+        toolCall("note", "{\"what\":\"a\"}").andToolCall("note", "{\"what\":\"b\"}"), text("Done"));
+    ExecutorService threads = Executors.newCachedThreadPool();
+    Assistant assistant =
+        service()
+            .executeToolsConcurrently(
+                ContextExecutorService.wrap(threads, ContextSnapshotFactory.builder().build()))
+            .build();
+
+    try (AgentRun run = app.resilience().openRun("run-1")) {
+      ask(assistant, style);
+    } finally {
+      threads.shutdown();
+    }
+
+    assertThat(app.outcomes().unknown())
+        .extracting(UnknownOutcome::key)
+        .containsExactlyInAnyOrder("a in run-1", "b in run-1");
   }
 
   @Test

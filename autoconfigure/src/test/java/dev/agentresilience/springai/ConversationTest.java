@@ -13,6 +13,7 @@ import dev.agentresilience.AgentTool;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
@@ -21,6 +22,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -90,6 +92,15 @@ class ConversationTest {
     public String unguarded(int sku) throws IOException {
       runs.incrementAndGet();
       throw new IOException(LEAK);
+    }
+
+    @Tool
+    @AgentTool(effect = Effect.NONE)
+    public void hang(boolean interrupted) throws InterruptedException {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+      new CountDownLatch(1).await();
     }
 
     @Tool
@@ -215,6 +226,19 @@ class ConversationTest {
 
     assertThat(end.reason()).isEqualTo(RejectionReason.RUN_BUDGET);
     assertThat(provider.requests().size() + runs.get()).isEqualTo(5);
+  }
+
+  @Test
+  void aTimeoutIsToldToTheModelAndAnInterruptEndsTheCall() {
+    app("domains.hang.timeout.attempt=500ms", "domains.hang.retry.max-attempts=1").start();
+    provider.answer(
+        toolCall("hang", "{\"interrupted\":false}"), toolCall("hang", "{\"interrupted\":true}"));
+
+    assertThatThrownBy(() -> answer(false)).isInstanceOf(ToolInterruptedException.class);
+
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(provider.requests()).hasSize(2);
+    assertThat(toldToModel(provider)).containsExactly("Tool hang timed out. Try again later.");
   }
 
   @Test
