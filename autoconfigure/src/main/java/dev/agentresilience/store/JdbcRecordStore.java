@@ -5,6 +5,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +50,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   private final JdbcProbe probe;
   private final StoreGate gate;
   private final ExecutorService workers = StoreThreads.pool("jdbc", WORKERS);
+  private final Replacements replacements = new Replacements(workers, this::replace);
   private @Nullable Future<?> nextSweep;
   private boolean closed;
 
@@ -106,7 +108,43 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
 
   @Override
   CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
-    return submit((table, sql) -> table.tryWrite(sql, key, expected, write));
+    if (expected == null) {
+      return submit((table, sql) -> table.tryWrite(sql, key, null, write));
+    }
+    return gate.call(request -> replacements.add(new Replacement(key, expected, write, request)));
+  }
+
+  private void replaceAlone(Replacement one) {
+    answer(
+        one.request(), (table, sql) -> table.tryWrite(sql, one.key(), one.expected(), one.write()));
+  }
+
+  /** Those that have queued up share a statement and a commit, which cost more than their rows. */
+  private void replace(List<Replacement> queued) {
+    if (queued.size() == 1) {
+      replaceAlone(queued.get(0));
+      return;
+    }
+    List<Replacement> sent = queued;
+    Map<Integer, Reply> replies = Map.of();
+    try (Connection connection = dataSource.getConnection();
+        Sql sql = new Sql(connection, networkTimeoutMillis)) {
+      RecordTable table = probe.table(connection);
+      sent = queued.stream().filter(each -> each.request().maySend()).toList();
+      replies = table.replaceTogether(sql, sent);
+    } catch (SQLException | RuntimeException failure) {
+      // One of them may be at fault, and a write is safe to deliver twice.
+      log.debug("Writes could not be made together", failure);
+    }
+    for (int index = 0; index < sent.size(); index++) {
+      Replacement each = sent.get(index);
+      Reply reply = replies.get(index);
+      if (reply != null) {
+        each.request().answer().complete(reply);
+      } else {
+        workers.execute(() -> replaceAlone(each));
+      }
+    }
   }
 
   @Override

@@ -5,7 +5,10 @@ import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.Write;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +41,28 @@ final class PostgresTable extends RecordTable {
           UPDATE $TABLE SET
             revision = ?, content = ?, state = ?, group_id = ?, due_at = $NOW + ?, expires_at = $NOW + ?
           WHERE $LIVE_RECORD AND revision = ? AND revision <> ?
+          """);
+
+  /**
+   * It passes over locked rows, so two of these cannot wait for each other. The subqueries hide the
+   * arrays' length, for which the server would otherwise plan each execution anew.
+   */
+  private static final String UPDATE_MANY =
+      expand(
+          """
+          UPDATE $TABLE AS target SET
+            revision = given.revision, content = given.content, state = given.state,
+            group_id = given.group_id, due_at = $NOW + given.due_in, expires_at = $NOW + given.expires_in
+          FROM unnest((SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]),
+              (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::bigint[]),
+              (SELECT ?::bigint[])) WITH ORDINALITY
+            AS given (kind, id, expected, revision, content, state, group_id, due_in, expires_in, place)
+          WHERE target.ctid = (
+            SELECT ctid FROM $TABLE
+            WHERE key_prefix = ? AND kind = given.kind AND id = given.id AND revision = given.expected
+              AND revision <> given.revision AND (expires_at IS NULL OR expires_at > $NOW)
+            FOR UPDATE SKIP LOCKED)
+          RETURNING given.place, target.created_at, $NOW AS store_time
           """);
 
   private static final String DELETE =
@@ -96,10 +121,10 @@ final class PostgresTable extends RecordTable {
               key.id(),
               write.revision(),
               write.json(),
-              columns.state(),
-              columns.group(),
-              columns.dueAt(),
-              columns.expiresAt())
+              Sql.text(columns.state()),
+              Sql.text(columns.group()),
+              Sql.number(columns.dueAt()),
+              Sql.number(columns.expiresAt()))
           .get(0);
     }
     return sql.query(
@@ -110,16 +135,47 @@ final class PostgresTable extends RecordTable {
             key.id(),
             write.revision(),
             write.json(),
-            columns.state(),
-            columns.group(),
-            columns.dueAt(),
-            columns.expiresAt(),
+            Sql.text(columns.state()),
+            Sql.text(columns.group()),
+            Sql.number(columns.dueAt()),
+            Sql.number(columns.expiresAt()),
             prefix,
             key.kind(),
             key.id(),
             expected,
             write.revision())
         .get(0);
+  }
+
+  @Override
+  Map<Integer, Reply> replaceTogether(Sql sql, List<Replacement> all) throws SQLException {
+    List<Columns> columns = all.stream().map(each -> Columns.of(each.write(), 0)).toList();
+    return sql
+        .query(
+            UPDATE_MANY,
+            row -> {
+              int index = row.getInt("place") - 1;
+              Replacement made = all.get(index);
+              return Map.entry(
+                  index,
+                  written(
+                      made.key(),
+                      made.write(),
+                      row.getLong("created_at"),
+                      row.getLong("store_time")));
+            },
+            all.stream().map(each -> each.key().kind()).toArray(String[]::new),
+            all.stream().map(each -> each.key().id()).toArray(String[]::new),
+            all.stream().map(Replacement::expected).toArray(String[]::new),
+            all.stream().map(each -> each.write().revision()).toArray(String[]::new),
+            all.stream().map(each -> each.write().json()).toArray(String[]::new),
+            columns.stream().map(Columns::state).toArray(String[]::new),
+            columns.stream().map(Columns::group).toArray(String[]::new),
+            columns.stream().map(Columns::dueAt).toArray(Long[]::new),
+            columns.stream().map(Columns::expiresAt).toArray(Long[]::new),
+            prefix)
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,14 @@ abstract class RecordTable {
   /** Empty where another writer came between, so that the next try will see its record. */
   abstract Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
       throws SQLException;
+
+  /**
+   * Makes as many of the replacements as it can in one statement, and returns their replies by
+   * index. The others are left untouched, to be tried alone.
+   */
+  Map<Integer, Reply> replaceTogether(Sql sql, List<Replacement> replacements) throws SQLException {
+    return Map.of();
+  }
 
   /** Empty where another writer came between. */
   abstract Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException;

@@ -5,6 +5,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,11 @@ final class Sql implements AutoCloseable {
   interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
   }
+
+  /**
+   * PostgreSQL's driver prepares a statement anew whenever a null without a type replaces a value.
+   */
+  private record Absent(int sqlType) {}
 
   private final Connection connection;
   private final boolean autoCommitBefore;
@@ -64,10 +70,22 @@ final class Sql implements AutoCloseable {
     }
   }
 
+  static Object text(@Nullable String value) {
+    return value != null ? value : new Absent(Types.VARCHAR);
+  }
+
+  static Object number(@Nullable Long value) {
+    return value != null ? value : new Absent(Types.BIGINT);
+  }
+
   private static void bind(PreparedStatement statement, @Nullable Object[] parameters)
       throws SQLException {
     for (int index = 0; index < parameters.length; index++) {
-      statement.setObject(index + 1, parameters[index]);
+      if (parameters[index] instanceof Absent absent) {
+        statement.setNull(index + 1, absent.sqlType());
+      } else {
+        statement.setObject(index + 1, parameters[index]);
+      }
     }
   }
 

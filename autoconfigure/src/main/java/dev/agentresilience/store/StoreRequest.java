@@ -17,7 +17,7 @@ final class StoreRequest<T> {
 
   /** Asked just before sending. False where the caller has been told that nothing was sent. */
   boolean maySend() {
-    return stage.compareAndSet(Stage.WAITING, Stage.SENT);
+    return stage.compareAndExchange(Stage.WAITING, Stage.SENT) != Stage.WITHDRAWN;
   }
 
   /** Stops the request from being sent. False where it is too late for that. */

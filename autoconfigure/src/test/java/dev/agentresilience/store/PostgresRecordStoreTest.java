@@ -1,6 +1,7 @@
 package dev.agentresilience.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.store.RecordStore.Reply;
@@ -11,6 +12,7 @@ import dev.agentresilience.testing.PostgresServer;
 import dev.agentresilience.time.Timekeeper;
 import java.sql.Connection;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -62,6 +64,53 @@ class PostgresRecordStoreTest extends RecordStoreContract {
         .hasSize(2);
 
     assertThat(withoutSweeps(() -> store.putIfAbsent(key("a"), plain("r3")).join())).hasSize(1);
+  }
+
+  @ParameterizedTest(name = "one of them is refused by the server: {0}")
+  @ValueSource(booleans = {false, true})
+  void writesThatQueueUpShareAStatementAndEachGetsItsOwnAnswer(boolean poisoned) throws Exception {
+    String json = "{\"a\":\"\\\\ {,} é\"}";
+    for (int i = 0; i < 40; i++) {
+      store.putIfAbsent(key("k" + i), listed("r1", "open", "g", HOUR)).join();
+    }
+    List<CompletableFuture<Reply>> replies = new ArrayList<>();
+    List<String> statements;
+    try (Connection rival = pool.getConnection();
+        Statement statement = rival.createStatement()) {
+      statement.execute("LOCK agent_resilience_record");
+      for (int writer = 1; writer <= 2; writer++) {
+        replies.add(store.compareAndSet(key("k" + writer), "r1", plain("r2")));
+        String held = "" + writer;
+        String waiting =
+            "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'WITH%'";
+        await().until(() -> held.equals(server.execute(waiting)));
+      }
+      for (int i = 3; i < 39; i++) {
+        replies.add(store.compareAndSet(key("k" + i), "r1", new Write("r2", json, null, HOUR)));
+      }
+      replies.add(store.compareAndSet(key("k39"), "r1", listed("r2", "next", "h", HOUR)));
+      CompletableFuture<Reply> stale = store.compareAndSet(key("k0"), "r0", plain("r2"));
+      CompletableFuture<Reply> absent = store.compareAndSet(key("none"), "r1", plain("r2"));
+      CompletableFuture<Reply> one = store.compareAndSet(key("k0"), "r1", plain("one"));
+      CompletableFuture<Reply> other = store.compareAndSet(key("k0"), "r1", plain("other"));
+      if (poisoned) {
+        store.compareAndSet(key("k1"), "r2", new Write("r3", "\0", null, null));
+      }
+      statements =
+          withoutSweeps(
+              () -> {
+                assertThatNoException().isThrownBy(rival::commit);
+                replies.forEach(reply -> assertThat(reply.join().written()).isTrue());
+                assertThat(stale.join().written()).isFalse();
+                assertThat(absent.join().current()).isNull();
+                assertThat(one.join().written()).isNotEqualTo(other.join().written());
+              });
+    }
+
+    assertThat(statements).hasSizeLessThan(poisoned ? 60 : 12);
+    assertThat(store.get(key("k3")).join().current().json()).isEqualTo(json);
+    assertThat(store.list(new RecordStore.Query(kind, "next", "h", false, null, 9)).join())
+        .containsExactly(replies.get(38).join().current());
   }
 
   private List<String> withoutSweeps(Runnable work) {
