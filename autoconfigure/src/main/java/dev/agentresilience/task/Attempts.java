@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.store.Replies.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
@@ -61,8 +62,22 @@ final class Attempts {
     }
     run.start(time.now());
     Brake brake = new Brake();
+    running.add(brake);
     try {
-      if (!TaskRecords.answer(lease.acquire(run, () -> brake.pull(Brake.Reason.LEASE_LOST)))) {
+      return claimAndRun(lane, run, lease, brake);
+    } finally {
+      running.remove(brake);
+      lease.stopRenewing();
+    }
+  }
+
+  private CompletableFuture<Optional<Duration>> claimAndRun(
+      Lane lane, TaskRecord run, Lease lease, Brake brake) {
+    Task task = lane.task;
+    boolean claimed = false;
+    try {
+      claimed = await(lease.acquire(run, () -> brake.pull(Brake.Reason.LEASE_LOST)));
+      if (!claimed) {
         lane.lostRace();
         return NOT_DUE_AGAIN;
       }
@@ -71,23 +86,19 @@ final class Attempts {
       }
     } catch (StoreUnavailableException outage) {
       log.debug("A run cannot be claimed", outage);
-      return end(task, run, lease, judge.defer(run, settings.pollInterval()), 0);
+      return claimed || outage.sent()
+          ? end(task, run, lease, judge.defer(run, settings.pollInterval()), 0)
+          : NOT_DUE_AGAIN;
     }
     long began = time.nanos();
-    running.add(brake);
-    try {
-      Ending ending =
-          !stopped && lease.isSafe() ? runBody(task, run, brake) : judge.defer(run, Duration.ZERO);
-      return end(task, run, lease, ending, time.nanos() - began);
-    } finally {
-      running.remove(brake);
-    }
+    Ending ending =
+        !stopped && lease.isSafe() && brake.enter()
+            ? runBody(task, run, brake)
+            : judge.defer(run, Duration.ZERO);
+    return end(task, run, lease, ending, time.nanos() - began);
   }
 
   private Ending runBody(Task task, TaskRecord run, Brake brake) {
-    if (!brake.enter()) {
-      return judge.defer(run, Duration.ZERO);
-    }
     Future<?> timeout =
         time.schedule(
             Timekeeper.nanosOf(task.settings.timeout()), () -> brake.pull(Brake.Reason.TIMEOUT));

@@ -29,6 +29,9 @@ final class CommandBody implements Body {
       tree.root().getOutputStream().close();
       output.startReading(tree.root().getInputStream());
       exitCode = tree.awaitExit();
+    } catch (InterruptedException stopped) {
+      tellBreaker(true);
+      throw stopped;
     } finally {
       tree.kill();
       output.awaitEnd();

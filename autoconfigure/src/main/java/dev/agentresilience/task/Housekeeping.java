@@ -1,5 +1,7 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.store.Replies.await;
+
 import dev.agentresilience.effect.HeldEffects;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.StoredRecord;
@@ -32,7 +34,7 @@ final class Housekeeping {
   /** It blocks. */
   void round() {
     long now = records.now();
-    List<StoredRecord> oldest = TaskRecords.answer(records.list(TaskRecords.QUEUE, null, null, 1));
+    List<StoredRecord> oldest = await(records.list(TaskRecords.QUEUE, null, null, 1));
     overdueMillis = oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).dueAt());
     records
         .scan(TaskRecords.PARKED, null, null, TaskRecords.PAGE)
@@ -63,7 +65,7 @@ final class Housekeeping {
     TaskRecord run = TaskRecord.read(stored.json());
     if (run != null) {
       run.archived = true;
-      if (TaskRecords.answer(records.replace(stored, run, Duration.ZERO)).written()) {
+      if (await(records.replace(stored, run, Duration.ZERO)).written()) {
         reports.leftDeadLetters(run, "archived");
       }
     }

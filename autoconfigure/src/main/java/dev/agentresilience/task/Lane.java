@@ -1,5 +1,7 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.store.Replies.await;
+
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.StoreUnavailableException;
@@ -95,8 +97,7 @@ final class Lane {
     }
     while (page.isEmpty() && (cursor != null || woken.getAndSet(false))) {
       try {
-        List<StoredRecord> due =
-            TaskRecords.answer(records.list(TaskRecords.QUEUE, task.key, cursor, pageSize));
+        List<StoredRecord> due = await(records.list(TaskRecords.QUEUE, task.key, cursor, pageSize));
         cursor = due.size() < pageSize ? null : TaskRecords.after(due);
         due.stream().filter(run -> !taken.contains(run.id())).forEach(page::add);
       } catch (StoreUnavailableException outage) {

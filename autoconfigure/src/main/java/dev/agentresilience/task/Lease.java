@@ -111,14 +111,18 @@ final class Lease {
    * whether the run was still this worker's, and never fails.
    */
   CompletableFuture<Boolean> end(TaskRecord next, Duration span) {
+    stopRenewing();
+    CompletableFuture<Boolean> stored = new CompletableFuture<>();
+    insist(TaskRecords.write(nextRevision(), next, span), stored);
+    return stored;
+  }
+
+  void stopRenewing() {
     ended = true;
     Future<?> pending = timer;
     if (pending != null) {
       pending.cancel(false);
     }
-    CompletableFuture<Boolean> stored = new CompletableFuture<>();
-    insist(TaskRecords.write(nextRevision(), next, span), stored);
-    return stored;
   }
 
   private void insist(Write last, CompletableFuture<Boolean> stored) {

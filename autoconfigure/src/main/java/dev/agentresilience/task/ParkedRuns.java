@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.store.Replies.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
@@ -47,7 +48,7 @@ final class ParkedRuns implements DecisionListener {
   void wakeUntold(StoredRecord stored) {
     TaskRecord run = TaskRecord.read(stored.json());
     if (run != null) {
-      TaskRecords.answer(unpark(stored, run, false));
+      await(unpark(stored, run, false));
     }
   }
 

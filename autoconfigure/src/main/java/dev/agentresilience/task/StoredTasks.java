@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import static dev.agentresilience.task.TaskRecords.answer;
+import static dev.agentresilience.store.Replies.await;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.AgentTasks;
@@ -109,7 +109,7 @@ final class StoredTasks implements AgentTasks {
   }
 
   private void store(TaskRecord record, @Nullable ResolvableType payloadType) {
-    Reply reply = answer(records.create(record));
+    Reply reply = await(records.create(record));
     if (reply.written()) {
       wake.accept(record.task);
       return;
@@ -126,7 +126,7 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public Optional<TaskRun> find(String id) {
-    return Optional.ofNullable(answer(records.get(id)).current())
+    return Optional.ofNullable(await(records.get(id)).current())
         .map(stored -> StoredRun.of(readable(stored), stored));
   }
 
@@ -175,7 +175,7 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public void replay(String id) {
-    Reply reply = answer(records.get(id));
+    Reply reply = await(records.get(id));
     do {
       TaskRecord record = dead(reply);
       if (record.archived) {
@@ -188,7 +188,7 @@ final class StoredTasks implements AgentTasks {
 
   private Reply replay(StoredRecord stored, TaskRecord record) {
     record.replay();
-    Reply reply = answer(records.replace(stored, record, Duration.ZERO));
+    Reply reply = await(records.replace(stored, record, Duration.ZERO));
     if (reply.written()) {
       reports.leftDeadLetters(record, "replayed");
       wake.accept(record.task);
@@ -218,12 +218,12 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public void discard(String id) {
-    Reply reply = answer(records.get(id));
+    Reply reply = await(records.get(id));
     TaskRecord record;
     do {
       record = dead(reply);
       String revision = requireNonNull(reply.current()).revision();
-      reply = answer(records.store.compareAndDelete(TaskRecords.keyOf(id), revision));
+      reply = await(records.store.compareAndDelete(TaskRecords.keyOf(id), revision));
     } while (reply.current() != null);
     reports.leftDeadLetters(record, "discarded");
   }

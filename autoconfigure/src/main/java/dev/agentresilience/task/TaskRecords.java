@@ -1,5 +1,7 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.store.Replies.await;
+
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
@@ -13,7 +15,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -85,18 +86,18 @@ final class TaskRecords {
   Stream<StoredRecord> scan(
       String list, @Nullable String group, @Nullable Cursor after, int pageSize) {
     return Stream.iterate(
-            answer(list(list, group, after, pageSize)),
+            await(list(list, group, after, pageSize)),
             page -> !page.isEmpty(),
             page ->
                 page.size() < pageSize
                     ? List.of()
-                    : answer(list(list, group, after(page), pageSize)))
+                    : await(list(list, group, after(page), pageSize)))
         .flatMap(List::stream);
   }
 
   /** The store's time, in epoch milliseconds. It blocks. */
   long now() {
-    return answer(store.get(keyOfStored("clock"))).now();
+    return await(store.get(keyOfStored("clock"))).now();
   }
 
   static Cursor after(List<StoredRecord> page) {
@@ -125,14 +126,5 @@ final class TaskRecords {
 
   static String newRevision() {
     return UUID.randomUUID().toString();
-  }
-
-  /** Waits for a reply, which the store's timeout bounds, and throws its failure unwrapped. */
-  static <T> T answer(CompletableFuture<T> reply) {
-    try {
-      return reply.join();
-    } catch (CompletionException failed) {
-      throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
-    }
   }
 }

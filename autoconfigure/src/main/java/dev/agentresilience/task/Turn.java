@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import static dev.agentresilience.task.TaskRecords.answer;
+import static dev.agentresilience.store.Replies.await;
 
 import dev.agentresilience.TaskState;
 import dev.agentresilience.store.RecordStore.RecordKey;
@@ -23,7 +23,7 @@ record Turn(int v, String run) {
             StoredJson.write(new Turn(StoredJson.VERSION, runId)),
             null,
             null);
-    Reply reply = answer(records.store.putIfAbsent(key, mine));
+    Reply reply = await(records.store.putIfAbsent(key, mine));
     StoredRecord stored = reply.current();
     if (reply.written() || stored == null) {
       return reply.written();
@@ -31,8 +31,8 @@ record Turn(int v, String run) {
     Turn last = StoredJson.read(stored.json(), Turn.class);
     return last != null
         && last.v == StoredJson.VERSION
-        && (runId.equals(last.run) || !isRunning(answer(records.get(last.run))))
-        && answer(records.store.compareAndSet(key, stored.revision(), mine)).written();
+        && (runId.equals(last.run) || !isRunning(await(records.get(last.run))))
+        && await(records.store.compareAndSet(key, stored.revision(), mine)).written();
   }
 
   private static boolean isRunning(Reply reply) {

@@ -21,7 +21,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 /** A bounded number of threads that serve the tasks in turn, and exist only while runs are due. */
 final class Workers {
   private static final Log log = LogFactory.getLog(Workers.class);
-  private static final int PAGE_PER_WORKER = 8;
+  private static final int PAGE_PER_WORKER = 16;
   private static final int MAX_PAGE = 200;
 
   private record Candidate(Lane lane, StoredRecord run) {}

@@ -62,9 +62,10 @@ class StoredFormatTest {
         .getContentAsString(StandardCharsets.UTF_8);
   }
 
-  @Test
-  void anAppliedRecordIsReplayed() throws Exception {
-    storing(fixture("applied"));
+  @ParameterizedTest
+  @ValueSource(strings = {"applied", "held"})
+  void anAppliedRecordIsReplayed(String state) throws Exception {
+    storing(fixture(state));
     assertThat(payments.once("o-1", 1)).isEqualTo(Payments.RECEIPT);
   }
 

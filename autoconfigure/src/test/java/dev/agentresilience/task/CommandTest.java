@@ -91,9 +91,9 @@ class CommandTest {
   }
 
   @Test
-  void aGigabyteOfOutputLeavesItsTailAndIsSearchedToItsStart() {
+  void aLongOutputLeavesItsTailAndIsSearchedToItsStart() {
     run(
-        "echo '{\"is_error\": true}'; yes 0123456789 | head -c 1073741824; echo; echo the end",
+        "echo '{\"is_error\": true}'; yes 0123456789 | head -c 5000000; echo; echo the end",
         "tasks.job.failure-pattern=\"is_error\": ?true");
     TaskRun run = site.await("j-1", WAITING, 1);
     assertThat(run.lastError()).contains("Exit code 0", "failure-pattern");

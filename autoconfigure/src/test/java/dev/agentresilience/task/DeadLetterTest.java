@@ -16,8 +16,10 @@ import dev.agentresilience.AlertChannel;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.effect.EffectKey;
+import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
@@ -117,6 +119,17 @@ class DeadLetterTest {
     assertThat(chargeIsOnRecord()).isTrue();
     tasks.discard("n-1");
     restartAfter(Duration.ofHours(7));
+    Site.soon().until(() -> !chargeIsOnRecord());
+  }
+
+  @Test
+  void aHeldEffectOfTheFirstFormatIsRemovedOnceItsRunIsGone() throws Exception {
+    RecordKey key = new RecordKey("effect", new EffectKey(null, "once", null, "o-1").id());
+    Listing due = new Listing("held", null, Duration.ZERO);
+    site.store.putIfAbsent(
+        key, new Write("r1", TaskFormatTest.fixture("effect-v1-held"), due, null));
+    assertThat(chargeIsOnRecord()).isTrue();
+    start(plain());
     Site.soon().until(() -> !chargeIsOnRecord());
   }
 
