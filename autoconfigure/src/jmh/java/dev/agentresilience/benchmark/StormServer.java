@@ -15,7 +15,7 @@ final class StormServer implements AutoCloseable {
   /** The shares of requests that get a 503, and that take 20 times the usual milliseconds. */
   record Weather(double failing, double slow, int millis) {}
 
-  private final Weather weather;
+  private volatile Weather weather;
   private final Random random = new Random(1);
   private final AtomicInteger requests = new AtomicInteger();
   private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -31,6 +31,10 @@ final class StormServer implements AutoCloseable {
 
   String url() {
     return "http://127.0.0.1:" + server.getAddress().getPort();
+  }
+
+  void change(Weather next) {
+    weather = next;
   }
 
   int requests() {
