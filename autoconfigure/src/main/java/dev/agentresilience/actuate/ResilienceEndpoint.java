@@ -1,28 +1,22 @@
 package dev.agentresilience.actuate;
 
 import dev.agentresilience.Approval;
-import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
-import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.domain.Policies;
-import dev.agentresilience.effect.StoredOutcome;
 import dev.agentresilience.envelope.DomainEnvelope;
 import dev.agentresilience.envelope.Envelope;
-import dev.agentresilience.quota.QuotaStatus;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stores;
 import java.security.Principal;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
-import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -30,133 +24,100 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.DeserializationFeature;
+import org.springframework.util.StringUtils;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Shows domains, the envelope and what waits for a person, and takes that person's decision. */
-@WebEndpoint(id = "agentresilience", defaultAccess = Access.READ_ONLY)
+@WebEndpoint(id = ResilienceEndpoint.ID, defaultAccess = Access.READ_ONLY)
 public final class ResilienceEndpoint {
-  private static final String OUTCOMES = "outcomes";
-  private static final int PAGE = 100;
-  private static final JsonMapper JSON =
-      JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+  public static final String ID = "agentresilience";
+
+  private static final Log log = LogFactory.getLog(ResilienceEndpoint.class);
+  private static final int MAX_NAME = 256;
 
   private final Engine engine;
   private final Supplier<Envelope> envelope;
   private final Stores stores;
-  private final Outcomes outcomes;
-  private final TaskRoutes tasks;
-  private final ApprovalRoutes approvals;
+  private final InboxRoutes inbox;
+  private final ConsoleRoutes console;
 
   public ResilienceEndpoint(
       Engine engine,
       Supplier<Envelope> envelope,
       Stores stores,
-      Outcomes outcomes,
-      TaskRoutes tasks,
-      ApprovalRoutes approvals) {
+      InboxRoutes inbox,
+      ConsoleRoutes console) {
     this.engine = engine;
     this.envelope = envelope;
     this.stores = stores;
-    this.outcomes = outcomes;
-    this.tasks = tasks;
-    this.approvals = approvals;
+    this.inbox = inbox;
+    this.console = console;
   }
 
   /**
-   * The whole state.
-   *
-   * @param deadLetters the oldest 100; null while the store cannot be reached
-   * @param pendingApprovals the oldest 100; null while the store cannot be reached
-   * @param unknownOutcomes the oldest 100; null while the store cannot be reached
+   * The whole state. The last three hold the oldest 100, and are null while the store is
+   * unreachable.
    */
   public record Overview(
       Map<String, DomainState> domains,
       List<DomainEnvelope> envelope,
       String store,
-      @Nullable List<TaskRoutes.DeadLetter> deadLetters,
+      ConsoleRoutes.Paused paused,
+      @Nullable List<InboxRoutes.DeadLetter> deadLetters,
       @Nullable List<Approval> pendingApprovals,
       @Nullable List<UnknownOutcome> unknownOutcomes)
       implements OperationResponseBody {}
 
-  /** One domain in this process. */
-  public record DomainState(
-      String breaker,
-      int permitsAvailable,
-      int queued,
-      double retryBudget,
-      QuotaStatus quota,
-      List<String> undeclaredCalls) {}
+  /** How many things an action was carried out on. */
+  public record Changed(int changed) implements OperationResponseBody {}
 
-  /** One page of unknown outcomes. */
-  public record Page(List<UnknownOutcome> unknownOutcomes) implements OperationResponseBody {}
+  /** Why a request was refused. */
+  public record Refusal(String message) implements OperationResponseBody {}
 
   @ReadOperation
   public Overview overview() {
-    Map<String, DomainState> domains = new LinkedHashMap<>();
-    for (Domain domain : engine.domains()) {
-      Policies policies = domain.policies();
-      domains.put(
-          domain.name(),
-          new DomainState(
-              policies.breaker().state(),
-              policies.permits().available(),
-              policies.permits().queued(),
-              policies.budget().balance(),
-              domain.quota().status(),
-              domain.undeclaredCalls()));
-    }
     return new Overview(
-        domains,
+        DomainState.ofAll(engine),
         envelope.get().domains(),
         stores.type().name().toLowerCase(Locale.ROOT),
-        tasks.oldestDeadLetters(),
-        approvals.oldestPending(),
-        oldestUnknown());
+        console.paused(),
+        ifReachable(inbox::oldestDeadLetters),
+        ifReachable(() -> inbox.approvals(null, Paging.FIRST).approvals()),
+        ifReachable(() -> inbox.outcomes(Paging.FIRST).unknownOutcomes()));
   }
 
-  private @Nullable List<UnknownOutcome> oldestUnknown() {
+  private static <T> @Nullable T ifReachable(Supplier<T> read) {
     try {
-      return outcomes.unknown(null, null, PAGE);
+      return read.get();
     } catch (StoreUnavailableException unreachable) {
       return null;
     }
   }
 
-  /** A page goes on after the {@code id} and {@code since} of the last entry of the page before. */
   @ReadOperation
-  public WebEndpointResponse<?> list(
+  public WebEndpointResponse<?> read(
+      SecurityContext security,
       @Selector String section,
       @Nullable String id,
       @Nullable String scope,
       @Nullable String afterId,
       @Nullable Instant afterSince,
       @Nullable Integer limit) {
-    if (TaskRoutes.SECTIONS.contains(section)) {
-      return tasks.list(section, id, scope, afterId, afterSince, limit);
-    }
-    if (!section.equals(OUTCOMES) && !section.equals(ApprovalRoutes.SECTION)) {
-      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
-    }
-    if ((afterId == null) != (afterSince == null)) {
-      throw invalid("Give both afterId and afterSince, or neither");
-    }
-    UnknownOutcome after =
-        afterId == null || afterSince == null
-            ? null
-            : new StoredOutcome(afterId, "", "", null, afterSince);
-    try {
-      if (section.equals(ApprovalRoutes.SECTION)) {
-        return new WebEndpointResponse<>(approvals.list(id, scope, afterId, afterSince, limit));
-      }
-      return new WebEndpointResponse<>(
-          new Page(outcomes.unknown(scope, after, limit == null ? PAGE : limit)));
-    } catch (StoreUnavailableException unreachable) {
-      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
-    } catch (IllegalArgumentException refused) {
-      throw invalid(String.valueOf(refused.getMessage()));
-    }
+    return answer(
+        () -> {
+          Paging page =
+              new Paging(scope, afterId, afterSince, limit == null ? Paging.FIRST.limit() : limit);
+          return switch (section) {
+            case "console" -> new WebEndpointResponse<>(ConsolePage.HTML, ConsolePage.TYPE);
+            case "live" -> new WebEndpointResponse<>(console.live(security.getPrincipal()));
+            case "outcomes" -> new WebEndpointResponse<>(inbox.outcomes(page));
+            case "approvals" -> new WebEndpointResponse<>(inbox.approvals(id, page));
+            case "runs" -> new WebEndpointResponse<>(inbox.run(id));
+            case "dead-letters" -> new WebEndpointResponse<>(inbox.deadLetters(page));
+            case "archive" -> new WebEndpointResponse<>(inbox.archive(page));
+            default -> new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
+          };
+        });
   }
 
   /**
@@ -166,48 +127,80 @@ public final class ResilienceEndpoint {
    * @param by who decides; where a user is logged in, that user does
    */
   @WriteOperation
-  public WebEndpointResponse<Void> decide(
+  public WebEndpointResponse<?> decide(
       SecurityContext security,
       @Selector String section,
       @Selector String id,
       @Selector String decision,
       @Nullable String result,
       @Nullable String by) {
-    Principal user = security.getPrincipal();
-    String who = user != null ? user.getName() : Objects.requireNonNullElse(by, "");
-    try {
-      switch (section + "/" + decision) {
-        case OUTCOMES + "/applied" ->
-            outcomes.markApplied(
-                id, result == null ? null : JSON.readValue(result, Object.class), who);
-        case OUTCOMES + "/not-applied" -> outcomes.markNotApplied(id, who);
-        case ApprovalRoutes.SECTION + "/approve" -> approvals.approve(id, who);
-        case ApprovalRoutes.SECTION + "/deny" -> approvals.deny(id, who);
-        default ->
-            throw invalid(
-                "Use outcomes/<id>/applied or /not-applied, or approvals/<id>/approve or /deny");
-      }
-      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
-    } catch (StoreUnavailableException unreachable) {
-      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
-    } catch (JacksonException malformed) {
-      throw invalid("The result must be JSON text");
-    } catch (IllegalArgumentException | IllegalStateException refused) {
-      throw invalid(String.valueOf(refused.getMessage()));
-    }
+    return answer(
+        () -> {
+          String route = section + "/" + decision;
+          String who = operator(security, by, "");
+          inbox.decide(route, id, result, who);
+          logAction(who, route, id);
+          return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
+        });
   }
 
-  /** Replays the dead letter with an id or all those of a task, or discards one. */
+  /** Acts on what has a name or an id of any text, which is therefore never in a path. */
   @WriteOperation
   public WebEndpointResponse<?> act(
+      SecurityContext security,
       @Selector String section,
       @Selector String action,
       @Nullable String id,
-      @Nullable String task) {
-    return tasks.act(section + "/" + action, id, task);
+      @Nullable String task,
+      @Nullable String name,
+      @Nullable String by) {
+    return answer(
+        () -> {
+          String route = section + "/" + action;
+          String who = operator(security, by, "anonymous");
+          int changed = 1;
+          switch (route) {
+            case "dead-letters/replay" -> changed = inbox.replay(id, task);
+            case "dead-letters/discard" -> inbox.discard(id);
+            case "domains/pause", "domains/resume" ->
+                console.setDomainPaused(name, action.equals("pause"), who);
+            case "tasks/pause", "tasks/resume" ->
+                console.setTaskPaused(name, action.equals("pause"), who);
+            default ->
+                throw new IllegalArgumentException(
+                    "Use dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
+          }
+          logAction(who, route, section.equals("dead-letters") ? (id != null ? id : task) : name);
+          return new WebEndpointResponse<>(new Changed(changed));
+        });
   }
 
-  private static InvalidEndpointRequestException invalid(String why) {
-    return new InvalidEndpointRequestException(why, why);
+  private static String operator(SecurityContext security, @Nullable String by, String unnamed) {
+    Principal user = security.getPrincipal();
+    String who = user != null ? user.getName() : StringUtils.hasText(by) ? by : unnamed;
+    if (who.length() > MAX_NAME) {
+      throw new IllegalArgumentException("A name has at most " + MAX_NAME + " characters");
+    }
+    return who;
+  }
+
+  /** As JSON strings, so that no text can pass for another line or field. */
+  private static void logAction(String who, String action, @Nullable String subject) {
+    JsonMapper json = JsonMapper.shared();
+    log.info(
+        "Operator action: by=%s action=%s on=%s"
+            .formatted(json.writeValueAsString(who), action, json.writeValueAsString(subject)));
+  }
+
+  private static WebEndpointResponse<?> answer(Supplier<WebEndpointResponse<?>> work) {
+    try {
+      return work.get();
+    } catch (StoreUnavailableException unreachable) {
+      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
+    } catch (IllegalArgumentException | IllegalStateException refused) {
+      return new WebEndpointResponse<>(
+          new Refusal(String.valueOf(refused.getMessage())),
+          WebEndpointResponse.STATUS_BAD_REQUEST);
+    }
   }
 }

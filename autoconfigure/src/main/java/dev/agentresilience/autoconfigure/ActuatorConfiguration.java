@@ -3,24 +3,34 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
-import dev.agentresilience.actuate.ApprovalRoutes;
+import dev.agentresilience.actuate.ConsoleRoutes;
+import dev.agentresilience.actuate.DomainHistory;
+import dev.agentresilience.actuate.InboxRoutes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
 import dev.agentresilience.actuate.SecretValues;
-import dev.agentresilience.actuate.TaskRoutes;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.envelope.Envelopes;
 import dev.agentresilience.envelope.TaskLayers;
+import dev.agentresilience.http.CsrfHeader;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.task.TaskCatalog;
+import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.ToolCatalog;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
+import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.util.ClassUtils;
 
 /** Health and the endpoint, each where its module is present. */
 @Configuration(proxyBeanMethods = false)
@@ -42,6 +52,11 @@ class ActuatorConfiguration {
       name =
           "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
   static class EndpointConfiguration {
+    private static final boolean HAS_WEB =
+        ClassUtils.isPresent(
+            "org.springframework.web.context.request.RequestContextHolder",
+            EndpointConfiguration.class.getClassLoader());
+
     @Bean
     @ConditionalOnAvailableEndpoint
     ResilienceEndpoint agentResilienceEndpoint(
@@ -51,14 +66,38 @@ class ActuatorConfiguration {
         Outcomes outcomes,
         TaskCatalog taskCatalog,
         AgentTasks tasks,
-        Approvals approvals) {
+        Approvals approvals,
+        DomainHistory history,
+        ObjectProvider<EndpointAccessResolver> access) {
+      engine.recentRuns().startRecording();
+      boolean writable =
+          access.stream()
+              .anyMatch(
+                  resolver ->
+                      resolver.accessFor(EndpointId.of(ResilienceEndpoint.ID), Access.READ_ONLY)
+                          == Access.UNRESTRICTED);
       return new ResilienceEndpoint(
           engine,
           () -> TaskLayers.around(Envelopes.of(engine, catalog), taskCatalog.tasks()),
           stores,
-          outcomes,
-          new TaskRoutes(tasks),
-          new ApprovalRoutes(approvals));
+          new InboxRoutes(outcomes, approvals, tasks),
+          new ConsoleRoutes(
+              engine, taskCatalog, history, writable, EndpointConfiguration::csrfHeader));
+    }
+
+    private static @Nullable Map<String, String> csrfHeader() {
+      return HAS_WEB ? CsrfHeader.ofCurrentRequest() : null;
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint(ResilienceEndpoint.class)
+    DomainHistory agentResilienceDomainHistory(
+        Engine engine, Timekeeper time, ResilienceSettings settings) {
+      DomainHistory history = new DomainHistory(engine, time);
+      if (settings.schedulerEnabled()) {
+        history.startSampling();
+      }
+      return history;
     }
 
     @Bean

@@ -59,8 +59,10 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.ai.openai.OpenAiEmbeddingModel",
           "org.springframework.data.redis.connection.RedisConnectionFactory",
           "org.springframework.mail.MailSender",
+          "org.springframework.security.web.csrf.CsrfToken",
           "org.springframework.transaction.annotation.Transactional",
           "org.springframework.transaction.support.TransactionSynchronizationManager",
+          "org.springframework.web.context.request.RequestContextHolder",
           "reactor.core.publisher.Flux");
 
   @Override

@@ -2,6 +2,7 @@ package dev.agentresilience.task;
 
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.DomainNames;
+import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.store.Digests;
 import org.jspecify.annotations.Nullable;
 
@@ -12,13 +13,15 @@ public final class Task {
   final TaskSettings settings;
   final @Nullable Domain domain;
   final Body body;
+  private final Pauses.Switch pause;
 
-  Task(String name, TaskSettings settings, @Nullable Domain domain, Body body) {
+  Task(String name, TaskSettings settings, @Nullable Domain domain, Body body, Pauses pauses) {
     this.name = name;
     this.key = keyOf(name);
     this.settings = settings;
     this.domain = domain;
     this.body = body;
+    pause = pauses.ofTask(DomainNames.canonical(name));
   }
 
   /** What the store knows a task by, however its name is spelt. */
@@ -34,11 +37,17 @@ public final class Task {
     return settings;
   }
 
-  /** Whether its domain would refuse any call now. */
+  public Pauses.Switch pauseSwitch() {
+    return pause;
+  }
+
+  /** Whether it is paused, or its domain would refuse any call now. */
   boolean mustWait() {
-    return domain != null
-        && (domain.policies().breaker().nanosUntilProbe() > 0
-            || !domain.quota().status().cooldown().isZero());
+    return pause.pause() != null
+        || (domain != null
+            && (domain.pauseSwitch().pause() != null
+                || domain.policies().breaker().nanosUntilProbe() > 0
+                || !domain.quota().status().cooldown().isZero()));
   }
 
   /** Whether its domain lets at most a probe through. */

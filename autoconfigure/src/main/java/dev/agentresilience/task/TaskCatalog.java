@@ -87,7 +87,8 @@ public final class TaskCatalog {
               Body body =
                   new MethodBody(
                       () -> beans.getBean(bean), beanClass, method, new TaskRuns(engine));
-              byKey.put(Task.keyOf(name), new Task(name, keys, domainOf(keys), body));
+              byKey.put(
+                  Task.keyOf(name), new Task(name, keys, domainOf(keys), body, engine.pauses()));
             });
   }
 
@@ -184,7 +185,9 @@ public final class TaskCatalog {
           "Remove the command, or rename one of the two.");
     } else if (command != null) {
       Domain domain = domainOf(keys);
-      byKey.put(Task.keyOf(name), new Task(name, keys, domain, new CommandBody(command, domain)));
+      byKey.put(
+          Task.keyOf(name),
+          new Task(name, keys, domain, new CommandBody(command, domain), engine.pauses()));
     }
   }
 

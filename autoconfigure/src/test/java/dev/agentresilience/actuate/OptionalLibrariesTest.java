@@ -40,7 +40,7 @@ class OptionalLibrariesTest {
     "spring-boot-actuator, org.springframework.boot.actuate.endpoint.Access",
     "spring-boot-health, org.springframework.boot.health.contributor.Health",
     "reactor-|reactive-streams|spring-webflux|lettuce, reactor.core.publisher.Mono",
-    "spring-web, org.springframework.http.ResponseEntity",
+    "spring-web|spring-security-web, org.springframework.http.ResponseEntity",
     "anthropic|openai|langchain4j|spring-ai, com.openai.errors.OpenAIException",
     ALL_BUT_THE_STARTERS + ", org.aspectj.lang.JoinPoint"
   })

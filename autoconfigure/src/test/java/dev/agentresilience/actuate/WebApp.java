@@ -90,14 +90,15 @@ final class WebApp implements AutoCloseable {
     return ((OutcomeUnknownException) thrown).outcomeId();
   }
 
+  String url(String path) {
+    return "http://127.0.0.1:"
+        + context.getEnvironment().getProperty("local.server.port")
+        + "/actuator/"
+        + path;
+  }
+
   private HttpRequest.Builder request(String path) {
-    return HttpRequest.newBuilder(
-            URI.create(
-                "http://127.0.0.1:"
-                    + context.getEnvironment().getProperty("local.server.port")
-                    + "/actuator/"
-                    + path))
-        .timeout(Duration.ofSeconds(30));
+    return HttpRequest.newBuilder(URI.create(url(path))).timeout(Duration.ofSeconds(30));
   }
 
   private HttpResponse<String> send(HttpRequest.Builder request) {

@@ -1,0 +1,49 @@
+package dev.agentresilience.actuate;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Base64;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.util.MimeType;
+
+/** The console as one page, whose own style and script are all that its policy lets it run. */
+final class ConsolePage {
+  static final MimeType TYPE = new MimeType("text", "html", StandardCharsets.UTF_8);
+  static final String HTML = assemble();
+
+  private ConsolePage() {}
+
+  private static String assemble() {
+    String style = read("console.css");
+    String script = read("console.js");
+    return read("console.html")
+        .replace("${styleHash}", hash(style))
+        .replace("${scriptHash}", hash(script))
+        .replace("${style}", style)
+        .replace("${script}", script);
+  }
+
+  /** A browser hashes the text after it has normalised the ends of lines. */
+  private static String read(String name) {
+    try {
+      return new ClassPathResource(name, ConsolePage.class)
+          .getContentAsString(StandardCharsets.UTF_8)
+          .replace("\r\n", "\n");
+    } catch (IOException unreadable) {
+      throw new UncheckedIOException(unreadable);
+    }
+  }
+
+  private static String hash(String text) {
+    try {
+      byte[] digest =
+          MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
+      return "sha256-" + Base64.getEncoder().encodeToString(digest);
+    } catch (NoSuchAlgorithmException everyJdkHasIt) {
+      throw new IllegalStateException(everyJdkHasIt);
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package dev.agentresilience.actuate;
+
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.domain.Pauses;
+import dev.agentresilience.domain.Pauses.Pause;
+import dev.agentresilience.run.Timeline;
+import dev.agentresilience.task.Task;
+import dev.agentresilience.task.TaskCatalog;
+import java.security.Principal;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+
+/** The endpoint's part for the console: what only that shows, and the pauses. */
+public final class ConsoleRoutes {
+  /**
+   * What the page needs beside the overview. It is no API, and changes with the page.
+   *
+   * @param csrf the header to send with an action, where Spring Security asks for one
+   */
+  public record Live(
+      boolean writable,
+      @Nullable String user,
+      @Nullable Map<String, String> csrf,
+      int samplesKept,
+      Map<String, List<DomainState>> history,
+      List<String> tasks,
+      List<Timeline.View> runs)
+      implements OperationResponseBody {}
+
+  /** What is paused, by name. */
+  public record Paused(Map<String, Pause> domains, Map<String, Pause> tasks) {}
+
+  private final Engine engine;
+  private final TaskCatalog tasks;
+  private final DomainHistory history;
+  private final boolean writable;
+  private final Supplier<@Nullable Map<String, String>> csrf;
+
+  public ConsoleRoutes(
+      Engine engine,
+      TaskCatalog tasks,
+      DomainHistory history,
+      boolean writable,
+      Supplier<@Nullable Map<String, String>> csrf) {
+    this.engine = engine;
+    this.tasks = tasks;
+    this.history = history;
+    this.writable = writable;
+    this.csrf = csrf;
+  }
+
+  Live live(@Nullable Principal user) {
+    return new Live(
+        writable,
+        user == null ? null : user.getName(),
+        writable ? csrf.get() : null,
+        DomainHistory.SAMPLES,
+        history.byDomain(),
+        List.copyOf(taskSwitches().keySet()),
+        engine.recentRuns().newestFirst());
+  }
+
+  Paused paused() {
+    return new Paused(pausesOf(domainSwitches()), pausesOf(taskSwitches()));
+  }
+
+  void setDomainPaused(@Nullable String name, boolean paused, String by) {
+    find(domainSwitches(), name).set(paused, by);
+  }
+
+  void setTaskPaused(@Nullable String name, boolean paused, String by) {
+    find(taskSwitches(), name).set(paused, by);
+  }
+
+  private static Pauses.Switch find(Map<String, Pauses.Switch> switches, @Nullable String name) {
+    Pauses.Switch found = name == null ? null : switches.get(name);
+    if (found == null) {
+      throw new IllegalArgumentException("Give one of these as name: " + switches.keySet());
+    }
+    return found;
+  }
+
+  private static Map<String, Pause> pausesOf(Map<String, Pauses.Switch> switches) {
+    Map<String, Pause> pauses = new TreeMap<>();
+    switches.forEach(
+        (name, each) ->
+            Optional.ofNullable(each.pause()).ifPresent(pause -> pauses.put(name, pause)));
+    return pauses;
+  }
+
+  private Map<String, Pauses.Switch> domainSwitches() {
+    return new TreeMap<>(
+        engine.domains().stream().collect(Collectors.toMap(Domain::name, Domain::pauseSwitch)));
+  }
+
+  private Map<String, Pauses.Switch> taskSwitches() {
+    return new TreeMap<>(
+        tasks.tasks().stream().collect(Collectors.toMap(Task::name, Task::pauseSwitch)));
+  }
+}

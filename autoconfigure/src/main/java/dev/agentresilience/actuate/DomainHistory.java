@@ -1,0 +1,62 @@
+package dev.agentresilience.actuate;
+
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.time.Timekeeper;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/**
+ * The domains' states over the last five minutes, so that a console opens with its charts drawn.
+ */
+public final class DomainHistory implements AutoCloseable {
+  static final int SAMPLES = 60;
+  private static final long GAP_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final Engine engine;
+  private final Timekeeper time;
+  private final Map<String, Deque<DomainState>> samples = new HashMap<>();
+  private volatile boolean closed;
+
+  public DomainHistory(Engine engine, Timekeeper time) {
+    this.engine = engine;
+    this.time = time;
+  }
+
+  public void startSampling() {
+    time.schedule(
+        GAP_NANOS,
+        () -> {
+          if (!closed) {
+            add(DomainState.ofAll(engine));
+            startSampling();
+          }
+        });
+  }
+
+  private synchronized void add(Map<String, DomainState> states) {
+    states.forEach(
+        (name, state) -> {
+          Deque<DomainState> ofDomain = samples.computeIfAbsent(name, unseen -> new ArrayDeque<>());
+          if (ofDomain.size() == SAMPLES) {
+            ofDomain.removeFirst();
+          }
+          ofDomain.add(state);
+        });
+  }
+
+  /** Oldest first. */
+  synchronized Map<String, List<DomainState>> byDomain() {
+    return samples.entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, entry -> List.copyOf(entry.getValue())));
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+  }
+}

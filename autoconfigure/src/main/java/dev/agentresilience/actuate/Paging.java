@@ -1,0 +1,21 @@
+package dev.agentresilience.actuate;
+
+import java.time.Instant;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A page goes on after the id and the time of the last entry of the page before. */
+record Paging(
+    @Nullable String scope, @Nullable String afterId, @Nullable Instant afterSince, int limit) {
+  static final Paging FIRST = new Paging(null, null, null, 100);
+
+  Paging {
+    if ((afterId == null) != (afterSince == null)) {
+      throw new IllegalArgumentException("Give both afterId and afterSince, or neither");
+    }
+  }
+
+  <T> @Nullable T after(BiFunction<String, Instant, T> entry) {
+    return afterId == null || afterSince == null ? null : entry.apply(afterId, afterSince);
+  }
+}
