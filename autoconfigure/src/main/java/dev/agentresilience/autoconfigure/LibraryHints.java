@@ -49,6 +49,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
   static final List<String> NAMED =
       List.of(
           "com.zaxxer.hikari.HikariDataSource",
+          "dev.langchain4j.model.anthropic.AnthropicTokenUsage",
+          "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException",
+          "dev.langchain4j.model.openai.OpenAiChatRequestParameters",
           "io.lettuce.core.RedisClient",
           "io.modelcontextprotocol.spec.McpSchema$CallToolRequest",
           "jakarta.validation.Validator",
@@ -57,9 +60,12 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.ai.embedding.EmbeddingModel",
           "org.springframework.ai.openai.OpenAiChatOptions",
           "org.springframework.ai.openai.OpenAiEmbeddingModel",
+          "org.springframework.ai.tool.ToolCallback",
           "org.springframework.data.redis.connection.RedisConnectionFactory",
           "org.springframework.mail.MailSender",
           "org.springframework.security.web.csrf.CsrfToken",
+          "org.springframework.security.web.csrf.CsrfTokenRequestAttributeHandler$SupplierCsrfToken",
+          "org.springframework.security.web.csrf.DefaultCsrfToken",
           "org.springframework.transaction.annotation.Transactional",
           "org.springframework.transaction.support.TransactionSynchronizationManager",
           "org.springframework.web.context.request.RequestContextHolder",
