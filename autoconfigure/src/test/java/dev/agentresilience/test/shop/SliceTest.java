@@ -6,6 +6,10 @@ import static org.mockito.Mockito.times;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
+import dev.agentresilience.AgentTask;
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.TaskState;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.test.AgentToolTest;
@@ -50,9 +54,14 @@ class SliceTest {
     verify(bank, times(7)).charge("order-1", 500);
   }
 
+  static class Mailing {
+    @AgentTask
+    public void sendNewsletter() {}
+  }
+
   @Nested
   @AgentToolTest(
-      value = {Stock.Warehouse.class, BankFailures.class},
+      value = {Stock.Warehouse.class, BankFailures.class, Mailing.class},
       properties = {"spring.config.name=shop", "agent.resilience.shutdown.grace=1s"})
   class WithListedBeans {
     @Test
@@ -62,6 +71,13 @@ class SliceTest {
       assertThat(listed.getBeanNamesForType(BankFailures.class)).containsExactly("bankFailures");
       assertThat(listed.getEnvironment().getProperty("agent.resilience.shutdown.grace"))
           .isEqualTo("1s");
+    }
+
+    @Test
+    void storesATaskThatIsSubmitted(@Autowired AgentTasks tasks) {
+      tasks.submit("sendNewsletter", "december", null);
+
+      assertThat(tasks.find("december")).map(TaskRun::state).contains(TaskState.WAITING);
     }
   }
 
