@@ -49,6 +49,8 @@
     <!-- Lets "-pl sample-app -am spring-boot:run" pass through the modules that have no main class. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
 
+    <test.options/>
+
     <resilience4j.version>2.4.0</resilience4j.version>
     <anthropic.version>2.72.0</anthropic.version>
     <openai.version>4.80.0</openai.version>
@@ -153,6 +155,10 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The tests mostly start applications, where the second compiler costs more than it gives. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${test.options}</argLine>
+        </configuration>
       </plugin>
       <plugin>
         <groupId>org.springframework.boot</groupId>

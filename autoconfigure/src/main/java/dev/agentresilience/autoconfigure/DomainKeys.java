@@ -80,7 +80,7 @@ final class DomainKeys {
   }
 
   private static TimeoutSettings timeout(Keys keys) {
-    Bounds<Duration> timeout = keys.bounds("timeout.attempt", "30s", "timeout.total", "2m", SPAN);
+    Bounds<Duration> timeout = keys.capped("timeout.attempt", "30s", "timeout.total", "2m", SPAN);
     return new TimeoutSettings(
         timeout.low(),
         timeout.high(),

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,12 @@ final class Keys {
   private static final Pattern OFF = Pattern.compile("(?i)\\s*(off|false)?\\s*");
 
   static final Pattern COMMA = Pattern.compile(",");
+
+  private static final Comparator<Found<?>> STRONGEST_FIRST =
+      Comparator.<Found<?>>comparingInt(Found::section).thenComparingInt(Found::source);
+
+  /** Each domain has the same few defaults, and parsing them anew showed in the time to start. */
+  private static final Map<String, Object> STANDARDS = new ConcurrentHashMap<>();
 
   private final List<Section> sections;
 
@@ -101,6 +108,14 @@ final class Keys {
   record Bounds<T>(T low, T high) {}
 
   /**
+   * As {@link #bounds}, for a second key that caps the first, so that nothing is a contradiction.
+   */
+  <T extends Comparable<T>> Bounds<T> capped(
+      String lowKey, String lowStandard, String highKey, String highStandard, Syntax<T> syntax) {
+    return reconcile(find(lowKey, syntax, lowStandard), find(highKey, syntax, highStandard));
+  }
+
+  /**
    * Two keys of which the first may not be above the second. The weaker one gives way, so setting
    * one key is always enough; only a contradiction within one section of one source is a mistake.
    */
@@ -108,14 +123,7 @@ final class Keys {
       String lowKey, String lowStandard, String highKey, String highStandard, Syntax<T> syntax) {
     Found<T> low = find(lowKey, syntax, lowStandard);
     Found<T> high = find(highKey, syntax, highStandard);
-    if (low.value().compareTo(high.value()) <= 0) {
-      return new Bounds<>(low.value(), high.value());
-    }
-    int order =
-        Comparator.<Found<T>>comparingInt(Found::section)
-            .thenComparingInt(Found::source)
-            .compare(low, high);
-    if (order == 0) {
+    if (low.value().compareTo(high.value()) > 0 && STRONGEST_FIRST.compare(low, high) == 0) {
       sections
           .get(low.section())
           .report(
@@ -123,7 +131,14 @@ final class Keys {
               "%s is above %s, which is %s.".formatted(low.shown(), highKey, high.shown()),
               "Lower it, raise " + highKey + ", or set only one of the two.");
     }
-    T both = order < 0 ? low.value() : high.value();
+    return reconcile(low, high);
+  }
+
+  private static <T extends Comparable<T>> Bounds<T> reconcile(Found<T> low, Found<T> high) {
+    if (low.value().compareTo(high.value()) <= 0) {
+      return new Bounds<>(low.value(), high.value());
+    }
+    T both = STRONGEST_FIRST.compare(low, high) < 0 ? low.value() : high.value();
     return new Bounds<>(both, both);
   }
 
@@ -133,7 +148,12 @@ final class Keys {
     Found<T> found = first(key, syntax);
     return found != null
         ? found
-        : new Found<>(syntax.parse(standard), standard, sections.size(), 0);
+        : new Found<>(parsedStandard(key, syntax, standard), standard, sections.size(), 0);
+  }
+
+  @SuppressWarnings("unchecked") // A key and its default's text decide the type.
+  private static <T> T parsedStandard(String key, Syntax<T> syntax, String standard) {
+    return (T) STANDARDS.computeIfAbsent(key + "=" + standard, unseen -> syntax.parse(standard));
   }
 
   private <T> @Nullable Found<T> first(String key, Syntax<T> syntax) {

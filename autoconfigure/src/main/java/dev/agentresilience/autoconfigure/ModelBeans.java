@@ -52,6 +52,11 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
   }
 
   private void guardChat(ConfigurableListableBeanFactory beans, List<String> candidates) {
+    if (candidates.isEmpty()
+        && new SettingSources(environment)
+            .listed().stream().allMatch(set -> set.below("chat") == null)) {
+      return;
+    }
     ResilienceSettings settings = ResilienceSettings.read(environment);
     List<Entry> listed = settings.chat().models();
     check(listed, candidates, beans, settings);

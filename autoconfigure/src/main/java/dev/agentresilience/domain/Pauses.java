@@ -31,8 +31,6 @@ public final class Pauses {
   private static final int VERSION = 1;
   private static final RecordKey KEY = new RecordKey("pauses", "all");
   private static final long POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
-  private static final JsonMapper JSON =
-      JsonMapper.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
 
   /** Who paused something, and when. */
   public record Pause(String by, Instant since) {}
@@ -140,7 +138,10 @@ public final class Pauses {
     Write write =
         new Write(
             UUID.randomUUID().toString(),
-            JSON.writeValueAsString(new Stored(VERSION, paused)),
+            JsonMapper.shared()
+                .writer()
+                .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+                .writeValueAsString(new Stored(VERSION, paused)),
             null,
             null);
     StoredRecord current = seen.current();
@@ -161,7 +162,7 @@ public final class Pauses {
   private static Map<String, Pause> parse(String json) {
     String unfit = "The record of pauses is damaged, or of a newer version";
     try {
-      Stored stored = JSON.readValue(json, Stored.class);
+      Stored stored = JsonMapper.shared().readValue(json, Stored.class);
       if (stored == null || stored.v() != VERSION || stored.paused() == null) {
         throw new IllegalStateException(unfit);
       }

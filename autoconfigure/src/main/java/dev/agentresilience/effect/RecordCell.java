@@ -37,10 +37,14 @@ final class RecordCell {
     @Nullable EffectRecord apply(@Nullable EffectRecord record, Moment now);
   }
 
-  /** One reply, with the local times between which the store gave it. */
-  record View(@Nullable StoredRecord stored, long storeNow, long sentNanos) {
-    /** A copy that may be edited; null where there is none or it cannot be read. */
-    @Nullable EffectRecord record() {
+  /**
+   * One reply, with the local times between which the store gave it.
+   *
+   * @param record not to be edited; null where there is none or it cannot be read
+   */
+  record View(
+      @Nullable StoredRecord stored, @Nullable EffectRecord record, long storeNow, long sentNanos) {
+    @Nullable EffectRecord copyToEdit() {
       return stored == null ? null : EffectRecord.read(stored.json());
     }
 
@@ -59,7 +63,7 @@ final class RecordCell {
   private final RecordKey key;
   private final Duration retention;
   private final Turns turns = new Turns();
-  private volatile View view = new View(null, 0, 0);
+  private volatile View view = new View(null, null, 0, 0);
   private volatile boolean writeInDoubt;
   private volatile @Nullable String holder;
 
@@ -89,13 +93,13 @@ final class RecordCell {
 
   private CompletableFuture<Reply> read() {
     long sent = time.nanos();
-    return store.get(key).thenApply(reply -> saw(reply, sent));
+    return store.get(key).thenApply(reply -> saw(reply, null, sent));
   }
 
   private CompletableFuture<View> apply(Change change, int lostRaces) {
     View from = view;
     StoredRecord stored = from.stored();
-    EffectRecord record = from.record();
+    EffectRecord record = from.copyToEdit();
     if (stored != null && record == null) {
       return completedFuture(from);
     }
@@ -103,13 +107,14 @@ final class RecordCell {
     long sent = time.nanos();
     Moment now = from.at(sent);
     EffectRecord next = withRetention(change, record, now);
-    if (Objects.equals(before, next == null ? null : next.toJson())) {
+    String after = next == null ? null : next.toJson();
+    if (Objects.equals(before, after)) {
       return completedFuture(from);
     }
     if (lostRaces == MAX_LOST_RACES) {
       return failedFuture(new StoreUnavailableException("The record keeps changing", null, false));
     }
-    return send(stored, next, now)
+    return send(stored, next, after, now)
         .whenComplete(
             (reply, failure) -> {
               if (failure != null && mayHaveArrived(failure)) {
@@ -118,7 +123,9 @@ final class RecordCell {
             })
         .thenCompose(
             reply ->
-                saw(reply, sent).written() ? completedFuture(view) : apply(change, lostRaces + 1));
+                saw(reply, next, sent).written()
+                    ? completedFuture(view)
+                    : apply(change, lostRaces + 1));
   }
 
   /** Applies the change, and adds what decides how long the record lasts. */
@@ -149,13 +156,16 @@ final class RecordCell {
   }
 
   private CompletableFuture<Reply> send(
-      @Nullable StoredRecord stored, @Nullable EffectRecord next, Moment now) {
-    if (next == null) {
+      @Nullable StoredRecord stored,
+      @Nullable EffectRecord next,
+      @Nullable String json,
+      Moment now) {
+    if (next == null || json == null) {
       return store.compareAndDelete(key, requireNonNull(stored).revision());
     }
     String revision = UUID.randomUUID().toString();
     Listing listing = listing(next, now);
-    Write write = new Write(revision, next.toJson(), listing, listing == null ? retention : null);
+    Write write = new Write(revision, json, listing, listing == null ? retention : null);
     return stored == null
         ? store.putIfAbsent(key, write)
         : store.compareAndSet(key, stored.revision(), write);
@@ -180,8 +190,11 @@ final class RecordCell {
     return scope == null ? null : Digests.id(scope);
   }
 
-  private Reply saw(Reply reply, long sentNanos) {
-    view = new View(reply.current(), reply.now(), sentNanos);
+  private Reply saw(Reply reply, @Nullable EffectRecord sent, long sentNanos) {
+    StoredRecord current = reply.current();
+    EffectRecord record =
+        current == null ? null : reply.written() ? sent : EffectRecord.read(current.json());
+    view = new View(current, record, reply.now(), sentNanos);
     writeInDoubt = false;
     return reply;
   }

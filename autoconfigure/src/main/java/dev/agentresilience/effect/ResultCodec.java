@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -30,8 +31,15 @@ public final class ResultCodec {
   private static final String VOID_CHECK = "void";
   private static final String NULL_CHECK = "null";
 
-  private final JsonMapper mapper = ResultMapper.create();
-  private final GivenResults givenResults = new GivenResults(mapper);
+  /**
+   * Made at the first result, because loading Jackson is a large part of a small application's
+   * start.
+   */
+  private final SingletonSupplier<JsonMapper> mapper = SingletonSupplier.of(ResultMapper::create);
+
+  private final SingletonSupplier<GivenResults> givenResults =
+      SingletonSupplier.of(() -> new GivenResults(mapper.obtain()));
+
   private final Map<Class<?>, ResultAdapter> adapters = new HashMap<>();
 
   public ResultCodec() {
@@ -87,7 +95,7 @@ public final class ResultCodec {
       ResolvableType type = storedType(declared);
       canonical(given, Detail.STATE); // Refuses a cycle or a stream before anything else meets it.
       if (!isVoid(type) && GivenResults.isJson(given)) {
-        given = givenResults.convert(given, javaType(type));
+        given = givenResults.obtain().convert(given, javaType(type));
       } else if (type.toClass() == Optional.class && !(given instanceof Optional)) {
         given = Optional.ofNullable(given);
       }
@@ -109,7 +117,8 @@ public final class ResultCodec {
     // By way of bytes, so that half a surrogate pair is escaped and survives a store's UTF-8.
     String json =
         new String(
-            mapper.writerFor(envelopeOf(type)).writeValueAsBytes(stored), StandardCharsets.UTF_8);
+            mapper.obtain().writerFor(envelopeOf(type)).writeValueAsBytes(stored),
+            StandardCharsets.UTF_8);
     if (!original.equals(canonical(decode(json, type), Detail.STATE_AND_CLASSES))) {
       throw new NotDataException("would come back as another class");
     }
@@ -117,7 +126,7 @@ public final class ResultCodec {
   }
 
   private @Nullable Object decode(String json, ResolvableType type) {
-    Stored<?> stored = mapper.readValue(json, envelopeOf(type));
+    Stored<?> stored = mapper.obtain().readValue(json, envelopeOf(type));
     if (stored.version() != VERSION) {
       throw new NotDataException("has format version " + stored.version() + ", not " + VERSION);
     }
@@ -161,11 +170,11 @@ public final class ResultCodec {
   }
 
   private JavaType envelopeOf(ResolvableType type) {
-    return mapper.getTypeFactory().constructParametricType(Stored.class, javaType(type));
+    return mapper.obtain().getTypeFactory().constructParametricType(Stored.class, javaType(type));
   }
 
   private JavaType javaType(ResolvableType type) {
-    return ResultMapper.javaType(type, mapper.getTypeFactory());
+    return ResultMapper.javaType(type, mapper.obtain().getTypeFactory());
   }
 
   private static boolean isVoid(ResolvableType type) {

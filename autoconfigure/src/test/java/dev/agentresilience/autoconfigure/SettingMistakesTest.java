@@ -121,7 +121,7 @@ class SettingMistakesTest {
           defaults.rate-limit.tokens: [40,000/m]      | a comma ends an item
           defaults.rate-limit.tokens: [1,500/m, 9/s]  | a comma ends an item
           defaults.rate-limit.tokens[1]: 5/s          | Give the whole list
-          defaults.timeout: {attempt: 1m, total: 1s}  | raise timeout.total
+          defaults.retry: {initial-delay: 1m, max-delay: 1s} | raise retry.max-delay
           domains: [{name: a, preset: model}]         | domains.<name>.<key>
           """)
   void yamlThatMisleads(String line, String fix) {
@@ -233,5 +233,14 @@ class SettingMistakesTest {
     List<Mistake> mistakes = ResilienceSettings.read(environment).mistakes();
     assertThat(mistakes).hasSize(1);
     return mistakes.get(0);
+  }
+
+  @Test
+  void aTotalTimeoutCapsTheAttemptsBesideIt() {
+    ResilienceSettings settings =
+        ResilienceSettings.read(
+            environment("", "defaults.timeout.attempt=1m", "defaults.timeout.total=1s"));
+    assertThat(settings.mistakes()).isEmpty();
+    assertThat(settings.defaults().calls().timeout().attempt()).hasSeconds(1);
   }
 }

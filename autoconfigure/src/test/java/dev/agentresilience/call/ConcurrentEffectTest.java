@@ -45,6 +45,8 @@ class ConcurrentEffectTest {
     app =
         apps.of(Payments.class, Tools.class)
             .time(time)
+            // Days pass here, which would be days of polls.
+            .settings("scheduler.enabled=false")
             .domain("service")
             .domain("payments", keys)
             .start();

@@ -79,6 +79,8 @@ class EffectTest {
     app =
         apps.of(Payments.class)
             .time(time)
+            // Days pass here, which would be days of polls.
+            .settings("scheduler.enabled=false")
             .domain("payments", "rate-limit.max-cooldown=0")
             .domain("payments", keys)
             .domain("inner")

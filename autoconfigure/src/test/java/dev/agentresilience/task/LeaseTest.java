@@ -31,7 +31,11 @@ class LeaseTest {
   }
 
   private Script rival(String... settings) {
-    return site.app(Jobs.class).settings(settings).start().get(Jobs.class).body(Script.of(true));
+    // Set before the start, at which it may already take a run.
+    Jobs jobs = new Jobs();
+    Script body = jobs.body(Script.of(true));
+    site.app().bean(Jobs.class, jobs).settings(settings).start();
+    return body;
   }
 
   @Test
