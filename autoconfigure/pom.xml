@@ -474,6 +474,12 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>com.github.kagkarlsson</groupId>
+          <artifactId>db-scheduler</artifactId>
+          <version>16.7.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.redisson</groupId>
           <artifactId>redisson</artifactId>
           <version>4.8.0</version>
