@@ -4,7 +4,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The bean that starts tasks and looks after their dead letters. Its methods wait on the store. */
+/**
+ * The bean that starts tasks and looks after their dead letters. Its methods wait on the store, and
+ * throw an {@link AgentToolException} while that is unreachable.
+ */
 public interface AgentTasks {
 
   /**

@@ -6,6 +6,7 @@ import dev.agentresilience.Failure.Kind;
 import dev.agentresilience.FailureClassifier;
 import dev.agentresilience.ToolTimeoutException;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -182,8 +183,9 @@ public final class StandardFailureRules implements FailureRules {
       return retryOnRequest(link);
     }
     if (link instanceof AgentToolException) {
-      return Verdicts.of(
-          link instanceof ToolTimeoutException ? Failure.temporary() : Failure.permanent(), link);
+      boolean passing =
+          link instanceof ToolTimeoutException || link instanceof StoreUnavailableException;
+      return Verdicts.of(passing ? Failure.temporary() : Failure.permanent(), link);
     }
     ErrorResponse response = responseIn(link);
     if (response != null) {

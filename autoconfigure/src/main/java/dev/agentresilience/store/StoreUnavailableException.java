@@ -1,9 +1,10 @@
 package dev.agentresilience.store;
 
+import dev.agentresilience.AgentToolException;
 import org.jspecify.annotations.Nullable;
 
 /** The store did not answer in time, or refused. A write may still have happened. */
-public final class StoreUnavailableException extends RuntimeException {
+public final class StoreUnavailableException extends AgentToolException {
 
   private static final long serialVersionUID = 1L;
 

@@ -4,26 +4,33 @@ import static dev.agentresilience.TaskState.DEAD;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.TaskRun;
+import dev.agentresilience.ToolCall;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.task.Jobs.Order;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
+import dev.agentresilience.testing.SwitchedStore;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -66,6 +73,34 @@ class SubmitTest {
     assertThat(site.tasks().find("n-1")).isPresent();
     site.pass(1);
     assertThat(site.tasks().find("n-1")).isEmpty();
+  }
+
+  @Test
+  void anOutageIsOneOfTheLibrarysExceptionsAndAToolRetriesIt() throws Exception {
+    SwitchedStore store = site.connection();
+    App app =
+        site.appOn(store, Jobs.class)
+            .domain("queue")
+            .settings("scheduler.enabled=false")
+            .start();
+    AgentTasks tasks = app.get(AgentTasks.class);
+    store.down(true);
+    assertThatExceptionOfType(AgentToolException.class)
+        .isThrownBy(() -> tasks.submit("nightly", "n-1", null));
+    assertThatExceptionOfType(AgentToolException.class)
+        .isThrownBy(app.get(Approvals.class)::pending);
+
+    Callable<Boolean> tool =
+        () -> {
+          store.down(ToolCall.current().attempt() == 1);
+          tasks.submit("nightly", "n-1", null);
+          return true;
+        };
+    FutureTask<Boolean> call = new FutureTask<>(() -> app.resilience().call("queue", tool));
+    new Thread(call).start();
+    site.pollUntil(call::isDone);
+    assertThat(call.get()).isTrue();
+    assertThat(tasks.find("n-1")).isPresent();
   }
 
   @Test
