@@ -3,14 +3,21 @@ package dev.agentresilience.task;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.domain.Breaker;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A program with its arguments. No process that it starts outlives the attempt. */
 final class CommandBody implements Body {
   /** A payload travels in one variable, and Windows takes no longer one. */
   static final int MAX_PAYLOAD = 32_000;
+
+  /** Java 17 writes variables in its default charset, and later ones in the locale's. */
+  private static final List<Charset> OF_VARIABLES =
+      List.of(Charset.defaultCharset(), Charset.forName(System.getProperty("native.encoding")));
 
   private final CommandSettings command;
   private final @Nullable Domain domain;
@@ -60,8 +67,22 @@ final class CommandBody implements Body {
     environment.put("AGENT_TASK", run.task);
     environment.put("AGENT_RUN_ID", run.id);
     environment.put("AGENT_ATTEMPT", Integer.toString(run.attempts));
-    environment.put("AGENT_PAYLOAD", run.payload == null ? "" : run.payload);
+    environment.put("AGENT_PAYLOAD", run.payload == null ? "" : asVariable(run.payload));
     return process;
+  }
+
+  static String asVariable(String json) {
+    return asVariable(json, OF_VARIABLES);
+  }
+
+  /** Escapes what would arrive as a question mark, as all but ASCII does with no locale set. */
+  static String asVariable(String json, List<Charset> charsets) {
+    if (charsets.stream().map(Charset::newEncoder).allMatch(encoder -> encoder.canEncode(json))) {
+      return json;
+    }
+    return json.chars()
+        .mapToObj(unit -> unit < 128 ? Character.toString(unit) : "\\u%04x".formatted(unit))
+        .collect(Collectors.joining());
   }
 
   /**

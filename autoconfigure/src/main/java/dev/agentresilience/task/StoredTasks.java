@@ -71,7 +71,7 @@ final class StoredTasks implements AgentTasks {
     if (known != null
         && known.body instanceof CommandBody
         && json != null
-        && json.length() > CommandBody.MAX_PAYLOAD) {
+        && CommandBody.asVariable(json).length() > CommandBody.MAX_PAYLOAD) {
       throw new IllegalArgumentException(
           "A command gets its payload in a variable, which holds 32,000 characters at most");
     }

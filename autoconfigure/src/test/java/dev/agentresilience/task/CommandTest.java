@@ -77,6 +77,17 @@ class CommandTest {
   }
 
   @Test
+  void aPayloadIsEscapedOnlyWhereTheLocaleWouldLoseItsCharacters() {
+    String json = "{\"city\":\"Zürich 🏔\"}";
+
+    assertThat(CommandBody.asVariable(json, List.of(StandardCharsets.UTF_8))).isEqualTo(json);
+    assertThat(
+            CommandBody.asVariable(
+                json, List.of(StandardCharsets.UTF_8, StandardCharsets.US_ASCII)))
+        .isEqualTo("{\"city\":\"Z\\u00fcrich \\ud83c\\udfd4\"}");
+  }
+
+  @Test
   void aPermanentExitCodeIsADeadLetterAtOnce() {
     run("echo bad flag; exit 2", "tasks.job.permanent-exit-codes=2,127");
     assertThat(site.await("j-1", DEAD, 1).output()).isEqualTo("bad flag\n");
