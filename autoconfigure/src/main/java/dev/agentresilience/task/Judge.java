@@ -126,7 +126,7 @@ final class Judge {
       case DENIED, NO_KEY, IN_TRANSACTION -> {
         return giveUp(run, error, cause);
       }
-      case BREAKER_OPEN, COOLDOWN -> {
+      case BREAKER_OPEN, COOLDOWN, PAUSED -> {
         if (task.domainIsInTrouble()) {
           return defer(run, atLeast(LEAST_DEFERRAL, named));
         }

@@ -190,6 +190,24 @@ class TaskRetryTest {
   }
 
   @Test
+  void aPauseOfItsDomainDuringAnAttemptGivesTheAttemptBack() throws Exception {
+    Gate gate = Gate.interruptible();
+    start(
+        () -> List.of(gate.call(), app.resilience().call("crm", () -> true)),
+        "tasks.nightly.domain=crm",
+        "tasks.nightly.retry.max-attempts=1",
+        "domains.crm.timeout.total=10s");
+    submit("n-1");
+    gate.awaitArrival();
+    app.domainNamed("crm").pauseSwitch().set(true, "ada");
+    gate.open(true);
+    site.await("n-1", WAITING, 0);
+
+    app.domainNamed("crm").pauseSwitch().set(false, "ada");
+    site.pollUntil(() -> site.find("n-1").state() == DONE);
+  }
+
+  @Test
   void noMoreRunAtOnceThanThereAreWorkersAndTheWaitIsMeasured() throws Exception {
     Gate gate = start(Gate.interruptible(), "scheduler.workers=3");
     for (int i = 0; i < 50; i++) {
