@@ -4,6 +4,7 @@ import dev.agentresilience.Approvals;
 import dev.agentresilience.store.RecordStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
@@ -46,6 +47,30 @@ public final class ApprovalDesk {
 
   public Approvals approvals() {
     return new StoredApprovals(records, wakeUps);
+  }
+
+  /**
+   * Has a run told of a request's end, even if that has come already. A call that was made on a
+   * thread outside the run could not say who waits. The future tells whether the run was new to the
+   * request, and never fails.
+   */
+  public CompletableFuture<Boolean> addWaiter(String approvalId, String runId) {
+    String binding = ApprovalIds.bindingOf(approvalId);
+    if (binding == null) {
+      return CompletableFuture.completedFuture(false);
+    }
+    ApprovalRecords.Change join =
+        (record, now) -> record.id.equals(approvalId) && record.join(runId);
+    return records
+        .update(binding, join)
+        .thenCompose(
+            latest -> {
+              ApprovalRecord record = ApprovalRecord.read(latest.current());
+              return record != null && record.id.equals(approvalId)
+                  ? CompletableFuture.completedFuture(latest)
+                  : records.update(approvalId, join);
+            })
+        .handle((reply, unreachable) -> reply != null && reply.written());
   }
 
   /** Sets the one listener. Until there is one, the runs to wake stay stored. */

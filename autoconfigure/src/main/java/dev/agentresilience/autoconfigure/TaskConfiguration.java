@@ -53,6 +53,7 @@ class TaskConfiguration {
                 new TaskRuns(engine),
                 rules,
                 alerts,
+                approvals,
                 diagnostician::getIfAvailable,
                 meters.getIfUnique(CompositeMeterRegistry::new),
                 time,

@@ -4,6 +4,7 @@ import static dev.agentresilience.store.Replies.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
+import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.time.Timekeeper;
@@ -27,6 +28,7 @@ final class Attempts {
   private final SchedulerSettings settings;
   private final Judge judge;
   private final Reports reports;
+  private final ApprovalDesk approvals;
   private final Set<Brake> running = ConcurrentHashMap.newKeySet();
   private volatile boolean stopped;
 
@@ -35,12 +37,14 @@ final class Attempts {
       Timekeeper time,
       SchedulerSettings settings,
       Judge judge,
-      Reports reports) {
+      Reports reports,
+      ApprovalDesk approvals) {
     this.records = records;
     this.time = time;
     this.settings = settings;
     this.judge = judge;
     this.reports = reports;
+    this.approvals = approvals;
   }
 
   /**
@@ -95,6 +99,10 @@ final class Attempts {
         !stopped && lease.isSafe() && brake.enter()
             ? runBody(task, run, brake)
             : judge.defer(run, Duration.ZERO);
+    if (ending.result() == Ending.Result.PARKED && run.approval != null) {
+      // Before the run parks, so that a crash in between leaves it to a takeover.
+      await(approvals.addWaiter(run.approval, run.id));
+    }
     return end(task, run, lease, ending, time.nanos() - began);
   }
 

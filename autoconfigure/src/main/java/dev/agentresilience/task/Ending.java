@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.RejectionReason;
 import java.time.Duration;
 
 /**
@@ -9,6 +10,11 @@ import java.time.Duration;
  * @param cause a few words that are safe to log
  */
 record Ending(Result result, Duration span, String cause) {
+
+  /** A person's refusal ends a run, but says nothing of the task's health. */
+  boolean showsTrouble() {
+    return result == Result.FAILURE && !cause.equals(RejectionReason.DENIED.name());
+  }
 
   /** The tag of the attempts' timer. */
   enum Result {

@@ -34,7 +34,7 @@ final class Reports {
   void ended(Task task, TaskRecord run, Ending ending, long elapsedNanos) {
     if (ending.result() == Ending.Result.SUCCESS) {
       alerts.taskSucceeded(task.name);
-    } else if (ending.result() == Ending.Result.FAILURE) {
+    } else if (ending.showsTrouble()) {
       alerts.taskFailed(task.name, run.id, String.valueOf(run.lastError()));
     }
     if (run.state == TaskState.DEAD) {

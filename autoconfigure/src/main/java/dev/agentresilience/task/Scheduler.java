@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.approval.DecisionListener;
 import dev.agentresilience.call.TaskRuns;
 import dev.agentresilience.failure.FailureRules;
@@ -32,6 +33,7 @@ public final class Scheduler {
       TaskRuns runs,
       FailureRules rules,
       Alerts alerts,
+      ApprovalDesk approvals,
       Supplier<@Nullable Diagnostician> diagnostician,
       MeterRegistry meters,
       Timekeeper time,

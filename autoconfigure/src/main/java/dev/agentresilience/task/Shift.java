@@ -34,7 +34,7 @@ final class Shift {
     time = parts.time();
     pollInterval = parts.settings().pollInterval();
     Judge judge = new Judge(parts.rules(), time, parts.random());
-    attempts = new Attempts(records, time, parts.settings(), judge, reports);
+    attempts = new Attempts(records, time, parts.settings(), judge, reports, parts.approvals());
     workers = new Workers(tasks, records, attempts, time, parts.settings());
     repeaters.add(new Repeater(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);

@@ -9,6 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.Alert;
+import dev.agentresilience.AlertCause;
+import dev.agentresilience.AlertChannel;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Effect;
@@ -19,13 +22,17 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ParkingTest {
   @RegisterExtension final Site site = new Site();
   private final List<Long> paid = new CopyOnWriteArrayList<>();
+  private final List<Alert> alerts = new CopyOnWriteArrayList<>();
   private App app;
   private Refunds refunds;
 
@@ -41,6 +48,11 @@ class ParkingTest {
       paid.add(cents);
       return cents;
     }
+
+    @AgentTool(effect = Effect.ONCE, key = "#order", approveWhen = "true")
+    public long refundOrder(String order, long cents) {
+      return refund(cents);
+    }
   }
 
   private void start(Callable<Object> body, String... settings) {
@@ -50,6 +62,7 @@ class ParkingTest {
         site.app()
             .bean(Jobs.class, jobs)
             .bean(Refunds.class, new Refunds(paid))
+            .bean(AlertChannel.class, alerts::add)
             .settings("scheduler.workers=1")
             .settings(settings);
     app.start();
@@ -121,6 +134,53 @@ class ParkingTest {
     assertThat(site.time.nanos()).isLessThan(Duration.ofMinutes(10).toNanos());
     assertThat(site.find("n-1").attempts()).isOne();
     assertThat(paid).containsExactly(500L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRequestFromAThreadOutsideTheRunWakesItToo(boolean decidedBeforeParking) throws Exception {
+    Gate gate = Gate.interruptible();
+    start(
+        () -> {
+          try {
+            return CompletableFuture.supplyAsync(() -> refunds.refundOrder("o-1", 500)).join();
+          } finally {
+            gate.call();
+          }
+        });
+    submit("n-1");
+    gate.awaitArrival();
+    if (!decidedBeforeParking) {
+      gate.open(true);
+      site.await("n-1", NEEDS_APPROVAL, 0);
+    }
+    app.get(Approvals.class).approve(request(), "ada");
+    gate.open(true);
+
+    site.pollUntil(() -> site.find("n-1").state() == DONE);
+    assertThat(site.time.nanos()).isLessThan(Duration.ofMinutes(10).toNanos());
+    assertThat(paid).containsExactly(500L);
+  }
+
+  @Test
+  void aDenialLeavesNoAlertOpenThatWouldHideALaterFailure() {
+    Script first = Script.of(true, true, new IOException());
+    start(() -> List.of(first.call(), refunds.refund(500)));
+    submit("denied");
+    site.await("denied", NEEDS_APPROVAL, 0);
+    site.pollUntil(() -> !heard(AlertCause.APPROVAL_WAITING).isEmpty());
+    app.get(Approvals.class).deny(request(), "ada");
+    site.pollUntil(() -> !heard(AlertCause.DEAD_LETTER).isEmpty());
+    app.get(AgentTasks.class).discard("denied");
+    site.pollUntil(() -> alerts.stream().filter(Alert::resolved).count() == 2);
+
+    submit("broken");
+    site.pollUntil(() -> !heard(AlertCause.TASK_FAILING).isEmpty());
+    assertThat(heard(AlertCause.TASK_FAILING).get(0).detail()).contains("broken");
+  }
+
+  private List<Alert> heard(AlertCause cause) {
+    return alerts.stream().filter(alert -> alert.cause() == cause).toList();
   }
 
   @Test
