@@ -28,9 +28,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -79,10 +79,7 @@ class SubmitTest {
   void anOutageIsOneOfTheLibrarysExceptionsAndAToolRetriesIt() throws Exception {
     SwitchedStore store = site.connection();
     App app =
-        site.appOn(store, Jobs.class)
-            .domain("queue")
-            .settings("scheduler.enabled=false")
-            .start();
+        site.appOn(store, Jobs.class).domain("queue").settings("scheduler.enabled=false").start();
     AgentTasks tasks = app.get(AgentTasks.class);
     store.down(true);
     assertThatExceptionOfType(AgentToolException.class)
