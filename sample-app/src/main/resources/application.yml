@@ -18,6 +18,11 @@ agent.resilience.domains:
   orders:
     idempotency.settle: 2s # a request cannot still arrive later than this
 
+agent.resilience.tasks:
+  report:
+    cron: "* * * * *" # every minute
+    retry: {max-attempts: 3, initial-delay: 5s}
+
 spring:
   # Also the prefix of the stored records.
   application.name: quote-agent

@@ -1,6 +1,7 @@
 package dev.agentresilience.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.sample.Sample.Answer;
 import dev.agentresilience.sample.agent.Order;
@@ -36,6 +37,8 @@ class QuoteCheckTest {
     sample =
         new Sample(
             Sample.storeIn(directory),
+            "--management.endpoint.agentresilience.access=unrestricted",
+            "--agent.resilience.tasks.report.cron=-",
             "--agent.resilience.defaults.breaker.enabled=false",
             "--agent.resilience.defaults.retry.initial-delay=1ms",
             "--agent.resilience.domains.claude.retry.initial-delay=1ms",
@@ -76,6 +79,38 @@ class QuoteCheckTest {
 
     assertThat(world.ordersFor("race")).hasSize(1);
     assertThat(numbers).containsOnly(world.ordersFor("race").get(0).number());
+  }
+
+  private static String boltsAndWashers(String id, int washers) {
+    return quote(id, "BOLT-M8", 5_000, 40)
+        .replace("]", ",{\"sku\":\"WASHER-M8\",\"quantity\":%d,\"cents\":5}]".formatted(washers));
+  }
+
+  @Test
+  void aLargeOrderIsPlacedOnceApprovedAndOnlyAsItWasShown() {
+    assertThat(sample.check(boltsAndWashers("at-the-limit", 10_000)).status()).isEqualTo(200);
+    String quote = boltsAndWashers("large", 10_001);
+    Answer waiting = sample.check(quote);
+    assertThat(waiting.status()).isEqualTo(202);
+    assertThat(sample.check(boltsAndWashers("large", 20_000)).status()).isEqualTo(409);
+    assertThat(world.ordersFor("large")).isEmpty();
+
+    assertThat(sample.decide(waiting.at("/approvalId"), "approve").status()).isEqualTo(204);
+
+    await().until(() -> sample.stateOf("order-large").equals("DONE"));
+    String number = sample.check(quote).at("/order/number");
+    assertThat(world.ordersFor("large")).containsExactly(new Order(number, "large"));
+  }
+
+  @Test
+  void aDeniedOrderIsRefusedAndIsADeadLetter() {
+    String quote = boltsAndWashers("denied", 10_001);
+
+    sample.decide(sample.check(quote).at("/approvalId"), "deny");
+
+    await().until(() -> sample.stateOf("order-denied").equals("DEAD"));
+    assertThat(sample.check(quote).status()).isEqualTo(403);
+    assertThat(world.ordersFor("denied")).isEmpty();
   }
 
   @Test

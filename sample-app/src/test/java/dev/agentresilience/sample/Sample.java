@@ -1,5 +1,6 @@
 package dev.agentresilience.sample;
 
+import dev.agentresilience.AgentTasks;
 import dev.agentresilience.sample.world.World;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -51,6 +52,15 @@ final class Sample implements AutoCloseable {
 
   Answer check(String quote) {
     return send("POST", "/quotes/check", quote);
+  }
+
+  Answer decide(String approvalId, String decision) {
+    String path = "/actuator/agentresilience/approvals/" + approvalId + "/" + decision;
+    return send("POST", path, "{\"by\":\"ada\"}");
+  }
+
+  String stateOf(String run) {
+    return context.getBean(AgentTasks.class).find(run).orElseThrow().state().name();
   }
 
   Answer send(String method, String path, String body) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.sample.agent.Reporter.Report;
 import dev.agentresilience.sample.world.World;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -12,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -79,7 +81,8 @@ class StartUpTest {
   private static void ordersOnceOverTwoStarts(
       CapturedOutput output, String store, String... arguments) {
     String number;
-    try (Sample first = new Sample(arguments)) {
+    String request;
+    try (Sample first = start(arguments, "--agent.resilience.tasks.report.cron=* * * * * *")) {
       World world = first.world();
       assertThat(world.catalog().counts()).isEqualTo(Map.of("GET 503", 4L, "GET 200", 2L));
       assertThat(world.anthropic().counts()).isEqualTo(Map.of("POST 503", 4L, "POST 200", 2L));
@@ -98,20 +101,39 @@ class StartUpTest {
       assertThat(first.get("/actuator/health").at("/status")).isEqualTo("UP");
       assertThat(first.get("/actuator/metrics/agent.tool.calls").status()).isEqualTo(200);
       assertThat(first.get("/actuator/agentresilience").at("/store")).isEqualTo(store);
+
+      assertThat(output.getOut())
+          .contains("quote LARGE-1 waits")
+          .containsPattern("http://127.0.0.1:\\d+/actuator/agentresilience/console");
+      assertThat(first.get("/actuator/agentresilience/console").status()).isEqualTo(200);
+      await().until(() -> new Report(1, 0).equals(world.latestReport()));
+      await().until(() -> first.stateOf("order-LARGE-1").equals("NEEDS_APPROVAL"));
+      request = first.get("/actuator/agentresilience").at("/pendingApprovals/0/id");
+      assertThat(first.decide(request, "approve").status()).as("read-only").isIn(404, 405);
     }
     int printedBefore = output.getOut().length();
-    try (Sample second = new Sample(arguments)) {
+    try (Sample second =
+        start(arguments, "--management.endpoint.agentresilience.access=unrestricted")) {
       assertThat(second.world().orders().counts()).isEmpty();
       assertThat(output.getOut().substring(printedBefore))
           .containsPattern("placeOrder +1 +0 +0 +1 +no request")
-          .contains("No new order was placed: " + number)
+          .contains("No new order was placed: " + number, "quote LARGE-1 waits")
           .doesNotContain("One order was placed", "reply was lost");
 
       second.check(QuoteCheckTest.quote("Q-2", "NUT-M8", 1, 12));
       assertThat(second.world().orders().counts())
           .as("the unused fault is gone")
           .isEqualTo(Map.of("POST 201", 1L));
+
+      assertThat(second.decide(request, "approve").status()).isEqualTo(204);
+      await().until(() -> second.stateOf("order-LARGE-1").equals("DONE"));
+      assertThat(second.world().ordersFor("LARGE-1")).hasSize(1);
     }
+  }
+
+  private static Sample start(String[] arguments, String another) {
+    return new Sample(
+        Stream.concat(Stream.of(arguments), Stream.of(another)).toArray(String[]::new));
   }
 
   private Process startRedis(int port, Path log) {

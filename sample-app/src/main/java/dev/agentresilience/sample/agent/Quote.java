@@ -8,6 +8,7 @@ import org.springframework.util.Assert;
 /** A supplier's offer. Its id is the key of the order, so one quote is ordered once. */
 public record Quote(String id, List<Line> lines) {
   private static final int MAX_LINES = 20;
+  private static final long LARGE_ABOVE_CENTS = 250_000;
   private static final Pattern CODE = Pattern.compile("[A-Za-z0-9-]{1,40}");
 
   public Quote {
@@ -20,6 +21,12 @@ public record Quote(String id, List<Line> lines) {
         lines.stream().map(Line::sku).distinct().count() == lines.size(),
         "Each sku may appear once");
     lines = List.copyOf(lines);
+  }
+
+  /** Whether a person must approve its order. The sum is a double so that it cannot overflow. */
+  public boolean large() {
+    return lines.stream().mapToDouble(line -> (double) line.quantity() * line.cents()).sum()
+        > LARGE_ABOVE_CENTS;
   }
 
   /** One article, at a price in cents for each unit. */

@@ -26,14 +26,18 @@ public class QuoteAgent {
   private static final RepairAdvisor REPAIR = RepairAdvisor.of(Assessment.class);
 
   private final AgentResilience resilience;
-  private final QuoteTools tools;
+  private final Purchasing purchasing;
   private final ChatClient chat;
   private final JsonMapper json;
 
   QuoteAgent(
-      AgentResilience resilience, QuoteTools tools, ChatClient.Builder chat, JsonMapper json) {
+      AgentResilience resilience,
+      QuoteTools tools,
+      Purchasing purchasing,
+      ChatClient.Builder chat,
+      JsonMapper json) {
     this.resilience = resilience;
-    this.tools = tools;
+    this.purchasing = purchasing;
     this.chat = chat.defaultSystem(TASK).defaultTools(tools).build();
     this.json = json;
   }
@@ -47,7 +51,7 @@ public class QuoteAgent {
         throw new TransientToolException("Some articles could not be checked.");
       }
       // The order is for the quote as it came in, not as a model would repeat it.
-      Order order = found.objections().isEmpty() ? tools.placeOrder(quote) : null;
+      Order order = found.objections().isEmpty() ? purchasing.order(quote) : null;
       return new Verdict(found.objections(), found.cachedPrices(), order);
     }
   }

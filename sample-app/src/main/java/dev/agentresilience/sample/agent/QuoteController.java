@@ -3,10 +3,15 @@ package dev.agentresilience.sample.agent;
 import com.anthropic.errors.AnthropicException;
 import com.openai.errors.OpenAIException;
 import dev.agentresilience.AgentToolException;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.RejectionReason;
+import java.util.Map;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
 import org.springframework.http.converter.HttpMessageNotReadableException;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -41,6 +46,18 @@ class QuoteController {
         unreadable.getMostSpecificCause() instanceof IllegalArgumentException broken
             ? broken.getMessage()
             : "Send up to 64 KB of JSON: an id, and lines that each have a sku, a whole quantity and whole cents");
+  }
+
+  @ExceptionHandler
+  ResponseEntity<Map<String, String>> waiting(ApprovalRequiredException asked) {
+    return ResponseEntity.accepted().body(Map.of("approvalId", asked.approvalId()));
+  }
+
+  @ExceptionHandler
+  ProblemDetail rejected(CallRejectedException rejection) {
+    return rejection.reason() == RejectionReason.DENIED
+        ? ProblemDetail.forStatusAndDetail(HttpStatus.FORBIDDEN, "A person denied this order")
+        : unavailable();
   }
 
   @ExceptionHandler(IdempotencyConflictException.class)

@@ -48,7 +48,12 @@ public class QuoteTools {
     return stock.get().uri("/stock/{sku}", sku).retrieve().requiredBody(Integer.class);
   }
 
-  @AgentTool(domain = "orders", effect = Effect.ONCE, key = "#quote.id", reconcile = "findOrder")
+  @AgentTool(
+      domain = "orders",
+      effect = Effect.ONCE,
+      key = "#quote.id",
+      reconcile = "findOrder",
+      approveWhen = "#quote.large()")
   public Order placeOrder(Quote quote) {
     return orders.post().uri("/orders").body(quote).retrieve().requiredBody(Order.class);
   }

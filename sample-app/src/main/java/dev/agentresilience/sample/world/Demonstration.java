@@ -20,12 +20,19 @@ import tools.jackson.databind.json.JsonMapper;
 class Demonstration implements ApplicationRunner {
   private final World world;
   private final QuoteAgent agent;
+  private final LargeOrder largeOrder;
   private final Account account;
   private final Environment environment;
 
-  Demonstration(World world, QuoteAgent agent, MeterRegistry meters, Environment environment) {
+  Demonstration(
+      World world,
+      QuoteAgent agent,
+      LargeOrder largeOrder,
+      MeterRegistry meters,
+      Environment environment) {
     this.world = world;
     this.agent = agent;
+    this.largeOrder = largeOrder;
     this.environment = environment;
     account = new Account(world, meters);
   }
@@ -56,8 +63,9 @@ class Demonstration implements ApplicationRunner {
     } finally {
       world.services().values().forEach(Service::heal);
     }
+    String address = "http://127.0.0.1:" + environment.getProperty("local.server.port");
     System.out.printf(
-        "%n%s%n%nServing http://127.0.0.1:%s until Ctrl-C:%n  POST /quotes/{check,explain}   GET /world   GET /actuator/{health,metrics,agentresilience}%n",
-        text, environment.getProperty("local.server.port"));
+        "%n%s%n%n%s%nThe operator's console: %s/actuator/agentresilience/console%n%nServing %s until Ctrl-C:%n  POST /quotes/{check,explain}   GET /world   GET /actuator/{health,metrics,agentresilience}%n",
+        text, largeOrder.leaveWaiting(), address, address);
   }
 }

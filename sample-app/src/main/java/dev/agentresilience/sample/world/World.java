@@ -3,6 +3,7 @@ package dev.agentresilience.sample.world;
 import com.sun.net.httpserver.HttpExchange;
 import dev.agentresilience.sample.agent.Order;
 import dev.agentresilience.sample.agent.Quote;
+import dev.agentresilience.sample.agent.Reporter.Report;
 import dev.agentresilience.sample.provider.Provider;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -14,10 +15,11 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * The three services and the two providers of models. They keep nothing over a restart, and
+ * The four services and the two providers of models. They keep nothing over a restart, and
  * de-duplicate no order.
  */
 public final class World implements AutoCloseable {
@@ -33,8 +35,10 @@ public final class World implements AutoCloseable {
   private final Service catalog;
   private final Service stock;
   private final Service orders;
+  private final Service reports;
   private final Service anthropic;
   private final Service openAi;
+  private volatile @Nullable Report latestReport;
 
   World() throws IOException {
     catalog = new Service("/prices/", request -> Reply.of(CENTS.get(lastSegment(request))));
@@ -46,6 +50,7 @@ public final class World implements AutoCloseable {
                 request.getRequestMethod().equals("POST")
                     ? place(request)
                     : Reply.of(ordersFor(lastSegment(request))));
+    reports = new Service("/reports/latest", this::keepReport);
     anthropic = new Service("/v1/messages", new ProviderWork(Provider.anthropic()));
     openAi = new Service("/v1/chat/completions", new ProviderWork(Provider.openAi()));
   }
@@ -60,6 +65,14 @@ public final class World implements AutoCloseable {
 
   public Service orders() {
     return orders;
+  }
+
+  public Service reports() {
+    return reports;
+  }
+
+  public @Nullable Report latestReport() {
+    return latestReport;
   }
 
   public Service anthropic() {
@@ -79,6 +92,8 @@ public final class World implements AutoCloseable {
             stock,
             "orders",
             orders,
+            "reports",
+            reports,
             "anthropic",
             anthropic,
             "openai",
@@ -109,6 +124,11 @@ public final class World implements AutoCloseable {
     Order order = new Order("PO-%08X".formatted(ThreadLocalRandom.current().nextInt()), quote.id());
     placed.add(order);
     return Reply.json(201, order);
+  }
+
+  private Reply keepReport(HttpExchange request) {
+    latestReport = JsonMapper.shared().readValue(request.getRequestBody(), Report.class);
+    return Reply.of(latestReport);
   }
 
   private static String lastSegment(HttpExchange request) {

@@ -43,6 +43,7 @@ class WorldConfiguration {
 
   @Bean
   ServiceUrls serviceUrls(World world) {
-    return new ServiceUrls(world.catalog().url(), world.stock().url(), world.orders().url());
+    return new ServiceUrls(
+        world.catalog().url(), world.stock().url(), world.orders().url(), world.reports().url());
   }
 }
