@@ -29,10 +29,13 @@ final class FailureLine {
   private static final int MOST_IN_CAUSE = 40;
   private static final int MOST_CAUSES = 32;
 
+  private static final String NOT_RUN = "did not run: ";
   private static final String FIX = "Fix the arguments and call it again.";
   private static final String STOP = "Do not call it again.";
   private static final String DO_NOT_REPEAT = "Do not repeat this call.";
 
+  private static final String IF_HARMLESS =
+      "It may have taken effect; try again later only if that is harmless.";
   private static final Set<String> BAD_REQUESTS =
       Set.of(
           "HTTP 400",
@@ -61,30 +64,32 @@ final class FailureLine {
         causesOf(failure)
             .filter(AgentToolException.class::isInstance)
             .findFirst()
-            .map(FailureLine::ofOurOwn)
+            .map(own -> ofOurOwn(own, guarded))
             .orElseGet(() -> ofToolsOwn(failure, verdict, guarded)));
   }
 
   static String ofBadArguments(String tool) {
-    return about(tool, "did not run: its arguments do not fit its schema. " + FIX);
+    return about(tool, NOT_RUN + "its arguments do not fit its schema. " + FIX);
   }
 
   private static String about(String tool, String what) {
     return "Tool " + plain(tool, MOST_IN_NAME) + " " + what;
   }
 
-  private static @Nullable String ofOurOwn(Throwable own) {
+  private static @Nullable String ofOurOwn(Throwable own, boolean guarded) {
     if (own instanceof CallRejectedException rejection) {
-      return "did not run: " + whyNot(rejection);
+      return ofRejection(rejection, guarded);
     }
     if (own instanceof ApprovalRequiredException) {
-      return "did not run: it waits for a person's approval. Do not repeat it or work around it; say that approval is pending.";
+      return NOT_RUN
+          + "it waits for a person's approval. Do not repeat it or work around it; say that approval is pending.";
     }
     if (own instanceof OutcomeUnknownException) {
       return "may or may not have taken effect. Do not repeat it or work around it; say that the outcome is unknown.";
     }
     if (own instanceof IdempotencyConflictException) {
-      return "did not run: it was already called for the same item with other arguments. "
+      return NOT_RUN
+          + "it was already called for the same item with other arguments. "
           + DO_NOT_REPEAT;
     }
     return own instanceof ResultUnavailableException
@@ -92,19 +97,25 @@ final class FailureLine {
         : null;
   }
 
-  private static String whyNot(CallRejectedException rejection) {
-    String later = later(rejection.retryAfter());
+  private static String ofRejection(CallRejectedException rejection, boolean guarded) {
     return switch (rejection.reason()) {
-      case NO_KEY -> "a value that identifies the call is missing or blank. " + FIX;
-      case REPEATED -> "the same call keeps failing. " + DO_NOT_REPEAT;
-      case DENIED -> "a person refused it. " + DO_NOT_REPEAT;
-      case RUN_BUDGET -> "this task has used up its budget. " + STOP;
-      case IN_TRANSACTION -> "it cannot be used here. " + STOP;
-      case IN_PROGRESS -> "the same call is still running. " + later;
-      case QUOTA, COOLDOWN -> "its rate limit is reached. " + later;
-      case DEADLINE -> "there was no time left. " + later;
-      default -> "it is unavailable for now. " + later;
+      case NO_KEY -> NOT_RUN + "a value that identifies the call is missing or blank. " + FIX;
+      case REPEATED -> NOT_RUN + "the same call keeps failing. " + DO_NOT_REPEAT;
+      case DENIED -> NOT_RUN + "a person refused it. " + DO_NOT_REPEAT;
+      case RUN_BUDGET -> NOT_RUN + "this task has used up its budget. " + STOP;
+      case IN_TRANSACTION -> NOT_RUN + "it cannot be used here. " + STOP;
+      case IN_PROGRESS -> forNow("the same call is still running", rejection, guarded);
+      case QUOTA, COOLDOWN -> forNow("its rate limit is reached", rejection, guarded);
+      case DEADLINE -> forNow("there was no time left", rejection, guarded);
+      default -> forNow("it is unavailable for now", rejection, guarded);
     };
+  }
+
+  /** With no guard of its own, the tool did run, up to a call inside it that was rejected. */
+  private static String forNow(String why, CallRejectedException rejection, boolean guarded) {
+    return guarded
+        ? NOT_RUN + why + ". " + later(rejection.retryAfter())
+        : "failed (" + rejection.reason() + "). " + IF_HARMLESS;
   }
 
   private static String ofToolsOwn(Throwable failure, Verdict verdict, boolean guarded) {
@@ -124,7 +135,7 @@ final class FailureLine {
     return what
         + (guarded || verdict.notApplied()
             ? later(Optional.ofNullable(verdict.serverWait()))
-            : "It may have taken effect; try again later only if that is harmless.");
+            : IF_HARMLESS);
   }
 
   private static boolean isAboutArguments(Throwable failure, Verdict verdict) {

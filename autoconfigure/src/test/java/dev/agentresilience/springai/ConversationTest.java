@@ -33,6 +33,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClient.ChatClientRequestSpec;
+import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ToolContext;
 import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.ai.tool.execution.ToolExecutionException;
@@ -101,6 +102,12 @@ class ConversationTest {
         Thread.currentThread().interrupt();
       }
       new CountDownLatch(1).await();
+    }
+
+    @Tool
+    public String chargeAndSummarise() {
+      runs.incrementAndGet();
+      return app.get(ChatModel.class).call("long ".repeat(10_000));
     }
 
     @Tool
@@ -239,6 +246,19 @@ class ConversationTest {
     assertThat(Thread.interrupted()).isTrue();
     assertThat(provider.requests()).hasSize(2);
     assertThat(toldToModel(provider)).containsExactly("Tool hang timed out. Try again later.");
+  }
+
+  @Test
+  void anUnlistedToolThatARejectionStopsHalfWayIsNotSaidNeverToHaveRun() {
+    app("domains.model.rate-limit.input-tokens=10000/m").start();
+    provider.answer(toolCall("chargeAndSummarise", "{}"), text("Sorry"));
+
+    answer(false);
+
+    assertThat(runs).hasValue(1);
+    assertThat(toldToModel(provider))
+        .containsExactly(
+            "Tool chargeAndSummarise failed (QUOTA). It may have taken effect; try again later only if that is harmless.");
   }
 
   @Test
