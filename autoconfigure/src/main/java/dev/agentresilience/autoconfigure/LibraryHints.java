@@ -39,9 +39,11 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.http.client.support.HttpAccessor#requestFactory",
           "org.springframework.web.client.DefaultRestClientBuilder#requestFactory");
 
-  /** The builders that the wire count proxies. */
+  /** The interfaces that the wire count and the guarded chat model proxy. */
   static final List<String> PROXIED =
       List.of(
+          "org.springframework.ai.model.tool.ToolCallingChatOptions",
+          "org.springframework.ai.model.tool.ToolCallingChatOptions$Builder",
           "org.springframework.web.client.RestClient$Builder",
           "org.springframework.web.reactive.function.client.WebClient$Builder");
 

@@ -8,8 +8,10 @@ import java.lang.reflect.Method;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.model.ToolContext;
+import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder;
@@ -20,41 +22,64 @@ import org.springframework.ai.tool.metadata.ToolMetadata;
 import org.springframework.ai.tool.method.MethodToolCallback;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.util.ReflectionUtils;
+import reactor.util.context.ContextView;
 
 /**
  * A tool as a conversation calls it.
  *
- * @param conversation null for a callback that may be kept, and so serves whichever one calls it
+ * @param source gives the conversation, for a Reactor context; null for a callback that may be
+ *     kept, and so serves whichever one calls it
  */
 record ConversationCallback(
-    ToolCallback target, @Nullable Conversation conversation, ModelTools tools)
+    ToolCallback target, @Nullable Function<ContextView, Conversation> source, ModelTools tools)
     implements ToolCallback {
 
-  static Conversation conversationHere(ModelTools tools) {
-    return Conversation.begin(tools.engine(), null, ToolCallReactiveContextHolder.getContext());
+  /** The source's conversation, or with none a new one. */
+  static Conversation conversationHere(
+      @Nullable Function<ContextView, Conversation> source, ModelTools tools) {
+    ContextView context = ToolCallReactiveContextHolder.getContext();
+    return source == null
+        ? Conversation.begin(tools.engine(), null, context)
+        : source.apply(context);
   }
 
-  static List<ToolCallback> callbacksOf(Prompt prompt) {
-    return prompt.getOptions() instanceof ToolCallingChatOptions options
-        ? Objects.requireNonNullElse(options.getToolCallbacks(), List.of())
+  static @Nullable Function<ContextView, Conversation> sourceIn(Prompt prompt) {
+    for (ToolCallback callback : callbacksOf(prompt.getOptions())) {
+      if (callback instanceof ConversationCallback wrapped && wrapped.source != null) {
+        return wrapped.source;
+      }
+    }
+    return null;
+  }
+
+  static List<ToolCallback> callbacksOf(@Nullable ChatOptions options) {
+    return options instanceof ToolCallingChatOptions withTools
+        ? Objects.requireNonNullElse(withTools.getToolCallbacks(), List.of())
         : List.of();
   }
 
   static Prompt wrapAll(Prompt prompt, Conversation conversation, ModelTools tools) {
-    List<ToolCallback> callbacks = callbacksOf(prompt);
-    if (callbacks.isEmpty() || !(prompt.getOptions() instanceof ToolCallingChatOptions options)) {
-      return prompt;
-    }
+    ChatOptions options = prompt.getOptions();
+    return options == null || callbacksOf(options).isEmpty()
+        ? prompt
+        : new Prompt(prompt.getInstructions(), wrapAll(options, context -> conversation, tools));
+  }
+
+  /** The options must have tools. */
+  static ChatOptions wrapAll(
+      ChatOptions options, Function<ContextView, Conversation> source, ModelTools tools) {
     List<ToolCallback> wrapped =
-        callbacks.stream().map(callback -> wrap(callback, conversation, tools)).toList();
-    return new Prompt(prompt.getInstructions(), options.mutate().toolCallbacks(wrapped).build());
+        callbacksOf(options).stream().map(callback -> wrap(callback, source, tools)).toList();
+    return ((ToolCallingChatOptions) options).mutate().toolCallbacks(wrapped).build();
   }
 
   static ToolCallback wrap(
-      ToolCallback callback, @Nullable Conversation conversation, ModelTools tools) {
+      ToolCallback callback,
+      @Nullable Function<ContextView, Conversation> source,
+      ModelTools tools) {
     return new ConversationCallback(
         callback instanceof ConversationCallback wrapped ? wrapped.target : callback,
-        conversation,
+        source,
         tools);
   }
 
@@ -75,7 +100,7 @@ record ConversationCallback(
 
   @Override
   public String call(String input, @Nullable ToolContext context) {
-    Conversation current = conversation == null ? conversationHere(tools) : conversation;
+    Conversation current = conversationHere(source, tools);
     return current.resume(() -> callIn(current, input, context));
   }
 

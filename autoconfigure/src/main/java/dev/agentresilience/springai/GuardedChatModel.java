@@ -2,6 +2,7 @@ package dev.agentresilience.springai;
 
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
+import dev.agentresilience.tool.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -10,8 +11,10 @@ import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.beans.factory.BeanFactory;
 import reactor.core.publisher.Flux;
+import reactor.util.context.Context;
 
 /**
  * The {@code ChatModel} that an application injects. It sits below {@code ChatClient}'s loop of
@@ -22,11 +25,16 @@ public final class GuardedChatModel implements ChatModel {
   /** In the metadata of a chain's answer: the domain of the model that gave it. */
   static final String DOMAIN = "agent.resilience.domain";
 
+  private static final StackWalker STACK =
+      StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+
   private final ModelChain chain;
+  private final ModelTools tools;
   private final List<ChatLink> links = new ArrayList<>();
 
   public GuardedChatModel(ModelChain chain, BeanFactory beans) {
     this.chain = chain;
+    tools = beans.getBean(ModelTools.class);
     for (GuardedModel guard : chain.models()) {
       ChatModel bean = beans.getBean(guard.entry().bean(), ChatModel.class);
       links.add(new ChatLink(bean, guard));
@@ -35,11 +43,20 @@ public final class GuardedChatModel implements ChatModel {
 
   @Override
   public ChatOptions getOptions() {
-    return links.get(0).options();
+    ChatOptions options = links.get(0).options();
+    return options instanceof ToolCallingChatOptions withTools
+            && ClientCall.isBuiltBy(STACK.getCallerClass())
+        ? ClientCall.watch(withTools, tools)
+        : options;
   }
 
   @Override
   public ChatResponse call(Prompt prompt) {
+    ClientCall client = ClientCall.of(prompt);
+    return client == null ? ask(prompt) : client.apply(Context.empty()).resume(() -> ask(prompt));
+  }
+
+  private ChatResponse ask(Prompt prompt) {
     return chain.call(
         place -> {
           ChatLink link = links.get(place);
@@ -52,7 +69,11 @@ public final class GuardedChatModel implements ChatModel {
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
         links.stream().map(link -> link.stream(promptFor(link, prompt))).toList();
-    return Flux.defer(() -> stream(streams, chain.walk()));
+    Flux<ChatResponse> answer = Flux.defer(() -> stream(streams, chain.walk()));
+    ClientCall client = ClientCall.of(prompt);
+    return client == null
+        ? answer
+        : answer.contextWrite(context -> context.putAllMap(client.apply(context).reactorContext()));
   }
 
   private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Walk walk) {

@@ -3,7 +3,6 @@ package dev.agentresilience.springai;
 import dev.agentresilience.call.Conversation;
 import dev.agentresilience.tool.ModelTools;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.model.ChatResponse;
@@ -58,12 +57,7 @@ public final class ToolCallingHook implements BeanPostProcessor {
     @Override
     public ToolExecutionResult executeToolCalls(Prompt prompt, ChatResponse response) {
       Conversation conversation =
-          ConversationCallback.callbacksOf(prompt).stream()
-              .filter(ConversationCallback.class::isInstance)
-              .map(callback -> ((ConversationCallback) callback).conversation())
-              .filter(Objects::nonNull)
-              .findFirst()
-              .orElseGet(() -> ConversationCallback.conversationHere(tools.get()));
+          ConversationCallback.conversationHere(ConversationCallback.sourceIn(prompt), tools.get());
       Prompt wrapped = ConversationCallback.wrapAll(prompt, conversation, tools.get());
       return conversation.resume(() -> target.executeToolCalls(wrapped, response));
     }

@@ -1,15 +1,12 @@
 package dev.agentresilience.springai;
 
 import dev.agentresilience.quota.TokenEstimate;
-import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.messages.ToolResponseMessage;
 import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.ToolDefinition;
 
@@ -29,13 +26,9 @@ final class Usages {
   /** Images and documents are left out, and so become debt when the usage is settled. */
   static long estimate(Prompt prompt) {
     long tokens = prompt.getInstructions().stream().mapToLong(Usages::estimate).sum();
-    if (prompt.getOptions() instanceof ToolCallingChatOptions options) {
-      for (ToolCallback callback :
-          Objects.requireNonNullElse(options.getToolCallbacks(), List.<ToolCallback>of())) {
-        ToolDefinition tool = callback.getToolDefinition();
-        tokens +=
-            estimate(tool.name()) + estimate(tool.description()) + estimate(tool.inputSchema());
-      }
+    for (ToolCallback callback : ConversationCallback.callbacksOf(prompt.getOptions())) {
+      ToolDefinition tool = callback.getToolDefinition();
+      tokens += estimate(tool.name()) + estimate(tool.description()) + estimate(tool.inputSchema());
     }
     return tokens;
   }

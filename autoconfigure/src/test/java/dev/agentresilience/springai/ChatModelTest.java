@@ -1,6 +1,6 @@
 package dev.agentresilience.springai;
 
-import static dev.agentresilience.springai.ModelApps.client;
+import static dev.agentresilience.springai.ChatApps.client;
 import static dev.agentresilience.springai.ModelApps.counted;
 import static dev.agentresilience.springai.ModelApps.used;
 import static dev.agentresilience.testing.ModelReply.drop;

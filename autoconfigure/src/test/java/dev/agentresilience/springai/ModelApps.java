@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.ai.anthropic.AnthropicChatModel;
-import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.model.MessageAggregator;
 import org.springframework.ai.model.anthropic.autoconfigure.AnthropicChatAutoConfiguration;
 import org.springframework.ai.model.chat.client.autoconfigure.ChatClientAutoConfiguration;
@@ -63,10 +62,6 @@ final class ModelApps implements AfterEachCallback {
 
   App bare(Class<?>... beans) {
     return apps.of(beans).properties(provider.properties());
-  }
-
-  static ChatClient client(App app) {
-    return app.get(ChatClient.Builder.class).build();
   }
 
   static long used(App app, String domain, String dimension) {
