@@ -1,5 +1,6 @@
 package dev.agentresilience.alert;
 
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Listing;
@@ -31,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 final class AlertBook {
   private static final String KIND = "alert";
   private static final String LISTED = "known";
-  private static final int PAGE = 1_000;
   private static final int MOST_RACES = 100;
 
   /**
@@ -64,13 +64,13 @@ final class AlertBook {
     Cursor after = null;
     List<StoredRecord> page;
     do {
-      page = Replies.await(store.list(new Query(KIND, LISTED, null, false, after, PAGE)));
+      page = Replies.await(store.list(new Query(KIND, LISTED, null, false, after, Pages.MOST)));
       for (StoredRecord stored : page) {
         ids.add(stored.id());
         remember(stored);
-        after = new Cursor(stored.dueAt(), stored.id());
+        after = Cursor.after(stored);
       }
-    } while (page.size() == PAGE);
+    } while (page.size() == Pages.MOST);
     seen.keySet().retainAll(ids);
     if (after != null && clockOffset == null) {
       readClock();
@@ -121,11 +121,7 @@ final class AlertBook {
               json,
               new Listing(LISTED, null, Duration.ZERO),
               record.open || !record.outboxes.isEmpty() ? KEPT : AlertRecord.CALM);
-      if (follow(
-          key,
-          known == null
-              ? store.putIfAbsent(key, write)
-              : store.compareAndSet(key, known.stored().revision(), write))) {
+      if (follow(key, store.putOver(key, known == null ? null : known.stored(), write))) {
         return true;
       }
     }

@@ -3,6 +3,7 @@ package dev.agentresilience.alert;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.AlertCause;
+import dev.agentresilience.store.StoredJson;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -12,10 +13,6 @@ import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.json.JsonWriteFeature;
-import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.json.JsonMapper;
 
 /** One alert as it is stored, with the rules for when people hear of it. Times are the store's. */
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
@@ -29,12 +26,6 @@ final class AlertRecord {
   private static final long FOLLOW_UP_MILLIS = TimeUnit.HOURS.toMillis(1);
   private static final long WORKING_MILLIS = TimeUnit.MINUTES.toMillis(1);
   private static final long HOLD_MILLIS = TimeUnit.SECONDS.toMillis(90);
-
-  private static final JsonMapper JSON =
-      JsonMapper.builder()
-          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
-          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .build();
 
   int v;
   AlertCause cause = AlertCause.TASK_FAILING;
@@ -91,16 +82,12 @@ final class AlertRecord {
 
   /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
   static @Nullable AlertRecord read(String json) {
-    try {
-      AlertRecord record = JSON.readValue(json, AlertRecord.class);
-      return record != null && record.v == VERSION ? record : null;
-    } catch (JacksonException unreadable) {
-      return null;
-    }
+    AlertRecord record = StoredJson.read(json, AlertRecord.class);
+    return record != null && record.v == VERSION ? record : null;
   }
 
   String toJson() {
-    return JSON.writeValueAsString(this);
+    return StoredJson.write(this);
   }
 
   Topic topic() {

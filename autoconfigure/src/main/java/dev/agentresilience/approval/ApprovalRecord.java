@@ -5,6 +5,7 @@ import dev.agentresilience.Approval;
 import dev.agentresilience.Approval.State;
 import dev.agentresilience.approval.DecisionListener.Decision;
 import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.StoredJson;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,10 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.json.JsonWriteFeature;
-import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.json.JsonMapper;
 
 /** A request as it is stored. Times are epoch milliseconds by the store's clock. */
 @JsonAutoDetect(
@@ -25,13 +22,6 @@ import tools.jackson.databind.json.JsonMapper;
 final class ApprovalRecord {
   private static final int VERSION = 1;
   private static final int MOST_WAITING = 1_000;
-
-  private static final JsonMapper JSON =
-      JsonMapper.builder()
-          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
-          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .build();
 
   int v;
   String id = "";
@@ -69,19 +59,15 @@ final class ApprovalRecord {
 
   /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
   static @Nullable ApprovalRecord read(@Nullable StoredRecord stored) {
-    try {
-      ApprovalRecord record =
-          stored == null ? null : JSON.readValue(stored.json(), ApprovalRecord.class);
-      return record != null && record.v == VERSION && record.state != null && record.waiting != null
-          ? record
-          : null;
-    } catch (JacksonException unreadable) {
-      return null;
-    }
+    ApprovalRecord record =
+        stored == null ? null : StoredJson.read(stored.json(), ApprovalRecord.class);
+    return record != null && record.v == VERSION && record.state != null && record.waiting != null
+        ? record
+        : null;
   }
 
   String toJson() {
-    return JSON.writeValueAsString(this);
+    return StoredJson.write(this);
   }
 
   /** Whether the run is new to it. */

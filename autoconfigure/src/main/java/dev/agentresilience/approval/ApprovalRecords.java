@@ -3,7 +3,7 @@ package dev.agentresilience.approval;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.Approval.State;
-import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Listing;
@@ -49,11 +49,7 @@ final class ApprovalRecords {
 
   /** Replaces what a reply has shown, or its absence. */
   CompletableFuture<Reply> replace(String key, Reply seen, ApprovalRecord record) {
-    StoredRecord stored = seen.current();
-    Write write = writeOf(record, seen.now());
-    return stored == null
-        ? store.putIfAbsent(new RecordKey(KIND, key), write)
-        : store.compareAndSet(new RecordKey(KIND, key), stored.revision(), write);
+    return store.putOver(new RecordKey(KIND, key), seen.current(), writeOf(record, seen.now()));
   }
 
   /** Keeps a request that is about to be replaced, with whom it has to wake, under its own id. */
@@ -77,7 +73,7 @@ final class ApprovalRecords {
   }
 
   CompletableFuture<List<StoredRecord>> pending(@Nullable String scope, Cursor after, int limit) {
-    return store.list(new Query(KIND, PENDING, groupOf(scope), false, after, limit));
+    return store.list(new Query(KIND, PENDING, Pages.groupOf(scope), false, after, limit));
   }
 
   CompletableFuture<List<StoredRecord>> overdue(@Nullable Cursor after, int limit) {
@@ -92,14 +88,10 @@ final class ApprovalRecords {
     Duration left = Duration.ofMillis(Math.max(0, record.expiresAt - now));
     Listing listing = null;
     if (record.state == State.PENDING) {
-      listing = new Listing(PENDING, groupOf(record.scope), left);
+      listing = new Listing(PENDING, Pages.groupOf(record.scope), left);
     } else if (!record.waiting.isEmpty()) {
       listing = new Listing(UNTOLD, null, TOLD_AGAIN_IN);
     }
     return new Write(UUID.randomUUID().toString(), record.toJson(), listing, left.plus(KEPT));
-  }
-
-  private static @Nullable String groupOf(@Nullable String scope) {
-    return scope == null ? null : Digests.id(scope);
   }
 }

@@ -3,6 +3,8 @@ package dev.agentresilience.approval;
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approval.State;
 import dev.agentresilience.Approvals;
+import dev.agentresilience.store.Operators;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
@@ -12,13 +14,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.StringUtils;
 
 /** Lists requests and stores people's decisions. */
 final class StoredApprovals implements Approvals {
-  private static final int MAX_PAGE = 1_000;
-  private static final int MAX_NAME_LENGTH = 256;
-
   private final ApprovalRecords records;
   private final WakeUps wakeUps;
 
@@ -29,14 +27,12 @@ final class StoredApprovals implements Approvals {
 
   @Override
   public List<Approval> pending() {
-    return pending(null, null, MAX_PAGE);
+    return pending(null, null, Pages.MOST);
   }
 
   @Override
   public List<Approval> pending(@Nullable String scope, @Nullable Approval after, int limit) {
-    if (limit < 1 || limit > MAX_PAGE) {
-      throw new IllegalArgumentException("The limit must be from 1 to 1,000, not " + limit);
-    }
+    Pages.checkLimit(limit);
     // The list is in order of expiry, so what has expired and is not swept yet lies before now.
     long now = Replies.await(records.get("clock")).now();
     Cursor cursor =
@@ -48,7 +44,7 @@ final class StoredApprovals implements Approvals {
       int wanted = limit - found.size();
       List<StoredRecord> page = Replies.await(records.pending(scope, cursor, wanted));
       for (StoredRecord stored : page) {
-        cursor = new Cursor(stored.dueAt(), stored.id());
+        cursor = Cursor.after(stored);
         ApprovalRecord record = ApprovalRecord.read(stored);
         if (record != null) {
           found.add(record.shown(stored.dueAt(), now));
@@ -87,9 +83,7 @@ final class StoredApprovals implements Approvals {
   }
 
   private void decide(String id, State decision, String by) {
-    if (!StringUtils.hasText(by) || by.length() > MAX_NAME_LENGTH) {
-      throw new IllegalArgumentException("Say who decided, in 1 to 256 characters");
-    }
+    Operators.checkName(by);
     Reply reply =
         Replies.await(
             records.update(

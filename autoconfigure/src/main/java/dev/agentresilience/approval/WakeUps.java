@@ -72,8 +72,7 @@ final class WakeUps {
                 return all;
               }
               StoredRecord last = page.get(PAGE - 1);
-              return all.thenCompose(
-                  done -> forAll(list, new Cursor(last.dueAt(), last.id()), action));
+              return all.thenCompose(done -> forAll(list, Cursor.after(last), action));
             });
   }
 

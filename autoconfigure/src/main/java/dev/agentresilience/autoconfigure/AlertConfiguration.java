@@ -5,6 +5,7 @@ import dev.agentresilience.Outcomes;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.store.Stores;
@@ -20,13 +21,11 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.util.ClassUtils;
 
 /** Alerts, their sources and their channels. */
 @Configuration(proxyBeanMethods = false)
@@ -75,23 +74,15 @@ class AlertConfiguration {
     return new AlertLifecycle(settings, alerts, routes);
   }
 
-  /** The alerts bound their own jobs. No thread inherits the tenant of the call that woke it. */
+  /** The alerts bound their own jobs. */
   private static Executor threads() {
-    AtomicInteger count = new AtomicInteger();
-    ClassLoader application = ClassUtils.getDefaultClassLoader();
     return new ThreadPoolExecutor(
         0,
         Integer.MAX_VALUE,
         3,
         TimeUnit.SECONDS,
         new SynchronousQueue<>(),
-        job -> {
-          Thread thread =
-              new Thread(null, job, "agent-alerts-" + count.incrementAndGet(), 0, false);
-          thread.setDaemon(true);
-          thread.setContextClassLoader(application);
-          return thread;
-        });
+        CleanThreads.named("agent-alerts-"));
   }
 
   /** Starts before calls and tasks do and stops after them, so that their last news goes out. */

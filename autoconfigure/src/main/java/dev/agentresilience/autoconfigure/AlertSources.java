@@ -6,6 +6,7 @@ import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.quota.QuotaStatus;
+import dev.agentresilience.store.Pages;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -16,7 +17,6 @@ import java.util.concurrent.ConcurrentHashMap;
  * Tells the alerts of breakers, quotas and unknown outcomes, whose packages know nothing of them.
  */
 final class AlertSources {
-  private static final int PAGE = 1_000;
   private static final double HIGH = 0.8;
 
   /** Use that hovers about the mark is one alert. */
@@ -71,7 +71,7 @@ final class AlertSources {
   /** An effect's key is made of its arguments, so an alert gives only the id. */
   static Backlog.Snapshot unknown(Outcomes outcomes) {
     List<Backlog.Item> items =
-        outcomes.unknown(null, null, PAGE).stream()
+        outcomes.unknown(null, null, Pages.MOST).stream()
             .map(
                 outcome ->
                     new Backlog.Item(
@@ -80,6 +80,6 @@ final class AlertSources {
                         "Check with the other side, then mark it as applied or not applied.",
                         outcome.since()))
             .toList();
-    return new Backlog.Snapshot(items, items.size() < PAGE);
+    return new Backlog.Snapshot(items, items.size() < Pages.MOST);
   }
 }

@@ -5,6 +5,7 @@ import dev.agentresilience.Approvals;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.Stores;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -17,7 +18,6 @@ import org.springframework.context.annotation.Configuration;
 /** Approvals, and their alerts. */
 @Configuration(proxyBeanMethods = false)
 class ApprovalConfiguration {
-  private static final int PAGE = 1_000;
 
   @Bean
   ApprovalDesk agentResilienceApprovalDesk(
@@ -44,7 +44,7 @@ class ApprovalConfiguration {
   /** The arguments stay out of alerts, which go to other companies' servers. */
   private static Backlog.Snapshot backlog(Approvals approvals) {
     List<Backlog.Item> items =
-        approvals.pending(null, null, PAGE).stream()
+        approvals.pending(null, null, Pages.MOST).stream()
             .map(
                 request ->
                     new Backlog.Item(
@@ -55,6 +55,6 @@ class ApprovalConfiguration {
                             + ".",
                         request.requestedAt()))
             .toList();
-    return new Backlog.Snapshot(items, items.size() < PAGE);
+    return new Backlog.Snapshot(items, items.size() < Pages.MOST);
   }
 }

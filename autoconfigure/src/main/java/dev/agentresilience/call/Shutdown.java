@@ -25,7 +25,7 @@ public final class Shutdown {
     this.underWay = underWay;
   }
 
-  public boolean hasBegun() {
+  boolean hasBegun() {
     return begun;
   }
 
@@ -52,7 +52,7 @@ public final class Shutdown {
   }
 
   /** The bodies that are running and the claims that have something to write. */
-  public int underWay() {
+  int underWay() {
     return underWay.getAsInt();
   }
 

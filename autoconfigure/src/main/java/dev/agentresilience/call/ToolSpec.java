@@ -56,7 +56,7 @@ public record ToolSpec(
   }
 
   /** Work that blocks, is safe to repeat, and has nothing more to it. */
-  public static ToolSpec plain(String name, String domain) {
+  static ToolSpec plain(String name, String domain) {
     return new ToolSpec(
         name,
         domain,

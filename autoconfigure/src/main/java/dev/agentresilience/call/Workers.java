@@ -1,14 +1,12 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import org.springframework.util.ClassUtils;
 
 /** The library's threads. Each pool starts them on demand and ends them when they are idle. */
 final class Workers implements AutoCloseable {
@@ -22,7 +20,7 @@ final class Workers implements AutoCloseable {
           IDLE_SECONDS,
           TimeUnit.SECONDS,
           new SynchronousQueue<>(),
-          named("agent-attempt-"));
+          CleanThreads.named("agent-attempt-"));
 
   /** Fallbacks and look-ups that may block. They hold no permit, so the pool bounds them. */
   private final ThreadPoolExecutor standIns = bounded(100, "agent-fallback-");
@@ -31,7 +29,7 @@ final class Workers implements AutoCloseable {
   private final ThreadPoolExecutor resumed;
 
   Workers(Timekeeper time) {
-    resumed = new GrowingPool(time, IDLE_SECONDS, named("agent-resume-"));
+    resumed = new GrowingPool(time, IDLE_SECONDS, CleanThreads.named("agent-resume-"));
   }
 
   void run(Code code, Runnable task) {
@@ -50,21 +48,9 @@ final class Workers implements AutoCloseable {
             IDLE_SECONDS,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
-            named(name));
+            CleanThreads.named(name));
     pool.allowCoreThreadTimeOut(true);
     return pool;
-  }
-
-  /** A thread must not inherit the tenant or the user of whichever call happened to start it. */
-  private static ThreadFactory named(String prefix) {
-    AtomicInteger count = new AtomicInteger();
-    ClassLoader application = ClassUtils.getDefaultClassLoader();
-    return task -> {
-      Thread thread = new Thread(null, task, prefix + count.incrementAndGet(), 0, false);
-      thread.setDaemon(true);
-      thread.setContextClassLoader(application);
-      return thread;
-    };
   }
 
   /** Ends idle threads at once. The pools stay open, so that a call that is still out can end. */

@@ -1,4 +1,4 @@
-/** Holds the run and the attempt that the current thread works for. */
+/** What a thread carries: the run and the attempt that it works for, and nothing inherited. */
 @NullMarked
 package dev.agentresilience.context;
 

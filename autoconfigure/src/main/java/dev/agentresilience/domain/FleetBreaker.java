@@ -91,9 +91,8 @@ final class FleetBreaker {
       return completedFuture(false);
     }
     Write taken = probeDueIn(probeLease);
-    return (open == null
-            ? store.putIfAbsent(key, taken)
-            : store.compareAndSet(key, open.revision(), taken))
+    return store
+        .putOver(key, open, taken)
         .thenApply(
             race -> {
               seenOpen = true;

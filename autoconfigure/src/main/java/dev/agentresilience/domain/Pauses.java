@@ -7,7 +7,9 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Replies;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.StoredJson;
 import dev.agentresilience.store.Turns;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Instant;
@@ -16,12 +18,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.json.JsonWriteFeature;
-import tools.jackson.databind.json.JsonMapper;
 
 /**
  * What operators have paused. One record holds it for all processes, so one read a second keeps
@@ -57,13 +55,9 @@ public final class Pauses {
      * @throws StoreUnavailableException if the store cannot be reached
      */
     public void set(boolean paused, String by) {
-      try {
-        turns
-            .take(() -> store.get(KEY).thenCompose(seen -> change(seen, name, paused ? by : null)))
-            .join();
-      } catch (CompletionException failed) {
-        throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
-      }
+      Replies.await(
+          turns.take(
+              () -> store.get(KEY).thenCompose(seen -> change(seen, name, paused ? by : null))));
     }
   }
 
@@ -138,16 +132,11 @@ public final class Pauses {
     Write write =
         new Write(
             UUID.randomUUID().toString(),
-            JsonMapper.shared()
-                .writer()
-                .with(JsonWriteFeature.ESCAPE_NON_ASCII)
-                .writeValueAsString(new Stored(VERSION, paused)),
+            StoredJson.write(new Stored(VERSION, paused)),
             null,
             null);
-    StoredRecord current = seen.current();
-    return (current == null
-            ? store.putIfAbsent(KEY, write)
-            : store.compareAndSet(KEY, current.revision(), write))
+    return store
+        .putOver(KEY, seen.current(), write)
         .thenCompose(
             reply -> reply.written() ? completedFuture(follow(reply)) : change(reply, name, by));
   }
@@ -160,15 +149,10 @@ public final class Pauses {
   }
 
   private static Map<String, Pause> parse(String json) {
-    String unfit = "The record of pauses is damaged, or of a newer version";
-    try {
-      Stored stored = JsonMapper.shared().readValue(json, Stored.class);
-      if (stored == null || stored.v() != VERSION || stored.paused() == null) {
-        throw new IllegalStateException(unfit);
-      }
-      return stored.paused();
-    } catch (JacksonException damaged) {
-      throw new IllegalStateException(unfit, damaged);
+    Stored stored = StoredJson.read(json, Stored.class);
+    if (stored == null || stored.v() != VERSION || stored.paused() == null) {
+      throw new IllegalStateException("The record of pauses is damaged, or of a newer version");
     }
+    return stored.paused();
   }
 }

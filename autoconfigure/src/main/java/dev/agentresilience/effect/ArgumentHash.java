@@ -1,6 +1,7 @@
 package dev.agentresilience.effect;
 
 import dev.agentresilience.effect.CanonicalJson.Detail;
+import dev.agentresilience.store.Digests;
 import java.util.Map;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ public final class ArgumentHash {
    * @throws IllegalArgumentException if an argument is not plain data; it names the parameter
    */
   public static String of(Map<String, @Nullable Object> argumentsByName) {
-    return Sha256.of(canonical(argumentsByName));
+    return Digests.ofJson(canonical(argumentsByName));
   }
 
   static String canonical(Map<String, @Nullable Object> argumentsByName) {

@@ -2,16 +2,13 @@ package dev.agentresilience.effect;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.store.StoredJson;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.json.JsonWriteFeature;
-import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.json.JsonMapper;
 
 /**
  * An effect as it is stored. Times are milliseconds since the store created the record, so that the
@@ -34,13 +31,6 @@ final class EffectRecord {
   private static final int MAX_HOLDERS = 32;
 
   private static final int VERSION = 1;
-
-  // Escaping keeps lone surrogates whole on their way through a store's UTF-8.
-  private static final JsonMapper JSON =
-      JsonMapper.builder()
-          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
-          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .build();
 
   enum State {
     RUNNING,
@@ -99,18 +89,14 @@ final class EffectRecord {
 
   /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
   static @Nullable EffectRecord read(String json) {
-    try {
-      EffectRecord record = JSON.readValue(json, EffectRecord.class);
-      return record != null && record.v == VERSION && record.state != null && record.senders != null
-          ? record
-          : null;
-    } catch (JacksonException unreadable) {
-      return null;
-    }
+    EffectRecord record = StoredJson.read(json, EffectRecord.class);
+    return record != null && record.v == VERSION && record.state != null && record.senders != null
+        ? record
+        : null;
   }
 
   String toJson() {
-    return JSON.writeValueAsString(this);
+    return StoredJson.write(this);
   }
 
   boolean isSettled() {

@@ -46,9 +46,7 @@ public final class HeldEffects {
     CompletableFuture.allOf(
             page.stream().map(stored -> check(stored, storeNow)).toArray(CompletableFuture[]::new))
         .join();
-    return page.size() < PAGE
-        ? null
-        : new Cursor(page.get(PAGE - 1).dueAt(), page.get(PAGE - 1).id());
+    return page.size() < PAGE ? null : Cursor.after(page.get(PAGE - 1));
   }
 
   private CompletableFuture<?> check(StoredRecord stored, long storeNow) {

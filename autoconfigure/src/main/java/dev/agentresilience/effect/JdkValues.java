@@ -1,5 +1,6 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.store.Digests;
 import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -46,7 +47,7 @@ final class JdkValues {
   @SuppressWarnings("JavaUtilDate") // Applications still pass them.
   static @Nullable Spelled spell(Object value) {
     if (value instanceof byte[] bytes) {
-      return new Spelled("bytes", Sha256.of(bytes));
+      return new Spelled("bytes", Digests.ofBytes(bytes));
     }
     if (!DataClass.isJdk(value.getClass())) {
       return null;
@@ -75,7 +76,7 @@ final class JdkValues {
     if (value instanceof ByteBuffer buffer) {
       byte[] bytes = new byte[buffer.remaining()];
       buffer.duplicate().get(bytes);
-      return new Spelled("ByteBuffer", Sha256.of(bytes));
+      return new Spelled("ByteBuffer", Digests.ofBytes(bytes));
     }
     return null;
   }

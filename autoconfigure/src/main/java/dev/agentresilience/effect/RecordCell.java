@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Replies;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Turns;
 import dev.agentresilience.time.Timekeeper;
@@ -19,7 +20,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -151,7 +151,7 @@ final class RecordCell {
   }
 
   private static boolean mayHaveArrived(Throwable failure) {
-    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    Throwable cause = Replies.unwrap(failure);
     return !(cause instanceof StoreUnavailableException unavailable) || unavailable.sent();
   }
 
@@ -166,9 +166,7 @@ final class RecordCell {
     String revision = UUID.randomUUID().toString();
     Listing listing = listing(next, now);
     Write write = new Write(revision, json, listing, listing == null ? retention : null);
-    return stored == null
-        ? store.putIfAbsent(key, write)
-        : store.compareAndSet(key, stored.revision(), write);
+    return store.putOver(key, stored, write);
   }
 
   /** Null for a record that expires. */
@@ -183,11 +181,7 @@ final class RecordCell {
     long due =
         record.owner == null && since != null ? Math.min(since, now.latest()) : record.leaseUntil;
     return new Listing(
-        EffectRecord.UNSETTLED, groupOf(record.scope), Duration.ofMillis(due - now.latest()));
-  }
-
-  static @Nullable String groupOf(@Nullable String scope) {
-    return scope == null ? null : Digests.id(scope);
+        EffectRecord.UNSETTLED, Pages.groupOf(record.scope), Duration.ofMillis(due - now.latest()));
   }
 
   private Reply saw(Reply reply, @Nullable EffectRecord sent, long sentNanos) {

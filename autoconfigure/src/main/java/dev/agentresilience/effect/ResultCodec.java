@@ -2,6 +2,7 @@ package dev.agentresilience.effect;
 
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import dev.agentresilience.effect.CanonicalJson.Detail;
+import dev.agentresilience.store.Digests;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
@@ -42,7 +43,7 @@ public final class ResultCodec {
 
   private final Map<Class<?>, ResultAdapter> adapters = new HashMap<>();
 
-  public ResultCodec() {
+  ResultCodec() {
     this(List.of());
   }
 
@@ -85,7 +86,7 @@ public final class ResultCodec {
    *
    * @throws UnfitResultException if the value does not fit the type
    */
-  public String writeGiven(@Nullable Object value, ResolvableType declared) {
+  String writeGiven(@Nullable Object value, ResolvableType declared) {
     try {
       ResultAdapter adapter = adapters.get(declared.toClass());
       Object given =
@@ -146,7 +147,7 @@ public final class ResultCodec {
     if (value == null) {
       return isVoid(type) ? VOID_CHECK : NULL_CHECK;
     }
-    return Sha256.of(canonical(value, Detail.STATE));
+    return Digests.ofJson(canonical(value, Detail.STATE));
   }
 
   private static String canonical(@Nullable Object value, Detail detail) {

@@ -3,29 +3,27 @@ package dev.agentresilience.effect;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.effect.EffectRecord.State;
+import dev.agentresilience.store.Operators;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Replies;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.StringUtils;
 
 /** Lists unknown outcomes and stores an operator's word on them. */
 final class StoredOutcomes implements Outcomes {
   private static final Log log = LogFactory.getLog(StoredOutcomes.class);
-  private static final int MAX_PAGE = 1_000;
-  private static final int MAX_OPERATOR_LENGTH = 256;
   private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
 
   private final RecordStore store;
@@ -52,26 +50,19 @@ final class StoredOutcomes implements Outcomes {
 
   @Override
   public List<UnknownOutcome> unknown() {
-    return unknown(null, null, MAX_PAGE);
+    return unknown(null, null, Pages.MOST);
   }
 
   @Override
   public List<UnknownOutcome> unknown(
       @Nullable String scope, @Nullable UnknownOutcome after, int limit) {
-    if (limit < 1 || limit > MAX_PAGE) {
-      throw new IllegalArgumentException("The limit must be from 1 to 1,000, not " + limit);
-    }
+    Pages.checkLimit(limit);
     Cursor cursor =
         after == null ? null : new Cursor(after.since().toEpochMilli(), checked(after.id()));
     Query query =
         new Query(
-            EffectRecord.KIND,
-            EffectRecord.UNSETTLED,
-            RecordCell.groupOf(scope),
-            true,
-            cursor,
-            limit);
-    return answer(store.list(query)).stream().map(StoredOutcomes::entry).toList();
+            EffectRecord.KIND, EffectRecord.UNSETTLED, Pages.groupOf(scope), true, cursor, limit);
+    return Replies.await(store.list(query)).stream().map(StoredOutcomes::entry).toList();
   }
 
   /** A record that cannot be read is listed all the same, so that it is not overlooked. */
@@ -108,7 +99,7 @@ final class StoredOutcomes implements Outcomes {
 
   private @Nullable EffectTool toolOf(String id) {
     StoredRecord stored =
-        answer(store.get(new RecordKey(EffectRecord.KIND, checked(id)))).current();
+        Replies.await(store.get(new RecordKey(EffectRecord.KIND, checked(id)))).current();
     if (stored == null) {
       throw noSuchOutcome();
     }
@@ -122,14 +113,12 @@ final class StoredOutcomes implements Outcomes {
 
   private void settle(
       String id, @Nullable EffectTool tool, State outcome, @Nullable String result, String by) {
-    if (!StringUtils.hasText(by) || by.length() > MAX_OPERATOR_LENGTH) {
-      throw new IllegalArgumentException("Say who decided, in 1 to 256 characters");
-    }
+    Operators.checkName(by);
     RecordCell cell =
         new RecordCell(
             store, time, id, tool == null ? defaultRetention : tool.settings().retention());
     RecordCell.View after =
-        answer(
+        Replies.await(
             cell.update(
                 (record, now) -> {
                   requireUnknown(record, now).settle(outcome, result, by);
@@ -167,13 +156,5 @@ final class StoredOutcomes implements Outcomes {
 
   private static IllegalArgumentException noSuchOutcome() {
     return new IllegalArgumentException("There is no outcome with that id");
-  }
-
-  private static <T> T answer(CompletableFuture<T> reply) {
-    try {
-      return reply.join();
-    } catch (CompletionException failed) {
-      throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
-    }
   }
 }

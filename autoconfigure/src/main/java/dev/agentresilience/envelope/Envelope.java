@@ -26,7 +26,7 @@ public record Envelope(List<DomainEnvelope> domains) {
    *
    * @param domains every domain that a tool or a {@code calls} key names
    */
-  public static Envelope of(Map<String, DomainDefinition> domains, List<ToolFacts> tools) {
+  static Envelope of(Map<String, DomainDefinition> domains, List<ToolFacts> tools) {
     Inventory inventory = new Inventory(domains, tools);
     List<Node> nodes = inventory.nodes();
     WorstCases worstCases = new WorstCases(inventory, nodes);

@@ -9,7 +9,7 @@ import java.util.List;
  * @param guardedFallbacks the fallbacks that are tools themselves
  * @param plainFallbacks how many of its fallbacks are ordinary methods
  */
-public record ToolFacts(
+record ToolFacts(
     String name,
     String domain,
     Effect effect,

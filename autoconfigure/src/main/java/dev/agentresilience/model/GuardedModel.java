@@ -29,11 +29,6 @@ public final class GuardedModel {
    */
   public record Tokens(long input, long output) {}
 
-  /** A model with no successor, whose domain has been defined. */
-  public GuardedModel(Engine engine, ChatSettings.Entry entry) {
-    this(engine, entry, Long.MAX_VALUE);
-  }
-
   GuardedModel(Engine engine, ChatSettings.Entry entry, long maxWaitNanos) {
     this.entry = entry;
     this.maxWaitNanos = maxWaitNanos;

@@ -2,11 +2,11 @@ package dev.agentresilience.quota;
 
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.RedisScripts.Script;
+import dev.agentresilience.store.Replies;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ObjLongConsumer;
@@ -116,7 +116,7 @@ final class RedisFleet implements Fleet {
   void failed(Throwable failure) {
     failedAt = Micros.now(time);
     if (!scripts.hasApplicationStopped() && warned.compareAndSet(false, true)) {
-      Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+      Throwable cause = Replies.unwrap(failure);
       log.warn(
           "Quotas are not shared: this process takes 1/"
               + processes

@@ -3,6 +3,7 @@ package dev.agentresilience.springai;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.TaskRun.Diagnosis;
+import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayDeque;
@@ -22,7 +23,6 @@ import org.springframework.ai.chat.messages.UserMessage;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.Generation;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.util.ClassUtils;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -54,7 +54,6 @@ public final class ModelDiagnostician implements Diagnostician, AutoCloseable {
   public ModelDiagnostician(ChatModel model, Timekeeper time) {
     this.model = model;
     this.time = time;
-    ClassLoader application = ClassUtils.getDefaultClassLoader();
     thread =
         new ThreadPoolExecutor(
             0,
@@ -62,12 +61,7 @@ public final class ModelDiagnostician implements Diagnostician, AutoCloseable {
             5,
             TimeUnit.SECONDS,
             new ArrayBlockingQueue<>(MOST_AN_HOUR),
-            job -> {
-              Thread asking = new Thread(null, job, "agent-diagnosis", 0, false);
-              asking.setDaemon(true);
-              asking.setContextClassLoader(application);
-              return asking;
-            });
+            CleanThreads.named("agent-diagnosis-"));
   }
 
   @Override

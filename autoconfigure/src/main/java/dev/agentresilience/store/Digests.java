@@ -1,6 +1,7 @@
 package dev.agentresilience.store;
 
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
@@ -12,7 +13,17 @@ public final class Digests {
 
   /** An id that is fit for a {@link RecordStore.RecordKey}. */
   public static String id(@Nullable String... parts) {
-    return Base64.getUrlEncoder().withoutPadding().encodeToString(sha256(parts));
+    return text(sha256(parts));
+  }
+
+  /** The plain SHA-256 of bytes, in the form of an id. */
+  public static String ofBytes(byte[] bytes) {
+    return text(start("SHA-256").digest(bytes));
+  }
+
+  /** The plain SHA-256 of JSON as UTF-8, in the form of an id. */
+  public static String ofJson(String json) {
+    return ofBytes(json.getBytes(StandardCharsets.UTF_8));
   }
 
   /**
@@ -20,17 +31,26 @@ public final class Digests {
    * UTF-16, because an encoder would turn all lone surrogates into the same byte.
    */
   public static byte[] sha256(@Nullable String... parts) {
+    MessageDigest digest = start("SHA-256");
+    for (String part : parts) {
+      String text = part == null ? "" : part;
+      ByteBuffer bytes = ByteBuffer.allocate(Integer.BYTES + Character.BYTES * text.length());
+      bytes.putInt(part == null ? -1 : text.length()).asCharBuffer().put(text);
+      digest.update(bytes.rewind());
+    }
+    return digest.digest();
+  }
+
+  static MessageDigest start(String algorithm) {
     try {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      for (String part : parts) {
-        String text = part == null ? "" : part;
-        ByteBuffer bytes = ByteBuffer.allocate(Integer.BYTES + Character.BYTES * text.length());
-        bytes.putInt(part == null ? -1 : text.length()).asCharBuffer().put(text);
-        digest.update(bytes.rewind());
-      }
-      return digest.digest();
+      return MessageDigest.getInstance(algorithm);
     } catch (NoSuchAlgorithmException everyJdkHasIt) {
       throw new IllegalStateException(everyJdkHasIt);
     }
+  }
+
+  /** For SHA-256, 43 characters. */
+  private static String text(byte[] digest) {
+    return Base64.getUrlEncoder().withoutPadding().encodeToString(digest);
   }
 }

@@ -17,7 +17,6 @@ final class RecordRules {
   static final Comparator<StoredRecord> LIST_ORDER =
       Comparator.comparingLong(StoredRecord::dueAt).thenComparing(StoredRecord::id);
 
-  private static final int MAX_PAGE = 1_000;
   private static final Pattern WORD = Pattern.compile("[a-z][a-z0-9_-]{0,31}");
   private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
   private static final Pattern REVISION = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
@@ -46,8 +45,8 @@ final class RecordRules {
     if (query.after() != null && !query.after().id().isEmpty()) {
       require(ID, query.after().id(), "id");
     }
-    if (query.limit() < 1 || query.limit() > MAX_PAGE) {
-      throw new IllegalArgumentException("A page holds from 1 to " + MAX_PAGE + " records");
+    if (query.limit() < 1 || query.limit() > Pages.MOST) {
+      throw new IllegalArgumentException("A page holds from 1 to " + Pages.MOST + " records");
     }
   }
 

@@ -26,6 +26,12 @@ public interface RecordStore {
   /** Replaces the record if it exists and has the expected revision. */
   CompletableFuture<Reply> compareAndSet(RecordKey key, String expectedRevision, Write write);
 
+  /** Replaces the record as it was seen, or creates it where none was. */
+  default CompletableFuture<Reply> putOver(
+      RecordKey key, @Nullable StoredRecord seen, Write write) {
+    return seen == null ? putIfAbsent(key, write) : compareAndSet(key, seen.revision(), write);
+  }
+
   /** Removes the record if it exists and has the expected revision. */
   CompletableFuture<Reply> compareAndDelete(RecordKey key, String expectedRevision);
 
@@ -94,5 +100,9 @@ public interface RecordStore {
       int limit) {}
 
   /** A position in a list. */
-  record Cursor(long dueAt, String id) {}
+  record Cursor(long dueAt, String id) {
+    public static Cursor after(StoredRecord last) {
+      return new Cursor(last.dueAt(), last.id());
+    }
+  }
 }

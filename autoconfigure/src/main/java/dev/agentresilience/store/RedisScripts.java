@@ -3,8 +3,6 @@ package dev.agentresilience.store;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -48,14 +46,9 @@ public interface RedisScripts extends AutoCloseable {
   /** A script, and the SHA-1 by which Redis knows it. */
   record Script(String text, String sha) {
 
-    public static Script of(String text) {
-      try {
-        byte[] digest =
-            MessageDigest.getInstance("SHA-1").digest(text.getBytes(StandardCharsets.UTF_8));
-        return new Script(text, HexFormat.of().formatHex(digest));
-      } catch (NoSuchAlgorithmException impossible) {
-        throw new IllegalStateException(impossible);
-      }
+    static Script of(String text) {
+      byte[] digest = Digests.start("SHA-1").digest(text.getBytes(StandardCharsets.UTF_8));
+      return new Script(text, HexFormat.of().formatHex(digest));
     }
 
     /** Joins resources that lie in the package of the given class. */

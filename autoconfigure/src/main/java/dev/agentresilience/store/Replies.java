@@ -2,8 +2,9 @@ package dev.agentresilience.store;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
-/** For the callers of a store that may block. */
+/** Takes the wrapper that a future adds off the failures of a store. */
 public final class Replies {
   private Replies() {}
 
@@ -14,5 +15,10 @@ public final class Replies {
     } catch (CompletionException failed) {
       throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
     }
+  }
+
+  /** The failure behind one that a dependent stage was given. */
+  public static @Nullable Throwable unwrap(Throwable failure) {
+    return failure instanceof CompletionException ? failure.getCause() : failure;
   }
 }

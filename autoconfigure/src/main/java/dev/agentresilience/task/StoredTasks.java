@@ -9,6 +9,7 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
@@ -29,7 +30,6 @@ import org.springframework.util.StringUtils;
 final class StoredTasks implements AgentTasks {
   private static final Log log = LogFactory.getLog(StoredTasks.class);
   private static final int MAX_ID = 1_024;
-  private static final int MAX_PAGE = 1_000;
   private static final boolean HAS_TRANSACTIONS =
       ClassUtils.isPresent(
           "org.springframework.transaction.support.TransactionSynchronizationManager",
@@ -132,7 +132,7 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public List<TaskRun> deadLetters() {
-    return deadLetters(null, null, MAX_PAGE);
+    return deadLetters(null, null, Pages.MOST);
   }
 
   @Override
@@ -142,7 +142,7 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public List<TaskRun> archive() {
-    return archive(null, null, MAX_PAGE);
+    return archive(null, null, Pages.MOST);
   }
 
   @Override
@@ -153,10 +153,8 @@ final class StoredTasks implements AgentTasks {
   /** Reads on past records of a newer version, so that only the last page is short. */
   private List<TaskRun> page(
       String list, @Nullable String scope, @Nullable TaskRun after, int limit) {
-    if (limit < 1 || limit > MAX_PAGE) {
-      throw new IllegalArgumentException("The limit must be from 1 to 1,000, not " + limit);
-    }
-    String group = list.equals(TaskRecords.ARCHIVE) ? TaskRecords.groupOf(scope) : null;
+    Pages.checkLimit(limit);
+    String group = list.equals(TaskRecords.ARCHIVE) ? Pages.groupOf(scope) : null;
     return records
         .scan(list, group, after == null ? null : positionOf(after), TaskRecords.PAGE)
         .<TaskRun>flatMap(StoredRun::ifReadable)

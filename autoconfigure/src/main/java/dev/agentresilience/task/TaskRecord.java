@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.TaskRun.FailedAttempt;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.store.StoredJson;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
 @JsonInclude(JsonInclude.Include.NON_NULL)
 final class TaskRecord {
+  private static final int VERSION = 1;
   private static final int MAX_FAILURES = 100;
   private static final int MAX_ERROR = 1_000;
 
@@ -48,7 +50,7 @@ final class TaskRecord {
 
   static TaskRecord of(String task, String id, @Nullable String scope, @Nullable String payload) {
     TaskRecord record = new TaskRecord();
-    record.v = StoredJson.VERSION;
+    record.v = VERSION;
     record.task = task;
     record.id = id;
     record.scope = scope;
@@ -59,7 +61,7 @@ final class TaskRecord {
   /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
   static @Nullable TaskRecord read(String json) {
     TaskRecord record = StoredJson.read(json, TaskRecord.class);
-    return record != null && record.v == StoredJson.VERSION && record.isWhole() ? record : null;
+    return record != null && record.v == VERSION && record.isWhole() ? record : null;
   }
 
   private boolean isWhole() {

@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import static dev.agentresilience.store.Replies.await;
 
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Listing;
@@ -11,6 +12,7 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.StoredJson;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -51,10 +53,6 @@ final class TaskRecords {
 
   static RecordKey keyOfStored(String storedId) {
     return new RecordKey(KIND, storedId);
-  }
-
-  static @Nullable String groupOf(@Nullable String scope) {
-    return scope == null ? null : Digests.id(scope);
   }
 
   /** Null where there is none, or it cannot be read. */
@@ -101,8 +99,7 @@ final class TaskRecords {
   }
 
   static Cursor after(List<StoredRecord> page) {
-    StoredRecord last = page.get(page.size() - 1);
-    return new Cursor(last.dueAt(), last.id());
+    return Cursor.after(page.get(page.size() - 1));
   }
 
   /**
@@ -117,7 +114,7 @@ final class TaskRecords {
           case NEEDS_APPROVAL -> new Listing(PARKED, null, span);
           case DEAD ->
               record.archived
-                  ? new Listing(ARCHIVE, groupOf(record.scope), span)
+                  ? new Listing(ARCHIVE, Pages.groupOf(record.scope), span)
                   : new Listing(DEAD, Task.keyOf(record.task), span);
           case DONE -> null;
         };

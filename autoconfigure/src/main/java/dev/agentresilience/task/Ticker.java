@@ -6,6 +6,7 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.StoredJson;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * whoever finds it noted stores the run, so a crash in between loses nothing.
  */
 final class Ticker {
+  private static final int VERSION = 1;
+
   /** Bounds the drift between two clocks, and the wait for a crashed process's tick. */
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
 
@@ -62,7 +65,7 @@ final class Ticker {
           .thenCompose(this::advance);
     }
     Ticks ticks = StoredJson.read(stored.json(), Ticks.class);
-    if (ticks == null || ticks.v() != StoredJson.VERSION) {
+    if (ticks == null || ticks.v() != VERSION) {
       return completedFuture(LONGEST_WAIT);
     }
     String run = ticks.run();
@@ -118,7 +121,7 @@ final class Ticker {
   }
 
   private static Write write(String schedule, long until, @Nullable String run, boolean owed) {
-    Ticks ticks = new Ticks(StoredJson.VERSION, schedule, until, run, owed);
+    Ticks ticks = new Ticks(VERSION, schedule, until, run, owed);
     return new Write(TaskRecords.newRevision(), StoredJson.write(ticks), null, null);
   }
 }

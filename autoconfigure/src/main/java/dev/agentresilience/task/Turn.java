@@ -7,22 +7,21 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.StoredJson;
 
 /**
  * Names the run of a scheduled task that started last. Ticks cannot meet, but a replayed or a
  * submitted run could meet one. The turn ends with that run's lease, so nobody gives it back.
  */
 record Turn(int v, String run) {
+  private static final int VERSION = 1;
 
   /** The run must be claimed already, so that whoever comes next finds it running. */
   static boolean take(TaskRecords records, Task task, String runId) {
     RecordKey key = new RecordKey("task-turn", task.key);
     Write mine =
         new Write(
-            TaskRecords.newRevision(),
-            StoredJson.write(new Turn(StoredJson.VERSION, runId)),
-            null,
-            null);
+            TaskRecords.newRevision(), StoredJson.write(new Turn(VERSION, runId)), null, null);
     Reply reply = await(records.store.putIfAbsent(key, mine));
     StoredRecord stored = reply.current();
     if (reply.written() || stored == null) {
@@ -30,7 +29,7 @@ record Turn(int v, String run) {
     }
     Turn last = StoredJson.read(stored.json(), Turn.class);
     return last != null
-        && last.v == StoredJson.VERSION
+        && last.v == VERSION
         && (runId.equals(last.run) || !isRunning(await(records.get(last.run))))
         && await(records.store.compareAndSet(key, stored.revision(), mine)).written();
   }

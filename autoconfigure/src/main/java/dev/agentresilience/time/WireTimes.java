@@ -84,7 +84,7 @@ public final class WireTimes {
    *
    * @param now places a two-digit year: one over 50 years ahead lies in the past
    */
-  public static @Nullable Instant httpDate(@Nullable String text, Instant now) {
+  static @Nullable Instant httpDate(@Nullable String text, Instant now) {
     String value = stripped(text);
     Matcher date = DAY_FIRST.matcher(value);
     if (!date.matches() && !date.usePattern(ASCTIME).matches()) {
@@ -113,7 +113,7 @@ public final class WireTimes {
   }
 
   /** An RFC 3339 instant: {@code 2026-11-05T12:00:01Z}. */
-  public static @Nullable Instant rfc3339(@Nullable String text) {
+  static @Nullable Instant rfc3339(@Nullable String text) {
     String value = stripped(text);
     if (value.indexOf(':') < 0) {
       return null; // Spares a missing header the cost of an exception.

@@ -1,4 +1,4 @@
-package dev.agentresilience.task;
+package dev.agentresilience.store;
 
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -6,25 +6,25 @@ import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The JSON of this package's records. */
-final class StoredJson {
-  static final int VERSION = 1;
-
-  // Escaping keeps lone surrogates whole on their way through a store's UTF-8.
+/** The JSON of stored records. Each kind of record has a format version, and checks it itself. */
+public final class StoredJson {
   private static final JsonMapper JSON =
       JsonMapper.builder()
+          // Keeps lone surrogates whole on their way through a store's UTF-8.
           .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+          // Keeps every digit of an amount that waits for approval.
+          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
           .build();
 
   private StoredJson() {}
 
-  static String write(Object record) {
+  public static String write(Object record) {
     return JSON.writeValueAsString(record);
   }
 
   /** Null where the text is not of this type. */
-  static <T> @Nullable T read(String json, Class<T> type) {
+  public static <T> @Nullable T read(String json, Class<T> type) {
     try {
       return JSON.readValue(json, type);
     } catch (JacksonException unreadable) {
