@@ -2,7 +2,6 @@ package dev.agentresilience.tool;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.AgentTool;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.DomainDefinition;
 import dev.agentresilience.call.DomainNames;
@@ -11,8 +10,6 @@ import dev.agentresilience.call.Tool;
 import dev.agentresilience.call.ToolSpec;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -29,11 +26,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.MethodIntrospector;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** The application's tools, each read once. */
 public final class ToolCatalog {
@@ -97,10 +90,11 @@ public final class ToolCatalog {
       }
       Class<?> beanClass = ClassUtils.getUserClass(type);
       Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
-      for (Method method : toolsOf(beanClass)) {
+      for (Method method : ToolMethods.of(beanClass)) {
         Report report =
             new Report(
-                "Bean '" + name + "', method " + describe(beanClass, method), new ArrayList<>());
+                "Bean '" + name + "', method " + ToolMethods.describe(beanClass, method),
+                new ArrayList<>());
         interception.check(method, beanClass, bean, report);
         Entry entry = entry(new Source(beanClass, method));
         entry.mistakes().forEach(mistake -> report.add(mistake.cause(), mistake.fix()));
@@ -109,32 +103,6 @@ public final class ToolCatalog {
       }
     }
     return List.copyOf(mistakes);
-  }
-
-  private static List<Method> toolsOf(Class<?> beanClass) {
-    if (!AnnotationUtils.isCandidateClass(beanClass, AgentTool.class)) {
-      return List.of();
-    }
-    Stream<Class<?>> types =
-        Interception.hasOnlyInterfaces(beanClass)
-            ? Arrays.stream(beanClass.getInterfaces())
-            : Stream.of(beanClass);
-    try {
-      return types
-          .flatMap(
-              type ->
-                  MethodIntrospector.selectMethods(
-                      type,
-                      (ReflectionUtils.MethodFilter)
-                          method -> AnnotatedElementUtils.hasAnnotation(method, AgentTool.class))
-                      .stream())
-          .distinct()
-          .sorted(Comparator.comparing(Method::toString))
-          .toList();
-    } catch (IllegalStateException | LinkageError needsAbsentLibrary) {
-      // Spring cannot proxy a class whose methods it cannot list, so this one has no tools.
-      return List.of();
-    }
   }
 
   private static void checkName(Entry entry, Map<String, String> whereByName, Report report) {
@@ -155,7 +123,8 @@ public final class ToolCatalog {
     Class<?> beanClass = ClassUtils.getUserClass(targetClass);
     Entry entry = entry(new Source(beanClass, method));
     Report report =
-        new Report("Method " + describe(beanClass, method), new ArrayList<>(earlierMistakes));
+        new Report(
+            "Method " + ToolMethods.describe(beanClass, method), new ArrayList<>(earlierMistakes));
     report.mistakes().addAll(entry.mistakes());
     checkName(entry, whereByName, report);
     if (!report.mistakes().isEmpty()) {
@@ -170,7 +139,9 @@ public final class ToolCatalog {
       return known;
     }
     Report report =
-        new Report("Method " + describe(source.beanClass(), source.method()), new ArrayList<>());
+        new Report(
+            "Method " + ToolMethods.describe(source.beanClass(), source.method()),
+            new ArrayList<>());
     ToolReader reader = new ToolReader(source.beanClass(), source.method());
     Declaration declared = reader.read(report);
     if (!reader.hasOwnDomain()) {
@@ -271,16 +242,5 @@ public final class ToolCatalog {
             .filter(Companion::isTool)
             .map(fallback -> new ToolReader(source.beanClass(), fallback.method()).name())
             .toList());
-  }
-
-  private static String describe(Class<?> beanClass, Method method) {
-    Class<?> shown =
-        Interception.hasOnlyInterfaces(beanClass) ? method.getDeclaringClass() : beanClass;
-    return shown.getName()
-        + "."
-        + method.getName()
-        + Arrays.stream(method.getParameterTypes())
-            .map(Class::getSimpleName)
-            .collect(Collectors.joining(", ", "(", ")"));
   }
 }
