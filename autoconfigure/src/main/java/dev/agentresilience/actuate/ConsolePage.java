@@ -1,11 +1,9 @@
 package dev.agentresilience.actuate;
 
+import dev.agentresilience.store.Digests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.Base64;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.MimeType;
 
@@ -37,13 +35,10 @@ final class ConsolePage {
     }
   }
 
+  /** In the standard alphabet of Base64, which every browser takes. */
   private static String hash(String text) {
-    try {
-      byte[] digest =
-          MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
-      return "sha256-" + Base64.getEncoder().encodeToString(digest);
-    } catch (NoSuchAlgorithmException everyJdkHasIt) {
-      throw new IllegalStateException(everyJdkHasIt);
-    }
+    return "sha256-"
+        + Digests.ofBytes(text.getBytes(StandardCharsets.UTF_8)).replace('-', '+').replace('_', '/')
+        + "=";
   }
 }

@@ -5,6 +5,7 @@ import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.envelope.DomainEnvelope;
 import dev.agentresilience.envelope.Envelope;
+import dev.agentresilience.store.Operators;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stores;
 import java.security.Principal;
@@ -33,7 +34,6 @@ public final class ResilienceEndpoint {
   public static final String ID = "agentresilience";
 
   private static final Log log = LogFactory.getLog(ResilienceEndpoint.class);
-  private static final int MAX_NAME = 256;
 
   private final Engine engine;
   private final Supplier<Envelope> envelope;
@@ -178,9 +178,7 @@ public final class ResilienceEndpoint {
   private static String operator(SecurityContext security, @Nullable String by, String unnamed) {
     Principal user = security.getPrincipal();
     String who = user != null ? user.getName() : StringUtils.hasText(by) ? by : unnamed;
-    if (who.length() > MAX_NAME) {
-      throw new IllegalArgumentException("A name has at most " + MAX_NAME + " characters");
-    }
+    Operators.checkName(who);
     return who;
   }
 

@@ -1,4 +1,4 @@
-/** The health indicator and the endpoint. */
+/** The health indicator, the endpoint and its console. */
 @NullMarked
 package dev.agentresilience.actuate;
 

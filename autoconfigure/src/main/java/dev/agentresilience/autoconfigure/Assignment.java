@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import static dev.agentresilience.call.DomainNames.canonical;
+import static dev.agentresilience.store.DomainNames.canonical;
 
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.model.ChatSettings.Entry;
+import dev.agentresilience.store.DomainNames;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

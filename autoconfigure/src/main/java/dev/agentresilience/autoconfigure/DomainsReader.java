@@ -3,9 +3,9 @@ package dev.agentresilience.autoconfigure;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.envelope.CallOrder;
 import dev.agentresilience.model.ChatSettings;
+import dev.agentresilience.store.DomainNames;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.langchain4j.ModelProxies;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.model.GuardedModel;
+import dev.agentresilience.store.DomainNames;
 import java.time.Duration;
 import java.util.List;
 import org.springframework.beans.factory.config.BeanPostProcessor;

@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import static dev.agentresilience.call.DomainNames.canonical;
+import static dev.agentresilience.store.DomainNames.canonical;
 
 import dev.agentresilience.tool.Mistake;
 import java.util.ArrayList;

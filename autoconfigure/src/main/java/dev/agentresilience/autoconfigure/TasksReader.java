@@ -6,7 +6,7 @@ import static dev.agentresilience.autoconfigure.Syntax.count;
 import static dev.agentresilience.autoconfigure.Syntax.decimal;
 import static dev.agentresilience.autoconfigure.Syntax.duration;
 import static dev.agentresilience.autoconfigure.Syntax.fraction;
-import static dev.agentresilience.call.DomainNames.canonical;
+import static dev.agentresilience.store.DomainNames.canonical;
 
 import dev.agentresilience.autoconfigure.Keys.Bounds;
 import dev.agentresilience.task.Schedule;

@@ -8,6 +8,7 @@ import dev.agentresilience.domain.Policies;
 import dev.agentresilience.domain.Retries;
 import dev.agentresilience.domain.RetryBudget;
 import dev.agentresilience.quota.Quota;
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
 import java.util.List;
 import java.util.Map;

@@ -10,6 +10,7 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.run.RecentRuns;
 import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;

@@ -3,6 +3,7 @@ package dev.agentresilience.domain;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.RecordKey;
@@ -48,7 +49,7 @@ final class FleetBreaker {
     this.breaker = breaker;
     this.store = store;
     this.time = time;
-    key = new RecordKey("breaker", Digests.id(domain));
+    key = new RecordKey("breaker", Digests.id(DomainNames.canonical(domain)));
     openFor = settings.breaker().openFor();
     probeLease = openFor.plus(settings.timeout().attempt());
   }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.domain.DomainSettings.RetrySettings;
+import dev.agentresilience.store.DomainNames;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

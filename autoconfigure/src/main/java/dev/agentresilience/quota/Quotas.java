@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -42,7 +43,8 @@ public final class Quotas implements AutoCloseable {
 
   /** The quota of a domain. Asked again for the same name, it returns the first. */
   public Quota create(String domain, QuotaSettings settings) {
-    Quota quota = quotas.computeIfAbsent(domain, name -> build(name, settings));
+    Quota quota =
+        quotas.computeIfAbsent(DomainNames.canonical(domain), unseen -> build(domain, settings));
     if (fleet != null) {
       fleet.start();
     }

@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.RedisScripts.Script;
 import dev.agentresilience.store.Replies;
@@ -106,7 +107,11 @@ final class RedisFleet implements Fleet {
     scripts.run(
         FLEET,
         keys,
-        List.of(process, Long.toString(COUNTED_FOR.toMillis()), domain, Long.toString(millis)));
+        List.of(
+            process,
+            Long.toString(COUNTED_FOR.toMillis()),
+            DomainNames.canonical(domain),
+            Long.toString(millis)));
   }
 
   boolean isReachable() {

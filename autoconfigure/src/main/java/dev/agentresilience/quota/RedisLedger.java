@@ -5,6 +5,7 @@ import dev.agentresilience.quota.Decision.Refusal;
 import dev.agentresilience.quota.Exchange.Correction;
 import dev.agentresilience.quota.Exchange.Demand;
 import dev.agentresilience.quota.Exchange.Stamp;
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.RedisScripts.Script;
 import dev.agentresilience.time.Timekeeper;
@@ -58,7 +59,7 @@ final class RedisLedger {
     String key =
         scripts.keyPrefix()
             + ":quota:v1:{"
-            + URLEncoder.encode(domain, StandardCharsets.UTF_8)
+            + URLEncoder.encode(DomainNames.canonical(domain), StandardCharsets.UTF_8)
             + "}";
     this.keys = List.of(key);
     StringJoiner names = array();

@@ -1,9 +1,9 @@
 package dev.agentresilience.task;
 
 import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.DomainNames;
 import org.jspecify.annotations.Nullable;
 
 /** A task that this process can run. */

@@ -2,9 +2,9 @@ package dev.agentresilience.task;
 
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.store.DomainNames;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;

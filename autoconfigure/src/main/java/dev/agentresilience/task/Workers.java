@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -16,7 +17,6 @@ import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** A bounded number of threads that serve the tasks in turn, and exist only while runs are due. */
 final class Workers {
@@ -58,11 +58,8 @@ final class Workers {
     threads = pool("agent-task-", settings.workers());
   }
 
-  /** Its threads may be made on one of the store's, so they are given the application's loader. */
   static ThreadPoolExecutor pool(String name, int size) {
-    ClassLoader application = Thread.currentThread().getContextClassLoader();
-    CustomizableThreadFactory factory = new CustomizableThreadFactory(name);
-    factory.setDaemon(true);
+
     ThreadPoolExecutor pool =
         new ThreadPoolExecutor(
             size,
@@ -70,11 +67,7 @@ final class Workers {
             5,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
-            work -> {
-              Thread thread = factory.newThread(work);
-              thread.setContextClassLoader(application);
-              return thread;
-            },
+            CleanThreads.named(name),
             new ThreadPoolExecutor.DiscardPolicy());
     pool.allowCoreThreadTimeOut(true);
     return pool;

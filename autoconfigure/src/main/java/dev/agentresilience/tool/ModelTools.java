@@ -1,11 +1,11 @@
 package dev.agentresilience.tool;
 
 import dev.agentresilience.call.Conversation;
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.call.Work;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.store.DomainNames;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.Tool;
 import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.store.DomainNames;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -282,7 +282,7 @@ async function refresh() {
 }
 
 async function poll() {
-  if (!document.hidden) await refresh();
+  if (!live || !document.hidden) await refresh();
   setTimeout(poll, POLL_MILLIS);
 }
 

@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
 import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.call.DomainNames;
 import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.domain.DomainSettings.Isolation;
 import dev.agentresilience.domain.DomainSettings.TimeoutSettings;
@@ -20,6 +19,7 @@ import dev.agentresilience.effect.EffectSettings;
 import dev.agentresilience.quota.QuotaSettings;
 import dev.agentresilience.quota.Rate;
 import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreSettings;
 import java.io.IOException;
 import java.time.Duration;

@@ -25,12 +25,12 @@ class FleetBreakerTest {
   private List<Breaker> fleet(RecordStore shared) {
     DomainSettings settings =
         TestSettings.domain("breaker.consecutive-failures=1", "breaker.shared=true").calls();
-    return Stream.generate(
-            () ->
+    return Stream.of("my-service", "myService", "MYSERVICE")
+        .map(
+            spelling ->
                 new PolicyRegistry(time, () -> 0, new SimpleMeterRegistry(), shared)
-                    .create("service", settings)
+                    .create(spelling, settings)
                     .breaker())
-        .limit(3)
         .toList();
   }
 

@@ -297,4 +297,12 @@ class RedisQuotaTest extends QuotaContract {
     admitted(quota, 10_000_000);
     assertThat(jedis.hlen(domainKey())).isEqualTo(4);
   }
+
+  @Test
+  void processesThatSpellADomainDifferentlyShareItsQuota() {
+    Quota inYaml = process().create("claude-small", Settings.requests("1/m").build());
+    Quota inVariable = process().create("CLAUDESMALL", Settings.requests("1/m").build());
+    admit(inYaml, 1);
+    assertThat(rejection(inVariable.acquire(0, 0)).reason()).isEqualTo(RejectionReason.QUOTA);
+  }
 }

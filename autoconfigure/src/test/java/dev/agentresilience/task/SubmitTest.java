@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -230,5 +231,21 @@ class SubmitTest {
     tenant.set("other");
     assertThatThrownBy(() -> tasks.submit("nightly", "n-1", null))
         .isInstanceOf(IdempotencyConflictException.class);
+  }
+
+  @Test
+  void aWorkerInheritsNothingFromTheThreadThatStartedIt() {
+    InheritableThreadLocal<String> user = new InheritableThreadLocal<>();
+    AtomicReference<String> seen = new AtomicReference<>("no run");
+    user.set("ada");
+    try {
+      App app = site.app(Jobs.class).start();
+      app.get(Jobs.class).body(() -> seen.getAndSet(user.get()));
+      app.get(AgentTasks.class).submit("nightly", "n-1", null);
+      site.await("n-1", DONE, 1);
+    } finally {
+      user.remove();
+    }
+    assertThat(seen).hasNullValue();
   }
 }

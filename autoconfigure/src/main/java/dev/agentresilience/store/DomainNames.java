@@ -1,6 +1,6 @@
-package dev.agentresilience.call;
+package dev.agentresilience.store;
 
-/** How the names of domains are compared. */
+/** How the names of domains are compared, and what processes share them by. */
 public final class DomainNames {
 
   private DomainNames() {}
