@@ -161,7 +161,7 @@ function drawInbox(lists) {
 // Domains and tasks
 
 function gauge(label, text, values, ceiling, tone = '') {
-  const [width, height] = [130, 22];
+  const [width, height] = [100, 22];
   const top = Math.max(1, ceiling, ...values);
   const x = index => width - (values.length - 1 - index) * width / live.samplesKept;
   const points = values.map((value, index) => `${x(index)},${height - 1 - value / top * (height - 2)}`).join(' ');
@@ -180,12 +180,13 @@ function drawDomains([domains, histories, pauses]) {
         now.quota.cooldown !== 'PT0S' && el('span.badge.warn', 'cooling down'),
         el('span.actions', pauseSwitch('domains', name, pauses[name],
           'Every process rejects its calls or falls back, and its tasks wait. Running attempts finish.'))),
-      gauge('breaker', el(isOpen(now) ? 'span.badge.bad' : 'span.badge.good', breaker), series(state => +isOpen(state)), 1, '.bad'),
+      gauge('breaker', el(isOpen(now) ? 'span.badge.bad' : 'span.badge.good', breaker), series(state => +isOpen(state)), 1,
+        series(isOpen).includes(true) ? '.bad' : ''),
       gauge('retry budget', number(now.retryBudget), series(state => state.retryBudget), 0),
       gauge('free permits', number(now.permitsAvailable), series(state => state.permitsAvailable), 0),
       gauge('queue', number(now.queued + now.quota.queued), series(state => state.queued + state.quota.queued), 0),
       now.quota.limits.map((limit, index) =>
-        gauge(`${limit.dimension} in ${period(limit.period)}`, `${number(limit.used)} / ${number(limit.limit)}`,
+        gauge(`${limit.dimension}/${period(limit.period)}`, `${number(limit.used)} / ${number(limit.limit)}`,
           series(state => state.quota.limits[index].used), limit.limit)));
   });
 }
@@ -199,7 +200,7 @@ function drawTasks([tasks, pauses]) {
 // Envelope
 
 function drawEnvelope(entries) {
-  const [width, height, gapX, gapY] = [270, 66, 44, 10];
+  const [width, height, gapX, gapY] = [264, 66, 40, 10];
   const nameOf = entry => entry.domain;
   const callers = name => entries.filter(entry => entry.calls.includes(name));
   const depths = new Map();

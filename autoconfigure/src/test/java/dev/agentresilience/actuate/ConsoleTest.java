@@ -228,7 +228,7 @@ class ConsoleTest {
                 .doesNotContain("running"));
     assertThat(browser.findElements(By.cssSelector(".track .is-failure"))).hasSize(4);
     assertThat(browser.findElements(By.cssSelector(".track .is-fallback"))).hasSize(1);
-    assertThat(text("domains")).contains("requests in 1m", "/ 50");
+    assertThat(text("domains")).contains("requests/1m", "/ 50");
     assertThat(browser.findElements(By.cssSelector(".node.unknown .name")))
         .extracting(WebElement::getText)
         .containsExactlyInAnyOrder("service", "orders");
