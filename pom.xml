@@ -158,6 +158,7 @@
         <configuration>
           <!-- The tests mostly start applications, where the second compiler costs more than it gives. -->
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${test.options}</argLine>
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>
