@@ -39,6 +39,7 @@ public final class OutagePlot {
   private static final int TOP = 250;
   private static final Duration BACKOFF = Duration.ofMillis(200);
 
+  @SuppressWarnings("ArrayRecordComponent") // Lines are never compared.
   private record Line(
       String name,
       String colour,
