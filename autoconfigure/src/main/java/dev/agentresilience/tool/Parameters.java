@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -46,11 +45,12 @@ final class Parameters {
     isMethod = true;
     declared = method.getParameters();
     for (Method source : List.of(annotated, method)) {
-      String[] names =
-          Objects.requireNonNullElse(
-              new DefaultParameterNameDiscoverer().getParameterNames(source), new String[0]);
-      for (int index = 0; index < names.length; index++) {
-        indexByName.putIfAbsent(names[index], index);
+      @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(source);
+      for (int index = 0; names != null && index < names.length; index++) {
+        String name = names[index];
+        if (name != null) {
+          indexByName.putIfAbsent(name, index);
+        }
       }
     }
     declaredNames = List.copyOf(indexByName.keySet());
