@@ -169,8 +169,11 @@ class RedisOutageTest {
     awaitHealth(app, Status.UP);
     Trap trap = ledger.trap("order", Point.BEFORE_STORE);
     CompletableFuture<Answer> charge =
+        // Not the common pool, which on two cores has one thread, and also ends child processes'
+        // futures.
         CompletableFuture.supplyAsync(
-            () -> Answer.of(() -> app.get(Payments.class).charge("order")));
+            () -> Answer.of(() -> app.get(Payments.class).charge("order")),
+            work -> new Thread(work).start());
     SOON.until(trap.reached()::isDone);
 
     redis.freeze();
