@@ -27,34 +27,6 @@ public record ToolSpec(
     @Nullable CallersTransaction transaction,
     boolean hasApproval) {
 
-  /** A tool that never needs approval. */
-  public ToolSpec(
-      String name,
-      String domain,
-      Effect effect,
-      Style style,
-      ResolvableType resultType,
-      boolean hasKey,
-      boolean hasTokens,
-      List<Class<? extends Throwable>> notAppliedOn,
-      List<Fallback> fallbacks,
-      @Nullable Style reconcile,
-      @Nullable CallersTransaction transaction) {
-    this(
-        name,
-        domain,
-        effect,
-        style,
-        resultType,
-        hasKey,
-        hasTokens,
-        notAppliedOn,
-        fallbacks,
-        reconcile,
-        transaction,
-        false);
-  }
-
   /** Work that blocks, is safe to repeat, and has nothing more to it. */
   static ToolSpec plain(String name, String domain) {
     return new ToolSpec(
@@ -68,7 +40,8 @@ public record ToolSpec(
         List.of(),
         List.of(),
         null,
-        null);
+        null,
+        false);
   }
 
   /**

@@ -87,7 +87,8 @@ public final class GuardedModel {
         List.of(),
         List.of(),
         null,
-        null);
+        null,
+        false);
   }
 
   private @Nullable Object run(Tool tool, Tokens tokens, Supplier<?> roundTrip) {

@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.LazyResults;
 import dev.agentresilience.call.TaskRuns;
 import dev.agentresilience.store.DomainNames;
 import java.lang.reflect.Method;
@@ -13,10 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Flow;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -24,7 +22,6 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodIntrospector;
-import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.scheduling.annotation.Async;
@@ -137,11 +134,7 @@ public final class TaskCatalog {
   }
 
   private static boolean returnsEarly(Method method, Class<?> beanClass) {
-    Class<?> result = method.getReturnType();
-    return Future.class.isAssignableFrom(result)
-        || CompletionStage.class.isAssignableFrom(result)
-        || Flow.Publisher.class.isAssignableFrom(result)
-        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null
+    return LazyResults.isAsynchronous(method.getReturnType())
         || KotlinDetector.isSuspendingFunction(method)
         || AnnotatedElementUtils.hasAnnotation(method, Async.class)
         || AnnotatedElementUtils.hasAnnotation(beanClass, Async.class);
