@@ -35,4 +35,12 @@ public final class Chunks {
     }
     return true;
   }
+
+  /**
+   * Says how to end the work at a cancellation or a timeout. Its future cannot be relied on for
+   * that: a client that streams on the calling thread returns it only after the last part.
+   */
+  public void stopBy(Runnable stop) {
+    attempt.stopBy(stop);
+  }
 }

@@ -53,6 +53,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
                 hangUp();
               }
             });
+    chunks.stopBy(() -> answer.cancel(true));
   }
 
   @Override

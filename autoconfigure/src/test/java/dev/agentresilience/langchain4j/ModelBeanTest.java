@@ -15,6 +15,7 @@ import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
 import dev.langchain4j.exception.InternalServerException;
@@ -27,6 +28,7 @@ import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.PartialResponse;
 import dev.langchain4j.model.chat.response.PartialResponseContext;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
+import dev.langchain4j.model.chat.response.StreamingHandle;
 import dev.langchain4j.model.openai.OpenAiChatModel;
 import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
 import java.time.Duration;
@@ -209,6 +211,58 @@ class ModelBeanTest {
         .containsExactly("Hel", "lo");
     assertThat(parts.blockFirst(Duration.ofSeconds(10))).isEqualTo("a");
     await().until(() -> provider.abandoned() == 1);
+  }
+
+  /** LangChain4j's own client also does so, when the response is there before it listens. */
+  static class StreamsOnTheCallingThread implements StreamingChatModel, StreamingHandle {
+    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+
+    @Override
+    public void doChat(ChatRequest request, StreamingChatResponseHandler handler) {
+      handler.onPartialResponse(new PartialResponse("a"), new PartialResponseContext(this));
+      closed.join();
+    }
+
+    @Override
+    public void cancel() {
+      closed.complete(true);
+    }
+
+    @Override
+    public boolean isCancelled() {
+      return closed.isDone();
+    }
+  }
+
+  @Test
+  void aStreamOnTheCallingThreadIsClosedWhenItIsCancelled() {
+    StreamsOnTheCallingThread own = new StreamsOnTheCallingThread();
+    StreamingChatModel model =
+        apps.of().bean(StreamingChatModel.class, own).start().get(StreamingChatModel.class);
+
+    Flux<String> parts = JdkFlowAdapter.flowPublisherToFlux(model.chat("Hi"));
+
+    assertThat(parts.blockFirst(Duration.ofSeconds(10))).isEqualTo("a");
+    assertThat(own.closed).succeedsWithin(10, SECONDS);
+  }
+
+  @Test
+  void aStreamOnTheCallingThreadIsClosedWhenItFallsSilent() {
+    StreamsOnTheCallingThread own = new StreamsOnTheCallingThread();
+    ManualTime time = new ManualTime();
+    Listener silent = listenTo(apps.of().time(time).bean(StreamingChatModel.class, own).start());
+    await().until(() -> silent.parts.contains("a"));
+
+    // The gap's timeout starts only once the listener has returned.
+    await()
+        .until(
+            () -> {
+              time.advance(Duration.ofMinutes(5));
+              return own.isCancelled();
+            });
+
+    assertThatThrownBy(() -> silent.end.get(10, SECONDS))
+        .hasCauseInstanceOf(ToolTimeoutException.class);
   }
 
   @Test
