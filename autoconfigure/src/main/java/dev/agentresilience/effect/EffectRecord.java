@@ -87,6 +87,28 @@ final class EffectRecord {
     return record;
   }
 
+  EffectRecord copy() {
+    EffectRecord copy = new EffectRecord();
+    copy.v = v;
+    copy.state = state;
+    copy.tool = tool;
+    copy.key = key;
+    copy.scope = scope;
+    copy.arguments = arguments;
+    copy.owner = owner;
+    copy.leaseUntil = leaseUntil;
+    copy.senders = new TreeMap<>(senders);
+    copy.quietAt = quietAt;
+    copy.doubtSince = doubtSince;
+    copy.firstSentAt = firstSentAt;
+    copy.repeatable = repeatable;
+    copy.result = result;
+    copy.by = by;
+    copy.holders = holders;
+    copy.keptUntil = keptUntil;
+    return copy;
+  }
+
   /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
   static @Nullable EffectRecord read(String json) {
     EffectRecord record = StoredJson.read(json, EffectRecord.class);

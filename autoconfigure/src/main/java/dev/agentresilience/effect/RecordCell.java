@@ -17,7 +17,6 @@ import dev.agentresilience.store.Turns;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -43,9 +42,21 @@ final class RecordCell {
    * @param record not to be edited; null where there is none or it cannot be read
    */
   record View(
-      @Nullable StoredRecord stored, @Nullable EffectRecord record, long storeNow, long sentNanos) {
+      @Nullable StoredRecord stored,
+      @Nullable EffectRecord record,
+      boolean ownWrite,
+      long storeNow,
+      long sentNanos) {
+    /** Another writer's text may spell the same record differently. */
+    boolean holds(@Nullable String json) {
+      if (stored == null || record == null) {
+        return json == null;
+      }
+      return (ownWrite ? stored.json() : record.toJson()).equals(json);
+    }
+
     @Nullable EffectRecord copyToEdit() {
-      return stored == null ? null : EffectRecord.read(stored.json());
+      return record == null ? null : record.copy();
     }
 
     Moment at(long nanos) {
@@ -63,7 +74,7 @@ final class RecordCell {
   private final RecordKey key;
   private final Duration retention;
   private final Turns turns = new Turns();
-  private volatile View view = new View(null, null, 0, 0);
+  private volatile View view = new View(null, null, false, 0, 0);
   private volatile boolean writeInDoubt;
   private volatile @Nullable String holder;
 
@@ -103,12 +114,11 @@ final class RecordCell {
     if (stored != null && record == null) {
       return completedFuture(from);
     }
-    String before = record == null ? null : record.toJson();
     long sent = time.nanos();
     Moment now = from.at(sent);
     EffectRecord next = withRetention(change, record, now);
     String after = next == null ? null : next.toJson();
-    if (Objects.equals(before, after)) {
+    if (from.holds(after)) {
       return completedFuture(from);
     }
     if (lostRaces == MAX_LOST_RACES) {
@@ -188,7 +198,7 @@ final class RecordCell {
     StoredRecord current = reply.current();
     EffectRecord record =
         current == null ? null : reply.written() ? sent : EffectRecord.read(current.json());
-    view = new View(current, record, reply.now(), sentNanos);
+    view = new View(current, record, reply.written(), reply.now(), sentNanos);
     writeInDoubt = false;
     return reply;
   }

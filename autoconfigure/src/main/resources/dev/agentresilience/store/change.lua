@@ -36,8 +36,8 @@ if state ~= '' then
     0, indexEntry(state, '', dueAt, id), 0, indexEntry(state, group, dueAt, id))
   if expiresAt > 0 then
     redis.call('ZADD', shard.expiry, expiresAt, id)
+    removeSomeExpired(shard)
   end
-  removeSomeExpired(shard)
 elseif expiresAt > 0 then
   redis.call('SET', ownKey, header .. json, 'PX', expiresIn)
 else
