@@ -90,6 +90,11 @@ public final class Conversation {
     return !FrameAccessor.KEY.equals(key) && !OBSERVATION_KEY.equals(key);
   }
 
+  /** Null in a run of its own. */
+  public @Nullable String runId() {
+    return run.id();
+  }
+
   /** Holds a whole blocking conversation on this thread. */
   public <T extends @Nullable Object> T hold(Supplier<T> work) {
     Current.Binding replaced = frame.bind();

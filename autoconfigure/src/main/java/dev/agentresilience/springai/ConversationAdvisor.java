@@ -3,10 +3,12 @@ package dev.agentresilience.springai;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.call.Conversation;
 import dev.agentresilience.tool.ModelTools;
+import java.util.List;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
 import org.springframework.ai.chat.client.ChatClientRequest;
 import org.springframework.ai.chat.client.ChatClientResponse;
+import org.springframework.ai.chat.client.advisor.api.Advisor;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisor;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisorChain;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
@@ -17,21 +19,30 @@ import reactor.core.publisher.Flux;
 /** Puts a {@code ChatClient} call into a run, and its tools under that run's eye. */
 public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
   private final ModelTools tools;
+  private final OfferedTools offered;
 
-  private ConversationAdvisor(ModelTools tools) {
+  private ConversationAdvisor(ModelTools tools, OfferedTools offered) {
     this.tools = tools;
+    this.offered = offered;
   }
 
   /** Adds it to each {@link ChatClient.Builder}. As a bean of its own it could be added twice. */
   public static ChatClientBuilderCustomizer customizer(ModelTools tools) {
-    return builder -> builder.defaultAdvisors(new ConversationAdvisor(tools));
+    OfferedTools offered = new OfferedTools(tools);
+    return builder -> {
+      builder.defaultAdvisors(new ConversationAdvisor(tools, offered));
+      if (tools.hasListed()) {
+        builder.defaultAdvisors(AddedToolsAdvisor.around(offered));
+      }
+    };
   }
 
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
     Conversation conversation =
         Conversation.begin(tools.engine(), request.context().get(AgentRun.ID));
-    return conversation.hold(() -> chain.nextCall(within(conversation, request)));
+    return conversation.hold(
+        () -> chain.nextCall(within(conversation, request, chain.getCallAdvisors())));
   }
 
   @Override
@@ -42,12 +53,16 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
           Conversation conversation =
               Conversation.begin(tools.engine(), request.context().get(AgentRun.ID), subscribers);
           return chain
-              .nextStream(within(conversation, request))
+              .nextStream(within(conversation, request, chain.getStreamAdvisors()))
               .contextWrite(context -> context.putAllMap(conversation.reactorContext()));
         });
   }
 
-  private ChatClientRequest within(Conversation conversation, ChatClientRequest request) {
+  private ChatClientRequest within(
+      Conversation conversation, ChatClientRequest request, List<? extends Advisor> chain) {
+    if (!AddedToolsAdvisor.loopFollows(getOrder(), chain)) {
+      offered.warnOfListed(request.prompt().getOptions());
+    }
     return request
         .mutate()
         .prompt(ConversationCallback.wrapAll(request.prompt(), conversation, tools))

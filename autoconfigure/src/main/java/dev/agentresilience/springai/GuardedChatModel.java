@@ -1,11 +1,14 @@
 package dev.agentresilience.springai;
 
+import dev.agentresilience.call.Conversation;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
 import dev.agentresilience.tool.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
@@ -15,6 +18,7 @@ import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.beans.factory.BeanFactory;
 import reactor.core.publisher.Flux;
 import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * The {@code ChatModel} that an application injects. It sits below {@code ChatClient}'s loop of
@@ -25,16 +29,20 @@ public final class GuardedChatModel implements ChatModel {
   /** In the metadata of a chain's answer: the domain of the model that gave it. */
   static final String DOMAIN = "agent.resilience.domain";
 
+  private static final Log log = LogFactory.getLog(GuardedChatModel.class);
   private static final StackWalker STACK =
       StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
 
   private final ModelChain chain;
   private final ModelTools tools;
+  private final OfferedTools offered;
+  private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
   private final List<ChatLink> links = new ArrayList<>();
 
   public GuardedChatModel(ModelChain chain, BeanFactory beans) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
+    offered = new OfferedTools(tools);
     for (GuardedModel guard : chain.models()) {
       ChatModel bean = beans.getBean(guard.entry().bean(), ChatModel.class);
       links.add(new ChatLink(bean, guard));
@@ -52,8 +60,23 @@ public final class GuardedChatModel implements ChatModel {
 
   @Override
   public ChatResponse call(Prompt prompt) {
+    offered.check(prompt.getOptions());
     ClientCall client = ClientCall.of(prompt);
-    return client == null ? ask(prompt) : client.apply(Context.empty()).resume(() -> ask(prompt));
+    return client == null
+        ? ask(prompt)
+        : conversationOf(client, Context.empty()).resume(() -> ask(prompt));
+  }
+
+  /** An advisor's parameters reach only advisors, so it is not even known whether one was set. */
+  private Conversation conversationOf(ClientCall client, ContextView subscribers) {
+    Conversation conversation = client.apply(subscribers);
+    if (conversation.runId() == null && !warnedOfRunId.getAndSet(true)) {
+      log.warn(
+          "A ChatClient that was made by hand has tools and no open run. It cannot read the advisor"
+              + " parameter AgentRun.ID. If you set that: "
+              + OfferedTools.CONFIGURE);
+    }
+    return conversation;
   }
 
   private ChatResponse ask(Prompt prompt) {
@@ -66,6 +89,7 @@ public final class GuardedChatModel implements ChatModel {
 
   @Override
   public Flux<ChatResponse> stream(Prompt prompt) {
+    offered.check(prompt.getOptions());
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
         links.stream().map(link -> link.stream(promptFor(link, prompt))).toList();
@@ -73,7 +97,8 @@ public final class GuardedChatModel implements ChatModel {
     ClientCall client = ClientCall.of(prompt);
     return client == null
         ? answer
-        : answer.contextWrite(context -> context.putAllMap(client.apply(context).reactorContext()));
+        : answer.contextWrite(
+            context -> context.putAllMap(conversationOf(client, context).reactorContext()));
   }
 
   private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Walk walk) {
@@ -90,7 +115,8 @@ public final class GuardedChatModel implements ChatModel {
   }
 
   private Prompt promptFor(ChatLink link, Prompt prompt) {
-    Prompt own = new Prompt(prompt.getInstructions(), optionsFor(link, prompt.getOptions()));
+    Prompt own =
+        offered.guard(new Prompt(prompt.getInstructions(), optionsFor(link, prompt.getOptions())));
     return links.size() == 1 ? own : link.dialect.inChain(own, link.guard.entry().bean());
   }
 

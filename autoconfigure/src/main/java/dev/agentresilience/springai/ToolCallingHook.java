@@ -5,6 +5,7 @@ import dev.agentresilience.tool.ModelTools;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
@@ -13,20 +14,37 @@ import org.springframework.ai.model.tool.ToolExecutionResult;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.ToolDefinition;
 import org.springframework.ai.tool.resolution.ToolCallbackResolver;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
  * Reaches the tools that {@link ConversationAdvisor} does not see: those of an application's own
- * tool loop, those that a later advisor adds, and those resolved by name.
+ * tool loop, those that a later advisor adds, and those resolved by name. It also sets the {@link
+ * ModelWatch} on each model.
  */
-public final class ToolCallingHook implements BeanPostProcessor {
+public final class ToolCallingHook implements BeanPostProcessor, SmartInitializingSingleton {
   private final ConfigurableListableBeanFactory beans;
   private final Supplier<ModelTools> tools;
+  private final ModelWatch models;
 
   public ToolCallingHook(ConfigurableListableBeanFactory beans, Supplier<ModelTools> tools) {
     this.beans = beans;
     this.tools = tools;
+    models = new ModelWatch(tools);
+  }
+
+  @Override
+  public Object postProcessBeforeInitialization(Object bean, String name) {
+    if (bean instanceof ChatModel model) {
+      models.watch(model, name);
+    }
+    return bean;
+  }
+
+  @Override
+  public void afterSingletonsInstantiated() {
+    models.warnOfUnwatched(beans);
   }
 
   @Override

@@ -61,6 +61,10 @@ public final class ModelTools {
     return engine;
   }
 
+  public boolean hasListed() {
+    return !listed.isEmpty();
+  }
+
   public boolean isListed(String name) {
     return listed(name) != null;
   }
