@@ -4,7 +4,9 @@ import dev.agentresilience.Approvals;
 import dev.agentresilience.store.RecordStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
@@ -42,7 +44,17 @@ public final class ApprovalDesk {
   }
 
   public Ticket ticket(Request request) {
-    return new Ticket(request, validFor, records, milestones, wakeUps);
+    return ticket(request, ConcurrentHashMap.newKeySet());
+  }
+
+  /**
+   * For a call that a task makes again after each decision. Of two identical ones, the first would
+   * use up every approval that the second has asked for, so each gets a request of its own.
+   *
+   * @param taken shared by the calls of the task's attempt, which note their requests in it
+   */
+  public Ticket ticket(Request request, Set<String> taken) {
+    return new Ticket(request, taken, validFor, records, milestones, wakeUps);
   }
 
   public Approvals approvals() {

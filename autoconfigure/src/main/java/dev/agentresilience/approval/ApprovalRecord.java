@@ -43,10 +43,10 @@ final class ApprovalRecord {
 
   private ApprovalRecord() {}
 
-  static ApprovalRecord of(Request request, long now, Duration validFor) {
+  static ApprovalRecord of(Request request, String binding, long now, Duration validFor) {
     ApprovalRecord record = new ApprovalRecord();
     record.v = VERSION;
-    record.id = ApprovalIds.next(request.binding());
+    record.id = ApprovalIds.next(binding);
     record.tool = request.tool();
     record.arguments = request.arguments();
     record.run = request.run();

@@ -41,6 +41,11 @@ public record Request(
     return Digests.id(scope, tool, key, key == null ? run : null, argumentHash);
   }
 
+  /** The binding of a call that so many identical ones have gone before, in a task's attempt. */
+  String bindingAfter(int earlier) {
+    return earlier == 0 ? binding() : Digests.id(binding(), Integer.toString(earlier));
+  }
+
   /** Leaves out the arguments. */
   @Override
   public String toString() {

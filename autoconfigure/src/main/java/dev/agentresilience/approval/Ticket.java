@@ -7,6 +7,7 @@ import dev.agentresilience.Approval.State;
 import dev.agentresilience.store.RecordStore.Reply;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
@@ -22,6 +23,7 @@ public final class Ticket {
 
   private final String token = UUID.randomUUID().toString();
   private final Request request;
+  private final Set<String> taken;
   private final String key;
   private final Duration validFor;
   private final ApprovalRecords records;
@@ -30,6 +32,7 @@ public final class Ticket {
 
   Ticket(
       Request request,
+      Set<String> taken,
       Duration validFor,
       ApprovalRecords records,
       Milestones milestones,
@@ -39,11 +42,27 @@ public final class Ticket {
     this.records = records;
     this.milestones = milestones;
     this.wakeUps = wakeUps;
-    key = request.binding();
+    this.taken = taken;
+    int earlier = 0;
+    while (!taken.add(request.bindingAfter(earlier))) {
+      earlier++;
+    }
+    key = request.bindingAfter(earlier);
   }
 
   /** Uses the approval if there is one, and otherwise joins or makes a request. */
   public CompletableFuture<Answer> ask() {
+    return look()
+        .thenApply(
+            answer -> {
+              if (answer.state() != State.USED) {
+                taken.remove(key);
+              }
+              return answer;
+            });
+  }
+
+  private CompletableFuture<Answer> look() {
     return records.get(key).thenCompose(this::ask);
   }
 
@@ -69,13 +88,13 @@ public final class Ticket {
       return completedFuture(answerOf(record));
     }
     if (record.state == State.PENDING) {
-      return wakeUps.expire(key).thenCompose(expired -> ask());
+      return wakeUps.expire(key).thenCompose(expired -> look());
     }
     return records.setAside(record, now).thenCompose(kept -> requestAnew(seen));
   }
 
   private CompletableFuture<Answer> requestAnew(Reply seen) {
-    ApprovalRecord record = ApprovalRecord.of(request, seen.now(), validFor);
+    ApprovalRecord record = ApprovalRecord.of(request, key, seen.now(), validFor);
     return store(seen, record, () -> milestones.requested(record));
   }
 
@@ -94,6 +113,7 @@ public final class Ticket {
 
   /** Lets another call use the approval, if this one took it. For a call that was not applied. */
   public CompletableFuture<Boolean> giveBack() {
+    taken.remove(key);
     return records
         .update(
             key,

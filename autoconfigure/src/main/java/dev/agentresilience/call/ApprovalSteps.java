@@ -4,11 +4,13 @@ import dev.agentresilience.Approval;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.approval.Request;
 import dev.agentresilience.approval.Ticket;
 import dev.agentresilience.effect.ArgumentHash;
 import dev.agentresilience.effect.ReadableArguments;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +32,12 @@ final class ApprovalSteps {
     }
     Ticket ticket;
     try {
-      ticket = call.engine().approvals.ticket(requestOf(call, scope));
+      Request request = requestOf(call, scope);
+      // An effect that has run is replayed, and so takes no approval from the next call.
+      Set<String> taken =
+          call.run == null || call.tool.effect != null ? null : call.run.approvalsOfTask();
+      ApprovalDesk desk = call.engine().approvals;
+      ticket = taken == null ? desk.ticket(request) : desk.ticket(request, taken);
     } catch (CallRejectedException unfit) {
       return refuse(call, unfit);
     }

@@ -3,6 +3,8 @@ package dev.agentresilience.run;
 import dev.agentresilience.time.Timekeeper;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,7 @@ public final class Run {
   private volatile boolean anyFailure;
   private volatile @Nullable Timeline timeline;
   private volatile @Nullable String task;
+  private volatile @Nullable Set<String> approvalsOfTask;
   private volatile boolean hasModel;
 
   /**
@@ -34,11 +37,18 @@ public final class Run {
     long own = nowNanos + Timekeeper.nanosOf(settings.deadline());
     this.deadline = outer == null ? own : Math.min(own, outer.deadline);
     task = outer == null ? null : outer.task;
+    approvalsOfTask = outer == null ? null : outer.approvalsOfTask;
   }
 
   /** Marks it as a task's, and so the runs that are opened in it. */
   public void belongToTask() {
     task = id;
+    approvalsOfTask = ConcurrentHashMap.newKeySet();
+  }
+
+  /** The approvals that this attempt of a task has used or is asking for; null outside a task. */
+  public @Nullable Set<String> approvalsOfTask() {
+    return approvalsOfTask;
   }
 
   /** The id of the task's run that this one is, or is part of. */
