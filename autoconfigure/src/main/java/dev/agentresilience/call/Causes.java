@@ -1,8 +1,6 @@
 package dev.agentresilience.call;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.Objects;
+import dev.agentresilience.failure.FailureTree;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
@@ -10,16 +8,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads cause chains, which may be long or circular. */
 final class Causes {
-  private static final int MAX_DEPTH = 64;
   private static final int MAX_SUPPRESSED = 16;
 
   private Causes() {}
 
   /** The failure and its causes, outermost first. */
   static Stream<Throwable> of(@Nullable Throwable failure) {
-    return Stream.iterate(failure, Objects::nonNull, cause -> requireNonNull(cause).getCause())
-        .limit(MAX_DEPTH)
-        .map(Objects::requireNonNull);
+    return FailureTree.chainOf(failure).stream();
   }
 
   /** The failure without the wrappers that futures put around it. */
@@ -27,10 +22,10 @@ final class Causes {
     return of(failure).filter(cause -> !isFromFuture(cause)).findFirst().orElse(failure);
   }
 
-  /** An interrupt that a future reports was another thread's. */
+  /** An interrupt that a future or a composite error reports was another thread's. */
   static boolean isInterrupt(Throwable failure) {
     return of(failure)
-        .takeWhile(cause -> !isFromFuture(cause))
+        .takeWhile(cause -> !isFromFuture(cause) && !FailureTree.isComposite(cause))
         .anyMatch(InterruptedException.class::isInstance);
   }
 

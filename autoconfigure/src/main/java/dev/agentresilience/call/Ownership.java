@@ -1,7 +1,11 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.failure.FailureTree;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
@@ -33,20 +37,32 @@ final class Ownership {
     if (!(failure instanceof Throwable thrown)) {
       return notedIn(attempt, failure);
     }
-    for (Throwable cause : Causes.of(thrown).toList()) {
-      Mark noted = notedIn(attempt, cause);
-      if (noted != null) {
-        return noted;
-      }
-      // One instance may be thrown again and again, so an old mark or a sibling's means nothing.
-      Mark loose = withoutParent.get(cause);
-      if (loose != null
-          && loose.atNanos() > attempt.startedNanos()
-          && !loose.domain().equals(attempt.call.domain().name)) {
-        return loose;
-      }
+    List<Mark> marks = new ArrayList<>();
+    FailureTree.walk(
+        thrown,
+        link -> {
+          Mark mark = markOf(attempt, link);
+          if (mark != null) {
+            marks.add(mark);
+          }
+          return mark == null;
+        });
+    // A retry would repeat every member of a composite error, so one that is spent spends it all.
+    return marks.stream().max(Comparator.comparing(Mark::spent)).orElse(null);
+  }
+
+  private @Nullable Mark markOf(Attempt attempt, Throwable link) {
+    Mark noted = notedIn(attempt, link);
+    if (noted != null) {
+      return noted;
     }
-    return null;
+    // One instance may be thrown again and again, so an old mark or a sibling's means nothing.
+    Mark loose = withoutParent.get(link);
+    return loose != null
+            && loose.atNanos() > attempt.startedNanos()
+            && !loose.domain().equals(attempt.call.domain().name)
+        ? loose
+        : null;
   }
 
   private static @Nullable Mark notedIn(Attempt attempt, Object failure) {

@@ -44,22 +44,8 @@ record Setback(
             "The caller of tool " + call.tool.spec.name() + " was interrupted"));
   }
 
-  /** Only a rejection for want of capacity may pass with time, or be made up for by a fallback. */
   static Verdict verdictOn(CallRejectedException rejection, boolean notApplied) {
-    boolean passing =
-        switch (rejection.reason()) {
-          case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
-              true;
-          case RUN_BUDGET,
-              REPEATED,
-              NO_KEY,
-              IN_PROGRESS,
-              IN_TRANSACTION,
-              DENIED,
-              SHUTTING_DOWN,
-              INTERRUPTED ->
-              false;
-        };
+    boolean passing = Verdict.mayPass(rejection.reason());
     return new Verdict(
         passing ? Failure.Kind.TRANSIENT : Failure.Kind.PERMANENT,
         passing ? rejection.retryAfter().orElse(null) : null,

@@ -9,6 +9,7 @@ import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
@@ -124,7 +125,8 @@ final class Setbacks {
       // The nested call is all that this fallback did, and it has judged its own attempts.
       return mark != null && mark.untouched();
     }
-    if (mark != null) {
+    if (mark != null
+        || (failure instanceof Throwable thrown && FailureTree.hidesRequests(thrown))) {
       return false;
     }
     // Only the exception itself: as a cause, it may stand under a failure that came after the

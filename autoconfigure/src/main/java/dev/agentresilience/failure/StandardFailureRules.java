@@ -9,8 +9,6 @@ import dev.agentresilience.TransientToolException;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -24,6 +22,7 @@ public final class StandardFailureRules implements FailureRules {
 
   private static final Log log = LogFactory.getLog(StandardFailureRules.class);
   private static final int MAX_CAUSES = 32;
+  private static final int MAX_COMPOSITES = 256;
 
   private final Iterable<FailureClassifier> classifiers;
   private final List<ExceptionReader> exceptionReaders;
@@ -71,24 +70,47 @@ public final class StandardFailureRules implements FailureRules {
   public @Nullable Verdict ofRecognised(
       Throwable thrown, List<Class<? extends Throwable>> transientExceptions) {
     try {
-      List<Throwable> chain = chainOf(thrown);
-      Verdict classified = askClassifiers(chain);
-      if (classified != null) {
-        return classified;
-      }
-      Verdict verdict = read(chain);
-      if ((verdict != null && Verdicts.isRetried(verdict.kind()))
-          || !holdsAny(chain, transientExceptions)) {
-        return verdict;
-      }
-      return verdict == null
-          ? Verdicts.of(Failure.temporary(), thrown)
-          : new Verdict(
-              Kind.TRANSIENT, verdict.serverWait(), true, verdict.notApplied(), verdict.cause());
+      return recognise(thrown, transientExceptions, FailureTree.identitySet());
     } catch (RuntimeException | LinkageError unreadable) {
       warn("Could not read a " + thrown.getClass().getName(), unreadable);
       return null;
     }
+  }
+
+  /** A composite is opened once, and only so many are, since they may hold each other. */
+  private @Nullable Verdict recognise(
+      Throwable thrown, List<Class<? extends Throwable>> alsoTransient, Set<Throwable> opened) {
+    List<Throwable> chain = chainOf(thrown);
+    Verdict verdict = askClassifiers(chain);
+    if (verdict == null) {
+      verdict = read(chain);
+      Throwable last = chain.get(chain.size() - 1);
+      if (verdict == null
+          && FailureTree.isComposite(last)
+          && opened.size() < MAX_COMPOSITES
+          && opened.add(last)) {
+        List<@Nullable Verdict> members = new ArrayList<>();
+        for (Throwable member : FailureTree.membersOf(last)) {
+          members.add(recognise(member, alsoTransient, opened));
+        }
+        verdict = Verdicts.together(members);
+      }
+      if ((verdict == null || !Verdicts.isRetried(verdict.kind()))
+          && holdsAny(chain, alsoTransient)) {
+        verdict =
+            verdict == null
+                ? Verdicts.of(Failure.temporary(), thrown)
+                : new Verdict(
+                    Kind.TRANSIENT,
+                    verdict.serverWait(),
+                    true,
+                    verdict.notApplied(),
+                    verdict.cause());
+      }
+    }
+    return verdict != null && chain.stream().anyMatch(FailureTree::hidesRequests)
+        ? ambiguous(verdict)
+        : verdict;
   }
 
   @Override
@@ -129,7 +151,7 @@ public final class StandardFailureRules implements FailureRules {
    * chain: it has the last word, and a refusal beneath it proves nothing about the whole attempt.
    */
   private static List<Throwable> chainOf(Throwable thrown) {
-    Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    Set<Throwable> seen = FailureTree.identitySet();
     List<Throwable> chain = new ArrayList<>();
     Throwable link = thrown;
     while (link != null && chain.size() < MAX_CAUSES && seen.add(link)) {

@@ -1,6 +1,7 @@
 package dev.agentresilience.failure;
 
 import dev.agentresilience.Failure;
+import dev.agentresilience.RejectionReason;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -18,4 +19,22 @@ public record Verdict(
     @Nullable Duration serverWait,
     boolean retryable,
     boolean notApplied,
-    String cause) {}
+    String cause) {
+
+  /** Only a rejection for want of capacity may pass with time, or be made up for by a fallback. */
+  public static boolean mayPass(RejectionReason reason) {
+    return switch (reason) {
+      case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
+          true;
+      case RUN_BUDGET,
+          REPEATED,
+          NO_KEY,
+          IN_PROGRESS,
+          IN_TRANSACTION,
+          DENIED,
+          SHUTTING_DOWN,
+          INTERRUPTED ->
+          false;
+    };
+  }
+}

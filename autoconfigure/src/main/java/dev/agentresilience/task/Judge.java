@@ -9,11 +9,11 @@ import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.task.Ending.Result;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,6 @@ import org.springframework.format.datetime.standard.DurationFormatterUtils;
 
 /** Decides what follows an attempt, and brings the run's record there. It does no I/O. */
 final class Judge {
-  private static final int MAX_CAUSES = 32;
   private static final Duration LEAST_DEFERRAL = Duration.ofSeconds(1);
   private static final Duration TIME_TO_BE_TOLD = Duration.ofMinutes(10);
 
@@ -80,7 +79,7 @@ final class Judge {
   }
 
   private Ending afterException(Task task, TaskRecord run, Throwable thrown) {
-    List<Throwable> chain = chainOf(thrown);
+    List<Throwable> chain = FailureTree.chainOf(thrown);
     String error = describe(chain);
     for (Throwable link : chain) {
       if (link instanceof ApprovalRequiredException request) {
@@ -160,16 +159,6 @@ final class Judge {
 
   private static Duration atLeast(Duration wait, @Nullable Duration named) {
     return named != null && named.compareTo(wait) > 0 ? named : wait;
-  }
-
-  private static List<Throwable> chainOf(Throwable thrown) {
-    List<Throwable> chain = new ArrayList<>();
-    Throwable link = thrown;
-    while (link != null && chain.size() < MAX_CAUSES && !chain.contains(link)) {
-      chain.add(link);
-      link = link.getCause();
-    }
-    return chain;
   }
 
   /** The exception and its root cause, unless its message repeats that. */

@@ -5,6 +5,7 @@ import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.NEEDS_APPROVAL;
 import static dev.agentresilience.TaskState.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTasks;
@@ -12,6 +13,7 @@ import dev.agentresilience.AgentTool;
 import dev.agentresilience.Alert;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.AlertChannel;
+import dev.agentresilience.Approval;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Effect;
@@ -20,6 +22,7 @@ import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.Script;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Mono;
 
 class ParkingTest {
   @RegisterExtension final Site site = new Site();
@@ -38,6 +42,7 @@ class ParkingTest {
 
   static class Refunds {
     private final List<Long> paid;
+    private final Script refusedOnce = Script.of(Script.http(400), true);
 
     Refunds(List<Long> paid) {
       this.paid = paid;
@@ -52,6 +57,21 @@ class ParkingTest {
     @AgentTool(effect = Effect.ONCE, key = "#order", approveWhen = "true")
     public long refundOrder(String order, long cents) {
       return refund(cents);
+    }
+
+    @AgentTool(effect = Effect.NONE, approveWhen = "true")
+    public String read(String file) {
+      return file;
+    }
+
+    @AgentTool(effect = Effect.NONE, approveWhen = "true")
+    public String list(String folder) {
+      return folder;
+    }
+
+    @AgentTool(effect = Effect.NONE, approveWhen = "true")
+    public Object attempt() throws Exception {
+      return refusedOnce.call();
     }
   }
 
@@ -91,6 +111,72 @@ class ParkingTest {
     site.passBackoff("n-1");
     site.await("n-1", DONE, 2);
     assertThat(paid).containsExactly(50L, 500L);
+  }
+
+  /** Approves whatever the run asks for, and gives the tools in the order in which they asked. */
+  private List<String> approveUntilDone() {
+    List<String> asked = new ArrayList<>();
+    Approvals approvals = app.get(Approvals.class);
+    submit("n-1");
+    site.pollUntil(
+        () -> {
+          if (site.find("n-1").state() == NEEDS_APPROVAL) {
+            for (Approval request : approvals.pending()) {
+              asked.add(request.tool());
+              approvals.approve(request.id(), "ada");
+            }
+          }
+          return site.find("n-1").state() == DONE || asked.size() > 10;
+        });
+    return asked;
+  }
+
+  @Test
+  void aToolWithoutAnEffectIsAskedForAgainAtARetry() {
+    Script then = Script.of(new IOException(), true);
+    start(() -> List.of(refunds.read("a"), then.call()), "tasks.nightly.retry.initial-delay=1s");
+    assertThat(approveUntilDone()).containsExactly("read", "read");
+  }
+
+  @Test
+  void twoToolsWithoutAnEffectDoNotAskInTurnForEver() {
+    start(() -> refunds.read("a") + refunds.list("b"));
+    assertThat(approveUntilDone()).containsExactly("read", "list", "read");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void norDoTwoIdenticalCalls(boolean inInnerRuns) {
+    Callable<Object> read =
+        () -> {
+          try (AgentRun inner = inInnerRuns ? app.resilience().openRun("inner") : null) {
+            return refunds.read("a");
+          }
+        };
+    start(() -> List.of(read.call(), read.call()));
+    assertThat(approveUntilDone()).containsExactly("read", "read", "read");
+  }
+
+  @Test
+  void aCallThatWasNotAppliedOrOnlyAskedLeavesItsApprovalToTheNext() {
+    start(
+        () -> {
+          assertThat(catchThrowable(refunds::attempt)).isNotNull();
+          return refunds.attempt();
+        });
+    assertThat(approveUntilDone()).containsExactly("attempt");
+  }
+
+  @Test
+  void requestsInACompositeErrorParkTheRun() {
+    start(
+        () ->
+            Mono.whenDelayError(
+                    Mono.fromCallable(() -> refunds.refund(500)),
+                    Mono.fromCallable(() -> refunds.refund(600)))
+                .block());
+    submit("n-1");
+    site.await("n-1", NEEDS_APPROVAL, 0);
   }
 
   @Test

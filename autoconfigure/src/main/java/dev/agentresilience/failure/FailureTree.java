@@ -1,0 +1,130 @@
+package dev.agentresilience.failure;
+
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.ToolInterruptedException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.EnumSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.retry.RetryException;
+
+/**
+ * What lies under an exception: its causes, and the members of Reactor's composite errors. It may
+ * be circular. Reactor's classes are known by name, because they are hidden and it is optional.
+ */
+public final class FailureTree {
+  private static final String COMPOSITE = "reactor.core.Exceptions$CompositeException";
+  private static final String EXHAUSTED = "reactor.core.Exceptions$RetryExhaustedException";
+  private static final String TRACEBACK =
+      "reactor.core.publisher.FluxOnAssembly$OnAssemblyException";
+  private static final int MAX_DEPTH = 64;
+  private static final int MAX_SIZE = 10_000;
+
+  /** What a nested call's exception asks of those around it, the most binding first. */
+  private enum Claim {
+    UNSETTLED_EFFECT,
+    END,
+    APPROVAL,
+    PATIENCE,
+    NONE
+  }
+
+  private FailureTree() {}
+
+  /** The failure and its causes. A composite goes on with the member that matters most. */
+  public static List<Throwable> chainOf(@Nullable Throwable failure) {
+    Set<Throwable> seen = identitySet();
+    List<Throwable> chain = new ArrayList<>();
+    Throwable link = failure;
+    while (link != null && chain.size() < MAX_DEPTH && seen.add(link)) {
+      chain.add(link);
+      link =
+          isComposite(link)
+              ? membersOf(link).stream()
+                  .min(Comparator.comparing(FailureTree::strongestClaimIn))
+                  .orElse(null)
+              : link.getCause();
+    }
+    return chain;
+  }
+
+  /** The failure and all that lies under it, but not under a link that the filter turns down. */
+  public static void walk(Throwable failure, Predicate<Throwable> goesDeeper) {
+    Set<Throwable> seen = identitySet();
+    Deque<Throwable> ahead = new ArrayDeque<>(List.of(failure));
+    while (!ahead.isEmpty() && seen.size() < MAX_SIZE) {
+      Throwable link = ahead.remove();
+      if (seen.add(link) && goesDeeper.test(link)) {
+        ahead.addAll(
+            isComposite(link) ? membersOf(link) : Stream.ofNullable(link.getCause()).toList());
+      }
+    }
+  }
+
+  public static boolean isComposite(Throwable link) {
+    return link.getClass().getName().equals(COMPOSITE);
+  }
+
+  /**
+   * Whether it stands for requests of which it tells nothing: a composite for those that succeeded,
+   * and the end of a retry for its earlier tries. Any of them may have had an effect.
+   */
+  public static boolean hidesRequests(Throwable link) {
+    return isComposite(link)
+        || link.getClass().getName().equals(EXHAUSTED)
+        || (link instanceof RetryException retried && retried.getRetryCount() > 0);
+  }
+
+  /** Reactor suppresses its notes on where an error went in the same list as the members. */
+  static List<Throwable> membersOf(Throwable composite) {
+    return Stream.of(composite.getSuppressed())
+        .filter(member -> !member.getClass().getName().equals(TRACEBACK))
+        .filter(
+            member ->
+                member.getClass() != Exception.class
+                    || !String.valueOf(member.getMessage()).startsWith("#block terminated"))
+        .toList();
+  }
+
+  static Set<Throwable> identitySet() {
+    return Collections.newSetFromMap(new IdentityHashMap<>());
+  }
+
+  private static Claim strongestClaimIn(Throwable member) {
+    Set<Claim> claims = EnumSet.of(Claim.NONE);
+    walk(
+        member,
+        link -> {
+          claims.add(claimOf(link));
+          return claimOf(link) == Claim.NONE;
+        });
+    return Collections.min(claims);
+  }
+
+  private static Claim claimOf(Throwable link) {
+    if (link instanceof OutcomeUnknownException
+        || link instanceof IdempotencyConflictException
+        || link instanceof ResultUnavailableException) {
+      return Claim.UNSETTLED_EFFECT;
+    }
+    if (link instanceof CallRejectedException rejection) {
+      return Verdict.mayPass(rejection.reason()) ? Claim.PATIENCE : Claim.END;
+    }
+    if (link instanceof ToolInterruptedException) {
+      return Claim.END;
+    }
+    return link instanceof ApprovalRequiredException ? Claim.APPROVAL : Claim.NONE;
+  }
+}
