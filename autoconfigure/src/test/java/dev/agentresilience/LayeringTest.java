@@ -1,15 +1,22 @@
 package dev.agentresilience;
 
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.agentresilience.context.CleanThreads;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Timer;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.util.CustomizableThreadCreator;
 
 class LayeringTest {
 
@@ -26,7 +33,8 @@ class LayeringTest {
           List.of(".effect", ".approval", ".domain", ".quota", ".run", ".alert", ".failure"),
           List.of(".store"),
           List.of(""),
-          List.of(".context", ".time"));
+          List.of(".time"),
+          List.of(".context"));
 
   private static final JavaClasses LIBRARY =
       new ClassFileImporter()
@@ -59,6 +67,28 @@ class LayeringTest {
         .should()
         .resideInAnyPackage(
             ROWS.stream().flatMap(List::stream).map(name -> ROOT + name).toArray(String[]::new))
+        .check(LIBRARY);
+  }
+
+  /** Any other thread would keep the inheritable tenant or user of the call that starts it. */
+  @Test
+  void everyThreadComesFromCleanThreads() {
+    noClasses()
+        .that()
+        .doNotBelongToAnyOf(CleanThreads.class)
+        .should()
+        .callConstructorWhere(
+            describe(
+                "a thread, or a pool with no thread factory",
+                call ->
+                    call.getTargetOwner().isAssignableTo(Thread.class)
+                        || call.getTargetOwner().isAssignableTo(CustomizableThreadCreator.class)
+                        || (call.getTargetOwner().isAssignableTo(ThreadPoolExecutor.class)
+                            && call.getTarget().getRawParameterTypes().stream()
+                                .noneMatch(type -> type.isEquivalentTo(ThreadFactory.class)))))
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(Executors.class, Timer.class)
         .check(LIBRARY);
   }
 

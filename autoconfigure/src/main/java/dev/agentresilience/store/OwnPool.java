@@ -3,6 +3,7 @@ package dev.agentresilience.store;
 import static java.util.Objects.requireNonNull;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -21,6 +22,7 @@ final class OwnPool {
     String url = requireNonNull(jdbc.url());
     HikariDataSource pool = new HikariDataSource();
     pool.setPoolName("agent-store");
+    pool.setThreadFactory(CleanThreads.named("agent-store-pool-"));
     pool.setJdbcUrl(url);
     pool.setUsername(jdbc.username());
     pool.setPassword(jdbc.password());

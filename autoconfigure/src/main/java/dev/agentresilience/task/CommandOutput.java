@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.context.CleanThreads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -35,9 +36,9 @@ final class CommandOutput {
   }
 
   void startReading(InputStream output) {
-    Thread reader = new Thread(() -> read(output), Thread.currentThread().getName() + "-output");
-    reader.setDaemon(true);
-    reader.start();
+    CleanThreads.named(Thread.currentThread().getName() + "-output-")
+        .newThread(() -> read(output))
+        .start();
   }
 
   void read(InputStream output) {

@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -57,7 +58,7 @@ final class Shift {
   void begin() {
     if (tasks.stream().anyMatch(task -> task.settings.schedule() != null)) {
       // Every other thread of the library is a daemon, and a cron runner may have none of its own.
-      Thread keeper = new Thread(over::join, "agent-task-keep-alive");
+      Thread keeper = CleanThreads.named("agent-task-keep-alive-").newThread(over::join);
       keeper.setDaemon(false);
       keeper.start();
     }

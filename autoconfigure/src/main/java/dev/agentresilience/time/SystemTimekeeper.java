@@ -1,5 +1,6 @@
 package dev.agentresilience.time;
 
+import dev.agentresilience.context.CleanThreads;
 import java.time.Instant;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -7,7 +8,6 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Real time, with one timer thread that exists only while something is scheduled. */
 public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
@@ -18,9 +18,9 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
   private final ScheduledThreadPoolExecutor timer;
 
   public SystemTimekeeper() {
-    CustomizableThreadFactory threads = new CustomizableThreadFactory("agent-timer-");
-    threads.setDaemon(true);
-    timer = new ScheduledThreadPoolExecutor(1, threads, new ThreadPoolExecutor.DiscardPolicy());
+    timer =
+        new ScheduledThreadPoolExecutor(
+            1, CleanThreads.named("agent-timer-"), new ThreadPoolExecutor.DiscardPolicy());
     timer.setRemoveOnCancelPolicy(true);
     timer.setKeepAliveTime(5, TimeUnit.SECONDS);
     timer.allowCoreThreadTimeOut(true);

@@ -136,7 +136,7 @@ class CronTest {
     List<Thread> before = threadsThatKeepAlive();
     App app = process("0 9 * * *", Script.of(true));
     List<Thread> added = threadsThatKeepAlive().stream().filter(t -> !before.contains(t)).toList();
-    assertThat(added).extracting(Thread::getName).contains("agent-task-keep-alive");
+    assertThat(added).extracting(Thread::getName).contains("agent-task-keep-alive-1");
     app.close();
     Site.soon().until(() -> added.stream().noneMatch(Thread::isAlive));
   }
