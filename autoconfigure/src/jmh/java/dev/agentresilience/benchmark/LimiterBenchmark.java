@@ -91,7 +91,7 @@ public final class LimiterBenchmark {
     connector.warmUp();
     Quota quota = quotas.create("bench", Settings.requests(PER_SECOND + "/s").build());
     // A decision of the local fallback would not count as one on Redis.
-    return () -> quota.acquire(0, 0).join() != null && !quotas.sharingLost();
+    return () -> quota.acquire(0, -1, 0).join() != null && !quotas.sharingLost();
   }
 
   private BooleanSupplier redisson() {

@@ -26,11 +26,6 @@ public interface Quota {
    */
   CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos);
 
-  /** Queues for a request that names no maximum of output. */
-  default CompletableFuture<Grant> acquire(long inputTokens, long maxWaitNanos) {
-    return acquire(inputTokens, -1, maxWaitNanos);
-  }
-
   /**
    * Reports that the server throttled an attempt, or named a wait with another failure.
    *

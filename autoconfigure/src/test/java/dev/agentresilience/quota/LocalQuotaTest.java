@@ -21,7 +21,7 @@ class LocalQuotaTest extends QuotaContract {
   void aCancelledWaiterLeavesNoTimer() {
     Quota quota = quota(Settings.requests("1/d"));
     admit(quota, 1);
-    quota.acquire(0, FOREVER).cancel(false);
+    quota.acquire(0, -1, FOREVER).cancel(false);
     assertThat(time.pendingTimers()).isZero();
   }
 
@@ -31,7 +31,7 @@ class LocalQuotaTest extends QuotaContract {
     assertThat(
             IntStream.range(0, 8_000)
                 .parallel()
-                .mapToObj(call -> quota.acquire(0, 0).handle((grant, refused) -> grant != null))
+                .mapToObj(call -> quota.acquire(0, -1, 0).handle((grant, refused) -> grant != null))
                 .filter(CompletableFuture::join)
                 .count())
         .isEqualTo(5_000);
@@ -42,7 +42,8 @@ class LocalQuotaTest extends QuotaContract {
     Quota quota = quota(Settings.tokens("100/m"));
     Quota.Grant first = admitted(quota, 100);
     List<CompletableFuture<Void>> calls =
-        Stream.generate(() -> quota.acquire(100, FOREVER).thenAccept(Quota.Grant::releaseTokens))
+        Stream.generate(
+                () -> quota.acquire(100, -1, FOREVER).thenAccept(Quota.Grant::releaseTokens))
             .limit(20_000)
             .toList();
     first.releaseTokens();

@@ -135,7 +135,7 @@ class NoSpanExceedsItsLimitTest {
       boolean refund = random.nextInt(4) == 0;
       long used = random.nextInt((int) tokens + 1);
       CompletableFuture<Grant> call =
-          quota.acquire(tokens, random.nextBoolean() ? 0 : 1_000_000L * random.nextInt(9_000));
+          quota.acquire(tokens, -1, random.nextBoolean() ? 0 : 1_000_000L * random.nextInt(9_000));
       calls.add(call);
       call.thenAccept(
           grant -> {

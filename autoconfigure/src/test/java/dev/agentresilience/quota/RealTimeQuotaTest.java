@@ -58,7 +58,7 @@ class RealTimeQuotaTest {
             .mapToObj(
                 call ->
                     processes[call % processes.length]
-                        .acquire(0, 0)
+                        .acquire(0, -1, 0)
                         .handle((grant, refusal) -> grant != null))
             .toList();
     return racing.stream().filter(CompletableFuture::join).count();

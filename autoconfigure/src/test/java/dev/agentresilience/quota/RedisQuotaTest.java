@@ -77,7 +77,7 @@ class RedisQuotaTest extends QuotaContract {
   void aCallCancelledDuringItsRoundTripIsRefunded() {
     Quota quota = quota(Settings.requests("1/m"));
     redis.roundTrip = Duration.ofMillis(1);
-    quota.acquire(0, FOREVER).cancel(false);
+    quota.acquire(0, -1, FOREVER).cancel(false);
     pass(10);
     redis.roundTrip = Duration.ZERO;
     assertThat(drain(quota)).isEqualTo(1);
@@ -101,7 +101,7 @@ class RedisQuotaTest extends QuotaContract {
     Quota other = quota(Settings.tokens("100/s"));
     CompletableFuture<Long> large = null;
     for (int tick = 0; tick < 300; tick++) {
-      busy.acquire(1, 0);
+      busy.acquire(1, -1, 0);
       large = tick == 100 ? queue(other, 90) : large;
       pass(10);
     }
@@ -125,12 +125,12 @@ class RedisQuotaTest extends QuotaContract {
     Quota first = quota(Settings.tokens("100/m"));
     Quota second = quota(Settings.tokens("100/m"));
     admitted(first, 50);
-    rejection(first.acquire(90, 0));
+    rejection(first.acquire(90, -1, 0));
     pass(1);
     admitted(second, 10);
-    CompletableFuture<Grant> large = first.acquire(90, FOREVER);
+    CompletableFuture<Grant> large = first.acquire(90, -1, FOREVER);
     pass(1);
-    rejection(second.acquire(10, 0));
+    rejection(second.acquire(10, -1, 0));
     large.cancel(false);
     admitted(second, 10);
   }
@@ -166,7 +166,7 @@ class RedisQuotaTest extends QuotaContract {
     Quota second = quota(Settings.requests("10/s"));
     Quota deaf = quota(Settings.requests("10/s").maxCooldown(Duration.ZERO));
     first.pushedBack(Duration.ofSeconds(3), true);
-    assertThat(rejection(second.acquire(0, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
+    assertThat(rejection(second.acquire(0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
     admit(deaf, 1);
   }
 
@@ -303,6 +303,6 @@ class RedisQuotaTest extends QuotaContract {
     Quota inYaml = process().create("claude-small", Settings.requests("1/m").build());
     Quota inVariable = process().create("CLAUDESMALL", Settings.requests("1/m").build());
     admit(inYaml, 1);
-    assertThat(rejection(inVariable.acquire(0, 0)).reason()).isEqualTo(RejectionReason.QUOTA);
+    assertThat(rejection(inVariable.acquire(0, -1, 0)).reason()).isEqualTo(RejectionReason.QUOTA);
   }
 }

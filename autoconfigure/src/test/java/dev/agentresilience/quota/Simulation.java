@@ -73,7 +73,7 @@ final class Simulation {
     long estimate = 500L + random.nextInt(1_001);
     processes
         .get(process)
-        .acquire(estimate, Long.MAX_VALUE)
+        .acquire(estimate, -1, Long.MAX_VALUE)
         .thenAccept(
             grant -> time.schedule(transit(), () -> arrive(process, retries, grant, estimate)));
   }
