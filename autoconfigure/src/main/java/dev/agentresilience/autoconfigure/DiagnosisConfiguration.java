@@ -64,7 +64,7 @@ class DiagnosisConfiguration {
   static final class Wanted implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      return ResilienceSettings.read(context.getEnvironment()).diagnosis().enabled();
+      return new SettingsReader(context.getEnvironment()).diagnosis().enabled();
     }
   }
 }

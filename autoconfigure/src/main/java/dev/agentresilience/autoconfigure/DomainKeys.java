@@ -46,6 +46,8 @@ final class DomainKeys {
 
   private static final Syntax<Integer> ATTEMPTS = count(1, 1_000_000);
 
+  private static final Syntax<Rate> RATE = Syntax.rate();
+
   /** A rate ends in a letter, so a comma after a digit groups thousands. */
   private static final Pattern BETWEEN_RATES = Pattern.compile("(?<!\\d),");
 
@@ -128,7 +130,7 @@ final class DomainKeys {
   /** Of two rates with one period the lower implies the other, so each period is kept once. */
   private static List<Rate> rates(Keys keys, String key) {
     Map<Duration, Rate> byPeriod = new LinkedHashMap<>();
-    for (Rate rate : keys.list(key, BETWEEN_RATES, Syntax.rate())) {
+    for (Rate rate : keys.list(key, BETWEEN_RATES, RATE)) {
       byPeriod.merge(rate.period(), rate, (a, b) -> a.amount() <= b.amount() ? a : b);
     }
     return List.copyOf(byPeriod.values());

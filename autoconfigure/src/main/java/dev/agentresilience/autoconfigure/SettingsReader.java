@@ -50,6 +50,10 @@ final class SettingsReader {
     return keys.get("enabled", flag(), "true");
   }
 
+  DiagnosisSettings diagnosis() {
+    return DiagnosisSettings.read(keys);
+  }
+
   ResilienceSettings read() {
     enabled();
     DomainsReader domains = new DomainsReader(root);
@@ -59,7 +63,7 @@ final class SettingsReader {
     RunSettings run = run();
     StoreSettings store = store();
     AlertSettings alerts = AlertSettings.read(root, keys);
-    DiagnosisSettings diagnosis = DiagnosisSettings.read(keys);
+    DiagnosisSettings diagnosis = diagnosis();
     Duration approvalValidFor = keys.get("approval.valid-for", SPAN, "24h");
     Duration shutdownGrace = keys.get("shutdown.grace", WAIT, "20s");
     boolean schedulerEnabled = keys.get("scheduler.enabled", flag(), "true");

@@ -52,8 +52,8 @@ interface Syntax<T> {
   }
 
   static Syntax<Long> amount(long min, long max) {
-    String fix = String.format(Locale.ROOT, "Write a whole number from %,d to %,d.", min, max);
     return text -> {
+      String fix = String.format(Locale.ROOT, "Write a whole number from %,d to %,d.", min, max);
       if (!WHOLE.matcher(text.strip()).matches()) {
         throw new BadValue("is not a whole number", fix);
       }

@@ -11,10 +11,14 @@ public final class DomainNames {
    */
   public static String canonical(String name) {
     StringBuilder kept = new StringBuilder(name.length());
-    name.codePoints()
-        .filter(Character::isLetterOrDigit)
-        .map(Character::toLowerCase)
-        .forEach(kept::appendCodePoint);
+    // No stream: this runs for every key of every domain, before the JVM has compiled anything.
+    for (int at = 0; at < name.length(); ) {
+      int character = name.codePointAt(at);
+      if (Character.isLetterOrDigit(character)) {
+        kept.appendCodePoint(Character.toLowerCase(character));
+      }
+      at += Character.charCount(character);
+    }
     return kept.toString();
   }
 }
