@@ -28,8 +28,19 @@ public final class RecentRuns {
     return recording ? new Timeline(this, id, scope, time) : null;
   }
 
-  void add(Timeline timeline) {
-    ring.set(Math.floorMod(added.getAndIncrement(), KEPT), timeline);
+  /**
+   * Lists a timeline unless it still is, so that a long run comes back after short ones have pushed
+   * it out.
+   *
+   * @param place what this returned for it before, or 0
+   */
+  int keep(Timeline timeline, int place) {
+    if (timeline.equals(ring.get(place))) {
+      return place;
+    }
+    int next = Math.floorMod(added.getAndIncrement(), KEPT);
+    ring.set(next, timeline);
+    return next;
   }
 
   public List<Timeline.View> newestFirst() {

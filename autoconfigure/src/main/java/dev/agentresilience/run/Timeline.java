@@ -36,6 +36,7 @@ public final class Timeline {
   private final long startNanos;
   private final Deque<Span> spans = new ArrayDeque<>();
   private long omitted;
+  private int place;
 
   Timeline(RecentRuns recent, String id, @Nullable String scope, Timekeeper time) {
     this.recent = recent;
@@ -52,9 +53,8 @@ public final class Timeline {
   /** The times are readings of the timekeeper. */
   public synchronized void add(
       long callBegan, String tool, String kind, String note, long from, long to) {
-    if (spans.isEmpty()) {
-      recent.add(this);
-    } else if (spans.size() == MAX_SPANS) {
+    place = recent.keep(this, place);
+    if (spans.size() == MAX_SPANS) {
       spans.removeFirst();
       omitted++;
     }

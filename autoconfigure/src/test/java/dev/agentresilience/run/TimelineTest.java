@@ -45,6 +45,25 @@ class TimelineTest {
   }
 
   @Test
+  void aLongRunComesBackWithItsNextStepAndIsListedOnce() {
+    RecentRuns recent = new RecentRuns(new ManualTime());
+    recent.startRecording();
+    Timeline longRun = recent.open("long", null);
+    longRun.add(0, "tool", "call", "success", 0, 0);
+    for (int run = 0; run < 20; run++) {
+      recent.open("short-" + run, null).add(0, "tool", "call", "success", 0, 0);
+    }
+    assertThat(recent.newestFirst()).extracting(Timeline.View::id).doesNotContain("long");
+
+    longRun.add(1, "tool", "call", "success", 0, 0);
+    longRun.add(2, "tool", "call", "success", 0, 0);
+    assertThat(recent.newestFirst())
+        .extracting(Timeline.View::id)
+        .startsWith("long")
+        .containsOnlyOnce("long");
+  }
+
+  @Test
   void onlyTheLatestRunsAndStepsAreKeptAndOnlyOnceRecordingHasStarted() {
     RecentRuns recent = new RecentRuns(new ManualTime());
     assertThat(recent.open("unseen", null)).isNull();
