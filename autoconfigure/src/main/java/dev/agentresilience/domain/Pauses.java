@@ -19,6 +19,8 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * each up to date. While the store is unreachable a process keeps what it last read.
  */
 public final class Pauses {
+  private static final Log log = LogFactory.getLog(Pauses.class);
   private static final int VERSION = 1;
   private static final RecordKey KEY = new RecordKey("pauses", "all");
   private static final long POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -70,6 +73,7 @@ public final class Pauses {
 
   private Map<String, Pause> known = Map.of();
   private @Nullable Object polling;
+  private boolean readable = true;
 
   Pauses(RecordStore store, Timekeeper time) {
     this.store = store;
@@ -106,16 +110,37 @@ public final class Pauses {
     polling = null;
   }
 
-  private synchronized void pollSoon(Object round) {
-    if (round.equals(polling)) {
-      time.schedule(POLL_NANOS, () -> read().thenRun(() -> pollSoon(round)));
+  private synchronized boolean isPolling(Object round) {
+    return round.equals(polling);
+  }
+
+  private void pollSoon(Object round) {
+    if (isPolling(round)) {
+      time.schedule(
+          POLL_NANOS,
+          () -> {
+            if (isPolling(round)) {
+              read().thenRun(() -> pollSoon(round));
+            }
+          });
     }
   }
 
   private CompletableFuture<Boolean> read() {
     return turns
         .take(() -> store.get(KEY).thenApply(this::follow))
-        .handle((paused, unreadable) -> unreadable == null);
+        .handle((paused, failure) -> noteReading(failure));
+  }
+
+  /** Says once that pauses may be missed, since calls that an operator has stopped could run. */
+  private synchronized boolean noteReading(@Nullable Throwable failure) {
+    if (failure != null && readable) {
+      log.warn(
+          "Pauses cannot be read, so this process keeps to the %d that it knows: %s"
+              .formatted(known.size(), Replies.unwrap(failure)));
+    }
+    readable = failure == null;
+    return readable;
   }
 
   private CompletableFuture<Map<String, Pause>> change(

@@ -13,6 +13,7 @@ import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.CallStyle;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.Script;
+import dev.agentresilience.testing.SwitchedStore;
 import dev.agentresilience.testing.Tools;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -20,9 +21,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.io.ClassPathResource;
 
 class PausesTest {
@@ -72,6 +76,30 @@ class PausesTest {
     store("{\"v\":2,\"paused\":{}}");
     assertThatThrownBy(() -> process().ofDomain("orders").set(true, "ada"))
         .hasMessageContaining("newer version");
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void anOutageKeepsWhatWasReadAndIsLoggedOnce(CapturedOutput output) {
+    process().ofDomain("orders").set(true, "ada");
+    SwitchedStore connection = new SwitchedStore(store);
+    Pauses pauses = new Pauses(connection, time);
+    pauses.start(true);
+    connection.down(true);
+    process().ofDomain("orders").set(false, "ada");
+    time.advance(Duration.ofSeconds(1));
+    time.advance(Duration.ofSeconds(1));
+    assertThat(pauses.ofDomain("orders").pause()).isNotNull();
+    assertThat(output).containsOnlyOnce("Pauses cannot be read, so this process keeps to the 1 ");
+
+    connection.down(false);
+    time.advance(Duration.ofSeconds(1));
+    assertThat(pauses.ofDomain("orders").pause()).isNull();
+
+    pauses.stop();
+    connection.down(true);
+    time.advance(Duration.ofSeconds(1));
+    assertThat(output).as("after a shutdown").containsOnlyOnce("Pauses cannot be read");
   }
 
   @ParameterizedTest
