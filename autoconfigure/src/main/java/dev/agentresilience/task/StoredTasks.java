@@ -155,8 +155,10 @@ final class StoredTasks implements AgentTasks {
       String list, @Nullable String scope, @Nullable TaskRun after, int limit) {
     Pages.checkLimit(limit);
     String group = list.equals(TaskRecords.ARCHIVE) ? Pages.groupOf(scope) : null;
+    // A record can be large, so no more are fetched than asked for, unless some will be left out.
+    int pageSize = scope == null ? Math.min(limit, TaskRecords.PAGE) : TaskRecords.PAGE;
     return records
-        .scan(list, group, after == null ? null : positionOf(after), TaskRecords.PAGE)
+        .scan(list, group, after == null ? null : positionOf(after), pageSize)
         .<TaskRun>flatMap(StoredRun::ifReadable)
         .filter(run -> scope == null || scope.equals(run.scope()))
         .limit(limit)

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.testing.App;
@@ -16,8 +18,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.core.io.ClassPathResource;
 
 /** What a release has stored must open in every later one. The fixtures never change. */
@@ -59,6 +64,30 @@ class TaskFormatTest {
     app.get(AgentTasks.class).replay("n-1");
     site.await("n-1", DONE, 1);
     assertThat(app.get(Jobs.class).shipped).containsExactly(new Jobs.Order("a-1", 2, Set.of()));
+  }
+
+  @Test
+  void aShortPageFetchesFewRecordsAndReadsOnPastNewerOnes() throws Exception {
+    store("newer", "{\"v\":2}", "dead", "ship-order", -2);
+    store("n-1", fixture("task-v1-dead"), "dead", "ship-order", -1);
+    List<Integer> fetched = new CopyOnWriteArrayList<>();
+    ProxyFactory watched = new ProxyFactory(site.store);
+    watched.setInterfaces(RecordStore.class);
+    watched.addAdvice(
+        (MethodInterceptor)
+            call -> {
+              if (call.getArguments()[0] instanceof Query query && query.state().equals("dead")) {
+                fetched.add(query.limit());
+              }
+              return call.proceed();
+            });
+    App app =
+        site.appOn((RecordStore) watched.getProxy()).settings("scheduler.enabled=false").start();
+
+    assertThat(app.get(AgentTasks.class).deadLetters(null, null, 1))
+        .extracting(TaskRun::id)
+        .containsExactly("n-1");
+    assertThat(fetched).containsExactly(1, 1);
   }
 
   @Test
