@@ -4,6 +4,8 @@ import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.Pauses.Pause;
+import dev.agentresilience.envelope.DomainEnvelope;
+import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.run.Timeline;
 import dev.agentresilience.task.Task;
 import dev.agentresilience.task.TaskCatalog;
@@ -20,7 +22,8 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 /** The endpoint's part for the console: what only that shows, and the pauses. */
 public final class ConsoleRoutes {
   /**
-   * What the page needs beside the overview. It is no API, and changes with the page.
+   * What the page shows of this process. It needs no store, so it is as quick in an outage. It is
+   * no API, and changes with the page.
    *
    * @param csrf the header to send with an action, where Spring Security asks for one
    */
@@ -28,6 +31,10 @@ public final class ConsoleRoutes {
       boolean writable,
       @Nullable String user,
       @Nullable Map<String, String> csrf,
+      String store,
+      Map<String, DomainState> domains,
+      List<DomainEnvelope> envelope,
+      Paused paused,
       int samplesKept,
       Map<String, List<DomainState>> history,
       List<String> tasks,
@@ -56,11 +63,15 @@ public final class ConsoleRoutes {
     this.csrf = csrf;
   }
 
-  Live live(@Nullable Principal user) {
+  Live live(@Nullable Principal user, Envelope envelope, String store) {
     return new Live(
         writable,
         user == null ? null : user.getName(),
         writable ? csrf.get() : null,
+        store,
+        DomainState.ofAll(engine),
+        envelope.domains(),
+        paused(),
         DomainHistory.SAMPLES,
         history.byDomain(),
         List.copyOf(taskSwitches().keySet()),

@@ -7,11 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** A page goes on after the id and the time of the last entry of the page before. */
 record Paging(
     @Nullable String scope, @Nullable String afterId, @Nullable Instant afterSince, int limit) {
+  private static final Instant LATEST = Instant.parse("9999-12-31T00:00:00Z");
   static final Paging FIRST = new Paging(null, null, null, 100);
 
   Paging {
     if ((afterId == null) != (afterSince == null)) {
       throw new IllegalArgumentException("Give both afterId and afterSince, or neither");
+    }
+    if (afterSince != null && (afterSince.isBefore(Instant.EPOCH) || afterSince.isAfter(LATEST))) {
+      throw new IllegalArgumentException("Give as afterSince the time of an entry");
     }
   }
 

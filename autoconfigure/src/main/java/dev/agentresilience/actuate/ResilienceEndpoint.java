@@ -1,21 +1,19 @@
 package dev.agentresilience.actuate;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentresilience.Approval;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.envelope.DomainEnvelope;
 import dev.agentresilience.envelope.Envelope;
-import dev.agentresilience.store.Operators;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stores;
-import java.security.Principal;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -25,21 +23,18 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import org.springframework.util.StringUtils;
-import tools.jackson.databind.json.JsonMapper;
 
 /** Shows domains, the envelope and what waits for a person, and takes that person's decision. */
 @WebEndpoint(id = ResilienceEndpoint.ID, defaultAccess = Access.READ_ONLY)
 public final class ResilienceEndpoint {
   public static final String ID = "agentresilience";
 
-  private static final Log log = LogFactory.getLog(ResilienceEndpoint.class);
-
   private final Engine engine;
   private final Supplier<Envelope> envelope;
   private final Stores stores;
   private final InboxRoutes inbox;
   private final ConsoleRoutes console;
+  private final ActionHistory actions;
 
   public ResilienceEndpoint(
       Engine engine,
@@ -52,6 +47,7 @@ public final class ResilienceEndpoint {
     this.stores = stores;
     this.inbox = inbox;
     this.console = console;
+    actions = new ActionHistory(stores.records());
   }
 
   /**
@@ -79,11 +75,15 @@ public final class ResilienceEndpoint {
     return new Overview(
         DomainState.ofAll(engine),
         envelope.get().domains(),
-        stores.type().name().toLowerCase(Locale.ROOT),
+        storeType(),
         console.paused(),
         ifReachable(inbox::oldestDeadLetters),
         ifReachable(() -> inbox.approvals(null, Paging.FIRST).approvals()),
         ifReachable(() -> inbox.outcomes(Paging.FIRST).unknownOutcomes()));
+  }
+
+  private String storeType() {
+    return stores.type().name().toLowerCase(Locale.ROOT);
   }
 
   private static <T> @Nullable T ifReachable(Supplier<T> read) {
@@ -109,7 +109,15 @@ public final class ResilienceEndpoint {
               new Paging(scope, afterId, afterSince, limit == null ? Paging.FIRST.limit() : limit);
           return switch (section) {
             case "console" -> new WebEndpointResponse<>(ConsolePage.HTML, ConsolePage.TYPE);
-            case "live" -> new WebEndpointResponse<>(console.live(security.getPrincipal()));
+            case "live" ->
+                new WebEndpointResponse<>(
+                    console.live(security.getPrincipal(), envelope.get(), storeType()));
+            case "live-approvals" ->
+                new WebEndpointResponse<>(Cards.of(inbox.approvals(null, page)));
+            case "live-outcomes" -> new WebEndpointResponse<>(Cards.of(inbox.outcomes(page)));
+            case "live-dead-letters" ->
+                new WebEndpointResponse<>(Cards.of(inbox.deadLetters(page)));
+            case "actions" -> new WebEndpointResponse<>(actions.page(id, page));
             case "outcomes" -> new WebEndpointResponse<>(inbox.outcomes(page));
             case "approvals" -> new WebEndpointResponse<>(inbox.approvals(id, page));
             case "runs" -> new WebEndpointResponse<>(inbox.run(id));
@@ -137,9 +145,15 @@ public final class ResilienceEndpoint {
     return answer(
         () -> {
           String route = section + "/" + decision;
-          String who = operator(security, by, "");
-          inbox.decide(route, id, result, who);
-          logAction(who, route, id);
+          Operator who = Operator.of(security.getPrincipal(), by, "");
+          actions.carryOut(
+              who,
+              route,
+              id,
+              () -> {
+                inbox.decide(route, id, result, who.name());
+                return 1;
+              });
           return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
         });
   }
@@ -157,37 +171,35 @@ public final class ResilienceEndpoint {
     return answer(
         () -> {
           String route = section + "/" + action;
-          String who = operator(security, by, "anonymous");
-          int changed = 1;
-          switch (route) {
-            case "dead-letters/replay" -> changed = inbox.replay(id, task);
-            case "dead-letters/discard" -> inbox.discard(id);
-            case "domains/pause", "domains/resume" ->
-                console.setDomainPaused(name, action.equals("pause"), who);
-            case "tasks/pause", "tasks/resume" ->
-                console.setTaskPaused(name, action.equals("pause"), who);
-            default ->
-                throw new IllegalArgumentException(
-                    "Use dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
-          }
-          logAction(who, route, section.equals("dead-letters") ? (id != null ? id : task) : name);
+          Operator who = Operator.of(security.getPrincipal(), by, "anonymous");
+          boolean ofWholeTask = route.equals("dead-letters/replay") && id == null;
+          String subject = ofWholeTask ? task : section.equals("dead-letters") ? id : name;
+          int changed =
+              actions.carryOut(
+                  who,
+                  ofWholeTask ? "dead-letters/replay-all" : route,
+                  requireNonNullElse(subject, ""),
+                  () -> change(route, id, task, name, who.name()));
           return new WebEndpointResponse<>(new Changed(changed));
         });
   }
 
-  private static String operator(SecurityContext security, @Nullable String by, String unnamed) {
-    Principal user = security.getPrincipal();
-    String who = user != null ? user.getName() : StringUtils.hasText(by) ? by : unnamed;
-    Operators.checkName(who);
-    return who;
-  }
-
-  /** As JSON strings, so that no text can pass for another line or field. */
-  private static void logAction(String who, String action, @Nullable String subject) {
-    JsonMapper json = JsonMapper.shared();
-    log.info(
-        "Operator action: by=%s action=%s on=%s"
-            .formatted(json.writeValueAsString(who), action, json.writeValueAsString(subject)));
+  private int change(
+      String route, @Nullable String id, @Nullable String task, @Nullable String name, String by) {
+    switch (route) {
+      case "dead-letters/replay" -> {
+        return inbox.replay(id, task);
+      }
+      case "dead-letters/discard" -> inbox.discard(id);
+      case "domains/pause" -> console.setDomainPaused(name, true, by);
+      case "domains/resume" -> console.setDomainPaused(name, false, by);
+      case "tasks/pause" -> console.setTaskPaused(name, true, by);
+      case "tasks/resume" -> console.setTaskPaused(name, false, by);
+      default ->
+          throw new IllegalArgumentException(
+              "Use dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
+    }
+    return 1;
   }
 
   private static WebEndpointResponse<?> answer(Supplier<WebEndpointResponse<?>> work) {

@@ -14,6 +14,7 @@ import dev.agentresilience.effect.Effects;
 import dev.agentresilience.envelope.Envelopes;
 import dev.agentresilience.envelope.TaskLayers;
 import dev.agentresilience.http.CsrfHeader;
+import dev.agentresilience.http.ReactiveCsrfHeader;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.task.TaskCatalog;
@@ -26,7 +27,9 @@ import org.springframework.boot.actuate.autoconfigure.endpoint.condition.Conditi
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -103,6 +106,17 @@ class ActuatorConfiguration {
     @Bean
     SecretValues agentResilienceSecretValues(ResilienceSettings settings) {
       return new SecretValues(settings.alerts().secrets());
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnAvailableEndpoint(ResilienceEndpoint.class)
+    static class ReactiveConsoleConfiguration {
+      @Bean
+      ReactiveCsrfHeader agentResilienceCsrfHeader(PathMappedEndpoints paths) {
+        return new ReactiveCsrfHeader(
+            paths.getPath(EndpointId.of(ResilienceEndpoint.ID)) + "/live");
+      }
     }
   }
 }

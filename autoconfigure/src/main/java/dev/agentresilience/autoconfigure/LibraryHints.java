@@ -68,6 +68,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.security.web.csrf.CsrfToken",
           "org.springframework.security.web.csrf.CsrfTokenRequestAttributeHandler$SupplierCsrfToken",
           "org.springframework.security.web.csrf.DefaultCsrfToken",
+          "org.springframework.security.web.server.csrf.DefaultCsrfToken",
           "org.springframework.transaction.annotation.Transactional",
           "org.springframework.transaction.support.TransactionSynchronizationManager",
           "org.springframework.web.context.request.RequestContextHolder",

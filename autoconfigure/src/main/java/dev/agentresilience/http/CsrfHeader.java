@@ -16,9 +16,10 @@ public final class CsrfHeader {
     RequestAttributes request = RequestContextHolder.getRequestAttributes();
     Object token =
         request == null ? null : request.getAttribute("_csrf", RequestAttributes.SCOPE_REQUEST);
-    if (token == null) {
-      return null;
-    }
+    return token == null ? null : of(token);
+  }
+
+  static Map<String, String> of(Object token) {
     // By name, because Spring Security is no dependency.
     BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(token);
     return Map.of(

@@ -42,7 +42,7 @@ class DeadLetterEndpointTest {
       assertThat(app.get("agentresilience/dead-letters?" + after).get("runs")).hasSize(2);
       assertThat(app.get("agentresilience/archive").get("runs")).isEmpty();
 
-      assertThat(app.post(DISCARD, Map.of("id", "c"))).isEqualTo(200);
+      assertThat(app.post(DISCARD, Map.of("id", "c", "by", "ada"))).isEqualTo(200);
       assertThat(app.get("agentresilience/runs?id=c").get("runs")).isEmpty();
       assertThat(app.post(REPLAY, Map.of("id", "a/1"))).isEqualTo(200);
       await()
@@ -54,6 +54,22 @@ class DeadLetterEndpointTest {
       assertThat(app.post(REPLAY, Map.of())).isEqualTo(400);
       assertThat(app.post(DISCARD, Map.of("task", "check"))).isEqualTo(400);
       assertThat(app.status("agentresilience/runs")).isEqualTo(400);
+
+      assertThat(app.get("agentresilience/actions").get("actions"))
+          .as("what was carried out, and nothing that was refused")
+          .extracting(
+              done ->
+                  done.get("action").asString()
+                      + " "
+                      + done.get("on").asString()
+                      + " "
+                      + done.get("by").asString())
+          .containsExactlyInAnyOrder(
+              "dead-letters/discard c ada",
+              "dead-letters/replay a/1 anonymous",
+              "dead-letters/replay-all check anonymous");
+      assertThat(app.get("agentresilience/actions?id=c").at("/actions/0/authenticated").asString())
+          .isEqualTo("false");
     }
   }
 }

@@ -118,6 +118,10 @@ class EndpointTest {
     "outcomes?limit=x, 400",
     "outcomes?afterId=a, 400",
     "outcomes?afterId=a&afterSince=x, 400",
+    "outcomes?afterId=a&afterSince=%2B1000000000-01-01T00:00:00Z, 400",
+    "actions?limit=0, 400",
+    "actions?scope=acme, 400",
+    "actions?afterId=a%20b&afterSince=2026-01-01T00:00:00Z, 400",
     "other, 404"
   })
   void aBadQueryIsRefused(String query, int status) {

@@ -86,6 +86,7 @@ class HealthTest {
       try {
         assertThat(app.health().at("/details/store").asString()).isEqualTo("redis");
         assertThat(app.status("metrics/agent.outcomes.unknown")).isEqualTo(200);
+        assertThat(app.get("agentresilience/live").has("domains")).isTrue();
       } finally {
         redis.thaw();
       }

@@ -40,9 +40,9 @@ final class WebApp implements AutoCloseable {
                     Stream.of(
                         "server.address=127.0.0.1",
                         "server.port=0",
+                        "spring.reactor.netty.shutdown-quiet-period=0",
                         "spring.application.name=actuate",
                         "spring.main.banner-mode=off",
-                        "spring.main.web-application-type=servlet",
                         "management.endpoints.web.exposure.include=health,metrics,agentresilience",
                         "management.endpoint.health.show-details=always",
                         "management.health.redis.enabled=false",
@@ -91,9 +91,12 @@ final class WebApp implements AutoCloseable {
   }
 
   String url(String path) {
+    return managementUrl("/actuator/" + path);
+  }
+
+  String managementUrl(String path) {
     return "http://127.0.0.1:"
-        + context.getEnvironment().getProperty("local.server.port")
-        + "/actuator/"
+        + context.getEnvironment().getProperty("local.management.port")
         + path;
   }
 
@@ -125,7 +128,11 @@ final class WebApp implements AutoCloseable {
   }
 
   @EnableAutoConfiguration(
-      excludeName = "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration")
+      excludeName = {
+        "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration",
+        "org.springframework.boot.tomcat.autoconfigure.reactive.TomcatReactiveWebServerAutoConfiguration",
+        "org.springframework.boot.tomcat.autoconfigure.actuate.web.server.TomcatReactiveManagementContextAutoConfiguration"
+      })
   @Import({Tools.class, Payments.class})
   static class Application {}
 }
