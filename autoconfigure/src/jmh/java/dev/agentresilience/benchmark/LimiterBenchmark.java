@@ -45,7 +45,7 @@ public final class LimiterBenchmark {
     run();
   }
 
-  /** Takes about 100 seconds. */
+  /** Takes about 5 minutes. */
   public static void run() throws Exception {
     LoggingSystem.get(LimiterBenchmark.class.getClassLoader()).setLogLevel(null, LogLevel.ERROR);
     try (RedisServer redis = RedisServer.start()) {

@@ -13,8 +13,11 @@ import java.util.stream.IntStream;
 
 /** Operations a second from threads that each start the next when the last has ended. */
 final class Throughput {
-  private static final int ROUNDS = 3;
+  private static final int ROUNDS = 7;
   private static final Duration ROUND = Duration.ofSeconds(2);
+
+    /** On two busy cores the JIT compiler is still at work after 10 seconds. */
+  private static final Duration WARM_UP = Duration.ofSeconds(20);
 
   /** Does one operation on the thread of this number, and says whether it was the intended one. */
   record Contender(String name, int threads, IntPredicate operation) {}
@@ -24,7 +27,7 @@ final class Throughput {
   /** Contenders take turns, so that a slow spell of the machine hits them alike. */
   static void compare(String title, List<Contender> contenders) throws Exception {
     for (Contender contender : contenders) {
-      measure(contender, ROUND.multipliedBy(2));
+      measure(contender, WARM_UP);
     }
     double[][] rates = new double[contenders.size()][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
