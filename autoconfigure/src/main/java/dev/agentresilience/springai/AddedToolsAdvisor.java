@@ -43,7 +43,7 @@ record AddedToolsAdvisor(OfferedTools offered, int order) implements CallAdvisor
     if (!loopFollows(order, chain)) {
       offered.warnOfBare(request.prompt().getOptions());
     }
-    return new ChatClientRequest(offered.guard(request.prompt()), request.context());
+    return request.mutate().prompt(offered.guard(request.prompt())).build();
   }
 
   @Override
