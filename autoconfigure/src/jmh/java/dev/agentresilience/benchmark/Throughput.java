@@ -16,7 +16,7 @@ final class Throughput {
   private static final int ROUNDS = 7;
   private static final Duration ROUND = Duration.ofSeconds(2);
 
-    /** On two busy cores the JIT compiler is still at work after 10 seconds. */
+  /** On two busy cores the JIT compiler is still at work after 10 seconds. */
   private static final Duration WARM_UP = Duration.ofSeconds(20);
 
   /** Does one operation on the thread of this number, and says whether it was the intended one. */
