@@ -2,6 +2,7 @@ package dev.agentresilience.approval;
 
 import dev.agentresilience.store.Digests;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,9 +42,14 @@ public record Request(
     return Digests.id(scope, tool, key, key == null ? run : null, argumentHash);
   }
 
-  /** The binding of a call that so many identical ones have gone before, in a task's attempt. */
-  String bindingAfter(int earlier) {
-    return earlier == 0 ? binding() : Digests.id(binding(), Integer.toString(earlier));
+  /** Adds and returns the first binding that no identical call of a task's attempt has taken. */
+  String takeBinding(Set<String> taken) {
+    String first = binding();
+    String next = first;
+    for (int earlier = 1; !taken.add(next); earlier++) {
+      next = Digests.id(first, Integer.toString(earlier));
+    }
+    return next;
   }
 
   /** Leaves out the arguments. */

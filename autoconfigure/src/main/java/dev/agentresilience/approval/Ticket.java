@@ -43,11 +43,7 @@ public final class Ticket {
     this.milestones = milestones;
     this.wakeUps = wakeUps;
     this.taken = taken;
-    int earlier = 0;
-    while (!taken.add(request.bindingAfter(earlier))) {
-      earlier++;
-    }
-    key = request.bindingAfter(earlier);
+    key = request.takeBinding(taken);
   }
 
   /** Uses the approval if there is one, and otherwise joins or makes a request. */

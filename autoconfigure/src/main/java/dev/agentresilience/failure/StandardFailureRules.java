@@ -77,40 +77,47 @@ public final class StandardFailureRules implements FailureRules {
     }
   }
 
-  /** A composite is opened once, and only so many are, since they may hold each other. */
   private @Nullable Verdict recognise(
       Throwable thrown, List<Class<? extends Throwable>> alsoTransient, Set<Throwable> opened) {
     List<Throwable> chain = chainOf(thrown);
     Verdict verdict = askClassifiers(chain);
     if (verdict == null) {
-      verdict = read(chain);
-      Throwable last = chain.get(chain.size() - 1);
-      if (verdict == null
-          && FailureTree.isComposite(last)
-          && opened.size() < MAX_COMPOSITES
-          && opened.add(last)) {
-        List<@Nullable Verdict> members = new ArrayList<>();
-        for (Throwable member : FailureTree.membersOf(last)) {
-          members.add(recognise(member, alsoTransient, opened));
-        }
-        verdict = Verdicts.together(members);
-      }
-      if ((verdict == null || !Verdicts.isRetried(verdict.kind()))
-          && holdsAny(chain, alsoTransient)) {
-        verdict =
-            verdict == null
-                ? Verdicts.of(Failure.temporary(), thrown)
-                : new Verdict(
-                    Kind.TRANSIENT,
-                    verdict.serverWait(),
-                    true,
-                    verdict.notApplied(),
-                    verdict.cause());
-      }
+      verdict = byRules(chain, alsoTransient, opened);
     }
     return verdict != null && chain.stream().anyMatch(FailureTree::hidesRequests)
         ? ambiguous(verdict)
         : verdict;
+  }
+
+  private @Nullable Verdict byRules(
+      List<Throwable> chain,
+      List<Class<? extends Throwable>> alsoTransient,
+      Set<Throwable> opened) {
+    Verdict verdict = read(chain);
+    if (verdict == null) {
+      verdict = ofMembers(chain.get(chain.size() - 1), alsoTransient, opened);
+    }
+    if ((verdict != null && Verdicts.isRetried(verdict.kind()))
+        || !holdsAny(chain, alsoTransient)) {
+      return verdict;
+    }
+    return verdict == null
+        ? Verdicts.of(Failure.temporary(), chain.get(0))
+        : new Verdict(
+            Kind.TRANSIENT, verdict.serverWait(), true, verdict.notApplied(), verdict.cause());
+  }
+
+  /** A composite is opened once, and only so many are, since they may hold each other. */
+  private @Nullable Verdict ofMembers(
+      Throwable link, List<Class<? extends Throwable>> alsoTransient, Set<Throwable> opened) {
+    if (!FailureTree.isComposite(link) || opened.size() >= MAX_COMPOSITES || !opened.add(link)) {
+      return null;
+    }
+    List<@Nullable Verdict> members = new ArrayList<>();
+    for (Throwable member : FailureTree.membersOf(link)) {
+      members.add(recognise(member, alsoTransient, opened));
+    }
+    return Verdicts.together(members);
   }
 
   @Override

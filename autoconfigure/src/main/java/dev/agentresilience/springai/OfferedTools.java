@@ -45,7 +45,10 @@ final class OfferedTools {
 
   /** For a caller that is still on the stack. */
   void check(@Nullable ChatOptions options) {
-    List<String> bare = bareIn(options);
+    refuseOrWarn(bareIn(options));
+  }
+
+  private void refuseOrWarn(List<String> bare) {
     if (!bare.isEmpty() && isOnStack(frame -> CLIENTS.contains(frame.getClassName()))) {
       throw refusal(bare, "This ChatClient would run the tool without these settings.", CONFIGURE);
     }
@@ -62,7 +65,7 @@ final class OfferedTools {
               + " these settings.",
           CONFIGURE + " In a tool loop of your own, stream from the injected ChatModel.");
     }
-    check(options);
+    refuseOrWarn(bare);
   }
 
   /** For a client that runs no tools, so that the application runs its own, unwrapped ones. */

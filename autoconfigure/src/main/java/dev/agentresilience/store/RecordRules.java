@@ -45,9 +45,7 @@ final class RecordRules {
     if (query.after() != null && !query.after().id().isEmpty()) {
       require(ID, query.after().id(), "id");
     }
-    if (query.limit() < 1 || query.limit() > Pages.MOST) {
-      throw new IllegalArgumentException("A page holds from 1 to " + Pages.MOST + " records");
-    }
+    Pages.checkLimit(query.limit());
   }
 
   static void checkRevision(String revision) {
