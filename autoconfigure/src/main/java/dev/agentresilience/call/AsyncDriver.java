@@ -71,6 +71,8 @@ final class AsyncDriver {
       try {
         step = decision.get();
         while (step instanceof Await<?> await && await.future.isDone()) {
+          // An attempt may time out before its start, which is still what gives its permit back.
+          await.start();
           step = await.resume();
         }
       } catch (RuntimeException | Error fault) {

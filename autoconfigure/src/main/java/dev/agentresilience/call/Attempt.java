@@ -71,14 +71,22 @@ final class Attempt extends Admission implements Step, Frame {
     if (deadline <= started) {
       return refuse(Rejections.deadline(call));
     }
+    Detached detached = !owner.holdsThread() || isIsolated() ? detach() : null;
     call.bodyStarts(this);
-    Detached detached = null;
-    if (!owner.holdsThread() || isIsolated()) {
-      detached = new Detached(this);
-      notes().detached = detached;
-    }
     call.engine().watchdog.watch(this);
     return detached == null ? this : detached.await();
+  }
+
+  /** Captures the caller's thread-locals, and so runs the application's code, which may throw. */
+  private Detached detach() {
+    try {
+      Detached detached = new Detached(this);
+      notes().detached = detached;
+      return detached;
+    } catch (RuntimeException | Error fault) {
+      withdraw();
+      throw fault;
+    }
   }
 
   boolean isIsolated() {
