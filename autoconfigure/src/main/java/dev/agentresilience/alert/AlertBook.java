@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -121,7 +122,7 @@ final class AlertBook {
               json,
               new Listing(LISTED, null, Duration.ZERO),
               record.open || !record.outboxes.isEmpty() ? KEPT : AlertRecord.CALM);
-      if (follow(key, store.putOver(key, known == null ? null : known.stored(), write))) {
+      if (follow(key, () -> store.putOver(key, known == null ? null : known.stored(), write))) {
         return true;
       }
     }
@@ -137,18 +138,19 @@ final class AlertBook {
         && record.outboxes.values().stream().noneMatch(box -> box.sending)) {
       receiver.accept(record);
       RecordKey key = new RecordKey(KIND, topic.id());
-      follow(key, store.compareAndDelete(key, known.stored().revision()));
+      follow(key, () -> store.compareAndDelete(key, known.stored().revision()));
     }
   }
 
   private void readClock() {
     RecordKey none = new RecordKey(KIND, "clock");
-    follow(none, store.get(none));
+    follow(none, () -> store.get(none));
   }
 
-  private boolean follow(RecordKey key, CompletableFuture<Reply> pending) {
-    Reply reply = Replies.await(pending);
-    clockOffset = reply.now() - localMillis();
+  private boolean follow(RecordKey key, Supplier<CompletableFuture<Reply>> request) {
+    long asked = localMillis();
+    Reply reply = Replies.await(request.get());
+    correctClock(reply.now() - localMillis(), reply.now() - asked);
     StoredRecord current = reply.current();
     if (current == null) {
       seen.remove(key.id());
@@ -156,6 +158,12 @@ final class AlertBook {
       remember(current);
     }
     return reply.written();
+  }
+
+  /** The store read its clock at some point of the round trip, so a slow answer says little. */
+  private void correctClock(long leastOffset, long mostOffset) {
+    Long known = clockOffset;
+    clockOffset = known == null ? leastOffset : Math.max(leastOffset, Math.min(mostOffset, known));
   }
 
   private void remember(StoredRecord stored) {
