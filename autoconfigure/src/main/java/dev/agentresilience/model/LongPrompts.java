@@ -1,11 +1,13 @@
 package dev.agentresilience.model;
 
+import dev.agentresilience.failure.FailureTree;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.springframework.util.StringUtils;
 
 /** Recognises a provider's "too long", which has no status of its own. */
 final class LongPrompts {
-  private static final int MAX_CAUSES = 16;
+
   private static final int MAX_CHARACTERS = 4_096;
 
   private static final Pattern REFUSAL =
@@ -19,14 +21,9 @@ final class LongPrompts {
 
   /** The clients put the provider's words in their exception's message. */
   static boolean isRefusal(Throwable failure) {
-    Throwable link = failure;
-    for (int depth = 0; link != null && depth < MAX_CAUSES; depth++, link = link.getCause()) {
-      String message = link.getMessage();
-      if (message != null
-          && REFUSAL.matcher(StringUtils.truncate(message, MAX_CHARACTERS)).find()) {
-        return true;
-      }
-    }
-    return false;
+    return FailureTree.chainOf(failure).stream()
+        .map(Throwable::getMessage)
+        .filter(Objects::nonNull)
+        .anyMatch(message -> REFUSAL.matcher(StringUtils.truncate(message, MAX_CHARACTERS)).find());
   }
 }

@@ -8,10 +8,10 @@ import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -27,7 +27,6 @@ import tools.jackson.databind.exc.ValueInstantiationException;
 final class FailureLine {
   private static final int MOST_IN_NAME = 64;
   private static final int MOST_IN_CAUSE = 40;
-  private static final int MOST_CAUSES = 32;
 
   private static final String NOT_RUN = "did not run: ";
   private static final String FIX = "Fix the arguments and call it again.";
@@ -152,7 +151,7 @@ final class FailureLine {
   }
 
   private static Stream<Throwable> causesOf(Throwable failure) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MOST_CAUSES);
+    return FailureTree.chainOf(failure).stream();
   }
 
   /** A name may come from an MCP server. */

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import reactor.core.Exceptions;
 
 class FailureLineTest {
   private static final String SECRET = "https://pay.example/?key=sk-123";
@@ -75,5 +76,17 @@ class FailureLineTest {
             .toList();
 
     assertThat(quoted).hasSizeGreaterThan(10).isSubsetOf(everyLine("charge", "X", null));
+  }
+
+  @Test
+  void anUnknownOutcomeAmongSeveralFailuresIsWhatTheModelHears() {
+    Throwable several =
+        Exceptions.multiple(
+            new CallRejectedException(RejectionReason.QUOTA, SECRET, null, null),
+            new OutcomeUnknownException(SECRET, SECRET, null));
+    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, "X");
+
+    assertThat(FailureLine.of("charge", several, verdict, true))
+        .startsWith("Tool charge may or may not have taken effect. Do not repeat it");
   }
 }
