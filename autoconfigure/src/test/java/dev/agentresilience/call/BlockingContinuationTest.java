@@ -24,7 +24,7 @@ class BlockingContinuationTest {
     Tools tools =
         apps.of(Tools.class)
             .time(time)
-            .domain("service", "breaker.enabled=false", "timeout.attempt=1h")
+            .domain("service", "breaker.enabled=false", "timeout.attempt=1h", "timeout.total=1h")
             .start()
             .get(Tools.class);
     List<CompletableFuture<Object>> calls =

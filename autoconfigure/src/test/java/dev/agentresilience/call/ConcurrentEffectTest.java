@@ -25,9 +25,9 @@ import dev.agentresilience.testing.Tools;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -142,6 +142,7 @@ class ConcurrentEffectTest {
     time.advance(Duration.ofMinutes(5));
     await().until(() -> app.domainNamed("payments").policies().permits().available() == 100);
     running.complete(RECEIPT);
+    awaitRecorded();
 
     assertThat(outcomeOf(payments.onceAsFuture("o-1", 1))).isEqualTo(RECEIPT);
   }
@@ -154,7 +155,8 @@ class ConcurrentEffectTest {
     Script lookUp = payments.lookUp(Script.of(Reconciliation.notApplied()));
     CompletableFuture<Receipt> call = payments.onceAsMono("o-1", 1).toFuture();
     time.advance(Duration.ofSeconds(1));
-    await().until(() -> lookUp.runs() == 1);
+    // The look-up must have ended, or it would time out. What is left is the body and its claim.
+    await().until(() -> lookUp.runs() == 1 && app.get(Engine.class).shutdown().underWay() == 2);
     time.advance(Duration.ofMinutes(1));
 
     assertThat(running.complete(RECEIPT)).as("it was not cancelled").isTrue();
@@ -170,16 +172,17 @@ class ConcurrentEffectTest {
     CompletableFuture<Receipt> running = new CompletableFuture<>();
     Script body = payments.body(Script.of(running, RECEIPT));
     payments.lookUp(Reconciliation::notApplied);
-    Callable<Receipt> charge =
-        () ->
-            whenTimeHasPassed(
-                mono ? payments.onceAsMono("o-1", 1).toFuture() : payments.onceAsFuture("o-1", 1));
-    assertThatThrownBy(charge::call).isInstanceOf(OutcomeUnknownException.class);
+    Supplier<Future<Receipt>> charge =
+        () -> mono ? payments.onceAsMono("o-1", 1).toFuture() : payments.onceAsFuture("o-1", 1);
+
+    assertThatThrownBy(() -> whenTimeHasPassed(charge.get()))
+        .isInstanceOf(OutcomeUnknownException.class);
     time.advance(Duration.ofSeconds(10));
     awaitRecorded();
     time.advance(Duration.ofDays(30));
 
-    assertThatThrownBy(charge::call).isInstanceOf(OutcomeUnknownException.class);
+    assertThatThrownBy(() -> whenTimeHasPassed(charge.get()))
+        .isInstanceOf(OutcomeUnknownException.class);
     assertThat(body.runs()).isEqualTo(1);
     assertThat(app.domainNamed("payments").policies().permits().available()).isEqualTo(100);
     assertThat(running.isCancelled()).isEqualTo(mono);
@@ -188,8 +191,10 @@ class ConcurrentEffectTest {
       app.outcomes().markNotApplied(app.outcomes().unknown().get(0).id(), "operator");
     } else {
       running.completeExceptionally(new IOException());
+      // Before the call, whose look-up a moving clock could time out.
+      time.advance(Duration.ofSeconds(2));
     }
-    assertThat(charge.call()).isEqualTo(RECEIPT);
+    assertThat(outcomeOf(charge.get())).isEqualTo(RECEIPT);
     assertThat(body.runs()).isEqualTo(2);
   }
 

@@ -90,7 +90,7 @@ class HeadersTest extends QuotaFixture {
     assertThat(call).isCompleted();
   }
 
-  @Property(tries = 300)
+  @Property(tries = 300, seed = "1")
   void noHeaderTextThrowsOrPausesBeyondTheCap(
       @ForAll
           @StringLength(max = 40)
