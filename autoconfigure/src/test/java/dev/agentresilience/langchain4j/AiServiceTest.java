@@ -109,7 +109,7 @@ class AiServiceTest {
       return assistant.chat("Go");
     }
     if (style.equals("future")) {
-      return assistant.chatLater("Go").get(10, SECONDS);
+      return assistant.chatLater("Go").get(60, SECONDS);
     }
     CompletableFuture<ChatResponse> end = new CompletableFuture<>();
     assistant.stream("Go")
@@ -117,7 +117,7 @@ class AiServiceTest {
         .onCompleteResponse(end::complete)
         .onError(end::completeExceptionally)
         .start();
-    return end.get(10, SECONDS).aiMessage().text();
+    return end.get(60, SECONDS).aiMessage().text();
   }
 
   private List<String> toldToModel() {

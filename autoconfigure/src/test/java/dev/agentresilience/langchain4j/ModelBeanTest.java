@@ -36,6 +36,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AutoClose;
@@ -84,6 +85,10 @@ class ModelBeanTest {
   }
 
   private App app(String sdk, String... settings) {
+    return prepare(sdk).settings(settings).start();
+  }
+
+  private App prepare(String sdk) {
     String url = provider.url() + "/v1";
     boolean isOpenAi = sdk.equals("openai");
     return apps.of()
@@ -98,9 +103,7 @@ class ModelBeanTest {
                     .modelName("claude")
                     .build())
         .domain("model", "preset=model", "retry.initial-delay=1ms", "breaker.enabled=false")
-        .domain("model", "retry.budget.enabled=false", "rate-limit.max-cooldown=0")
-        .settings(settings)
-        .start();
+        .domain("model", "retry.budget.enabled=false", "rate-limit.max-cooldown=0");
   }
 
   private static Listener listenTo(App app) {
@@ -125,7 +128,7 @@ class ModelBeanTest {
         List.of(
             () -> model.chat("Hi"),
             () -> model.chatAsync("Hi").join(),
-            () -> listenTo(app).end.orTimeout(10, SECONDS).join());
+            () -> listenTo(app).end.orTimeout(60, SECONDS).join());
 
     for (Runnable style : styles) {
       assertThat(List.of(error(500), error(529), error(408), error(429), drop()))
@@ -151,29 +154,48 @@ class ModelBeanTest {
     App app = app(sdk);
 
     Listener retried = listenTo(app);
-    assertThat(retried.end.get(10, SECONDS).aiMessage().text()).isEqualTo("Hello");
+    assertThat(retried.end.get(60, SECONDS).aiMessage().text()).isEqualTo("Hello");
     assertThat(retried.parts).containsExactly("Hel", "lo");
 
     Listener failed = listenTo(app);
-    assertThat(failed.end).failsWithin(10, SECONDS).withThrowableOfType(ExecutionException.class);
+    assertThat(failed.end).failsWithin(60, SECONDS).withThrowableOfType(ExecutionException.class);
     assertThat(failed.parts).containsExactly("Hel");
     assertThat(provider.requests()).hasSize(3);
   }
 
   @Test
   void aStreamThatFallsSilentTimesOutAndIsClosedWhileASteadyOneLivesOn() throws Exception {
-    provider.answer(text("Loads the client's classes, which can take longer than the timeout"));
-    listenTo(app("openai")).end.get(10, SECONDS);
-    provider.answer(
-        text("a", "b", "c", "d", "e", "f").gap(Duration.ofMillis(200)), text("a", "b").thenHang());
-    App app = app("openai", "domains.model.timeout.attempt=1s");
+    ManualTime time = new ManualTime();
+    Semaphore cues = new Semaphore(0);
+    provider.answer(text("x", "y", "z").onCue(cues), text("a", "b").thenHang());
+    App app =
+        prepare("openai")
+            .time(time)
+            .domain("model", "timeout.attempt=1s", "timeout.total=1d")
+            .start();
 
-    assertThat(listenTo(app).end.get(10, SECONDS).aiMessage().text()).isEqualTo("abcdef");
+    Listener steady = listenTo(app);
+    await().until(() -> provider.requests().size() == 1);
+    for (int chunk = 1; chunk <= 3; chunk++) {
+      time.advance(Duration.ofMillis(900));
+      cues.release();
+      int sent = chunk;
+      await().until(() -> steady.parts.size() == sent);
+    }
+    assertThat(steady.end.get(60, SECONDS).aiMessage().text()).isEqualTo("xyz");
+
     Listener silent = listenTo(app);
+    await().until(() -> silent.parts.size() == 2);
+    // The gap's timeout starts only once the listener has returned.
+    await()
+        .until(
+            () -> {
+              time.advance(Duration.ofSeconds(1));
+              return silent.end.isDone();
+            });
 
-    assertThatThrownBy(() -> silent.end.get(10, SECONDS))
-        .hasCauseInstanceOf(ToolTimeoutException.class);
-    assertThat(provider.requests()).hasSize(3);
+    assertThatThrownBy(silent.end::join).hasCauseInstanceOf(ToolTimeoutException.class);
+    assertThat(provider.requests()).hasSize(2);
     await().until(() -> provider.abandoned() == 1);
   }
 
@@ -197,7 +219,7 @@ class ModelBeanTest {
     app.get(StreamingChatModel.class).chat("Hi", cancelling);
     await().until(() -> provider.abandoned() == 1);
 
-    assertThat(listenTo(app).end.get(10, SECONDS).aiMessage().text()).isEqualTo("b");
+    assertThat(listenTo(app).end.get(60, SECONDS).aiMessage().text()).isEqualTo("b");
     assertThat(cancelling.end).isNotDone();
   }
 
@@ -207,9 +229,9 @@ class ModelBeanTest {
     Flux<String> parts =
         JdkFlowAdapter.flowPublisherToFlux(app("openai").get(StreamingChatModel.class).chat("Hi"));
 
-    assertThat(parts.limitRate(1).collectList().block(Duration.ofSeconds(10)))
+    assertThat(parts.limitRate(1).collectList().block(Duration.ofSeconds(60)))
         .containsExactly("Hel", "lo");
-    assertThat(parts.blockFirst(Duration.ofSeconds(10))).isEqualTo("a");
+    assertThat(parts.blockFirst(Duration.ofSeconds(60))).isEqualTo("a");
     await().until(() -> provider.abandoned() == 1);
   }
 
@@ -242,8 +264,8 @@ class ModelBeanTest {
 
     Flux<String> parts = JdkFlowAdapter.flowPublisherToFlux(model.chat("Hi"));
 
-    assertThat(parts.blockFirst(Duration.ofSeconds(10))).isEqualTo("a");
-    assertThat(own.closed).succeedsWithin(10, SECONDS);
+    assertThat(parts.blockFirst(Duration.ofSeconds(60))).isEqualTo("a");
+    assertThat(own.closed).succeedsWithin(60, SECONDS);
   }
 
   @Test
@@ -261,7 +283,7 @@ class ModelBeanTest {
               return own.isCancelled();
             });
 
-    assertThatThrownBy(() -> silent.end.get(10, SECONDS))
+    assertThatThrownBy(() -> silent.end.get(60, SECONDS))
         .hasCauseInstanceOf(ToolTimeoutException.class);
   }
 

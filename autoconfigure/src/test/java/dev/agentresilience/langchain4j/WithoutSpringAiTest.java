@@ -62,7 +62,7 @@ class WithoutSpringAiTest {
               .start()) {
         ModelBeanTest.Listener listener = new ModelBeanTest.Listener();
         app.get(StreamingChatModel.class).chat("Hi", listener);
-        listener.end.get(10, SECONDS);
+        listener.end.get(60, SECONDS);
         return listener.parts;
       }
     }

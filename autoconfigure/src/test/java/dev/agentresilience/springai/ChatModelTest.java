@@ -3,6 +3,8 @@ package dev.agentresilience.springai;
 import static dev.agentresilience.springai.ChatApps.client;
 import static dev.agentresilience.springai.ModelApps.counted;
 import static dev.agentresilience.springai.ModelApps.used;
+import static dev.agentresilience.testing.CallStyle.inBackground;
+import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static dev.agentresilience.testing.ModelReply.drop;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.hang;
@@ -21,6 +23,7 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolTimeoutException;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -31,6 +34,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -267,16 +271,19 @@ class ChatModelTest {
 
   @Test
   void anAttemptThatTimesOutClosesItsConnectionAndFreesItsPermit() {
+    ManualTime time = new ManualTime();
     App app =
         apps.of("anthropic")
+            .time(time)
             .domain("model", "timeout.attempt=500ms", "retry.max-attempts=1")
             .start();
-    provider.always(text("warm"));
-    app.get(AnthropicChatModel.class).call("Hi");
     provider.always(hang());
+    Future<String> call = inBackground(() -> app.get(ChatModel.class).call("Hi"));
+    await().until(() -> provider.requests().size() == 1);
 
-    assertThatThrownBy(() -> app.get(ChatModel.class).call("Hi"))
-        .isInstanceOf(ToolTimeoutException.class);
+    time.advance(Duration.ofMillis(500));
+
+    assertThatThrownBy(() -> outcomeOf(call)).isInstanceOf(ToolTimeoutException.class);
     await()
         .pollInterval(Duration.ofMillis(10))
         .until(
@@ -318,7 +325,7 @@ class ChatModelTest {
                 http -> http.interceptor(new SdkInterceptor(UncheckedIOException::new, standard)))
             .build();
     App app = apps.bare().bean(ChatModel.class, model).start();
-    provider.always(text("a", "b", "c").gap(Duration.ofMillis(150)));
+    provider.always(text("a", "b", "c").gap(Duration.ofMillis(250)));
 
     assertThat(app.get(ChatModel.class).stream("Hi").reduce(String::concat).block())
         .isEqualTo("abc");

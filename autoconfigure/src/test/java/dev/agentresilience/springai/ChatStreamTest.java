@@ -2,6 +2,8 @@ package dev.agentresilience.springai;
 
 import static dev.agentresilience.springai.ChatApps.client;
 import static dev.agentresilience.springai.ModelApps.used;
+import static dev.agentresilience.testing.CallStyle.inBackground;
+import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.hang;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -13,6 +15,7 @@ import static org.awaitility.Awaitility.await;
 import dev.agentresilience.ToolTimeoutException;
 import dev.agentresilience.springai.ChatModelTest.Till;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
 import java.time.Duration;
@@ -20,7 +23,8 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -98,7 +102,7 @@ class ChatStreamTest {
   void aCancelledStreamClosesItsConnectionFreesItsPermitAndSettlesItsTokens() {
     App app =
         apps.of(sdk)
-            .domain("model", "rate-limit.input-tokens=9000/m", "rate-limit.output-tokens=9000/m")
+            .domain("model", "rate-limit.input-tokens=9000/h", "rate-limit.output-tokens=9000/h")
             .start();
     provider.always(text("x".repeat(40)).thenHang());
 
@@ -131,22 +135,37 @@ class ChatStreamTest {
   }
 
   @Test
-  void aStreamThatFallsSilentTimesOutAndASteadyOneLivesOn() {
-    App app = apps.of(sdk).domain("model", "timeout.attempt=500ms").start();
-    provider.answer(text("warm"));
-    app.get(GuardedChatModel.class).stream("Hi").onErrorComplete().blockLast();
-    int warmUp = provider.requests().size();
-    int abandoned = provider.abandoned();
-    String[] steady = Stream.generate(() -> "x").limit(7).toArray(String[]::new);
-    provider.answer(text(steady).gap(Duration.ofMillis(100)), text("a", "b", "c").thenHang());
+  void aStreamThatFallsSilentTimesOutAndASteadyOneLivesOn() throws Exception {
+    ManualTime time = new ManualTime();
+    App app =
+        apps.of(sdk).time(time).domain("model", "timeout.attempt=1s", "timeout.total=1d").start();
+    Semaphore cues = new Semaphore(0);
+    provider.answer(text("x", "y", "z").onCue(cues), text("a", "b", "c").thenHang());
 
-    assertThat(watch(app).count().block()).isEqualTo(7);
+    Future<Long> steady = inBackground(() -> watch(app).count().block());
+    eventually(() -> provider.requests().size() == 1);
+    for (int chunk = 1; chunk <= 3; chunk++) {
+      time.advance(Duration.ofMillis(900));
+      cues.release();
+      int sent = chunk;
+      eventually(() -> seen.size() == sent);
+    }
+    assertThat(outcomeOf(steady)).isEqualTo(3);
+
     seen.clear();
-    assertThatThrownBy(() -> watch(app).blockLast()).isInstanceOf(ToolTimeoutException.class);
+    Future<String> silent = inBackground(() -> watch(app).blockLast());
+    eventually(() -> seen.size() == 3);
+    // The gap's timeout starts only once the subscriber has returned.
+    eventually(
+        () -> {
+          time.advance(Duration.ofSeconds(1));
+          return silent.isDone();
+        });
 
+    assertThatThrownBy(() -> outcomeOf(silent)).isInstanceOf(ToolTimeoutException.class);
     assertThat(seen).containsExactly("a", "b", "c");
-    eventually(() -> provider.abandoned() == abandoned + 1);
-    assertThat(provider.requests()).hasSize(warmUp + 2);
+    eventually(() -> provider.abandoned() == 1);
+    assertThat(provider.requests()).hasSize(2);
   }
 
   /** OkHttp runs 64 at once, and starts each further one in the context of another. */

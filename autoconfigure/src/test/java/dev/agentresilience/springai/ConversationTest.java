@@ -17,8 +17,10 @@ import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -53,6 +55,7 @@ class ConversationTest {
   @AutoClose private final ModelProvider provider = new ModelProvider();
   private final AtomicInteger runs = new AtomicInteger();
   private final List<String> users = new CopyOnWriteArrayList<>();
+  private final ManualTime time = new ManualTime();
   private App app;
 
   class Shop {
@@ -100,6 +103,8 @@ class ConversationTest {
     public void hang(boolean interrupted) throws InterruptedException {
       if (interrupted) {
         Thread.currentThread().interrupt();
+      } else {
+        time.advance(Duration.ofMillis(500));
       }
       new CountDownLatch(1).await();
     }
@@ -237,7 +242,9 @@ class ConversationTest {
 
   @Test
   void aTimeoutIsToldToTheModelAndAnInterruptEndsTheCall() {
-    app("domains.hang.timeout.attempt=500ms", "domains.hang.retry.max-attempts=1").start();
+    app("domains.hang.timeout.attempt=500ms", "domains.hang.retry.max-attempts=1")
+        .time(time)
+        .start();
     provider.answer(
         toolCall("hang", "{\"interrupted\":false}"), toolCall("hang", "{\"interrupted\":true}"));
 

@@ -33,7 +33,10 @@ class EmbeddingModelTest {
   void fiftyBatchesArePacedAndA429RepeatsOnlyItsOwn() {
     ManualTime time = new ManualTime();
     App app =
-        apps.bare(OpenAi.class).time(time).domain("embedding", "rate-limit.requests=5/s").start();
+        apps.bare(OpenAi.class)
+            .time(time)
+            .domain("embedding", "rate-limit.requests=5/s", "timeout.total=1h")
+            .start();
     List<Long> arrivals = new CopyOnWriteArrayList<>();
     provider.always(
         request -> {
@@ -48,7 +51,6 @@ class EmbeddingModelTest {
         CompletableFuture.supplyAsync(
             () -> model.embed(documents, null, all -> all.stream().map(List::of).toList()));
     Awaitility.await()
-        .atMost(Duration.ofSeconds(30))
         .pollInterval(Duration.ofMillis(2))
         .until(
             () -> {

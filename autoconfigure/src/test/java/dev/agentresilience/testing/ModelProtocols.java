@@ -120,11 +120,16 @@ final class ModelProtocols {
             event("message_stop")));
   }
 
+  /** One piece for each delta, so that a pause before a piece is one before a chunk. */
   private static void block(List<String> events, int index, Object start, List<?> deltas) {
-    events.add(event("content_block_start", "index", index, "content_block", start));
-    deltas.forEach(
-        delta -> events.add(event("content_block_delta", "index", index, "delta", delta)));
-    events.add(event("content_block_stop", "index", index));
+    String opening = event("content_block_start", "index", index, "content_block", start);
+    String closing = event("content_block_stop", "index", index);
+    for (int at = 0; at < deltas.size(); at++) {
+      events.add(
+          (at == 0 ? opening : "")
+              + event("content_block_delta", "index", index, "delta", deltas.get(at))
+              + (at == deltas.size() - 1 ? closing : ""));
+    }
   }
 
   private static String event(String type, Object... pairs) {

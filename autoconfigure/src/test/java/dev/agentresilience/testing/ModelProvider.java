@@ -148,6 +148,10 @@ public final class ModelProvider implements AutoCloseable {
       boolean open = true;
       while (open) {
         Request request = read(in);
+        if (client.isClosed()) {
+          // A read that was blocked when the socket closed can still return what came afterwards.
+          break;
+        }
         requests.add(request);
         ModelReply scripted = script.poll();
         ModelReply reply = scripted != null ? scripted : otherwise.apply(request);
@@ -191,6 +195,7 @@ public final class ModelProvider implements AutoCloseable {
     Events events = ModelProtocols.events(request, reply);
     chunk(out, String.join("", events.opening()));
     for (String event : events.content()) {
+      reply.cues.acquire();
       Thread.sleep(reply.gap.toMillis());
       chunk(out, event);
     }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Semaphore;
 
 /** One answer of a {@link ModelProvider}, which words it in the protocol of the request. */
 public final class ModelReply {
@@ -35,6 +36,7 @@ public final class ModelReply {
   int cacheReadTokens;
   int cacheWriteTokens;
   Duration gap = Duration.ZERO;
+  Semaphore cues = new Semaphore(Integer.MAX_VALUE);
   Ending ending = Ending.WHOLE;
 
   private ModelReply() {}
@@ -122,6 +124,12 @@ public final class ModelReply {
   /** A stream pauses this long before each chunk. */
   public ModelReply gap(Duration gap) {
     this.gap = gap;
+    return this;
+  }
+
+  /** A stream takes a permit before each chunk. */
+  public ModelReply onCue(Semaphore cues) {
+    this.cues = cues;
     return this;
   }
 
