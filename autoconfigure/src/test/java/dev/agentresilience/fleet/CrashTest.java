@@ -90,7 +90,7 @@ class CrashTest {
     Worker victim =
         fleet
             .start(
-                "store.timeout=2s", "defaults.idempotency.lease=1s", "defaults.timeout.attempt=1s")
+                "store.timeout=5s", "defaults.idempotency.lease=1s", "defaults.timeout.attempt=1s")
             .join();
     List<Held> calls = holdAtEveryPoint(victim, "killed");
 
@@ -119,7 +119,7 @@ class CrashTest {
     Worker victim =
         fleet
             .start(
-                "store.timeout=10s",
+                "store.timeout=1m",
                 "defaults.idempotency.lease=1s",
                 "defaults.timeout.attempt=10m",
                 "defaults.timeout.total=10m")

@@ -85,7 +85,8 @@ class CronRunnerTest {
 
       jvm.destroy();
       assertThat(jvm.waitFor(1, TimeUnit.MINUTES)).isTrue();
-      assertThat(living(home)).isEmpty();
+      // A killed process stays until it is next scheduled.
+      await().untilAsserted(() -> assertThat(living(home)).isEmpty());
       assertThat(home.resolve("log")).content().doesNotContain("OutOfMemoryError", "is over");
     } finally {
       jvm.descendants().forEach(ProcessHandle::destroyForcibly);

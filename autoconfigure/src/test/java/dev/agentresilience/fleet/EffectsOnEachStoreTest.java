@@ -58,12 +58,15 @@ class EffectsOnEachStoreTest {
     assertThat(ledger.receipts(key)).containsExactly(receipt);
   }
 
-  // The clock of the next two stands still, so that no background poll is counted with the call.
+  /** A poll would be counted with the call. The scheduler makes its first without the clock. */
+  private static App withoutPolls(App app) {
+    return app.time(new ManualTime()).settings("scheduler.enabled=false");
+  }
 
   @Test
   void aFreshEffectCostsTwoRoundTripsToRedisAndAReplayOne() {
     try (RedisServer redis = RedisServer.start();
-        App app = on(redis.connectionFactory()).time(new ManualTime()).start()) {
+        App app = withoutPolls(on(redis.connectionFactory())).startConnected()) {
       assertChargedOnce(app, "loads-the-script");
 
       assertThat(redis.commandsDuring(() -> assertChargedOnce(app, "order")))
@@ -76,7 +79,7 @@ class EffectsOnEachStoreTest {
   @Test
   void aFreshEffectCostsTwoStatementsOnPostgresAndAReplayOne() {
     try (PostgresServer postgres = PostgresServer.start("log_statement=all");
-        App app = on(postgres.dataSource()).time(new ManualTime()).start()) {
+        App app = withoutPolls(on(postgres.dataSource())).startConnected()) {
       assertChargedOnce(app, "opens-a-connection");
 
       assertThat(postgres.statementsDuring(() -> assertChargedOnce(app, "order"))).hasSize(2);
@@ -87,8 +90,8 @@ class EffectsOnEachStoreTest {
   @Test
   void anotherApplicationReplaysAnEffectThroughSentinel() {
     try (RedisSentinel sentinel = RedisSentinel.start();
-        App first = on(sentinel.connectionFactory()).start();
-        App second = on(sentinel.connectionFactory()).start()) {
+        App first = on(sentinel.connectionFactory()).startConnected();
+        App second = on(sentinel.connectionFactory()).startConnected()) {
       assertChargedOnce(first, "order");
       assertChargedOnce(second, "order");
     }
@@ -97,8 +100,8 @@ class EffectsOnEachStoreTest {
   @Test
   void anotherApplicationReplaysEffectsFromEveryNodeOfACluster() {
     try (RedisCluster cluster = RedisCluster.start();
-        App first = on(cluster.connectionFactory()).start();
-        App second = on(cluster.connectionFactory()).start()) {
+        App first = on(cluster.connectionFactory()).startConnected();
+        App second = on(cluster.connectionFactory()).startConnected()) {
       for (int order = 0; order < 50; order++) {
         assertChargedOnce(first, "order-" + order);
         assertChargedOnce(second, "order-" + order);
@@ -114,7 +117,7 @@ class EffectsOnEachStoreTest {
     try (PostgresServer postgres = PostgresServer.start()) {
       postgres.execute("CREATE TABLE orders (id text)");
       DataSource dataSource = postgres.dataSource(pool -> pool.setAutoCommit(autoCommit));
-      try (App app = on(dataSource).start()) {
+      try (App app = on(dataSource).startConnected()) {
         new TransactionTemplate(new JdbcTransactionManager(dataSource))
             .executeWithoutResult(
                 transaction -> {

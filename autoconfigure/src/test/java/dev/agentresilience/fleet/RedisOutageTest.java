@@ -1,5 +1,7 @@
 package dev.agentresilience.fleet;
 
+import static dev.agentresilience.testing.CallStyle.inBackground;
+import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +12,7 @@ import dev.agentresilience.AgentTool;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.effect.Effects;
 import dev.agentresilience.fleet.Ledger.Trap;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.testing.App;
@@ -19,10 +22,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -41,6 +47,9 @@ import org.springframework.context.support.DefaultLifecycleProcessor;
 class RedisOutageTest {
   private static final ConditionFactory SOON = await().atMost(Duration.ofMinutes(1));
 
+  private static final Duration LONG_TIMEOUT = Duration.ofSeconds(30);
+
+  @AutoClose private final RunningTime running = new RunningTime();
   private final RedisServer redis = RedisServer.start();
   private final List<App> apps = new ArrayList<>();
   private Ledger ledger;
@@ -92,6 +101,22 @@ class RedisOutageTest {
     return app;
   }
 
+  /** Its store times out only through {@link #timeOutUntil}, and its calls not at all. */
+  private App onRunningTime() {
+    return app(LONG_TIMEOUT.toString(), "100/s")
+        .time(running)
+        .settings("defaults.timeout.attempt=1d")
+        .startConnected();
+  }
+
+  private void timeOutUntil(Callable<Boolean> condition) {
+    SOON.until(
+        () -> {
+          running.advance(LONG_TIMEOUT);
+          return condition.call();
+        });
+  }
+
   private static void awaitHealth(App app, Status status) {
     SOON.untilAsserted(() -> assertThat(health(app)).isEqualTo(status));
   }
@@ -103,12 +128,12 @@ class RedisOutageTest {
   @Test
   void anEffectIsRejectedWhenTheStoresTimeoutEnds() throws IOException {
     ManualTime time = new ManualTime();
-    App app = app("700ms", "100/s").time(time).start();
+    App app = app(LONG_TIMEOUT.toString(), "100/s").time(time).startConnected();
     app.get(Payments.class).charge("before");
 
     redis.freeze();
     CompletableFuture<String> charge = app.get(Shop.class).chargeLater("during");
-    time.advance(Duration.ofMillis(699));
+    time.advance(LONG_TIMEOUT.minusMillis(1));
     assertThat(charge).isNotDone();
     time.advance(Duration.ofMillis(1));
 
@@ -125,7 +150,7 @@ class RedisOutageTest {
 
   @Test
   void onlyEffectsStopWhileRedisIsFrozenAndAllRecoversUnaided() throws IOException {
-    App app = app("2s", "100/s").start();
+    App app = onRunningTime();
     Payments payments = app.get(Payments.class);
     Shop shop = app.get(Shop.class);
     awaitHealth(app, Status.UP);
@@ -133,7 +158,10 @@ class RedisOutageTest {
 
     redis.freeze();
     // The first claim is sent, and arrives after the thaw. The second is never sent.
-    assertRejected(RejectionReason.STORE_UNAVAILABLE, () -> payments.charge("sent"));
+    Future<String> sent = inBackground(() -> payments.charge("sent"));
+    SOON.until(() -> app.get(Effects.class).underWay() == 1);
+    timeOutUntil(sent::isDone);
+    assertRejected(RejectionReason.STORE_UNAVAILABLE, () -> outcomeOf(sent));
     assertRejected(RejectionReason.STORE_UNAVAILABLE, () -> payments.charge("not-sent"));
     assertThat(health(app)).isEqualTo(Status.DOWN);
     assertThat(shop.price()).isEqualTo("price");
@@ -164,35 +192,32 @@ class RedisOutageTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aFreezeAfterTheBodyGivesTheCallerTheResultAndStoresItLater(boolean outageKnown)
-      throws IOException {
-    App app = app("2s", "100/s").start();
+      throws Exception {
+    App app = onRunningTime();
     awaitHealth(app, Status.UP);
     Trap trap = ledger.trap("order", Point.BEFORE_STORE);
-    CompletableFuture<Answer> charge =
-        // Not the common pool, which on two cores has one thread, and also ends child processes'
-        // futures.
-        CompletableFuture.supplyAsync(
-            () -> Answer.of(() -> app.get(Payments.class).charge("order")),
-            work -> new Thread(work).start());
+    Future<String> charge = inBackground(() -> app.get(Payments.class).charge("order"));
     SOON.until(trap.reached()::isDone);
 
     redis.freeze();
     if (outageKnown) {
-      awaitHealth(app, Status.DOWN);
+      timeOutUntil(() -> health(app).equals(Status.DOWN));
     }
     trap.release();
-    String receipt = charge.join().orThrow();
+    SOON.until(() -> app.attempts("success") == 1);
+    timeOutUntil(charge::isDone);
+    String receipt = outcomeOf(charge);
     redis.thaw();
 
-    App other = app("30s", "100/s").start();
+    App other = app("30s", "100/s").startConnected();
     assertThat(other.get(Payments.class).charge("order")).isEqualTo(receipt);
     assertThat(ledger.receipts("order")).containsExactly(receipt);
   }
 
   @Test
   void flushedScriptsFailNoCallAndLeaveTheLimitShared() throws IOException {
-    App first = app("30s", "3/h").start();
-    App second = app("30s", "3/h").start();
+    App first = app("30s", "3/h").startConnected();
+    App second = app("30s", "3/h").startConnected();
     first.get(Shop.class).search();
     String receipt = first.get(Payments.class).charge("order");
 
@@ -210,7 +235,7 @@ class RedisOutageTest {
   @Test
   @ExtendWith(OutputCaptureExtension.class)
   void aConnectionThatTheApplicationHasStoppedIsNoOutage(CapturedOutput output) {
-    App app = app("5s", "10/s").start();
+    App app = app("30s", "10/s").start();
     app.get(DefaultLifecycleProcessor.class).stop();
     SOON.until(() -> !app.get(Stores.class).status().reachable());
     assertThat(output).doesNotContain("is unavailable", "are not shared");

@@ -30,12 +30,16 @@ public final class TaskFleet implements AutoCloseable {
   private final WorkerImage image = new WorkerImage(directory, TaskApplication.class);
   private final Map<String, ConfigurableApplicationContext> clients = new HashMap<>();
   private final List<Process> workers = new ArrayList<>();
+  private final List<String> workerSettings;
   private int started;
 
-  public TaskFleet(long seed) throws IOException {
+  /** The workers get these keys under {@code agent.resilience} over the usual ones. */
+  public TaskFleet(long seed, String... workerSettings) throws IOException {
+    this.workerSettings = List.of(workerSettings);
     ledger = new TaskLedger(seed);
     for (String store : TaskApplication.STORES) {
-      String[] properties = properties("scheduler.enabled=false").toArray(String[]::new);
+      String[] properties =
+          properties("scheduler.enabled=false", "store.timeout=30s").toArray(String[]::new);
       clients.put(store, TaskApplication.start(store, properties));
     }
   }
@@ -79,6 +83,7 @@ public final class TaskFleet implements AutoCloseable {
             "tasks.stubborn.retry.multiplier=40",
             "tasks.stubborn.retry.jitter=0",
             "tasks.tick.cron=* * * * * *"));
+    workerSettings.forEach(setting -> command.add("agent.resilience." + setting));
     for (int i = 0; i < count; i++) {
       Path log = directory.resolve("worker-" + started++ + ".log");
       workers.add(

@@ -28,7 +28,8 @@ class TaskFleetTest {
   @BeforeAll
   static void start() throws IOException {
     began = Instant.now().truncatedTo(ChronoUnit.SECONDS);
-    fleet = new TaskFleet(1);
+    // A worker that stalls past its lease is overtaken, which the ledger counts as an overlap.
+    fleet = new TaskFleet(1, "scheduler.lease=6s");
     fleet.start(3);
   }
 
@@ -41,7 +42,10 @@ class TaskFleetTest {
   @Order(1)
   void aTickRunsOnceAcrossThreeJvms() {
     int before = fleet.ledger.count("tick", "jdbc");
-    fleet.until(() -> fleet.ledger.count("tick", "jdbc") >= before + 3);
+    fleet.until(
+        () ->
+            fleet.ledger.count("tick", "jdbc") >= before + 3
+                && fleet.ledger.count("tick", "redis") >= 3);
     for (String store : STORES) {
       // Bodies are counted first, so a tick that comes meanwhile can only add to the runs.
       int bodies = fleet.ledger.count("tick", store);

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
@@ -33,6 +34,8 @@ final class TaskLedger implements AutoCloseable {
   private final Map<String, Integer> counts = new HashMap<>();
   private final Set<Long> killed = new HashSet<>();
   private final List<String> overlaps = new ArrayList<>();
+  private int entriesUntilHold;
+  private CompletableFuture<Long> held;
 
   TaskLedger(long seed) throws IOException {
     this.seed = seed;
@@ -48,7 +51,12 @@ final class TaskLedger implements AutoCloseable {
   private boolean serve(Socket socket) throws IOException, InterruptedException {
     try (Dialogue worker = new Dialogue(socket)) {
       String[] words = worker.hear().split(" ", -1);
-      String reply = answer(words[0], new Subject(words[1], words[2]), Long.parseLong(words[3]));
+      long pid = Long.parseLong(words[3]);
+      String reply = answer(words[0], new Subject(words[1], words[2]), pid);
+      if (words[0].equals("enter") && holds(pid)) {
+        // Ends with the connection.
+        worker.hear();
+      }
       if (words[0].equals("apply")) {
         Thread.sleep(REPLY_MILLIS);
       }
@@ -84,6 +92,19 @@ final class TaskLedger implements AutoCloseable {
     return random.nextInt(4);
   }
 
+  /**
+   * Keeps the body that is the nth from now to begin inside until its process, named here, dies.
+   */
+  synchronized CompletableFuture<Long> holdEntry(int nth) {
+    entriesUntilHold = nth;
+    held = new CompletableFuture<>();
+    return held;
+  }
+
+  private synchronized boolean holds(long pid) {
+    return !killed.contains(pid) && --entriesUntilHold == 0 && held.complete(pid);
+  }
+
   int port() {
     return server.getLocalPort();
   }
@@ -91,10 +112,6 @@ final class TaskLedger implements AutoCloseable {
   /** Only once the process has ended: until then it counts as a live worker. */
   synchronized void died(long pid) {
     killed.add(pid);
-  }
-
-  synchronized boolean isInABody(long pid) {
-    return inside.containsValue(pid);
   }
 
   synchronized int count(String verb, String store) {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /** Runs tasks of three effects on three JVMs, with failing attempts and kills, on both stores. */
@@ -39,31 +40,22 @@ public final class TaskSoak {
     random = new Random(seed);
   }
 
-  /** Each kill comes at a random point of its own batch, so that none finds the fleet idle. */
+  /** Each kill comes at a random point of its own batch, and finds its worker inside a body. */
   public List<Result> run(int kills) throws IOException {
     for (int batch = 0; batch < kills; batch++) {
       fleet.start(3 - fleet.workers().size());
       int from = runs * batch / kills;
       int to = runs * (batch + 1) / kills;
-      int killAt = entered() + 1 + random.nextInt(to - from);
+      CompletableFuture<Long> victim = fleet.ledger.holdEntry(1 + random.nextInt(to - from));
       for (int run = from; run < to; run++) {
         for (String store : TaskApplication.STORES) {
           fleet.tasks(store).submit("order", "o-" + run, "o-" + run);
         }
       }
-      fleet.until(() -> entered() >= killAt);
-      List<Process> busy =
-          fleet.workers().stream().filter(worker -> fleet.ledger.isInABody(worker.pid())).toList();
-      List<Process> candidates = busy.isEmpty() ? fleet.workers() : busy;
-      fleet.kill(candidates.get(random.nextInt(candidates.size())));
+      fleet.until(victim::isDone);
+      fleet.workers().stream().filter(worker -> worker.pid() == victim.join()).forEach(fleet::kill);
     }
     return TaskApplication.STORES.stream().map(this::resultOf).toList();
-  }
-
-  private int entered() {
-    return TaskApplication.STORES.stream()
-        .mapToInt(store -> fleet.ledger.count("enter", store))
-        .sum();
   }
 
   private Result resultOf(String store) {

@@ -3,6 +3,7 @@ package dev.agentresilience.fleet;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
+import dev.agentresilience.store.Stores;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -44,6 +46,16 @@ final class WorkerApplication {
                 "agent.resilience.store.jdbc.url=${postgres.url}",
                 "agent.resilience.store.jdbc.initialize-schema=always")
             .run();
+    awaitStore(onRedis);
+    awaitStore(onPostgres);
+  }
+
+  /** Start-up gives a first connection only 5 s, and goes on without the store after that. */
+  private static void awaitStore(ApplicationContext application) {
+    long end = System.nanoTime() + Duration.ofMinutes(1).toNanos();
+    while (!application.getBean(Stores.class).status().reachable() && System.nanoTime() < end) {
+      LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
+    }
   }
 
   private static SpringApplicationBuilder application(Class<?> source) {

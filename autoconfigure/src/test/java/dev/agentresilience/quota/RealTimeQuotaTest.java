@@ -48,6 +48,7 @@ class RealTimeQuotaTest {
             new JdbcSettings(null, null, null, SchemaCreation.NEVER));
     RedisConnector redis = own(new RedisConnector(factory, store, time));
     redis.warmUp();
+    await().pollDelay(Duration.ZERO).until(redis::isReachable);
     return own(new Quotas(time, Math::random, new SimpleMeterRegistry(), redis));
   }
 

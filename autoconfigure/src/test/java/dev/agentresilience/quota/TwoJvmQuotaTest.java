@@ -1,10 +1,12 @@
 package dev.agentresilience.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
+import dev.agentresilience.store.Stores;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,6 +14,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -113,6 +116,10 @@ class TwoJvmQuotaTest {
                   "agent.resilience.domains.api.rate-limit.requests=20/s")
               .run()) {
         AgentResilience resilience = context.getBean(AgentResilience.class);
+        // Start-up goes on after 5 s without Redis, and each would then take the whole rate.
+        await()
+            .atMost(Duration.ofMinutes(1))
+            .until(context.getBean(Stores.class).redis()::isReachable);
         get(args[0] + "/ready");
         for (int call = 0; call < CALLS_EACH; call++) {
           resilience.call("api", () -> get(args[0] + "/work"));

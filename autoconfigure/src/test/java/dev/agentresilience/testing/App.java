@@ -1,15 +1,19 @@
 package dev.agentresilience.testing;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.store.Stores;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -64,6 +68,16 @@ public final class App implements AutoCloseable {
   public App start() {
     context.register(Library.class);
     context.refresh();
+    return this;
+  }
+
+  /** Start-up gives a first connection only 5 s, and goes on without the store after that. */
+  public App startConnected() {
+    start();
+    await()
+        .pollDelay(Duration.ZERO)
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> get(Stores.class).status().reachable());
     return this;
   }
 

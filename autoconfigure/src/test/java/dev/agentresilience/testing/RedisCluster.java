@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.awaitility.core.ConditionFactory;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -96,9 +97,14 @@ public final class RedisCluster implements AutoCloseable {
     return nodes.get(0).manage(new LettuceConnectionFactory(configuration()));
   }
 
-  /** A new, started Jedis factory. It is closed with the cluster. */
+  /** A new, started Jedis factory that waits 20 s for a reply. It is closed with the cluster. */
   public JedisConnectionFactory jedisConnectionFactory() {
-    return nodes.get(0).manage(new JedisConnectionFactory(configuration()));
+    return nodes
+        .get(0)
+        .manage(
+            new JedisConnectionFactory(
+                configuration(),
+                JedisClientConfiguration.builder().readTimeout(Duration.ofSeconds(20)).build()));
   }
 
   private RedisClusterConfiguration configuration() {
