@@ -69,7 +69,7 @@ class RealTimeQuotaTest {
   void lettuceAndJedisShareLimitsAndCooldownsOnACluster() {
     RedisCluster cluster = own(RedisCluster.start());
     Quotas first = process(cluster.connectionFactory());
-    Quotas second = process(cluster.jedisConnectionFactory());
+    Quotas second = process(cluster.patientJedisConnectionFactory());
     QuotaSettings settings = Settings.requests("150/h").build();
     for (String domain : List.of("a", "b", "}c{")) {
       assertThat(race(400, first.create(domain, settings), second.create(domain, settings)))

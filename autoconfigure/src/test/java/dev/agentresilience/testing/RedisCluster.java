@@ -97,8 +97,13 @@ public final class RedisCluster implements AutoCloseable {
     return nodes.get(0).manage(new LettuceConnectionFactory(configuration()));
   }
 
-  /** A new, started Jedis factory that waits 20 s for a reply. It is closed with the cluster. */
+  /** A new, started Jedis factory. It is closed with the cluster. */
   public JedisConnectionFactory jedisConnectionFactory() {
+    return nodes.get(0).manage(new JedisConnectionFactory(configuration()));
+  }
+
+  /** Waits longer than 2 s for a reply, and so also longer before it gives up on a dead node. */
+  public JedisConnectionFactory patientJedisConnectionFactory() {
     return nodes
         .get(0)
         .manage(
