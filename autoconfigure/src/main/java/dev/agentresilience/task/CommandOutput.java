@@ -8,6 +8,7 @@ import java.io.Reader;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
@@ -23,11 +24,13 @@ final class CommandOutput {
 
   private static final Log log = LogFactory.getLog(CommandOutput.class);
   private static final int CHUNK = 8 * 1024;
-  private static final long LAST_OUTPUT_SECONDS = 2;
+  private static final long LAST_OUTPUT_SECONDS = 30;
 
   private final @Nullable Pattern failurePattern;
   private final StringBuilder kept = new StringBuilder();
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+  private volatile boolean writersEnded;
+  private @Nullable Thread reader;
   private int unsearched;
   private boolean matched;
 
@@ -36,9 +39,10 @@ final class CommandOutput {
   }
 
   void startReading(InputStream output) {
-    CleanThreads.named(Thread.currentThread().getName() + "-output-")
-        .newThread(() -> read(output))
-        .start();
+    reader =
+        CleanThreads.named(Thread.currentThread().getName() + "-output-")
+            .newThread(() -> read(new Pipe(output, () -> writersEnded)));
+    reader.start();
   }
 
   void read(InputStream output) {
@@ -54,9 +58,16 @@ final class CommandOutput {
     }
   }
 
-  /** Bounded, because a process that escaped the kill can hold the pipe open. */
+  /**
+   * For when the command has been killed: waits until all that it wrote has been read. Bounded,
+   * because a process that escaped the kill may never let the pipe run empty.
+   */
   void awaitEnd() {
-    ended.completeOnTimeout(false, LAST_OUTPUT_SECONDS, TimeUnit.SECONDS).join();
+    writersEnded = true;
+    if (reader != null) {
+      LockSupport.unpark(reader);
+      ended.completeOnTimeout(false, LAST_OUTPUT_SECONDS, TimeUnit.SECONDS).join();
+    }
   }
 
   private synchronized void append(char[] chunk, int count) {

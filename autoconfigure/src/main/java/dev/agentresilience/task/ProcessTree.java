@@ -63,9 +63,13 @@ final class ProcessTree {
 
   /** Asks first, as a program may have children elsewhere that only it can end. */
   void kill() {
+    kill(TIME_TO_CLEAN_UP, TIME_TO_DIE);
+  }
+
+  void kill(Duration toCleanUp, Duration toDie) {
     boolean interrupted = Thread.interrupted();
     living().forEach(ProcessHandle::destroy);
-    if (!allEndWithin(TIME_TO_CLEAN_UP, false) && !allEndWithin(TIME_TO_DIE, true)) {
+    if (!allEndWithin(toCleanUp, false) && !allEndWithin(toDie, true)) {
       log.warn("A command left processes that could not be killed: " + members);
     }
     if (interrupted) {
@@ -75,7 +79,10 @@ final class ProcessTree {
 
   private boolean allEndWithin(Duration patience, boolean force) {
     long end = System.nanoTime() + patience.toNanos();
-    while (!members.isEmpty() && System.nanoTime() - end < 0) {
+    boolean inTime = true;
+    while (!members.isEmpty() && inTime) {
+      // The last round begins after the time is up, so a pause of this thread spares nobody.
+      inTime = System.nanoTime() - end < 0;
       if (force) {
         members.forEach(ProcessHandle::destroyForcibly);
       }

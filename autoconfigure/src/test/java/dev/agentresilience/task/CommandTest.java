@@ -11,11 +11,16 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.testing.App;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.PipedInputStream;
+import java.io.PipedOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -141,7 +146,8 @@ class CommandTest {
         "tasks.job.timeout=1m");
     Site.soon().until(() -> living().size() == 5);
     if (end.equals("timeout")) {
-      site.pass(60);
+      // A worker does not rest while its command runs.
+      site.time.advance(Duration.ofMinutes(1));
     } else {
       app.close();
     }
@@ -150,6 +156,44 @@ class CommandTest {
     assertThat(living()).isEmpty();
     assertThat(run.output()).startsWith("forked");
     assertThat(run.lastError()).startsWith(end.equals("timeout") ? "Timed out" : "Stopped");
+  }
+
+  @Test
+  void allOutputIsReadThoughAProcessThatEscapedHoldsThePipeOpen() throws IOException {
+    AtomicBoolean readToItsEnd = new AtomicBoolean();
+    PipedInputStream pipe =
+        new PipedInputStream() {
+          @Override
+          public void close() {
+            readToItsEnd.set(true);
+          }
+        };
+    try (PipedOutputStream escaped = new PipedOutputStream(pipe)) {
+      CommandOutput output = new CommandOutput(Pattern.compile("API Error"));
+      output.startReading(pipe);
+      escaped.write("an API Error".getBytes(StandardCharsets.UTF_8));
+
+      output.awaitEnd();
+
+      assertThat(readToItsEnd).as("the reader was waited for, and not given up on").isTrue();
+      assertThat(output.matched()).isTrue();
+    }
+  }
+
+  @Test
+  void aCommandIsKilledEvenIfTheTimeForThatIsUpAtOnce() throws Exception {
+    ProcessTree tree =
+        ProcessTree.start(
+            new ProcessBuilder("sh", "-c", "trap '' TERM; echo deaf; exec sleep 300"));
+    try {
+      assertThat(tree.root().inputReader().readLine()).isEqualTo("deaf");
+
+      tree.kill(Duration.ZERO, Duration.ZERO);
+
+      assertThat(tree.root().waitFor(60, TimeUnit.SECONDS)).isTrue();
+    } finally {
+      tree.root().destroyForcibly();
+    }
   }
 
   @Test
