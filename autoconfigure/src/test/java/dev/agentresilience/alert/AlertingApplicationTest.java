@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.icegreen.greenmail.util.GreenMail;
-import com.icegreen.greenmail.util.ServerSetup;
 import dev.agentresilience.Alert;
 import dev.agentresilience.AlertChannel;
 import dev.agentresilience.Approval;
@@ -19,6 +18,7 @@ import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.approval.Shop;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.MailServers;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
@@ -82,7 +82,7 @@ class AlertingApplicationTest {
 
   @Test
   void eachChannelIsToldAtItsStageInItsFormatAndAllHearOfTheRecovery() throws Exception {
-    GreenMail smtp = new GreenMail(new ServerSetup(0, "127.0.0.1", "smtp").dynamicPort());
+    GreenMail smtp = MailServers.unstarted();
     smtp.start();
     try {
       JavaMailSenderImpl sender = new JavaMailSenderImpl();

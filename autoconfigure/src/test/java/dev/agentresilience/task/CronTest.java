@@ -42,7 +42,7 @@ class CronTest {
 
   @Test
   void aTickIsSkippedWhileAnEarlierOneIsUnfinished() throws Exception {
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     List<App> apps = List.of(process("* * * * * *", gate), process("* * * * * *", gate));
     site.pass(1);
     gate.awaitArrival();
@@ -73,7 +73,7 @@ class CronTest {
     site.await(tick("12:00:10"), DEAD, 2);
 
     Instant next = Instant.ofEpochSecond(site.time.now().getEpochSecond() / 10 * 10 + 10);
-    site.time.advance(Duration.between(site.time.now(), next));
+    site.pass(Duration.between(site.time.now(), next));
     site.await("nightly@" + next, DONE, 1);
   }
 
@@ -81,7 +81,7 @@ class CronTest {
   void ticksMissedWhileAllWereDownRunOnce() {
     Script body = Script.of(true);
     process("0 13 * * *", body).close();
-    site.time.advance(Duration.ofDays(10));
+    site.passDowntime(Duration.ofDays(10));
     process("0 13 * * *", body);
     process("0 13 * * *", body);
     site.await(tick("13:00:00"), DONE, 1);
@@ -94,11 +94,11 @@ class CronTest {
   @Test
   void aChangedScheduleHasMissedNothing() {
     process("0 9 * * *", Script.of(true)).close();
-    site.time.advance(Duration.ofHours(2));
+    site.passDowntime(Duration.ofHours(2));
     process("0 13 * * *", Script.of(true)).close();
     assertThat(site.tasks().find(tick("13:00:00"))).isEmpty();
 
-    site.time.advance(Duration.ofDays(1));
+    site.passDowntime(Duration.ofDays(1));
     process("0 13 * * *", Script.of(true));
     site.await("nightly@2026-11-06T13:00:00Z", DONE, 1);
   }
@@ -113,7 +113,7 @@ class CronTest {
 
   @Test
   void aReplayedOrSubmittedRunDoesNotOverlapATickInAnyProcess() throws Exception {
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     List<App> apps = List.of(process("1 12 * * *", gate), process("1 12 * * *", gate));
     site.pass(60);
     gate.awaitArrival();

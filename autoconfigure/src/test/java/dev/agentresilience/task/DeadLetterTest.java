@@ -53,10 +53,9 @@ class DeadLetterTest {
     return site.app(Jobs.class, Payments.class);
   }
 
-  /** No timer runs while all are down, so weeks pass at once. */
   private void restartAfter(Duration downtime) {
     app.close();
-    site.time.advance(downtime);
+    site.passDowntime(downtime);
     start(plain());
   }
 

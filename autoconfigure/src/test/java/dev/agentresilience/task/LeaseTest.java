@@ -16,6 +16,7 @@ import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.SwitchedStore;
 import java.lang.reflect.Proxy;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -42,7 +43,7 @@ class LeaseTest {
   void aWorkerThatLosesTheStoreIsStoppedBeforeAnotherTakesOver() throws Exception {
     SwitchedStore connection = site.connection();
     App app = site.appOn(connection, Jobs.class).start();
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     CompletableFuture<Throwable> stopped = new CompletableFuture<>();
     app.get(Jobs.class).body(() -> stopped.complete(catchThrowable(gate::call)));
     submit(app, "n-1");
@@ -65,7 +66,7 @@ class LeaseTest {
   void aShortOutageStopsNothingAndTheResultIsStoredAfterIt() throws Exception {
     SwitchedStore connection = site.connection();
     App app = site.appOn(connection, Jobs.class).start();
-    Gate gate = app.get(Jobs.class).body(Gate.interruptible());
+    Gate gate = app.get(Jobs.class).body(site.gate());
     submit(app, "n-1");
     gate.awaitArrival();
     connection.down(true);
@@ -101,7 +102,7 @@ class LeaseTest {
                       : reply;
                 });
     App app = site.appOn(lossy, Jobs.class).start();
-    Gate gate = app.get(Jobs.class).body(Gate.interruptible());
+    Gate gate = app.get(Jobs.class).body(site.gate());
     submit(app, "n-1");
     site.pollUntil(() -> gate.entered() == 1);
     site.pass(25);
@@ -117,7 +118,7 @@ class LeaseTest {
   void aRunWhoseLastWorkerDiedIsADeadLetter() throws Exception {
     SwitchedStore connection = site.connection();
     App app = site.appOn(connection, Jobs.class).start();
-    Gate gate = app.get(Jobs.class).body(Gate.interruptible());
+    Gate gate = app.get(Jobs.class).body(site.gate());
     submit(app, "n-1");
     gate.awaitArrival();
     connection.down(true);
@@ -133,7 +134,7 @@ class LeaseTest {
   @Test
   void aBodyThatIgnoresItsTimeoutKeepsItsLease() throws Exception {
     App app = site.app(Jobs.class).settings("tasks.nightly.timeout=10s").start();
-    Gate gate = app.get(Jobs.class).body(Gate.deaf());
+    Gate gate = app.get(Jobs.class).body(site.deafGate());
     submit(app, "n-1");
     gate.awaitArrival();
     rival();
@@ -152,7 +153,7 @@ class LeaseTest {
             .domain("payments")
             .settings("shutdown.grace=5m")
             .start();
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     Payments payments = app.get(Payments.class);
     app.get(Jobs.class).body(() -> payments.blind("o-1", gate.call().toString()));
     AgentTasks tasks = app.get(AgentTasks.class);
@@ -161,7 +162,7 @@ class LeaseTest {
 
     Thread closing = new Thread(app::close);
     closing.start();
-    Site.soon().until(() -> closing.getState() == Thread.State.WAITING);
+    Site.soon().until(() -> waitsOutTheGrace(closing));
     tasks.submit("nightly", "n-2", null);
     site.pass(5);
     site.await("n-2", WAITING, 0);
@@ -178,5 +179,14 @@ class LeaseTest {
     assertThat(site.find("n-1").lastError()).isEqualTo(inTime ? null : "Stopped at shutdown");
     assertThat(rival.runs()).isEqualTo(inTime ? 1 : 2);
     assertThat(gate.entered()).isOne();
+  }
+
+  /** Its state would not tell this from a wait for a lock on the way there. */
+  private static boolean waitsOutTheGrace(Thread closing) {
+    return Arrays.stream(closing.getStackTrace())
+        .anyMatch(
+            frame ->
+                frame.getClassName().equals(CompletableFuture.class.getName())
+                    && frame.getMethodName().equals("join"));
   }
 }

@@ -200,7 +200,7 @@ class ParkingTest {
 
   @Test
   void aDecisionBetweenTheRequestAndTheParkingIsNotLostNorOneInAnInnerRun() throws Exception {
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     start(
         () -> {
           try (AgentRun inner = app.resilience().openRun("inner")) {
@@ -225,7 +225,7 @@ class ParkingTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aRequestFromAThreadOutsideTheRunWakesItToo(boolean decidedBeforeParking) throws Exception {
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     start(
         () -> {
           try {

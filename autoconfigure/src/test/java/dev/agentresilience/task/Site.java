@@ -11,6 +11,7 @@ import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.SwitchedStore;
 import java.time.Duration;
@@ -22,12 +23,18 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.test.util.ReflectionTestUtils;
 
-/** Applications that share one store and one manual clock. Their workers are real threads. */
+/**
+ * Applications that share one store and one manual clock. Their workers are real threads, and
+ * {@link #pass} moves the clock only while those rest.
+ */
 final class Site implements AfterEachCallback {
+  private static final Duration STEP = Duration.ofMillis(250);
+
   final ManualTime time = new ManualTime();
   final RecordStore store = new MemoryRecordStore(time);
 
   private final Apps apps = new Apps();
+  private final Shifts shifts = new Shifts();
   private AgentTasks reader;
 
   App app(Class<?>... beans) {
@@ -46,7 +53,19 @@ final class Site implements AfterEachCallback {
             return bean;
           }
         };
-    return apps.of(beans).time(time).bean(BeanPostProcessor.class, sharing);
+    return apps.of(beans)
+        .time(time)
+        .bean(BeanPostProcessor.class, sharing)
+        .bean(Shifts.class, shifts);
+  }
+
+  /** Where a body can wait while time passes. */
+  Gate gate() {
+    return shifts.restingAt(Gate.interruptible());
+  }
+
+  Gate deafGate() {
+    return shifts.restingAt(Gate.deaf());
   }
 
   SwitchedStore connection() {
@@ -65,11 +84,10 @@ final class Site implements AfterEachCallback {
     return tasks().find(id).orElseThrow();
   }
 
+  /** Also waits for its worker to let go of the run, before which only a poll starts it again. */
   TaskRun await(String id, TaskState state, int attempts) {
-    return await(tasks(), id, state, attempts);
-  }
-
-  static TaskRun await(AgentTasks tasks, String id, TaskState state, int attempts) {
+    AgentTasks tasks = tasks();
+    shifts.awaitWorkers();
     soon()
         .untilAsserted(
             () ->
@@ -80,34 +98,55 @@ final class Site implements AfterEachCallback {
                                 .as("%s, %s", run, run.lastError())
                                 .extracting(TaskRun::state, TaskRun::attempts)
                                 .containsExactly(state, attempts)));
-    return tasks.find(id).orElseThrow();
+    shifts.awaitWorkers();
+    return find(id);
   }
 
   /** Moves the clock to when a waiting run is due, and on until it has started. */
   Duration passBackoff(String id) {
     TaskRun waiting = find(id);
-    time.advance(Duration.between(time.now(), waiting.dueAt()));
+    pass(Duration.between(time.now(), waiting.dueAt()));
     pollUntil(() -> find(id).attempts() != waiting.attempts());
     return Duration.between(
         waiting.failures().get(waiting.failures().size() - 1).endedAt(), waiting.dueAt());
   }
 
-  /** Lets polls happen, slowly enough for the workers to keep up. */
+  /** Lets polls happen, slowly enough for the alerts to keep up. */
   void pollUntil(Callable<Boolean> condition) {
     soon()
         .pollInterval(Duration.ofMillis(10))
         .until(
             () -> {
+              shifts.awaitWorkers();
               if (condition.call()) {
                 return true;
               }
-              time.advance(Duration.ofMillis(250));
+              pass(STEP);
               return false;
             });
   }
 
   void pass(long seconds) {
-    time.advance(Duration.ofSeconds(seconds));
+    pass(Duration.ofSeconds(seconds));
+  }
+
+  void pass(Duration span) {
+    awaitRest();
+    for (Duration left = span; left.compareTo(Duration.ZERO) > 0; left = left.minus(STEP)) {
+      time.advance(left.compareTo(STEP) < 0 ? left : STEP);
+      shifts.awaitWorkers();
+    }
+  }
+
+  /** For when all applications are closed. No timer runs then, so weeks pass at once. */
+  void passDowntime(Duration downtime) {
+    awaitRest();
+    time.advance(downtime);
+  }
+
+  private void awaitRest() {
+    shifts.awaitHousekeeping();
+    shifts.awaitWorkers();
   }
 
   static ConditionFactory soon() {
@@ -115,7 +154,7 @@ final class Site implements AfterEachCallback {
         .pollInSameThread()
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(2))
-        .atMost(Duration.ofSeconds(20));
+        .atMost(Duration.ofSeconds(60));
   }
 
   @Override

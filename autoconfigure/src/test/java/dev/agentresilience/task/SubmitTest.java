@@ -80,7 +80,10 @@ class SubmitTest {
   void anOutageIsOneOfTheLibrarysExceptionsAndAToolRetriesIt() throws Exception {
     SwitchedStore store = site.connection();
     App app =
-        site.appOn(store, Jobs.class).domain("queue").settings("scheduler.enabled=false").start();
+        site.appOn(store, Jobs.class)
+            .domain("queue", "retry.initial-delay=0")
+            .settings("scheduler.enabled=false")
+            .start();
     AgentTasks tasks = app.get(AgentTasks.class);
     store.down(true);
     assertThatExceptionOfType(AgentToolException.class)
@@ -96,7 +99,14 @@ class SubmitTest {
         };
     FutureTask<Boolean> call = new FutureTask<>(() -> app.resilience().call("queue", tool));
     new Thread(call).start();
-    site.pollUntil(call::isDone);
+    // Runs the retry's timer, and brings no timeout nearer.
+    Site.soon()
+        .until(
+            () -> {
+              site.time.advance(Duration.ZERO);
+              return call.isDone();
+            });
+
     assertThat(call.get()).isTrue();
     assertThat(tasks.find("n-1")).isPresent();
   }

@@ -6,10 +6,10 @@ import static dev.agentresilience.TaskState.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.icegreen.greenmail.util.GreenMail;
-import com.icegreen.greenmail.util.ServerSetup;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.alert.Inbox;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.MailServers;
 import dev.agentresilience.testing.Script;
 import jakarta.mail.MessagingException;
 import jakarta.mail.internet.MimeMessage;
@@ -32,8 +32,7 @@ class TaskAlertsTest {
   @RegisterExtension final Site site = new Site();
   private final Inbox slack = new Inbox(200);
   private final Inbox pagerDuty = new Inbox(202);
-  private final GreenMail mail =
-      new GreenMail(new ServerSetup(0, "127.0.0.1", ServerSetup.PROTOCOL_SMTP).dynamicPort());
+  private final GreenMail mail = MailServers.unstarted();
   private App app;
   private AgentTasks tasks;
 
@@ -113,13 +112,14 @@ class TaskAlertsTest {
   void slackBeingDownForAnHourLosesNoAlert() {
     slack.answer(503, null);
     tasks.submit("nightly", "n-1", null);
+    // Failures that come before the first is written down are one message.
+    Site.soon().until(() -> slack.requests() > 0);
     for (int failures = 1; failures <= 4; failures++) {
       site.await("n-1", WAITING, failures);
       site.passBackoff("n-1");
     }
     site.await("n-1", DEAD, 5);
     site.pass(3_600);
-    Site.soon().until(() -> slack.requests() > 0);
     assertThat(slack.accepted()).isEmpty();
 
     slack.answer(200, null);

@@ -54,7 +54,7 @@ class TaskRetryTest {
     TaskRun waiting = site.await("n-1", WAITING, 2);
     app.close();
 
-    site.time.advance(Duration.between(site.time.now(), waiting.dueAt()).minusSeconds(10));
+    site.passDowntime(Duration.between(site.time.now(), waiting.dueAt()).minusSeconds(10));
     start(Script.outage());
     site.pass(9);
     site.passBackoff("n-1");
@@ -123,7 +123,7 @@ class TaskRetryTest {
 
   @Test
   void aBodyIsInterruptedAtTheTimeoutAndHasFailedWhateverItReturns() throws Exception {
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     start(() -> catchThrowable(gate::call), "tasks.nightly.timeout=2m");
     submit("n-1");
     gate.awaitArrival();
@@ -172,7 +172,7 @@ class TaskRetryTest {
 
   @Test
   void aCooldownThatBeginsDuringAnAttemptGivesTheAttemptBack() throws Exception {
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     start(
         () -> List.of(gate.call(), app.resilience().call("crm", () -> true)),
         "tasks.nightly.domain=crm",
@@ -191,7 +191,7 @@ class TaskRetryTest {
 
   @Test
   void aPauseOfItsDomainDuringAnAttemptGivesTheAttemptBack() throws Exception {
-    Gate gate = Gate.interruptible();
+    Gate gate = site.gate();
     start(
         () -> List.of(gate.call(), app.resilience().call("crm", () -> true)),
         "tasks.nightly.domain=crm",
@@ -209,7 +209,7 @@ class TaskRetryTest {
 
   @Test
   void noMoreRunAtOnceThanThereAreWorkersAndTheWaitIsMeasured() throws Exception {
-    Gate gate = start(Gate.interruptible(), "scheduler.workers=3");
+    Gate gate = start(site.gate(), "scheduler.workers=3");
     for (int i = 0; i < 50; i++) {
       submit("n-" + i);
     }

@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Gate implements Callable<Object> {
   private final Semaphore arrivals = new Semaphore(0);
   private final AtomicInteger entered = new AtomicInteger();
+  private final AtomicInteger inside = new AtomicInteger();
   private final CompletableFuture<Object> result = new CompletableFuture<>();
   private final boolean heedsInterrupt;
 
@@ -31,8 +32,14 @@ public final class Gate implements Callable<Object> {
   @Override
   public Object call() throws Exception {
     entered.incrementAndGet();
+    inside.incrementAndGet();
     arrivals.release();
-    Object value = heedsInterrupt ? result.get() : result.join();
+    Object value;
+    try {
+      value = heedsInterrupt ? result.get() : result.join();
+    } finally {
+      inside.decrementAndGet();
+    }
     if (value instanceof Exception failure) {
       throw failure;
     }
@@ -46,6 +53,11 @@ public final class Gate implements Callable<Object> {
 
   public int entered() {
     return entered.get();
+  }
+
+  /** How many bodies cannot go on until the test lets them. */
+  public int holding() {
+    return result.isDone() ? 0 : inside.get();
   }
 
   /** Lets all return this value, or throw it. */
