@@ -220,6 +220,12 @@ class ConsoleTest {
   @BeforeEach
   void openConsole() {
     browser.get(secured.managementUrl(CONSOLE));
+    awaitEmptyInbox();
+  }
+
+  /** The inbox is drawn last, and moves what is below it from under a click. */
+  private static void awaitEmptyInbox() {
+    SOON.until(() -> text("inbox").equals("Nothing waits for a person."));
   }
 
   @AfterEach
@@ -274,6 +280,11 @@ class ConsoleTest {
     SOON.until(() -> !browser.findElement(By.id("confirm")).isDisplayed());
   }
 
+  /** A card leaves a moment after its dialog, and the next card moves into its place. */
+  private static void awaitGone(String label) {
+    SOON.until(() -> !texts("#inbox button").contains(label));
+  }
+
   @Test
   void anOperatorWorksThroughTheInbox(CapturedOutput output) {
     String approval =
@@ -300,6 +311,7 @@ class ConsoleTest {
     press("Approve", "main");
     assertThat(text("subject")).contains("\"cents\":9007199254740993,");
     confirm();
+    awaitGone("Approve");
     assertThat(shop.placeOrder("Q-1", 9_007_199_254_740_993L, MARKUP)).isEqualTo("PO-1");
     assertThat(secured.bean(Approvals.class).find(approval).orElseThrow().decidedBy())
         .isEqualTo("ada");
@@ -310,6 +322,7 @@ class ConsoleTest {
     SOON.until(() -> text("refusal").equals("The result must be JSON text"));
     browser.findElement(By.id("result")).sendKeys("}");
     confirm();
+    awaitGone("Applied");
     SOON.untilAsserted(
         () ->
             assertThat(
@@ -322,14 +335,16 @@ class ConsoleTest {
     shop.repair();
     press("Pause", "article[@data-task='restock']");
     confirm();
+    SOON.until(() -> text("tasks").contains("paused by ada"));
     press("Replay", "main");
     confirm();
+    awaitEmptyInbox();
     press("Resume", "article[@data-task='restock']");
     assertThat(tasks.find("night/1").orElseThrow().state()).isEqualTo(TaskState.WAITING);
     confirm();
     SOON.until(() -> shop.done().contains("restocked"));
     refresh();
-    SOON.until(() -> text("inbox").equals("Nothing waits for a person."));
+    awaitEmptyInbox();
     assertThat(output).contains("by=\"ada\" action=dead-letters/replay on=\"night/1\"");
     assertThat(
             new ActionHistory(secured.bean(Stores.class).records())
@@ -567,6 +582,7 @@ class ConsoleTest {
           .isEqualTo("Open the console in a window of its own.");
 
       browser.get(app.url("agentresilience/console"));
+      awaitEmptyInbox();
       browser.executeAsyncScript(everyKindOfPost, pause);
       assertThat(app.get("agentresilience").at("/paused/domains"))
           .as("from its own site")

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentTasks;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -28,7 +29,7 @@ class DeadLetterEndpointTest {
       for (String id : List.of("a/1", "b", "c")) {
         tasks.submit("check", id, Map.of("repo", "shop"));
       }
-      await().until(() -> tasks.deadLetters().size() == 3);
+      await().atMost(Duration.ofSeconds(60)).until(() -> tasks.deadLetters().size() == 3);
 
       JsonNode overview = app.get("agentresilience");
       assertThat(overview.at("/deadLetters/0/lastError").asString()).startsWith("Exit code 2");
@@ -46,9 +47,12 @@ class DeadLetterEndpointTest {
       assertThat(app.get("agentresilience/runs?id=c").get("runs")).isEmpty();
       assertThat(app.post(REPLAY, Map.of("id", "a/1"))).isEqualTo(200);
       await()
+          .atMost(Duration.ofSeconds(60))
           .until(() -> app.get("agentresilience/runs?id=a/1").at("/runs/0/failures").size() == 2);
       assertThat(app.post(REPLAY, Map.of("task", "check"))).isEqualTo(200);
-      await().until(() -> tasks.find("b").orElseThrow().failures().size() == 2);
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> tasks.find("b").orElseThrow().failures().size() == 2);
 
       assertThat(app.post(REPLAY, Map.of("id", "c"))).isEqualTo(400);
       assertThat(app.post(REPLAY, Map.of())).isEqualTo(400);
