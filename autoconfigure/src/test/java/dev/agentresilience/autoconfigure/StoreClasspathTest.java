@@ -26,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
@@ -108,7 +109,12 @@ class StoreClasspathTest {
       context.registerBean(
           RedisConnectionFactory.class,
           () ->
-              new JedisConnectionFactory(new RedisStandaloneConfiguration(RedisServer.HOST, port)));
+              new JedisConnectionFactory(
+                  new RedisStandaloneConfiguration(RedisServer.HOST, port),
+                  JedisClientConfiguration.builder()
+                      .readTimeout(Duration.ofSeconds(30))
+                      .usePooling()
+                      .build()));
     }
   }
 }

@@ -214,8 +214,11 @@ class PostgresRecordStoreTest extends RecordStoreContract {
       clock.advance(JdbcRecordStore.SWEEP_INTERVAL);
       await().until(() -> server.execute("SELECT count(*) FROM " + table).equals("201"));
 
+      // The clock may outrun a slow sweep, whose timeout shuts the gate for one probe.
       TestStores.advanceUntil(
-          clock, () -> server.execute("SELECT count(*) FROM " + table).equals("1"));
+          clock,
+          () ->
+              server.execute("SELECT count(*) FROM " + table).equals("1") && swept.gate().isOpen());
       assertThat(swept.get(key("kept")).join().current()).isNotNull();
     }
   }

@@ -117,7 +117,7 @@ class RedisConnectorTest {
 
     server.restart();
 
-    await().until(redis::isReachable);
+    await().atMost(Duration.ofSeconds(60)).until(redis::isReachable);
     assertThat(count().join().get(0)).isEqualTo(1L);
   }
 

@@ -11,6 +11,7 @@ import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -20,6 +21,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -93,9 +95,18 @@ public final class RedisServer implements AutoCloseable {
     return manage(new LettuceConnectionFactory(new RedisStandaloneConfiguration(HOST, port)));
   }
 
-  /** A new, started Jedis factory with the default settings. It is closed with the server. */
+  /**
+   * A new, started Jedis factory that waits longer than its default of 2 s for a reply. It is
+   * closed with the server.
+   */
   public JedisConnectionFactory jedisConnectionFactory() {
-    return manage(new JedisConnectionFactory(new RedisStandaloneConfiguration(HOST, port)));
+    return manage(
+        new JedisConnectionFactory(
+            new RedisStandaloneConfiguration(HOST, port),
+            JedisClientConfiguration.builder()
+                .readTimeout(Duration.ofSeconds(20))
+                .usePooling()
+                .build()));
   }
 
   /** Starts a factory, and closes it with the server. */

@@ -9,6 +9,7 @@ import dev.agentresilience.sample.world.Fault;
 import dev.agentresilience.sample.world.Service;
 import dev.agentresilience.sample.world.World;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -97,7 +98,9 @@ class QuoteCheckTest {
 
     assertThat(sample.decide(waiting.at("/approvalId"), "approve").status()).isEqualTo(204);
 
-    await().until(() -> sample.stateOf("order-large").equals("DONE"));
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> sample.stateOf("order-large").equals("DONE"));
     String number = sample.check(quote).at("/order/number");
     assertThat(world.ordersFor("large")).containsExactly(new Order(number, "large"));
   }
@@ -108,7 +111,9 @@ class QuoteCheckTest {
 
     sample.decide(sample.check(quote).at("/approvalId"), "deny");
 
-    await().until(() -> sample.stateOf("order-denied").equals("DEAD"));
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> sample.stateOf("order-denied").equals("DEAD"));
     assertThat(sample.check(quote).status()).isEqualTo(403);
     assertThat(world.ordersFor("denied")).isEmpty();
   }

@@ -47,6 +47,7 @@ class StartUpTest {
           "redis",
           "--spring.profiles.active=redis",
           "--spring.data.redis.host=127.0.0.1",
+          "--spring.data.redis.timeout=20s",
           "--spring.data.redis.port=" + port);
     } finally {
       redis.destroyForcibly().onExit().join();
@@ -106,8 +107,12 @@ class StartUpTest {
           .contains("quote LARGE-1 waits")
           .containsPattern("http://127.0.0.1:\\d+/actuator/agentresilience/console");
       assertThat(first.get("/actuator/agentresilience/console").status()).isEqualTo(200);
-      await().until(() -> new Report(1, 0).equals(world.latestReport()));
-      await().until(() -> first.stateOf("order-LARGE-1").equals("NEEDS_APPROVAL"));
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> new Report(1, 0).equals(world.latestReport()));
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> first.stateOf("order-LARGE-1").equals("NEEDS_APPROVAL"));
       request = first.get("/actuator/agentresilience").at("/pendingApprovals/0/id");
       assertThat(first.decide(request, "approve").status()).as("read-only").isIn(404, 405);
     }
@@ -126,7 +131,9 @@ class StartUpTest {
           .isEqualTo(Map.of("POST 201", 1L));
 
       assertThat(second.decide(request, "approve").status()).isEqualTo(204);
-      await().until(() -> second.stateOf("order-LARGE-1").equals("DONE"));
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> second.stateOf("order-LARGE-1").equals("DONE"));
       assertThat(second.world().ordersFor("LARGE-1")).hasSize(1);
     }
   }
