@@ -62,6 +62,7 @@ final class StoreGate implements AutoCloseable {
   private boolean probing;
   private boolean inDoubt = true;
   private boolean watching;
+  private boolean downAtWarmUp;
   private @Nullable Future<?> nextProbe;
   private CompletableFuture<Boolean> nextVerdict = new CompletableFuture<>();
 
@@ -88,7 +89,7 @@ final class StoreGate implements AutoCloseable {
     CompletableFuture<T> result = new CompletableFuture<>();
     long probesBefore = probesStarted;
     Future<?> timer =
-        time.schedule(timeout, () -> request.answer().completeExceptionally(noAnswer()));
+        time.schedule(timeout, () -> request.answer().completeExceptionally(noAnswer(timeout)));
     request
         .answer()
         .whenComplete(
@@ -123,8 +124,11 @@ final class StoreGate implements AutoCloseable {
     }
   }
 
-  void applicationStopped(boolean stopped) {
+  synchronized void applicationStopped(boolean stopped) {
     this.stopped = stopped;
+    if (stopped) {
+      downAtWarmUp = false;
+    }
   }
 
   boolean hasApplicationStopped() {
@@ -141,10 +145,16 @@ final class StoreGate implements AutoCloseable {
     return cause == null ? null : describe(cause);
   }
 
-  /** Probes now, and waits a bounded time for the verdict. */
+  /**
+   * Probes now, and waits a bounded time for the verdict. Several parts of a start ask, but an
+   * outage is waited for once.
+   */
   void warmUp() {
     CompletableFuture<Boolean> verdict;
     synchronized (this) {
+      if (downAtWarmUp && outage != null) {
+        return;
+      }
       verdict = nextVerdict;
       startProbe();
     }
@@ -155,11 +165,14 @@ final class StoreGate implements AutoCloseable {
     } catch (ExecutionException | TimeoutException silent) {
       shutUnlessProbed(verdict);
     }
+    synchronized (this) {
+      downAtWarmUp = outage != null;
+    }
   }
 
   private synchronized void shutUnlessProbed(CompletableFuture<Boolean> verdict) {
     if (verdict == nextVerdict) {
-      shut(noAnswer());
+      shut(noAnswer(FIRST_CONNECTION.toNanos()));
     }
   }
 
@@ -205,7 +218,7 @@ final class StoreGate implements AutoCloseable {
 
   private void runProbe(long number, boolean doubted, long allowed) {
     long deadline = time.nanos() + allowed;
-    Future<?> timer = time.schedule(allowed, () -> probeIsLate(number));
+    Future<?> timer = time.schedule(allowed, () -> probeIsLate(number, allowed));
     Throwable failure = null;
     try {
       probe.run(doubted);
@@ -219,9 +232,9 @@ final class StoreGate implements AutoCloseable {
     verdict.complete(true);
   }
 
-  private synchronized void probeIsLate(long number) {
+  private synchronized void probeIsLate(long number, long allowed) {
     if (probing && probesStarted == number && outage == null) {
-      shut(noAnswer());
+      shut(noAnswer(allowed));
     }
   }
 
@@ -265,9 +278,9 @@ final class StoreGate implements AutoCloseable {
     }
   }
 
-  private TimeoutException noAnswer() {
+  private static TimeoutException noAnswer(long waitedNanos) {
     return new TimeoutException(
-        "no answer within " + TimeUnit.NANOSECONDS.toMillis(timeout) + " ms");
+        "no answer within " + TimeUnit.NANOSECONDS.toMillis(waitedNanos) + " ms");
   }
 
   private StoreUnavailableException unavailable(Throwable cause, boolean sent) {

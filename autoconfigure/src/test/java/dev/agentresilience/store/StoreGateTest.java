@@ -147,4 +147,21 @@ class StoreGateTest {
     assertThat(TestStores.outageOf(call())).hasMessageContaining("closed");
     assertThat(time.pendingTimers()).isZero();
   }
+
+  @Test
+  void aStartWaitsForAStoreThatIsDownOnlyOnce() {
+    probeFailure = new IOException("refused");
+    probesAllowed.release(10);
+    gate.warmUp();
+    int probes = probesBegun.get();
+
+    gate.watch();
+    assertThat(probesBegun).hasValue(probes);
+
+    gate.applicationStopped(true);
+    gate.applicationStopped(false);
+    probeFailure = null;
+    gate.warmUp();
+    assertThat(gate.isOpen()).as("the next start waits again").isTrue();
+  }
 }
