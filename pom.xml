@@ -52,10 +52,12 @@
     <test.options/>
 
     <resilience4j.version>2.4.0</resilience4j.version>
+    <langchain4j.version>1.24.0</langchain4j.version>
+    <!-- The library is compiled against the older line, with the SDKs that this line brings. -->
+    <spring-ai.version>2.0.2</spring-ai.version>
+    <spring-ai-mcp.version>2.0.2</spring-ai-mcp.version>
     <anthropic.version>2.72.0</anthropic.version>
     <openai.version>4.80.0</openai.version>
-    <langchain4j.version>1.24.0</langchain4j.version>
-    <spring-ai.version>2.0.2</spring-ai.version>
     <archunit.version>1.5.1</archunit.version>
     <jqwik.version>1.9.3</jqwik.version>
     <jmh.version>1.37</jmh.version>
@@ -191,6 +193,21 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- MCP stays behind, because its two artifacts do not resolve at this version. -->
+      <id>spring-ai-2.1</id>
+      <activation>
+        <property>
+          <name>spring-ai.version</name>
+          <value>2.1.1</value>
+        </property>
+      </activation>
+      <properties>
+        <spring-ai.version>2.1.1</spring-ai.version>
+        <anthropic.version>3.18.0</anthropic.version>
+        <openai.version>4.101.0</openai.version>
+      </properties>
+    </profile>
     <profile>
       <!-- The version of the formatter that the project uses on JDK 17 does not run here. -->
       <id>newer-jdk</id>

@@ -199,13 +199,13 @@
     <dependency>
       <groupId>org.springframework.ai</groupId>
       <artifactId>spring-ai-mcp</artifactId>
-      <version>${spring-ai.version}</version>
+      <version>${spring-ai-mcp.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.springframework.ai</groupId>
       <artifactId>spring-ai-mcp-annotations</artifactId>
-      <version>${spring-ai.version}</version>
+      <version>${spring-ai-mcp.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
