@@ -60,6 +60,7 @@ public final class StartUp {
         logging.level.root=off
         server.address=127.0.0.1
         server.port=0
+        agent.resilience.store.type=memory
         """);
     for (int domain = 0; domain < DOMAINS; domain++) {
       settings.append("agent.resilience.domains.d%d.retry.max-attempts=3%n".formatted(domain));

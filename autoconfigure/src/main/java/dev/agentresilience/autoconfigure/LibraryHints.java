@@ -57,6 +57,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "io.lettuce.core.RedisClient",
           "io.modelcontextprotocol.spec.McpSchema$CallToolRequest",
           "jakarta.validation.Validator",
+          "org.h2.Driver",
           "org.springframework.ai.anthropic.AnthropicChatOptions",
           "org.springframework.ai.chat.model.ChatModel",
           "org.springframework.ai.embedding.EmbeddingModel",

@@ -64,17 +64,14 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
     if (maxCalls != null) {
       mistakes.addAll(envelope.over(maxCalls));
     }
+    if (engine.needsStore() || !tasks.isEmpty()) {
+      mistakes.addAll(beans.getBean(StoreSelection.class).mistakesForRecords());
+    }
     if (!mistakes.isEmpty()) {
       throw new MistakesException(mistakes);
     }
     if (!envelope.domains().isEmpty()) {
       log.info("The most that one call can send:" + System.lineSeparator() + envelope.table());
-    }
-    if (effects.hasTools()
-        && settings.store().type() == null
-        && stores.type() == StoreSettings.StoreType.MEMORY) {
-      log.warn(
-          "The records of effects are kept in memory, so a restart or a second process can repeat an effect. Add Redis, or set agent.resilience.store.type to jdbc; memory accepts the risk.");
     }
   }
 

@@ -45,6 +45,14 @@ final class StoreSelection {
     return new StoreMistakes(List.copyOf(mistakes));
   }
 
+  /** What else is wrong if the application turns out to have effects, approvals or tasks. */
+  List<Mistake> mistakesForRecords() {
+    boolean fellToMemory = settings.type() == null && stores.type() == StoreType.MEMORY;
+    return fellToMemory && mistakes.isEmpty() && !context.containsBean(TestContextMarker.BEAN_NAME)
+        ? List.of(new MissingStore(settings, context).mistake())
+        : List.of();
+  }
+
   /** Null for memory. */
   private @Nullable Stores choose() {
     StoreType type = settings.type();

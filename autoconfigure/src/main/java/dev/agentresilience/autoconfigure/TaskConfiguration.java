@@ -15,8 +15,6 @@ import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.concurrent.ThreadLocalRandom;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
@@ -75,8 +73,6 @@ class TaskConfiguration {
 
   /** Stops after the web server and before calls do, so that a task can use its grace. */
   static final class TaskLifecycle implements SmartLifecycle {
-    private static final Log log = LogFactory.getLog(TaskLifecycle.class);
-
     private final ResilienceSettings settings;
     private final TaskCatalog catalog;
     private final Scheduler scheduler;
@@ -94,10 +90,6 @@ class TaskConfiguration {
     @Override
     public void start() {
       if (!catalog.isEmpty()) {
-        if (settings.store().type() == null && stores.type() == StoreType.MEMORY) {
-          log.warn(
-              "Tasks are kept in memory, so a restart forgets their retries and dead letters, and each process runs every tick. Add Redis, or set agent.resilience.store.type to jdbc; memory accepts the risk.");
-        }
         stores.watch();
       }
       if (settings.schedulerEnabled()) {

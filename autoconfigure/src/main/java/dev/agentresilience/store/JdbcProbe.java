@@ -14,15 +14,6 @@ import org.jspecify.annotations.Nullable;
 /** Finds out which database this is and whether its table takes writes, creating it if allowed. */
 final class JdbcProbe implements StoreGate.Probe {
 
-  /** The database is neither PostgreSQL nor H2. */
-  static final class UnsupportedDatabaseException extends SQLException {
-    private static final long serialVersionUID = 1L;
-
-    UnsupportedDatabaseException(String product) {
-      super("the JDBC store runs on PostgreSQL and H2, and this database is " + product);
-    }
-  }
-
   private final DataSource dataSource;
   private final String prefix;
   private final SchemaCreation schemaCreation;
@@ -36,6 +27,10 @@ final class JdbcProbe implements StoreGate.Probe {
     this.networkTimeoutMillis = networkTimeoutMillis;
   }
 
+  static String whyUnsupported(String product) {
+    return "the JDBC store runs on PostgreSQL and H2, and this database is " + product;
+  }
+
   RecordTable table(Connection connection) throws SQLException {
     RecordTable known = table;
     if (known == null) {
@@ -44,7 +39,7 @@ final class JdbcProbe implements StoreGate.Probe {
           switch (database.getDatabaseProductName()) {
             case "PostgreSQL" -> new PostgresTable(prefix);
             case "H2" -> new H2Table(prefix, database.getURL());
-            default -> throw new UnsupportedDatabaseException(database.getDatabaseProductName());
+            default -> throw new SQLException(whyUnsupported(database.getDatabaseProductName()));
           };
       table = known;
     }

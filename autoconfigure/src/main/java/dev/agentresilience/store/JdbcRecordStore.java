@@ -9,11 +9,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -81,24 +79,10 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
    * 5 s at most, and leaves a database that is down to the probe.
    */
   public @Nullable String whyUnsupported() {
-    Future<?> identified =
-        workers.submit(
-            () -> {
-              try (Connection connection = dataSource.getConnection()) {
-                return probe.table(connection);
-              }
-            });
-    try {
-      identified.get(StoreGate.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (InterruptedException interrupted) {
-      Thread.currentThread().interrupt();
-    } catch (ExecutionException | TimeoutException failure) {
-      if (failure.getCause() instanceof JdbcProbe.UnsupportedDatabaseException unsupported) {
-        return unsupported.getMessage();
-      }
-      log.debug("The database did not say what it is", failure);
-    }
-    return null;
+    Database database = Database.behind(dataSource);
+    return database == null || database.isSupported()
+        ? null
+        : JdbcProbe.whyUnsupported(database.product());
   }
 
   @Override

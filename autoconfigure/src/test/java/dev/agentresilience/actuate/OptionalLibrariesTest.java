@@ -77,6 +77,8 @@ class OptionalLibrariesTest {
                 new MapPropertySource(
                     "test",
                     Map.of(
+                        "agent.resilience.store.type",
+                        "memory",
                         "agent.resilience.defaults.retry.initial-delay",
                         "1ms",
                         "management.endpoints.web.exposure.include",

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.Tools;
 import java.net.URI;
@@ -17,8 +18,8 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Import;
 import tools.jackson.databind.JsonNode;
@@ -34,23 +35,24 @@ final class WebApp implements AutoCloseable {
 
   WebApp(String... properties) {
     context =
-        SpringApplication.run(
-            Application.class,
-            Stream.concat(
-                    Stream.of(
-                        "server.address=127.0.0.1",
-                        "server.port=0",
-                        "spring.reactor.netty.shutdown-quiet-period=0",
-                        "spring.application.name=actuate",
-                        "spring.main.banner-mode=off",
-                        "management.endpoints.web.exposure.include=health,metrics,agentresilience",
-                        "management.endpoint.health.show-details=always",
-                        "management.health.redis.enabled=false",
-                        "agent.resilience.shutdown.grace=0",
-                        "agent.resilience.domains.service.retry.initial-delay=1ms"),
-                    Stream.of(properties))
-                .map(pair -> "--" + pair)
-                .toArray(String[]::new));
+        new SpringApplicationBuilder(Application.class)
+            .initializers(App::markAsTest)
+            .run(
+                Stream.concat(
+                        Stream.of(
+                            "server.address=127.0.0.1",
+                            "server.port=0",
+                            "spring.reactor.netty.shutdown-quiet-period=0",
+                            "spring.application.name=actuate",
+                            "spring.main.banner-mode=off",
+                            "management.endpoints.web.exposure.include=health,metrics,agentresilience",
+                            "management.endpoint.health.show-details=always",
+                            "management.health.redis.enabled=false",
+                            "agent.resilience.shutdown.grace=0",
+                            "agent.resilience.domains.service.retry.initial-delay=1ms"),
+                        Stream.of(properties))
+                    .map(pair -> "--" + pair)
+                    .toArray(String[]::new));
   }
 
   <T> T bean(Class<T> type) {

@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Configuration;
 
@@ -26,6 +27,8 @@ import org.springframework.context.annotation.Configuration;
 public final class App implements AutoCloseable {
   private final AnnotationConfigApplicationContext context =
       new AnnotationConfigApplicationContext();
+
+  private boolean underTest = true;
 
   private App() {
     context.registerBean(MeterRegistry.class, () -> new SimpleMeterRegistry());
@@ -65,7 +68,21 @@ public final class App implements AutoCloseable {
     return bean(Timekeeper.class, time);
   }
 
+  /** Marks a context as Spring's test framework does, so that no store means memory. */
+  public static void markAsTest(ConfigurableApplicationContext context) {
+    context.getBeanFactory().registerSingleton("agentResilienceTestContext", true);
+  }
+
+  /** Starts it without the mark of a test. */
+  public App asInProduction() {
+    underTest = false;
+    return this;
+  }
+
   public App start() {
+    if (underTest) {
+      markAsTest(context);
+    }
     context.register(Library.class);
     context.refresh();
     return this;
