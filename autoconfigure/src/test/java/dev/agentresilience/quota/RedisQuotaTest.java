@@ -1,12 +1,15 @@
 package dev.agentresilience.quota;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.quota.Quota.Grant;
 import dev.agentresilience.testing.RedisServer;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -14,6 +17,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.core.io.ClassPathResource;
 import redis.clients.jedis.Jedis;
 
 class RedisQuotaTest extends QuotaContract {
@@ -53,6 +57,23 @@ class RedisQuotaTest extends QuotaContract {
 
   private String domainKey() {
     return redis.keyPrefix() + ":quota:v1:{search}";
+  }
+
+  /**
+   * The fixture is Redis's DUMP of the key after 400 tokens at 0 s, and 300 and 5 calls at 20 s.
+   */
+  @Test
+  void aKeyOfVersion1KeepsItsUse() throws IOException {
+    String dump = new ClassPathResource("formats/quota-v1.hex").getContentAsString(US_ASCII);
+    jedis.restore(domainKey(), 0, HexFormat.of().parseHex(dump));
+    pass(30_000);
+
+    Quota quota = quota(Settings.tokens("1000/m").andRequests("10/m"));
+    rejection(quota.acquire(301, -1, 0));
+    assertThat(drain(quota)).isEqualTo(4);
+    pass(31_000);
+    rejection(quota.acquire(701, -1, 0));
+    admitted(quota, 700);
   }
 
   @Test
