@@ -19,7 +19,7 @@ public final class CrashSoak {
     int kills = args.length > 1 ? Integer.parseInt(args[1]) : 200;
     long seed = args.length > 2 ? Long.parseLong(args[2]) : 1;
     System.out.printf(
-        "%d operations in each variant, %d kills, seed %d%n", operations, kills, seed);
+        "%d operations, a third in each style, %d kills, seed %d%n", operations, kills, seed);
     long began = System.nanoTime();
     Tally tally;
     try (Fleet fleet = new Fleet()) {

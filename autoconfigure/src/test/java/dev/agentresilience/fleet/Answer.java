@@ -27,7 +27,7 @@ record Answer(Kind kind, String text) {
     } catch (OutcomeUnknownException unknown) {
       return new Answer(Kind.UNKNOWN, "");
     } catch (CallRejectedException rejected) {
-      return new Answer(Kind.REJECTED, rejected.reason().name());
+      return new Answer(Kind.REJECTED, rejected.reason() + ": " + rejected.getMessage());
     } catch (Exception | LinkageError failure) {
       return new Answer(Kind.FAILED, failure.toString().replace('\n', ' '));
     }

@@ -70,7 +70,8 @@ class CrashTest {
   @Test
   void twoHundredRacingCallsInTwoJvmsChargeOnceAndAllGetTheReceipt() {
     Worker rival = fleet.start(STEADY).join();
-    for (Variant variant : List.of(Variant.REDIS, Variant.POSTGRES)) {
+    for (Variant variant :
+        List.of(Variant.named("redis-once-blocking"), Variant.named("postgres-once-blocking"))) {
       Trap trap = ledger.trap(variant.key("race"), Point.BEFORE_EFFECT);
       List<CompletableFuture<Answer>> calls =
           IntStream.range(0, 200)
@@ -101,7 +102,7 @@ class CrashTest {
     awaitListed(calls);
     for (Held call : calls) {
       Answer answer = call.callOn(survivor);
-      if (call.variant().reconciles()) {
+      if (call.variant().endsDoubt()) {
         assertThat(answer).as(call.key()).isEqualTo(theOnlyReceipt(call.key()));
         assertThat(call.callOn(survivor)).isEqualTo(answer);
         assertThat(survivor.unknownKeys()).doesNotContain(call.key());
@@ -109,7 +110,7 @@ class CrashTest {
         assertThat(answer.kind()).as(call.key()).isEqualTo(Answer.Kind.UNKNOWN);
         assertThat(survivor.unknownKeys()).contains(call.key());
       }
-      boolean neverSent = call.point() == Point.BEFORE_EFFECT && !call.variant().reconciles();
+      boolean neverSent = call.point() == Point.BEFORE_EFFECT && !call.variant().endsDoubt();
       assertThat(call.receipts()).as(call.key()).hasSize(neverSent ? 0 : 1);
     }
   }
@@ -131,12 +132,13 @@ class CrashTest {
     for (Held call : calls) {
       Answer answer = call.callOn(survivor);
       boolean sent = call.point() != Point.BEFORE_EFFECT;
-      if (sent && call.variant().reconciles()) {
+      boolean keyed = call.variant().guard() == Variant.Guard.KEYED;
+      if (keyed || (sent && call.variant().endsDoubt())) {
         assertThat(answer).as(call.key()).isEqualTo(theOnlyReceipt(call.key()));
       } else {
         assertThat(answer.kind()).as(call.key()).isEqualTo(Answer.Kind.UNKNOWN);
       }
-      assertThat(call.receipts()).as(call.key()).hasSize(sent ? 1 : 0);
+      assertThat(call.receipts()).as(call.key()).hasSize(sent || keyed ? 1 : 0);
     }
     calls.forEach(call -> call.trap().release());
     victim.thaw();
@@ -153,7 +155,7 @@ class CrashTest {
 
   @Test
   void aShortSoakDuplicatesAndLosesNothingWhereTheRecipeDoes() throws IOException {
-    Tally tally = new Soak(fleet, 1, 200, 4).run(started -> {});
+    Tally tally = new Soak(fleet, 1, 201, 4).run(started -> {});
 
     assertThat(tally.breaches()).as("%s", tally).isEmpty();
     assertThat(tally.delivered())
@@ -163,12 +165,13 @@ class CrashTest {
                 Fault.Kind.KILL_IN_OUTAGE, 1,
                 Fault.Kind.WORKER_FREEZE, 1,
                 Fault.Kind.STORE_FREEZE, 1));
-    for (Variant variant : Variant.OURS) {
-      if (variant.reconciles()) {
-        assertThat(tally.get(Row.APPLIED_ONCE, variant)).isEqualTo(200);
-      } else {
-        assertThat(tally.get(Row.UNKNOWN_AND_APPLIED, variant)).isPositive();
-        assertThat(tally.get(Row.UNKNOWN_AND_NOT_APPLIED, variant)).isPositive();
+    assertThat(Variant.OURS)
+        .filteredOn(Variant::endsDoubt)
+        .allSatisfy(variant -> assertThat(tally.get(Row.APPLIED_ONCE, variant)).isEqualTo(201 / 3));
+    for (Variant.Store store : Variant.Store.values()) {
+      for (Row unknown : List.of(Row.UNKNOWN_AND_APPLIED, Row.UNKNOWN_AND_NOT_APPLIED)) {
+        assertThat(Variant.OURS)
+            .anyMatch(variant -> variant.store() == store && tally.get(unknown, variant) > 0);
       }
     }
     assertThat(tally.get(Row.DUPLICATED, Variant.RECIPE)).isPositive();

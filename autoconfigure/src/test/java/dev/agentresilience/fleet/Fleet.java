@@ -54,7 +54,7 @@ public final class Fleet implements AutoCloseable {
     try {
       Worker worker = new Worker(new ProcessBuilder(command).redirectError(log.toFile()).start());
       workers.add(worker);
-      for (Variant variant : Variant.values()) {
+      for (Variant variant : Variant.ALL) {
         if (worker.charge(variant, name).join().equals(Answer.SILENCE)) {
           throw new IllegalStateException("A worker did not start: " + Files.readString(log));
         }

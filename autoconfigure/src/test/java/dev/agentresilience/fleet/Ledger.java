@@ -14,8 +14,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A server that makes an entry for every charge that it gets, and de-duplicates nothing. A charge
- * is a short dialogue, so that the ledger knows at which {@link Point} the caller is.
+ * A server that makes an entry for every charge that it gets, unless it knows the charge's
+ * idempotency key. A charge is a short dialogue, so that the ledger knows at which {@link Point}
+ * the caller is.
  */
 final class Ledger implements AutoCloseable {
 
@@ -38,6 +39,7 @@ final class Ledger implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final AtomicLong serial = new AtomicLong();
   private final Map<String, List<String>> receipts = new ConcurrentHashMap<>();
+  private final Map<String, String> byIdempotencyKey = new ConcurrentHashMap<>();
   private final Map<Place, Trap> traps = new ConcurrentHashMap<>();
   private final Map<String, Drop> toDrop = new ConcurrentHashMap<>();
   private final Map<String, Drop> dropped = new ConcurrentHashMap<>();
@@ -92,12 +94,14 @@ final class Ledger implements AutoCloseable {
   private void charge(Dialogue caller, String key) throws Exception {
     pass(key, Point.BEFORE_EFFECT);
     caller.say("ready");
-    caller.hear();
+    String idempotencyKey = caller.hear();
     if (drops(key, Drop.REQUEST)) {
       return;
     }
-    String receipt = "receipt-" + serial.incrementAndGet();
-    receipts.computeIfAbsent(key, first -> new CopyOnWriteArrayList<>()).add(receipt);
+    String receipt =
+        idempotencyKey.equals(LedgerClient.NO_KEY)
+            ? enter(key)
+            : byIdempotencyKey.computeIfAbsent(idempotencyKey, first -> enter(key));
     pass(key, Point.AFTER_EFFECT);
     if (drops(key, Drop.REPLY)) {
       return;
@@ -106,6 +110,12 @@ final class Ledger implements AutoCloseable {
     caller.hear();
     pass(key, Point.BEFORE_STORE);
     caller.say("bye");
+  }
+
+  private String enter(String key) {
+    String receipt = "receipt-" + serial.incrementAndGet();
+    receipts.computeIfAbsent(key, first -> new CopyOnWriteArrayList<>()).add(receipt);
+    return receipt;
   }
 
   private void pass(String key, Point point) throws Exception {

@@ -7,11 +7,16 @@ import java.util.Optional;
 
 /** The caller's side of the {@link Ledger}. It heeds neither a deadline nor an interrupt. */
 record LedgerClient(int port) {
+  static final String NO_KEY = "none";
 
   String charge(String key) throws IOException {
+    return charge(key, NO_KEY);
+  }
+
+  String charge(String key, String idempotencyKey) throws IOException {
     try (Dialogue ledger = open("charge", key)) {
       ledger.hear();
-      ledger.say("apply");
+      ledger.say(idempotencyKey);
       String receipt = ledger.hear();
       ledger.say("received");
       ledger.hear();

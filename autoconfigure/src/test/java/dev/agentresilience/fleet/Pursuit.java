@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 
 /**
  * A caller that wants one operation done in one variant, and calls again until it has a receipt, as
- * an agent or a queue would. It accepts "unknown" only where no reconcile could do better.
+ * an agent or a queue would. It accepts "unknown" only where nothing but a person can do better.
  */
 final class Pursuit {
   private static final Executor AFTER_A_PAUSE =
@@ -79,7 +79,7 @@ final class Pursuit {
     }
     first.complete(answer);
     if (answer.kind() == Answer.Kind.RESULT
-        || (answer.kind() == Answer.Kind.UNKNOWN && !variant.reconciles())
+        || (answer.kind() == Answer.Kind.UNKNOWN && !variant.endsDoubt())
         || System.nanoTime() - began > PATIENCE) {
       last.complete(answer);
     } else if (!last.isCancelled()) {

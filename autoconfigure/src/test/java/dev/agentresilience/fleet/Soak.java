@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
@@ -31,8 +30,8 @@ import java.util.function.Supplier;
 
 /**
  * Runs operations on two workers under a seeded schedule of faults. A fault strikes when its
- * operation is at the chosen point in every variant, and hits the others in flight wherever they
- * are.
+ * operation is at the chosen point in every variant of its style, and hits the others in flight
+ * wherever they are.
  */
 public final class Soak {
   private static final String[] SETTINGS = {
@@ -47,7 +46,7 @@ public final class Soak {
   private static final Executor AFTER_A_FREEZE =
       CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS);
 
-  private static final int CALLS_AT_ONCE = 4 * Variant.values().length;
+  private static final int CALLS_AT_ONCE = 4 * Variant.forOperation(0).size();
 
   private final Fleet fleet;
   private final Ledger ledger;
@@ -78,7 +77,7 @@ public final class Soak {
     enlistSpare();
     awaitSpare();
     for (int index = 0; index < schedule.size(); index++) {
-      begin(operation(index), schedule.get(index));
+      begin(index, schedule.get(index));
       progress.accept(index + 1);
     }
     thawed.join();
@@ -88,11 +87,11 @@ public final class Soak {
     return tally;
   }
 
-  private static String operation(int index) {
-    return "order-" + index;
+  private static String name(int operation) {
+    return "order-" + operation;
   }
 
-  private void begin(String operation, Fault fault) throws IOException {
+  private void begin(int operation, Fault fault) throws IOException {
     switch (fault.kind()) {
       case NONE -> pursueAll(operation);
       case DROPPED_REPLY -> pursueWith(operation, Drop.REPLY);
@@ -101,16 +100,16 @@ public final class Soak {
     }
   }
 
-  private void pursueWith(String operation, Drop drop) {
-    for (Variant variant : Variant.values()) {
-      ledger.dropNext(variant.key(operation), drop);
+  private void pursueWith(int operation, Drop drop) {
+    for (Variant variant : Variant.forOperation(operation)) {
+      ledger.dropNext(variant.key(name(operation)), drop);
     }
     pursueAll(operation);
   }
 
-  private List<Pursuit> pursueAll(String operation) {
+  private List<Pursuit> pursueAll(int operation) {
     // A fixed order would expose some variants to the next fault for longer than others.
-    List<Variant> order = Arrays.asList(Variant.values());
+    List<Variant> order = new ArrayList<>(Variant.forOperation(operation));
     Collections.shuffle(order, random);
     List<Pursuit> pursuits = new ArrayList<>();
     for (Variant variant : order) {
@@ -122,8 +121,8 @@ public final class Soak {
     return pursuits;
   }
 
-  private Pursuit pursue(Variant variant, String operation, Supplier<Worker> workers) {
-    Pursuit pursuit = new Pursuit(variant, operation, workers, this::heard);
+  private Pursuit pursue(Variant variant, int operation, Supplier<Worker> workers) {
+    Pursuit pursuit = new Pursuit(variant, name(operation), workers, this::heard);
     unfinished.add(pursuit);
     pursuit.lastAnswer().thenRun(() -> unfinished.remove(pursuit));
     pursuit.call();
@@ -137,26 +136,26 @@ public final class Soak {
       case RESULT ->
           told.computeIfAbsent(pursuit.key(), key -> ConcurrentHashMap.newKeySet())
               .add(answer.text());
-      case REJECTED ->
-          tally.add(
-              answer.text().equals(RejectionReason.STORE_UNAVAILABLE.name())
-                  ? Row.CALLS_REJECTED_FOR_THE_STORE
-                  : Row.CALLS_REJECTED_OTHERWISE,
-              variant);
-      case FAILED -> tally.add(Row.CALLS_FAILED, variant);
+      case REJECTED, FAILED -> {
+        if (answer.text().startsWith(RejectionReason.STORE_UNAVAILABLE.name())) {
+          tally.add(Row.CALLS_REJECTED_FOR_THE_STORE, variant);
+        } else {
+          tally.addOtherEnding(variant, answer);
+        }
+      }
       case SILENCE -> tally.add(Row.CALLS_CUT_BY_A_KILL, variant);
       case UNKNOWN -> {}
     }
   }
 
-  private void strike(String operation, Fault fault) throws IOException {
+  private void strike(int operation, Fault fault) throws IOException {
     thawed.join();
     Worker victim = worker(random);
     List<Trap> traps = new ArrayList<>();
     List<Pursuit> aimed = new ArrayList<>();
     List<CompletableFuture<?>> inPlace = new ArrayList<>();
-    for (Variant variant : Variant.values()) {
-      Trap trap = ledger.trap(variant.key(operation), fault.point());
+    for (Variant variant : Variant.forOperation(operation)) {
+      Trap trap = ledger.trap(variant.key(name(operation)), fault.point());
       Pursuit pursuit =
           pursue(variant, operation, () -> trap.reached().isDone() ? anyWorker() : victim);
       inPlace.add(
@@ -194,7 +193,7 @@ public final class Soak {
     traps.forEach(Trap::release);
     // The recipe has no timeout of its own, and would answer only after the thaw.
     aimed.stream()
-        .filter(pursuit -> pursuit.variant() != Variant.RECIPE)
+        .filter(pursuit -> !pursuit.variant().equals(Variant.RECIPE))
         .forEach(pursuit -> pursuit.firstAnswer().join());
     replace(victim);
     fleet.thawStores();
@@ -250,7 +249,7 @@ public final class Soak {
   private void judge() {
     Map<String, CompletableFuture<Answer>> last = new HashMap<>();
     for (int index = 0; index < schedule.size(); index++) {
-      pursueAll(operation(index)).forEach(pursuit -> last.put(pursuit.key(), pursuit.lastAnswer()));
+      pursueAll(index).forEach(pursuit -> last.put(pursuit.key(), pursuit.lastAnswer()));
     }
     last.values().forEach(CompletableFuture::join);
     Set<String> listed =
@@ -259,8 +258,8 @@ public final class Soak {
             .atMost(Duration.ofMinutes(1))
             .until(anyWorker()::unknownKeys, Objects::nonNull);
     for (int index = 0; index < schedule.size(); index++) {
-      for (Variant variant : Variant.values()) {
-        String key = variant.key(operation(index));
+      for (Variant variant : Variant.forOperation(index)) {
+        String key = variant.key(name(index));
         tally.judge(
             variant,
             key,

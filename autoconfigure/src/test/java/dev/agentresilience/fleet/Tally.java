@@ -2,10 +2,12 @@ package dev.agentresilience.fleet;
 
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** The counts of a soak, for each variant. */
 public final class Tally {
@@ -20,8 +22,7 @@ public final class Tally {
     CALLS,
     CALLS_CUT_BY_A_KILL,
     CALLS_REJECTED_FOR_THE_STORE,
-    CALLS_REJECTED_OTHERWISE,
-    CALLS_FAILED,
+    CALLS_ENDED_OTHERWISE,
     HELD_FOR_A_FAULT,
     DROPPED_REPLIES,
     DROPPED_REQUESTS
@@ -29,12 +30,17 @@ public final class Tally {
 
   private final Map<Row, Map<Variant, Integer>> counts = new EnumMap<>(Row.class);
   private final Map<Fault.Kind, Integer> delivered = new EnumMap<>(Fault.Kind.class);
+  private final Map<String, Integer> otherEndings = new TreeMap<>();
   private final List<String> breaches = new ArrayList<>();
 
   synchronized void add(Row row, Variant variant) {
-    counts
-        .computeIfAbsent(row, first -> new EnumMap<>(Variant.class))
-        .merge(variant, 1, Integer::sum);
+    counts.computeIfAbsent(row, first -> new HashMap<>()).merge(variant, 1, Integer::sum);
+  }
+
+  /** Keeps the reason too, so that no count is left to explain. */
+  synchronized void addOtherEnding(Variant variant, Answer answer) {
+    add(Row.CALLS_ENDED_OTHERWISE, variant);
+    otherEndings.merge(variant + " " + answer.text().replaceAll("\\d+", "#"), 1, Integer::sum);
   }
 
   synchronized int get(Row row, Variant variant) {
@@ -68,8 +74,8 @@ public final class Tally {
     add(verdict, variant);
     boolean allowed =
         verdict == Row.APPLIED_ONCE
-            || (verdict != Row.DUPLICATED && verdict != Row.LOST && !variant.reconciles());
-    if (!allowed && variant != Variant.RECIPE) {
+            || (verdict != Row.DUPLICATED && verdict != Row.LOST && !variant.endsDoubt());
+    if (!allowed && !variant.equals(Variant.RECIPE)) {
       breaches.add(
           "%s: %s, ledger %s, told %s, last %s".formatted(key, verdict, entries, told, last));
     }
@@ -90,23 +96,31 @@ public final class Tally {
         : Row.LOST;
   }
 
-  /** The library's operations that were duplicated, lost, or left unknown despite a reconcile. */
+  /**
+   * The library's operations that were duplicated, lost, or left unknown despite a reconcile or a
+   * key.
+   */
   public synchronized List<String> breaches() {
     return List.copyOf(breaches);
   }
 
   @Override
   public synchronized String toString() {
-    StringBuilder table = new StringBuilder(" ".repeat(30));
-    for (Variant variant : Variant.values()) {
-      table.append("%20s".formatted(words(variant)));
-    }
+    StringBuilder table = new StringBuilder(" ".repeat(28));
     for (Row row : Row.values()) {
-      table.append("%n%-30s".formatted(words(row)));
-      for (Variant variant : Variant.values()) {
-        table.append("%20d".formatted(get(row, variant)));
+      table.append("  ").append(words(row));
+    }
+    for (Variant variant : Variant.ALL) {
+      table.append("%n%-28s".formatted(variant));
+      for (Row row : Row.values()) {
+        String count = Integer.toString(get(row, variant));
+        table
+            .append(" ".repeat(Math.max(1, 2 + words(row).length() - count.length())))
+            .append(count);
       }
     }
+    otherEndings.forEach(
+        (ending, count) -> table.append("%n%d times: %s".formatted(count, ending)));
     delivered.forEach(
         (kind, count) -> table.append("%ndelivered: %s %d".formatted(words(kind), count)));
     return table.toString();

@@ -5,12 +5,12 @@ import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
 import dev.agentresilience.store.Stores;
 import java.io.BufferedReader;
-import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -92,25 +92,43 @@ final class WorkerApplication {
                     }));
   }
 
-  private String handle(String[] words) throws IOException {
+  private String handle(String[] words) throws Exception {
     return switch (words[1]) {
-      case "charge" -> charge(Variant.valueOf(words[2]), words[3]);
+      case "charge" -> charge(Variant.named(words[2]), words[3]);
       case "unknown" -> unknownKeys(onRedis) + unknownKeys(onPostgres);
       case "in-progress" -> callsInProgress.toString();
       default -> throw new IllegalArgumentException(words[1]);
     };
   }
 
-  private String charge(Variant variant, String key) throws IOException {
+  private String charge(Variant variant, String key) throws Exception {
     callsInProgress.incrementAndGet();
     try {
-      return switch (variant) {
-        case REDIS -> onRedis.getBean(Payments.class).charge(key);
-        case REDIS_RECONCILE -> onRedis.getBean(Payments.class).chargeOrReconcile(key);
-        case POSTGRES -> onPostgres.getBean(Payments.class).charge(key);
-        case POSTGRES_RECONCILE -> onPostgres.getBean(Payments.class).chargeOrReconcile(key);
+      Payments tools =
+          (variant.store() == Variant.Store.REDIS ? onRedis : onPostgres).getBean(Payments.class);
+      return switch (variant.guard()) {
+        case ONCE ->
+            switch (variant.style()) {
+              case BLOCKING -> tools.charge(key);
+              case FUTURE -> tools.chargeFuture(key).get();
+              case MONO -> tools.chargeMono(key).toFuture().get();
+            };
+        case RECONCILED ->
+            switch (variant.style()) {
+              case BLOCKING -> tools.reconciled(key);
+              case FUTURE -> tools.reconciledFuture(key).get();
+              case MONO -> tools.reconciledMono(key).toFuture().get();
+            };
+        case KEYED ->
+            switch (variant.style()) {
+              case BLOCKING -> tools.keyed(key);
+              case FUTURE -> tools.keyedFuture(key).get();
+              case MONO -> tools.keyedMono(key).toFuture().get();
+            };
         case RECIPE -> onRedis.getBean(Recipe.class).charge(key);
       };
+    } catch (ExecutionException failed) {
+      throw failed.getCause() instanceof Exception cause ? cause : failed;
     } finally {
       callsInProgress.decrementAndGet();
     }
