@@ -14,6 +14,8 @@
   <description>An agent that checks a supplier's quote while its services fail.</description>
 
   <properties>
+    <!-- The line that a new application gets. The library itself is compiled against 2.0. -->
+    <spring-ai.version>2.1.1</spring-ai.version>
     <spring-boot.run.skip>false</spring-boot.run.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

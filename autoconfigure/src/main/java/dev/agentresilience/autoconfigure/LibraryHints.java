@@ -8,6 +8,7 @@ import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
@@ -75,6 +76,18 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.web.context.request.RequestContextHolder",
           "reactor.core.publisher.Flux");
 
+  /** The types whose methods are called by name because only Spring AI 2.1 has them. */
+  private static final List<String> OF_SPRING_AI_21 =
+      List.of(
+          "org.springframework.ai.chat.messages.AssistantMessage",
+          "org.springframework.ai.chat.messages.part.OpaquePayload",
+          "org.springframework.ai.chat.messages.part.ReasoningPart",
+          "org.springframework.ai.chat.metadata.ChatGenerationMetadata",
+          "org.springframework.ai.chat.metadata.DefaultChatGenerationMetadata",
+          "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions",
+          "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions$Builder",
+          "org.springframework.ai.openai.responses.OpenAiResponsesException");
+
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
     for (String extension : List.of("lua", "sql", "html", "css", "js")) {
@@ -84,7 +97,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
       String[] parts = field.split("#", 2);
       hints.reflection().registerTypeIfPresent(loader, parts[0], type -> type.withField(parts[1]));
     }
-    for (String name : NAMED) {
+    for (String name : Stream.concat(NAMED.stream(), OF_SPRING_AI_21.stream()).toList()) {
       hints.reflection().registerTypeIfPresent(loader, name, INVOKE_PUBLIC_METHODS);
     }
     for (String name : PROXIED) {

@@ -5,6 +5,7 @@ import org.springframework.ai.anthropic.AnthropicChatOptions;
 import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.messages.UserMessage;
+import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 
@@ -41,16 +42,28 @@ final class AnthropicDialect implements Dialect {
   }
 
   private static boolean turnBeganWithoutThinking(List<Message> messages) {
-    Message first = null;
+    AssistantMessage first = null;
     for (Message message : messages) {
       if (message instanceof UserMessage) {
         first = null;
       } else if (first == null
           && message instanceof AssistantMessage calls
           && calls.hasToolCalls()) {
-        first = message;
+        first = calls;
       }
     }
-    return first != null && !first.getMetadata().containsKey(SIGNED_THINKING);
+    return first != null
+        && !first.getMetadata().containsKey(SIGNED_THINKING)
+        && !MessageParts.hasReasoningSignedBy("anthropic", first);
+  }
+
+  /** Spring AI 2.1 adds a cache's reads and writes to the prompt's tokens, and 2.0 neither. */
+  @Override
+  public long inputTokens(Usage usage) {
+    return MessageParts.exist()
+        ? Math.max(
+            0,
+            Usages.count(usage.getPromptTokens()) - Usages.count(usage.getCacheReadInputTokens()))
+        : Dialect.super.inputTokens(usage);
   }
 }

@@ -43,6 +43,7 @@ final class ChatLink {
             attempt.recordUsage(
                 dialect.inputTokens(usage), Usages.count(usage.getCompletionTokens()));
           }
+          FinishReasons.throwIfError(response);
           return response;
         });
   }

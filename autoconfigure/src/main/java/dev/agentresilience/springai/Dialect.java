@@ -15,10 +15,15 @@ import org.springframework.util.ClassUtils;
 interface Dialect {
   Dialect UNKNOWN = new Dialect() {};
 
+  String RESPONSES_OPTIONS = "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions";
+
   /** Goes by the options, which an application's own decorator of a model passes on. */
   static Dialect of(@Nullable ChatOptions options) {
     if (is(options, "org.springframework.ai.anthropic.AnthropicChatOptions")) {
       return new AnthropicDialect();
+    }
+    if (MessageParts.exist() && is(options, RESPONSES_OPTIONS)) {
+      return new ResponsesDialect();
     }
     return is(options, "org.springframework.ai.openai.OpenAiChatOptions")
         ? new OpenAiDialect()

@@ -15,7 +15,7 @@ import org.springframework.ai.openai.OpenAiChatOptions;
 import org.springframework.util.ObjectUtils;
 
 /** OpenAI's Chat Completions API, which many other providers speak too. */
-final class OpenAiDialect implements Dialect {
+class OpenAiDialect implements Dialect {
 
   /** Spring AI replays these to whichever provider is asked next; the second holds signatures. */
   private static final List<String> REASONING =
@@ -71,14 +71,21 @@ final class OpenAiDialect implements Dialect {
     }
     Map<String, Object> metadata = new HashMap<>(answer.getMetadata());
     REASONING.forEach(metadata::remove);
-    return answer.mutate().properties(metadata).build();
+    // Built anew, because a copy would keep the reasoning and the signatures in its parts.
+    return AssistantMessage.builder()
+        .content(answer.getText())
+        .toolCalls(answer.getToolCalls())
+        .media(answer.getMedia())
+        .properties(metadata)
+        .build();
   }
 
   @Override
   public void answeredInChain(ChatResponse response, String bean) {
     for (Generation generation : response.getResults()) {
       Map<String, Object> metadata = generation.getOutput().getMetadata();
-      if (REASONING.stream().anyMatch(key -> !ObjectUtils.isEmpty(metadata.get(key)))) {
+      if (MessageParts.hasReasoning(generation.getOutput())
+          || REASONING.stream().anyMatch(key -> !ObjectUtils.isEmpty(metadata.get(key)))) {
         metadata.put(REASONED_BY, bean);
       }
     }

@@ -10,12 +10,23 @@ import dev.agentresilience.failure.ExceptionReader;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.PropertyAccessorFactory;
 
 /** Reads the exceptions of OpenAI's SDK, an error inside a stream among them. */
 public final class OpenAiReader implements ExceptionReader {
+  private static final String FAILED_RESPONSE =
+      "org.springframework.ai.openai.responses.OpenAiResponsesException";
 
   @Override
   public @Nullable ErrorResponse responseIn(Throwable link) {
+    if (link.getClass().getName().equals(FAILED_RESPONSE)) {
+      // Like an error inside a stream, it comes under the status 200.
+      Object code = PropertyAccessorFactory.forBeanPropertyAccess(link).getPropertyValue("code");
+      return new ErrorResponse(
+          200,
+          Map.of(),
+          Map.of("code", String.valueOf(code), "message", String.valueOf(link.getMessage())));
+    }
     if (!(link instanceof OpenAIServiceException error)) {
       return null;
     }

@@ -4,9 +4,7 @@ import dev.agentresilience.RepairFailedException;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.client.ChatClientAttributes;
@@ -44,8 +42,6 @@ public final class RepairAdvisor implements CallAdvisor {
   private static final int DEFAULT_REPAIRS = 2;
   private static final int MOST_REPAIRS = 20;
   private static final int MOST_FAULTS = 10;
-  private static final Set<String> AT_TOKEN_LIMIT =
-      Set.of("length", "max_tokens", "model_length", "model_context_window_exceeded");
 
   private final OutputCheck check;
   private final int maxRepairs;
@@ -113,10 +109,11 @@ public final class RepairAdvisor implements CallAdvisor {
           callsTools
               ? List.of(new OutputFault(OutputFault.WHOLE, "a tool call in place of the answer"))
               : check.faultsOf(output, validator).stream().limit(MOST_FAULTS).toList();
-      if (faults.isEmpty()) {
+      // A filter would stop the answer again, and ChatClient reports it by itself.
+      if (faults.isEmpty() || (!callsTools && result != null && FinishReasons.isFiltered(result))) {
         return usage.applyAccumulatedUsage(response);
       }
-      if (result != null && isCutOff(result)) {
+      if (result != null && FinishReasons.isCutOff(result)) {
         throw cutOff(output);
       }
       if (repairs == maxRepairs) {
@@ -124,11 +121,6 @@ public final class RepairAdvisor implements CallAdvisor {
       }
       next = repairOf(request, output, faults);
     }
-  }
-
-  private static boolean isCutOff(Generation result) {
-    String reason = result.getMetadata().getFinishReason();
-    return reason != null && AT_TOKEN_LIMIT.contains(reason.toLowerCase(Locale.ROOT));
   }
 
   /** Built on the first request each time, so that earlier failures do not pile up. */

@@ -64,17 +64,21 @@ final class StreamedAnswer {
 
   /** Returns the chunks that may now be passed on. */
   private synchronized List<ChatResponse> take(ChatResponse chunk) {
+    if (Usages.isReported(chunk.getMetadata().getUsage())) {
+      usage = chunk.getMetadata().getUsage();
+      // Spring AI 2.0 drops a finish reason that it does not know, "error" among them. Usage alone
+      // also comes last, and so ends an answer that has something in it.
+      whole |=
+          chunk.getResults().isEmpty()
+              && (begun || held.stream().anyMatch(ChatResponse::hasToolCalls));
+    }
+    FinishReasons.throwIfError(chunk);
     boolean shows = false;
     for (Generation generation : chunk.getResults()) {
       boolean finishes = StringUtils.hasText(generation.getMetadata().getFinishReason());
       whole |= finishes;
       shows |= finishes || shows(generation.getOutput());
       estimatedOutput += Usages.estimate(generation.getOutput());
-    }
-    if (Usages.isReported(chunk.getMetadata().getUsage())) {
-      usage = chunk.getMetadata().getUsage();
-      // Spring AI drops a finish reason that it does not know, but usage alone also comes last.
-      whole |= chunk.getResults().isEmpty();
     }
     held.add(chunk);
     begun |= shows || held.size() > MAX_HELD_CHUNKS;
@@ -85,6 +89,7 @@ final class StreamedAnswer {
   private static boolean shows(AssistantMessage message) {
     return StringUtils.hasLength(message.getText())
         || !message.getMedia().isEmpty()
+        || MessageParts.hasReasoning(message)
         || SHOWN_METADATA.stream()
             .anyMatch(key -> !ObjectUtils.isEmpty(message.getMetadata().get(key)));
   }

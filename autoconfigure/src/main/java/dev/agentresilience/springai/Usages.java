@@ -36,6 +36,7 @@ final class Usages {
   static long estimate(Message message) {
     long tokens = estimate(message.getText());
     if (message instanceof AssistantMessage answer) {
+      tokens += estimate(MessageParts.reasoningText(answer));
       tokens += answer.getToolCalls().stream().mapToLong(call -> estimate(call.arguments())).sum();
     } else if (message instanceof ToolResponseMessage results) {
       tokens +=

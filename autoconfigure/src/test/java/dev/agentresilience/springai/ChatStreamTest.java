@@ -11,6 +11,7 @@ import static dev.agentresilience.testing.ModelReply.toolCall;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.agentresilience.ToolTimeoutException;
 import dev.agentresilience.springai.ChatModelTest.Till;
@@ -63,6 +64,16 @@ class ChatStreamTest {
 
     assertThat(provider.requests()).hasSize(5);
     assertThat(chunksAfterRetries).isEqualTo(model.stream(new Prompt("Hi")).count().block());
+  }
+
+  @Test
+  void aStreamWhoseOnlyFinishReasonIsErrorIsRetried() {
+    assumeTrue(sdk.equals("openai"), "Anthropic's protocol has an event for an error");
+    ChatModel model = apps.of(sdk).start().get(ChatModel.class);
+    provider.answer(text().finishReason("error"), text("Hello"));
+
+    assertThat(model.stream("Hi").reduce(String::concat).block()).isEqualTo("Hello");
+    assertThat(provider.requests()).hasSize(2);
   }
 
   @Test

@@ -21,6 +21,7 @@ import org.springframework.ai.model.tool.autoconfigure.ToolCallingAutoConfigurat
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
+import org.springframework.util.ClassUtils;
 
 /** Applications with Spring AI's own auto-configuration, whose SDKs talk to one provider. */
 final class ModelApps implements AfterEachCallback {
@@ -62,6 +63,10 @@ final class ModelApps implements AfterEachCallback {
 
   App bare(Class<?>... beans) {
     return apps.of(beans).properties(provider.properties());
+  }
+
+  static boolean isSpringAi21() {
+    return ClassUtils.isPresent("org.springframework.ai.chat.messages.part.MessagePart", null);
   }
 
   static long used(App app, String domain, String dimension) {

@@ -254,8 +254,12 @@ class ModelChainTest {
 
     assertThat(receipt.paid()).isTrue();
     assertThat(provider.models()).containsExactly("opus", "haiku", "gpt");
-    assertThat(provider.requests().get(1).body())
-        .contains("\"temperature\":0.2", "\"max_tokens\":50", "\"top_p\":0.9", "paid");
+    assertThat(provider.requests().get(1).body()).contains("\"max_tokens\":50", "paid");
+    // Spring AI 2.1 sends Anthropic no sampling options.
+    if (!ModelApps.isSpringAi21()) {
+      assertThat(provider.requests().get(1).body())
+          .contains("\"temperature\":0.2", "\"top_p\":0.9");
+    }
     assertThat(provider.requests().get(2).body())
         .contains("\"temperature\":0.2", "\"max_completion_tokens\":50", "\"seed\":7", "paid")
         .doesNotContain("top_p", "\"max_tokens\"");

@@ -34,6 +34,9 @@ final class ModelProtocols {
   }
 
   static String body(Request request, ModelReply reply) {
+    if (reply.json != null) {
+      return reply.json;
+    }
     if (request.path().endsWith("/embeddings")) {
       return json(embeddings(request, reply));
     }
@@ -207,6 +210,9 @@ final class ModelProtocols {
   }
 
   private static String finishReason(ModelReply reply) {
+    if (reply.finishReason != null) {
+      return reply.finishReason;
+    }
     return reply.atTokenLimit ? "length" : reply.toolUses.isEmpty() ? "stop" : "tool_calls";
   }
 

@@ -30,6 +30,8 @@ public final class ModelReply {
   String thinking;
   String signature;
   boolean atTokenLimit;
+  String finishReason;
+  String json;
   boolean silent;
   int inputTokens = 10;
   int outputTokens = 5;
@@ -50,6 +52,13 @@ public final class ModelReply {
 
   public static ModelReply toolCall(String name, String jsonArguments) {
     return new ModelReply().andToolCall(name, jsonArguments);
+  }
+
+  /** A blocking answer with this body, whatever the protocol. */
+  public static ModelReply json(String body) {
+    ModelReply reply = new ModelReply();
+    reply.json = body;
+    return reply;
   }
 
   public static ModelReply error(int status) {
@@ -118,6 +127,12 @@ public final class ModelReply {
   /** The answer stops with {@code max_tokens} or {@code length}. */
   public ModelReply atTokenLimit() {
     atTokenLimit = true;
+    return this;
+  }
+
+  /** OpenAI's protocol ends the answer with this reason. */
+  public ModelReply finishReason(String reason) {
+    finishReason = reason;
     return this;
   }
 
