@@ -64,7 +64,7 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
     if (maxCalls != null) {
       mistakes.addAll(envelope.over(maxCalls));
     }
-    if (engine.needsStore() || !tasks.isEmpty()) {
+    if (keepsRecords()) {
       mistakes.addAll(beans.getBean(StoreSelection.class).mistakesForRecords());
     }
     if (!mistakes.isEmpty()) {
@@ -73,6 +73,10 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
     if (!envelope.domains().isEmpty()) {
       log.info("The most that one call can send:" + System.lineSeparator() + envelope.table());
     }
+  }
+
+  private boolean keepsRecords() {
+    return engine.needsStore() || !beans.getBean(TaskCatalog.class).isEmpty();
   }
 
   @Override
@@ -84,11 +88,11 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
       // A first connection can take longer than store.timeout.
       redis.warmUp();
     }
-    if (engine.needsStore()) {
-      stores.watch();
-      if (effects.hasTools() && settings.schedulerEnabled()) {
-        effects.unknownCount().startPolling();
-      }
+    if (keepsRecords()) {
+      beans.getBean(StoreSelection.class).watchRecords();
+    }
+    if (effects.hasTools() && settings.schedulerEnabled()) {
+      effects.unknownCount().startPolling();
     }
     if (stores.type() != StoreSettings.StoreType.MEMORY) {
       engine.pauses().start(settings.schedulerEnabled());

@@ -7,6 +7,7 @@ import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.MistakesException;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,13 +29,23 @@ final class StoreSelection {
   private final ApplicationContext context;
   private final List<Mistake> mistakes = new ArrayList<>();
   private final Stores stores;
+  private final boolean missing;
 
   StoreSelection(StoreSettings settings, Timekeeper time, ApplicationContext context) {
     this.settings = settings;
     this.time = time;
     this.context = context;
     Stores chosen = choose();
-    stores = chosen != null ? chosen : Stores.inMemory(time);
+    missing =
+        chosen == null
+            && settings.type() == null
+            && mistakes.isEmpty()
+            && !context.containsBean(TestContextMarker.BEAN_NAME);
+    if (chosen != null) {
+      stores = chosen;
+    } else {
+      stores = missing ? Stores.unchosen(time) : Stores.inMemory(time);
+    }
   }
 
   Stores stores() {
@@ -47,10 +58,22 @@ final class StoreSelection {
 
   /** What else is wrong if the application turns out to have effects, approvals or tasks. */
   List<Mistake> mistakesForRecords() {
-    boolean fellToMemory = settings.type() == null && stores.type() == StoreType.MEMORY;
-    return fellToMemory && mistakes.isEmpty() && !context.containsBean(TestContextMarker.BEAN_NAME)
-        ? List.of(new MissingStore(settings, context).mistake())
-        : List.of();
+    return missing ? List.of(new MissingStore(settings, context).mistake()) : List.of();
+  }
+
+  /** For such an application as it starts. A store that is down is found out later. */
+  void watchRecords() {
+    stores.watch();
+    String problem = stores.whyNotDurable();
+    if (problem != null) {
+      throw new MistakesException(
+          List.of(
+              new Mistake(
+                  KEYS + "type",
+                  problem,
+                  "Set Redis's maxmemory-policy to noeviction or to a volatile-* policy such as"
+                      + " volatile-lru, or set this key to jdbc.")));
+    }
   }
 
   /** Null for memory. */

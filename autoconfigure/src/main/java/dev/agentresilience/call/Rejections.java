@@ -2,6 +2,8 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -53,10 +55,20 @@ final class Rejections {
   }
 
   static CallRejectedException storeUnavailable(Call call, @Nullable Throwable cause) {
+    Trouble trouble = StoreUnavailableException.troubleOf(cause);
+    String state =
+        switch (trouble) {
+          case UNREACHABLE -> "cannot be reached";
+          case OVERLOADED -> "has more calls than it can take in time";
+          case FULL -> "is full";
+          case NOT_DURABLE -> "could lose them";
+        };
     return because(
         call,
-        RejectionReason.STORE_UNAVAILABLE,
-        "the store of its records cannot be reached",
+        trouble == Trouble.OVERLOADED
+            ? RejectionReason.BULKHEAD_FULL
+            : RejectionReason.STORE_UNAVAILABLE,
+        "the store of its records " + state,
         cause);
   }
 

@@ -24,7 +24,9 @@ import org.jspecify.annotations.Nullable;
  * unreachable each process decides alone.
  */
 final class FleetBreaker {
-  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+  static final String KIND = "breaker";
+  static final String OPEN = "open";
+
   private static final String JSON = "{\"v\":1}";
 
   /** A fleet that has had no call for this long starts closed again. */
@@ -42,38 +44,57 @@ final class FleetBreaker {
 
   private volatile boolean seenOpen;
   private volatile @Nullable String heldProbe;
-  private volatile boolean stopped;
+
+  /** The due time last read, or 0, and the same by this process's clock. */
+  private volatile long seenDueAt;
+
+  private volatile long probeAtNanos;
 
   FleetBreaker(
       String domain, DomainSettings settings, Breaker breaker, RecordStore store, Timekeeper time) {
     this.breaker = breaker;
     this.store = store;
     this.time = time;
-    key = new RecordKey("breaker", Digests.id(DomainNames.canonical(domain)));
+    key = new RecordKey(KIND, Digests.id(DomainNames.canonical(domain)));
     openFor = settings.breaker().openFor();
     probeLease = openFor.plus(settings.timeout().attempt());
   }
 
-  void poll() {
-    if (!stopped) {
-      turns
-          .take(() -> store.get(key).thenApply(this::follow))
-          .whenComplete((ignored, unreachable) -> time.schedule(POLL_NANOS, this::poll));
-    }
+  String id() {
+    return key.id();
   }
 
-  void stop() {
-    stopped = true;
+  /**
+   * Follows a poll. That may be older than this process's last change, so where the two differ the
+   * record decides.
+   *
+   * @param dueAt when the next probe may go, or null if the poll did not find it open
+   */
+  CompletableFuture<?> listed(@Nullable Long dueAt) {
+    if (dueAt == null && !seenOpen) {
+      return completedFuture(true);
+    }
+    return turns.take(
+        () -> {
+          if (dueAt == null || dueAt != seenDueAt) {
+            return store.get(key).thenApply(this::follow).thenApply(reply -> true);
+          }
+          breaker.openWithFleet(probeAtNanos - time.nanos());
+          return completedFuture(true);
+        });
   }
 
   private Reply follow(Reply reply) {
     StoredRecord open = reply.current();
     if (open != null) {
-      breaker.openWithFleet(TimeUnit.MILLISECONDS.toNanos(open.dueAt() - reply.now()));
+      long remaining = TimeUnit.MILLISECONDS.toNanos(open.dueAt() - reply.now());
+      probeAtNanos = time.nanos() + remaining;
+      breaker.openWithFleet(remaining);
     } else if (seenOpen) {
       breaker.closeWithFleet();
     }
     seenOpen = open != null;
+    seenDueAt = open == null ? 0 : open.dueAt();
     return reply;
   }
 
@@ -97,6 +118,7 @@ final class FleetBreaker {
         .thenApply(
             race -> {
               seenOpen = true;
+              seenDueAt = 0;
               heldProbe = race.written() ? taken.revision() : null;
               return race.written();
             });
@@ -136,6 +158,6 @@ final class FleetBreaker {
 
   private static Write probeDueIn(Duration wait) {
     return new Write(
-        UUID.randomUUID().toString(), JSON, new Listing("open", null, wait), wait.plus(KEPT));
+        UUID.randomUUID().toString(), JSON, new Listing(OPEN, null, wait), wait.plus(KEPT));
   }
 }

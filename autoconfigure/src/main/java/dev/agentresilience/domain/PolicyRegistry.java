@@ -10,8 +10,6 @@ import io.github.resilience4j.micrometer.tagged.TaggedRetryMetrics;
 import io.github.resilience4j.retry.RetryRegistry;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.DoubleSupplier;
 import java.util.function.ObjIntConsumer;
 
@@ -23,7 +21,7 @@ public final class PolicyRegistry implements AutoCloseable {
   private final RetryRegistry retries = RetryRegistry.ofDefaults();
   private final CircuitBreakerRegistry breakers = CircuitBreakerRegistry.ofDefaults();
   private final BulkheadRegistry bulkheads = BulkheadRegistry.ofDefaults();
-  private final List<FleetBreaker> shared = new CopyOnWriteArrayList<>();
+  private final FleetBreakers shared;
   private final Timekeeper time;
   private final DoubleSupplier random;
   private final MeterRegistry meters;
@@ -37,6 +35,7 @@ public final class PolicyRegistry implements AutoCloseable {
     this.random = random;
     this.meters = meters;
     this.store = store;
+    shared = new FleetBreakers(store, time);
     pauses = new Pauses(store, time);
     TaggedRetryMetrics.ofRetryRegistry(retries).bindTo(meters);
     TaggedCircuitBreakerMetrics.ofCircuitBreakerRegistry(breakers).bindTo(meters);
@@ -77,7 +76,6 @@ public final class PolicyRegistry implements AutoCloseable {
       FleetBreaker fleet = new FleetBreaker(domain, settings, policies.breaker(), store, time);
       policies.breaker().shareThrough(fleet);
       shared.add(fleet);
-      fleet.poll();
     }
     return policies;
   }
@@ -89,6 +87,6 @@ public final class PolicyRegistry implements AutoCloseable {
   @Override
   public void close() {
     pauses.stop();
-    shared.forEach(FleetBreaker::stop);
+    shared.stop();
   }
 }

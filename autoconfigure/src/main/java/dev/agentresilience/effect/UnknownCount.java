@@ -81,7 +81,7 @@ public final class UnknownCount {
       changesBefore = localChanges;
     }
     return store
-        .list(new Query(EffectRecord.KIND, EffectRecord.UNSETTLED, null, true, null, MOST))
+        .positions(new Query(EffectRecord.KIND, EffectRecord.UNSETTLED, null, true, null, MOST))
         .thenAccept(found -> counted(found.size(), changesBefore));
   }
 

@@ -71,21 +71,27 @@ final class RedisLedger {
    * Fails where Redis does.
    *
    * @param unreported for each limit, what was admitted while Redis was unreachable
+   * @param own for each limit, all that this process has used, in case Redis has lost it
    */
-  CompletableFuture<Decision> exchange(Exchange exchange, List<Long> unreported) {
+  CompletableFuture<Decision> exchange(Exchange exchange, List<Long> unreported, List<Long> own) {
     return scripts
-        .run(ADMIT, keys, List.of(request(exchange, unreported)))
+        .run(ADMIT, keys, List.of(request(exchange, unreported, own)))
         .thenApply(reply -> decision(exchange, reply));
   }
 
   /** One JSON array, which Redis parses faster than as many arguments. It holds no user's text. */
-  private String request(Exchange exchange, List<Long> unreported) {
+  private String request(Exchange exchange, List<Long> unreported, List<Long> own) {
     StringJoiner limitRows = array();
     for (int i = 0; i < limits.size(); i++) {
       Limit limit = limits.get(i);
 
       limitRows.add(
-          row(column(limit.dimension()), limit.amount(), limit.period(), unreported.get(i)));
+          row(
+              column(limit.dimension()),
+              limit.amount(),
+              limit.period(),
+              unreported.get(i),
+              own.get(i)));
     }
     StringJoiner corrections = array();
     for (Correction correction : exchange.corrections()) {
@@ -112,7 +118,8 @@ final class RedisLedger {
         logNames,
         limitRows,
         corrections,
-        demands);
+        demands,
+        scripts.mayEvictExpiringKeys());
   }
 
   private static int column(Dimension dimension) {

@@ -38,8 +38,9 @@ final class SharedLedger implements Ledger {
     if (!fleet.isReachable()) {
       return completedFuture(decideAlone(exchange));
     }
+    long now = Micros.now(time);
     return redis
-        .exchange(exchange, unreported == null ? nothing : unreported.used(Micros.now(time)))
+        .exchange(exchange, unreported == null ? nothing : unreported.used(now), own.used(now))
         .handle(
             (decision, failure) -> {
               if (failure != null) {

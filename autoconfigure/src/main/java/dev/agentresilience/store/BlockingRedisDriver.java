@@ -33,13 +33,6 @@ final class BlockingRedisDriver implements RedisDriver {
   }
 
   @Override
-  public void ping() {
-    try (RedisConnection connection = factory.getConnection()) {
-      connection.ping();
-    }
-  }
-
-  @Override
   public List<List<Object>> evalAll(List<RedisCommand> commands) {
     try (RedisConnection connection = factory.getConnection()) {
       return commands.stream().map(command -> eval(connection, command)).toList();

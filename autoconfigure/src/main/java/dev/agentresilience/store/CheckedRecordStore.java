@@ -19,6 +19,8 @@ abstract class CheckedRecordStore implements RecordStore {
 
   abstract CompletableFuture<List<StoredRecord>> page(Query query);
 
+  abstract CompletableFuture<List<Cursor>> pageOfPositions(Query query);
+
   @Override
   public final CompletableFuture<Reply> get(RecordKey key) {
     return neverThrowing(
@@ -66,6 +68,15 @@ abstract class CheckedRecordStore implements RecordStore {
         () -> {
           RecordRules.check(query);
           return page(query);
+        });
+  }
+
+  @Override
+  public final CompletableFuture<List<Cursor>> positions(Query query) {
+    return neverThrowing(
+        () -> {
+          RecordRules.check(query);
+          return pageOfPositions(query);
         });
   }
 

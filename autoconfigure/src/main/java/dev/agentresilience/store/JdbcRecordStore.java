@@ -93,7 +93,9 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   @Override
   CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
     if (expected == null) {
-      return submit((table, sql) -> table.tryWrite(sql, key, null, write));
+      return submit(
+          (table, sql) -> table.tryWrite(sql, key, null, write),
+          RecordRules.beginsEffect(key, null));
     }
     return gate.call(request -> replacements.add(new Replacement(key, expected, write, request)));
   }
@@ -141,8 +143,17 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     return submit((table, sql) -> Optional.of(table.list(sql, query)));
   }
 
+  @Override
+  CompletableFuture<List<Cursor>> pageOfPositions(Query query) {
+    return submit((table, sql) -> Optional.of(table.positions(sql, query)));
+  }
+
   private <T> CompletableFuture<T> submit(Operation<T> operation) {
-    return gate.call(request -> workers.execute(() -> answer(request, operation)));
+    return submit(operation, false);
+  }
+
+  private <T> CompletableFuture<T> submit(Operation<T> operation, boolean newEffect) {
+    return gate.call(request -> workers.execute(() -> answer(request, operation)), newEffect);
   }
 
   private <T> void answer(StoreRequest<T> request, Operation<T> operation) {

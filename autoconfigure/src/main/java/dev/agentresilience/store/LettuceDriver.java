@@ -108,11 +108,6 @@ final class LettuceDriver implements RedisDriver {
   }
 
   @Override
-  public void ping() throws Exception {
-    waitFor(commands().ping());
-  }
-
-  @Override
   public List<List<Object>> evalAll(List<RedisCommand> batch) throws Exception {
     RedisClusterAsyncCommands<byte[], byte[]> commands = commands();
     List<RedisFuture<List<Object>>> pending =

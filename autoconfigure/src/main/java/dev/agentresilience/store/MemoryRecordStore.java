@@ -3,6 +3,7 @@ package dev.agentresilience.store;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +16,8 @@ import java.util.Objects;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,9 +29,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemoryRecordStore extends CheckedRecordStore {
 
+  private static final Log log = LogFactory.getLog(MemoryRecordStore.class);
   private static final int MAX_RECORDS = 250_000;
   private static final long MAX_BYTES = 128L << 20;
   private static final int REMOVALS_PER_WRITE = 16;
+  private static final long MILLIS_BETWEEN_WARNINGS = TimeUnit.MINUTES.toMillis(1);
   private static final long NEVER = Long.MAX_VALUE;
 
   private record ListName(String kind, String state, @Nullable String group) {}
@@ -51,6 +56,10 @@ public final class MemoryRecordStore extends CheckedRecordStore {
   private final int maxRecords;
   private final long maxBytes;
   private long bytes;
+  private long refusedBytes;
+  private long nextWarningAt = Long.MIN_VALUE;
+  private @Nullable String whyNotDurable;
+  private boolean refusedLastingRecord;
 
   public MemoryRecordStore(Timekeeper time) {
     this(time, MAX_RECORDS, MAX_BYTES);
@@ -138,6 +147,16 @@ public final class MemoryRecordStore extends CheckedRecordStore {
     return completedFuture(page);
   }
 
+  @Override
+  CompletableFuture<List<Cursor>> pageOfPositions(Query query) {
+    return page(query).thenApply(page -> page.stream().map(Cursor::after).toList());
+  }
+
+  /** From now on it refuses effects, approvals and tasks, with this message. */
+  synchronized void refuseLastingRecords(String why) {
+    whyNotDurable = why;
+  }
+
   /** How many records take up memory, expired or not. */
   synchronized int size() {
     return entries.size();
@@ -162,18 +181,47 @@ public final class MemoryRecordStore extends CheckedRecordStore {
   }
 
   private void makeRoom(Entry next, long now) {
-    while (entries.size() >= maxRecords || bytes + next.bytes() > maxBytes) {
+    if (whyNotDurable != null && RecordRules.mustLast(next.key())) {
+      refusedLastingRecord = true;
+      throw new StoreUnavailableException(Trouble.NOT_DURABLE, whyNotDurable);
+    }
+    if (!hasRoomFor(next.bytes(), now)) {
+      refusedBytes = next.bytes();
+      if (now >= nextWarningAt) {
+        nextWarningAt = now + MILLIS_BETWEEN_WARNINGS;
+        log.warn(fullMessage());
+      }
+      throw new StoreUnavailableException(Trouble.FULL, fullMessage());
+    }
+  }
+
+  private boolean hasRoomFor(long needed, long now) {
+    while (entries.size() >= maxRecords || bytes + needed > maxBytes) {
       if (!removeOneExpired(now)) {
-        throw new StoreUnavailableException(
-            "The memory store is full (its limits are "
-                + maxRecords
-                + " records and "
-                + maxBytes
-                + " bytes). Shorten idempotency.retention, or set agent.resilience.store.type to redis or jdbc.",
-            null,
-            false);
+        return false;
       }
     }
+    return true;
+  }
+
+  private String fullMessage() {
+    return "The memory store is full (its limits are "
+        + maxRecords
+        + " records and "
+        + maxBytes
+        + " bytes). Shorten idempotency.retention, or set agent.resilience.store.type to redis or jdbc.";
+  }
+
+  /** Why it refuses new records, or null. It is full until the last one refused would fit. */
+  synchronized @Nullable String problem() {
+    if (refusedLastingRecord) {
+      return whyNotDurable;
+    }
+    if (!hasRoomFor(refusedBytes, now())) {
+      return fullMessage();
+    }
+    refusedBytes = 0;
+    return null;
   }
 
   private @Nullable Entry live(RecordKey key, long now) {

@@ -7,6 +7,7 @@ import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,20 @@ final class RecordRules {
   /** Keeps every due time positive, and exact as one of Lua's floating-point numbers. */
   private static final long MAX_MILLIS = TimeUnit.DAYS.toMillis(50 * 365);
 
+  private static final String EFFECT = "effect";
+  private static final Set<String> LASTING_KINDS = Set.of(EFFECT, "approval", "task");
+
   private RecordRules() {}
+
+  /** Whether losing the record would repeat or lose work, as losing an alert would not. */
+  static boolean mustLast(RecordKey key) {
+    return LASTING_KINDS.contains(key.kind());
+  }
+
+  /** Whether a write begins an effect, so that refusing it leaves nothing half done. */
+  static boolean beginsEffect(RecordKey key, @Nullable String expected) {
+    return expected == null && key.kind().equals(EFFECT);
+  }
 
   static void check(RecordKey key) {
     require(WORD, key.kind(), "kind");

@@ -38,6 +38,11 @@ public interface RecordStore {
   /** Lists records by due time, then id. Its cost does not grow with records in other states. */
   CompletableFuture<List<StoredRecord>> list(Query query);
 
+  /** The same page as {@link #list} gives, for which a remote store reads no record's content. */
+  default CompletableFuture<List<Cursor>> positions(Query query) {
+    return list(query).thenApply(page -> page.stream().map(Cursor::after).toList());
+  }
+
   /**
    * Where a record lives.
    *

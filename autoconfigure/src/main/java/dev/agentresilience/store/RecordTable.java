@@ -81,6 +81,16 @@ abstract class RecordTable {
   }
 
   final List<StoredRecord> list(Sql sql, Query query) throws SQLException {
+    return page(sql, query, "id, revision, content, created_at, due_at", RecordTable::stored);
+  }
+
+  final List<Cursor> positions(Sql sql, Query query) throws SQLException {
+    return page(
+        sql, query, "id, due_at", row -> new Cursor(row.getLong("due_at"), row.getString("id")));
+  }
+
+  private <T> List<T> page(Sql sql, Query query, String columns, Sql.RowReader<T> reader)
+      throws SQLException {
     Cursor after = Objects.requireNonNullElse(query.after(), new Cursor(0, ""));
     List<Object> parameters =
         new ArrayList<>(
@@ -100,14 +110,16 @@ abstract class RecordTable {
     }
     parameters.add(query.limit());
     return sql.query(
-        "SELECT id, revision, content, created_at, due_at FROM "
+        "SELECT "
+            + columns
+            + " FROM "
             + NAME
             + " WHERE "
             + where
             + " ORDER BY "
             + order
             + " FETCH FIRST ? ROWS ONLY",
-        RecordTable::stored,
+        reader,
         parameters.toArray());
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.agentresilience.time.Timekeeper;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
@@ -18,6 +19,8 @@ public final class RedisConnector implements RedisScripts {
   private final RedisDriver driver;
   private final RedisProbe probe;
   private final StoreGate gate;
+  private final RedisRetention retention;
+  private volatile boolean holdsRecords;
 
   /** Connects on first use, in the background. The settings must have a key prefix. */
   public RedisConnector(RedisConnectionFactory factory, StoreSettings settings, Timekeeper time) {
@@ -26,12 +29,45 @@ public final class RedisConnector implements RedisScripts {
     driver = lettuce != null ? lettuce : new BlockingRedisDriver(factory);
     probe = new RedisProbe(driver, keys);
     gate = new StoreGate("Redis", settings.timeout(), time, probe);
+    retention = new RedisRetention(driver, keys, probe, time);
   }
 
   @Override
   public CompletableFuture<List<Object>> run(Script script, List<String> keys, List<String> args) {
-    RedisCommand command = new RedisCommand(script, keys, args);
-    return gate.call(request -> driver.send(command, request));
+    return run(new RedisCommand(script, keys, args), false);
+  }
+
+  CompletableFuture<List<Object>> run(RedisCommand command, boolean newEffect) {
+    return gate.call(request -> driver.send(command, request), newEffect);
+  }
+
+  /** Watches Redis as the home of records that must last, and waits for the first look. */
+  void watch() {
+    probe.holdsRecords();
+    gate.watch();
+    CompletableFuture<Boolean> tidied = retention.start();
+    if (gate.isOpen()) {
+      tidied
+          .completeOnTimeout(false, StoreGate.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS)
+          .join();
+    }
+    holdsRecords = true;
+  }
+
+  /** The same without waiting. Throws if Redis is known to evict such records. */
+  void holdRecords() {
+    if (!holdsRecords) {
+      probe.holdsRecords();
+      gate.keepProbing();
+      retention.start();
+      holdsRecords = true;
+    }
+    probe.checkDurable();
+  }
+
+  @Override
+  public boolean mayEvictExpiringKeys() {
+    return probe.eviction() != Eviction.NONE;
   }
 
   @Override
@@ -68,6 +104,7 @@ public final class RedisConnector implements RedisScripts {
 
   @Override
   public void close() {
+    retention.close();
     gate.close();
     driver.close();
   }

@@ -8,9 +8,6 @@ interface RedisDriver extends AutoCloseable {
   /** Connects if need be, and says whether the other side is a Cluster. Blocks. */
   boolean connect();
 
-  /** Blocks. */
-  void ping() throws Exception;
-
   /** Sends the scripts' text, and waits for every reply. */
   List<List<Object>> evalAll(List<RedisCommand> commands) throws Exception;
 

@@ -33,12 +33,26 @@ final class RedisKeys {
     return List.of(start + ":listed", start + ":index", start + ":expiry");
   }
 
-  /** The keys that a record shares with its shard, then the one that holds it while unlisted. */
+  /**
+   * The keys that a record shares with its shard, the one that holds it while unlisted, and its
+   * retention set.
+   */
   List<String> of(RecordStore.RecordKey key) {
     int shard = shardOf(key.id());
     List<String> keys = new ArrayList<>(shared(key.kind(), shard));
     keys.add(start(shard) + key.kind() + ":id:" + key.id());
+    keys.add(retention(shard));
     return keys;
+  }
+
+  /** When each of a shard's unlisted records ends, whatever its kind. */
+  String retention(int shard) {
+    return start(shard) + "retention";
+  }
+
+  /** Matches the keys of unlisted records, in one shard or in {@code *}. */
+  String unlistedPattern(String shard) {
+    return start(shard) + "*:id:*";
   }
 
   /** Never exists. It only steers a probe to the shard's node. */
@@ -46,7 +60,12 @@ final class RedisKeys {
     return start(shard) + "probe";
   }
 
-  private String start(int shard) {
+  /** What the keys of a shard start with. */
+  String start(int shard) {
+    return start(Integer.toString(shard));
+  }
+
+  private String start(String shard) {
     return prefix + ":records:v1:{" + shard + "}:";
   }
 }

@@ -1,6 +1,8 @@
 package dev.agentresilience.store;
 
 import dev.agentresilience.store.RedisScripts.Script;
+import dev.agentresilience.store.StoreUnavailableException.Trouble;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
@@ -10,22 +12,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds out whether Redis takes writes, and whether it may evict them.
  *
- * <p>While all is well a probe is a {@code PING}. The full check is an {@code EVAL} on a key that
- * ends in {@code :probe}; a Cluster always gets that, once a shard, to reach every node in use.
+ * <p>A probe is an {@code EVAL} on a key that ends in {@code :probe}. A Cluster gets one for each
+ * shard, to reach every node in use.
  */
 final class RedisProbe implements StoreGate.Probe {
 
   private static final Log log = LogFactory.getLog(RedisProbe.class);
   private static final Script CHECK = Script.load(RedisProbe.class, "probe.lua");
-  private static final int PINGS_BETWEEN_CHECKS = 30;
+  private static final String POLICY_UNKNOWN =
+      "Redis does not say what its maxmemory-policy is. Under an allkeys-* policy it can drop a"
+          + " record, whose effect can then run again. Let this user run INFO.";
 
   private final RedisDriver driver;
   private final RedisKeys keys;
   private volatile boolean cluster = true;
   private volatile boolean holdsRecords;
-  private volatile @Nullable String evictionWarning;
+  private volatile String policy = "noeviction";
   private boolean warned;
-  private int pings;
 
   RedisProbe(RedisDriver driver, RedisKeys keys) {
     this.driver = driver;
@@ -36,52 +39,61 @@ final class RedisProbe implements StoreGate.Probe {
   public void run(boolean inDoubt) throws Exception {
     try {
       cluster = driver.connect();
-      if (inDoubt || cluster || ++pings > PINGS_BETWEEN_CHECKS) {
-        pings = 0;
-        check();
-      } else {
-        driver.ping();
-      }
+      policy = worstPolicy();
     } catch (Exception failure) {
-      driver.disconnect();
+      // A full server needs its connection, over which expired records are removed.
+      if (StoreUnavailableException.troubleOf(failure) != Trouble.FULL) {
+        driver.disconnect();
+      }
       throw failure;
     }
-    warnOnce();
+    checkDurable();
+    if (evictionWarning() != null && !warned) {
+      warned = true;
+      log.warn(POLICY_UNKNOWN);
+    }
   }
 
-  private void check() throws Exception {
+  private String worstPolicy() throws Exception {
     List<RedisCommand> checks =
         IntStream.range(0, cluster ? RedisKeys.SHARDS : 1)
             .mapToObj(shard -> new RedisCommand(CHECK, List.of(keys.probe(shard)), List.of()))
             .toList();
-    evictionWarning =
-        driver.evalAll(checks).stream()
-            .flatMap(List::stream)
-            .findFirst()
-            .map(
-                policy ->
-                    "Redis has a maxmemory and the policy "
-                        + policy
-                        + ", so it may drop a record early, and that record's effect may then run again."
-                        + " Set maxmemory-policy to noeviction.")
-            .orElse(null);
+    return driver.evalAll(checks).stream()
+        .map(reply -> (String) reply.get(0))
+        .max(Comparator.comparing(Eviction::of))
+        .orElseThrow();
   }
 
-  private void warnOnce() {
-    String warning = evictionWarning();
-    if (warning != null && !warned) {
-      log.warn(warning);
-    }
-    warned = warning != null;
-  }
-
-  /** Eviction is worth a warning only to an application that keeps records here. */
+  /** Eviction is no outage to an application that keeps only quotas here. */
   void holdsRecords() {
     holdsRecords = true;
   }
 
+  /** Throws if the last probe found that records can be evicted. */
+  void checkDurable() {
+    String problem = whyNotDurable();
+    if (problem != null) {
+      throw new StoreUnavailableException(Trouble.NOT_DURABLE, problem);
+    }
+  }
+
+  @Nullable String whyNotDurable() {
+    String found = policy;
+    return holdsRecords && Eviction.of(found) == Eviction.ANY_KEY
+        ? "Redis has a maxmemory and the maxmemory-policy "
+            + found
+            + ", so it can evict a record, which repeats an effect or loses a task."
+        : null;
+  }
+
+  /** As of the last probe. */
+  Eviction eviction() {
+    return Eviction.of(policy);
+  }
+
   @Nullable String evictionWarning() {
-    return holdsRecords ? evictionWarning : null;
+    return holdsRecords && eviction() == Eviction.UNKNOWN ? POLICY_UNKNOWN : null;
   }
 
   /** True until the first connection shows otherwise. */

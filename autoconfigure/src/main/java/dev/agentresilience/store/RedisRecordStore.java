@@ -30,11 +30,15 @@ final class RedisRecordStore extends CheckedRecordStore {
 
   @Override
   CompletableFuture<Reply> read(RecordKey key) {
-    return change(key, List.of("get", key.id()), null);
+    return change(key, List.of("get", key.id()), null, false);
   }
 
   @Override
   CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
+    if (RecordRules.mustLast(key)) {
+      // Start-up has not seen to this where a bean calls a tool early, or only submits tasks.
+      redis.holdRecords();
+    }
     Listing listing = write.listing();
     Duration expiresIn = write.expiresIn();
     List<String> args =
@@ -48,17 +52,18 @@ final class RedisRecordStore extends CheckedRecordStore {
             listing == null ? "" : orEmpty(listing.group()),
             listing == null ? "" : Long.toString(RecordRules.dueInMillis(listing)),
             expiresIn == null ? "" : Long.toString(RecordRules.expiresInMillis(expiresIn)));
-    return change(key, args, write);
+    return change(key, args, write, RecordRules.beginsEffect(key, expected));
   }
 
   @Override
   CompletableFuture<Reply> delete(RecordKey key, String expected) {
-    return change(key, List.of("delete", key.id(), expected), null);
+    return change(key, List.of("delete", key.id(), expected), null, false);
   }
 
-  private CompletableFuture<Reply> change(RecordKey key, List<String> args, @Nullable Write write) {
+  private CompletableFuture<Reply> change(
+      RecordKey key, List<String> args, @Nullable Write write, boolean newEffect) {
     return redis
-        .run(CHANGE, redis.keys().of(key), args)
+        .run(new RedisCommand(CHANGE, redis.keys().of(key), args), newEffect)
         .thenApply(
             reply -> {
               boolean written = (Long) reply.get(0) == 1;
@@ -77,24 +82,33 @@ final class RedisRecordStore extends CheckedRecordStore {
 
   @Override
   CompletableFuture<List<StoredRecord>> page(Query query) {
+    return page(query, true);
+  }
+
+  @Override
+  CompletableFuture<List<Cursor>> pageOfPositions(Query query) {
+    return page(query, false).thenApply(page -> page.stream().map(Cursor::after).toList());
+  }
+
+  private CompletableFuture<List<StoredRecord>> page(Query query, boolean withContent) {
     if (refusesCrossSlot || redis.probe().mayBeCluster()) {
-      return pageShardByShard(query);
+      return pageShardByShard(query, withContent);
     }
-    return pageOfShards(query, 0, RedisKeys.SHARDS)
+    return pageOfShards(query, withContent, 0, RedisKeys.SHARDS)
         .exceptionallyCompose(
             failure -> {
               if (!RedisCommand.refusedWith("CROSSSLOT", failure)) {
                 return failedFuture(failure);
               }
               refusesCrossSlot = true;
-              return pageShardByShard(query);
+              return pageShardByShard(query, withContent);
             });
   }
 
-  private CompletableFuture<List<StoredRecord>> pageShardByShard(Query query) {
+  private CompletableFuture<List<StoredRecord>> pageShardByShard(Query query, boolean withContent) {
     List<CompletableFuture<List<StoredRecord>>> pages =
         IntStream.range(0, RedisKeys.SHARDS)
-            .mapToObj(shard -> pageOfShards(query, shard, shard + 1))
+            .mapToObj(shard -> pageOfShards(query, withContent, shard, shard + 1))
             .toList();
     return CompletableFuture.allOf(pages.toArray(CompletableFuture<?>[]::new))
         .thenApply(
@@ -106,7 +120,8 @@ final class RedisRecordStore extends CheckedRecordStore {
                     .toList());
   }
 
-  private CompletableFuture<List<StoredRecord>> pageOfShards(Query query, int from, int until) {
+  private CompletableFuture<List<StoredRecord>> pageOfShards(
+      Query query, boolean withContent, int from, int until) {
     List<String> keys = new ArrayList<>();
     for (int shard = from; shard < until; shard++) {
       keys.addAll(redis.keys().shared(query.kind(), shard));
@@ -119,14 +134,20 @@ final class RedisRecordStore extends CheckedRecordStore {
             query.dueOnly() ? "due" : "all",
             Long.toString(Math.max(0, Math.min(after.dueAt(), LAST_DUE_TIME))),
             after.id(),
-            Integer.toString(query.limit()));
+            Integer.toString(query.limit()),
+            withContent ? "content" : "positions");
     return redis
         .run(LIST, keys, args)
         .thenApply(
             reply -> {
               List<StoredRecord> page = new ArrayList<>(reply.size() / 2);
               for (int index = 0; index < reply.size(); index += 2) {
-                page.add(unpack((String) reply.get(index), (String) reply.get(index + 1), null));
+                String id = (String) reply.get(index);
+                Object value = reply.get(index + 1);
+                page.add(
+                    withContent
+                        ? unpack(id, (String) value, null)
+                        : new StoredRecord(id, "", "", 0, (Long) value));
               }
               return page;
             });

@@ -13,8 +13,9 @@ public interface RedisScripts extends AutoCloseable {
 
   /**
    * Runs a script in one round trip, or two where Redis has lost it. Never blocks or throws. The
-   * future fails with {@link StoreUnavailableException} within {@code store.timeout}, and at once
-   * while Redis is unreachable. It may complete on an I/O or timer thread.
+   * future fails with {@link StoreUnavailableException} when Redis has been silent for {@code
+   * store.timeout}, and at once while Redis is unreachable. It may complete on an I/O or timer
+   * thread.
    *
    * <p>After a reconnect the driver may deliver a script twice.
    *
@@ -28,6 +29,11 @@ public interface RedisScripts extends AutoCloseable {
 
   /** False from a timeout or a failed probe until a probe succeeds. Never waits. */
   boolean isReachable();
+
+  /** Whether a key is in danger for having an expiry, as far as the last probe knows. */
+  default boolean mayEvictExpiringKeys() {
+    return false;
+  }
 
   /** Whether the application has stopped, so that a failure is no news. */
   default boolean hasApplicationStopped() {

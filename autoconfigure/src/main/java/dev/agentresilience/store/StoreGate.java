@@ -1,7 +1,9 @@
 package dev.agentresilience.store;
 
+import static dev.agentresilience.store.StoreRequests.noAnswer;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.Objects;
@@ -11,7 +13,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -19,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Ends every request to a remote store within the timeout, and refuses requests at once while the
- * store is down.
+ * Passes requests to a remote store, and refuses them at once while it is down.
  *
  * <p>A timeout shuts the gate and starts a probe. Any other failure only starts the probe, since an
  * error in one command says little about the next. A probe that fails or is late shuts the gate,
@@ -35,8 +35,6 @@ final class StoreGate implements AutoCloseable {
     void run(boolean inDoubt) throws Exception;
   }
 
-  static final int MAX_IN_FLIGHT = 10_000;
-
   /** The first connection also loads the driver's classes, which can take longer than a reply. */
   static final Duration FIRST_CONNECTION = Duration.ofSeconds(5);
 
@@ -49,7 +47,7 @@ final class StoreGate implements AutoCloseable {
   private final Timekeeper time;
   private final Probe probe;
   private final ExecutorService prober = StoreThreads.pool("probe", 1);
-  private final AtomicInteger inFlight = new AtomicInteger();
+  private final StoreRequests requests;
   private final CompletableFuture<Boolean> firstProbe = new CompletableFuture<>();
 
   /** Why the gate is shut, or null while it is open. */
@@ -71,43 +69,43 @@ final class StoreGate implements AutoCloseable {
     this.timeout = Timekeeper.nanosOf(timeout);
     this.time = time;
     this.probe = probe;
+    requests = new StoreRequests(this.timeout, time);
   }
 
-  /** The sender must not block. It runs only after a probe has succeeded. */
   <T> CompletableFuture<T> call(Consumer<StoreRequest<T>> sender) {
+    return call(sender, false);
+  }
+
+  /**
+   * The sender must not block. It runs only after a probe has succeeded.
+   *
+   * @param newEffect whether it is among the first to be refused under overload
+   */
+  <T> CompletableFuture<T> call(Consumer<StoreRequest<T>> sender, boolean newEffect) {
     Throwable cause = outage;
     if (cause != null) {
       return failedFuture(unavailable(cause, false));
     }
-    if (inFlight.incrementAndGet() > MAX_IN_FLIGHT) {
-      inFlight.decrementAndGet();
-      return failedFuture(
-          new StoreUnavailableException(
-              name + " has " + MAX_IN_FLIGHT + " requests unanswered", null, false));
-    }
-    StoreRequest<T> request = new StoreRequest<>();
+    StoreRequest<T> request = new StoreRequest<>(time);
     CompletableFuture<T> result = new CompletableFuture<>();
     long probesBefore = probesStarted;
-    Future<?> timer =
-        time.schedule(timeout, () -> request.answer().completeExceptionally(noAnswer(timeout)));
-    request
-        .answer()
-        .whenComplete(
-            (value, failure) -> {
-              timer.cancel(false);
-              inFlight.decrementAndGet();
-              if (failure == null) {
-                result.complete(value);
-              } else {
-                boolean sent = !request.withdraw();
-                requestFailed(failure, probesBefore);
-                result.completeExceptionally(unavailable(failure, sent));
-              }
-            });
     if (!firstProbe.isDone()) {
       startFirstProbe();
     }
-    firstProbe.thenRun(() -> send(sender, request));
+    requests
+        .add(
+            request,
+            newEffect,
+            () -> firstProbe.thenRun(() -> send(sender, request)),
+            failure -> requestFailed(failure, probesBefore))
+        .whenComplete(
+            (value, failure) -> {
+              if (failure == null) {
+                result.complete(value);
+              } else {
+                result.completeExceptionally(unavailable(failure, !request.withdraw()));
+              }
+            });
     return result;
   }
 
@@ -177,6 +175,13 @@ final class StoreGate implements AutoCloseable {
   }
 
   /** Keeps probing while all is well too, so that an outage is noticed without traffic. */
+  synchronized void keepProbing() {
+    if (!watching) {
+      watching = true;
+      startProbe();
+    }
+  }
+
   void watch() {
     synchronized (this) {
       watching = true;
@@ -185,7 +190,7 @@ final class StoreGate implements AutoCloseable {
   }
 
   private synchronized void requestFailed(Throwable failure, long probesBefore) {
-    if (outage != null) {
+    if (outage != null || StoreUnavailableException.troubleOf(failure) == Trouble.OVERLOADED) {
       return;
     }
     // A probe that began after this request and succeeded is better evidence than its timeout.
@@ -278,13 +283,9 @@ final class StoreGate implements AutoCloseable {
     }
   }
 
-  private static TimeoutException noAnswer(long waitedNanos) {
-    return new TimeoutException(
-        "no answer within " + TimeUnit.NANOSECONDS.toMillis(waitedNanos) + " ms");
-  }
-
   private StoreUnavailableException unavailable(Throwable cause, boolean sent) {
-    return new StoreUnavailableException(describe(cause), cause, sent);
+    return new StoreUnavailableException(
+        StoreUnavailableException.troubleOf(cause), describe(cause), cause, sent);
   }
 
   private String describe(Throwable cause) {

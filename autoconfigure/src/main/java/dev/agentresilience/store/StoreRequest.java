@@ -1,28 +1,37 @@
 package dev.agentresilience.store;
 
+import dev.agentresilience.time.Timekeeper;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
 
 /** One request on its way to a store, which knows whether it has left this process. */
 final class StoreRequest<T> {
 
-  private enum Stage {
-    WAITING,
-    SENT,
-    WITHDRAWN
+  private final Timekeeper time;
+  private final CompletableFuture<T> answer = new CompletableFuture<>();
+  private OptionalLong sentAt = OptionalLong.empty();
+  private boolean withdrawn;
+
+  StoreRequest(Timekeeper time) {
+    this.time = time;
   }
 
-  private final AtomicReference<Stage> stage = new AtomicReference<>(Stage.WAITING);
-  private final CompletableFuture<T> answer = new CompletableFuture<>();
-
   /** Asked just before sending. False where the caller has been told that nothing was sent. */
-  boolean maySend() {
-    return stage.compareAndExchange(Stage.WAITING, Stage.SENT) != Stage.WITHDRAWN;
+  synchronized boolean maySend() {
+    if (!withdrawn && sentAt.isEmpty()) {
+      sentAt = OptionalLong.of(time.nanos());
+    }
+    return !withdrawn;
   }
 
   /** Stops the request from being sent. False where it is too late for that. */
-  boolean withdraw() {
-    return stage.compareAndExchange(Stage.WAITING, Stage.WITHDRAWN) != Stage.SENT;
+  synchronized boolean withdraw() {
+    withdrawn = sentAt.isEmpty();
+    return withdrawn;
+  }
+
+  synchronized OptionalLong sentAt() {
+    return sentAt;
   }
 
   /** Completed by the driver, or failed by the timeout. */

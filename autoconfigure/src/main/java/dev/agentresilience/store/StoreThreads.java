@@ -12,14 +12,13 @@ final class StoreThreads {
   private StoreThreads() {}
 
   static ExecutorService pool(String name, int size) {
-
     ThreadPoolExecutor pool =
         new ThreadPoolExecutor(
             size,
             size,
             5,
             TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(StoreGate.MAX_IN_FLIGHT),
+            new LinkedBlockingQueue<>(RequestQueue.MOST_WAITING),
             CleanThreads.named("agent-store-" + name + "-"));
     pool.allowCoreThreadTimeOut(true);
     return pool;

@@ -8,11 +8,43 @@ public final class StoreUnavailableException extends AgentToolException {
 
   private static final long serialVersionUID = 1L;
 
+  /** What is the matter with the store. */
+  public enum Trouble {
+    UNREACHABLE,
+    /** It answers, but more is asked of it than it can do in time. Nothing was sent. */
+    OVERLOADED,
+    FULL,
+    /** It could lose a record that must last. */
+    NOT_DURABLE
+  }
+
+  private final Trouble trouble;
   private final boolean sent;
 
   public StoreUnavailableException(String message, @Nullable Throwable cause, boolean sent) {
+    this(Trouble.UNREACHABLE, message, cause, sent);
+  }
+
+  /** A refusal that this process makes itself. */
+  StoreUnavailableException(Trouble trouble, String message) {
+    this(trouble, message, null, false);
+  }
+
+  StoreUnavailableException(
+      Trouble trouble, String message, @Nullable Throwable cause, boolean sent) {
     super(message, cause);
+    this.trouble = trouble;
     this.sent = sent;
+  }
+
+  /** What any failure of a store's operation comes down to. */
+  public static Trouble troubleOf(@Nullable Throwable failure) {
+    if (failure instanceof StoreUnavailableException unavailable) {
+      return unavailable.trouble;
+    }
+    return failure != null && RedisCommand.refusedWith("OOM", failure)
+        ? Trouble.FULL
+        : Trouble.UNREACHABLE;
   }
 
   /** False where the request is known never to have left this process. */

@@ -29,6 +29,18 @@ public final class Stores implements AutoCloseable {
     return new Stores(StoreType.MEMORY, new MemoryRecordStore(time), null, null);
   }
 
+  /**
+   * Memory for alerts, pauses and breakers. It refuses what must last, since a bean can call a tool
+   * before start-up has checked the application.
+   */
+  public static Stores unchosen(Timekeeper time) {
+    MemoryRecordStore memory = new MemoryRecordStore(time);
+    memory.refuseLastingRecords(
+        "Effects, approvals and tasks need a store. Set agent.resilience.store.type to jdbc or redis,"
+            + " or to memory if forgetting is what you want.");
+    return new Stores(StoreType.MEMORY, memory, null, null);
+  }
+
   /** Closes the connector when it is closed. */
   public static Stores onRedis(RedisConnector redis) {
     return new Stores(StoreType.REDIS, new RedisRecordStore(redis), redis.gate(), redis);
@@ -54,25 +66,29 @@ public final class Stores implements AutoCloseable {
 
   /** Never waits. Without {@link #watch} it knows only what calls have found out. */
   public StoreStatus status() {
-    String problem = gate == null ? null : gate.problem();
+    String problem =
+        records instanceof MemoryRecordStore memory
+            ? memory.problem()
+            : requireNonNull(gate).problem();
     return new StoreStatus(
         problem == null, problem, redis == null ? null : redis.probe().evictionWarning());
   }
 
+  /** Why the store could lose a record, as far as {@link #watch} has found out, or null. */
+  public @Nullable String whyNotDurable() {
+    return redis == null ? null : redis.probe().whyNotDurable();
+  }
+
   /**
-   * For an application that keeps records: probes the store about once a second from now on, warns
-   * of an eviction policy, and removes expired rows. It waits for the first probe, 5 s at most, so
-   * that the first call finds a connection, and does not fail when the store is down. It may be
-   * called again.
+   * For an application that keeps records: probes the store about once a second from now on, and
+   * removes expired records. It waits for the first probe, 5 s at most, so that the first call
+   * finds a connection, and does not fail when the store is down. It may be called again.
    */
   public void watch() {
     if (type == StoreType.REDIS) {
-      requireNonNull(redis).probe().holdsRecords();
-    }
-    if (gate != null) {
-      gate.watch();
-    }
-    if (records instanceof JdbcRecordStore jdbc) {
+      requireNonNull(redis).watch();
+    } else if (records instanceof JdbcRecordStore jdbc) {
+      jdbc.gate().watch();
       jdbc.startSweeping();
     }
   }

@@ -22,7 +22,7 @@ local STATE, LOG, ENTRY, RECEIPT = '<dddddddddddd', '<dddddddd', '<ddd', '<dd'
 local max, min, floor, call, key = math.max, math.min, math.floor, redis.call, KEYS[1]
 
 local process, sequence, heedsPause, spacing, pause, throttles, newPace, newRecovery,
-  names, limits, corrections, demands = unpack(cjson.decode(ARGV[1]))
+  names, limits, corrections, demands, mayBeEvicted = unpack(cjson.decode(ARGV[1]))
 local stored = call('HMGET', key, 'state', 'line', process, unpack(names))
 
 local receipt = stored[3]
@@ -105,7 +105,8 @@ local function delayOf(log, amount, patience)
   return max(fitsAt, log.debtUntil) - now
 end
 
--- Bring each log up to date. A limit is {dimension, amount, period, use that Redis has not heard of}.
+-- Bring each log up to date. A limit is {dimension, amount, period, the process's use that it has
+-- not reported, all its use}. A key that has no receipt of the process knows none of its use.
 local logs = {}
 for index, limit in ipairs(limits) do
   local used, debtUntil, coldUntil, first, firstTime, last, lastTime, lastAmount =
@@ -129,7 +130,7 @@ for index, limit in ipairs(limits) do
     end
   end
 
-  add(log, limit[4])
+  add(log, limit[receipt and 4 or 5])
   -- A correction is {difference in cost..., time of the admission}.
   for _, correction in ipairs(corrections) do
     local difference = amountOf(log, correction)
@@ -227,5 +228,9 @@ call('HSET', key,
   process, struct.pack(RECEIPT, sequence, expires) .. cmsgpack.pack(reply),
   unpack(writes))
 for _, field in ipairs(deletions) do call('HDEL', key, field) end
-if extend then call('PEXPIRE', key, string.format('%d', floor((expires - now) / 1000))) end
+if mayBeEvicted then
+  call('PERSIST', key)
+elseif extend then
+  call('PEXPIRE', key, string.format('%d', floor((expires - now) / 1000)))
+end
 return reply

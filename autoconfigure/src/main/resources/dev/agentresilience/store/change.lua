@@ -1,10 +1,21 @@
 -- Reads, writes or deletes one record. Returns { written, now, the record afterwards if any }.
-local shard, ownKey = shardAt(1), KEYS[4]
+local shard, ownKey, retention = shardAt(1), KEYS[4], KEYS[5]
 local operation, id, expected, revision, json, state, group, dueIn, expiresIn = unpack(ARGV)
 
+local member = string.match(ownKey, '}:(.*)')
+
+local function remove(record)
+  if record.state ~= '' then
+    unlist(shard, id, record)
+  else
+    redis.call('DEL', ownKey)
+    redis.call('ZREM', retention, member)
+  end
+end
+
 local old = parse(redis.call('GET', ownKey) or redis.call('HGET', shard.listed, id))
-if old and old.state ~= '' and hasExpired(old) then
-  unlist(shard, id, old)
+if old and hasExpired(old) then
+  remove(old)
   old = nil
 end
 
@@ -15,10 +26,8 @@ if operation == 'get' or expected ~= (old and old.revision or '') then
   return { 0, now, old and old.text }
 end
 
-if old and old.state ~= '' then
-  unlist(shard, id, old)
-elseif old then
-  redis.call('DEL', ownKey)
+if old then
+  remove(old)
 end
 if operation == 'delete' then
   return { 1, now }
@@ -38,9 +47,10 @@ if state ~= '' then
     redis.call('ZADD', shard.expiry, expiresAt, id)
     removeSomeExpired(shard)
   end
-elseif expiresAt > 0 then
-  redis.call('SET', ownKey, header .. json, 'PX', expiresIn)
 else
   redis.call('SET', ownKey, header .. json)
+  if expiresAt > 0 then
+    redis.call('ZADD', retention, expiresAt, member)
+  end
 end
 return { 1, now, header }

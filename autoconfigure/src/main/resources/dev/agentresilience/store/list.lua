@@ -1,6 +1,8 @@
--- Merges the lists of the shards in KEYS into one page. Returns { id, record, id, record, ... }.
+-- Merges the lists of the shards in KEYS into one page. Returns { id, record, id, record, ... },
+-- or each id with only its due time, which reads no record.
 local state, group, which, afterDueAt, afterId = unpack(ARGV)
 local limit = tonumber(ARGV[6])
+local withContent = ARGV[7] == 'content'
 local batchSize = math.min(limit, math.ceil(limit / (#KEYS / 3)) + 8)
 local last = '(' .. indexEntry(state, group, which == 'due' and now or 999999999999999, '~')
 
@@ -32,6 +34,25 @@ local function comesBefore(a, b)
   return #a.id < #b.id
 end
 
+-- The shard's current record, or nil where it has gone.
+local function contentOf(shard)
+  local record = parse(redis.call('HGET', shard.listed, shard.id))
+  if not record or record.state ~= state or record.dueAt ~= shard.dueAt then
+    -- Only eviction, or a key deleted by hand, leaves an entry without its record.
+    redis.call('ZREM', shard.index, shard.entry)
+  elseif hasExpired(record) then
+    unlist(shard, shard.id, record)
+  else
+    return record.text
+  end
+end
+
+local function dueTimeOf(shard)
+  local expiresAt = tonumber(redis.call('ZSCORE', shard.expiry, shard.id))
+  local lives = not (expiresAt and expiresAt <= now) and redis.call('HEXISTS', shard.listed, shard.id) == 1
+  return (lives or contentOf(shard)) and shard.dueAt
+end
+
 local shards = {}
 for first = 1, #KEYS, 3 do
   local shard = shardAt(first)
@@ -53,15 +74,10 @@ while #page < 2 * limit do
   if not earliest then
     break
   end
-  local record = parse(redis.call('HGET', earliest.listed, earliest.id))
-  if not record or record.state ~= state or record.dueAt ~= earliest.dueAt then
-    -- Only eviction, or a key deleted by hand, leaves an entry without its record.
-    redis.call('ZREM', earliest.index, earliest.entry)
-  elseif hasExpired(record) then
-    unlist(earliest, earliest.id, record)
-  else
+  local value = (withContent and contentOf or dueTimeOf)(earliest)
+  if value then
     page[#page + 1] = earliest.id
-    page[#page + 1] = record.text
+    page[#page + 1] = value
   end
   advance(earliest)
 end

@@ -1,11 +1,14 @@
--- The start of change.lua and list.lua.
+-- The start of change.lua, list.lua and expire.lua.
 --
 -- A record is the text  revision|createdAt|dueAt|expiresAt|state|group|json  with 0 or nothing for
--- what it lacks. Unlisted, it has a key of its own, which Redis expires. Listed, it lives in three
--- keys that its shard shares, so that a script can name in advance every key that it touches:
+-- what it lacks. No key has an expiry, so a volatile-* policy evicts none. Unlisted, a record has a
+-- key of its own, which the shard's retention set names by its end. Listed, it lives in three keys
+-- that its shard shares, so that a script can name in advance every key that it touches:
 --   listed  a hash from id to record
 --   index   a set, sorted as text, of  state||dueAt|id  and  state|group|dueAt|id
 --   expiry  a sorted set of the ids that expire, by time
+
+local LONGEST_HEADER = 300
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -15,7 +18,7 @@ local function shardAt(first)
 end
 
 local function parse(text)
-  if not text then
+  if not text or text == '' then
     return nil
   end
   local revision, createdAt, dueAt, expiresAt, state, group =

@@ -44,20 +44,14 @@ class HealthTest {
   }
 
   @Test
-  void followsRedisAndWarnsOfEviction() {
-    try (RedisServer redis =
-            RedisServer.start("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru");
+  void followsRedis() {
+    try (RedisServer redis = RedisServer.start();
         WebApp app =
             new WebApp(
                 redis.properties()[0],
                 redis.properties()[1],
                 "management.endpoint.agentresilience.access=unrestricted")) {
       app.awaitHealth("UP");
-      await()
-          .untilAsserted(
-              () ->
-                  assertThat(app.health().at("/details/evictionWarning").asString(""))
-                      .contains("allkeys-lru"));
 
       redis.freeze();
       app.awaitHealth("DOWN");

@@ -37,6 +37,12 @@ class MissingStoreTest {
     }
   }
 
+  static class Hasty {
+    Hasty(Pays pays) {
+      pays.pay("o-1");
+    }
+  }
+
   static class Asks {
     @AgentTool(effect = Effect.NONE, approveWhen = "true")
     public void look() {}
@@ -118,6 +124,16 @@ class MissingStoreTest {
             .bean(DataSource.class, new DriverManagerDataSource("jdbc:h2:mem:"));
 
     assertThat(refusalOf(app)).doesNotContain("DataSource", "key-prefix");
+  }
+
+  @Test
+  void aBeanThatCallsAToolBeforeTheCheckHasNoEffect() {
+    int before = payments.get();
+
+    Throwable thrown = catchThrowable(apps.of(Pays.class, Hasty.class).asInProduction()::start);
+
+    assertThat(thrown).rootCause().hasMessageContaining("Set agent.resilience.store.type");
+    assertThat(payments).hasValue(before);
   }
 
   @Nested

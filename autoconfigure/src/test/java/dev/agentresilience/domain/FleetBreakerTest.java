@@ -9,9 +9,11 @@ import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.testing.ManualTime;
+import dev.agentresilience.testing.SwitchedStore;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -84,6 +86,40 @@ class FleetBreakerTest {
 
     time.advance(Duration.ofSeconds(41));
     assertThat(Breaker.isProbe(admit(fleet.get(0)))).isTrue();
+  }
+
+  @Test
+  void onePollServesAllDomainsWhetherIdleOrOpen() {
+    DomainSettings settings =
+        TestSettings.domain("breaker.consecutive-failures=1", "breaker.shared=true").calls();
+    SwitchedStore counted = new SwitchedStore(store);
+    PolicyRegistry registry = new PolicyRegistry(time, () -> 0, new SimpleMeterRegistry(), counted);
+    List<Breaker> breakers =
+        IntStream.range(0, 500)
+            .mapToObj(n -> registry.create("d" + n, settings).breaker())
+            .toList();
+    assertThat(roundTripsInASecond(counted)).isEqualTo(4);
+
+    breakers.forEach(breaker -> breaker.record(admit(breaker), true, 0));
+
+    assertThat(roundTripsInASecond(counted)).isEqualTo(4);
+    assertThat(breakers).allMatch(Breaker::isOpen);
+  }
+
+  private int roundTripsInASecond(SwitchedStore counted) {
+    int before = counted.roundTrips();
+    IntStream.range(0, 4).forEach(poll -> time.advance(POLL));
+    return counted.roundTrips() - before;
+  }
+
+  @Test
+  void aProcessThatStartsFindsEachOpenBreaker() {
+    fleet(store).forEach(breaker -> breaker.record(admit(breaker), true, 0));
+    DomainSettings settings = TestSettings.domain("breaker.shared=true").calls();
+    PolicyRegistry later = new PolicyRegistry(time, () -> 0, new SimpleMeterRegistry(), store);
+
+    assertThat(later.create("other", settings).breaker().isOpen()).isFalse();
+    assertThat(later.create("my-service", settings).breaker().isOpen()).isTrue();
   }
 
   @Test

@@ -81,6 +81,31 @@ class RealTimeQuotaTest {
   }
 
   @Test
+  void aCacheThatEvictsExpiringKeysKeepsTheUse() {
+    RedisServer server =
+        own(RedisServer.start("--maxmemory", "4mb", "--maxmemory-policy", "volatile-random"));
+    QuotaSettings settings = Settings.requests("10/h").build();
+    assertThat(race(7, process(server.connectionFactory()).create("a", settings))).isEqualTo(7);
+
+    server.fillAsACache();
+
+    assertThat(race(9, process(server.connectionFactory()).create("a", settings))).isEqualTo(3);
+  }
+
+  @Test
+  void aRedisThatHasLostTheUseHearsOfItAgain() {
+    RedisServer server = own(RedisServer.start());
+    QuotaSettings settings = Settings.requests("10/h").build();
+    Quota quota = process(server.connectionFactory()).create("a", settings);
+    assertThat(race(7, quota)).isEqualTo(7);
+
+    server.command("FLUSHALL");
+
+    assertThat(race(1, quota)).isEqualTo(1);
+    assertThat(race(9, process(server.connectionFactory()).create("a", settings))).isEqualTo(2);
+  }
+
+  @Test
   void aFullRedisIsSkippedAndHearsOfTheUseLater() {
     RedisServer server = own(RedisServer.start());
     Quotas quotas = process(server.connectionFactory());

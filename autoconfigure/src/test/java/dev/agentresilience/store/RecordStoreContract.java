@@ -106,9 +106,11 @@ abstract class RecordStoreContract {
   }
 
   List<String> ids(String state, String group, boolean dueOnly) {
-    return store.list(new Query(kind, state, group, dueOnly, null, 1_000)).join().stream()
-        .map(StoredRecord::id)
-        .toList();
+    Query query = new Query(kind, state, group, dueOnly, null, 1_000);
+    List<Cursor> positions = store.positions(query).join();
+    List<StoredRecord> page = store.list(query).join();
+    assertThat(positions).isEqualTo(page.stream().map(Cursor::after).toList());
+    return page.stream().map(StoredRecord::id).toList();
   }
 
   void waitUntilStoreTimePasses(long millis) {

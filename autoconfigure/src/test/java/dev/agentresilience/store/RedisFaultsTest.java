@@ -13,6 +13,7 @@ import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.RedisCluster;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -51,6 +52,7 @@ class RedisFaultsTest {
     try (ReplyDroppingProxy proxy = new ReplyDroppingProxy(server.port())) {
       RecordStore records =
           open(server.manage(new LettuceConnectionFactory(RedisServer.HOST, proxy.port())));
+      stores.watch();
       long before = server.calls("evalsha");
 
       proxy.dropNextReply();
@@ -124,44 +126,85 @@ class RedisFaultsTest {
   @ParameterizedTest
   @CsvSource({
     "100mb, volatile-lru, true",
-    "100mb, allkeys-lfu, true",
-    "100mb, noeviction, false",
-    "0, allkeys-lru, false"
+    "100mb, allkeys-lfu, false",
+    "100mb, noeviction, true",
+    "0, allkeys-lru, true"
   })
-  void warnsWhereThePolicyCanEvict(String limit, String policy, boolean warns, CapturedOutput log) {
+  void isDownWhereThePolicyCanEvictARecord(String limit, String policy, boolean usable) {
     server.command("CONFIG", "SET", "maxmemory", limit, "maxmemory-policy", policy);
     open(server.connectionFactory());
-    assertThat(stores.status().evictionWarning()).as("with no records at stake").isNull();
+    assertThat(stores.status().reachable()).as("with no records at stake").isTrue();
 
     stores.watch();
 
-    assertThat(stores.status().reachable()).isTrue();
-    if (warns) {
-      assertThat(stores.status().evictionWarning()).contains(policy, "noeviction");
-      assertThat(log.getAll()).contains(stores.status().evictionWarning());
-    } else {
-      assertThat(stores.status().evictionWarning()).isNull();
-    }
+    assertThat(stores.status().reachable()).isEqualTo(usable);
+    assertThat(stores.status().evictionWarning()).isNull();
   }
 
   @Test
-  void worksForAUserWhoHasOnlyItsOwnKeysAndNoInfo() {
+  void aProcessThatOnlySubmitsTasksIsRefusedByARedisThatEvicts() {
+    server.command("CONFIG", "SET", "maxmemory", "100mb", "maxmemory-policy", "allkeys-lru");
+    RecordStore records = open(server.connectionFactory());
+
+    assertThat(TestStores.outageOf(records.putIfAbsent(new RecordKey("task", "a"), plain("r"))))
+        .hasMessageContaining("allkeys-lru");
+    assertThat(server.command("DBSIZE")).isEqualTo("0");
+  }
+
+  @Test
+  void aServerThatIsFullOfExpiredRecordsGetsRoomAgain() {
+    RecordStore records = open(server.connectionFactory());
+    stores.watch();
+    RecordStore.Write large =
+        new RecordStore.Write("r", "1".repeat(100_000), null, Duration.ofMillis(1));
+    for (int n = 0; n < 100; n++) {
+      records.putIfAbsent(new RecordKey("effect", "id" + n), large).join();
+    }
+    server.command("CONFIG", "SET", "maxmemory", "5mb");
+    TestStores.outageOf(records.putIfAbsent(KEY, plain("r")));
+    await().until(() -> !stores.status().reachable());
+
+    TestStores.advanceUntil(time, () -> stores.status().reachable());
+
+    TestStores.advanceUntil(time, () -> server.command("DBSIZE").equals("0"));
+  }
+
+  @Test
+  void aRecordThatAnEarlierReleaseWroteAnewOutlivesItsOldRetention() {
+    RecordStore records = open(server.connectionFactory());
+    stores.watch();
+    records.putIfAbsent(KEY, new RecordStore.Write("r", "{}", null, Duration.ofMillis(1))).join();
+    String key = "app:records:v1:{1}:effect:id:a";
+    server.command("SET", key, "r2|1|0|9000000000000|||{}", "PX", "3600000");
+
+    TestStores.advanceUntil(time, () -> server.command("PTTL", key).equals("-1"));
+
+    assertThat(records.get(KEY).join().current().revision()).isEqualTo("r2");
+  }
+
+  @Test
+  void worksForAUserWhoHasOnlyItsOwnKeysAndNoInfo(CapturedOutput log) {
     server.command("ACL", "SETUSER", "default", "resetkeys", "~app:*", "-@dangerous");
 
     RecordStore records = open(server.connectionFactory());
 
     assertThat(records.putIfAbsent(KEY, listed("r", "open", null, HOUR)).join().written()).isTrue();
     assertThat(records.list(new Query("effect", "open", null, false, null, 9)).join()).hasSize(1);
+    String earlier = "app:records:v1:{2}:effect:id:b";
+    server.command("SET", earlier, "r|1|0|9000000000000|||{}", "PX", "3600000");
+    stores.watch();
+    TestStores.advanceUntil(time, () -> server.command("PTTL", earlier).equals("-1"));
+    assertThat(log.getAll()).containsOnlyOnce(stores.status().evictionWarning());
   }
 
   @Test
   void probesAreNotCountedAsRecordCommands() {
     open(server.connectionFactory());
     stores.watch();
-    long pings = server.calls("ping");
+    long probes = server.calls("set");
     long scripts = server.calls("evalsha");
 
-    TestStores.advanceUntil(time, () -> server.calls("ping") >= pings + 2);
+    TestStores.advanceUntil(time, () -> server.calls("set") >= probes + 8);
 
     assertThat(server.calls("evalsha")).isEqualTo(scripts);
   }

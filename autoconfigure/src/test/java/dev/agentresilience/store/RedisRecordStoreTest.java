@@ -40,7 +40,7 @@ class RedisRecordStoreTest extends RecordStoreContract {
               ids("open", null, false);
             });
 
-    assertThat(commands).containsExactly("EVALSHA", "EVALSHA", "EVALSHA", "EVALSHA");
+    assertThat(commands).containsExactly("EVALSHA", "EVALSHA", "EVALSHA", "EVALSHA", "EVALSHA");
   }
 
   @Test
@@ -59,8 +59,9 @@ class RedisRecordStoreTest extends RecordStoreContract {
     assertThat(keysOfThisKind()).containsExactly(shard + ":id:a");
     assertThat(server.command("GET", shard + ":id:a"))
         .isEqualTo("r2|" + created + "|0|" + (settled + HOUR.toMillis()) + "|||[1]");
-    assertThat(Long.parseLong(server.command("PTTL", shard + ":id:a")))
-        .isBetween(1L, HOUR.toMillis());
+    assertThat(server.command("PTTL", shard + ":id:a")).isEqualTo("-1");
+    assertThat(server.command("ZSCORE", "app:records:v1:{1}:retention", kind + ":id:a"))
+        .isEqualTo(Long.toString(settled + HOUR.toMillis()));
   }
 
   @Test

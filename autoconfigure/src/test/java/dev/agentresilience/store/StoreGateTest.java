@@ -1,8 +1,10 @@
 package dev.agentresilience.store;
 
+import static dev.agentresilience.store.StoreUnavailableException.troubleOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import dev.agentresilience.testing.ManualTime;
 import java.io.IOException;
 import java.time.Duration;
@@ -127,14 +129,64 @@ class StoreGateTest {
     eventually(gate::isOpen);
   }
 
+  private CompletableFuture<String> newEffect() {
+    return gate.call(
+        request -> {
+          request.maySend();
+          sent.add(request);
+        },
+        true);
+  }
+
+  private void fillTheDriver() {
+    IntStream.range(0, RequestQueue.MOST_STARTED).forEach(n -> call());
+  }
+
   @Test
-  void unansweredRequestsAreBounded() {
-    IntStream.range(0, StoreGate.MAX_IN_FLIGHT).forEach(n -> call());
+  void waitingRequestsAreBounded() {
+    fillTheDriver();
+    IntStream.range(0, RequestQueue.MOST_WAITING).forEach(n -> newEffect());
 
-    assertThat(TestStores.outageOf(call()).sent()).isFalse();
-
-    sent.get(0).answer().complete("answer");
+    assertThat(troubleOf(TestStores.outageOf(newEffect()))).isEqualTo(Trouble.OVERLOADED);
     assertThat(call()).isNotDone();
+    assertThat(sent).hasSize(RequestQueue.MOST_STARTED);
+  }
+
+  @Test
+  void behindAStoreThatAnswersNewEffectsAreRefusedAndOthersGoFirst() {
+    fillTheDriver();
+    CompletableFuture<String> effect = newEffect();
+    List<CompletableFuture<String>> others =
+        IntStream.range(0, RequestQueue.MOST_STARTED + 1).mapToObj(n -> call()).toList();
+    time.advance(TIMEOUT.minusSeconds(1));
+    List.copyOf(sent).forEach(request -> request.answer().complete("answer"));
+
+    time.advance(Duration.ofSeconds(2));
+
+    StoreUnavailableException refusal = TestStores.outageOf(effect);
+    assertThat(troubleOf(refusal)).isEqualTo(Trouble.OVERLOADED);
+    assertThat(refusal.sent()).isFalse();
+    assertThat(gate.isOpen()).isTrue();
+    assertThat(probesBegun).hasValue(1);
+    for (int index = 0; index < sent.size(); index++) {
+      sent.get(index).answer().complete("answer");
+    }
+    assertThat(others).allSatisfy(other -> assertThat(other).isCompletedWithValue("answer"));
+    assertThat(time.pendingTimers()).isZero();
+  }
+
+  @Test
+  void behindASilentStoreAllFailAtTheTimeoutAndNoMoreAreSent() {
+    fillTheDriver();
+    time.advance(Duration.ofSeconds(1));
+    List<CompletableFuture<String>> waiting =
+        IntStream.range(0, RequestQueue.MOST_WAITING).mapToObj(n -> newEffect()).toList();
+
+    time.advance(TIMEOUT.minusSeconds(1));
+
+    assertThat(waiting).allMatch(CompletableFuture::isCompletedExceptionally);
+    assertThat(troubleOf(TestStores.outageOf(waiting.get(0)))).isEqualTo(Trouble.UNREACHABLE);
+    assertThat(sent).hasSize(RequestQueue.MOST_STARTED);
   }
 
   @Test

@@ -24,6 +24,8 @@ import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.params.SetParams;
 
 /** A real {@code redis-server} on a free loopback port, with nothing kept on disk. */
 public final class RedisServer implements AutoCloseable {
@@ -132,6 +134,20 @@ public final class RedisServer implements AutoCloseable {
     return Programs.run(command);
   }
 
+  /** Writes 20 MB as a cache does, a little at a time and with an expiry. */
+  public void fillAsACache() {
+    byte[] value = new byte[20_000];
+    try (Jedis cache = new Jedis(HOST, port, 30_000)) {
+      for (int n = 0; n < 1_000; n++) {
+        cache.set(
+            ("cache:" + n).getBytes(StandardCharsets.UTF_8),
+            value,
+            SetParams.setParams().ex(3_600));
+      }
+      assertThat(cache.info("stats")).doesNotContain("evicted_keys:0");
+    }
+  }
+
   /** How often the server has run a command, such as {@code evalsha}, which no probe uses. */
   public long calls(String command) {
     Matcher calls =
@@ -141,8 +157,8 @@ public final class RedisServer implements AutoCloseable {
   }
 
   /**
-   * The names, in upper case, of the commands that clients sent during the work. The store's probes
-   * and the commands that scripts ran are left out.
+   * The names, in upper case, of the commands that clients sent during the work. The store's
+   * probes, its removal of expired records and the commands that scripts ran are left out.
    */
   public List<String> commandsDuring(Runnable work) {
     String end = UUID.randomUUID().toString();
@@ -161,7 +177,7 @@ public final class RedisServer implements AutoCloseable {
           .filter(
               line ->
                   !line.substring(0, line.indexOf('"')).contains("lua]")
-                      && !line.endsWith(":probe\""))
+                      && !line.matches("[^\"]*\"EVAL\" .*:(probe|retention)\".*"))
           .map(line -> line.split("\"", 3)[1].toUpperCase(Locale.ROOT))
           .filter(name -> !name.equals("PING"))
           .toList();
