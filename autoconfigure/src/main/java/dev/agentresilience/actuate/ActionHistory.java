@@ -21,6 +21,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.util.StringUtils;
 
 /**
  * Who did what through the endpoint. Each action has a record of its own, because a discard or a
@@ -39,13 +40,15 @@ final class ActionHistory {
       Instant since,
       @Nullable String action,
       @Nullable String on,
+      @Nullable String scope,
       @Nullable String by,
       boolean authenticated) {}
 
   /** One page of actions. */
   public record Actions(List<Action> actions) implements OperationResponseBody {}
 
-  private record Stored(int v, String action, String on, String by, boolean authenticated) {}
+  private record Stored(
+      int v, String action, String on, @Nullable String scope, String by, boolean authenticated) {}
 
   private final RecordStore store;
 
@@ -57,17 +60,22 @@ final class ActionHistory {
    * Carries out an action and then records it, so that a full store cannot refuse the discard that
    * makes room.
    *
+   * @param scope the tenant of the runs that it is about; empty for those of none, else null
    * @param work returns how many things it has changed, and throws if it refuses
    */
-  int carryOut(Operator operator, String action, String subject, IntSupplier work) {
+  int carryOut(
+      Operator operator, String action, String subject, @Nullable String scope, IntSupplier work) {
     // As JSON strings, so that no text can pass for another line or field.
     String line =
         "by=%s action=%s on=%s"
-            .formatted(StoredJson.write(operator.name()), action, StoredJson.write(subject));
+                .formatted(StoredJson.write(operator.name()), action, StoredJson.write(subject))
+            + (StringUtils.hasLength(scope) ? " scope=" + StoredJson.write(scope) : "");
     try {
       int changed = work.getAsInt();
       log.info("Operator action: " + line);
-      add(new Stored(VERSION, action, subject, operator.name(), operator.authenticated()), line);
+      add(
+          new Stored(VERSION, action, subject, scope, operator.name(), operator.authenticated()),
+          line);
       return changed;
     } catch (StoreUnavailableException unreachable) {
       log.warn("An action got no answer from the store, and may have taken effect: " + line);
@@ -87,26 +95,40 @@ final class ActionHistory {
     }
   }
 
-  /** Oldest first; with a subject, only the actions on that. */
+  /**
+   * Oldest first; with a subject, only the actions on that, and with a scope not another tenant's.
+   */
   Actions page(@Nullable String subject, Paging page) {
     Pages.checkLimit(page.limit());
-    if (page.scope() != null) {
-      throw new IllegalArgumentException("Actions are not listed by scope");
+    String scope = page.scope();
+    if (scope != null && subject == null) {
+      throw new IllegalArgumentException("Actions are listed by scope only together with an id");
     }
     // A UUID has the form that the store asks of an id.
     Cursor after =
         page.after((id, since) -> new Cursor(since.toEpochMilli(), UUID.fromString(id).toString()));
     String group = subject == null ? null : Digests.id(subject);
     Query query = new Query(KIND, LIST, group, false, after, page.limit());
-    return new Actions(Replies.await(store.list(query)).stream().map(ActionHistory::read).toList());
+    return new Actions(
+        Pages.scan(store, query)
+            .map(ActionHistory::read)
+            .filter(done -> scope == null || done.scope() == null || scope.equals(done.scope()))
+            .limit(page.limit())
+            .toList());
   }
 
   private static Action read(StoredRecord record) {
     Stored stored = StoredJson.read(record.json(), Stored.class);
     Instant since = Instant.ofEpochMilli(record.dueAt());
     return stored == null || stored.v() != VERSION
-        ? new Action(record.id(), since, null, null, null, false)
+        ? new Action(record.id(), since, null, null, null, null, false)
         : new Action(
-            record.id(), since, stored.action(), stored.on(), stored.by(), stored.authenticated());
+            record.id(),
+            since,
+            stored.action(),
+            stored.on(),
+            stored.scope(),
+            stored.by(),
+            stored.authenticated());
   }
 }

@@ -1,6 +1,7 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.AgentTasks;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
@@ -9,6 +10,7 @@ import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.approval.StoredApproval;
 import dev.agentresilience.effect.StoredOutcome;
 import dev.agentresilience.task.StoredRun;
+import dev.agentresilience.task.StoredTasks;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,13 +37,17 @@ public final class InboxRoutes {
 
   /** A dead letter in the overview. */
   public record DeadLetter(
-      String id, String task, @Nullable Instant since, @Nullable String lastError) {}
+      String id,
+      @Nullable String scope,
+      String task,
+      @Nullable Instant since,
+      @Nullable String lastError) {}
 
   private final Outcomes outcomes;
   private final Approvals approvals;
-  private final AgentTasks tasks;
+  private final StoredTasks tasks;
 
-  public InboxRoutes(Outcomes outcomes, Approvals approvals, AgentTasks tasks) {
+  public InboxRoutes(Outcomes outcomes, Approvals approvals, StoredTasks tasks) {
     this.outcomes = outcomes;
     this.approvals = approvals;
     this.tasks = tasks;
@@ -63,22 +69,48 @@ public final class InboxRoutes {
             : approvals.pending(page.scope(), page.after(StoredApproval::place), page.limit()));
   }
 
-  Runs run(@Nullable String id) {
-    return new Runs(tasks.find(required(id)).stream().toList());
+  /** With no scope, those of all tenants. */
+  Runs runs(@Nullable String id, Paging page) {
+    return new Runs(
+        page.scope() == null
+            ? tasks.findAll(required(id), page.limit())
+            : tasks.find(tenant(page.scope()), required(id)).stream().toList());
+  }
+
+  /** The scope that names the one run which an operator means; empty for a run of no tenant. */
+  String scopeOfRun(String id, @Nullable String given) {
+    if (given != null) {
+      return given;
+    }
+    List<TaskRun> runs = tasks.findAll(id, 2);
+    if (runs.size() > 1) {
+      throw new IllegalArgumentException(
+          "Several runs have that id. Give the tenant as scope, or an empty scope for the run that has none.");
+    }
+    return runs.isEmpty() ? "" : requireNonNullElse(runs.get(0).scope(), "");
+  }
+
+  private static @Nullable String tenant(@Nullable String scope) {
+    return scope == null || scope.isEmpty() ? null : scope;
+  }
+
+  private static @Nullable TaskRun lastRunBefore(Paging page) {
+    String scope = tenant(page.afterScope() == null ? page.scope() : page.afterScope());
+    return page.after((id, since) -> StoredRun.position(scope, id, since));
   }
 
   Runs deadLetters(Paging page) {
-    return new Runs(tasks.deadLetters(page.scope(), page.after(StoredRun::position), page.limit()));
+    return new Runs(tasks.deadLetters(page.scope(), lastRunBefore(page), page.limit()));
   }
 
   List<DeadLetter> oldestDeadLetters() {
     return deadLetters(Paging.FIRST).runs().stream()
-        .map(run -> new DeadLetter(run.id(), run.task(), run.since(), run.lastError()))
+        .map(run -> new DeadLetter(run.id(), run.scope(), run.task(), run.since(), run.lastError()))
         .toList();
   }
 
   Runs archive(Paging page) {
-    return new Runs(tasks.archive(page.scope(), page.after(StoredRun::position), page.limit()));
+    return new Runs(tasks.archive(page.scope(), lastRunBefore(page), page.limit()));
   }
 
   void decide(String route, String id, @Nullable String result, String by) {
@@ -101,20 +133,17 @@ public final class InboxRoutes {
     }
   }
 
-  /** Replays the dead letter with that id, or all those of a task, and returns how many. */
-  int replay(@Nullable String id, @Nullable String task) {
-    if ((id == null) == (task == null)) {
-      throw new IllegalArgumentException("Give either an id or a task");
-    }
-    if (task != null) {
-      return tasks.replayAll(task);
-    }
-    tasks.replay(required(id));
-    return 1;
+  void replay(String scope, String id) {
+    tasks.replay(tenant(scope), id);
   }
 
-  void discard(@Nullable String id) {
-    tasks.discard(required(id));
+  /** Replays the dead letters of a task, and returns how many. */
+  int replayAll(String task, @Nullable String scope) {
+    return scope == null ? tasks.replayAll(task) : tasks.replayAll(tenant(scope), task);
+  }
+
+  void discard(String scope, String id) {
+    tasks.discard(tenant(scope), id);
   }
 
   private static String required(@Nullable String id) {

@@ -101,12 +101,18 @@ public final class ResilienceEndpoint {
       @Nullable String id,
       @Nullable String scope,
       @Nullable String afterId,
+      @Nullable String afterScope,
       @Nullable Instant afterSince,
       @Nullable Integer limit) {
     return answer(
         () -> {
           Paging page =
-              new Paging(scope, afterId, afterSince, limit == null ? Paging.FIRST.limit() : limit);
+              new Paging(
+                  scope,
+                  afterId,
+                  afterScope,
+                  afterSince,
+                  limit == null ? Paging.FIRST.limit() : limit);
           return switch (section) {
             case "console" -> new WebEndpointResponse<>(ConsolePage.HTML, ConsolePage.TYPE);
             case "live" ->
@@ -120,7 +126,7 @@ public final class ResilienceEndpoint {
             case "actions" -> new WebEndpointResponse<>(actions.page(id, page));
             case "outcomes" -> new WebEndpointResponse<>(inbox.outcomes(page));
             case "approvals" -> new WebEndpointResponse<>(inbox.approvals(id, page));
-            case "runs" -> new WebEndpointResponse<>(inbox.run(id));
+            case "runs" -> new WebEndpointResponse<>(inbox.runs(id, page));
             case "dead-letters" -> new WebEndpointResponse<>(inbox.deadLetters(page));
             case "archive" -> new WebEndpointResponse<>(inbox.archive(page));
             default -> new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
@@ -150,6 +156,7 @@ public final class ResilienceEndpoint {
               who,
               route,
               id,
+              null,
               () -> {
                 inbox.decide(route, id, result, who.name());
                 return 1;
@@ -165,6 +172,7 @@ public final class ResilienceEndpoint {
       @Selector String section,
       @Selector String action,
       @Nullable String id,
+      @Nullable String scope,
       @Nullable String task,
       @Nullable String name,
       @Nullable String by) {
@@ -172,32 +180,60 @@ public final class ResilienceEndpoint {
         () -> {
           String route = section + "/" + action;
           Operator who = Operator.of(security.getPrincipal(), by, "anonymous");
-          boolean ofWholeTask = route.equals("dead-letters/replay") && id == null;
-          String subject = ofWholeTask ? task : section.equals("dead-letters") ? id : name;
           int changed =
-              actions.carryOut(
-                  who,
-                  ofWholeTask ? "dead-letters/replay-all" : route,
-                  requireNonNullElse(subject, ""),
-                  () -> change(route, id, task, name, who.name()));
+              section.equals("dead-letters")
+                  ? changeDeadLetters(who, route, id, scope, task)
+                  : actions.carryOut(
+                      who,
+                      route,
+                      requireNonNullElse(name, ""),
+                      null,
+                      () -> setPaused(route, name, who.name()));
           return new WebEndpointResponse<>(new Changed(changed));
         });
   }
 
-  private int change(
-      String route, @Nullable String id, @Nullable String task, @Nullable String name, String by) {
+  private int changeDeadLetters(
+      Operator who,
+      String route,
+      @Nullable String id,
+      @Nullable String scope,
+      @Nullable String task) {
+    if (route.equals("dead-letters/replay") && task != null && id == null) {
+      return actions.carryOut(
+          who, "dead-letters/replay-all", task, scope, () -> inbox.replayAll(task, scope));
+    }
+    if (id == null || task != null) {
+      throw new IllegalArgumentException("Give the run's id, or else a task to replay");
+    }
+    String owner = inbox.scopeOfRun(id, scope);
+    return actions.carryOut(
+        who,
+        route,
+        id,
+        owner,
+        () -> {
+          switch (route) {
+            case "dead-letters/replay" -> inbox.replay(owner, id);
+            case "dead-letters/discard" -> inbox.discard(owner, id);
+            default -> throw noSuchAction();
+          }
+          return 1;
+        });
+  }
+
+  private static IllegalArgumentException noSuchAction() {
+    return new IllegalArgumentException(
+        "Use dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
+  }
+
+  private int setPaused(String route, @Nullable String name, String by) {
     switch (route) {
-      case "dead-letters/replay" -> {
-        return inbox.replay(id, task);
-      }
-      case "dead-letters/discard" -> inbox.discard(id);
       case "domains/pause" -> console.setDomainPaused(name, true, by);
       case "domains/resume" -> console.setDomainPaused(name, false, by);
       case "tasks/pause" -> console.setTaskPaused(name, true, by);
       case "tasks/resume" -> console.setTaskPaused(name, false, by);
-      default ->
-          throw new IllegalArgumentException(
-              "Use dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
+      default -> throw noSuchAction();
     }
     return 1;
   }

@@ -2,6 +2,7 @@ package dev.agentresilience.approval;
 
 import dev.agentresilience.Approvals;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.Visibility;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Set;
@@ -57,8 +58,8 @@ public final class ApprovalDesk {
     return new Ticket(request, taken, validFor, records, milestones, wakeUps);
   }
 
-  public Approvals approvals() {
-    return new StoredApprovals(records, wakeUps);
+  public Approvals approvals(Visibility visibility) {
+    return new StoredApprovals(records, wakeUps, visibility);
   }
 
   /**

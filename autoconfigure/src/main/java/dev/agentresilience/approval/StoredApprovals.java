@@ -9,6 +9,7 @@ import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.Visibility;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -19,10 +20,12 @@ import org.jspecify.annotations.Nullable;
 final class StoredApprovals implements Approvals {
   private final ApprovalRecords records;
   private final WakeUps wakeUps;
+  private final Visibility visibility;
 
-  StoredApprovals(ApprovalRecords records, WakeUps wakeUps) {
+  StoredApprovals(ApprovalRecords records, WakeUps wakeUps, Visibility visibility) {
     this.records = records;
     this.wakeUps = wakeUps;
+    this.visibility = visibility;
   }
 
   @Override
@@ -33,6 +36,10 @@ final class StoredApprovals implements Approvals {
   @Override
   public List<Approval> pending(@Nullable String scope, @Nullable Approval after, int limit) {
     Pages.checkLimit(limit);
+    return visibility.list(scope, visible -> page(visible, after, limit));
+  }
+
+  private List<Approval> page(@Nullable String scope, @Nullable Approval after, int limit) {
     // The list is in order of expiry, so what has expired and is not swept yet lies before now.
     long now = Replies.await(records.get("clock")).now();
     Cursor cursor =
@@ -67,7 +74,10 @@ final class StoredApprovals implements Approvals {
     Reply reply = Replies.await(records.get(key));
     StoredRecord stored = reply.current();
     ApprovalRecord record = ApprovalRecord.read(stored);
-    return stored == null || record == null || !record.id.equals(id)
+    return stored == null
+            || record == null
+            || !record.id.equals(id)
+            || !visibility.includes(record.scope)
         ? Optional.empty()
         : Optional.of(record.shown(stored.dueAt(), reply.now()));
   }
@@ -84,6 +94,10 @@ final class StoredApprovals implements Approvals {
 
   private void decide(String id, State decision, String by) {
     Operators.checkName(by);
+    // Here, since what follows runs on the store's threads, which have no tenant.
+    if (find(id).isEmpty()) {
+      throw noSuchRequest();
+    }
     Reply reply =
         Replies.await(
             records.update(

@@ -1,14 +1,12 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.AgentTasks;
-import dev.agentresilience.Approvals;
-import dev.agentresilience.Outcomes;
 import dev.agentresilience.actuate.ConsoleRoutes;
 import dev.agentresilience.actuate.DomainHistory;
 import dev.agentresilience.actuate.InboxRoutes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
 import dev.agentresilience.actuate.SecretValues;
+import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.envelope.Envelopes;
@@ -17,6 +15,8 @@ import dev.agentresilience.http.CsrfHeader;
 import dev.agentresilience.http.ReactiveCsrfHeader;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.Visibility;
+import dev.agentresilience.task.Scheduler;
 import dev.agentresilience.task.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.ToolCatalog;
@@ -66,10 +66,11 @@ class ActuatorConfiguration {
         Engine engine,
         ToolCatalog catalog,
         Stores stores,
-        Outcomes outcomes,
+        ResilienceSettings settings,
+        Effects effects,
         TaskCatalog taskCatalog,
-        AgentTasks tasks,
-        Approvals approvals,
+        Scheduler scheduler,
+        ApprovalDesk approvals,
         DomainHistory history,
         ObjectProvider<EndpointAccessResolver> access) {
       engine.recentRuns().startRecording();
@@ -83,7 +84,10 @@ class ActuatorConfiguration {
           engine,
           () -> TaskLayers.around(Envelopes.of(engine, catalog), taskCatalog.tasks()),
           stores,
-          new InboxRoutes(outcomes, approvals, tasks),
+          new InboxRoutes(
+              effects.outcomes(settings.defaults().effects().retention(), Visibility.ALL),
+              approvals.approvals(Visibility.ALL),
+              scheduler.agentTasks(Visibility.ALL)),
           new ConsoleRoutes(
               engine, taskCatalog, history, writable, EndpointConfiguration::csrfHeader));
     }

@@ -9,6 +9,7 @@ import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -59,8 +60,8 @@ class AlertConfiguration {
       AlertRoutes routes,
       Engine engine,
       PolicyRegistry policies,
-      Effects effects,
-      Outcomes outcomes) {
+      Effects effects) {
+    Outcomes outcomes = effects.outcomes(settings.defaults().effects().retention(), Visibility.ALL);
     AlertSources sources = new AlertSources(alerts);
     policies.onBreakerChange(sources::breakerChanged);
     alerts.sample(() -> engine.domains().forEach(sources::sampleQuota));

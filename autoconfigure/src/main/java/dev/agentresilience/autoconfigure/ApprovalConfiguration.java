@@ -5,8 +5,10 @@ import dev.agentresilience.Approvals;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.call.Engine;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.Visibility;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.temporal.ChronoUnit;
@@ -31,14 +33,14 @@ class ApprovalConfiguration {
             settings.approvalValidFor(),
             meters.getIfUnique(CompositeMeterRegistry::new),
             () -> alerts.changed(AlertCause.APPROVAL_WAITING));
-    alerts.watch(AlertCause.APPROVAL_WAITING, () -> backlog(desk.approvals()));
+    alerts.watch(AlertCause.APPROVAL_WAITING, () -> backlog(desk.approvals(Visibility.ALL)));
     alerts.sample(desk::sweep);
     return desk;
   }
 
   @Bean
-  Approvals agentResilienceApprovals(ApprovalDesk desk) {
-    return desk.approvals();
+  Approvals agentResilienceApprovals(ApprovalDesk desk, Engine engine) {
+    return desk.approvals(engine.callersVisibility());
   }
 
   /** The arguments stay out of alerts, which go to other companies' servers. */

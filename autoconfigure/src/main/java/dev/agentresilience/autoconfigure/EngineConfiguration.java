@@ -124,8 +124,8 @@ class EngineConfiguration {
   }
 
   @Bean
-  Outcomes agentResilienceOutcomes(Effects effects, ResilienceSettings settings) {
-    return effects.outcomes(settings.defaults().effects().retention());
+  Outcomes agentResilienceOutcomes(Effects effects, ResilienceSettings settings, Engine engine) {
+    return effects.outcomes(settings.defaults().effects().retention(), engine.callersVisibility());
   }
 
   @Bean

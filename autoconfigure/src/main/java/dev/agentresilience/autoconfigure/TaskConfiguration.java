@@ -48,6 +48,7 @@ class TaskConfiguration {
                 catalog,
                 stores.records(),
                 stores.type() != StoreType.MEMORY,
+                engine.hasTenants(),
                 new TaskRuns(engine),
                 rules,
                 alerts,
@@ -61,8 +62,8 @@ class TaskConfiguration {
   }
 
   @Bean
-  AgentTasks agentResilienceTasks(Scheduler scheduler) {
-    return scheduler.agentTasks();
+  AgentTasks agentResilienceTasks(Scheduler scheduler, Engine engine) {
+    return scheduler.agentTasks(engine.callersVisibility());
   }
 
   @Bean

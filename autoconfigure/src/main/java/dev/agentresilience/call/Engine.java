@@ -11,6 +11,7 @@ import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.run.RecentRuns;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
@@ -123,6 +124,15 @@ public final class Engine implements AutoCloseable {
 
   public AgentResilience agentResilience() {
     return new DefaultAgentResilience(this);
+  }
+
+  /** What the calling thread's tenant may see. */
+  public Visibility callersVisibility() {
+    return new Visibility(() -> scopes.current(Frame.current(this)));
+  }
+
+  public boolean hasTenants() {
+    return scopes.isRequired();
   }
 
   public Pauses pauses() {

@@ -2,6 +2,7 @@ package dev.agentresilience.effect;
 
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -58,9 +59,10 @@ public final class Effects {
     return new Claim(this, tool, key, argumentHash, store, time);
   }
 
-  /** The operator's view, in which a tool that this process lacks gets the given retention. */
-  public Outcomes outcomes(Duration defaultRetention) {
-    return new StoredOutcomes(store, time, codec, tools::get, unknown, defaultRetention);
+  /** A tool that this process lacks gets the given retention. */
+  public Outcomes outcomes(Duration defaultRetention, Visibility visibility) {
+    return new StoredOutcomes(
+        store, time, codec, tools::get, unknown, defaultRetention, visibility);
   }
 
   public UnknownCount unknownCount() {

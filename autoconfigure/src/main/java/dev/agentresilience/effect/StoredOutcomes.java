@@ -11,6 +11,7 @@ import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.time.Instant;
@@ -32,6 +33,7 @@ final class StoredOutcomes implements Outcomes {
   private final Function<String, @Nullable EffectTool> tools;
   private final UnknownCount count;
   private final Duration defaultRetention;
+  private final Visibility visibility;
 
   StoredOutcomes(
       RecordStore store,
@@ -39,7 +41,9 @@ final class StoredOutcomes implements Outcomes {
       ResultCodec codec,
       Function<String, @Nullable EffectTool> tools,
       UnknownCount count,
-      Duration defaultRetention) {
+      Duration defaultRetention,
+      Visibility visibility) {
+    this.visibility = visibility;
     this.store = store;
     this.time = time;
     this.codec = codec;
@@ -57,6 +61,11 @@ final class StoredOutcomes implements Outcomes {
   public List<UnknownOutcome> unknown(
       @Nullable String scope, @Nullable UnknownOutcome after, int limit) {
     Pages.checkLimit(limit);
+    return visibility.list(scope, visible -> page(visible, after, limit));
+  }
+
+  private List<UnknownOutcome> page(
+      @Nullable String scope, @Nullable UnknownOutcome after, int limit) {
     Cursor cursor =
         after == null ? null : new Cursor(after.since().toEpochMilli(), checked(after.id()));
     Query query =
@@ -107,6 +116,9 @@ final class StoredOutcomes implements Outcomes {
     if (record == null) {
       throw new IllegalStateException(
           "The record is damaged, or of a newer version. Settle it from a process of that version.");
+    }
+    if (!visibility.includes(record.scope)) {
+      throw noSuchOutcome();
     }
     return tools.apply(record.tool);
   }

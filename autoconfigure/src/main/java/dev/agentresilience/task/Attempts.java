@@ -85,7 +85,7 @@ final class Attempts {
         lane.lostRace();
         return NOT_DUE_AGAIN;
       }
-      if (task.settings.schedule() != null && !Turn.take(records, task, run.id)) {
+      if (task.settings.schedule() != null && !Turn.take(records, task, run.address())) {
         return end(task, run, lease, judge.defer(run, settings.pollInterval()), 0);
       }
     } catch (StoreUnavailableException outage) {
@@ -101,7 +101,7 @@ final class Attempts {
             : judge.defer(run, Duration.ZERO);
     if (ending.result() == Ending.Result.PARKED && run.approval != null) {
       // Before the run parks, so that a crash in between leaves it to a takeover.
-      await(approvals.addWaiter(run.approval, run.id));
+      await(approvals.addWaiter(run.approval, run.address()));
     }
     return end(task, run, lease, ending, time.nanos() - began);
   }

@@ -46,7 +46,7 @@ final class DeadLetterBacklog implements Backlog {
             run ->
                 new Item(
                     nameOf(run.task()),
-                    run.id(),
+                    TaskRecord.labelOf(run.id(), run.scope()),
                     String.valueOf(run.lastError()),
                     requireNonNull(run.since())))
         .toList();

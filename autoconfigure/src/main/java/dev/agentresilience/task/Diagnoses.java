@@ -38,14 +38,15 @@ final class Diagnoses {
     }
     CompletableFuture.completedFuture(dead)
         .thenCompose(run -> guesser.diagnose(run.task, errorsOf(run), outputOf(run)))
-        .thenCompose(guess -> records.get(dead.id).thenCompose(seen -> add(guess, dead, seen)))
+        .thenCompose(
+            guess -> records.get(dead.address()).thenCompose(seen -> add(guess, dead, seen)))
         .whenComplete(
             (stored, failure) -> {
               if (failure != null) {
                 log.info(
                     "Run %s of task %s gets no diagnosis: %s"
                         .formatted(
-                            dead.id,
+                            dead.label(),
                             dead.task,
                             NestedExceptionUtils.getMostSpecificCause(failure)
                                 .getClass()

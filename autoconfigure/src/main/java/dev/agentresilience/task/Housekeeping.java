@@ -19,14 +19,16 @@ final class Housekeeping {
   private static final int MOST_SWEEPS = 300;
 
   private final TaskRecords records;
+  private final RunDirectory directory;
   private final Reports reports;
   private final ParkedRuns parked;
   private final HeldEffects heldEffects;
   private volatile long overdueMillis;
 
-  Housekeeping(TaskRecords records, Reports reports, ParkedRuns parked) {
+  Housekeeping(TaskRecords records, RunDirectory directory, Reports reports, ParkedRuns parked) {
     this.parked = parked;
     this.records = records;
+    this.directory = directory;
     this.reports = reports;
     heldEffects = new HeldEffects(records.store, this::canStartAgain);
   }
@@ -41,6 +43,7 @@ final class Housekeeping {
         .limit(MOST_A_ROUND)
         .forEach(parked::wakeUntold);
     archive(now);
+    directory.sweep(MOST_A_ROUND);
     Cursor cursor = heldEffects.sweep(null, now);
     for (int sweeps = 1; cursor != null && sweeps < MOST_SWEEPS; sweeps++) {
       cursor = heldEffects.sweep(cursor, now);

@@ -35,19 +35,23 @@ final class Reports {
     if (ending.result() == Ending.Result.SUCCESS) {
       alerts.taskSucceeded(task.name);
     } else if (ending.showsTrouble()) {
-      alerts.taskFailed(task.name, run.id, String.valueOf(run.lastError()));
+      alerts.taskFailed(task.name, run.label(), String.valueOf(run.lastError()));
     }
     if (run.state == TaskState.DEAD) {
       log.warn(
           "Task %s has a dead letter: run=%s attempt=%d cause=%s"
-              .formatted(task.name, run.id, run.attempts, ending.cause()));
+              .formatted(task.name, run.label(), run.attempts, ending.cause()));
       alerts.changed(AlertCause.DEAD_LETTER);
       diagnoses.request(run);
     } else if (!ending.cause().isEmpty()) {
       log.info(
           "Retrying task %s: run=%s attempt=%d cause=%s wait=%s"
               .formatted(
-                  task.name, run.id, run.attempts, ending.cause(), Judge.print(ending.span())));
+                  task.name,
+                  run.label(),
+                  run.attempts,
+                  ending.cause(),
+                  Judge.print(ending.span())));
     }
     metersOf(task).ended(run, ending.result(), elapsedNanos, time.now());
   }
@@ -58,7 +62,7 @@ final class Reports {
   }
 
   void leftDeadLetters(TaskRecord run, String how) {
-    log.info("Run %s of task %s is %s".formatted(run.id, run.task, how));
+    log.info("Run %s of task %s is %s".formatted(run.label(), run.task, how));
     alerts.changed(AlertCause.DEAD_LETTER);
   }
 }

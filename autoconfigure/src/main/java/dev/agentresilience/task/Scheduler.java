@@ -1,6 +1,5 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.AgentTasks;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.approval.ApprovalDesk;
@@ -8,6 +7,7 @@ import dev.agentresilience.approval.DecisionListener;
 import dev.agentresilience.call.TaskRuns;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -30,6 +30,7 @@ public final class Scheduler {
       TaskCatalog catalog,
       RecordStore store,
       boolean sharedStore,
+      boolean hasTenants,
       TaskRuns runs,
       FailureRules rules,
       Alerts alerts,
@@ -41,6 +42,7 @@ public final class Scheduler {
 
   private final Parts parts;
   private final TaskRecords records;
+  private final RunDirectory directory;
   private final Reports reports;
   private final ParkedRuns parked;
   private final Housekeeping housekeeping;
@@ -50,6 +52,7 @@ public final class Scheduler {
   public Scheduler(Parts parts) {
     this.parts = parts;
     records = new TaskRecords(parts.store());
+    directory = new RunDirectory(records, parts.hasTenants());
     reports =
         new Reports(
             parts.meters(),
@@ -57,16 +60,16 @@ public final class Scheduler {
             new Diagnoses(records, () -> diagnostician),
             parts.time());
     parked = new ParkedRuns(records, this::wake);
-    housekeeping = new Housekeeping(records, reports, parked);
+    housekeeping = new Housekeeping(records, directory, reports, parked);
   }
 
   public DecisionListener decisionListener() {
     return parked;
   }
 
-  public AgentTasks agentTasks() {
+  public StoredTasks agentTasks(Visibility visibility) {
     return new StoredTasks(
-        records, parts.catalog(), parts.runs(), reports, parts.sharedStore(), this::wake);
+        records, directory, parts.catalog(), visibility, reports, parts.sharedStore(), this::wake);
   }
 
   private void wake(String task) {

@@ -51,15 +51,15 @@ public record StoredRun(
     return record == null ? Stream.empty() : Stream.of(of(record, stored));
   }
 
-  /** Stands for the last entry of a page, where only its id and time are known. */
-  public static TaskRun position(String id, Instant since) {
+  /** Stands for the last entry of a page, where only its tenant, id and time are known. */
+  public static TaskRun position(@Nullable String scope, String id, Instant since) {
     return new StoredRun(
         id,
         "",
         TaskState.DEAD,
         0,
         null,
-        null,
+        scope,
         null,
         since,
         null,

@@ -7,37 +7,40 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
-import dev.agentresilience.call.TaskRuns;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Visibility;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.StringUtils;
 
 /** Stores what applications and operators ask for. Any process may, with or without the task. */
-final class StoredTasks implements AgentTasks {
+public final class StoredTasks implements AgentTasks {
   private static final Log log = LogFactory.getLog(StoredTasks.class);
-  private static final int MAX_ID = 1_024;
+
   private static final boolean HAS_TRANSACTIONS =
       ClassUtils.isPresent(
           "org.springframework.transaction.support.TransactionSynchronizationManager",
           StoredTasks.class.getClassLoader());
 
   private final TaskRecords records;
+  private final RunDirectory directory;
   private final TaskCatalog catalog;
-  private final TaskRuns runs;
+  private final Visibility visibility;
   private final Reports reports;
   private final boolean sharedStore;
   private final Consumer<String> wake;
@@ -45,14 +48,16 @@ final class StoredTasks implements AgentTasks {
 
   StoredTasks(
       TaskRecords records,
+      RunDirectory directory,
       TaskCatalog catalog,
-      TaskRuns runs,
+      Visibility visibility,
       Reports reports,
       boolean sharedStore,
       Consumer<String> wake) {
     this.records = records;
     this.catalog = catalog;
-    this.runs = runs;
+    this.directory = directory;
+    this.visibility = visibility;
     this.reports = reports;
     this.sharedStore = sharedStore;
     this.wake = wake;
@@ -60,9 +65,7 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public void submit(String task, String id, @Nullable Object payload) {
-    if (!StringUtils.hasText(id)
-        || id.length() > MAX_ID
-        || id.chars().anyMatch(Character::isISOControl)) {
+    if (!TaskRecord.isId(id)) {
       throw new IllegalArgumentException(
           "A run's id must have 1 to 1,024 characters, and no control character");
     }
@@ -76,7 +79,7 @@ final class StoredTasks implements AgentTasks {
           "A command gets its payload in a variable, which holds 32,000 characters at most");
     }
     TaskRecord record =
-        TaskRecord.of(known == null ? task : known.name, id, runs.currentScope(), json);
+        TaskRecord.of(known == null ? task : known.name, id, visibility.scope(), json);
     ResolvableType type =
         known != null && known.body instanceof MethodBody method ? method.payloadType : null;
     if (HAS_TRANSACTIONS) {
@@ -109,7 +112,7 @@ final class StoredTasks implements AgentTasks {
   }
 
   private void store(TaskRecord record, @Nullable ResolvableType payloadType) {
-    Reply reply = await(records.create(record));
+    Reply reply = directory.create(record);
     if (reply.written()) {
       wake.accept(record.task);
       return;
@@ -126,8 +129,37 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public Optional<TaskRun> find(String id) {
-    return Optional.ofNullable(await(records.get(id)).current())
-        .map(stored -> StoredRun.of(readable(stored), stored));
+    return Optional.ofNullable(meantBy(id)).map(StoredTasks::shown);
+  }
+
+  /** A caller with no tenant means its own run, or else the only one that has this id. */
+  private @Nullable StoredRecord meantBy(String id) {
+    String scope = visibility.scope();
+    StoredRecord own = directory.find(scope, id);
+    if (own != null || scope != null) {
+      return own;
+    }
+    List<StoredRecord> others = directory.findAll(id).limit(2).toList();
+    if (others.size() > 1) {
+      throw new IllegalStateException(
+          "Several tenants have a run with that id. Make this call as the tenant whose run you mean.");
+    }
+    return others.isEmpty() ? null : others.get(0);
+  }
+
+  /** For an operator: the run of exactly this tenant, or of none. */
+  public Optional<TaskRun> find(@Nullable String scope, String id) {
+    return Optional.ofNullable(directory.find(scope, id)).map(StoredTasks::shown);
+  }
+
+  /** For an operator: the runs that have this id, of all tenants. */
+  public List<TaskRun> findAll(String id, int limit) {
+    Pages.checkLimit(limit);
+    return directory.findAll(id).limit(limit).map(StoredTasks::shown).toList();
+  }
+
+  private static TaskRun shown(StoredRecord stored) {
+    return StoredRun.of(readable(stored), stored);
   }
 
   @Override
@@ -150,10 +182,15 @@ final class StoredTasks implements AgentTasks {
     return page(TaskRecords.ARCHIVE, scope, after, limit);
   }
 
-  /** Reads on past records of a newer version, so that only the last page is short. */
   private List<TaskRun> page(
       String list, @Nullable String scope, @Nullable TaskRun after, int limit) {
     Pages.checkLimit(limit);
+    return visibility.list(scope, visible -> read(list, visible, after, limit));
+  }
+
+  /** Reads on past records of a newer version, so that only the last page is short. */
+  private List<TaskRun> read(
+      String list, @Nullable String scope, @Nullable TaskRun after, int limit) {
     String group = list.equals(TaskRecords.ARCHIVE) ? Pages.groupOf(scope) : null;
     // A record can be large, so no more are fetched than asked for, unless some will be left out.
     int pageSize = scope == null ? Math.min(limit, TaskRecords.PAGE) : TaskRecords.PAGE;
@@ -165,28 +202,37 @@ final class StoredTasks implements AgentTasks {
         .toList();
   }
 
-  private static Cursor positionOf(TaskRun entry) {
+  private Cursor positionOf(TaskRun entry) {
     Instant since = entry.since();
     if (since == null) {
       throw new IllegalArgumentException("A page can only go on after an entry of its list");
     }
-    return new Cursor(since.toEpochMilli(), TaskRecords.keyOf(entry.id()).id());
+    return new Cursor(since.toEpochMilli(), directory.storedIdOf(entry.scope(), entry.id()));
   }
 
   @Override
   public void replay(String id) {
-    Reply reply = await(records.get(id));
-    do {
-      TaskRecord record = dead(reply);
-      if (record.archived) {
-        throw new IllegalStateException(
-            "The run is archived. Its effects are no longer on record, so a replay could repeat them.");
-      }
-      reply = replay(requireNonNull(reply.current()), record);
-    } while (!reply.written());
+    replayFound(() -> meantBy(id));
   }
 
-  private Reply replay(StoredRecord stored, TaskRecord record) {
+  /** For an operator: the run of exactly this tenant, or of none. */
+  public void replay(@Nullable String scope, String id) {
+    replayFound(() -> directory.find(scope, id));
+  }
+
+  private void replayFound(Supplier<@Nullable StoredRecord> run) {
+    changeDead(
+        run,
+        (stored, record) -> {
+          if (record.archived) {
+            throw new IllegalStateException(
+                "The run is archived. Its effects are no longer on record, so a replay could repeat them.");
+          }
+          return requeue(stored, record).written();
+        });
+  }
+
+  private Reply requeue(StoredRecord stored, TaskRecord record) {
     record.replay();
     Reply reply = await(records.replace(stored, record, Duration.ZERO));
     if (reply.written()) {
@@ -198,46 +244,70 @@ final class StoredTasks implements AgentTasks {
 
   @Override
   public int replayAll(String task) {
+    return replayEach(task, run -> visibility.includes(run.scope));
+  }
+
+  /** For an operator: those of exactly this tenant, or of none. */
+  public int replayAll(@Nullable String scope, String task) {
+    return replayEach(task, run -> Objects.equals(run.scope, scope));
+  }
+
+  private int replayEach(String task, Predicate<TaskRecord> wanted) {
     // What dies again meanwhile joins the end of the list, and is not replayed a second time.
     long began = records.now();
     return records
         .scan(TaskRecords.DEAD, Task.keyOf(task), null, TaskRecords.PAGE)
         .takeWhile(stored -> stored.dueAt() <= began)
-        .mapToInt(stored -> replayIfDead(stored) ? 1 : 0)
+        .mapToInt(stored -> replayIfDead(stored, wanted) ? 1 : 0)
         .sum();
   }
 
-  private boolean replayIfDead(@Nullable StoredRecord stored) {
+  private boolean replayIfDead(@Nullable StoredRecord stored, Predicate<TaskRecord> wanted) {
     TaskRecord record = stored == null ? null : TaskRecord.read(stored.json());
-    if (stored == null || record == null || !record.isDeadLetter()) {
+    if (stored == null || record == null || !record.isDeadLetter() || !wanted.test(record)) {
       return false;
     }
-    Reply reply = replay(stored, record);
-    return reply.written() || replayIfDead(reply.current());
+    Reply reply = requeue(stored, record);
+    return reply.written() || replayIfDead(reply.current(), wanted);
   }
 
   @Override
   public void discard(String id) {
-    Reply reply = await(records.get(id));
-    TaskRecord record;
-    do {
-      record = dead(reply);
-      String revision = requireNonNull(reply.current()).revision();
-      reply = await(records.store.compareAndDelete(TaskRecords.keyOf(id), revision));
-    } while (reply.current() != null);
-    reports.leftDeadLetters(record, "discarded");
+    discardFound(() -> meantBy(id));
   }
 
-  private static TaskRecord dead(Reply reply) {
-    StoredRecord stored = reply.current();
-    if (stored == null) {
-      throw new IllegalArgumentException("There is no run with that id");
-    }
-    TaskRecord record = readable(stored);
-    if (record.state != TaskState.DEAD) {
-      throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
-    }
-    return record;
+  /** For an operator: the run of exactly this tenant, or of none. */
+  public void discard(@Nullable String scope, String id) {
+    discardFound(() -> directory.find(scope, id));
+  }
+
+  private void discardFound(Supplier<@Nullable StoredRecord> run) {
+    changeDead(
+        run,
+        (stored, record) -> {
+          boolean gone = await(records.delete(stored)).current() == null;
+          if (gone) {
+            reports.leftDeadLetters(record, "discarded");
+          }
+          return gone;
+        });
+  }
+
+  /** Looks the run up again after a lost race, since its address may have gone to another. */
+  private static void changeDead(
+      Supplier<@Nullable StoredRecord> run, BiPredicate<StoredRecord, TaskRecord> change) {
+    StoredRecord stored;
+    TaskRecord record;
+    do {
+      stored = run.get();
+      if (stored == null) {
+        throw new IllegalArgumentException("There is no run with that id");
+      }
+      record = readable(stored);
+      if (record.state != TaskState.DEAD) {
+        throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
+      }
+    } while (!change.test(stored, record));
   }
 
   private static TaskRecord readable(StoredRecord stored) {

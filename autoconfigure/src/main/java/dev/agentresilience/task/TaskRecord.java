@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /** A task's run as it is stored. Its due time, which is also its lease, is the listing's. */
 @JsonAutoDetect(
@@ -20,6 +21,13 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 final class TaskRecord {
   private static final int VERSION = 1;
+
+  /**
+   * Of a run that a process which knows only version 1 would get wrong, and so must leave alone.
+   */
+  private static final int SECOND_VERSION = 2;
+
+  private static final int MAX_ID = 1_024;
   private static final int MAX_FAILURES = 100;
   private static final int MAX_ERROR = 1_000;
 
@@ -27,6 +35,10 @@ final class TaskRecord {
   String id = "";
   String task = "";
   @Nullable String scope;
+
+  /** What it is stored under, where that is not its id; see {@link RunDirectory}. */
+  private @Nullable String address;
+
   @Nullable String payload;
   TaskState state = TaskState.WAITING;
   boolean archived;
@@ -61,11 +73,40 @@ final class TaskRecord {
   /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
   static @Nullable TaskRecord read(String json) {
     TaskRecord record = StoredJson.read(json, TaskRecord.class);
-    return record != null && record.v == VERSION && record.isWhole() ? record : null;
+    return record != null && (record.v == VERSION || record.v == SECOND_VERSION) && record.isWhole()
+        ? record
+        : null;
+  }
+
+  static boolean isId(String text) {
+    return StringUtils.hasText(text)
+        && text.length() <= MAX_ID
+        && text.chars().noneMatch(Character::isISOControl);
   }
 
   private boolean isWhole() {
     return Stream.of(id, task, state, failures).allMatch(Objects::nonNull);
+  }
+
+  /** Unique among all runs, as an id is only among those of one tenant. */
+  String address() {
+    return address == null ? id : address;
+  }
+
+  void moveTo(String next) {
+    address = next.equals(id) ? null : next;
+    if (address != null) {
+      v = SECOND_VERSION;
+    }
+  }
+
+  /** What tells it from other runs in a log or an alert. */
+  String label() {
+    return labelOf(id, scope);
+  }
+
+  static String labelOf(String id, @Nullable String scope) {
+    return scope == null ? id : id + " (tenant " + scope.replaceAll("\\p{Cntrl}", " ") + ")";
   }
 
   void start(Instant now) {

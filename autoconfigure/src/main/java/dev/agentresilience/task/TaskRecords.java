@@ -47,8 +47,8 @@ final class TaskRecords {
     this.store = store;
   }
 
-  static RecordKey keyOf(String runId) {
-    return keyOfStored(Digests.id(runId));
+  static RecordKey keyOf(String address) {
+    return keyOfStored(Digests.id(address));
   }
 
   static RecordKey keyOfStored(String storedId) {
@@ -61,12 +61,12 @@ final class TaskRecords {
     return stored == null ? null : TaskRecord.read(stored.json());
   }
 
-  CompletableFuture<Reply> get(String runId) {
-    return store.get(keyOf(runId));
+  CompletableFuture<Reply> get(String address) {
+    return store.get(keyOf(address));
   }
 
   CompletableFuture<Reply> create(TaskRecord record) {
-    return store.putIfAbsent(keyOf(record.id), write(newRevision(), record, Duration.ZERO));
+    return store.putIfAbsent(keyOf(record.address()), write(newRevision(), record, Duration.ZERO));
   }
 
   CompletableFuture<Reply> replace(StoredRecord old, TaskRecord record, Duration span) {
@@ -74,23 +74,25 @@ final class TaskRecords {
         keyOfStored(old.id()), old.revision(), write(newRevision(), record, span));
   }
 
+  CompletableFuture<Reply> delete(StoredRecord old) {
+    return store.compareAndDelete(keyOfStored(old.id()), old.revision());
+  }
+
   CompletableFuture<List<StoredRecord>> list(
       String list, @Nullable String group, @Nullable Cursor after, int limit) {
+    return store.list(query(list, group, after, limit));
+  }
+
+  private static Query query(
+      String list, @Nullable String group, @Nullable Cursor after, int limit) {
     boolean dueOnly = list.equals(QUEUE) || list.equals(PARKED);
-    return store.list(new Query(KIND, list, group, dueOnly, after, limit));
+    return new Query(KIND, list, group, dueOnly, after, limit);
   }
 
   /** Reads a list a page at a time, as far as the stream is consumed. It blocks. */
   Stream<StoredRecord> scan(
       String list, @Nullable String group, @Nullable Cursor after, int pageSize) {
-    return Stream.iterate(
-            await(list(list, group, after, pageSize)),
-            page -> !page.isEmpty(),
-            page ->
-                page.size() < pageSize
-                    ? List.of()
-                    : await(list(list, group, after(page), pageSize)))
-        .flatMap(List::stream);
+    return Pages.scan(store, query(list, group, after, pageSize));
   }
 
   /** The store's time, in epoch milliseconds. It blocks. */

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ticker {
   private static final int VERSION = 1;
+  private static final Pattern END_OF_ID = Pattern.compile("@[\\d-]+T[\\d:]+Z$");
 
   /** Bounds the drift between two clocks, and the wait for a crashed process's tick. */
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
@@ -49,6 +51,10 @@ final class Ticker {
     this.reports = reports;
     this.wake = wake;
     key = new RecordKey("task-ticks", task.key);
+  }
+
+  static boolean couldBeIdOfTick(String id) {
+    return END_OF_ID.matcher(id).find();
   }
 
   /** Deals with what is due, and tells when to look again. */

@@ -173,7 +173,7 @@ function outcome(entry) {
 }
 
 function deadLetter(entry) {
-  const body = {id: entry.id};
+  const body = {id: entry.id, scope: entry.scope ?? ''};
   const more = el('details', el('summary', 'Payload, attempts and output'));
   more.ontoggle = async () => {
     if (!more.open) return;
@@ -209,7 +209,7 @@ const LISTS = [
 // It asks for one entry more than it shows, to learn whether another page follows.
 async function readPage(list, earlier = list.earlier) {
   const after = earlier.at(-1);
-  const {cards} = await get(list.path, {limit: PAGE_SIZE + 1, ...after && {afterId: after.id, afterSince: after.time}});
+  const {cards} = await get(list.path, {limit: PAGE_SIZE + 1, ...after && {afterId: after.id, afterScope: after.scope ?? '', afterSince: after.time}});
   return cards.length === 0 && after ? readPage(list, earlier.slice(0, -1)) : {list, earlier, cards};
 }
 

@@ -33,11 +33,11 @@ class ActionHistoryTest {
   @Test
   void actionsArePagedOldestFirstAndKeptForNinetyDays() {
     for (String run : List.of("a", "b", "c")) {
-      history.carryOut(ADA, "dead-letters/discard", run, () -> 1);
+      history.carryOut(ADA, "dead-letters/discard", run, null, () -> 1);
       time.advance(Duration.ofDays(1));
     }
-    Action first = history.page(null, new Paging(null, null, null, 1)).actions().get(0);
-    assertThat(history.page(null, new Paging(null, first.id(), first.since(), 5)).actions())
+    Action first = history.page(null, new Paging(null, null, null, null, 1)).actions().get(0);
+    assertThat(history.page(null, new Paging(null, first.id(), null, first.since(), 5)).actions())
         .extracting(Action::on)
         .containsExactly("b", "c");
     assertThat(history.page("a", Paging.FIRST).actions()).containsExactly(first);
@@ -69,7 +69,8 @@ class ActionHistoryTest {
   void whatTheStoreCannotRecordIsLoggedOnOneLine(CapturedOutput output) {
     store.down(true);
     assertThat(
-            history.carryOut(new Operator("a\nb", false), "dead-letters/discard", "n-1", () -> 1))
+            history.carryOut(
+                new Operator("a\nb", false), "dead-letters/discard", "n-1", null, () -> 1))
         .isOne();
     assertThat(output)
         .contains("may not have its record: by=\"a\\nb\" action=dead-letters/discard on=\"n-1\"");
@@ -81,6 +82,7 @@ class ActionHistoryTest {
                     ADA,
                     "tasks/resume",
                     "nightly",
+                    null,
                     () -> {
                       throw lost;
                     }))

@@ -9,6 +9,7 @@ import dev.agentresilience.Approval.State;
 import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.SwitchedStore;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -62,7 +63,7 @@ class WakeUpTest {
   void aDecisionWakesEveryRunThatAskedAtOnce() {
     ask("one");
     ApprovalDesk deciding = listening();
-    deciding.approvals().deny(ask("two").id(), "ada");
+    deciding.approvals(Visibility.ALL).deny(ask("two").id(), "ada");
     assertThat(told).containsExactly("one DENIED", "two DENIED");
 
     sweep(deciding, 3);
@@ -71,7 +72,7 @@ class WakeUpTest {
 
   @Test
   void aDecisionThatNobodyHeardIsToldByALaterProcess() {
-    first.approvals().approve(ask("one").id(), "ada");
+    first.approvals(Visibility.ALL).approve(ask("one").id(), "ada");
     time.advance(Duration.ofDays(3));
     sweep(listening(), 3);
     assertThat(told).containsExactly("one APPROVED");
@@ -81,7 +82,7 @@ class WakeUpTest {
   void aRunThatHasNotParkedYetIsToldAgain() {
     ApprovalDesk desk = listening();
     parked = false;
-    desk.approvals().approve(ask("one").id(), "ada");
+    desk.approvals(Visibility.ALL).approve(ask("one").id(), "ada");
     sweep(desk, 3);
     parked = true;
     sweep(desk, 3);
@@ -94,7 +95,7 @@ class WakeUpTest {
         (run, id, decision) -> {
           throw new IllegalStateException("broken");
         });
-    first.approvals().approve(ask("one").id(), "ada");
+    first.approvals(Visibility.ALL).approve(ask("one").id(), "ada");
     sweep(listening(), 1);
     assertThat(told).containsExactly("one APPROVED");
   }
@@ -102,7 +103,7 @@ class WakeUpTest {
   @Test
   void aWakeUpOutlivesTheRequestsReplacement() {
     String id = ask("one").id();
-    first.approvals().approve(id, "ada");
+    first.approvals(Visibility.ALL).approve(id, "ada");
     assertThat(ask("two").state()).isEqualTo(State.USED);
     assertThat(ask("three").id()).isNotEqualTo(id);
 
@@ -145,7 +146,7 @@ class WakeUpTest {
     assertThat(ask("two"))
         .extracting(Ticket.Answer::state, Ticket.Answer::id)
         .containsExactly(State.USED, id);
-    assertThat(first.approvals().find(id).orElseThrow())
+    assertThat(first.approvals(Visibility.ALL).find(id).orElseThrow())
         .extracting(Approval::decidedBy, Approval::arguments)
         .containsExactly("ada", Map.of("cents", 500));
     sweep(listening(), 1);

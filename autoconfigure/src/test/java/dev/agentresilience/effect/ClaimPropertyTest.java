@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -63,7 +64,8 @@ class ClaimPropertyTest {
     final RecordStore real = new MemoryRecordStore(time);
     final UnreliableStore store = new UnreliableStore(real);
     final Outcomes outcomes =
-        new Effects(real, CODEC, time, null, Duration.ZERO).outcomes(Duration.ofDays(7));
+        new Effects(real, CODEC, time, null, Duration.ZERO)
+            .outcomes(Duration.ofDays(7), Visibility.ALL);
     final List<Caller> callers = new ArrayList<>();
     final List<String> ledger = new ArrayList<>();
     boolean calm;

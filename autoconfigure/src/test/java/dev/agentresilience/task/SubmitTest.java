@@ -238,9 +238,6 @@ class SubmitTest {
     assertThat(app.outcomes().unknown()).extracting(UnknownOutcome::scope).containsExactly("acme");
     assertThat(tasks.deadLetters("acme", null, 10)).hasSize(1);
     assertThat(tasks.deadLetters("other", null, 10)).isEmpty();
-    tenant.set("other");
-    assertThatThrownBy(() -> tasks.submit("nightly", "n-1", null))
-        .isInstanceOf(IdempotencyConflictException.class);
   }
 
   @Test

@@ -67,8 +67,20 @@ class TaskFormatTest {
   }
 
   @Test
+  void aRunWithAnAddressOfItsOwnIsFoundThroughItsEntryAndFinished() throws Exception {
+    store("acme\nn-1", fixture("task-v2-shared-id"), "queue", "nightly", 0);
+    Listing shared = new Listing("shared", TaskRecords.keyOf("n-1").id(), Duration.ofDays(1));
+    RecordKey entry = new RecordKey("task-id", TaskRecords.keyOf("acme\nn-1").id());
+    site.store.putIfAbsent(entry, new Write("r1", fixture("task-id-v1"), shared, null)).join();
+
+    site.app(Jobs.class).start();
+
+    assertThat(site.await("n-1", DONE, 1).scope()).isEqualTo("acme");
+  }
+
+  @Test
   void aShortPageFetchesFewRecordsAndReadsOnPastNewerOnes() throws Exception {
-    store("newer", "{\"v\":2}", "dead", "ship-order", -2);
+    store("newer", "{\"v\":99}", "dead", "ship-order", -2);
     store("n-1", fixture("task-v1-dead"), "dead", "ship-order", -1);
     List<Integer> fetched = new CopyOnWriteArrayList<>();
     ProxyFactory watched = new ProxyFactory(site.store);
@@ -108,7 +120,7 @@ class TaskFormatTest {
   void newerAndDamagedRecordsAreLeftUntouchedAndHoldUpNoOthers() throws Exception {
     List<String> unreadable =
         List.of(
-            fixture("task-v1-running").replace("\"v\":1", "\"v\":2"),
+            fixture("task-v1-running").replace("\"v\":1", "\"v\":99"),
             "{}",
             "null",
             "[",
