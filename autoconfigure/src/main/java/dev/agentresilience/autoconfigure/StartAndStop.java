@@ -9,6 +9,7 @@ import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.task.TaskCatalog;
+import dev.agentresilience.tool.CodeCheck;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ModelTools;
@@ -59,6 +60,7 @@ final class StartAndStop implements SmartInitializingSingleton, SmartLifecycle, 
     mistakes.addAll(beans.getBean(ModelTools.class).mistakes());
     TaskCatalog tasks = beans.getBean(TaskCatalog.class);
     tasks.scan(beans, (where, cause, fix) -> mistakes.add(new Mistake(where, cause, fix)));
+    mistakes.addAll(CodeCheck.mistakes(beans, beans.getBean(ModelTools.class), !tasks.isEmpty()));
     Envelope envelope = TaskLayers.around(Envelopes.of(engine, catalog), tasks.tasks());
     Long maxCalls = settings.envelopeMaxCalls();
     if (maxCalls != null) {

@@ -1,15 +1,18 @@
 package dev.agentresilience.tool;
 
+import dev.agentresilience.call.LazyResults;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** What a proxy can intercept, and in which order. */
 public final class Interception {
@@ -40,6 +43,33 @@ public final class Interception {
     return !Modifier.isFinal(beanClass.getModifiers())
         || hasOnlyInterfaces(beanClass)
         || (!proxiesClasses && ClassUtils.getAllInterfacesForClass(beanClass).length > 0);
+  }
+
+  /**
+   * Whether a proxy can guard a method under {@code tools} without harm to its bean. The others are
+   * guarded only by the callback or the server around them, which also waits for a lazy result and
+   * reads MCP's own types.
+   */
+  static boolean canGuardListed(Method method, Class<?> beanClass) {
+    return !Modifier.isFinal(beanClass.getModifiers())
+        && !Modifier.isStatic(method.getModifiers())
+        && !LazyResults.isLazy(method.getReturnType())
+        && Stream.concat(Stream.of(method.getReturnType()), Stream.of(method.getParameterTypes()))
+            .noneMatch(type -> type.getName().startsWith("io.modelcontextprotocol.spec."))
+        && Stream.of(beanClass.getDeclaredConstructors())
+            .anyMatch(constructor -> !Modifier.isPrivate(constructor.getModifiers()))
+        && Stream.of(ReflectionUtils.getAllDeclaredMethods(beanClass))
+            .noneMatch(Interception::wouldRunOnTheProxy);
+  }
+
+  /** It would find the bean's fields empty there. */
+  private static boolean wouldRunOnTheProxy(Method method) {
+    int modifiers = method.getModifiers();
+    return method.getDeclaringClass() != Object.class
+        && !Modifier.isStatic(modifiers)
+        && (Modifier.isPrivate(modifiers)
+            ? !ToolMethods.offeredNames(method).isEmpty()
+            : Modifier.isFinal(modifiers));
   }
 
   /**

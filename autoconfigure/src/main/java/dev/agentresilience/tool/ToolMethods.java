@@ -5,12 +5,17 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
 
 /** Finds the annotated methods of a bean's class, and names them for a report. */
 final class ToolMethods {
@@ -18,6 +23,39 @@ final class ToolMethods {
 
   /** In a fixed order, so that mistakes are always listed alike. */
   static List<Method> of(Class<?> beanClass) {
+    return select(beanClass, ToolMethods::isAnnotated);
+  }
+
+  /** The methods that an AI library offers to models, guarded or not. */
+  static List<Method> offeredBy(Class<?> type) {
+    return select(type, method -> !offeredNames(method).isEmpty());
+  }
+
+  static boolean isAnnotated(Method method) {
+    return AnnotatedElementUtils.hasAnnotation(method, AgentTool.class);
+  }
+
+  /** The names under which AI libraries offer it to a model. */
+  static List<String> offeredNames(Method method) {
+    MergedAnnotations annotations =
+        MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+    return ToolReader.OFFERED_TO_MODELS.stream()
+        .map(annotations::get)
+        .filter(MergedAnnotation::isPresent)
+        .map(offered -> offered.getString("name"))
+        .map(name -> StringUtils.hasText(name) ? name : method.getName())
+        .toList();
+  }
+
+  /** The name by which the settings guard a method that has no annotation, or null. */
+  static @Nullable String listedName(Method method, Predicate<String> isListed) {
+    return offeredNames(method).stream()
+        .filter(name -> isListed.test(name) && !isAnnotated(method))
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static List<Method> select(Class<?> beanClass, ReflectionUtils.MethodFilter wanted) {
     if (!AnnotationUtils.isCandidateClass(beanClass, AgentTool.class)) {
       return List.of();
     }
@@ -27,13 +65,7 @@ final class ToolMethods {
             : Stream.of(beanClass);
     try {
       return types
-          .flatMap(
-              type ->
-                  MethodIntrospector.selectMethods(
-                      type,
-                      (ReflectionUtils.MethodFilter)
-                          method -> AnnotatedElementUtils.hasAnnotation(method, AgentTool.class))
-                      .stream())
+          .flatMap(type -> MethodIntrospector.selectMethods(type, wanted).stream())
           .distinct()
           .sorted(Comparator.comparing(Method::toString))
           .toList();

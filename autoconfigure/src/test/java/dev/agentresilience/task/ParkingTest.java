@@ -56,7 +56,8 @@ class ParkingTest {
 
     @AgentTool(effect = Effect.ONCE, key = "#order", approveWhen = "true")
     public long refundOrder(String order, long cents) {
-      return refund(cents);
+      paid.add(cents);
+      return cents;
     }
 
     @AgentTool(effect = Effect.NONE, approveWhen = "true")
