@@ -2,6 +2,7 @@ package dev.agentresilience.alert;
 
 import dev.agentresilience.Alert;
 import dev.agentresilience.AlertChannel;
+import java.time.Duration;
 import java.util.List;
 import org.springframework.mail.MailSender;
 import org.springframework.mail.SimpleMailMessage;
@@ -9,6 +10,10 @@ import org.springframework.mail.SimpleMailMessage;
 /** Plain-text mail through the application's own sender. */
 public final class MailChannel implements AlertChannel {
   private static final int LONGEST_SUBJECT = 200;
+
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+  private static final String STANDARD_SENDER =
+      "org.springframework.mail.javamail.JavaMailSenderImpl";
 
   private final MailSender sender;
   private final String from;
@@ -27,6 +32,7 @@ public final class MailChannel implements AlertChannel {
     mail.setTo(to.toArray(String[]::new));
     mail.setSubject(Redaction.cut(Wording.headline(alert), LONGEST_SUBJECT));
     mail.setText(alert.summary() + "\n\n" + Wording.body(alert));
-    sender.send(mail);
+    boolean standard = sender.getClass().getName().equals(STANDARD_SENDER);
+    (standard ? MailTimeouts.addedTo(sender, TIMEOUT) : sender).send(mail);
   }
 }

@@ -61,7 +61,7 @@ final class CommandReader {
       List<String> words =
           item.path().isEmpty()
               ? section.parse(COMMAND, item, CommandReader::split, true)
-              : section.parse(COMMAND, item, text -> List.of(withoutNul(text)), true);
+              : section.parse(COMMAND, item, text -> List.of(passable(text)), true);
       // A stand-in keeps one mistake from being reported again as a missing command.
       arguments.addAll(words == null ? List.of("?") : words);
     }
@@ -72,7 +72,7 @@ final class CommandReader {
   }
 
   private static List<String> split(String text) {
-    String bare = withoutNul(text).strip().replaceFirst("^\\[(.*)]$", "$1");
+    String bare = passable(text).strip().replaceFirst("^\\[(.*)]$", "$1");
     List<String> words = Arrays.stream(bare.split(",", -1)).map(String::strip).toList();
     if (words.get(0).contains(" ")) {
       throw new BadValue("is a command line, and no shell reads it", AS_A_LIST);
@@ -92,7 +92,7 @@ final class CommandReader {
                   entry.fromVariable() && typed.equals(String.join("-", entry.path()))
                       ? typed.replace('-', '_').toUpperCase(Locale.ROOT)
                       : typed;
-              String value = section.parse(key, entry, CommandReader::withoutNul, true);
+              String value = section.parse(key, entry, CommandReader::passable, true);
               if (name.contains("=") || name.contains("\0")) {
                 section.report(key, "That is not the name of a variable.", "Write NAME: value.");
               } else if (value != null) {
@@ -102,9 +102,14 @@ final class CommandReader {
     return Collections.unmodifiableMap(variables);
   }
 
-  private static String withoutNul(String text) {
+  private static String passable(String text) {
     if (text.indexOf('\0') >= 0) {
       throw new BadValue("holds a NUL character, which no process can be given", "Remove it.");
+    }
+    if (!CommandSettings.arrivesWhole(text)) {
+      throw new BadValue(
+          "holds a character that this JVM's locale lacks, so the command would get a question mark",
+          "Start the application with LANG=C.UTF-8, or remove the character.");
     }
     return text;
   }

@@ -21,6 +21,17 @@ abstract class CheckedRecordStore implements RecordStore {
 
   abstract CompletableFuture<List<Cursor>> pageOfPositions(Query query);
 
+  abstract CompletableFuture<Found> searchStep(String kind, @Nullable String from);
+
+  @Override
+  public final CompletableFuture<Found> findUnlisted(String kind, @Nullable String from) {
+    return neverThrowing(
+        () -> {
+          RecordRules.checkKind(kind);
+          return searchStep(kind, from);
+        });
+  }
+
   @Override
   public final CompletableFuture<Reply> get(RecordKey key) {
     return neverThrowing(

@@ -148,6 +148,11 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     return submit((table, sql) -> Optional.of(table.positions(sql, query)));
   }
 
+  @Override
+  CompletableFuture<Found> searchStep(String kind, @Nullable String from) {
+    return submit((table, sql) -> Optional.of(table.findUnlisted(sql, kind, from)));
+  }
+
   private <T> CompletableFuture<T> submit(Operation<T> operation) {
     return submit(operation, false);
   }

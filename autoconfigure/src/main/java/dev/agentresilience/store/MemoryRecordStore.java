@@ -152,6 +152,16 @@ public final class MemoryRecordStore extends CheckedRecordStore {
     return page(query).thenApply(page -> page.stream().map(Cursor::after).toList());
   }
 
+  @Override
+  synchronized CompletableFuture<Found> searchStep(String kind, @Nullable String from) {
+    List<String> ids =
+        entries.values().stream()
+            .filter(entry -> entry.key().kind().equals(kind) && entry.lists().isEmpty())
+            .map(entry -> entry.key().id())
+            .toList();
+    return completedFuture(new Found(ids, null));
+  }
+
   /** From now on it refuses effects, approvals and tasks, with this message. */
   synchronized void refuseLastingRecords(String why) {
     whyNotDurable = why;

@@ -44,6 +44,22 @@ public interface RecordStore {
   }
 
   /**
+   * One step of a search for the records of a kind that are in no list. It can cost as much as all
+   * that the store holds, so it is only for migrations. An id may come twice, or be of an expired
+   * record.
+   *
+   * @param from null for the first step, and then what the step before gave
+   */
+  CompletableFuture<Found> findUnlisted(String kind, @Nullable String from);
+
+  /**
+   * What one step of a search has found, which may be nothing.
+   *
+   * @param next where to go on, or null after the last step
+   */
+  record Found(List<String> ids, @Nullable String next) {}
+
+  /**
    * Where a record lives.
    *
    * @param kind a short lower-case word, such as {@code effect}

@@ -1,23 +1,21 @@
 package dev.agentresilience.task;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.domain.Breaker;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A program with its arguments. No process that it starts outlives the attempt. */
 final class CommandBody implements Body {
   /** A payload travels in one variable, and Windows takes no longer one. */
   static final int MAX_PAYLOAD = 32_000;
-
-  /** Java 17 writes variables in its default charset, and later ones in the locale's. */
-  private static final List<Charset> OF_VARIABLES =
-      List.of(Charset.defaultCharset(), Charset.forName(System.getProperty("native.encoding")));
 
   private final CommandSettings command;
   private final @Nullable Domain domain;
@@ -56,7 +54,14 @@ final class CommandBody implements Body {
     }
   }
 
-  private ProcessBuilder processFor(TaskRecord run) {
+  private ProcessBuilder processFor(TaskRecord run) throws BodyFailedException {
+    String scope = requireNonNullElse(run.scope, "");
+    // Two ids that lose their characters would be one key to the command.
+    if (!Stream.of(run.task, run.id, scope).allMatch(CommandSettings::arrivesWhole)) {
+      throw new BodyFailedException(
+          "Not started: this JVM's locale lacks a character of the run's task, id or tenant. Set LANG=C.UTF-8.",
+          false);
+    }
     ProcessBuilder process = new ProcessBuilder(command.arguments()).redirectErrorStream(true);
     Path directory = command.directory();
     if (directory != null) {
@@ -66,18 +71,19 @@ final class CommandBody implements Body {
     environment.putAll(command.environment());
     environment.put("AGENT_TASK", run.task);
     environment.put("AGENT_RUN_ID", run.id);
+    environment.put("AGENT_SCOPE", scope);
     environment.put("AGENT_ATTEMPT", Integer.toString(run.attempts));
     environment.put("AGENT_PAYLOAD", run.payload == null ? "" : asVariable(run.payload));
     return process;
   }
 
   static String asVariable(String json) {
-    return asVariable(json, OF_VARIABLES);
+    return asVariable(json, CommandSettings.charsetOfProcesses());
   }
 
   /** Escapes what would arrive as a question mark, as all but ASCII does with no locale set. */
-  static String asVariable(String json, List<Charset> charsets) {
-    if (charsets.stream().map(Charset::newEncoder).allMatch(encoder -> encoder.canEncode(json))) {
+  static String asVariable(String json, Charset charset) {
+    if (charset.newEncoder().canEncode(json)) {
       return json;
     }
     return json.chars()

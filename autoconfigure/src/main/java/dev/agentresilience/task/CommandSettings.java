@@ -1,5 +1,8 @@
 package dev.agentresilience.task;
 
+import java.io.File;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,23 @@ public record CommandSettings(
     Map<String, String> environment,
     List<Integer> permanentExitCodes,
     @Nullable Pattern failurePattern) {
+
+  /** Whether a process would get this text whole, and not with a question mark in it. */
+  public static boolean arrivesWhole(String text) {
+    return charsetOfProcesses().newEncoder().canEncode(text);
+  }
+
+  /**
+   * Windows takes Unicode. Elsewhere Java 17 uses its default charset, and later ones the locale's.
+   */
+  static Charset charsetOfProcesses() {
+    if (File.separatorChar == '\\') {
+      return StandardCharsets.UTF_16;
+    }
+    return Runtime.version().feature() == 17
+        ? Charset.defaultCharset()
+        : Charset.forName(System.getProperty("sun.jnu.encoding"));
+  }
 
   /** Arguments and variables can hold secrets, so neither is shown. */
   @Override

@@ -37,16 +37,25 @@ final class ProcessTree {
           .findFirst();
 
   private final Process root;
+  private final OrphanKiller orphanKiller;
   private final Set<ProcessHandle> members = new HashSet<>();
 
-  private ProcessTree(Process root) {
+  private ProcessTree(Process root, OrphanKiller orphanKiller) {
     this.root = root;
+    this.orphanKiller = orphanKiller;
     members.add(root.toHandle());
+    orphanKiller.watch(root.toHandle(), members);
   }
 
   static ProcessTree start(ProcessBuilder process) throws IOException {
     List<String> command = Stream.concat(SETSID.stream(), process.command().stream()).toList();
-    return new ProcessTree(process.command(command).start());
+    OrphanKiller orphanKiller = OrphanKiller.start(SETSID.stream());
+    try {
+      return new ProcessTree(process.command(command).start(), orphanKiller);
+    } catch (IOException | RuntimeException notStarted) {
+      orphanKiller.stop();
+      throw notStarted;
+    }
   }
 
   Process root() {
@@ -57,6 +66,7 @@ final class ProcessTree {
     while (!root.waitFor(1, TimeUnit.SECONDS)) {
       members.removeIf(member -> !member.isAlive());
       root.descendants().forEach(members::add);
+      orphanKiller.watch(root.toHandle(), members);
     }
     return root.exitValue();
   }
@@ -72,6 +82,7 @@ final class ProcessTree {
     if (!allEndWithin(toCleanUp, false) && !allEndWithin(toDie, true)) {
       log.warn("A command left processes that could not be killed: " + members);
     }
+    orphanKiller.stop();
     if (interrupted) {
       Thread.currentThread().interrupt();
     }

@@ -120,6 +120,26 @@ abstract class RecordStoreContract {
   }
 
   @Test
+  void aSearchFindsEveryUnlistedRecordOfItsKindAndNoOther() {
+    List<String> wanted = IntStream.range(0, 40).mapToObj(number -> "r-" + number).toList();
+    wanted.forEach(id -> store.putIfAbsent(new RecordKey("sought", id), plain("r1")).join());
+    store.putIfAbsent(new RecordKey("other", "a"), plain("r1")).join();
+    Write listed = new Write("r1", "{}", new Listing("open", null, Duration.ZERO), null);
+    store.putIfAbsent(new RecordKey("sought", "listed"), listed).join();
+    open("other-app").putIfAbsent(new RecordKey("sought", "b"), plain("r1")).join();
+
+    List<String> found = new ArrayList<>();
+    String from = null;
+    do {
+      RecordStore.Found step = store.findUnlisted("sought", from).join();
+      found.addAll(step.ids());
+      from = step.next();
+    } while (from != null);
+
+    assertThat(found).hasSameElementsAs(wanted);
+  }
+
+  @Test
   void theFirstPutWinsAndTheSecondGetsItsRecord() {
     assertThat(store.get(key("a")).join().current()).isNull();
 

@@ -85,10 +85,8 @@ class CommandTest {
   void aPayloadIsEscapedOnlyWhereTheLocaleWouldLoseItsCharacters() {
     String json = "{\"city\":\"Zürich 🏔\"}";
 
-    assertThat(CommandBody.asVariable(json, List.of(StandardCharsets.UTF_8))).isEqualTo(json);
-    assertThat(
-            CommandBody.asVariable(
-                json, List.of(StandardCharsets.UTF_8, StandardCharsets.US_ASCII)))
+    assertThat(CommandBody.asVariable(json, StandardCharsets.UTF_8)).isEqualTo(json);
+    assertThat(CommandBody.asVariable(json, StandardCharsets.US_ASCII))
         .isEqualTo("{\"city\":\"Z\\u00fcrich \\ud83c\\udfd4\"}");
   }
 

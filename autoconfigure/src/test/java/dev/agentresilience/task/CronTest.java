@@ -176,4 +176,29 @@ class CronTest {
   void namedHoursFollowTheWallClockAndEveryHourRealTime(String cron, Instant after, Instant next) {
     assertThat(new Schedule(cron, ZoneId.of("Europe/Zurich")).next(after)).isEqualTo(next);
   }
+
+  /** March 2027 begins on a Monday, and April on a Thursday. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          0 9 1 * MON       | 03-29 04-01 04-05 04-12
+          0 9 30 2,4 mon    | 04-05 04-12 04-19 04-26
+          0 9 31 2 MON      | 02-07 02-14 02-21 02-28
+          0 9 * * */2       | 03-27 03-28 03-30 04-01
+          0 9 * * */3       | 03-27 03-28 03-31 04-03
+          0 9 * * sun-sun   | 03-28 04-04 04-11 04-18
+          0 9 * * 5-7       | 03-27 03-28 04-02 04-03
+          0 9 */2 * MON     | 03-29 04-05 04-19 05-03
+          0 9 ? * MON       | 03-29 04-05 04-12 04-19
+          0 0 9 1-7 * MON   | 04-05 05-03 06-07 07-05
+          """)
+  void fiveFieldsHaveTheDaysOfCrontabAndSixThoseOfSpring(String cron, String days) {
+    Schedule schedule = new Schedule(cron, ZoneId.of("UTC"));
+    Instant start = Instant.parse("2027-03-27T00:00:00Z");
+    assertThat(Stream.iterate(schedule.next(start), schedule::next).limit(4))
+        .extracting(tick -> tick.toString().substring(5, 10))
+        .containsExactly(days.split(" "));
+  }
 }

@@ -63,4 +63,9 @@ public final class SwitchedStore implements RecordStore {
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return send(() -> real.list(query));
   }
+
+  @Override
+  public CompletableFuture<Found> findUnlisted(String kind, String from) {
+    return send(() -> real.findUnlisted(kind, from));
+  }
 }
