@@ -70,4 +70,10 @@ public @interface AgentTool {
    * that is another's last fallback, {@code "true"} hands that tool's failure over to a person.
    */
   String approveWhen() default "";
+
+  /**
+   * Whether a model may do without it. In a task, a failure that may pass ends the attempt, so that
+   * the work is done later. For an optional tool the model is told instead, and goes on.
+   */
+  boolean optional() default false;
 }

@@ -3,7 +3,7 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
-import dev.agentresilience.langchain4j.ToolErrorLines;
+import dev.agentresilience.langchain4j.ServiceCalls;
 import dev.agentresilience.springai.ConversationAdvisor;
 import dev.agentresilience.springai.McpResultReader;
 import dev.agentresilience.springai.McpServerHook;
@@ -59,10 +59,10 @@ class ModelToolsConfiguration {
   @ConditionalOnClass(
       name = {
         "dev.langchain4j.service.tool.ToolErrorContext",
-        "dev.langchain4j.exception.ToolErrorVisibleToLlm"
+        "dev.langchain4j.internal.CurrentInvocation"
       })
-  AutoCloseable agentResilienceToolErrorLines(ModelTools tools) {
-    return ToolErrorLines.install(tools);
+  AutoCloseable agentResilienceServiceCalls(ModelTools tools) {
+    return ServiceCalls.install(tools);
   }
 
   @Configuration(proxyBeanMethods = false)

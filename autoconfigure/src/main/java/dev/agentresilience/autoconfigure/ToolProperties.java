@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param ignoreArguments Arguments that a repeat may word differently.
  * @param approveWhen SpEL over the JSON arguments. When true, the call needs an approval.
  * @param reconcile Bean and method, as bean.method, that find out whether the effect happened.
+ * @param optional Whether a model in a task may do without the tool while it is unavailable.
  */
 public record ToolProperties(
     @Nullable String domain,
@@ -20,4 +21,5 @@ public record ToolProperties(
     @Nullable String key,
     List<String> ignoreArguments,
     @Nullable String approveWhen,
-    @Nullable String reconcile) {}
+    @Nullable String reconcile,
+    boolean optional) {}

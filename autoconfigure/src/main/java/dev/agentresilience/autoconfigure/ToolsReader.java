@@ -13,7 +13,8 @@ final class ToolsReader {
   static final String TOOL_CALLBACK = "org.springframework.ai.tool.ToolCallback";
 
   private static final Set<String> KEYS =
-      Set.of("domain", "effect", "key", "ignore-arguments", "approve-when", "reconcile");
+      Set.of(
+          "domain", "effect", "key", "ignore-arguments", "approve-when", "reconcile", "optional");
 
   private ToolsReader() {}
 
@@ -51,7 +52,8 @@ final class ToolsReader {
             key,
             keys.list("ignore-arguments", Keys.COMMA, Syntax.text()),
             approveWhen(keys, section),
-            keys.text("reconcile"));
+            keys.text("reconcile"),
+            keys.getOr("optional", Syntax.flag(), false));
     section.reportUnknownKeys(List.of());
     return tool;
   }

@@ -168,6 +168,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   @Override
   public Step failed(Setback setback) {
+    Unfinished.handTo(this, setback.failure());
     return recovery().after(setback);
   }
 
@@ -195,6 +196,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     result = setback.failure();
     failed = !setback.returned();
     handOver(setback.failure(), spends(setback), leavesNoEffect(setback));
+    RequestedCall.report(this, setback.asThrowable(), setback);
     return close(
         setback.isRejection() ? Outcome.REJECTED : Outcome.FAILURE, setback.verdict().cause());
   }
@@ -204,6 +206,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     result = failure;
     failed = true;
     handOver(failure, true, false);
+    RequestedCall.report(this, failure, null);
     return close(
         failure instanceof OutcomeUnknownException ? Outcome.UNKNOWN : Outcome.FAILURE,
         failure.getClass().getSimpleName());
@@ -212,8 +215,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   /** Only a tool with an effect of its own has judged what its body did. */
   private boolean leavesNoEffect(Setback setback) {
     if (tool.effect == null) {
-      Extras more = extras;
-      return more == null || !more.calledAnEffect;
+      return !hasCalledAnEffect();
     }
     if (setback.failure() instanceof ApprovalRequiredException) {
       return !effect().isInDoubt();
@@ -383,6 +385,11 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   @Nullable Observation observation() {
     Extras more = extras;
     return more == null ? null : more.observation;
+  }
+
+  boolean hasCalledAnEffect() {
+    Extras more = extras;
+    return more != null && more.calledAnEffect;
   }
 
   boolean hasEmitted() {

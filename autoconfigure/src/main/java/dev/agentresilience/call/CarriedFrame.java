@@ -5,7 +5,7 @@ import dev.agentresilience.run.Run;
 import org.jspecify.annotations.Nullable;
 
 /** A frame on its way to another thread, or bound there. */
-final class CarriedFrame implements Frame {
+sealed class CarriedFrame implements Frame {
   private final Engine engine;
   private final @Nullable Run run;
   private final @Nullable Attempt attempt;
@@ -32,20 +32,36 @@ final class CarriedFrame implements Frame {
   /** Takes this thread's frame, which may be none, together with its tenant. */
   static CarriedFrame from(Engine engine, @Nullable Frame frame) {
     return new CarriedFrame(
-        engine,
-        frame == null ? null : frame.run(),
-        frame == null ? null : frame.attempt(),
-        engine.scopes.current(frame),
-        null);
+            engine,
+            frame == null ? null : frame.run(),
+            frame == null ? null : frame.attempt(),
+            engine.scopes.current(frame),
+            null)
+        .in(requestOf(frame));
+  }
+
+  static @Nullable RequestedCall requestOf(@Nullable Frame frame) {
+    CarriedFrame carried = frame == null ? null : frame.carried();
+    return carried == null ? null : carried.request();
+  }
+
+  CarriedFrame in(@Nullable RequestedCall request) {
+    return request == null ? this : new InRequest(this, request);
+  }
+
+  /** The model's tool call that the work is part of. */
+  @Nullable RequestedCall request() {
+    return null;
   }
 
   CarriedFrame within(Attempt running) {
-    return new CarriedFrame(engine, running.run(), running, scope, null);
+    return new CarriedFrame(engine, running.run(), running, scope, null).in(request());
   }
 
   /** Binds it to this thread, and returns what the caller must bind again. */
   Current.@Nullable Binding bind() {
-    return Current.bind(new CarriedFrame(engine, run, attempt, scope, engine.scopes.ofThread()));
+    return Current.bind(
+        new CarriedFrame(engine, run, attempt, scope, engine.scopes.ofThread()).in(request()));
   }
 
   @Override
@@ -67,5 +83,20 @@ final class CarriedFrame implements Frame {
   @Override
   public CarriedFrame carried() {
     return this;
+  }
+
+  /** A class of its own, so that the frames of other calls are no larger for it. */
+  private static final class InRequest extends CarriedFrame {
+    private final RequestedCall request;
+
+    InRequest(CarriedFrame frame, RequestedCall request) {
+      super(frame.engine, frame.run, frame.attempt, frame.scope, frame.threadsOwnScope);
+      this.request = request;
+    }
+
+    @Override
+    RequestedCall request() {
+      return request;
+    }
   }
 }

@@ -5,13 +5,16 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.context.Current;
+import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.run.Run;
 import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +40,10 @@ public final class Conversation {
   private final ContextSnapshot threadLocals = SNAPSHOTS.captureAll();
   private final AtomicInteger repeats = new AtomicInteger();
   private final Set<String> asked = ConcurrentHashMap.newKeySet();
+  private final AtomicReference<Run.@Nullable FailedCall> cutOff = new AtomicReference<>();
   private volatile @Nullable Thread home;
+  private volatile @Nullable RuntimeException ending;
+  private volatile boolean seesLimits;
 
   private Conversation(Engine engine, Run run, @Nullable Frame here) {
     this.engine = engine;
@@ -45,7 +51,12 @@ public final class Conversation {
     run.handToModel();
     frame =
         new CarriedFrame(
-            engine, run, here == null ? null : here.attempt(), engine.scopes.current(here), null);
+                engine,
+                run,
+                here == null ? null : here.attempt(),
+                engine.scopes.current(here),
+                null)
+            .in(CarriedFrame.requestOf(here));
   }
 
   /**
@@ -84,6 +95,12 @@ public final class Conversation {
             .setThreadLocals(key -> !OBSERVATION_KEY.equals(key))) {
       return begin(engine, named);
     }
+  }
+
+  /** Whether this thread works in a run of that application. */
+  public static boolean isInRun(Engine engine) {
+    Frame here = Frame.current(engine);
+    return here != null && here.run() != null;
   }
 
   private static boolean isCarried(Object key) {
@@ -128,18 +145,77 @@ public final class Conversation {
   }
 
   /**
-   * Counts a call of a tool that has no guard of its own against the run.
+   * Begins a tool call that the model has asked for.
    *
-   * @throws CallRejectedException if it must not run
+   * @param spec null for a tool that has no guard of its own
    */
-  public void admit(String tool, Supplier<String> argumentHash) {
+  public RequestedCall request(String tool, @Nullable ToolSpec spec) {
+    return new RequestedCall(frame, tool, spec);
+  }
+
+  /** Notes that the token limit stopped the model's latest answer in this tool call. */
+  public void cutOffIn(String tool, String argumentHash) {
+    cutOff.set(identify(tool, argumentHash));
+  }
+
+  /** True once, since the model may send the same call again and mean it. */
+  public boolean takeCutOff(String tool, Supplier<String> argumentHash) {
+    Run.FailedCall call = cutOff.get();
+    return call != null
+        && call.equals(identify(tool, argumentHash.get()))
+        && cutOff.compareAndSet(call, null);
+  }
+
+  /** Notes that the adapter will hear when the AI library's own limit on tool calls is reached. */
+  public void watchLimits() {
+    seesLimits = true;
+  }
+
+  public boolean seesLimits() {
+    return seesLimits;
+  }
+
+  public void throwIfEnded() {
+    RuntimeException ended = ending;
+    if (ended != null) {
+      throw ended;
+    }
+  }
+
+  public boolean hasEnded() {
+    return ending != null;
+  }
+
+  /**
+   * Throws if the tool must not run. One that has no guard of its own is counted against the run
+   * here.
+   */
+  public void admit(RequestedCall request, Supplier<String> argumentHash) {
+    throwIfEnded();
+    if (request.spec != null) {
+      return;
+    }
     String usedUp = run.admitCall(engine.time.nanos());
     if (usedUp != null) {
-      throw Rejections.runBudget(tool, usedUp);
+      throw Rejections.runBudget(request.tool, usedUp);
     }
-    if (run.hasFailures() && run.hasFailedTooOften(identify(tool, argumentHash.get()))) {
-      throw Rejections.repeated(tool, null);
+    if (run.hasFailures() && run.hasFailedTooOften(identify(request.tool, argumentHash.get()))) {
+      throw Rejections.repeated(request.tool, null);
     }
+  }
+
+  /**
+   * Takes note of a tool call that has returned, which may be with an error response.
+   *
+   * @return what ends the conversation, or null if the model gets the result
+   */
+  public @Nullable RuntimeException returned(RequestedCall request) {
+    RequestedCall.GuardFailure own = request.ownFailure();
+    return end(
+        request,
+        own != null && own.returned() && endsAttempt(request, own.failure())
+            ? unchecked(own.failure())
+            : null);
   }
 
   /**
@@ -148,48 +224,93 @@ public final class Conversation {
    *
    * @return what ends the conversation, or null if the model should be told and go on
    */
-  public @Nullable RuntimeException failed(String tool, String argumentHash, Throwable failure) {
-    Throwable own =
-        Causes.of(failure)
-            .filter(
-                cause ->
-                    cause instanceof CallRejectedException
-                        || cause instanceof ApprovalRequiredException
-                        || cause instanceof ToolInterruptedException)
-            .findFirst()
-            .orElse(null);
-    if (own instanceof ApprovalRequiredException request) {
-      return endsWith(request) ? request : null;
+  public @Nullable RuntimeException failed(
+      RequestedCall request, String argumentHash, Throwable failure) {
+    return Causes.isSame(failure, ending)
+        ? ending
+        : end(request, endingAfter(request, argumentHash, failure));
+  }
+
+  /** Ends it because a limit on the loop of tool calls is reached. */
+  public RuntimeException endAtLimit(String limit, @Nullable Throwable cause) {
+    return end(
+        new CallRejectedException(
+            RejectionReason.RUN_BUDGET, "The conversation has reached " + limit, null, cause));
+  }
+
+  /** Ends it, and in a task the attempt. No further tool of it runs. */
+  public RuntimeException end(RuntimeException failure) {
+    // Tools that run at once may each end it, and the caller must hear of an unknown outcome.
+    synchronized (this) {
+      if (ending == null || Disposition.of(failure).compareTo(Disposition.of(ending)) < 0) {
+        ending = failure;
+      }
     }
-    RejectionReason reason =
-        own instanceof CallRejectedException rejection ? rejection.reason() : null;
-    if (own instanceof ToolInterruptedException
-        || reason == RejectionReason.RUN_BUDGET
-        || reason == RejectionReason.INTERRUPTED) {
-      return (RuntimeException) own;
+    Unfinished.note(run, frame, failure);
+    return failure;
+  }
+
+  private @Nullable RuntimeException end(RequestedCall request, @Nullable RuntimeException own) {
+    RuntimeException failure = own != null ? own : Unfinished.inside(run, request);
+    return failure == null ? null : end(failure);
+  }
+
+  private @Nullable RuntimeException endingAfter(
+      RequestedCall request, String argumentHash, Throwable failure) {
+    RuntimeException decisive = Disposition.decisiveIn(failure);
+    if (endsAttempt(request, failure) || Disposition.of(failure) == Disposition.STOP_RUN) {
+      return decisive != null ? decisive : unchecked(failure);
     }
     if (Thread.currentThread().isInterrupted()) {
-      return new ToolInterruptedException("The caller of tool " + tool + " was interrupted");
+      return new ToolInterruptedException(
+          "The caller of tool " + request.tool + " was interrupted");
     }
-    Run.FailedCall call = identify(tool, argumentHash);
-    boolean isRepeat = reason == RejectionReason.REPEATED || run.hasFailedTooOften(call);
+    if (decisive instanceof ApprovalRequiredException pending) {
+      return isAskedTooOften(pending) ? pending : null;
+    }
+    boolean isRejectedRepeat = isRejection(decisive, RejectionReason.REPEATED);
+    Run.FailedCall call = identify(request.tool, argumentHash);
+    boolean isRepeat = isRejectedRepeat || run.hasFailedTooOften(call);
     run.failed(call);
     if (!isRepeat || repeats.incrementAndGet() < REPEATS_THAT_END_IT) {
       return null;
     }
-    return reason == RejectionReason.REPEATED
-        ? (RuntimeException) own
-        : Rejections.repeated(tool, failure);
+    return isRejectedRepeat ? decisive : Rejections.repeated(request.tool, failure);
   }
 
   /**
-   * A task must hear of it, so that it waits for the decision. Asking is no failure of the run: the
-   * same call must pass once it is approved.
+   * Whether a task must hear of the failure instead of the model, which could only apologise and
+   * leave the work undone.
    */
-  private boolean endsWith(ApprovalRequiredException request) {
-    if (run.task() != null) {
-      return true;
+  private boolean endsAttempt(RequestedCall request, Throwable failure) {
+    if (run.task() == null) {
+      return false;
     }
+    RequestedCall.GuardFailure source = request.sourceOf(failure);
+    ToolSpec spec = source != null ? source.spec() : request.spec;
+    boolean isNeeded = spec == null || !spec.optional();
+    return switch (Disposition.of(failure)) {
+      case UNKNOWN_OUTCOME, STOP_RUN, APPROVAL -> true;
+      case WAIT, NO_CAPACITY -> isNeeded;
+      // A mistake in the task's code, which no other arguments would mend.
+      case NEVER -> isRejection(Disposition.decisiveIn(failure), RejectionReason.IN_TRANSACTION);
+      // A tool with no guard is never retried, since nobody has said that a repeat is harmless.
+      case TOOLS_OWN -> source != null && source.mayPass() && isNeeded;
+    };
+  }
+
+  private static boolean isRejection(@Nullable Throwable failure, RejectionReason reason) {
+    return failure instanceof CallRejectedException rejection && rejection.reason() == reason;
+  }
+
+  private static RuntimeException unchecked(Throwable failure) {
+    return failure instanceof RuntimeException own
+        ? own
+        : new UndeclaredThrowableException(failure);
+  }
+
+  /** Asking is no failure of the run: the same call must pass once it is approved. */
+  private boolean isAskedTooOften(ApprovalRequiredException request) {
     boolean isRepeat = asked.size() >= MOST_ASKED || !asked.add(request.approvalId());
     return isRepeat && repeats.incrementAndGet() >= REPEATS_THAT_END_IT;
   }

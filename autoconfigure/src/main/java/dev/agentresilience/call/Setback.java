@@ -5,6 +5,7 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.Verdict;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,7 @@ record Setback(
   }
 
   static Verdict verdictOn(CallRejectedException rejection, boolean notApplied) {
-    boolean passing = Verdict.mayPass(rejection.reason());
+    boolean passing = Disposition.of(rejection.reason()) == Disposition.NO_CAPACITY;
     return new Verdict(
         passing ? Failure.Kind.TRANSIENT : Failure.Kind.PERMANENT,
         passing ? rejection.retryAfter().orElse(null) : null,

@@ -1,14 +1,12 @@
 package dev.agentresilience.call;
 
-import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
-import dev.agentresilience.IdempotencyConflictException;
-import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.ToolInterruptedException;
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import java.util.concurrent.CancellationException;
@@ -40,8 +38,8 @@ final class Setbacks {
 
   private static Setback ofThrown(Attempt attempt, Throwable thrown) {
     Ownership.Mark mark = attempt.engine().ownership.find(attempt, thrown);
-    Throwable own =
-        Causes.of(thrown).filter(Setbacks::isFinalWordOfNestedCall).findFirst().orElse(null);
+    // What lies under a nested call's final word, such as a timeout, must not make it transient.
+    Throwable own = Disposition.decisiveIn(thrown);
     if (own != null) {
       Verdict verdict =
           own instanceof CallRejectedException rejection
@@ -67,16 +65,6 @@ final class Setbacks {
             .rules
             .ofThrown(thrown, attempt.call.domain().settings.retry().transientExceptions());
     return inContext(attempt, thrown, false, verdict, mark);
-  }
-
-  /** What lies under these in the cause chain, such as a timeout, must not make them transient. */
-  private static boolean isFinalWordOfNestedCall(Throwable cause) {
-    return cause instanceof CallRejectedException
-        || cause instanceof ApprovalRequiredException
-        || cause instanceof OutcomeUnknownException
-        || cause instanceof IdempotencyConflictException
-        || cause instanceof ResultUnavailableException
-        || cause instanceof ToolInterruptedException;
   }
 
   private static boolean isInterruption(Throwable cause) {
@@ -131,6 +119,9 @@ final class Setbacks {
     }
     // Only the exception itself: as a cause, it may stand under a failure that came after the
     // effect.
+    if (failure instanceof ToolRefusedException) {
+      return !attempt.call.hasCalledAnEffect();
+    }
     if (attempt.call.tool.spec.notAppliedOn().stream().anyMatch(type -> type.isInstance(failure))) {
       return true;
     }

@@ -1,6 +1,7 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.context.Current;
+import dev.agentresilience.run.Run;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a tenant from the thread that submits a task to the one that runs it. */
@@ -25,9 +26,27 @@ public final class TaskRuns {
     Current.Binding replaced = new CarriedFrame(engine, null, null, scope, null).bind();
     try (OpenRun open = OpenRun.open(engine, id)) {
       open.run().belongToTask();
-      body.run();
+      runToItsEnd(open.run(), body);
     } finally {
       Current.bind(replaced);
+    }
+  }
+
+  /** Throws what left a conversation's work undone, even if the body has caught that. */
+  private static void runToItsEnd(Run run, TaskBody body) throws Exception {
+    try {
+      body.run();
+    } catch (Exception | Error thrown) {
+      RuntimeException overruling = Unfinished.overruling(run, thrown);
+      if (overruling == null) {
+        throw thrown;
+      }
+      Causes.suppress(overruling, thrown);
+      throw overruling;
+    }
+    RuntimeException unfinished = Unfinished.overruling(run, null);
+    if (unfinished != null) {
+      throw unfinished;
     }
   }
 }

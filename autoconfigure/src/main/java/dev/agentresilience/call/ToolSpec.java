@@ -12,6 +12,7 @@ import org.springframework.core.ResolvableType;
  * @param reconcile the style of the reconcile method, or null where there is none
  * @param transaction tells whether the body would join a transaction of its caller
  * @param hasApproval whether a call may need approval, which {@link Work#needsApproval} tells
+ * @param optional whether a model in a task may do without it
  */
 public record ToolSpec(
     String name,
@@ -25,7 +26,38 @@ public record ToolSpec(
     List<Fallback> fallbacks,
     @Nullable Style reconcile,
     @Nullable CallersTransaction transaction,
-    boolean hasApproval) {
+    boolean hasApproval,
+    boolean optional) {
+
+  /** A tool that a model cannot do without. */
+  public ToolSpec(
+      String name,
+      String domain,
+      Effect effect,
+      Style style,
+      ResolvableType resultType,
+      boolean hasKey,
+      boolean hasTokens,
+      List<Class<? extends Throwable>> notAppliedOn,
+      List<Fallback> fallbacks,
+      @Nullable Style reconcile,
+      @Nullable CallersTransaction transaction,
+      boolean hasApproval) {
+    this(
+        name,
+        domain,
+        effect,
+        style,
+        resultType,
+        hasKey,
+        hasTokens,
+        notAppliedOn,
+        fallbacks,
+        reconcile,
+        transaction,
+        hasApproval,
+        false);
+  }
 
   /** Work that blocks, is safe to repeat, and has nothing more to it. */
   static ToolSpec plain(String name, String domain) {
@@ -41,6 +73,7 @@ public record ToolSpec(
         List.of(),
         null,
         null,
+        false,
         false);
   }
 

@@ -1,11 +1,5 @@
 package dev.agentresilience.failure;
 
-import dev.agentresilience.ApprovalRequiredException;
-import dev.agentresilience.CallRejectedException;
-import dev.agentresilience.IdempotencyConflictException;
-import dev.agentresilience.OutcomeUnknownException;
-import dev.agentresilience.ResultUnavailableException;
-import dev.agentresilience.ToolInterruptedException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,15 +26,6 @@ public final class FailureTree {
   private static final int MAX_DEPTH = 64;
   private static final int MAX_SIZE = 10_000;
 
-  /** What a nested call's exception asks of those around it, the most binding first. */
-  private enum Claim {
-    UNSETTLED_EFFECT,
-    END,
-    APPROVAL,
-    PATIENCE,
-    NONE
-  }
-
   private FailureTree() {}
 
   /** The failure and its causes. A composite goes on with the member that matters most. */
@@ -53,7 +38,7 @@ public final class FailureTree {
       link =
           isComposite(link)
               ? membersOf(link).stream()
-                  .min(Comparator.comparing(FailureTree::strongestClaimIn))
+                  .min(Comparator.comparing(FailureTree::mostBindingIn))
                   .orElse(null)
               : link.getCause();
     }
@@ -102,29 +87,14 @@ public final class FailureTree {
     return Collections.newSetFromMap(new IdentityHashMap<>());
   }
 
-  private static Claim strongestClaimIn(Throwable member) {
-    Set<Claim> claims = EnumSet.of(Claim.NONE);
+  private static Disposition mostBindingIn(Throwable member) {
+    Set<Disposition> found = EnumSet.of(Disposition.TOOLS_OWN);
     walk(
         member,
         link -> {
-          claims.add(claimOf(link));
-          return claimOf(link) == Claim.NONE;
+          found.add(Disposition.ofLink(link));
+          return Disposition.ofLink(link) == Disposition.TOOLS_OWN;
         });
-    return Collections.min(claims);
-  }
-
-  private static Claim claimOf(Throwable link) {
-    if (link instanceof OutcomeUnknownException
-        || link instanceof IdempotencyConflictException
-        || link instanceof ResultUnavailableException) {
-      return Claim.UNSETTLED_EFFECT;
-    }
-    if (link instanceof CallRejectedException rejection) {
-      return Verdict.mayPass(rejection.reason()) ? Claim.PATIENCE : Claim.END;
-    }
-    if (link instanceof ToolInterruptedException) {
-      return Claim.END;
-    }
-    return link instanceof ApprovalRequiredException ? Claim.APPROVAL : Claim.NONE;
+    return Collections.min(found);
   }
 }

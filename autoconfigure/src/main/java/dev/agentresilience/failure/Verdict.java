@@ -1,7 +1,6 @@
 package dev.agentresilience.failure;
 
 import dev.agentresilience.Failure;
-import dev.agentresilience.RejectionReason;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -19,22 +18,4 @@ public record Verdict(
     @Nullable Duration serverWait,
     boolean retryable,
     boolean notApplied,
-    String cause) {
-
-  /** Only a rejection for want of capacity may pass with time, or be made up for by a fallback. */
-  public static boolean mayPass(RejectionReason reason) {
-    return switch (reason) {
-      case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
-          true;
-      case RUN_BUDGET,
-          REPEATED,
-          NO_KEY,
-          IN_PROGRESS,
-          IN_TRANSACTION,
-          DENIED,
-          SHUTTING_DOWN,
-          INTERRUPTED ->
-          false;
-    };
-  }
-}
+    String cause) {}

@@ -1,14 +1,17 @@
 package dev.agentresilience.langchain4j;
 
+import dev.langchain4j.observability.api.AiServiceListenerRegistrar;
+import dev.langchain4j.observability.api.event.AiServiceEvent;
+import dev.langchain4j.observability.api.event.AiServiceRequestIssuedEvent;
+import dev.langchain4j.observability.api.event.AiServiceResponseReceivedEvent;
+import dev.langchain4j.observability.api.event.AiServiceStartedEvent;
+import dev.langchain4j.observability.api.listener.AiServiceListener;
 import dev.langchain4j.service.AiServiceContext;
-import dev.langchain4j.service.tool.ToolArgumentsErrorHandler;
-import dev.langchain4j.service.tool.ToolExecutionErrorHandler;
 import dev.langchain4j.service.tool.ToolService;
 import dev.langchain4j.spi.services.AiServiceContextFactory;
 
 /**
- * Makes {@link ToolErrorLines} the default of every AI service. LangChain4j finds it with its
- * service loader. A handler that the application sets on a service still wins.
+ * Makes each call of every AI service a conversation. LangChain4j finds it with its service loader.
  */
 public final class AiServiceDefaults implements AiServiceContextFactory {
 
@@ -20,53 +23,43 @@ public final class AiServiceDefaults implements AiServiceContextFactory {
   private static final class Context extends AiServiceContext {
     Context(Class<?> service) {
       super(service);
-      toolService = new Tools();
+      toolService = new ConversationToolService();
+      eventListenerRegistrar = new Events(eventListenerRegistrar, toolService);
     }
   }
 
-  /** It looks at each use, since a service may be built before the application has started. */
-  private static final class Tools extends ToolService {
-    @Override
-    public ToolExecutionErrorHandler executionErrorHandler() {
-      return linesOr(super.executionErrorHandler());
-    }
+  /** It is no listener, because what a listener throws is only logged. */
+  private record Events(AiServiceListenerRegistrar listeners, ToolService loop)
+      implements AiServiceListenerRegistrar {
 
     @Override
-    public ToolExecutionErrorHandler asyncExecutionErrorHandler() {
-      return linesOr(super.asyncExecutionErrorHandler());
-    }
-
-    @Override
-    public ToolArgumentsErrorHandler argumentsErrorHandler() {
-      return argumentLinesOr(super.argumentsErrorHandler());
-    }
-
-    @Override
-    public ToolArgumentsErrorHandler asyncArgumentsErrorHandler() {
-      return argumentLinesOr(super.asyncArgumentsErrorHandler());
-    }
-
-    /** LangChain4j would otherwise warn that exceptions' messages reach the model. */
-    @Override
-    public boolean hasExplicitExecutionErrorHandler() {
-      return super.hasExplicitExecutionErrorHandler() || ToolErrorLines.current() != null;
+    public <T extends AiServiceEvent> void fireEvent(T event) {
+      listeners.fireEvent(event);
+      boolean matters =
+          event instanceof AiServiceStartedEvent
+              || event instanceof AiServiceRequestIssuedEvent
+              || event instanceof AiServiceResponseReceivedEvent;
+      ServiceCall call = matters ? ServiceCalls.of(event.invocationContext()) : null;
+      if (call != null && event instanceof AiServiceRequestIssuedEvent) {
+        call.asking();
+      } else if (call != null && event instanceof AiServiceResponseReceivedEvent received) {
+        call.answered(received.response(), loop.maxToolCallingRoundTrips());
+      }
     }
 
     @Override
-    public boolean hasExplicitArgumentsErrorHandler() {
-      return super.hasExplicitArgumentsErrorHandler() || ToolErrorLines.current() != null;
+    public <T extends AiServiceEvent> void register(AiServiceListener<T> listener) {
+      listeners.register(listener);
     }
 
-    private ToolExecutionErrorHandler linesOr(ToolExecutionErrorHandler given) {
-      ToolErrorLines lines = ToolErrorLines.current();
-      return lines == null || super.hasExplicitExecutionErrorHandler() ? given : lines::toolFailed;
+    @Override
+    public <T extends AiServiceEvent> void unregister(AiServiceListener<T> listener) {
+      listeners.unregister(listener);
     }
 
-    private ToolArgumentsErrorHandler argumentLinesOr(ToolArgumentsErrorHandler given) {
-      ToolErrorLines lines = ToolErrorLines.current();
-      return lines == null || super.hasExplicitArgumentsErrorHandler()
-          ? given
-          : lines::argumentsFailed;
+    @Override
+    public void shouldThrowExceptionOnEventError(boolean shouldThrow) {
+      listeners.shouldThrowExceptionOnEventError(shouldThrow);
     }
   }
 }

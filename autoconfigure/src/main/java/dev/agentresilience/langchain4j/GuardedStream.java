@@ -17,11 +17,18 @@ final class GuardedStream implements StreamingHandle {
   /** Whether an answer with no finish reason is one that was cut short. */
   final boolean expectsFinishReason;
 
+  final @Nullable ServiceCall service;
+
   private volatile boolean cancelled;
   private volatile @Nullable CompletableFuture<ChatResponse> call;
   private volatile @Nullable StreamAttempt attempt;
 
-  GuardedStream(StreamingChatResponseHandler caller, Tokens tokens, boolean expectsFinishReason) {
+  GuardedStream(
+      StreamingChatResponseHandler caller,
+      Tokens tokens,
+      boolean expectsFinishReason,
+      @Nullable ServiceCall service) {
+    this.service = service;
     this.caller = caller;
     this.tokens = tokens;
     this.expectsFinishReason = expectsFinishReason;

@@ -18,6 +18,7 @@ import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -57,19 +58,28 @@ final class ModelInterceptor implements MethodInterceptor {
       return AopUtils.invokeJoinpointUsingReflection(
           new StreamingVia((StreamingChatModel) call.getProxy()), own, arguments);
     }
-    return roundTrip(call, model, request);
+    ServiceCall service = ServiceCalls.current();
+    return inRunOf(service, () -> roundTrip(call, model, request, service));
+  }
+
+  private static <T extends @Nullable Object> T inRunOf(
+      @Nullable ServiceCall service, Supplier<T> roundTrip) {
+    return service == null ? roundTrip.get() : service.inRun(roundTrip);
   }
 
   @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
   private @Nullable Object roundTrip(
-      ProxyMethodInvocation call, Object model, @Nullable ChatRequest request) {
+      ProxyMethodInvocation call,
+      Object model,
+      @Nullable ChatRequest request,
+      @Nullable ServiceCall service) {
     Tokens tokens =
         request == null ? new Tokens(0, -1) : TokenCounts.of(request, defaultsOf(model));
     @Nullable Object[] arguments = call.getArguments();
     Class<?> returns = call.getMethod().getReturnType();
     if (model instanceof StreamingChatModel streaming) {
       if (arguments[arguments.length - 1] instanceof StreamingChatResponseHandler handler) {
-        stream(streaming, tokens, handler)
+        stream(streaming, tokens, handler, service)
             .start(
                 guard,
                 own -> {
@@ -81,11 +91,14 @@ final class ModelInterceptor implements MethodInterceptor {
       }
       if (returns == Flow.Publisher.class && request != null) {
         return new EventPublisher(
-            handler -> {
-              GuardedStream stream = stream(streaming, tokens, handler);
-              stream.start(guard, own -> streaming.chat(request, own));
-              return stream;
-            });
+            handler ->
+                inRunOf(
+                    service,
+                    () -> {
+                      GuardedStream stream = stream(streaming, tokens, handler, service);
+                      stream.start(guard, own -> streaming.chat(request, own));
+                      return stream;
+                    }));
       }
     }
     if (returns == CompletableFuture.class) {
@@ -111,10 +124,16 @@ final class ModelInterceptor implements MethodInterceptor {
   }
 
   private static GuardedStream stream(
-      StreamingChatModel model, Tokens tokens, StreamingChatResponseHandler handler) {
+      StreamingChatModel model,
+      Tokens tokens,
+      StreamingChatResponseHandler handler,
+      @Nullable ServiceCall service) {
     ModelProvider provider = model.provider();
     return new GuardedStream(
-        handler, tokens, provider == ModelProvider.OPEN_AI || provider == ModelProvider.ANTHROPIC);
+        handler,
+        tokens,
+        provider == ModelProvider.OPEN_AI || provider == ModelProvider.ANTHROPIC,
+        service);
   }
 
   private static @Nullable ChatRequestParameters defaultsOf(Object model) {

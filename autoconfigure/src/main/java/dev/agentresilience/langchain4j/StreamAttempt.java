@@ -41,6 +41,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
   private final AtomicLong estimatedOutput = new AtomicLong();
   private final AtomicBoolean settled = new AtomicBoolean();
   private boolean begun;
+  private @Nullable CompleteToolCall latestCall;
   private volatile @Nullable StreamingHandle connection;
 
   StreamAttempt(GuardedStream stream) {
@@ -91,16 +92,34 @@ final class StreamAttempt implements StreamingChatResponseHandler {
 
   @Override
   public void onPartialToolCall(PartialToolCall part, @Nullable PartialToolCallContext context) {
+    if (latestCall != null && latestCall.index() != part.index()) {
+      passLatestCall();
+    }
     show(
         part.partialArguments(),
         context == null ? null : context.streamingHandle(),
         () -> caller.onPartialToolCall(part, new PartialToolCallContext(stream)));
   }
 
-  /** An AI service may start the tool here, so no retry can follow. */
+  /**
+   * An AI service may start the tool when it hears this. Only the end of the answer shows whether
+   * the token limit has cut its last call off, so that one waits for it.
+   */
   @Override
   public void onCompleteToolCall(CompleteToolCall call) {
-    show("", null, () -> caller.onCompleteToolCall(call));
+    passLatestCall();
+    latestCall = call;
+    if (stream.service == null) {
+      passLatestCall();
+    }
+  }
+
+  private void passLatestCall() {
+    CompleteToolCall call = latestCall;
+    latestCall = null;
+    if (call != null) {
+      show("", null, () -> caller.onCompleteToolCall(call));
+    }
   }
 
   @Override
@@ -118,6 +137,10 @@ final class StreamAttempt implements StreamingChatResponseHandler {
       onError(new TransientToolException("The model's stream ended before its answer did"));
       return;
     }
+    if (stream.service != null) {
+      stream.service.noteCutOff(whole);
+    }
+    passLatestCall();
     if (!held.isEmpty()) {
       show("", null, () -> {});
     }

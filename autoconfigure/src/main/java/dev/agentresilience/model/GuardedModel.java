@@ -88,6 +88,7 @@ public final class GuardedModel {
         List.of(),
         null,
         null,
+        false,
         false);
   }
 

@@ -23,6 +23,7 @@ public final class Run {
   private volatile @Nullable Timeline timeline;
   private volatile @Nullable String task;
   private volatile @Nullable Set<String> approvalsOfTask;
+  private volatile @Nullable UnfinishedWork unfinishedWork;
   private volatile boolean hasModel;
 
   /**
@@ -38,12 +39,19 @@ public final class Run {
     this.deadline = outer == null ? own : Math.min(own, outer.deadline);
     task = outer == null ? null : outer.task;
     approvalsOfTask = outer == null ? null : outer.approvalsOfTask;
+    unfinishedWork = outer == null ? null : outer.unfinishedWork;
   }
 
   /** Marks it as a task's, and so the runs that are opened in it. */
   public void belongToTask() {
     task = id;
     approvalsOfTask = ConcurrentHashMap.newKeySet();
+    unfinishedWork = new UnfinishedWork();
+  }
+
+  /** What keeps this attempt of a task from being done; null outside a task. */
+  public @Nullable UnfinishedWork unfinishedWork() {
+    return unfinishedWork;
   }
 
   /** The approvals that this attempt of a task has used or is asking for; null outside a task. */

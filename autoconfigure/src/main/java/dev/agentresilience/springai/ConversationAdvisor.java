@@ -41,8 +41,11 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
     Conversation conversation =
         Conversation.begin(tools.engine(), request.context().get(AgentRun.ID));
-    return conversation.hold(
-        () -> chain.nextCall(within(conversation, request, chain.getCallAdvisors())));
+    ChatClientResponse response =
+        conversation.hold(
+            () -> chain.nextCall(within(conversation, request, chain.getCallAdvisors())));
+    ToolLoop.refuseTextOfLimit(conversation, response.chatResponse());
+    return response;
   }
 
   @Override
@@ -54,12 +57,14 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
               Conversation.begin(tools.engine(), request.context().get(AgentRun.ID), subscribers);
           return chain
               .nextStream(within(conversation, request, chain.getStreamAdvisors()))
+              .doOnNext(chunk -> ToolLoop.refuseTextOfLimit(conversation, chunk.chatResponse()))
               .contextWrite(context -> context.putAllMap(conversation.reactorContext()));
         });
   }
 
   private ChatClientRequest within(
       Conversation conversation, ChatClientRequest request, List<? extends Advisor> chain) {
+    conversation.watchLimits();
     if (!AddedToolsAdvisor.loopFollows(getOrder(), chain)) {
       offered.warnOfListed(request.prompt().getOptions());
     }

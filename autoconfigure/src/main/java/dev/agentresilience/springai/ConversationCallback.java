@@ -3,6 +3,7 @@ package dev.agentresilience.springai;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.Conversation;
+import dev.agentresilience.tool.ModelToolCall;
 import dev.agentresilience.tool.ModelTools;
 import java.lang.reflect.Method;
 import java.lang.reflect.UndeclaredThrowableException;
@@ -106,17 +107,19 @@ record ConversationCallback(
 
   private String callIn(Conversation current, String input, @Nullable ToolContext context) {
     ToolDefinition tool = target.getToolDefinition();
+    ModelToolCall call = tools.askedFor(current, tool.name(), tool.inputSchema(), input);
+    Object result;
     try {
-      String result =
-          tools.call(current, tool.name(), tool.inputSchema(), input, () -> run(input, context));
-      return Objects.requireNonNullElse(result, "");
+      result =
+          call.run(
+              () -> tools.call(tool.name(), tool.inputSchema(), input, () -> run(input, context)));
     } catch (Error fatal) {
       throw fatal;
     } catch (Throwable failure) {
       if (failure instanceof InterruptedException) {
         Thread.currentThread().interrupt();
       }
-      tools.failed(current, tool.name(), input, failure);
+      endWith(call.failed(failure));
       // Spring AI ends the call for a checked cause, with its text.
       RuntimeException unchecked =
           failure instanceof RuntimeException own ? own : new UndeclaredThrowableException(failure);
@@ -124,7 +127,16 @@ record ConversationCallback(
         // The line of a direct tool would be shown as the answer.
         throw unchecked;
       }
-      throw new Worded(tool, unchecked, tools.lineFor(tool.name(), failure));
+      throw new Worded(tool, unchecked, call.lineFor(failure));
+    }
+    endWith(call.returned());
+    return Objects.toString(result, "");
+  }
+
+  /** Not as a {@link ToolExecutionException}, which a processor could turn into text. */
+  private static void endWith(@Nullable RuntimeException ending) {
+    if (ending != null) {
+      throw ending;
     }
   }
 

@@ -62,9 +62,11 @@ public final class GuardedChatModel implements ChatModel {
   public ChatResponse call(Prompt prompt) {
     offered.check(prompt.getOptions());
     ClientCall client = ClientCall.of(prompt);
-    return client == null
-        ? ask(prompt)
-        : conversationOf(client, Context.empty()).resume(() -> ask(prompt));
+    ChatResponse answer =
+        client == null
+            ? ask(prompt)
+            : conversationOf(client, Context.empty()).resume(() -> ask(prompt));
+    return ToolLoop.watch(prompt, answer);
   }
 
   /** An advisor's parameters reach only advisors, so it is not even known whether one was set. */
@@ -93,7 +95,8 @@ public final class GuardedChatModel implements ChatModel {
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
         links.stream().map(link -> link.stream(promptFor(link, prompt))).toList();
-    Flux<ChatResponse> answer = Flux.defer(() -> stream(streams, chain.walk()));
+    Flux<ChatResponse> answer =
+        ToolLoop.watch(prompt, Flux.defer(() -> stream(streams, chain.walk())));
     ClientCall client = ClientCall.of(prompt);
     return client == null
         ? answer

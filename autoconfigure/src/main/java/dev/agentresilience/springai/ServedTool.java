@@ -117,7 +117,6 @@ final class ServedTool {
     try {
       String stored =
           tools.call(
-              null,
               name,
               schema,
               input,

@@ -2,21 +2,23 @@ package dev.agentresilience.springai;
 
 import dev.agentresilience.call.Conversation;
 import dev.agentresilience.tool.ModelTools;
-import java.util.List;
+import java.lang.reflect.Method;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.ToolCallingChatOptions;
+import org.springframework.ai.model.tool.ToolCallLimitExceededException;
 import org.springframework.ai.model.tool.ToolCallingManager;
-import org.springframework.ai.model.tool.ToolExecutionResult;
 import org.springframework.ai.tool.ToolCallback;
-import org.springframework.ai.tool.definition.ToolDefinition;
 import org.springframework.ai.tool.resolution.ToolCallbackResolver;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * Reaches the tools that {@link ConversationAdvisor} does not see: those of an application's own
@@ -51,7 +53,8 @@ public final class ToolCallingHook implements BeanPostProcessor, SmartInitializi
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (bean instanceof ToolCallingManager manager
         && isDeclaredAs(name, ToolCallingManager.class)) {
-      return new Manager(manager, tools);
+      // A proxy, because Spring AI 2.1 has one more method that runs tools.
+      return ProxyFactory.getProxy(ToolCallingManager.class, new Manager(manager, tools));
     }
     return bean instanceof ToolCallbackResolver resolver
             && isDeclaredAs(name, ToolCallbackResolver.class)
@@ -65,19 +68,28 @@ public final class ToolCallingHook implements BeanPostProcessor, SmartInitializi
   }
 
   private record Manager(ToolCallingManager target, Supplier<ModelTools> tools)
-      implements ToolCallingManager {
+      implements MethodInterceptor {
 
     @Override
-    public List<ToolDefinition> resolveToolDefinitions(ToolCallingChatOptions options) {
-      return target.resolveToolDefinitions(options);
-    }
-
-    @Override
-    public ToolExecutionResult executeToolCalls(Prompt prompt, ChatResponse response) {
+    @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
+    public @Nullable Object invoke(MethodInvocation invocation) {
+      Method method = invocation.getMethod();
+      @Nullable Object[] arguments = invocation.getArguments().clone();
+      if (!method.getName().equals("executeToolCalls")
+          || !(arguments[0] instanceof Prompt prompt)
+          || !(arguments[1] instanceof ChatResponse response)) {
+        return ReflectionUtils.invokeMethod(method, target, arguments);
+      }
       Conversation conversation =
           ConversationCallback.conversationHere(ConversationCallback.sourceIn(prompt), tools.get());
-      Prompt wrapped = ConversationCallback.wrapAll(prompt, conversation, tools.get());
-      return conversation.resume(() -> target.executeToolCalls(wrapped, response));
+      conversation.watchLimits();
+      new ToolLoop(conversation).take(response);
+      arguments[0] = ConversationCallback.wrapAll(prompt, conversation, tools.get());
+      try {
+        return conversation.resume(() -> ReflectionUtils.invokeMethod(method, target, arguments));
+      } catch (ToolCallLimitExceededException exceeded) {
+        throw ToolLoop.endAtLimit(conversation, exceeded);
+      }
     }
   }
 

@@ -4,10 +4,9 @@ import dev.agentresilience.AgentToolException;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
-import dev.agentresilience.IdempotencyConflictException;
-import dev.agentresilience.OutcomeUnknownException;
-import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.ToolRefusedException;
+import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
@@ -81,21 +80,18 @@ final class Judge {
   private Ending afterException(Task task, TaskRecord run, Throwable thrown) {
     List<Throwable> chain = FailureTree.chainOf(thrown);
     String error = describe(chain);
-    for (Throwable link : chain) {
-      if (link instanceof ApprovalRequiredException request) {
-        run.park(request.approvalId());
-        Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
-        return new Ending(
-            Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_TOLD), "");
-      }
-      if (link instanceof CallRejectedException rejection) {
-        return afterRejection(task, run, rejection, error);
-      }
-      if (link instanceof OutcomeUnknownException
-          || link instanceof IdempotencyConflictException
-          || link instanceof ResultUnavailableException) {
-        return giveUp(run, error, link.getClass().getSimpleName());
-      }
+    Throwable decisive = Disposition.decisiveIn(thrown);
+    if (decisive instanceof ApprovalRequiredException request) {
+      run.park(request.approvalId());
+      Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
+      return new Ending(
+          Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_TOLD), "");
+    }
+    if (decisive instanceof CallRejectedException rejection) {
+      return afterRejection(task, run, rejection, error);
+    }
+    if (decisive != null && Disposition.of(decisive) != Disposition.STOP_RUN) {
+      return giveUp(run, error, decisive.getClass().getSimpleName());
     }
     Verdict verdict =
         rules.ofRecognised(
@@ -106,7 +102,8 @@ final class Judge {
     // Our other exceptions, such as a failed repair, end a call but need not end the next attempt.
     if (verdict == null
         || (verdict.kind() == Failure.Kind.PERMANENT
-            && chain.stream().anyMatch(AgentToolException.class::isInstance))) {
+            && chain.stream().anyMatch(AgentToolException.class::isInstance)
+            && chain.stream().noneMatch(ToolRefusedException.class::isInstance))) {
       String cause = thrown.getClass().getSimpleName();
       return retry(task, run, Result.FAILURE, error, cause, backoff(task, run));
     }

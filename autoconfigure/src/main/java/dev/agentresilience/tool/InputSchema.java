@@ -3,12 +3,15 @@ package dev.agentresilience.tool;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The JSON Schema of a tool's arguments, as far as names and types go. */
+/** The JSON Schema of a tool's arguments, as far as names, types and what is required go. */
 record InputSchema(String text, JsonNode root) {
 
   InputSchema(String text) {
@@ -25,20 +28,74 @@ record InputSchema(String text, JsonNode root) {
     return fits(arguments.byName().get(name), root.path("properties").path(name));
   }
 
+  /**
+   * The name of a required argument that the input lacks, or of such a field in one; else null.
+   * Text that is no JSON object is left to the tool, which says so itself.
+   */
+  static @Nullable String firstMissing(String schema, String input) {
+    try {
+      InputSchema parsed = new InputSchema(schema);
+      return parsed.firstMissing(JsonArguments.parse(input).byName(), parsed.root, true);
+    } catch (JacksonException malformed) {
+      return null;
+    }
+  }
+
+  /**
+   * A null argument counts as missing where its type is known and excludes null. A null field does
+   * not, since a type that holds itself can end in no other way.
+   */
+  private @Nullable String firstMissing(@Nullable Object value, JsonNode given, boolean isRoot) {
+    JsonNode schema = resolve(given);
+    if (value instanceof List<?> items) {
+      return first(items.stream().map(item -> firstMissing(item, schema.path("items"), false)));
+    }
+    if (!(value instanceof Map<?, ?> object)) {
+      return null;
+    }
+    JsonNode fields = schema.path("properties");
+    for (JsonNode required : schema.path("required")) {
+      String name = required.asString("");
+      if (!object.containsKey(name)
+          || (isRoot && object.get(name) == null && excludesNull(fields.path(name)))) {
+        return name;
+      }
+    }
+    return first(
+        fields
+            .propertyStream()
+            .map(field -> firstMissing(object.get(field.getKey()), field.getValue(), false)));
+  }
+
+  private static @Nullable String first(Stream<@Nullable String> names) {
+    return names.filter(Objects::nonNull).findFirst().orElse(null);
+  }
+
+  private boolean excludesNull(JsonNode given) {
+    List<String> types = typesOf(resolve(given));
+    return !types.isEmpty() && !types.contains("null");
+  }
+
+  private JsonNode resolve(JsonNode given) {
+    String reference = given.path("$ref").asString("");
+    return reference.equals("#") || reference.startsWith("#/")
+        ? root.at(reference.substring(1))
+        : given;
+  }
+
+  private static List<String> typesOf(JsonNode schema) {
+    JsonNode type = schema.path("type");
+    return type.isString()
+        ? List.of(type.asString())
+        : type.valueStream().map(one -> one.asString("")).toList();
+  }
+
   private boolean fits(@Nullable Object value, JsonNode given) {
     if (value == null) {
       return true;
     }
-    String reference = given.path("$ref").asString("");
-    JsonNode schema =
-        reference.equals("#") || reference.startsWith("#/")
-            ? root.at(reference.substring(1))
-            : given;
-    JsonNode type = schema.path("type");
-    List<String> types =
-        type.isString()
-            ? List.of(type.asString())
-            : type.valueStream().map(one -> one.asString("")).toList();
+    JsonNode schema = resolve(given);
+    List<String> types = typesOf(schema);
     if (!types.isEmpty() && types.stream().noneMatch(one -> isOfType(value, one))) {
       return false;
     }

@@ -82,42 +82,49 @@ public final class ModelTools {
   /**
    * Calls a tool that gives text: under its settings if it has any, and else exactly once.
    *
-   * @param conversation null where the model is another application's
    * @param schema the JSON Schema of the input
    */
-  public @Nullable String call(
-      @Nullable Conversation conversation, String name, String schema, String input, Work body)
+  public @Nullable String call(String name, String schema, String input, Work body)
       throws Throwable {
     ListedTool tool = listed(name);
-    if (tool != null) {
-      return tool.call(schema, input, body);
-    }
-    if (conversation != null && catalog.offeredAs(name) == null) {
-      conversation.admit(name, () -> JsonArguments.hashOf(input));
-    }
-    return (String) body.run();
+    return tool == null ? (String) body.run() : tool.call(schema, input, body);
   }
 
-  /** Counts a failure, and throws where the conversation must end with it. */
-  public void failed(Conversation conversation, String name, String input, Throwable failure) {
-    RuntimeException end =
-        failure instanceof MistakesException mistakes
-            ? mistakes
-            : conversation.failed(name, JsonArguments.hashOf(input), failure);
-    if (end != null) {
-      throw end;
-    }
+  /**
+   * Begins a call that the conversation's model has asked for.
+   *
+   * @param schema the JSON Schema of the input
+   */
+  public ModelToolCall askedFor(
+      Conversation conversation, String name, String schema, String input) {
+    return new ModelToolCall(this, conversation, name, schema, input);
   }
 
-  /** All that a model is told of a failure. It is logged, since no caller will see the failure. */
+  /** Notes that the token limit stopped the model's answer in this tool call. */
+  public static void cutOff(Conversation conversation, String name, @Nullable String input) {
+    conversation.cutOffIn(name, JsonArguments.hashOf(input == null ? "" : input));
+  }
+
+  /** All that another application's model is told of a failure. */
   public String lineFor(String name, Throwable failure) {
+    return lineFor(name, failure, specOf(name) == null);
+  }
+
+  /** It is logged, since no caller will see the failure. */
+  String lineFor(String name, Throwable failure, boolean mayHaveActed) {
     ToolSpec spec = specOf(name);
     List<Class<? extends Throwable>> alsoTransient =
         spec == null
             ? List.of()
             : engine.domain(spec.domain()).definition().calls().retry().transientExceptions();
+    String refusal = FailureLine.refusalIn(failure);
+    if (refusal != null) {
+      // The text is the application's, and may quote arguments.
+      log.debug("Told the model that tool " + name + " refuses", failure);
+      return refusal;
+    }
     return logged(
-        FailureLine.of(name, failure, rules.ofThrown(failure, alsoTransient), spec != null),
+        FailureLine.of(name, failure, rules.ofThrown(failure, alsoTransient), mayHaveActed),
         failure);
   }
 

@@ -125,7 +125,8 @@ final class ToolReader {
             fallbacks.stream().map(this::specOf).toList(),
             reconcile == null ? null : reconcile.returns().style(),
             HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass) : null,
-            approval != null);
+            approval != null,
+            tool.optional());
     boolean silentOnTransactions =
         HAS_TRANSACTIONS && JoinedTransaction.attributeOf(method, beanClass) == null;
     return new Declaration(

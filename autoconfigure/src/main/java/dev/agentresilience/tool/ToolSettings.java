@@ -16,4 +16,5 @@ public record ToolSettings(
     @Nullable String key,
     List<String> ignoreArguments,
     @Nullable String approveWhen,
-    @Nullable String reconcile) {}
+    @Nullable String reconcile,
+    boolean optional) {}

@@ -165,7 +165,7 @@ class AiServiceTest {
       textBlock =
           """
           {"sku":1}   | true  | 8  | the same call keeps failing
-          {"sku":1}   | false | 16 | Try again later
+          {"sku":1}   | false | 8  | the same call keeps failing
           {"sku":"x"} | false | 0  | Fix the arguments
           """)
   void aModelThatRepeatsAFailedCallIsStopped(

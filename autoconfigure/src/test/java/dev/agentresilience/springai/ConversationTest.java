@@ -360,7 +360,7 @@ class ConversationTest {
             ToolExecutionExceptionProcessor.class,
             failed -> failed.getMessage() + " " + failed.getCause().getClass().getSimpleName())
         .start();
-    provider.answer(toolCall("charge", "{}"), text("Oh"));
+    provider.answer(toolCall("charge", "{\"orderId\":\"\"}"), text("Oh"));
 
     answer(false);
 

@@ -165,7 +165,7 @@ class HandMadeClientTest {
   @Test
   void theApplicationGetsTheModelsRealOptionsAndItsOwnReachTheProvider() {
     ChatModel model = apps.of("openai").start().get(ChatModel.class);
-    provider.answer(toolCall("leak", "{}"), text("Done"));
+    provider.answer(toolCall("leak", "{\"what\":\"a\"}"), text("Done"));
 
     OpenAiChatOptions options = (OpenAiChatOptions) model.getOptions();
     prompt(ChatClient.create(model)).options(options.mutate().seed(7)).call().content();

@@ -86,7 +86,7 @@ class FailureLineTest {
             new OutcomeUnknownException(SECRET, SECRET, null));
     Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, "X");
 
-    assertThat(FailureLine.of("charge", several, verdict, true))
+    assertThat(FailureLine.of("charge", several, verdict, false))
         .startsWith("Tool charge may or may not have taken effect. Do not repeat it");
   }
 }

@@ -1,0 +1,144 @@
+package dev.agentresilience.langchain4j;
+
+import dev.langchain4j.agent.tool.ToolExecutionRequest;
+import dev.langchain4j.agent.tool.ToolSpecification;
+import dev.langchain4j.data.message.ChatMessage;
+import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.exception.ToolArgumentsException;
+import dev.langchain4j.invocation.InvocationContext;
+import dev.langchain4j.memory.ChatMemory;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.model.chat.request.ChatRequestParameters;
+import dev.langchain4j.model.chat.response.ChatResponse;
+import dev.langchain4j.service.AiServiceContext;
+import dev.langchain4j.service.tool.ToolExecutionResult;
+import dev.langchain4j.service.tool.ToolExecutor;
+import dev.langchain4j.service.tool.ToolService;
+import dev.langchain4j.service.tool.ToolServiceContext;
+import dev.langchain4j.service.tool.ToolServiceResult;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * An AI service's loop of tool calls, with each tool wrapped. It looks for the application at each
+ * use, since a service may be built before that has started.
+ */
+final class ConversationToolService extends ToolService {
+
+  @Override
+  public ToolServiceContext createContext(
+      InvocationContext invocation, UserMessage question, List<ChatMessage> messages) {
+    return wrapAll(super.createContext(invocation, question, messages));
+  }
+
+  /**
+   * A conversation that a tool has ended throws only here. By now chat memory holds a result for
+   * each tool call, without which a provider would refuse every later request.
+   */
+  @Override
+  public NextChatRequest prepareNextChatRequest(
+      AiServiceContext service,
+      Object memoryId,
+      List<ChatMessage> messages,
+      InvocationContext invocation,
+      ToolServiceContext tools,
+      Map<ToolExecutionRequest, ToolExecutionResult> results,
+      ChatRequestParameters parameters) {
+    ServiceCall call = ServiceCalls.of(invocation);
+    if (call != null) {
+      call.conversation().throwIfEnded();
+    }
+    NextChatRequest next =
+        super.prepareNextChatRequest(
+            service, memoryId, messages, invocation, tools, results, parameters);
+    return new NextChatRequest(
+        next.chatRequest(), next.messages(), wrapAll(next.toolServiceContext()), next.parameters());
+  }
+
+  /** A dynamic provider may add tools before any round trip. */
+  private ToolServiceContext wrapAll(ToolServiceContext tools) {
+    if (tools.toolExecutors().values().stream().allMatch(ConversationExecutor.class::isInstance)) {
+      return tools;
+    }
+    Map<String, ToolSpecification> offered = new HashMap<>();
+    tools.availableTools().forEach(tool -> offered.put(tool.name(), tool));
+    tools.effectiveTools().forEach(tool -> offered.put(tool.name(), tool));
+    Map<String, ToolExecutor> wrapped = new HashMap<>(tools.toolExecutors());
+    wrapped.replaceAll(
+        (name, executor) ->
+            executor instanceof ConversationExecutor
+                ? executor
+                : new ConversationExecutor(executor, offered.get(name), this::hasHandlerFor));
+    return tools.toBuilder().toolExecutors(wrapped).build();
+  }
+
+  @Override
+  public ToolServiceResult executeInferenceAndToolsLoop(
+      AiServiceContext service,
+      Object memoryId,
+      ChatResponse answer,
+      ChatRequestParameters parameters,
+      List<ChatMessage> messages,
+      ChatMemory memory,
+      InvocationContext invocation,
+      ToolServiceContext tools,
+      Function<ChatRequest, ChatResponse> model) {
+    noteNoStream(invocation);
+    return super.executeInferenceAndToolsLoop(
+        service, memoryId, answer, parameters, messages, memory, invocation, tools, model);
+  }
+
+  @Override
+  public CompletableFuture<ToolServiceResult> executeInferenceAndToolsLoopAsync(
+      AiServiceContext service,
+      Object memoryId,
+      ChatResponse answer,
+      ChatRequestParameters parameters,
+      List<ChatMessage> messages,
+      ChatMemory memory,
+      InvocationContext invocation,
+      ToolServiceContext tools,
+      CompletableFuture<?> cancellation,
+      Function<ChatRequest, CompletableFuture<ChatResponse>> model) {
+    noteNoStream(invocation);
+    return super.executeInferenceAndToolsLoopAsync(
+        service,
+        memoryId,
+        answer,
+        parameters,
+        messages,
+        memory,
+        invocation,
+        tools,
+        cancellation,
+        model);
+  }
+
+  private static void noteNoStream(InvocationContext invocation) {
+    ServiceCall call = ServiceCalls.of(invocation);
+    if (call != null) {
+      call.isNoStream();
+    }
+  }
+
+  /** Whether the application has set an error handler that LangChain4j would give this to. */
+  private boolean hasHandlerFor(Throwable thrown) {
+    return thrown instanceof ToolArgumentsException
+        ? super.hasExplicitArgumentsErrorHandler()
+        : super.hasExplicitExecutionErrorHandler();
+  }
+
+  /** LangChain4j would otherwise warn that exceptions' messages reach the model. */
+  @Override
+  public boolean hasExplicitExecutionErrorHandler() {
+    return super.hasExplicitExecutionErrorHandler() || ServiceCalls.areServed();
+  }
+
+  @Override
+  public boolean hasExplicitArgumentsErrorHandler() {
+    return super.hasExplicitArgumentsErrorHandler() || ServiceCalls.areServed();
+  }
+}
