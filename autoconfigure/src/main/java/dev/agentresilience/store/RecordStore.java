@@ -46,11 +46,13 @@ public interface RecordStore {
   /**
    * One step of a search for the records of a kind that are in no list. It can cost as much as all
    * that the store holds, so it is only for migrations. An id may come twice, or be of an expired
-   * record.
+   * record. A store that no earlier release can have written need find nothing.
    *
    * @param from null for the first step, and then what the step before gave
    */
-  CompletableFuture<Found> findUnlisted(String kind, @Nullable String from);
+  default CompletableFuture<Found> findUnlisted(String kind, @Nullable String from) {
+    return CompletableFuture.completedFuture(new Found(List.of(), null));
+  }
 
   /**
    * What one step of a search has found, which may be nothing.

@@ -101,9 +101,4 @@ final class UnreliableStore implements RecordStore {
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return real.list(query);
   }
-
-  @Override
-  public CompletableFuture<Found> findUnlisted(String kind, String from) {
-    return real.findUnlisted(kind, from);
-  }
 }

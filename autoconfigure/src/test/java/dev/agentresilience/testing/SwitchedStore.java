@@ -63,9 +63,4 @@ public final class SwitchedStore implements RecordStore {
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return send(() -> real.list(query));
   }
-
-  @Override
-  public CompletableFuture<Found> findUnlisted(String kind, String from) {
-    return send(() -> real.findUnlisted(kind, from));
-  }
 }
