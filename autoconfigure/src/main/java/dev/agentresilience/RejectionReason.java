@@ -4,7 +4,10 @@ package dev.agentresilience;
 public enum RejectionReason {
   /** The domain's breaker is open, or its one probe is under way. */
   BREAKER_OPEN,
-  /** The bulkhead's queue is full, or no permit came within {@code bulkhead.max-wait}. */
+  /**
+   * The bulkhead's queue is full, or no permit came within {@code bulkhead.max-wait}, or the store
+   * has more new effects than it can take in time.
+   */
   BULKHEAD_FULL,
   /** The rate limit has no room in time, or the request can never fit it. */
   QUOTA,
@@ -22,7 +25,7 @@ public enum RejectionReason {
   IN_PROGRESS,
   /** An effect would have joined its caller's transaction. */
   IN_TRANSACTION,
-  /** The record store could not be reached. */
+  /** The record store could not be reached, is full, or could lose the record. */
   STORE_UNAVAILABLE,
   /** A person refused the call. */
   DENIED,

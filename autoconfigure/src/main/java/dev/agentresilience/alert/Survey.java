@@ -73,7 +73,7 @@ final class Survey {
             .summaryStatistics();
     Map<String, List<Backlog.Item>> bySubject =
         snapshot.items().stream()
-            .sorted(Comparator.comparing(Backlog.Item::since).thenComparing(Backlog.Item::id))
+            .sorted(Comparator.comparing(Backlog.Item::since))
             .collect(
                 Collectors.groupingBy(Backlog.Item::subject, TreeMap::new, Collectors.toList()));
     if (snapshot.complete()) {

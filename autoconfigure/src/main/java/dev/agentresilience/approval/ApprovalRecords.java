@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where requests are in the store: which list each is in, and how a change wins its race. */
 final class ApprovalRecords {
-  private static final String KIND = "approval";
+  static final String KIND = "approval";
 
   /** Due when it expires. */
   private static final String PENDING = "pending";
@@ -74,6 +74,10 @@ final class ApprovalRecords {
 
   CompletableFuture<List<StoredRecord>> pending(@Nullable String scope, Cursor after, int limit) {
     return store.list(new Query(KIND, PENDING, Pages.groupOf(scope), false, after, limit));
+  }
+
+  CompletableFuture<List<Cursor>> pendingPositions(Cursor after) {
+    return store.positions(new Query(KIND, PENDING, null, false, after, Pages.MOST));
   }
 
   CompletableFuture<List<StoredRecord>> overdue(@Nullable Cursor after, int limit) {

@@ -58,10 +58,11 @@ public record AgentResilienceProperties(
    * The {@code store} keys.
    *
    * @param type Where records are kept. If unset, Redis where the application has a
-   *     RedisConnectionFactory, else memory. Quotas use that Redis too, unless this is memory.
+   *     RedisConnectionFactory. Without one, effects, approvals and tasks need this key. Quotas use
+   *     that Redis too, unless this is memory.
    * @param keyPrefix Processes with one prefix share state. Redis and JDBC need one. If unset,
    *     spring.application.name.
-   * @param timeout Time for one operation of the store.
+   * @param timeout Time that the store has to answer one operation.
    */
   public record Store(
       @Nullable StoreType type,

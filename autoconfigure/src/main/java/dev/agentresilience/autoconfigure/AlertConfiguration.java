@@ -1,15 +1,14 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AlertCause;
-import dev.agentresilience.Outcomes;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.context.CleanThreads;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
+import dev.agentresilience.effect.UnknownEffects;
 import dev.agentresilience.store.Stores;
-import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -60,8 +59,9 @@ class AlertConfiguration {
       AlertRoutes routes,
       Engine engine,
       PolicyRegistry policies,
+      Stores stores,
       Effects effects) {
-    Outcomes outcomes = effects.outcomes(settings.defaults().effects().retention(), Visibility.ALL);
+    UnknownEffects unknown = new UnknownEffects(stores.records());
     AlertSources sources = new AlertSources(alerts);
     policies.onBreakerChange(sources::breakerChanged);
     alerts.sample(() -> engine.domains().forEach(sources::sampleQuota));
@@ -69,7 +69,7 @@ class AlertConfiguration {
         AlertCause.UNKNOWN_OUTCOME,
         () ->
             effects.hasTools()
-                ? AlertSources.unknown(outcomes)
+                ? AlertSources.unknown(unknown)
                 : new Backlog.Snapshot(List.of(), false));
     effects.unknownCount().onChange(() -> alerts.changed(AlertCause.UNKNOWN_OUTCOME));
     return new AlertLifecycle(settings, alerts, routes);

@@ -1,10 +1,10 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AlertCause;
-import dev.agentresilience.Outcomes;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.call.Domain;
+import dev.agentresilience.effect.UnknownEffects;
 import dev.agentresilience.quota.QuotaStatus;
 import dev.agentresilience.store.Pages;
 import java.util.Comparator;
@@ -69,9 +69,9 @@ final class AlertSources {
   }
 
   /** An effect's key is made of its arguments, so an alert gives only the id. */
-  static Backlog.Snapshot unknown(Outcomes outcomes) {
+  static Backlog.Snapshot unknown(UnknownEffects effects) {
     List<Backlog.Item> items =
-        outcomes.unknown(null, null, Pages.MOST).stream()
+        effects.oldest().stream()
             .map(
                 outcome ->
                     new Backlog.Item(

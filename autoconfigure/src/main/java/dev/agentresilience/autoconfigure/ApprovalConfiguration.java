@@ -5,10 +5,11 @@ import dev.agentresilience.Approvals;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.approval.PendingRequests;
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.Stores;
-import dev.agentresilience.store.Visibility;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.temporal.ChronoUnit;
@@ -25,15 +26,17 @@ class ApprovalConfiguration {
   ApprovalDesk agentResilienceApprovalDesk(
       ResilienceSettings settings,
       Stores stores,
+      PolicyRegistry policies,
       Alerts alerts,
       ObjectProvider<MeterRegistry> meters) {
     ApprovalDesk desk =
         new ApprovalDesk(
-            stores.records(),
+            policies.pauses().recordsOnceRead(),
             settings.approvalValidFor(),
             meters.getIfUnique(CompositeMeterRegistry::new),
             () -> alerts.changed(AlertCause.APPROVAL_WAITING));
-    alerts.watch(AlertCause.APPROVAL_WAITING, () -> backlog(desk.approvals(Visibility.ALL)));
+    PendingRequests pending = new PendingRequests(stores.records());
+    alerts.watch(AlertCause.APPROVAL_WAITING, () -> backlog(pending));
     alerts.sample(desk::sweep);
     return desk;
   }
@@ -44,9 +47,9 @@ class ApprovalConfiguration {
   }
 
   /** The arguments stay out of alerts, which go to other companies' servers. */
-  private static Backlog.Snapshot backlog(Approvals approvals) {
+  private static Backlog.Snapshot backlog(PendingRequests pending) {
     List<Backlog.Item> items =
-        approvals.pending(null, null, Pages.MOST).stream()
+        pending.first().stream()
             .map(
                 request ->
                     new Backlog.Item(

@@ -71,13 +71,13 @@ class EngineConfiguration {
   @Bean
   Effects agentResilienceEffects(
       ResilienceSettings settings,
-      Stores stores,
+      PolicyRegistry policies,
       ResultCodec codec,
       Timekeeper time,
       ObjectProvider<MeterRegistry> meters) {
     Effects effects =
         new Effects(
-            stores.records(),
+            policies.pauses().recordsOnceRead(),
             codec,
             time,
             settings.store().keyPrefix(),

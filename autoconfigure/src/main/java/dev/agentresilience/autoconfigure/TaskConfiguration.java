@@ -46,7 +46,7 @@ class TaskConfiguration {
             new Scheduler.Parts(
                 settings.scheduler(),
                 catalog,
-                stores.records(),
+                engine.pauses().recordsOnceRead(),
                 stores.type() != StoreType.MEMORY,
                 engine.hasTenants(),
                 new TaskRuns(engine),
@@ -67,32 +67,23 @@ class TaskConfiguration {
   }
 
   @Bean
-  TaskLifecycle agentResilienceTaskLifecycle(
-      ResilienceSettings settings, TaskCatalog catalog, Scheduler scheduler, Stores stores) {
-    return new TaskLifecycle(settings, catalog, scheduler, stores);
+  TaskLifecycle agentResilienceTaskLifecycle(ResilienceSettings settings, Scheduler scheduler) {
+    return new TaskLifecycle(settings, scheduler);
   }
 
   /** Stops after the web server and before calls do, so that a task can use its grace. */
   static final class TaskLifecycle implements SmartLifecycle {
     private final ResilienceSettings settings;
-    private final TaskCatalog catalog;
     private final Scheduler scheduler;
-    private final Stores stores;
     private volatile boolean running;
 
-    TaskLifecycle(
-        ResilienceSettings settings, TaskCatalog catalog, Scheduler scheduler, Stores stores) {
+    TaskLifecycle(ResilienceSettings settings, Scheduler scheduler) {
       this.settings = settings;
-      this.catalog = catalog;
       this.scheduler = scheduler;
-      this.stores = stores;
     }
 
     @Override
     public void start() {
-      if (!catalog.isEmpty()) {
-        stores.watch();
-      }
       if (settings.schedulerEnabled()) {
         scheduler.start();
       }

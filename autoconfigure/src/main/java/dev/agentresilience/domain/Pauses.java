@@ -73,7 +73,10 @@ public final class Pauses {
 
   private Map<String, Pause> known = Map.of();
   private @Nullable Object polling;
+  private boolean keepReading;
   private boolean readable = true;
+  private volatile boolean haveBeenRead;
+  private CompletableFuture<Boolean> firstReading = completedFuture(false);
 
   Pauses(RecordStore store, Timekeeper time) {
     this.store = store;
@@ -94,16 +97,43 @@ public final class Pauses {
     return found;
   }
 
-  /** Reads the record and waits for that, so that a restart lets no paused call through. */
+  /** The store for work that a pause must stop, even in a process that started in an outage. */
+  public RecordStore recordsOnceRead() {
+    return new RecordsAfterPauses(store, this);
+  }
+
+  boolean haveBeenRead() {
+    return haveBeenRead;
+  }
+
+  /** Fails if the store does. Callers share one attempt. */
+  CompletableFuture<Boolean> firstReading() {
+    CompletableFuture<Boolean> start = new CompletableFuture<>();
+    CompletableFuture<Boolean> shared;
+    synchronized (this) {
+      if (firstReading.isDone()) {
+        firstReading = start.thenCompose(now -> fetch());
+      }
+      shared = firstReading;
+    }
+    // Outside the lock, since the store may answer on this thread.
+    start.complete(true);
+    return shared;
+  }
+
+  /**
+   * Reads the record and waits for that, so that a restart lets no paused call through.
+   *
+   * @param keepReading false to go on only until the store has answered once
+   */
   public void start(boolean keepReading) {
     read().join();
-    if (keepReading) {
-      Object round = new Object();
-      synchronized (this) {
-        polling = round;
-      }
-      pollSoon(round);
+    Object round = new Object();
+    synchronized (this) {
+      polling = round;
+      this.keepReading = keepReading;
     }
+    pollSoon(round);
   }
 
   public synchronized void stop() {
@@ -111,7 +141,7 @@ public final class Pauses {
   }
 
   private synchronized boolean isPolling(Object round) {
-    return round.equals(polling);
+    return round.equals(polling) && (keepReading || !haveBeenRead);
   }
 
   private void pollSoon(Object round) {
@@ -127,9 +157,23 @@ public final class Pauses {
   }
 
   private CompletableFuture<Boolean> read() {
-    return turns
-        .take(() -> store.get(KEY).thenApply(this::follow))
-        .handle((paused, failure) -> noteReading(failure));
+    return fetch().exceptionally(this::noteReading);
+  }
+
+  private CompletableFuture<Boolean> fetch() {
+    return turns.take(() -> store.get(KEY).thenApply(this::followIfReadable));
+  }
+
+  /** A record that cannot be read is no outage, and must not stop all work. */
+  private boolean followIfReadable(Reply reply) {
+    try {
+      follow(reply);
+      return noteReading(null);
+    } catch (IllegalStateException unreadable) {
+      return noteReading(unreadable);
+    } finally {
+      haveBeenRead = true;
+    }
   }
 
   /** Says once that pauses may be missed, since calls that an operator has stopped could run. */

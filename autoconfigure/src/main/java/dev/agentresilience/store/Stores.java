@@ -66,10 +66,10 @@ public final class Stores implements AutoCloseable {
 
   /** Never waits. Without {@link #watch} it knows only what calls have found out. */
   public StoreStatus status() {
-    String problem =
-        records instanceof MemoryRecordStore memory
-            ? memory.problem()
-            : requireNonNull(gate).problem();
+    String problem = gate == null ? null : gate.problem();
+    if (records instanceof MemoryRecordStore memory) {
+      problem = memory.problem();
+    }
     return new StoreStatus(
         problem == null, problem, redis == null ? null : redis.probe().evictionWarning());
   }

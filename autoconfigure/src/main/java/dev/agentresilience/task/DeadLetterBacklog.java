@@ -1,55 +1,69 @@
 package dev.agentresilience.task;
 
-import static java.util.Objects.requireNonNull;
+import static dev.agentresilience.store.Replies.await;
 
 import dev.agentresilience.alert.Backlog;
+import dev.agentresilience.store.Pages;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Summaries;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The dead letters as the alerts see them. */
+/**
+ * The dead letters as the alerts see them. Each task's are counted from its own list, and only the
+ * newest is read, since an alert quotes no other.
+ */
 final class DeadLetterBacklog implements Backlog {
-  private static final int MOST = 1_000;
-  private static final int MOST_OF_A_HIDDEN_TASK = 10;
-
   private final TaskRecords records;
   private final TaskCatalog catalog;
+  private final Summaries<Item> summaries;
 
   DeadLetterBacklog(TaskRecords records, TaskCatalog catalog) {
     this.records = records;
     this.catalog = catalog;
+    summaries = new Summaries<Item>(records.store, TaskRecords.KIND, this::summarise);
   }
 
   @Override
   public Snapshot read() {
-    List<Item> items = new ArrayList<>(oldest(null, MOST));
-    if (items.size() < MOST) {
-      return new Snapshot(items, true);
-    }
-    Set<String> seen = items.stream().map(Item::subject).collect(Collectors.toSet());
+    Set<Cursor> ofOtherTasks = new LinkedHashSet<>(oldest(null));
+    boolean complete = ofOtherTasks.size() < Pages.MOST;
+    List<Item> items = new ArrayList<>();
+    List<Cursor> toRead = new ArrayList<>();
     for (Task task : catalog.tasks()) {
-      if (!seen.contains(task.name)) {
-        items.addAll(oldest(task.key, MOST_OF_A_HIDDEN_TASK));
+      List<Cursor> dead = complete && ofOtherTasks.isEmpty() ? List.of() : oldest(task.key);
+      dead.forEach(ofOtherTasks::remove);
+      if (!dead.isEmpty()) {
+        for (Cursor older : dead.subList(0, dead.size() - 1)) {
+          items.add(new Item(task.name, older.id(), "", Instant.ofEpochMilli(older.dueAt())));
+        }
+        toRead.add(dead.get(dead.size() - 1));
       }
     }
-    return new Snapshot(items, false);
+    // Only its record says which task it is, where this process lacks that task.
+    toRead.addAll(ofOtherTasks);
+    items.addAll(summaries.at(toRead));
+    return new Snapshot(items, complete);
   }
 
-  private List<Item> oldest(@Nullable String taskKey, int most) {
-    return records
-        .scan(TaskRecords.DEAD, taskKey, null, Math.min(most, TaskRecords.PAGE))
-        .flatMap(StoredRun::ifReadable)
-        .limit(most)
-        .map(
-            run ->
-                new Item(
-                    nameOf(run.task()),
-                    TaskRecord.labelOf(run.id(), run.scope()),
-                    String.valueOf(run.lastError()),
-                    requireNonNull(run.since())))
-        .toList();
+  private List<Cursor> oldest(@Nullable String taskKey) {
+    return await(records.positions(TaskRecords.DEAD, taskKey, Pages.MOST));
+  }
+
+  private @Nullable Item summarise(StoredRecord stored) {
+    TaskRecord run = TaskRecord.read(stored.json());
+    return run == null
+        ? null
+        : new Item(
+            nameOf(run.task),
+            TaskRecord.labelOf(run.id, run.scope),
+            String.valueOf(run.lastError()),
+            Instant.ofEpochMilli(stored.dueAt()));
   }
 
   /** A process that lacks the task stores its name as the caller spelt it. */

@@ -36,7 +36,7 @@ final class Housekeeping {
   /** It blocks. */
   void round() {
     long now = records.now();
-    List<StoredRecord> oldest = await(records.list(TaskRecords.QUEUE, null, null, 1));
+    List<Cursor> oldest = await(records.positions(TaskRecords.QUEUE, null, 1));
     overdueMillis = oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).dueAt());
     records
         .scan(TaskRecords.PARKED, null, null, TaskRecords.PAGE)
@@ -56,10 +56,15 @@ final class Housekeeping {
   }
 
   private void archive(long now) {
-    // Small pages, since nearly every round finds the first one too young.
+    long diedBy = now - REPLAYABLE_FOR.toMillis();
+    List<Cursor> oldest = await(records.positions(TaskRecords.DEAD, null, 1));
+    if (oldest.isEmpty() || oldest.get(0).dueAt() > diedBy) {
+      return;
+    }
+    // Small pages, since the list goes on with those that are too young.
     records
         .scan(TaskRecords.DEAD, null, null, 4)
-        .takeWhile(stored -> stored.dueAt() <= now - REPLAYABLE_FOR.toMillis())
+        .takeWhile(stored -> stored.dueAt() <= diedBy)
         .limit(MOST_A_ROUND)
         .forEach(this::archive);
   }

@@ -68,7 +68,7 @@ final class Shift {
   /** While nothing is due this is all that polling costs, however many tasks and runs there are. */
   private CompletableFuture<Duration> poll() {
     return records
-        .list(TaskRecords.QUEUE, null, null, 1)
+        .positions(TaskRecords.QUEUE, null, 1)
         .thenApply(
             due -> {
               if (!due.isEmpty()) {

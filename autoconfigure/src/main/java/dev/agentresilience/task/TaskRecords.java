@@ -39,7 +39,7 @@ final class TaskRecords {
 
   static final int PAGE = 100;
 
-  private static final String KIND = "task";
+  static final String KIND = "task";
 
   final RecordStore store;
 
@@ -81,6 +81,11 @@ final class TaskRecords {
   CompletableFuture<List<StoredRecord>> list(
       String list, @Nullable String group, @Nullable Cursor after, int limit) {
     return store.list(query(list, group, after, limit));
+  }
+
+  /** The start of a list, with no record's content. */
+  CompletableFuture<List<Cursor>> positions(String list, @Nullable String group, int limit) {
+    return store.positions(query(list, group, null, limit));
   }
 
   private static Query query(

@@ -102,6 +102,23 @@ class PausesTest {
     assertThat(output).as("after a shutdown").containsOnlyOnce("Pauses cannot be read");
   }
 
+  @Test
+  void aProcessThatDoesNotPollStillReadsOnceAfterAnOutageAtItsStart() {
+    process().ofDomain("orders").set(true, "ada");
+    SwitchedStore connection = new SwitchedStore(store);
+    connection.down(true);
+    Pauses pauses = new Pauses(connection, time);
+    pauses.start(false);
+
+    connection.down(false);
+    time.advance(Duration.ofSeconds(1));
+
+    assertThat(pauses.ofDomain("orders").pause()).isNotNull();
+    int roundTrips = connection.roundTrips();
+    time.advance(Duration.ofSeconds(5));
+    assertThat(connection.roundTrips()).isEqualTo(roundTrips);
+  }
+
   @ParameterizedTest
   @EnumSource
   void aPausedDomainRejectsOrFallsBackUntilItIsResumed(CallStyle style) throws Exception {
