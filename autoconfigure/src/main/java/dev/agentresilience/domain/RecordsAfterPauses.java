@@ -1,10 +1,10 @@
 package dev.agentresilience.domain;
 
-import org.jspecify.annotations.Nullable;
 import dev.agentresilience.store.RecordStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A store that does nothing until the pauses have been read. A process that starts during an outage

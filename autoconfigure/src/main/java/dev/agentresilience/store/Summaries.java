@@ -9,7 +9,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,13 +16,17 @@ import org.jspecify.annotations.Nullable;
  * once for as long as it keeps its position.
  */
 public final class Summaries<T> {
+  /** Gives null for a record that it cannot read. */
+  public interface Summariser<T> {
+    @Nullable T apply(StoredRecord stored);
+  }
+
   private final RecordStore store;
   private final String kind;
-  private final Function<StoredRecord, @Nullable T> summarise;
+  private final Summariser<T> summarise;
   private final Map<Cursor, Optional<T>> known = new HashMap<>();
 
-  /** The function gives null for a record that it cannot read. */
-  public Summaries(RecordStore store, String kind, Function<StoredRecord, @Nullable T> summarise) {
+  public Summaries(RecordStore store, String kind, Summariser<T> summarise) {
     this.store = store;
     this.kind = kind;
     this.summarise = summarise;

@@ -101,7 +101,7 @@ class PollTrafficTest {
 
       addOneByOne(app, "approval", n -> ask(app, n, "small"));
 
-      assertThat(bytesSent() - before).isLessThan(BACKLOG * large.length());
+      assertThat(bytesSent() - before).isLessThan((long) BACKLOG * large.length());
     }
   }
 

@@ -40,7 +40,9 @@ class StoreLoadTest {
             App.of(Bank.class)
                 .bean(DataSource.class, server.dataSource())
                 .settings(
-                    "store.type=jdbc", "store.key-prefix=shop", "store.jdbc.initialize-schema=always")
+                    "store.type=jdbc",
+                    "store.key-prefix=shop",
+                    "store.jdbc.initialize-schema=always")
                 .domain("bank", "bulkhead.max-concurrent=5000")
                 .startConnected()) {
       // The latency of a database on another machine, so that the burst outruns it on any CPU.
@@ -62,7 +64,8 @@ class StoreLoadTest {
       int paid = Collections.frequency(outcomes, "paid");
       assertThat(outcomes.stream().distinct()).containsOnly("paid", "BULKHEAD_FULL");
       assertThat(bank.payments()).isEqualTo(paid);
-      assertThat(server.execute("SELECT count(*) FROM agent_resilience_record WHERE kind = 'effect'"))
+      assertThat(
+              server.execute("SELECT count(*) FROM agent_resilience_record WHERE kind = 'effect'"))
           .isEqualTo(String.valueOf(paid));
     }
   }
