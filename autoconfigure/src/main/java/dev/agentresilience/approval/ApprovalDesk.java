@@ -1,14 +1,17 @@
 package dev.agentresilience.approval;
 
+import dev.agentresilience.Approval.State;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
 public final class ApprovalDesk {
@@ -42,6 +45,32 @@ public final class ApprovalDesk {
 
   public boolean hasTools() {
     return hasTools;
+  }
+
+  /** Of several variants of one request, the first that waits or is decided, or else the first. */
+  public CompletableFuture<Request> asStored(List<Request> variants) {
+    if (variants.size() == 1) {
+      return CompletableFuture.completedFuture(variants.get(0));
+    }
+    List<CompletableFuture<Boolean>> open = variants.stream().map(this::isOpen).toList();
+    return CompletableFuture.allOf(open.toArray(CompletableFuture[]::new))
+        .thenApply(
+            all ->
+                variants.get(
+                    Math.max(
+                        0, open.stream().map(CompletableFuture::join).toList().indexOf(true))));
+  }
+
+  private CompletableFuture<Boolean> isOpen(Request request) {
+    return records
+        .get(request.binding())
+        .thenApply(
+            reply -> {
+              ApprovalRecord record = ApprovalRecord.read(reply.current());
+              return record != null
+                  && Stream.of(State.PENDING, State.APPROVED, State.DENIED)
+                      .anyMatch(state -> record.is(state, reply.now()));
+            });
   }
 
   public Ticket ticket(Request request) {

@@ -32,6 +32,11 @@ public record Request(
     this(scope, tool, key, run, argumentHash, arguments, null);
   }
 
+  /** The same call as it was hashed before a deploy, or with other caches. */
+  public Request withKeyAndHash(@Nullable String earlierKey, String earlierHash) {
+    return new Request(scope, tool, earlierKey, run, earlierHash, arguments, task);
+  }
+
   /** The run that the decision wakes. */
   @Nullable String waiter() {
     return task != null ? task : run;

@@ -31,7 +31,7 @@ final class ApplicationHints implements BeanFactoryInitializationAotProcessor {
       ConfigurableListableBeanFactory beans) {
     return (generation, code) -> {
       ReflectionHints hints = generation.getRuntimeHints().reflection();
-      DataHints data = new DataHints(hints);
+      DataHints data = new DataHints(generation.getRuntimeHints());
       for (String name : beans.getBeanDefinitionNames()) {
         Class<?> type = beans.getType(name, false);
         if (type != null) {

@@ -9,8 +9,11 @@ import java.lang.reflect.Modifier;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.aot.hint.ResourceHints;
+import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.core.ResolvableType;
 
 /**
@@ -29,11 +32,13 @@ final class DataHints {
           "dev.langchain4j.");
 
   private final ReflectionHints hints;
+  private final ResourceHints resources;
   private final BindingReflectionHintsRegistrar binding = new BindingReflectionHintsRegistrar();
   private final Set<Object> seen = new HashSet<>();
 
-  DataHints(ReflectionHints hints) {
-    this.hints = hints;
+  DataHints(RuntimeHints all) {
+    hints = all.reflection();
+    resources = all.resources();
   }
 
   void register(ResolvableType declared) {
@@ -56,6 +61,10 @@ final class DataHints {
   private void registerMembers(Class<?> type) {
     binding.registerReflectionHints(hints, type);
     hints.registerType(type, ACCESS_DECLARED_FIELDS, INVOKE_DECLARED_CONSTRUCTORS);
+    if (!type.isRecord()) {
+      // Its bytecode, and its builder's, shows which fields are caches.
+      Stream.of(type.getNestMembers()).forEach(resources::registerType);
+    }
     for (Field field : type.getDeclaredFields()) {
       if (!Modifier.isStatic(field.getModifiers())) {
         register(ResolvableType.forField(field));

@@ -8,7 +8,11 @@ import dev.agentresilience.approval.ApprovalDesk;
 import dev.agentresilience.approval.Request;
 import dev.agentresilience.approval.Ticket;
 import dev.agentresilience.effect.ArgumentHash;
+import dev.agentresilience.effect.EarlierHashes;
 import dev.agentresilience.effect.ReadableArguments;
+import dev.agentresilience.effect.ToolKey;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -17,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The part of a call that its approval adds: after the claim, and before the first attempt. */
 final class ApprovalSteps {
+  /** Each costs a request to the store. */
+  private static final int MOST_GUESSES = 8;
+
   private final Ticket ticket;
   private volatile boolean usedUp;
 
@@ -30,17 +37,27 @@ final class ApprovalSteps {
     if (!call.work.needsApproval(call.runId(), scope)) {
       return call.nextAttempt();
     }
-    Ticket ticket;
+    List<Request> variants;
     try {
-      Request request = requestOf(call, scope);
-      // An effect that has run is replayed, and so takes no approval from the next call.
-      Set<String> taken =
-          call.run == null || call.tool.effect != null ? null : call.run.approvalsOfTask();
-      ApprovalDesk desk = call.engine().approvals;
-      ticket = taken == null ? desk.ticket(request) : desk.ticket(request, taken);
+      variants = variantsOf(call, requestOf(call, scope));
     } catch (CallRejectedException unfit) {
       return refuse(call, unfit);
     }
+    return new Await<>(
+        Await.Kind.STORE,
+        call.engine().approvals.asStored(variants),
+        (request, unreachable) ->
+            request == null
+                ? refuse(call, Rejections.storeUnavailable(call, unreachable))
+                : ask(call, request, keep));
+  }
+
+  private static Step ask(Call call, Request request, Consumer<ApprovalSteps> keep) {
+    // An effect that has run is replayed, and so takes no approval from the next call.
+    Set<String> taken =
+        call.run == null || call.tool.effect != null ? null : call.run.approvalsOfTask();
+    ApprovalDesk desk = call.engine().approvals;
+    Ticket ticket = taken == null ? desk.ticket(request) : desk.ticket(request, taken);
     return new Await<>(
         Await.Kind.STORE,
         ticket.ask(),
@@ -78,11 +95,12 @@ final class ApprovalSteps {
       throw Rejections.of(call, RejectionReason.NO_KEY, "the AgentScope bean names no tenant");
     }
     Map<String, @Nullable Object> arguments = call.work.argumentsToApprove();
+    ToolKey key = keyOf(call, scope);
     try {
       return new Request(
           scope,
           call.tool.spec.name(),
-          call.tool.spec.hasKey() ? call.work.key(call.runId(), scope) : null,
+          key == null ? null : key.text(),
           call.runId(),
           ArgumentHash.of(arguments),
           ReadableArguments.of(arguments),
@@ -94,6 +112,25 @@ final class ApprovalSteps {
           "its arguments cannot be shown for approval. " + unfit.getMessage(),
           unfit);
     }
+  }
+
+  private static @Nullable ToolKey keyOf(Call call, @Nullable String scope) {
+    return call.tool.spec.hasKey() ? call.work.key(call.runId(), scope) : null;
+  }
+
+  /** An approval covers what the person saw, so a field that is new must be 0 or false. */
+  private static List<Request> variantsOf(Call call, Request request) {
+    List<String> hashes = new ArrayList<>(List.of(request.argumentHash()));
+    hashes.addAll(
+        EarlierHashes.of(call.work.argumentsToApprove(), EarlierHashes.Added.UNSET, MOST_GUESSES));
+    ToolKey key = keyOf(call, request.scope());
+    List<String> earlierKeys = key == null ? List.of() : key.earlierTexts(MOST_GUESSES / 4);
+    List<Request> variants = new ArrayList<>();
+    for (String hash : hashes) {
+      variants.add(request.withKeyAndHash(request.key(), hash));
+      earlierKeys.forEach(earlier -> variants.add(request.withKeyAndHash(earlier, hash)));
+    }
+    return variants;
   }
 
   /** Notes an ambiguous attempt. A tool with an effect has its record to settle that. */

@@ -2,46 +2,109 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.effect.ArgumentHash;
+import dev.agentresilience.effect.Arguments;
 import dev.agentresilience.effect.Claim;
+import dev.agentresilience.effect.EffectIdentity;
 import dev.agentresilience.effect.EffectKey;
 import dev.agentresilience.effect.EffectTool;
+import dev.agentresilience.effect.Effects;
+import dev.agentresilience.effect.RunEffects;
+import dev.agentresilience.effect.RunEffects.EarlierAttempts;
+import dev.agentresilience.effect.RunEffects.Found;
+import dev.agentresilience.effect.ToolKey;
+import dev.agentresilience.run.Run;
 import dev.agentresilience.store.Digests;
 import java.util.Collections;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the record that a call's effect belongs to. */
 final class EffectKeys {
-  private EffectKeys() {}
+  private final Call call;
+  private final EffectTool tool;
+  private final Effects effects;
+  private final @Nullable String scope;
+  private final Arguments arguments;
+
+  /** Null for an effect without a key. */
+  private final @Nullable ToolKey own;
 
   /**
-   * Makes the claim, without going to the store yet.
+   * Reads the call, without going to the store yet.
    *
    * @throws CallRejectedException where the call could not be told from another
    */
-  static Claim claimFor(Call call, EffectTool tool) {
-    String scope = call.scope();
+  EffectKeys(Call call, EffectTool tool) {
+    this.call = call;
+    this.tool = tool;
+    effects = call.engine().effects;
+    scope = call.scope();
     if (scope == null && call.engine().scopes.isRequired()) {
       throw Rejections.of(call, RejectionReason.NO_KEY, "the AgentScope bean names no tenant");
     }
-    String argumentHash = argumentHash(call);
-    EffectKey key =
-        call.tool.spec.hasKey()
-            ? new EffectKey(scope, tool.name(), null, ownKey(call, scope))
-            : new EffectKey(scope, tool.name(), runId(call), argumentHash);
-    String task = call.run == null ? null : call.run.task();
-    return call.engine()
-        .effects
-        .claim(tool, key, argumentHash)
-        .heldFor(task == null ? null : Digests.id(task));
+    arguments = argumentsOf(call);
+    own = call.tool.spec.hasKey() ? ownKey(call, scope) : null;
+    if (own == null && call.runId() == null) {
+      throw Rejections.of(
+          call,
+          RejectionReason.NO_KEY,
+          "it has no key and no run is open. Set key on @AgentTool, or call it inside AgentResilience.openRun.");
+    }
   }
 
-  private static String argumentHash(Call call) {
+  /** A key that holds no object needs no store for this. */
+  CompletableFuture<Found> find() {
+    if (own == null) {
+      String run = Objects.requireNonNull(call.runId());
+      return find(EffectIdentity.keyless(scope, tool.name(), run, arguments));
+    }
+    EffectKey key = new EffectKey(scope, tool.name(), null, own.text());
+    EffectIdentity name = EffectIdentity.of(key, own);
+    return name == null ? CompletableFuture.completedFuture(new Found(key, false)) : find(name);
+  }
+
+  private CompletableFuture<Found> find(EffectIdentity name) {
+    Run run = call.run;
+    String id = call.runId();
+    if (run == null || id == null) {
+      return effects.findAlone(name);
+    }
+    String group = RunEffects.groupOf(scope, tool.name(), id);
+    return run.shared(
+            group,
+            RunEffects.class,
+            () -> effects.inRun(tool, group, holder(), earlierAttemptsOf(run)))
+        .find(name);
+  }
+
+  private static EarlierAttempts earlierAttemptsOf(Run run) {
+    if (run.followsUnlistedEffects()) {
+      return EarlierAttempts.HELD;
+    }
+    return run.isATasksOwn() ? EarlierAttempts.LISTED : EarlierAttempts.UNKNOWN;
+  }
+
+  Claim claim(Found found) {
+    Claim claim =
+        own == null
+            ? effects.claim(tool, found.key(), found.key().key())
+            : effects.claim(tool, found.key(), arguments);
+    claim.heldFor(holder());
+    return found.unclear() ? claim.mayBeAnEarlierEffect() : claim;
+  }
+
+  private @Nullable String holder() {
+    String task = call.run == null ? null : call.run.task();
+    return task == null ? null : Digests.id(task);
+  }
+
+  private static Arguments argumentsOf(Call call) {
     try {
-      return ArgumentHash.of(
+      return new Arguments(
           Objects.requireNonNullElse(
-              call.work.arguments(), Collections.<String, @Nullable Object>emptyMap()));
+              call.work.arguments(), Collections.<String, @Nullable Object>emptyMap()),
+          call.work.parameters());
     } catch (IllegalArgumentException notComparable) {
       throw Rejections.because(
           call,
@@ -52,25 +115,14 @@ final class EffectKeys {
     }
   }
 
-  private static String ownKey(Call call, @Nullable String scope) {
-    String key = call.work.key(call.runId(), scope);
-    if (key == null || key.isBlank()) {
+  private static ToolKey ownKey(Call call, @Nullable String scope) {
+    ToolKey key = call.work.key(call.runId(), scope);
+    if (key == null || key.text().isBlank()) {
       throw Rejections.of(
           call,
           RejectionReason.NO_KEY,
           "its key is missing or blank. Give the arguments that the key is made of.");
     }
     return key;
-  }
-
-  private static String runId(Call call) {
-    String run = call.runId();
-    if (run == null) {
-      throw Rejections.of(
-          call,
-          RejectionReason.NO_KEY,
-          "it has no key and no run is open. Set key on @AgentTool, or call it inside AgentResilience.openRun.");
-    }
-    return run;
   }
 }

@@ -26,23 +26,34 @@ final class EffectSteps {
 
   private final Call call;
   private final Claim claim;
+  private final boolean mayBeAnEarlierEffect;
   private long pollNanos = FIRST_POLL_NANOS;
   private volatile boolean anyBodyStarted;
 
-  private EffectSteps(Call call, Claim claim) {
+  private EffectSteps(Call call, Claim claim, boolean mayBeAnEarlierEffect) {
+    this.mayBeAnEarlierEffect = mayBeAnEarlierEffect;
     this.call = call;
     this.claim = claim;
   }
 
   static Step begin(Call call, EffectTool tool, Consumer<EffectSteps> keep) {
-    EffectSteps steps;
+    EffectKeys keys;
     try {
-      steps = new EffectSteps(call, EffectKeys.claimFor(call, tool));
+      keys = new EffectKeys(call, tool);
     } catch (CallRejectedException noKey) {
       return call.end(Setback.rejected(noKey));
     }
-    keep.accept(steps);
-    return steps.acquire();
+    return new Await<>(
+        Await.Kind.STORE,
+        keys.find(),
+        (found, unreachable) -> {
+          if (found == null) {
+            return call.end(Setback.rejected(Rejections.storeUnavailable(call, unreachable)));
+          }
+          EffectSteps steps = new EffectSteps(call, keys.claim(found), found.unclear());
+          keep.accept(steps);
+          return steps.acquire();
+        });
   }
 
   private Step acquire() {
@@ -242,6 +253,14 @@ final class EffectSteps {
   }
 
   OutcomeUnknownException unknownOutcome(@Nullable Throwable cause) {
+    if (mayBeAnEarlierEffect && !anyBodyStarted) {
+      return new OutcomeUnknownException(
+          "Tool "
+              + name()
+              + " did not run: after a change to the classes of its arguments, it cannot be told from a call that an earlier attempt of its run made. Mark the outcome applied if it is that call, and not applied if it is a new one.",
+          claim.id(),
+          cause);
+    }
     return new OutcomeUnknownException(
         "Tool "
             + name()

@@ -17,7 +17,10 @@ final class Fallbacks implements AttemptOwner {
 
   Step next() {
     List<Code> fallbacks = call.tool.fallbacks;
-    if (tried == fallbacks.size() || call.isStopped() || call.hasEmitted()) {
+    if (tried == fallbacks.size()
+        || call.isStopped()
+        || call.hasEmitted()
+        || call.work.isUsedUp()) {
       return call.giveUp(first);
     }
     return call.admitted(new Attempt(call, this, fallbacks.get(tried++), call.attempts()));

@@ -34,7 +34,7 @@ final class Hedge {
     this.attempt = attempt;
     DomainSettings.HedgeSettings settings = call.domain().settings.hedge();
     delayNanos = Timekeeper.nanosOf(requireNonNull(settings.delay()));
-    maxCopies = settings.maxCopies();
+    maxCopies = call.work.allowsOneBody() ? 1 : settings.maxCopies();
   }
 
   Step await() {

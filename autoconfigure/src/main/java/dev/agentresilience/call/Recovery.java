@@ -116,7 +116,8 @@ final class Recovery {
         && (!setback.isSpent() || domain.settings.retry().nested())
         && !call.isStopped()
         && !call.isInTransaction()
-        && !call.hasEmitted();
+        && !call.hasEmitted()
+        && !call.work.isUsedUp();
   }
 
   private boolean isAffordable() {

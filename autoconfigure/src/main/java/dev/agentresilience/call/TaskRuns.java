@@ -21,11 +21,17 @@ public final class TaskRuns {
     return engine.scopes.current(Frame.current(engine));
   }
 
-  /** Runs one attempt of a task in the run of its id. */
-  public void run(String id, @Nullable String scope, TaskBody body) throws Exception {
+  /**
+   * Runs one attempt of a task in the run of its id.
+   *
+   * @param effectsListed whether every earlier attempt has listed the effects that it used
+   */
+  public void run(String id, @Nullable String scope, boolean effectsListed, TaskBody body)
+      throws Exception {
     Current.Binding replaced = new CarriedFrame(engine, null, null, scope, null).bind();
     try (OpenRun open = OpenRun.open(engine, id)) {
       open.run().belongToTask();
+      open.run().followAttempts(effectsListed);
       runToItsEnd(open.run(), body);
     } finally {
       Current.bind(replaced);

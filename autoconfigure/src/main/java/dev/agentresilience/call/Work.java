@@ -1,5 +1,7 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.effect.Arguments;
+import dev.agentresilience.effect.ToolKey;
 import java.util.Collections;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +25,23 @@ public interface Work {
     return null;
   }
 
+  /** What a method declares for them, under the same keys. */
+  default Map<String, Arguments.Parameter> parameters() {
+    return Map.of();
+  }
+
+  /** Whether an argument, such as a stream, is good for one body only. It may be slow. */
+  default boolean allowsOneBody() {
+    return false;
+  }
+
+  /** Whether that one body has started, so that no retry or fallback may follow. */
+  default boolean isUsedUp() {
+    return false;
+  }
+
   /** The tool's own key; null where a part of it is missing. */
-  default @Nullable String key(@Nullable String run, @Nullable String scope) {
+  default @Nullable ToolKey key(@Nullable String run, @Nullable String scope) {
     return null;
   }
 

@@ -49,15 +49,27 @@ final class CanonicalJson {
     STATE_AND_CLASSES
   }
 
+  /** Gives the value by which a field counts. */
+  @FunctionalInterface
+  interface FieldReader {
+    @Nullable Object read(Field field, Object owner);
+  }
+
   static final int MAX_DEPTH = 100;
   static final int MAX_SIZE = 32 * 1024 * 1024;
 
   private final Detail detail;
   private final boolean exact;
+  private final FieldReader reader;
   private int depth;
   private long size;
 
   CanonicalJson(Detail detail) {
+    this(detail, ReflectionUtils::getField);
+  }
+
+  CanonicalJson(Detail detail, FieldReader reader) {
+    this.reader = reader;
     this.detail = detail;
     this.exact = detail != Detail.VALUE;
   }
@@ -148,13 +160,15 @@ final class CanonicalJson {
     if (collection instanceof Set) {
       return taggedIfExact("set", array(collection.iterator(), true));
     }
-    // The order of a view such as HashMap.values(), or of a heap, is an accident.
-    boolean ordered =
-        collection instanceof List
-            || (collection instanceof Queue
-                && !(collection instanceof PriorityQueue
-                    || collection instanceof PriorityBlockingQueue));
-    return array(collection.iterator(), !exact && !ordered);
+    return array(collection.iterator(), !exact && !isOrdered(collection));
+  }
+
+  /** The order of a view such as HashMap.values(), or of a heap, is an accident. */
+  static boolean isOrdered(Collection<?> collection) {
+    return collection instanceof List
+        || (collection instanceof Queue
+            && !(collection instanceof PriorityQueue
+                || collection instanceof PriorityBlockingQueue));
   }
 
   /** Adds what a collection holds beside its elements: a comparator, or a subclass's fields. */
@@ -184,7 +198,7 @@ final class CanonicalJson {
         skipped++;
         continue;
       }
-      Object value = ReflectionUtils.getField(field.getValue(), bean);
+      Object value = reader.read(field.getValue(), bean);
       // Without its null fields, an argument keeps its hash when a deploy adds one.
       if (exact || value != null) {
         members.add(member(field.getKey(), write(value)));

@@ -36,7 +36,7 @@ public final class Claim {
       Effects effects,
       EffectTool tool,
       EffectKey key,
-      String argumentHash,
+      ArgumentMatch arguments,
       RecordStore store,
       Timekeeper time) {
     this.effects = effects;
@@ -44,7 +44,7 @@ public final class Claim {
     this.key = key;
     this.time = time;
     id = key.id();
-    claimant = new Claimant(key, argumentHash, tool, time);
+    claimant = new Claimant(key, arguments, tool, time);
     cell = new RecordCell(store, time, id, tool.settings().retention());
     leaseNanos = Timekeeper.nanosOf(tool.settings().lease());
   }
@@ -54,6 +54,12 @@ public final class Claim {
     if (holder != null) {
       cell.holdFor(holder);
     }
+    return this;
+  }
+
+  /** Where there is no record, the outcome starts as unknown. */
+  public Claim mayBeAnEarlierEffect() {
+    claimant.mayBeAnEarlierEffect();
     return this;
   }
 
@@ -73,6 +79,7 @@ public final class Claim {
     effects.began(this);
     return cell.update(
             (record, now) -> claimant.acquire(record, now, promise(attemptNanos)), readFirst)
+        .thenCompose(cell::holdBeside)
         .thenApply(
             view -> {
               Standing standing = standing(view);

@@ -17,7 +17,7 @@ final class Claimant {
 
   private final String token = UUID.randomUUID().toString();
   private final EffectKey key;
-  private final String argumentHash;
+  private final ArgumentMatch arguments;
   private final EffectTool tool;
   private final Timekeeper time;
 
@@ -30,13 +30,14 @@ final class Claimant {
   private int lostBodies;
   private long lastBodyEnded = -1;
   private boolean doubt;
+  private boolean mayBeAnEarlierEffect;
   private boolean left;
   private boolean applied;
   private @Nullable String result;
 
-  Claimant(EffectKey key, String argumentHash, EffectTool tool, Timekeeper time) {
+  Claimant(EffectKey key, ArgumentMatch arguments, EffectTool tool, Timekeeper time) {
     this.key = key;
-    this.argumentHash = argumentHash;
+    this.arguments = arguments;
     this.tool = tool;
     this.time = time;
   }
@@ -67,6 +68,11 @@ final class Claimant {
 
   synchronized void doubt(boolean inDoubt) {
     doubt = inDoubt;
+  }
+
+  /** The effect may have happened under another record. */
+  synchronized void mayBeAnEarlierEffect() {
+    mayBeAnEarlierEffect = true;
   }
 
   synchronized void leave() {
@@ -112,7 +118,7 @@ final class Claimant {
   }
 
   boolean hasSameArguments(EffectRecord record) {
-    return argumentHash.equals(record.arguments);
+    return arguments.fits(record);
   }
 
   /** Whether the other side would still recognise a repeat. */
@@ -125,8 +131,14 @@ final class Claimant {
   /** Becomes the owner if there is none alive and this call could get further than the last. */
   synchronized EffectRecord acquire(@Nullable EffectRecord record, Moment now, long sendNanos) {
     announced = false;
+    if (record == null && mayBeAnEarlierEffect) {
+      // Not repeatable either: the other side knows the earlier effect by another key.
+      EffectRecord unknown = EffectRecord.of(key, arguments);
+      unknown.doubtSince = now.latest();
+      return tool.reconciles() ? own(unknown, now) : unknown;
+    }
     if (record == null || record.state == State.NOT_APPLIED) {
-      EffectRecord fresh = EffectRecord.of(key, argumentHash);
+      EffectRecord fresh = EffectRecord.of(key, arguments);
       startAfresh(fresh, now);
       return promiseBody(own(fresh, now), now, sendNanos);
     }
@@ -174,7 +186,7 @@ final class Claimant {
   synchronized @Nullable EffectRecord report(@Nullable EffectRecord record, Moment now) {
     if (applied && (record == null || record.state != State.APPLIED)) {
       // A success is a fact, whoever owns the record by now.
-      EffectRecord success = EffectRecord.of(key, argumentHash);
+      EffectRecord success = EffectRecord.of(key, arguments);
       success.settle(State.APPLIED, result, null);
       return success;
     }

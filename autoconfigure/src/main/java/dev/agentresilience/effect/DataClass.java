@@ -61,11 +61,15 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
     return type.getName().substring(type.getName().lastIndexOf('.') + 1);
   }
 
+  /** Whether it has one that is not the JDK's. */
+  static boolean hasSupertype(Class<?> type) {
+    return (!isJdk(type) && !isJdk(type.getSuperclass()))
+        || !ClassUtils.getAllInterfacesForClassAsSet(type).stream().allMatch(DataClass::isJdk);
+  }
+
   private static DataClass inspect(Class<?> type) {
     Set<Class<?>> interfaces = ClassUtils.getAllInterfacesForClassAsSet(type);
-    boolean polymorphic =
-        (!isJdk(type) && !isJdk(type.getSuperclass()))
-            || !interfaces.stream().allMatch(DataClass::isJdk);
+    boolean polymorphic = hasSupertype(type);
     if (type.isEnum()) {
       return new DataClass(Map.of(), polymorphic);
     }

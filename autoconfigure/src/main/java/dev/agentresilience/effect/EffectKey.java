@@ -33,6 +33,12 @@ public record EffectKey(@Nullable String scope, String tool, @Nullable String ru
     return whole.substring(0, Math.min(whole.length(), SHOWN_LENGTH));
   }
 
+  /** Whether a record that shows this text belongs to this key's run. */
+  boolean isOfSameRun(String shown) {
+    String start = new EffectKey(scope, tool, run, "").shown();
+    return shown.startsWith(start) && shown.indexOf('/', start.length()) < 0;
+  }
+
   @Override
   public String toString() {
     return id();

@@ -27,7 +27,9 @@ final class EffectRecord {
   /** The list of applied records that tasks hold. One falls due when its retention is over. */
   static final String HELD = "held";
 
-  /** Bounds a record that every run of a task replays. */
+  /**
+   * Bounds a record that every run of a task replays. Each further one has an {@link EffectUse}.
+   */
   private static final int MAX_HOLDERS = 32;
 
   private static final int VERSION = 1;
@@ -45,6 +47,9 @@ final class EffectRecord {
   String key = "";
   @Nullable String scope;
   String arguments = "";
+
+  /** Of the arguments of an effect that has a key. A process that knows none drops it. */
+  @Nullable Fingerprint fingerprint;
 
   @Nullable String owner;
   long leaseUntil;
@@ -77,13 +82,14 @@ final class EffectRecord {
 
   private EffectRecord() {}
 
-  static EffectRecord of(EffectKey key, String argumentHash) {
+  static EffectRecord of(EffectKey key, ArgumentMatch arguments) {
     EffectRecord record = new EffectRecord();
     record.v = VERSION;
     record.tool = key.tool();
     record.key = key.shown();
     record.scope = key.scope();
-    record.arguments = argumentHash;
+    record.arguments = arguments.hash;
+    record.fingerprint = arguments.fingerprint;
     return record;
   }
 
@@ -95,6 +101,7 @@ final class EffectRecord {
     copy.key = key;
     copy.scope = scope;
     copy.arguments = arguments;
+    copy.fingerprint = fingerprint;
     copy.owner = owner;
     copy.leaseUntil = leaseUntil;
     copy.senders = new TreeMap<>(senders);
@@ -130,6 +137,14 @@ final class EffectRecord {
     if (!known.contains(holder) && known.size() < MAX_HOLDERS) {
       holders = Stream.concat(known.stream(), Stream.of(holder)).toList();
     }
+  }
+
+  boolean isHeldBy(String holder) {
+    return holders != null && holders.contains(holder);
+  }
+
+  boolean mayHaveMoreHolders() {
+    return holders != null && holders.size() >= MAX_HOLDERS;
   }
 
   boolean hasLiveOwner(long now) {

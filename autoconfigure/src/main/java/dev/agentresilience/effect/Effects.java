@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -56,7 +57,23 @@ public final class Effects {
 
   /** A claim on which, once it has been acquired or refused, the call must leave or succeed. */
   public Claim claim(EffectTool tool, EffectKey key, String argumentHash) {
-    return new Claim(this, tool, key, argumentHash, store, time);
+    return new Claim(this, tool, key, new ArgumentMatch(argumentHash), store, time);
+  }
+
+  /** The same for an effect with a key, whose record may be older than its arguments' classes. */
+  public Claim claim(EffectTool tool, EffectKey key, Arguments arguments) {
+    return new Claim(this, tool, key, new ArgumentMatch(arguments, key), store, time);
+  }
+
+  /** Finds the record for a call outside any run. */
+  public CompletableFuture<RunEffects.Found> findAlone(EffectIdentity name) {
+    return RunEffects.findAlone(store, name);
+  }
+
+  /** Finds the records for one attempt of a run. The holder is null outside a task. */
+  public RunEffects inRun(
+      EffectTool tool, String group, @Nullable String holder, RunEffects.EarlierAttempts earlier) {
+    return new RunEffects(store, time, tool, group, holder, earlier);
   }
 
   /** A tool that this process lacks gets the given retention. */

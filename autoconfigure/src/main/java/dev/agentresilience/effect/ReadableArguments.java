@@ -27,7 +27,7 @@ public final class ReadableArguments {
   /** Whether a value can be compared and shown at all, as a stream or a lambda cannot. */
   public static boolean isData(@Nullable Object value) {
     try {
-      new CanonicalJson(CanonicalJson.Detail.VALUE).write(value);
+      new CanonicalJson(CanonicalJson.Detail.VALUE, ArgumentHash::withoutCache).write(value);
       return true;
     } catch (RuntimeException notData) {
       return false;
@@ -40,7 +40,7 @@ public final class ReadableArguments {
    * @throws IllegalArgumentException if they are not plain data, or too large to be read
    */
   public static Map<String, @Nullable Object> of(Map<String, @Nullable Object> argumentsByName) {
-    String canonical = ArgumentHash.canonical(argumentsByName);
+    String canonical = ArgumentHash.canonical(argumentsByName, ArgumentHash::withoutCache);
     if (canonical.length() > MAX_LENGTH) {
       throw new IllegalArgumentException("They are longer than 262,144 characters as JSON.");
     }

@@ -77,6 +77,7 @@ final class RecordCell {
   private volatile View view = new View(null, null, false, 0, 0);
   private volatile boolean writeInDoubt;
   private volatile @Nullable String holder;
+  private volatile boolean isHeldBeside;
 
   RecordCell(RecordStore store, Timekeeper time, String id, Duration retention) {
     this.store = store;
@@ -88,6 +89,31 @@ final class RecordCell {
   /** Names a task's run in the record, from the next update on. */
   void holdFor(String holder) {
     this.holder = holder;
+  }
+
+  /** Stores the holder beside a record that has had no room for it. */
+  CompletableFuture<View> holdBeside(View seen) {
+    String own = holder;
+    EffectRecord record = seen.record();
+    if (own == null || record == null || record.isHeldBy(own) || isHeldBeside) {
+      return completedFuture(seen);
+    }
+    EffectUse use = EffectUse.byHolder(key.id(), own);
+    return store
+        .putIfAbsent(use.address(), use.write(HeldEffects.LATEST_CHECK))
+        .thenCompose(
+            reply -> {
+              isHeldBeside = true;
+              return update(RecordCell::outdateSweep, false);
+            });
+  }
+
+  /** A sweep may have read the holders already. Any change keeps it from removing the record. */
+  private static @Nullable EffectRecord outdateSweep(@Nullable EffectRecord record, Moment now) {
+    if (record != null && record.keptUntil != null && record.keptUntil <= now.latest()) {
+      record.keptUntil++;
+    }
+    return record;
   }
 
   View view() {

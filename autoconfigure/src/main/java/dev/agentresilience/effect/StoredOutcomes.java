@@ -30,7 +30,10 @@ final class StoredOutcomes implements Outcomes {
   private final RecordStore store;
   private final Timekeeper time;
   private final ResultCodec codec;
+
+  /** Gives null for a tool that this process lacks. */
   private final Function<String, @Nullable EffectTool> tools;
+
   private final UnknownCount count;
   private final Duration defaultRetention;
   private final Visibility visibility;

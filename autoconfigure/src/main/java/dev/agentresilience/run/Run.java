@@ -1,11 +1,13 @@
 package dev.agentresilience.run;
 
 import dev.agentresilience.time.Timekeeper;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The budgets that the calls of one run share. */
@@ -25,6 +27,9 @@ public final class Run {
   private volatile @Nullable Set<String> approvalsOfTask;
   private volatile @Nullable UnfinishedWork unfinishedWork;
   private volatile boolean hasModel;
+  private volatile boolean isATasksOwn;
+  private volatile boolean followsUnlistedEffects;
+  private @Nullable Map<String, Object> shared;
 
   /**
    * Starts the budgets.
@@ -40,6 +45,7 @@ public final class Run {
     task = outer == null ? null : outer.task;
     approvalsOfTask = outer == null ? null : outer.approvalsOfTask;
     unfinishedWork = outer == null ? null : outer.unfinishedWork;
+    followsUnlistedEffects = outer != null && outer.followsUnlistedEffects;
   }
 
   /** Marks it as a task's, and so the runs that are opened in it. */
@@ -47,6 +53,29 @@ public final class Run {
     task = id;
     approvalsOfTask = ConcurrentHashMap.newKeySet();
     unfinishedWork = new UnfinishedWork();
+  }
+
+  /** Notes whether every earlier attempt of its task has listed the effects that it used. */
+  public void followAttempts(boolean effectsListed) {
+    isATasksOwn = true;
+    followsUnlistedEffects = !effectsListed;
+  }
+
+  /** False also for a run that is opened in a task's, whose id may have been used anywhere. */
+  public boolean isATasksOwn() {
+    return isATasksOwn;
+  }
+
+  public boolean followsUnlistedEffects() {
+    return followsUnlistedEffects;
+  }
+
+  /** What this run's calls have in common under a name. The first that asks makes it. */
+  public synchronized <T> T shared(String name, Class<T> type, Supplier<T> first) {
+    if (shared == null) {
+      shared = new HashMap<>();
+    }
+    return type.cast(shared.computeIfAbsent(name, absent -> first.get()));
   }
 
   /** What keeps this attempt of a task from being done; null outside a task. */

@@ -16,8 +16,6 @@ final class Housekeeping {
   /** Bounds a round, so that one job's backlog does not hold up the others. */
   private static final int MOST_A_ROUND = 10_000;
 
-  private static final int MOST_SWEEPS = 300;
-
   private final TaskRecords records;
   private final RunDirectory directory;
   private final Reports reports;
@@ -44,10 +42,7 @@ final class Housekeeping {
         .forEach(parked::wakeUntold);
     archive(now);
     directory.sweep(MOST_A_ROUND);
-    Cursor cursor = heldEffects.sweep(null, now);
-    for (int sweeps = 1; cursor != null && sweeps < MOST_SWEEPS; sweeps++) {
-      cursor = heldEffects.sweep(cursor, now);
-    }
+    heldEffects.sweep(now);
   }
 
   /** How long the run that has been due for longest has waited, as of the last round. */

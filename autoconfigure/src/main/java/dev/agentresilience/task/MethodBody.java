@@ -34,7 +34,7 @@ final class MethodBody implements Body {
     if (payloadType != null) {
       arguments[0] = Payloads.read(run.payload, payloadType);
     }
-    runs.run(run.id, run.scope, () -> invoke(arguments));
+    runs.run(run.id, run.scope, Boolean.TRUE.equals(run.effectsListed), () -> invoke(arguments));
   }
 
   private void invoke(@Nullable Object[] arguments) throws Exception {

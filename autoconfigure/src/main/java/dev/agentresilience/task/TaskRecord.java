@@ -58,6 +58,12 @@ final class TaskRecord {
 
   @Nullable Diagnosis modelsGuess;
 
+  /**
+   * Whether every attempt has stored its uses of effects. A process that stores none does not know
+   * this field either, and so drops it.
+   */
+  @Nullable Boolean effectsListed;
+
   private TaskRecord() {}
 
   static TaskRecord of(String task, String id, @Nullable String scope, @Nullable String payload) {
@@ -112,6 +118,9 @@ final class TaskRecord {
   void start(Instant now) {
     state = TaskState.RUNNING;
     attempts++;
+    if (startedAt == null) {
+      effectsListed = true;
+    }
     startedAt = now;
     approvalExpired = null;
   }

@@ -5,8 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.Tool;
 import dev.agentresilience.call.Work;
+import dev.agentresilience.effect.Arguments;
+import dev.agentresilience.effect.ToolKey;
 import dev.agentresilience.quota.TokenEstimate;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInvocation;
@@ -67,6 +71,8 @@ final class GuardedMethod {
   private final class Invocation implements Work {
     private final ProxyMethodInvocation invocation;
 
+    private volatile boolean anyBodyStarted;
+
     Invocation(ProxyMethodInvocation invocation) {
       this.invocation = invocation;
     }
@@ -78,6 +84,7 @@ final class GuardedMethod {
      */
     @Override
     public @Nullable Object run() throws Throwable {
+      anyBodyStarted = true;
       return isInnermostOn(invocation.getProxy())
           ? invocation.proceed()
           : ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone());
@@ -85,6 +92,7 @@ final class GuardedMethod {
 
     @Override
     public @Nullable Object fallback(int index, Throwable failure) throws Throwable {
+      anyBodyStarted = true;
       return declared.fallbacks().get(index).invoke(invocation, failure);
     }
 
@@ -93,22 +101,39 @@ final class GuardedMethod {
       return requireNonNull(declared.reconcile()).invoke(invocation, null);
     }
 
-    /** By position, so that renaming a parameter keeps the stored effects. */
+    @Override
+    public boolean allowsOneBody() {
+      List<@Nullable Object> own = new ArrayList<>();
+      declared.own().forEach(index -> own.add(invocation.getArguments()[index]));
+      return ReadOnce.isAmong(own);
+    }
+
+    @Override
+    public boolean isUsedUp() {
+      return anyBodyStarted && allowsOneBody();
+    }
+
+    @Override
+    public Map<String, Arguments.Parameter> parameters() {
+      return declared.parameters();
+    }
+
     @Override
     public Map<String, @Nullable Object> arguments() {
       Map<String, @Nullable Object> arguments = new HashMap<>();
       for (int index : declared.compared()) {
         arguments.put(
-            "p" + arguments.size(), Parameters.comparedPart(invocation.getArguments()[index]));
+            Parameters.keyAt(arguments.size()),
+            Parameters.comparedPart(invocation.getArguments()[index]));
       }
       return arguments;
     }
 
     @Override
-    public @Nullable String key(@Nullable String run, @Nullable String scope) {
+    public @Nullable ToolKey key(@Nullable String run, @Nullable String scope) {
       try {
-        return KeyText.of(
-            requireNonNull(declared.key()).evaluateWhole(invocation.getArguments(), run, scope));
+        return KeyText.evaluate(
+            requireNonNull(declared.key()), invocation.getArguments(), run, scope);
       } catch (RuntimeException missing) {
         // Its message may quote an argument.
         log.debug(

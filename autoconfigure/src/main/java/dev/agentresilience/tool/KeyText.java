@@ -1,10 +1,13 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.effect.ArgumentHash;
+import dev.agentresilience.effect.ToolKey;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.time.temporal.TemporalAccessor;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,14 +23,31 @@ import org.springframework.expression.spel.support.StandardTypeConverter;
  * effect of each repeat.
  */
 final class KeyText implements TypeConverter {
-  private final TypeConverter standard = new StandardTypeConverter();
+  private static final TypeConverter STANDARD = new StandardTypeConverter();
+
+  private final Map<String, Object> hashed = new HashMap<>();
 
   /**
-   * The text of a value.
+   * The key that an expression gives.
    *
-   * @throws IllegalArgumentException if it is missing, or cannot be compared
+   * @throws IllegalArgumentException if a part is missing, or cannot be compared
    */
-  static String of(@Nullable Object value) {
+  static ToolKey evaluate(
+      ToolExpression key,
+      @Nullable Object[] arguments,
+      @Nullable String run,
+      @Nullable String scope) {
+    KeyText converter = new KeyText();
+    String text = converter.of(key.evaluateWhole(arguments, run, scope, converter));
+    Map<String, Object> objects = new LinkedHashMap<>();
+    converter.hashed.entrySet().stream()
+        .filter(part -> text.contains(part.getKey()))
+        .sorted(Comparator.comparing(part -> text.indexOf(part.getKey())))
+        .forEach(part -> objects.put(part.getKey(), part.getValue()));
+    return new ToolKey(text, objects);
+  }
+
+  private String of(@Nullable Object value) {
     if (value == null
         || (value instanceof Collection<?> parts
             && (parts.isEmpty() || parts.stream().anyMatch(Objects::isNull)))) {
@@ -50,12 +70,17 @@ final class KeyText implements TypeConverter {
             || value instanceof UUID
             || value instanceof URI
             || value instanceof TemporalAccessor;
-    return readable ? value.toString() : ArgumentHash.of(Map.of("key", value));
+    if (readable) {
+      return value.toString();
+    }
+    String hash = ToolKey.hashOf(value);
+    hashed.put(hash, value);
+    return hash;
   }
 
   @Override
   public boolean canConvert(@Nullable TypeDescriptor source, TypeDescriptor target) {
-    return target.getType() == String.class || standard.canConvert(source, target);
+    return target.getType() == String.class || STANDARD.canConvert(source, target);
   }
 
   @Override
@@ -63,6 +88,6 @@ final class KeyText implements TypeConverter {
       @Nullable Object value, @Nullable TypeDescriptor source, TypeDescriptor target) {
     return target.getType() == String.class
         ? of(value)
-        : standard.convertValue(value, source, target);
+        : STANDARD.convertValue(value, source, target);
   }
 }

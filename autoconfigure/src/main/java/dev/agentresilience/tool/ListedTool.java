@@ -7,9 +7,11 @@ import dev.agentresilience.call.Style;
 import dev.agentresilience.call.Tool;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.call.Work;
+import dev.agentresilience.effect.ToolKey;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeSet;
@@ -176,14 +178,14 @@ final class ListedTool {
 
     @Override
     public Map<String, @Nullable Object> argumentsToApprove() {
-      return arguments.byName();
+      return Collections.<String, @Nullable Object>unmodifiableMap(arguments.byName());
     }
 
     @Override
-    public @Nullable String key(@Nullable String run, @Nullable String scope) {
+    public @Nullable ToolKey key(@Nullable String run, @Nullable String scope) {
       JsonExpression own = requireNonNull(key);
       try {
-        return KeyText.of(own.expression().evaluateWhole(own.valuesIn(arguments), run, scope));
+        return KeyText.evaluate(own.expression(), own.valuesIn(arguments), run, scope);
       } catch (RuntimeException missing) {
         return null;
       }

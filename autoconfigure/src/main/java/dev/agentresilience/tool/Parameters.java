@@ -1,5 +1,6 @@
 package dev.agentresilience.tool;
 
+import dev.agentresilience.effect.Arguments;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -96,6 +98,23 @@ final class Parameters {
     return IntStream.range(0, declared.length)
         .filter(index -> !ignored.contains(index) && !isFrameworks(index))
         .toArray();
+  }
+
+  /** Under the keys that their arguments are hashed by. */
+  Map<String, Arguments.Parameter> describe(List<Integer> compared, Class<?> beanClass) {
+    Map<String, Arguments.Parameter> described = new LinkedHashMap<>();
+    for (int index : compared) {
+      ResolvableType type =
+          ResolvableType.forMethodParameter(
+              (Method) declared[index].getDeclaringExecutable(), index, beanClass);
+      described.put(keyAt(described.size()), new Arguments.Parameter(nameOf(index), type));
+    }
+    return described;
+  }
+
+  /** By position, so that renaming a parameter keeps the hash. */
+  static String keyAt(int placeAmongCompared) {
+    return "p" + placeAmongCompared;
   }
 
   /** What counts of an argument. A whole MCP request also holds metadata, new on every repeat. */

@@ -114,8 +114,12 @@ final class ToolExpression {
    * blank.
    */
   @Nullable Object evaluateWhole(
-      @Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
+      @Nullable Object[] arguments,
+      @Nullable String run,
+      @Nullable String scope,
+      TypeConverter converter) {
     StandardEvaluationContext context = context(arguments, run, scope);
+    context.setTypeConverter(converter);
     ExpressionState state = new ExpressionState(context);
     SpelNode root = expression.getAST();
     return joinsNull(root, state) || (root instanceof OpPlus && addsNothingToLiterals(root, state))

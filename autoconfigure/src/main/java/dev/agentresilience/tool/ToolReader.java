@@ -129,8 +129,18 @@ final class ToolReader {
             tool.optional());
     boolean silentOnTransactions =
         HAS_TRANSACTIONS && JoinedTransaction.attributeOf(method, beanClass) == null;
+    List<Integer> compared = compared(report);
     return new Declaration(
-        spec, key, tokens, approval, compared(report), fallbacks, reconcile, silentOnTransactions);
+        spec,
+        key,
+        tokens,
+        approval,
+        compared,
+        parameters.describe(compared, beanClass),
+        Arrays.stream(parameters.compared(Set.of())).boxed().toList(),
+        fallbacks,
+        reconcile,
+        silentOnTransactions);
   }
 
   private ToolSpec.Fallback specOf(Companion fallback) {

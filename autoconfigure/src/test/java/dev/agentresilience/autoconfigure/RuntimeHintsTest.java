@@ -180,7 +180,7 @@ class RuntimeHintsTest {
   void coverDataThatNoGetterLeadsTo() throws Exception {
     // Apart, because the library's own hints take in every record under its package.
     RuntimeHints alone = new RuntimeHints();
-    new DataHints(alone.reflection()).register(ResolvableType.forClass(Order.class));
+    new DataHints(alone).register(ResolvableType.forClass(Order.class));
 
     assertThat(List.of(Order.class, Customer.class, Party.class, Address.class, Card.class))
         .allMatch(

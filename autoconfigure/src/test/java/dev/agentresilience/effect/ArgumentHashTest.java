@@ -93,7 +93,7 @@ class ArgumentHashTest {
             new UUID(0, 1),
             new byte[0]));
 
-    assertThat(ArgumentHash.canonical(arguments))
+    assertThat(ArgumentHash.canonical(arguments, ArgumentHash::withEmptyCache))
         .isEqualTo(
             """
             {"absent":null,"lines":[{"count":1,"sku":"a"},{"count":2,"sku":"b"}],\

@@ -245,7 +245,8 @@ class ListedToolTest {
     App app = app(ONCE).settings("tools.charge_card.approve-when=true").start();
     TaskRuns runs = new TaskRuns(app.get(Engine.class));
 
-    assertThatThrownBy(() -> runs.run("task-1", null, () -> converse(app, charge -> "", ORDER)))
+    assertThatThrownBy(
+            () -> runs.run("task-1", null, true, () -> converse(app, charge -> "", ORDER)))
         .isInstanceOf(ApprovalRequiredException.class);
     assertThat(provider.requests()).hasSize(1);
   }

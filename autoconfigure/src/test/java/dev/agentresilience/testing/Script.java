@@ -5,17 +5,20 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.web.client.RestClientResponseException;
 
 /** A body that throws, runs or returns its steps in turn, repeats the last, and counts its runs. */
 public final class Script implements Callable<Object> {
-  private final List<Object> steps;
+  /** No list, in which a scripted response would count as an argument that is read once. */
+  private final AtomicReferenceArray<Object> steps;
+
   private final AtomicInteger runs = new AtomicInteger();
 
   private Script(List<Object> steps) {
-    this.steps = steps;
+    this.steps = new AtomicReferenceArray<>(steps.toArray());
   }
 
   public static Script of(Object... steps) {
@@ -46,7 +49,7 @@ public final class Script implements Callable<Object> {
 
   @Override
   public Object call() throws Exception {
-    Object step = steps.get(Math.min(runs.getAndIncrement(), steps.size() - 1));
+    Object step = steps.get(Math.min(runs.getAndIncrement(), steps.length() - 1));
     if (step instanceof Exception failure) {
       throw failure;
     }

@@ -31,8 +31,11 @@ class KeyTest {
             new Parameters(method, method),
             new KeyText(),
             new Report("", new ArrayList<>()));
-    Object value = parsed.evaluateWhole(new Object[] {a, b}, null, "acme");
-    return value == null ? null : KeyText.of(value);
+    try {
+      return KeyText.evaluate(parsed, new Object[] {a, b}, null, "acme").text();
+    } catch (IllegalArgumentException missing) {
+      return null;
+    }
   }
 
   @ParameterizedTest

@@ -1,0 +1,44 @@
+package dev.agentresilience.effect;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Tells whether the record under a call's key was made for that call's arguments. */
+final class ArgumentMatch {
+  private static final int MOST_GUESSES = 256;
+
+  final String hash;
+  final @Nullable Fingerprint fingerprint;
+  private final @Nullable Arguments arguments;
+  private @Nullable List<String> earlierHashes;
+
+  /** For an effect without a key, whose record is found by its arguments in the first place. */
+  ArgumentMatch(String hash) {
+    this.hash = hash;
+    fingerprint = null;
+    arguments = null;
+  }
+
+  ArgumentMatch(Arguments arguments, EffectKey key) {
+    this.arguments = arguments;
+    hash = arguments.hash();
+    fingerprint = arguments.fingerprint(key.id());
+  }
+
+  /** The key says that it is the same effect, so only a sign of other values speaks against it. */
+  synchronized boolean fits(EffectRecord record) {
+    if (hash.equals(record.arguments)) {
+      return true;
+    }
+    if (arguments == null || fingerprint == null) {
+      return false;
+    }
+    if (record.fingerprint != null) {
+      return fingerprint.comparedWith(record.fingerprint).compareTo(Similarity.OVERLAPPING) <= 0;
+    }
+    if (earlierHashes == null) {
+      earlierHashes = arguments.earlierHashes(EarlierHashes.Added.ANY, MOST_GUESSES);
+    }
+    return earlierHashes.contains(record.arguments);
+  }
+}

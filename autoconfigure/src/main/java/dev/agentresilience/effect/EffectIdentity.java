@@ -1,0 +1,46 @@
+package dev.agentresilience.effect;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a call's effect is known by where that is a hash of objects: all its arguments, or a key
+ * that holds an object. That hash changes with their classes.
+ */
+public final class EffectIdentity {
+  final EffectKey usual;
+  final Arguments parts;
+  private final @Nullable ToolKey own;
+
+  private EffectIdentity(EffectKey usual, Arguments parts, @Nullable ToolKey own) {
+    this.usual = usual;
+    this.parts = parts;
+    this.own = own;
+  }
+
+  public static EffectIdentity keyless(
+      @Nullable String scope, String tool, String run, Arguments arguments) {
+    return new EffectIdentity(new EffectKey(scope, tool, run, arguments.hash()), arguments, null);
+  }
+
+  /** Null for a key that no deploy or cache can change. */
+  public static @Nullable EffectIdentity of(EffectKey key, ToolKey own) {
+    Arguments parts = own.objects().isEmpty() ? null : own.asArguments();
+    return parts != null && parts.hasObjects() ? new EffectIdentity(key, parts, own) : null;
+  }
+
+  boolean isKeyless() {
+    return own == null;
+  }
+
+  EffectKey at(String key) {
+    return new EffectKey(usual.scope(), usual.tool(), usual.run(), key);
+  }
+
+  /** Where else the effect may be, if it was recorded with no fingerprint. */
+  List<EffectKey> earlier(int most) {
+    List<String> keys =
+        own == null ? parts.earlierHashes(EarlierHashes.Added.ANY, most) : own.earlierTexts(most);
+    return keys.stream().map(this::at).toList();
+  }
+}

@@ -1,0 +1,315 @@
+package dev.agentresilience.effect;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One tool's effects in one run, as one attempt of that run sees them. It finds the record of an
+ * effect whose {@link EffectIdentity} has changed since an earlier attempt, by the fingerprint that
+ * each attempt stores before it claims a record.
+ */
+public final class RunEffects {
+  private static final int PAGE = 250;
+
+  /** Each costs a request to the store, with every new effect. */
+  private static final int MOST_PROBES = 8;
+
+  private static final int MOST_CANDIDATES = 32;
+  private static final int MOST_GUESSES = 256;
+
+  /** What is known of the attempts before this one. */
+  public enum EarlierAttempts {
+    /** Each of them stored its uses. */
+    LISTED,
+    /** One did not, but the task holds its effects. */
+    HELD,
+    /**
+     * The run is no task's, so an effect without a use is found only under its exact hash, or a
+     * guessed one.
+     */
+    UNKNOWN
+  }
+
+  /**
+   * Where an effect's record is.
+   *
+   * @param unclear whether it cannot be told from an earlier effect, which has another record
+   */
+  public record Found(EffectKey key, boolean unclear) {}
+
+  private record Candidate(EffectKey key, boolean same) {}
+
+  private final RecordStore store;
+  private final Timekeeper time;
+  private final Duration retention;
+  private final String group;
+  private final @Nullable String holder;
+  private final EarlierAttempts earlier;
+
+  /** By the hash of their fingerprints, as are the next two. */
+  private final Map<String, StoredRecord> stored = new HashMap<>();
+
+  /** The uses of earlier attempts that this one has not come to. */
+  private final Map<String, EffectUse> unmet = new LinkedHashMap<>();
+
+  private final Map<String, CompletableFuture<Found>> found = new HashMap<>();
+
+  /** All uses, by the id of their effect. */
+  private final Map<String, List<EffectUse>> uses = new HashMap<>();
+
+  private boolean anyUnreadable;
+  private @Nullable CompletableFuture<Boolean> loaded;
+  private @Nullable CompletableFuture<Set<String>> unlisted;
+
+  RunEffects(
+      RecordStore store,
+      Timekeeper time,
+      EffectTool tool,
+      String group,
+      @Nullable String holder,
+      EarlierAttempts earlier) {
+    this.store = store;
+    this.time = time;
+    this.group = group;
+    this.holder = holder;
+    this.earlier = earlier;
+    retention = tool.settings().retention();
+  }
+
+  /** What the uses of one tool in one run are listed under. */
+  public static String groupOf(@Nullable String scope, String tool, String run) {
+    return Digests.id(scope, tool, run);
+  }
+
+  /** For a call outside any run. */
+  static CompletableFuture<Found> findAlone(RecordStore store, EffectIdentity name) {
+    List<EffectKey> keys = new ArrayList<>(name.earlier(MOST_PROBES));
+    if (keys.isEmpty()) {
+      return completedFuture(new Found(name.usual, false));
+    }
+    keys.add(0, name.usual);
+    return RecordedKeys.among(store, keys)
+        .thenApply(
+            recorded ->
+                new Found(
+                    keys.stream().filter(recorded::contains).findFirst().orElse(name.usual),
+                    false));
+  }
+
+  /** It fails where the store is unreachable. */
+  public CompletableFuture<Found> find(EffectIdentity name) {
+    Fingerprint fingerprint = name.parts.fingerprint(group);
+    List<EffectKey> guesses = guessesFor(name);
+    CompletableFuture<Boolean> start = new CompletableFuture<>();
+    CompletableFuture<Found> result;
+    synchronized (this) {
+      result = found.get(fingerprint.hash());
+      if (result == null || result.isCompletedExceptionally()) {
+        result =
+            start
+                .thenCompose(started -> load())
+                .thenCompose(ready -> locate(name, fingerprint, guesses));
+        found.put(fingerprint.hash(), result);
+      }
+    }
+    start.complete(true);
+    return result;
+  }
+
+  /** A key's record may come from any run, of which nothing is known. */
+  private List<EffectKey> guessesFor(EffectIdentity name) {
+    if (earlier == EarlierAttempts.HELD) {
+      return name.earlier(MOST_GUESSES);
+    }
+    return earlier == EarlierAttempts.LISTED && name.isKeyless()
+        ? List.of()
+        : name.earlier(MOST_PROBES);
+  }
+
+  private synchronized CompletableFuture<Boolean> load() {
+    if (loaded == null || loaded.isCompletedExceptionally()) {
+      loaded = PagedRead.of(after -> EffectUse.page(store, group, after, PAGE), PAGE, this::note);
+    }
+    return loaded;
+  }
+
+  private synchronized void note(StoredRecord record) {
+    EffectUse use = EffectUse.read(record);
+    if (use == null || use.fingerprint == null) {
+      anyUnreadable = true;
+    } else if (stored.put(use.fingerprint.hash(), record) == null) {
+      unmet.put(use.fingerprint.hash(), use);
+      usesOf(use.effect).add(use);
+    }
+  }
+
+  private synchronized CompletableFuture<Set<String>> unlisted(EffectIdentity name) {
+    if (earlier != EarlierAttempts.HELD || holder == null || !name.parts.hasObjects()) {
+      return completedFuture(Set.of());
+    }
+    if (unlisted == null || unlisted.isCompletedExceptionally()) {
+      unlisted = UnlistedEffects.find(store, name.usual, holder);
+    }
+    return unlisted;
+  }
+
+  private CompletableFuture<Found> locate(
+      EffectIdentity name, Fingerprint fingerprint, List<EffectKey> guesses) {
+    StoredRecord own;
+    synchronized (this) {
+      unmet.remove(fingerprint.hash());
+      own = stored.get(fingerprint.hash());
+    }
+    if (own != null) {
+      return keep(name, own);
+    }
+    return unlisted(name)
+        .thenCompose(
+            others -> {
+              List<Candidate> candidates = candidates(name, fingerprint, guesses, others);
+              List<EffectKey> keys = new ArrayList<>();
+              candidates.stream().limit(MOST_CANDIDATES).forEach(each -> keys.add(each.key));
+              if (!keys.isEmpty() || !others.isEmpty()) {
+                keys.add(name.usual);
+              }
+              return RecordedKeys.among(store, keys)
+                  .thenCompose(
+                      recorded ->
+                          create(name, choose(name, fingerprint, candidates, recorded, others)));
+            });
+  }
+
+  /** The effects that this call's may be, the likeliest first. */
+  private synchronized List<Candidate> candidates(
+      EffectIdentity name, Fingerprint fingerprint, List<EffectKey> guesses, Set<String> others) {
+    List<Candidate> candidates = new ArrayList<>();
+    for (EffectUse use : unmet.values()) {
+      Similarity similarity = fingerprint.comparedWith(requireNonNull(use.fingerprint));
+      if (similarity != Similarity.DIFFERENT) {
+        boolean same = similarity == Similarity.SAME || use.key.equals(name.usual.key());
+        candidates.add(new Candidate(name.at(use.key), same));
+      }
+    }
+    for (int at = 0; at < guesses.size(); at++) {
+      String id = guesses.get(at).id();
+      boolean worthAsking =
+          others.contains(id)
+              || (at < MOST_PROBES && (earlier != EarlierAttempts.HELD || !name.isKeyless()));
+      // Where there is a fingerprint of the effect itself, that has decided.
+      if (worthAsking && uses.getOrDefault(id, List.of()).stream().allMatch(use -> use.adopted)) {
+        candidates.add(new Candidate(guesses.get(at), true));
+      }
+    }
+    candidates.sort(Comparator.comparing(candidate -> !candidate.same));
+    return candidates;
+  }
+
+  private synchronized EffectUse choose(
+      EffectIdentity name,
+      Fingerprint fingerprint,
+      List<Candidate> candidates,
+      Set<EffectKey> recorded,
+      Set<String> others) {
+    // Objects of two classes can have the same fields, and so the same hash.
+    boolean usualIsTaken =
+        name.isKeyless()
+            && uses.getOrDefault(name.usual.id(), List.of()).stream()
+                .anyMatch(use -> isMetByAnother(use, fingerprint));
+    EffectKey fresh = usualIsTaken ? name.at(fingerprint.hash()) : name.usual;
+    EffectUse use = EffectUse.inRun(group, fresh, fingerprint);
+    if (!recorded.contains(fresh)) {
+      List<Candidate> done =
+          candidates.stream().filter(each -> recorded.contains(each.key)).toList();
+      Candidate same =
+          done.stream()
+              .filter(each -> each.same && !isTaken(each.key, fingerprint))
+              .findFirst()
+              .orElse(null);
+      if (same != null) {
+        use = EffectUse.inRun(group, same.key, fingerprint);
+        use.adopted = true;
+      } else {
+        use.unclear =
+            !done.isEmpty()
+                || candidates.size() > MOST_CANDIDATES
+                || anyUnreadable
+                || !uses.keySet().containsAll(others);
+      }
+    }
+    use.held = holder != null;
+    usesOf(use.effect).add(use);
+    return use;
+  }
+
+  /** Whether a call with other arguments has made that effect its own. */
+  private boolean isTaken(EffectKey key, Fingerprint fingerprint) {
+    return uses.getOrDefault(key.id(), List.of()).stream()
+        .anyMatch(
+            use ->
+                isMetByAnother(use, fingerprint)
+                    || fingerprint.comparedWith(requireNonNull(use.fingerprint))
+                        == Similarity.DIFFERENT);
+  }
+
+  private boolean isMetByAnother(EffectUse use, Fingerprint fingerprint) {
+    String other = requireNonNull(use.fingerprint).hash();
+    return !other.equals(fingerprint.hash()) && !unmet.containsKey(other);
+  }
+
+  private List<EffectUse> usesOf(String effect) {
+    return uses.computeIfAbsent(effect, id -> new ArrayList<>());
+  }
+
+  /** Of two processes that do so at once, both go on with what the first has stored. */
+  private CompletableFuture<Found> create(EffectIdentity name, EffectUse use) {
+    return store
+        .putIfAbsent(use.address(), use.write(lifetime()))
+        .thenApply(reply -> foundBy(name, reply.written() ? use : readable(reply.current())));
+  }
+
+  /** The effect may only now be applied, and its use must last as long as its record then does. */
+  private CompletableFuture<Found> keep(EffectIdentity name, StoredRecord record) {
+    EffectUse use = readable(record);
+    long left = record.dueAt() - time.now().toEpochMilli();
+    if (left > retention.toMillis() * 3 / 2 && (use.held || holder == null)) {
+      return completedFuture(foundBy(name, use));
+    }
+    use.held |= holder != null;
+    return store
+        .compareAndSet(use.address(), record.revision(), use.write(lifetime()))
+        .thenCompose(
+            reply ->
+                reply.current() == null ? create(name, use) : completedFuture(foundBy(name, use)));
+  }
+
+  private Duration lifetime() {
+    return retention.multipliedBy(2);
+  }
+
+  private static EffectUse readable(@Nullable StoredRecord record) {
+    EffectUse use = EffectUse.read(record);
+    if (use == null) {
+      throw new IllegalStateException("The effect's use is damaged, or of a newer version");
+    }
+    return use;
+  }
+
+  private static Found foundBy(EffectIdentity name, EffectUse use) {
+    return new Found(name.at(use.key), use.unclear);
+  }
+}
