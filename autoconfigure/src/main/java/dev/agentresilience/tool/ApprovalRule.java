@@ -54,7 +54,10 @@ final class ApprovalRule {
     return true;
   }
 
-  /** An argument that effects ignore can still change what is done, so it counts if it is data. What it caches does not. */
+  /**
+   * An argument that effects ignore can still change what is done, so it counts if it is data. What
+   * it caches does not.
+   */
   Map<String, @Nullable Object> arguments(@Nullable Object[] values, List<Integer> compared) {
     Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
     for (int index : ownParameters) {

@@ -10,7 +10,6 @@ import java.nio.Buffer;
 import java.nio.channels.Channel;
 import java.nio.file.DirectoryStream;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
@@ -150,7 +149,9 @@ final class ReadOnce {
       if (value instanceof Map<?, ?> map) {
         return Arrays.asList(map.values().toArray());
       }
-      return value instanceof Collection<?> elements ? Arrays.asList(elements.toArray()) : List.of();
+      return value instanceof Collection<?> elements
+          ? Arrays.asList(elements.toArray())
+          : List.of();
     } catch (RuntimeException changedMeanwhile) {
       return List.of();
     }
