@@ -17,7 +17,8 @@ final class Accounting {
     AttemptResult result =
         setback == null ? AttemptResult.SUCCESS : requireNonNull(setback.result());
     call.tool.meters.attempted(result);
-    if (setback == null || result.countsAgainstBreaker()) {
+    boolean ourOwnDoing = result == AttemptResult.TIMEOUT && attempt.wasCutShortByWaiting();
+    if (setback == null || (result.countsAgainstBreaker() && !ourOwnDoing)) {
       attempt.recordInBreaker(setback != null, attempt.responseNanos());
     } else {
       attempt.releaseTicket();
@@ -44,10 +45,18 @@ final class Accounting {
     if (grant != null) {
       grant.releaseTokens();
     }
-    // A nested call's throttle came from another service, whose own domain has been told.
+    passOnServerWait(attempt.call, setback);
+  }
+
+  /** A nested call's throttle came from another service, whose own domain has been told. */
+  static void passOnServerWait(Call call, Setback setback) {
+    Verdict verdict = setback.verdict();
     boolean throttle = verdict.kind() == Failure.Kind.THROTTLED;
     if (!setback.nested() && (throttle || verdict.serverWait() != null)) {
-      attempt.call.domain().quota.pushedBack(verdict.serverWait(), throttle);
+      call.domain().quota.pushedBack(verdict.serverWait(), throttle);
+      if (verdict.serverWait() != null) {
+        call.serverNamedWait(verdict.serverWait());
+      }
     }
   }
 }

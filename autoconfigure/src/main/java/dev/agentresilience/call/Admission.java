@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class Admission extends Watchdog.Watched {
   /** A longer wait is a queue, not just the round trip to a shared quota. */
-  private static final long QUEUED_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  static final long QUEUED_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   final Call call;
   private long ticket = Breaker.REFUSED;
@@ -88,7 +88,7 @@ abstract class Admission extends Watchdog.Watched {
     queued = true;
     return call.waitFor(
         "bulkhead",
-        permits.queue(call.longestWait()),
+        permits.queue(call.longestQueueing()),
         (taken, cancelled) -> {
           if (Boolean.TRUE.equals(taken)) {
             holdPermit();
@@ -132,7 +132,7 @@ abstract class Admission extends Watchdog.Watched {
     long asked = call.engine().time.nanos();
     return call.waitFor(
         "quota",
-        quota.acquire(call.inputTokens(), call.work.outputTokens(), call.longestWait()),
+        quota.acquire(call.inputTokens(), call.work.outputTokens(), call.longestQueueing()),
         (granted, failure) -> {
           if (granted == null) {
             return refuse(

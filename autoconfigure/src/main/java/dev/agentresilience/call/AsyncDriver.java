@@ -66,7 +66,7 @@ final class AsyncDriver {
 
   /** Takes the next decision on this thread, in the caller's context. */
   void goOn(Supplier<Step> decision) {
-    try (CallContext.Entered ignored = call.context().enter()) {
+    try (CallContext.Entered ignored = enterContext()) {
       Step step;
       try {
         step = decision.get();
@@ -80,6 +80,16 @@ final class AsyncDriver {
         step = Step.End.DONE;
       }
       drive(step);
+    }
+  }
+
+  /** Without the caller's thread-locals no body may start, but the call must still end. */
+  private CallContext.Entered enterContext() {
+    try {
+      return call.context().enter();
+    } catch (RuntimeException | Error fault) {
+      call.loseContext(fault);
+      return call.context().enterFrameOnly();
     }
   }
 

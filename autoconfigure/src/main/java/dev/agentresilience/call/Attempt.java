@@ -26,6 +26,7 @@ final class Attempt extends Admission implements Step, Frame {
   private final int number;
   private long started;
   private @Nullable Thread thread;
+  private boolean entered;
   private boolean interruptedByUs;
   private volatile boolean timedOut;
   private volatile boolean cancelled;
@@ -71,7 +72,13 @@ final class Attempt extends Admission implements Step, Frame {
     if (deadline <= started) {
       return refuse(Rejections.deadline(call));
     }
-    Detached detached = !owner.holdsThread() || isIsolated() ? detach() : null;
+    Detached detached;
+    try {
+      detached = !owner.holdsThread() || isIsolated() ? detach() : null;
+    } catch (RuntimeException | Error fault) {
+      withdraw();
+      return owner.failed(Setback.fault(fault, false));
+    }
     call.bodyStarts(this);
     call.engine().watchdog.watch(this);
     return detached == null ? this : detached.await();
@@ -79,14 +86,21 @@ final class Attempt extends Admission implements Step, Frame {
 
   /** Captures the caller's thread-locals, and so runs the application's code, which may throw. */
   private Detached detach() {
-    try {
-      Detached detached = new Detached(this);
-      notes().detached = detached;
-      return detached;
-    } catch (RuntimeException | Error fault) {
-      withdraw();
-      throw fault;
+    Detached detached = new Detached(this);
+    notes().detached = detached;
+    return detached;
+  }
+
+  /** Whether waiting here, or in a call around it, left it less than its timeout. */
+  boolean wasCutShortByWaiting() {
+    if (deadline < call.deadline || deadline - started >= call.domain().attemptNanos) {
+      return false;
     }
+    Attempt outer = call.parent;
+    return number > 1
+        || hadToQueue()
+        || started - call.started > QUEUED_NANOS
+        || (outer != null && outer.deadline == deadline && outer.wasCutShortByWaiting());
   }
 
   boolean isIsolated() {
@@ -137,6 +151,7 @@ final class Attempt extends Admission implements Step, Frame {
       return false;
     }
     thread = Thread.currentThread();
+    entered = true;
     return true;
   }
 
@@ -192,7 +207,11 @@ final class Attempt extends Admission implements Step, Frame {
       interrupt();
     }
     // Now, not when the body ends: a probe that hangs would keep the breaker half open.
-    recordInBreaker(true, time.nanos() - started);
+    if (wasCutShortByWaiting()) {
+      releaseTicket();
+    } else {
+      recordInBreaker(true, time.nanos() - started);
+    }
     Notes taken = notes;
     if (taken != null && taken.detached != null) {
       taken.detached.timedOut();
@@ -262,13 +281,25 @@ final class Attempt extends Admission implements Step, Frame {
   }
 
   Step judge(@Nullable Object value, @Nullable Throwable thrown) {
-    Setback setback = Setbacks.of(this, value, thrown);
+    Setback setback = classify(value, thrown);
     if (setback == null && timedOut && !call.domain().isolated) {
       log.warn(
           "Tool %s succeeded after its timeout, and its result is returned. To end calls on time, use thread isolation: agent.resilience.domains.%s.timeout.isolation=thread"
               .formatted(call.tool.spec.name(), call.domain().name));
     }
     return conclude(value, setback);
+  }
+
+  /** It reads the application's own exceptions and responses, which may throw. */
+  private @Nullable Setback classify(@Nullable Object value, @Nullable Throwable thrown) {
+    if (thrown != null && !entered && !timedOut && !cancelled) {
+      return Setback.fault(thrown, false);
+    }
+    try {
+      return Setbacks.of(this, value, thrown);
+    } catch (RuntimeException | Error fault) {
+      return Setback.fault(fault, true);
+    }
   }
 
   /**

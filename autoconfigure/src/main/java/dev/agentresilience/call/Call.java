@@ -8,7 +8,9 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.time.Timekeeper;
 import io.micrometer.observation.Observation;
+import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +48,8 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     @Nullable Run runOfNested;
     @Nullable String operationId;
     @Nullable Throwable callersFailure;
+    volatile @Nullable Throwable contextFault;
+    volatile long serverWaitEnds;
     long inputTokens;
     volatile boolean emitted;
     volatile boolean calledAnEffect;
@@ -104,7 +108,9 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   /** Comes after the claim, so that a stored result needs no approval. */
   Step firstAttempt() {
-    return tool.spec.hasApproval()
+    // A call that was displaced before any body started comes here again, with its approval.
+    attempts = 0;
+    return tool.spec.hasApproval() && approval() == null
         ? ApprovalSteps.begin(this, steps -> extras().approval = steps)
         : nextAttempt();
   }
@@ -118,7 +124,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   Step nextAttempt() {
     attempts++;
     // Only a limit from outside, or a wait, can have used up the time of a first attempt.
-    if ((attempts > 1 || tool.effect != null ? nanosLeft() : deadline - started) <= 0) {
+    if ((attempts > 1 || tool.effect != null) ? hasTooLittleTime() : deadline <= started) {
       return failed(Setback.rejected(Rejections.deadline(this)));
     }
     if (tool.hedged && !inTransaction) {
@@ -300,7 +306,9 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   /** A wait that the caller's leaving ends, and the shutdown too unless a running body needs it. */
   <T> Step waitFor(String what, CompletableFuture<T> wait, Await.Next<T> next) {
     Spans.waitBegins(this, what, wait);
-    if (parent == null) {
+    if (contextFault() != null) {
+      wait.cancel(false);
+    } else if (parent == null) {
       engine().shutdown.cancelAtShutdown(wait);
     }
     return new Await<>(Await.Kind.DELAY, wait, next);
@@ -311,13 +319,25 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     abandoned = true;
   }
 
+  /** Stops a call whose caller still waits, but whose thread-locals cannot be set. */
+  void loseContext(Throwable fault) {
+    extras().contextFault = fault;
+  }
+
+  @Nullable Throwable contextFault() {
+    Extras more = extras;
+    return more == null ? null : more.contextFault;
+  }
+
   boolean isAbandoned() {
     return abandoned;
   }
 
   @Override
   public boolean isStopped() {
-    return abandoned || (holdsThread && Thread.currentThread().isInterrupted());
+    return abandoned
+        || contextFault() != null
+        || (holdsThread && Thread.currentThread().isInterrupted());
   }
 
   @Override
@@ -358,8 +378,35 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     return answered;
   }
 
+  /**
+   * What waiting must leave for an attempt: its whole timeout, or else half of the call's time. A
+   * retry does with half of that, or none could follow a timeout in a call of two attempts' time.
+   */
+  private long leastNanos(boolean retry) {
+    long first = Math.max(0, Math.min(domain().attemptNanos, (deadline - started) / 2));
+    return retry ? first / 2 : first;
+  }
+
+  boolean hasTooLittleTime() {
+    return nanosLeft() <= leastNanos(attempts > 1);
+  }
+
+  /** The longest backoff before a retry. */
   long longestWait() {
-    return Math.min(nanosLeft(), work.maxWaitNanos());
+    return Math.min(nanosLeft() - leastNanos(true), work.maxWaitNanos());
+  }
+
+  long longestQueueing() {
+    return Math.max(0, Math.min(nanosLeft() - leastNanos(attempts > 1), work.maxWaitNanos()));
+  }
+
+  /** Kept here too, because the domain's cooldown may be capped or turned off. */
+  void serverNamedWait(Duration wait) {
+    extras().serverWaitEnds = engine().time.nanos() - started + Timekeeper.nanosOf(wait);
+  }
+
+  long serverWaitLeft() {
+    return extras().serverWaitEnds - (engine().time.nanos() - started);
   }
 
   long outerLimit() {

@@ -2,20 +2,12 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.context.Current;
 import io.micrometer.context.ContextSnapshot;
-import io.micrometer.context.ContextSnapshotFactory;
 
-/** The caller's frame and Micrometer's thread-locals, taken along to other threads. */
-record CallContext(CarriedFrame frame, ContextSnapshot threadLocals) {
-  /** A pooled thread's own values must not show where the caller had none. */
-  private static final ContextSnapshotFactory SNAPSHOTS =
-      ContextSnapshotFactory.builder()
-          .captureKeyPredicate(CallContext::isNotTheFrame)
-          .clearMissing(true)
-          .build();
-
+/** The caller's frame and thread-locals, taken along to other threads. */
+record CallContext(CarriedFrame frame, ThreadLocals threadLocals) {
   /** Takes this thread's values, and over them those of any Reactor context. */
   static CallContext capture(CarriedFrame frame, Object... contexts) {
-    return new CallContext(frame, SNAPSHOTS.captureAll(contexts));
+    return new CallContext(frame, ThreadLocals.capture(contexts));
   }
 
   CallContext within(Attempt attempt) {
@@ -23,16 +15,17 @@ record CallContext(CarriedFrame frame, ContextSnapshot threadLocals) {
   }
 
   Entered enter() {
-    ContextSnapshot.Scope locals = threadLocals.setThreadLocals(CallContext::isNotTheFrame);
-    Current.Binding replaced = frame.bind();
+    ContextSnapshot.Scope locals = threadLocals.set();
+    Entered bound = enterFrameOnly();
     return () -> {
-      Current.bind(replaced);
+      bound.close();
       locals.close();
     };
   }
 
-  private static boolean isNotTheFrame(Object key) {
-    return !FrameAccessor.KEY.equals(key);
+  Entered enterFrameOnly() {
+    Current.Binding replaced = frame.bind();
+    return () -> Current.bind(replaced);
   }
 
   /** Puts back what the thread had. */

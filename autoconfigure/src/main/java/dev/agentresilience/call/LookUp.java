@@ -1,26 +1,68 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.Reconciliation;
+import dev.agentresilience.time.Timekeeper;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a tool's reconcile method. One that fails or times out has found nothing. */
+/**
+ * Runs a tool's reconcile method, once the server and the operators allow it. One that has no time
+ * to wait for that, or that fails for good, has found nothing.
+ */
 final class LookUp implements AttemptOwner {
+  private static final long PAUSE_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
   private final Call call;
+  private final Domain domain;
+  private final Code reconcile;
+  private final Runnable beforeEachTry;
   private final Next next;
+  private int failures;
+  private @Nullable Throwable lastFailure;
 
   @FunctionalInterface
   interface Next {
     Step after(Reconciliation<?> found, @Nullable Throwable failure);
   }
 
-  private LookUp(Call call, Next next) {
+  private LookUp(Call call, Code reconcile, Runnable beforeEachTry, Next next) {
     this.call = call;
+    domain = call.domain();
+    this.reconcile = reconcile;
+    this.beforeEachTry = beforeEachTry;
     this.next = next;
   }
 
   static Step run(Call call, Code reconcile, Next next) {
-    return new Attempt(call, new LookUp(call, next), reconcile, Math.max(1, call.attempts()))
-        .admitted();
+    return run(call, reconcile, () -> {}, next);
+  }
+
+  static Step run(Call call, Code reconcile, Runnable beforeEachTry, Next next) {
+    return new LookUp(call, reconcile, beforeEachTry, next).askAfter(0);
+  }
+
+  private Step askAfter(long backoffNanos) {
+    boolean paused = domain.pause.pause() != null;
+    long cooldown = Timekeeper.nanosOf(domain.quota.status().cooldown());
+    long wait =
+        Math.max(
+            Math.max(backoffNanos, paused ? PAUSE_POLL_NANOS : 0),
+            Math.max(cooldown, call.serverWaitLeft()));
+    if (wait <= 0) {
+      beforeEachTry.run();
+      return new Attempt(call, this, reconcile, Math.max(1, call.attempts())).admitted();
+    }
+    if (wait >= call.nanosLeft()) {
+      return foundNothing();
+    }
+    return call.waitFor(
+        "reconcile",
+        call.engine().time.sleep(wait),
+        (woken, cancelled) -> cancelled == null ? askAfter(0) : foundNothing());
+  }
+
+  private Step foundNothing() {
+    return next.after(Reconciliation.unknown(), lastFailure);
   }
 
   @Override
@@ -36,7 +78,22 @@ final class LookUp implements AttemptOwner {
 
   @Override
   public Step failed(Setback setback) {
-    return next.after(Reconciliation.unknown(), setback.asThrowable());
+    lastFailure = setback.asThrowable();
+    Accounting.passOnServerWait(call, setback);
+    if (++failures > 1) {
+      domain.budget.spend();
+    }
+    boolean retries =
+        setback.verdict().retryable()
+            && (!setback.isSpent() || domain.settings.retry().nested())
+            && failures < domain.settings.retry().maxAttempts()
+            && !call.isStopped()
+            && call.nanosLeft() > 0
+            && domain.budget.hasBalance()
+            && (call.run == null || call.run.admitRetry());
+    return retries
+        ? askAfter(domain.retries.delayNanos(failures, setback.verdict().serverWait()))
+        : foundNothing();
   }
 
   @Override

@@ -2,12 +2,13 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.failure.FailureTree;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Tells an attempt that its failure came out of a nested call, and whether that call spent it. */
@@ -21,14 +22,39 @@ final class Ownership {
   record Mark(String domain, long atNanos, boolean spent, boolean untouched) {}
 
   /** For calls on a thread that the outer attempt did not follow, as in a plain supplyAsync. */
-  private final Map<Throwable, Mark> withoutParent =
-      Collections.synchronizedMap(new WeakHashMap<>());
+  private final Map<Identity, Mark> withoutParent = new ConcurrentHashMap<>();
+
+  private final ReferenceQueue<Throwable> collected = new ReferenceQueue<>();
+
+  /** A weak key that is equal only for the same instance, whatever its class takes for equal. */
+  private static final class Identity extends WeakReference<Throwable> {
+    private final int hash;
+
+    Identity(Throwable failure, @Nullable ReferenceQueue<Throwable> queue) {
+      super(failure, queue);
+      hash = System.identityHashCode(failure);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return this == other
+          || (other instanceof Identity that && !refersTo(null) && that.refersTo(get()));
+    }
+
+    @Override
+    public int hashCode() {
+      return hash;
+    }
+  }
 
   void mark(@Nullable Attempt parent, Object failure, Mark mark) {
     if (parent != null) {
       parent.notes().nestedFailed(failure, mark);
     } else if (failure instanceof Throwable thrown && !(thrown instanceof CallRejectedException)) {
-      withoutParent.put(thrown, mark);
+      while (collected.poll() instanceof Identity gone) {
+        withoutParent.remove(gone);
+      }
+      withoutParent.put(new Identity(thrown, collected), mark);
     }
   }
 
@@ -57,7 +83,7 @@ final class Ownership {
       return noted;
     }
     // One instance may be thrown again and again, so an old mark or a sibling's means nothing.
-    Mark loose = withoutParent.get(link);
+    Mark loose = withoutParent.get(new Identity(link, null));
     return loose != null
             && loose.atNanos() > attempt.startedNanos()
             && !loose.domain().equals(attempt.call.domain().name)

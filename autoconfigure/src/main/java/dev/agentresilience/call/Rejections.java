@@ -31,7 +31,7 @@ final class Rejections {
   }
 
   static CallRejectedException bulkheadFull(Call call) {
-    return call.nanosLeft() <= 0
+    return call.hasTooLittleTime()
         ? deadline(call)
         : of(
             call,
@@ -44,11 +44,16 @@ final class Rejections {
   }
 
   static CallRejectedException deadline(Call call) {
-    return of(call, RejectionReason.DEADLINE, "its deadline has passed");
+    return of(call, RejectionReason.DEADLINE, "too little time is left before its deadline");
   }
 
   /** A wait was cancelled: by the caller, or else by the shutdown. */
   static CallRejectedException stopped(Call call, boolean byCaller) {
+    Throwable fault = call.contextFault();
+    if (fault != null) {
+      return because(
+          call, RejectionReason.INTERRUPTED, "its caller's thread-locals cannot be set", fault);
+    }
     return byCaller
         ? of(call, RejectionReason.INTERRUPTED, "its caller was interrupted")
         : of(call, RejectionReason.SHUTTING_DOWN, "the application is shutting down");

@@ -39,6 +39,13 @@ record Setback(
     return new Setback(thrown, false, verdict, AttemptResult.CANCELLED, false);
   }
 
+  /** A fault around the body, which says nothing of the service and is not retried. */
+  static Setback fault(Throwable fault, boolean bodyRan) {
+    String cause = fault.getClass().getSimpleName();
+    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, !bodyRan, cause);
+    return new Setback(fault, false, verdict, AttemptResult.PERMANENT, false);
+  }
+
   static Setback interrupted(Call call) {
     return cancelled(
         new ToolInterruptedException(

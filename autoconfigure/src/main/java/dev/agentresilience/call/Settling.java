@@ -23,6 +23,7 @@ final class Settling {
   private final Claim claim;
   private final Code reconcile;
   private final Supplier<Step> ifNotApplied;
+  private long lookUpBegan;
 
   Settling(
       Call call, EffectSteps effect, Claim claim, Code reconcile, Supplier<Step> ifNotApplied) {
@@ -46,16 +47,16 @@ final class Settling {
   }
 
   private Step lookUp() {
-    long began = claim.storeTime();
     return LookUp.run(
         call,
         reconcile,
+        () -> lookUpBegan = claim.storeTime(),
         (found, failure) ->
             switch (found.status()) {
               case APPLIED -> effect.store(found.result(), effect.outcomeOfFinding());
               case NOT_APPLIED ->
                   whileOwned(
-                      claim.foundNotApplied(began),
+                      claim.foundNotApplied(lookUpBegan),
                       () -> claim.isInDoubt() ? waitToSettle() : ifNotApplied.get());
               case UNKNOWN -> effect.unknown(failure);
             });

@@ -38,6 +38,11 @@ public final class Retries {
     firstAttempts = retry.asyncContext();
   }
 
+  /** The wait after that many failures, for what is retried outside a {@link Series}. */
+  public long delayNanos(int failures, @Nullable Duration serverWait) {
+    return TimeUnit.MILLISECONDS.toNanos(delayMillis(failures, serverWait));
+  }
+
   private long delayMillis(int failedAttempts, @Nullable Duration serverWait) {
     // Servers send a wait of 0 with real throttles, so that one leaves the backoff in place.
     if (serverWait != null && !serverWait.isZero()) {

@@ -40,7 +40,7 @@ public final class FailureTree {
               ? membersOf(link).stream()
                   .min(Comparator.comparing(FailureTree::mostBindingIn))
                   .orElse(null)
-              : link.getCause();
+              : causeOf(link);
     }
     return chain;
   }
@@ -53,8 +53,17 @@ public final class FailureTree {
       Throwable link = ahead.remove();
       if (seen.add(link) && goesDeeper.test(link)) {
         ahead.addAll(
-            isComposite(link) ? membersOf(link) : Stream.ofNullable(link.getCause()).toList());
+            isComposite(link) ? membersOf(link) : Stream.ofNullable(causeOf(link)).toList());
       }
+    }
+  }
+
+  /** An exception whose own method fails must still end its call like any other. */
+  private static @Nullable Throwable causeOf(Throwable link) {
+    try {
+      return link.getCause();
+    } catch (RuntimeException unreadable) {
+      return null;
     }
   }
 

@@ -2,6 +2,7 @@ package dev.agentresilience.fleet;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
+import java.util.Arrays;
 import java.util.concurrent.Callable;
 
 /** How a request to a worker ended. */
@@ -29,7 +30,8 @@ record Answer(Kind kind, String text) {
     } catch (CallRejectedException rejected) {
       return new Answer(Kind.REJECTED, rejected.reason() + ": " + rejected.getMessage());
     } catch (Exception | LinkageError failure) {
-      return new Answer(Kind.FAILED, failure.toString().replace('\n', ' '));
+      String text = failure + ", suppressed: " + Arrays.toString(failure.getSuppressed());
+      return new Answer(Kind.FAILED, text.replace('\n', ' '));
     }
   }
 
