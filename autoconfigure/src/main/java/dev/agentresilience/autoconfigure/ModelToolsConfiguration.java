@@ -4,6 +4,8 @@ import dev.agentresilience.call.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.langchain4j.ServiceCalls;
+import dev.agentresilience.springai.CallbackBeans;
+import dev.agentresilience.springai.ClientBeans;
 import dev.agentresilience.springai.ConversationAdvisor;
 import dev.agentresilience.springai.McpResultReader;
 import dev.agentresilience.springai.McpServerHook;
@@ -41,6 +43,13 @@ class ModelToolsConfiguration {
   }
 
   @Bean
+  @ConditionalOnClass(name = ToolsReader.TOOL_CALLBACK)
+  static BeanPostProcessor agentResilienceCallbackBeans(
+      ConfigurableListableBeanFactory beans, ObjectProvider<ModelTools> tools) {
+    return new CallbackBeans(beans, tools::getObject);
+  }
+
+  @Bean
   @ConditionalOnClass(name = "io.modelcontextprotocol.server.McpServerFeatures")
   static BeanPostProcessor agentResilienceMcpServerHook(
       ConfigurableListableBeanFactory beans, ObjectProvider<ModelTools> tools) {
@@ -70,6 +79,11 @@ class ModelToolsConfiguration {
       value = ChatClientBuilderCustomizer.class,
       name = "reactor.core.publisher.Flux")
   static class ChatClients {
+    @Bean
+    static BeanPostProcessor agentResilienceClientBeans(ObjectProvider<ModelTools> tools) {
+      return new ClientBeans(tools::getObject);
+    }
+
     @Bean
     ChatClientBuilderCustomizer agentResilienceChatClientCustomizer(ModelTools tools) {
       return ConversationAdvisor.customizer(tools);

@@ -2,6 +2,8 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.tool.Interception;
+import dev.agentresilience.tool.ListedMethodAdvisor;
+import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ToolAdvisor;
 import dev.agentresilience.tool.ToolCatalog;
 import java.util.List;
@@ -18,7 +20,7 @@ import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 
-/** The advisor, and the catalog of the methods that it guards. */
+/** The advisors, and the catalog of the methods that they guard. */
 @Configuration(proxyBeanMethods = false)
 @Import(ToolConfiguration.ProxyCreator.class)
 class ToolConfiguration {
@@ -28,6 +30,14 @@ class ToolConfiguration {
   static ToolAdvisor agentResilienceAdvisor(
       ObjectProvider<ToolCatalog> catalog, Environment environment) {
     return new ToolAdvisor(catalog::getObject, interception(environment));
+  }
+
+  /** It reads the settings itself, because advisors are made before other beans. */
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static ListedMethodAdvisor agentResilienceListedMethodAdvisor(
+      ObjectProvider<ModelTools> tools, Environment environment) {
+    return new ListedMethodAdvisor(ResilienceSettings.read(environment).tools(), tools::getObject);
   }
 
   @Bean

@@ -11,6 +11,7 @@ import org.springframework.util.ClassUtils;
 /** Reads {@code tools.<name>}. */
 final class ToolsReader {
   static final String TOOL_CALLBACK = "org.springframework.ai.tool.ToolCallback";
+  private static final String AI_SERVICES = "dev.langchain4j.service.AiServices";
 
   private static final Set<String> KEYS =
       Set.of(
@@ -23,10 +24,12 @@ final class ToolsReader {
     new DomainSections(root, "tools", KEYS)
         .byName()
         .forEach((name, section) -> tools.add(read(name, section)));
-    if (!tools.isEmpty() && !ClassUtils.isPresent(TOOL_CALLBACK, null)) {
+    if (!tools.isEmpty()
+        && !ClassUtils.isPresent(TOOL_CALLBACK, null)
+        && !ClassUtils.isPresent(AI_SERVICES, null)) {
       root.report(
           "tools",
-          "These keys guard Spring AI's tools, and Spring AI is not on the class path.",
+          "These keys guard the tools of Spring AI and LangChain4j, and neither is on the class path.",
           "Remove them, and put @AgentTool on the tools' methods.");
     }
     return List.copyOf(tools);

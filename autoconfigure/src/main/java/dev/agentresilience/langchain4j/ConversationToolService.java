@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An AI service's loop of tool calls, with each tool wrapped. It looks for the application at each
@@ -31,7 +32,8 @@ final class ConversationToolService extends ToolService {
   @Override
   public ToolServiceContext createContext(
       InvocationContext invocation, UserMessage question, List<ChatMessage> messages) {
-    return wrapAll(super.createContext(invocation, question, messages));
+    return wrapAll(
+        super.createContext(invocation, question, messages), ServiceCalls.of(invocation));
   }
 
   /**
@@ -55,13 +57,19 @@ final class ConversationToolService extends ToolService {
         super.prepareNextChatRequest(
             service, memoryId, messages, invocation, tools, results, parameters);
     return new NextChatRequest(
-        next.chatRequest(), next.messages(), wrapAll(next.toolServiceContext()), next.parameters());
+        next.chatRequest(),
+        next.messages(),
+        wrapAll(next.toolServiceContext(), call),
+        next.parameters());
   }
 
   /** A dynamic provider may add tools before any round trip. */
-  private ToolServiceContext wrapAll(ToolServiceContext tools) {
+  private ToolServiceContext wrapAll(ToolServiceContext tools, @Nullable ServiceCall call) {
     if (tools.toolExecutors().values().stream().allMatch(ConversationExecutor.class::isInstance)) {
       return tools;
+    }
+    if (call != null) {
+      tools.toolExecutors().values().forEach(call.tools.objects()::useBeans);
     }
     Map<String, ToolSpecification> offered = new HashMap<>();
     tools.availableTools().forEach(tool -> offered.put(tool.name(), tool));

@@ -2,66 +2,34 @@ package dev.agentresilience.springai;
 
 import dev.agentresilience.call.Conversation;
 import dev.agentresilience.tool.ModelTools;
-import java.lang.reflect.Proxy;
+import java.util.List;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.chat.messages.Message;
+import org.springframework.ai.chat.messages.ToolResponseMessage;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.ToolCallingChatOptions;
-import org.springframework.util.ReflectionUtils;
+import org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder;
 import reactor.util.context.ContextView;
 
 /**
- * One call of a {@code ChatClient} that may lack the {@link ConversationAdvisor}, as one from
- * {@code ChatClient.create(model)} does. Such a client uses no bean but the model, whose options it
- * asks for at each call to put the tools in. So the tools are wrapped there, and they bring the
- * conversation along to each round trip.
+ * The conversation of the tools in {@link WatchedOptions}, which bring it along to each round trip.
+ * A {@code ChatClient} builds such options for one call. An application may keep them for many, and
+ * then none of those must get another's run or tenant.
  */
 final class ClientCall implements Function<ContextView, Conversation> {
-  private static final String REQUEST_BUILDER =
-      "org.springframework.ai.chat.client.DefaultChatClientUtils";
-
   private final ModelTools tools;
   private final Thread caller = Thread.currentThread();
   private final Conversation asCalled;
   private @Nullable Conversation begun;
+  private @Nullable Thread home;
+  private boolean isAnswered;
 
-  private ClientCall(ModelTools tools) {
+  /** Whether the options have served several callers, who then each go by their own thread. */
+  private boolean isShared;
+
+  ClientCall(ModelTools tools) {
     this.tools = tools;
     asCalled = Conversation.begin(tools.engine(), null);
-  }
-
-  /**
-   * Whether this class uses a model's options for one call and then drops them. Any other may cast
-   * them, or keep what it builds, and with that one caller's run and tenant for the next.
-   */
-  static boolean isBuiltBy(Class<?> type) {
-    return type.getName().equals(REQUEST_BUILDER);
-  }
-
-  /** Stands in for the options. What is built from it is of their class, with wrapped tools. */
-  static ChatOptions watch(ToolCallingChatOptions options, ModelTools tools) {
-    return forwarding(ToolCallingChatOptions.class, options, result -> follow(result, tools));
-  }
-
-  private static @Nullable Object follow(@Nullable Object result, ModelTools tools) {
-    if (result instanceof ToolCallingChatOptions.Builder<?> builder) {
-      return forwarding(ToolCallingChatOptions.Builder.class, builder, next -> follow(next, tools));
-    }
-    return result instanceof ChatOptions built && !ConversationCallback.callbacksOf(built).isEmpty()
-        ? ConversationCallback.wrapAll(built, new ClientCall(tools), tools)
-        : result;
-  }
-
-  private static <T> T forwarding(
-      Class<T> type, T target, UnaryOperator<@Nullable Object> onResult) {
-    return type.cast(
-        Proxy.newProxyInstance(
-            type.getClassLoader(),
-            new Class<?>[] {type},
-            (proxy, method, arguments) ->
-                onResult.apply(ReflectionUtils.invokeMethod(method, target, arguments))));
   }
 
   /** Null where the prompt has no tools, or the advisor has taken them over. */
@@ -70,17 +38,47 @@ final class ClientCall implements Function<ContextView, Conversation> {
   }
 
   /**
+   * Begins a round trip. One that follows an answer and brings no tool's result is a new question.
+   */
+  synchronized Conversation asking(Prompt prompt, ContextView subscribers) {
+    List<Message> messages = prompt.getInstructions();
+    if (isAnswered
+        && (messages.isEmpty()
+            || !(messages.get(messages.size() - 1) instanceof ToolResponseMessage))) {
+      isAnswered = false;
+      isShared |= !subscribers.isEmpty() || !Thread.currentThread().equals(home);
+      begun = isShared ? begun : null;
+    }
+    return apply(subscribers);
+  }
+
+  /** Ends a round trip, however it went. */
+  synchronized void answered() {
+    isAnswered = true;
+  }
+
+  /**
    * It begins at the first round trip, so that a run or tenant that an advisor or the subscriber
    * has set counts. Where an advisor has left the caller's thread by then, the caller's own do.
+   *
+   * @param subscribers never empty in the stream of a {@code ChatClient}
    */
   @Override
   public synchronized Conversation apply(ContextView subscribers) {
+    Thread here = Thread.currentThread();
     if (begun == null) {
-      begun =
-          Thread.currentThread().equals(caller)
-              ? Conversation.begin(tools.engine(), null, subscribers)
-              : asCalled.resume(() -> Conversation.begin(tools.engine(), null, subscribers));
+      boolean hasLeftCaller =
+          !here.equals(caller) && (!subscribers.isEmpty() || asCalled.runId() != null);
+      home = here;
+      begun = hasLeftCaller ? asCalled.resume(() -> begin(subscribers)) : begin(subscribers);
     }
-    return begun;
+    isShared |= subscribers.isEmpty() && !here.equals(home);
+    // Only a ChatClient runs a tool with that context, on a thread that knows nothing of the call.
+    boolean isToolOfStream = !ToolCallReactiveContextHolder.getContext().isEmpty();
+    return isShared && !isToolOfStream ? begin(subscribers) : begun;
+  }
+
+  private Conversation begin(ContextView subscribers) {
+    return Conversation.begin(tools.engine(), null, subscribers);
   }
 }

@@ -3,12 +3,10 @@ package dev.agentresilience.springai;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.call.Conversation;
 import dev.agentresilience.tool.ModelTools;
-import java.util.List;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
 import org.springframework.ai.chat.client.ChatClientRequest;
 import org.springframework.ai.chat.client.ChatClientResponse;
-import org.springframework.ai.chat.client.advisor.api.Advisor;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisor;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisorChain;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
@@ -19,22 +17,15 @@ import reactor.core.publisher.Flux;
 /** Puts a {@code ChatClient} call into a run, and its tools under that run's eye. */
 public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
   private final ModelTools tools;
-  private final OfferedTools offered;
 
-  private ConversationAdvisor(ModelTools tools, OfferedTools offered) {
+  private ConversationAdvisor(ModelTools tools) {
     this.tools = tools;
-    this.offered = offered;
   }
 
   /** Adds it to each {@link ChatClient.Builder}. As a bean of its own it could be added twice. */
   public static ChatClientBuilderCustomizer customizer(ModelTools tools) {
-    OfferedTools offered = new OfferedTools(tools);
-    return builder -> {
-      builder.defaultAdvisors(new ConversationAdvisor(tools, offered));
-      if (tools.hasListed()) {
-        builder.defaultAdvisors(AddedToolsAdvisor.around(offered));
-      }
-    };
+    return builder ->
+        builder.defaultAdvisors(new ConversationAdvisor(tools), new AddedToolsAdvisor(tools));
   }
 
   @Override
@@ -42,8 +33,7 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
     Conversation conversation =
         Conversation.begin(tools.engine(), request.context().get(AgentRun.ID));
     ChatClientResponse response =
-        conversation.hold(
-            () -> chain.nextCall(within(conversation, request, chain.getCallAdvisors())));
+        conversation.hold(() -> chain.nextCall(within(conversation, request)));
     ToolLoop.refuseTextOfLimit(conversation, response.chatResponse());
     return response;
   }
@@ -56,18 +46,14 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
           Conversation conversation =
               Conversation.begin(tools.engine(), request.context().get(AgentRun.ID), subscribers);
           return chain
-              .nextStream(within(conversation, request, chain.getStreamAdvisors()))
+              .nextStream(within(conversation, request))
               .doOnNext(chunk -> ToolLoop.refuseTextOfLimit(conversation, chunk.chatResponse()))
               .contextWrite(context -> context.putAllMap(conversation.reactorContext()));
         });
   }
 
-  private ChatClientRequest within(
-      Conversation conversation, ChatClientRequest request, List<? extends Advisor> chain) {
+  private ChatClientRequest within(Conversation conversation, ChatClientRequest request) {
     conversation.watchLimits();
-    if (!AddedToolsAdvisor.loopFollows(getOrder(), chain)) {
-      offered.warnOfListed(request.prompt().getOptions());
-    }
     return request
         .mutate()
         .prompt(ConversationCallback.wrapAll(request.prompt(), conversation, tools))

@@ -1,11 +1,10 @@
 package dev.agentresilience.springai;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.agentresilience.call.Conversation;
+import dev.agentresilience.tool.GuardLayers;
 import dev.agentresilience.tool.ModelToolCall;
 import dev.agentresilience.tool.ModelTools;
-import java.lang.reflect.Method;
+import dev.agentresilience.tool.ToolObjects;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
 import java.util.Objects;
@@ -20,9 +19,6 @@ import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.ToolDefinition;
 import org.springframework.ai.tool.execution.ToolExecutionException;
 import org.springframework.ai.tool.metadata.ToolMetadata;
-import org.springframework.ai.tool.method.MethodToolCallback;
-import org.springframework.beans.DirectFieldAccessor;
-import org.springframework.util.ReflectionUtils;
 import reactor.util.context.ContextView;
 
 /**
@@ -45,9 +41,15 @@ record ConversationCallback(
   }
 
   static @Nullable Function<ContextView, Conversation> sourceIn(Prompt prompt) {
-    for (ToolCallback callback : callbacksOf(prompt.getOptions())) {
-      if (callback instanceof ConversationCallback wrapped && wrapped.source != null) {
-        return wrapped.source;
+    return sourceIn(prompt.getOptions());
+  }
+
+  static @Nullable Function<ContextView, Conversation> sourceIn(@Nullable ChatOptions options) {
+    for (ToolCallback callback : callbacksOf(options)) {
+      for (Object layer : ToolObjects.layersOf(callback)) {
+        if (layer instanceof ConversationCallback wrapped && wrapped.source != null) {
+          return wrapped.source;
+        }
       }
     }
     return null;
@@ -62,7 +64,7 @@ record ConversationCallback(
   static Prompt wrapAll(Prompt prompt, Conversation conversation, ModelTools tools) {
     ChatOptions options = prompt.getOptions();
     return options == null || callbacksOf(options).isEmpty()
-        ? prompt
+        ? WatchedOptions.plain(prompt)
         : new Prompt(prompt.getInstructions(), wrapAll(options, context -> conversation, tools));
   }
 
@@ -71,13 +73,17 @@ record ConversationCallback(
       ChatOptions options, Function<ContextView, Conversation> source, ModelTools tools) {
     List<ToolCallback> wrapped =
         callbacksOf(options).stream().map(callback -> wrap(callback, source, tools)).toList();
-    return ((ToolCallingChatOptions) options).mutate().toolCallbacks(wrapped).build();
+    return ((ToolCallingChatOptions) WatchedOptions.plain(options))
+        .mutate()
+        .toolCallbacks(wrapped)
+        .build();
   }
 
   static ToolCallback wrap(
       ToolCallback callback,
       @Nullable Function<ContextView, Conversation> source,
       ModelTools tools) {
+    tools.objects().useBeans(callback);
     return new ConversationCallback(
         callback instanceof ConversationCallback wrapped ? wrapped.target : callback,
         source,
@@ -101,6 +107,9 @@ record ConversationCallback(
 
   @Override
   public String call(String input, @Nullable ToolContext context) {
+    if (GuardLayers.isGuardedOutside(target.getToolDefinition().name(), target.getClass())) {
+      return target.call(input, context);
+    }
     Conversation current = conversationHere(source, tools);
     return current.resume(() -> callIn(current, input, context));
   }
@@ -141,14 +150,10 @@ record ConversationCallback(
   }
 
   /** Throws what the tool did, without Spring AI's wrappers. */
-  private String run(String input, @Nullable ToolContext context) throws Throwable {
-    if (target instanceof MethodToolCallback) {
-      // Spring AI looks at the proxy's class, which is public even where the bean's is not.
-      ReflectionUtils.makeAccessible(
-          (Method) requireNonNull(new DirectFieldAccessor(target).getPropertyValue("toolMethod")));
-    }
+  private @Nullable Object run(String input, @Nullable ToolContext context) throws Throwable {
     try {
-      return target.call(input, context);
+      return GuardLayers.inside(
+          target.getToolDefinition().name(), target.getClass(), () -> target.call(input, context));
     } catch (ToolExecutionException wrapper) {
       Throwable failure = wrapper;
       while (failure instanceof ToolExecutionException && failure.getCause() != null) {

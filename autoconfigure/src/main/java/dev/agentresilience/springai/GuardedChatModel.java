@@ -14,7 +14,6 @@ import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.beans.factory.BeanFactory;
 import reactor.core.publisher.Flux;
 import reactor.util.context.Context;
@@ -30,19 +29,15 @@ public final class GuardedChatModel implements ChatModel {
   static final String DOMAIN = "agent.resilience.domain";
 
   private static final Log log = LogFactory.getLog(GuardedChatModel.class);
-  private static final StackWalker STACK =
-      StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
 
   private final ModelChain chain;
   private final ModelTools tools;
-  private final OfferedTools offered;
   private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
   private final List<ChatLink> links = new ArrayList<>();
 
   public GuardedChatModel(ModelChain chain, BeanFactory beans) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
-    offered = new OfferedTools(tools);
     for (GuardedModel guard : chain.models()) {
       ChatModel bean = beans.getBean(guard.entry().bean(), ChatModel.class);
       links.add(new ChatLink(bean, guard));
@@ -51,32 +46,39 @@ public final class GuardedChatModel implements ChatModel {
 
   @Override
   public ChatOptions getOptions() {
-    ChatOptions options = links.get(0).options();
-    return options instanceof ToolCallingChatOptions withTools
-            && ClientCall.isBuiltBy(STACK.getCallerClass())
-        ? ClientCall.watch(withTools, tools)
-        : options;
+    return WatchedOptions.of(links.get(0).options(), tools);
   }
 
   @Override
-  public ChatResponse call(Prompt prompt) {
-    offered.check(prompt.getOptions());
+  public ChatResponse call(Prompt given) {
+    Prompt prompt = guarded(given);
     ClientCall client = ClientCall.of(prompt);
-    ChatResponse answer =
-        client == null
-            ? ask(prompt)
-            : conversationOf(client, Context.empty()).resume(() -> ask(prompt));
-    return ToolLoop.watch(prompt, answer);
+    if (client == null) {
+      return ToolLoop.watch(prompt, ask(prompt));
+    }
+    try {
+      return ToolLoop.watch(
+          prompt, conversationOf(client, prompt, Context.empty()).resume(() -> ask(prompt)));
+    } finally {
+      client.answered();
+    }
+  }
+
+  private Prompt guarded(Prompt given) {
+    Prompt prompt = WatchedOptions.plain(given);
+    OfferedTools.guard(prompt, tools);
+    return prompt;
   }
 
   /** An advisor's parameters reach only advisors, so it is not even known whether one was set. */
-  private Conversation conversationOf(ClientCall client, ContextView subscribers) {
-    Conversation conversation = client.apply(subscribers);
+  private Conversation conversationOf(ClientCall client, Prompt prompt, ContextView subscribers) {
+    Conversation conversation = client.asking(prompt, subscribers);
     if (conversation.runId() == null && !warnedOfRunId.getAndSet(true)) {
       log.warn(
           "A ChatClient that was made by hand has tools and no open run. It cannot read the advisor"
-              + " parameter AgentRun.ID. If you set that: "
-              + OfferedTools.CONFIGURE);
+              + " parameter AgentRun.ID. If you set that, use the injected ChatClient.Builder,"
+              + " or pass yours through the ChatClientBuilderConfigurer bean:"
+              + " configurer.configure(ChatClient.builder(model)).");
     }
     return conversation;
   }
@@ -90,8 +92,8 @@ public final class GuardedChatModel implements ChatModel {
   }
 
   @Override
-  public Flux<ChatResponse> stream(Prompt prompt) {
-    offered.check(prompt.getOptions());
+  public Flux<ChatResponse> stream(Prompt given) {
+    Prompt prompt = guarded(given);
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
         links.stream().map(link -> link.stream(promptFor(link, prompt))).toList();
@@ -100,8 +102,12 @@ public final class GuardedChatModel implements ChatModel {
     ClientCall client = ClientCall.of(prompt);
     return client == null
         ? answer
-        : answer.contextWrite(
-            context -> context.putAllMap(conversationOf(client, context).reactorContext()));
+        : answer
+            .doOnTerminate(client::answered)
+            .doOnCancel(client::answered)
+            .contextWrite(
+                context ->
+                    context.putAllMap(conversationOf(client, prompt, context).reactorContext()));
   }
 
   private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Walk walk) {
@@ -118,8 +124,7 @@ public final class GuardedChatModel implements ChatModel {
   }
 
   private Prompt promptFor(ChatLink link, Prompt prompt) {
-    Prompt own =
-        offered.guard(new Prompt(prompt.getInstructions(), optionsFor(link, prompt.getOptions())));
+    Prompt own = new Prompt(prompt.getInstructions(), optionsFor(link, prompt.getOptions()));
     return links.size() == 1 ? own : link.dialect.inChain(own, link.guard.entry().bean());
   }
 

@@ -3,139 +3,58 @@ package dev.agentresilience.springai;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ModelTools;
-import java.lang.StackWalker.StackFrame;
+import dev.agentresilience.tool.ToolObjects;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
-import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.tool.ToolCallback;
+import org.springframework.beans.DirectFieldAccessor;
 
-/**
- * Looks for listed tools that reach a model with no guard around them. A {@code ChatClient} would
- * run such a tool as it is. An application's own loop may yet hand it to the {@link
- * ToolCallingHook}, which cannot be known beforehand.
- */
+/** Guards the tools that are on their way to a model with nothing of ours around them. */
 final class OfferedTools {
-  static final String CONFIGURE =
-      "Use the injected ChatClient.Builder, or pass yours through the ChatClientBuilderConfigurer"
-          + " bean: configurer.configure(ChatClient.builder(model)).";
+  private static final String FIELD = "toolCallbacks";
 
-  private static final Log log = LogFactory.getLog(OfferedTools.class);
-  private static final StackWalker STACK =
-      StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
-  private static final Set<String> CLIENTS =
-      Set.of(
-          "org.springframework.ai.chat.client.advisor.ChatModelCallAdvisor",
-          "org.springframework.ai.chat.client.advisor.ChatModelStreamAdvisor");
+  private OfferedTools() {}
 
-  private final ModelTools tools;
-  private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
-
-  OfferedTools(ModelTools tools) {
-    this.tools = tools;
-  }
-
-  /** For a caller that is still on the stack. */
-  void check(@Nullable ChatOptions options) {
-    refuseOrWarn(bareIn(options));
-  }
-
-  private void refuseOrWarn(List<String> bare) {
-    if (!bare.isEmpty() && isOnStack(frame -> CLIENTS.contains(frame.getClassName()))) {
-      throw refusal(bare, "This ChatClient would run the tool without these settings.", CONFIGURE);
+  /**
+   * It changes the options themselves, because the loop that has sent them runs its tools from the
+   * same object, with a manager that may be no bean. The options may be kept, so the wrappers
+   * belong to no conversation.
+   */
+  static void guard(Prompt prompt, ModelTools tools) {
+    ChatOptions options = prompt.getOptions();
+    List<ToolCallback> offered = ConversationCallback.callbacksOf(options);
+    if (options == null || offered.stream().noneMatch(tool -> isBare(tool, tools))) {
+      return;
     }
-    warnOf(bare);
-  }
-
-  /** A model builds a stream's request at subscription, when no trace of its caller is left. */
-  void checkInsideModel(ChatOptions options) {
-    List<String> bare = bareIn(options);
-    if (!bare.isEmpty() && !isOnStack(OfferedTools::isBlockingCall)) {
-      throw refusal(
-          bare,
-          "The tool is offered in a stream of a model that is not guarded, and could run without"
-              + " these settings.",
-          CONFIGURE + " In a tool loop of your own, stream from the injected ChatModel.");
-    }
-    refuseOrWarn(bare);
-  }
-
-  /** For a client that runs no tools, so that the application runs its own, unwrapped ones. */
-  void warnOfListed(@Nullable ChatOptions options) {
-    warnOf(
-        ConversationCallback.callbacksOf(options).stream()
-            .map(tool -> tool.getToolDefinition().name())
-            .filter(tools::isListed)
-            .toList());
-  }
-
-  /** For tools that were added inside the loop, which runs them from options of its own. */
-  void warnOfBare(@Nullable ChatOptions options) {
-    warnOf(bareIn(options));
-  }
-
-  /** Wraps the listed tools that are not yet, which also tells later checks to let them pass. */
-  Prompt guard(Prompt prompt) {
-    if (!(prompt.getOptions() instanceof ToolCallingChatOptions options)
-        || bareIn(options).isEmpty()) {
-      return prompt;
-    }
-    var source = ConversationCallback.sourceIn(prompt);
     List<ToolCallback> guarded =
-        ConversationCallback.callbacksOf(options).stream()
-            .map(tool -> isBare(tool) ? ConversationCallback.wrap(tool, source, tools) : tool)
+        offered.stream()
+            .map(tool -> isBare(tool, tools) ? ConversationCallback.wrap(tool, null, tools) : tool)
             .toList();
-    return new Prompt(prompt.getInstructions(), options.mutate().toolCallbacks(guarded).build());
-  }
-
-  private List<String> bareIn(@Nullable ChatOptions options) {
-    return ConversationCallback.callbacksOf(options).stream()
-        .filter(this::isBare)
-        .map(tool -> tool.getToolDefinition().name())
-        .toList();
-  }
-
-  private boolean isBare(ToolCallback tool) {
-    return !(tool instanceof ConversationCallback)
-        && tools.isListed(tool.getToolDefinition().name());
-  }
-
-  private void warnOf(List<String> names) {
-    for (String name : names) {
-      String key = keyOf(name);
-      if (warnedOf.add(key)) {
-        log.warn(
-            key
-                + " applies only if the ToolCallingManager bean runs the tool, since it is offered to a"
-                + " model by a tool loop of the application's own, or added inside a loop. A manager from"
-                + " ToolCallingManager.builder() would run it unguarded.");
+    DirectFieldAccessor fields = new DirectFieldAccessor(options);
+    if (!options.getClass().isRecord() && fields.getPropertyType(FIELD) == List.class) {
+      fields.setPropertyValue(FIELD, guarded);
+    }
+    for (ToolCallback tool : ConversationCallback.callbacksOf(options)) {
+      String name = tool.getToolDefinition().name();
+      if (isBare(tool, tools) && tools.isListed(name) && !CallbackBeans.guardsItself(tool, name)) {
+        throw new MistakesException(
+            List.of(
+                new Mistake(
+                    "agent.resilience.tools." + name,
+                    "The tool cannot be guarded in options of " + options.getClass() + ".",
+                    "Make its ToolCallback a bean, and use the injected one.")));
       }
     }
   }
 
-  private MistakesException refusal(List<String> names, String cause, String fix) {
-    return new MistakesException(
-        names.stream().map(name -> new Mistake(keyOf(name), cause, fix)).toList());
-  }
-
-  private String keyOf(String name) {
-    return "agent.resilience.tools." + Objects.requireNonNull(tools.specOf(name)).name();
-  }
-
-  private static boolean isBlockingCall(StackFrame frame) {
-    return frame.getMethodName().equals("call")
-        && ChatModel.class.isAssignableFrom(frame.getDeclaringClass());
-  }
-
-  private static boolean isOnStack(Predicate<StackFrame> wanted) {
-    return STACK.walk(frames -> frames.anyMatch(wanted));
+  private static boolean isBare(ToolCallback tool, ModelTools tools) {
+    String name = tool.getToolDefinition().name();
+    return ToolObjects.layersOf(tool).stream()
+        .noneMatch(
+            layer ->
+                layer instanceof ConversationCallback wrapped
+                    && wrapped.tools() == tools
+                    && wrapped.getToolDefinition().name().equals(name));
   }
 }

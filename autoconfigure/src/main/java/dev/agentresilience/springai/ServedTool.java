@@ -3,6 +3,7 @@ package dev.agentresilience.springai;
 import dev.agentresilience.call.FailureWatch;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.ToolObjects;
 import io.modelcontextprotocol.spec.McpError;
 import io.modelcontextprotocol.spec.McpSchema;
 import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
@@ -36,13 +37,13 @@ final class ServedTool {
 
   <C> BiFunction<C, CallToolRequest, CallToolResult> blocking(
       BiFunction<C, CallToolRequest, CallToolResult> handler) {
-    if (tools.isListed(name)) {
+    if (needsGuard(handler)) {
       return (client, request) -> callListed(request, () -> handler.apply(client, request));
     }
     return (client, request) -> {
       try (FailureWatch watch = FailureWatch.open(tools.engine())) {
         try {
-          return reworded(handler.apply(client, request), watch);
+          return reworded(handler.apply(client, request), watch, handler);
         } catch (RuntimeException thrown) {
           return errorFor(thrown, watch);
         }
@@ -52,7 +53,7 @@ final class ServedTool {
 
   <C> BiFunction<C, CallToolRequest, Mono<CallToolResult>> reactive(
       BiFunction<C, CallToolRequest, Mono<CallToolResult>> handler) {
-    if (tools.isListed(name)) {
+    if (needsGuard(handler)) {
       return (client, request) ->
           Mono.deferContextual(
                   context ->
@@ -72,12 +73,18 @@ final class ServedTool {
             () -> FailureWatch.open(tools.engine()),
             watch ->
                 Mono.defer(() -> handler.apply(client, request))
-                    .map(result -> reworded(result, watch))
+                    .map(result -> reworded(result, watch, handler))
                     .onErrorResume(Exception.class, thrown -> Mono.just(errorFor(thrown, watch))));
   }
 
+  /** A bean's own guard is the better one, since it sees the failure itself and not its text. */
+  private boolean needsGuard(Object handler) {
+    tools.objects().useBeans(handler);
+    return tools.isListed(name) && !CallbackBeans.guardsItself(handler, name);
+  }
+
   /** Spring AI has already put the exception's message into the result, and dropped the rest. */
-  private CallToolResult reworded(CallToolResult result, FailureWatch watch) {
+  private CallToolResult reworded(CallToolResult result, FailureWatch watch, Object handler) {
     if (!Boolean.TRUE.equals(result.isError())) {
       return result;
     }
@@ -93,7 +100,9 @@ final class ServedTool {
     }
     boolean mayBeDeliberate =
         spec == null || spec.resultType().toClass().isAssignableFrom(CallToolResult.class);
-    return mayBeDeliberate ? result : error(new ToolError());
+    boolean isWorded =
+        ToolObjects.layersOf(handler).stream().anyMatch(CallbackBeans.Guarded.class::isInstance);
+    return mayBeDeliberate || isWorded ? result : error(new ToolError());
   }
 
   private CallToolResult errorFor(Exception thrown, FailureWatch watch) {

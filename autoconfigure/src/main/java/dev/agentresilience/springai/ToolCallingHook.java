@@ -7,7 +7,6 @@ import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.model.tool.ToolCallLimitExceededException;
@@ -15,38 +14,21 @@ import org.springframework.ai.model.tool.ToolCallingManager;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.resolution.ToolCallbackResolver;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ReflectionUtils;
 
 /**
  * Reaches the tools that {@link ConversationAdvisor} does not see: those of an application's own
- * tool loop, those that a later advisor adds, and those resolved by name. It also sets the {@link
- * ModelWatch} on each model.
+ * tool loop, those that a later advisor adds, and those resolved by name.
  */
-public final class ToolCallingHook implements BeanPostProcessor, SmartInitializingSingleton {
+public final class ToolCallingHook implements BeanPostProcessor {
   private final ConfigurableListableBeanFactory beans;
   private final Supplier<ModelTools> tools;
-  private final ModelWatch models;
 
   public ToolCallingHook(ConfigurableListableBeanFactory beans, Supplier<ModelTools> tools) {
     this.beans = beans;
     this.tools = tools;
-    models = new ModelWatch(tools);
-  }
-
-  @Override
-  public Object postProcessBeforeInitialization(Object bean, String name) {
-    if (bean instanceof ChatModel model) {
-      models.watch(model, name);
-    }
-    return bean;
-  }
-
-  @Override
-  public void afterSingletonsInstantiated() {
-    models.warnOfUnwatched(beans);
   }
 
   @Override

@@ -22,6 +22,7 @@ public final class ModelTools {
   private final Engine engine;
   private final ToolCatalog catalog;
   private final FailureRules rules;
+  private final ToolObjects objects;
   private final Map<String, ListedTool> listed = new LinkedHashMap<>();
 
   public ModelTools(
@@ -33,6 +34,7 @@ public final class ModelTools {
     this.engine = engine;
     this.catalog = catalog;
     this.rules = rules;
+    objects = new ToolObjects(beans);
     for (ToolSettings tool : settings) {
       listed.put(DomainNames.canonical(tool.name()), new ListedTool(tool, catalog, beans));
     }
@@ -61,6 +63,10 @@ public final class ModelTools {
     return engine;
   }
 
+  public ToolObjects objects() {
+    return objects;
+  }
+
   public boolean hasListed() {
     return !listed.isEmpty();
   }
@@ -87,7 +93,9 @@ public final class ModelTools {
   public @Nullable String call(String name, String schema, String input, Work body)
       throws Throwable {
     ListedTool tool = listed(name);
-    return tool == null ? (String) body.run() : tool.call(schema, input, body);
+    return tool == null
+        ? (String) body.run()
+        : tool.call(schema, input, () -> GuardLayers.inside(name, body));
   }
 
   /**

@@ -71,8 +71,8 @@ final class UnseenRoutes {
         report(
             call,
             toolIn(call.arguments().subList(0, 1), hasTasks),
-            "to a ToolCallingManager that is no bean, for a model that is no bean",
-            "Make the model a bean, or inject the ToolCallingManager.",
+            "to a ToolCallingManager that is no bean",
+            "Inject the ToolCallingManager, or declare yours as a bean of that type.",
             mistakes);
       } else if (runsCallback(call)) {
         report(
@@ -114,11 +114,18 @@ final class UnseenRoutes {
             .anyMatch(made -> hasOwnModel(made.arguments().get(0)));
   }
 
+  /** A model bean guards the tools in the very options that it is sent; a client sends a copy. */
   private boolean runsUnseenLoop(CallSite call) {
     return call.called().name().equals("executeToolCalls")
         && is(call.called().owner(), MANAGER)
         && unconfigured(call.receiver()).anyMatch(UnseenRoutes::builds)
-        && hasOwnModel(call.arguments().get(1));
+        && (hasOwnModel(call.arguments().get(1)) || comesFromClient(call.arguments().get(1)));
+  }
+
+  private static boolean comesFromClient(Value answer) {
+    return answer.reach(held -> true).stream()
+        .flatMap(origin -> Stream.ofNullable(origin.madeBy))
+        .anyMatch(made -> made.called().owner().startsWith(ApplicationCode.CHAT_CLIENT));
   }
 
   /** A callback that wraps another is guarded as a whole. */

@@ -28,8 +28,6 @@ import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.TokenStream;
 import dev.langchain4j.service.tool.ToolErrorHandlerResult;
-import io.micrometer.context.ContextExecutorService;
-import io.micrometer.context.ContextSnapshotFactory;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -195,26 +193,22 @@ class AiServiceTest {
     tenant.set("acme");
     try (AgentRun run = app.resilience().openRun("run-1")) {
       ask(assistant, "stream");
+
+      assertThat(app.outcomes().unknown())
+          .extracting(outcome -> outcome.scope() + ": " + outcome.key())
+          .containsExactlyInAnyOrder("acme: a in run-1", "acme: b in run-1");
     } finally {
       tenant.remove();
     }
-
-    assertThat(app.outcomes().unknown())
-        .extracting(outcome -> outcome.scope() + ": " + outcome.key())
-        .containsExactlyInAnyOrder("acme: a in run-1", "acme: b in run-1");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"blocking", "future", "stream"})
-  void anExecutorThatCarriesContextTakesTheRunToConcurrentTools(String style) throws Exception {
+  void concurrentToolsSeeTheRunOnAPlainExecutor(String style) throws Exception {
     provider.answer(
         toolCall("note", "{\"what\":\"a\"}").andToolCall("note", "{\"what\":\"b\"}"), text("Done"));
     ExecutorService threads = Executors.newCachedThreadPool();
-    Assistant assistant =
-        service()
-            .executeToolsConcurrently(
-                ContextExecutorService.wrap(threads, ContextSnapshotFactory.builder().build()))
-            .build();
+    Assistant assistant = service().executeToolsConcurrently(threads).build();
 
     try (AgentRun run = app.resilience().openRun("run-1")) {
       ask(assistant, style);

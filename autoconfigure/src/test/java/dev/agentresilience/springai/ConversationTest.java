@@ -296,6 +296,7 @@ class ConversationTest {
     answer(true);
 
     assertThat(users).containsExactly("ann", "ann", "nobody");
+    tenant.remove();
     assertThat(app.outcomes().unknown())
         .extracting(outcome -> outcome.scope() + ": " + outcome.key())
         .containsExactlyInAnyOrder("acme: a in run-1", "acme: b in run-1", "globex: c in no run");

@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -35,7 +36,10 @@ import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ToolContext;
 import org.springframework.ai.openai.OpenAiChatOptions;
 import org.springframework.ai.tool.annotation.Tool;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.Ordered;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Clients from {@code ChatClient.create(model)} and {@code ChatClient.builder(model)}. */
 class HandMadeClientTest {
@@ -152,6 +156,7 @@ class HandMadeClientTest {
     tenant.set("globex");
     answer(prompt(client), true);
     answer(prompt(client).advisors(new SetsTenant("initech")), false);
+    tenant.remove();
 
     assertThat(app.outcomes().unknown())
         .extracting(outcome -> outcome.scope() + ": " + outcome.key())
@@ -172,6 +177,38 @@ class HandMadeClientTest {
 
     assertThat(provider.requests().get(1).json().path("seed").asInt()).isEqualTo(7);
     assertThat(toldToModel(provider)).singleElement().asString().startsWith("Tool leak failed");
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void oneWithNoRunSaysOnceThatItCannotReadTheRunsId(CapturedOutput log) {
+    App app = apps.of("openai").start();
+    ChatClient client = ChatClient.create(app.get(ChatModel.class));
+    provider.always(text("Done"));
+
+    answer(prompt(ChatApps.client(app)), false);
+    try (AgentRun run = app.resilience().openRun("open")) {
+      answer(prompt(client), false);
+    }
+    assertThat(log).doesNotContain("AgentRun.ID");
+
+    answer(prompt(client).advisors(a -> a.param(AgentRun.ID, "lost")), true);
+    answer(prompt(client).advisors(a -> a.param(AgentRun.ID, "lost")), false);
+    assertThat(log.getAll()).containsOnlyOnce("AgentRun.ID");
+  }
+
+  @Test
+  void optionsAndBuildersFromTheModelBehaveAsTheirOwnClassesDo() {
+    ChatModel model = apps.of("openai").start().get(ChatModel.class);
+    OpenAiChatOptions options = (OpenAiChatOptions) model.getOptions();
+
+    OpenAiChatOptions combined =
+        OpenAiChatOptions.builder().combineWith(options.mutate().seed(7).clone()).build();
+
+    assertThat(combined.getModel()).isEqualTo("gpt");
+    assertThat(combined.getSeed()).isEqualTo(7);
+    assertThat(options).isEqualTo(model.getOptions()).hasSameHashCodeAs(model.getOptions());
+    assertThat(JsonMapper.shared().valueToTree(options).has("callbacks")).isFalse();
   }
 
   private record SetsTenant(String name) implements CallAdvisor {

@@ -130,6 +130,12 @@ class UnseenRoutesTest {
       ToolCallingManager.builder().build().executeToolCalls(prompt, openAi().call(prompt));
     }
 
+    void loopAroundClient(ChatClient injected) {
+      Prompt prompt = new Prompt("Go", OpenAiChatOptions.builder().toolCallbacks(wipe()).build());
+      ChatResponse answer = injected.prompt(prompt).call().chatResponse();
+      ToolCallingManager.builder().build().executeToolCalls(prompt, answer);
+    }
+
     void directly() {
       for (ToolCallback callback : ToolCallbacks.from(new Refunds())) {
         callback.call("{}");
@@ -237,6 +243,7 @@ class UnseenRoutesTest {
             "inOptions",
             "mcpClient",
             "ownLoop",
+            "loopAroundClient",
             "directly",
             "underLangChain4j",
             "served");
