@@ -19,11 +19,13 @@ public interface Outcomes {
   List<UnknownOutcome> unknown(@Nullable String scope, @Nullable UnknownOutcome after, int limit);
 
   /**
-   * Records that the effect happened. Later calls get this result without running.
+   * Records that the effect happened. Later calls get this result without running. It also supplies
+   * a result that was lost, by the id that {@link ResultUnavailableException} gives.
    *
    * @throws IllegalArgumentException if there is no such record, or the result does not fit the
    *     tool
-   * @throws IllegalStateException if the outcome is not unknown, or a call is working on it
+   * @throws IllegalStateException if neither the outcome is unknown nor the result lost, or a call
+   *     is working on it
    */
   void markApplied(String id, @Nullable Object result, String by);
 

@@ -7,7 +7,20 @@ public class ResultUnavailableException extends AgentToolException {
 
   private static final long serialVersionUID = 1L;
 
+  private final @Nullable String outcomeId;
+
   public ResultUnavailableException(String message, @Nullable Throwable cause) {
+    this(message, null, cause);
+  }
+
+  public ResultUnavailableException(
+      String message, @Nullable String outcomeId, @Nullable Throwable cause) {
     super(message, cause);
+    this.outcomeId = outcomeId;
+  }
+
+  /** What {@link Outcomes#markApplied} takes to supply the result. The library always gives it. */
+  public @Nullable String outcomeId() {
+    return outcomeId;
   }
 }

@@ -31,7 +31,7 @@ class LayeringTest {
           List.of(".task", ".tool", ".model"),
           List.of(".call"),
           List.of(".effect", ".approval", ".domain", ".quota", ".run", ".alert", ".failure"),
-          List.of(".store"),
+          List.of(".store", ".value"),
           List.of(""),
           List.of(".time"),
           List.of(".context"));
@@ -105,6 +105,8 @@ class LayeringTest {
     "org.springframework.http.., http",
     "org.springframework.data.redis.., store",
     "io.lettuce.., store",
+    "org.springframework.data.domain.., value",
+    "com.fasterxml.jackson.databind.., value",
     "org.springframework.test.., test",
     "org.springframework.boot.test.., test",
     "org.junit.., test",

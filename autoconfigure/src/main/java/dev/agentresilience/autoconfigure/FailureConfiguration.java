@@ -1,12 +1,12 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.effect.ResultAdapter;
 import dev.agentresilience.effect.ResultCodec;
 import dev.agentresilience.failure.DataAccessReader;
 import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.failure.StandardFailureRules;
+import dev.agentresilience.http.MediaTypeAdapter;
 import dev.agentresilience.http.ResponseEntityAdapter;
 import dev.agentresilience.http.ResponseEntityReader;
 import dev.agentresilience.http.RestClientReader;
@@ -15,6 +15,8 @@ import dev.agentresilience.langchain4j.LangChain4jReader;
 import dev.agentresilience.springai.AnthropicReader;
 import dev.agentresilience.springai.OpenAiReader;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.value.ValueAdapter;
+import dev.agentresilience.value.ValueCodec;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -44,13 +46,24 @@ class FailureConfiguration {
   }
 
   @Bean
-  ResultCodec agentResilienceResultCodec(ObjectProvider<ResultAdapter> adapters) {
-    return new ResultCodec(adapters.orderedStream().toList());
+  ValueCodec agentResilienceValueCodec(ObjectProvider<ValueAdapter> adapters) {
+    return new ValueCodec(adapters.orderedStream().toList());
+  }
+
+  @Bean
+  ResultCodec agentResilienceResultCodec(ValueCodec values) {
+    return new ResultCodec(values);
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "org.springframework.http.MediaType")
+  ValueAdapter agentResilienceMediaTypeAdapter() {
+    return new MediaTypeAdapter();
   }
 
   @Bean
   @ConditionalOnClass(name = "org.springframework.http.ResponseEntity")
-  ResultAdapter agentResilienceResponseEntityAdapter() {
+  ValueAdapter agentResilienceResponseEntityAdapter() {
     return new ResponseEntityAdapter();
   }
 

@@ -51,6 +51,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
   /** Optional types that are looked for, or whose methods are called, by name. */
   static final List<String> NAMED =
       List.of(
+          "com.fasterxml.jackson.databind.JsonNode",
           "com.zaxxer.hikari.HikariDataSource",
           "dev.langchain4j.model.anthropic.AnthropicTokenUsage",
           "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException",
@@ -65,6 +66,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.ai.openai.OpenAiChatOptions",
           "org.springframework.ai.openai.OpenAiEmbeddingModel",
           "org.springframework.ai.tool.ToolCallback",
+          "org.springframework.data.domain.Page",
           "org.springframework.data.redis.connection.RedisConnectionFactory",
           "org.springframework.mail.MailSender",
           "org.springframework.security.web.csrf.CsrfToken",

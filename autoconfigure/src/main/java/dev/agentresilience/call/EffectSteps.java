@@ -276,7 +276,10 @@ final class EffectSteps {
     } catch (UnfitResultException unfit) {
       ResultUnavailableException unavailable =
           new ResultUnavailableException(
-              "Tool " + name() + " was applied earlier, but its result is not available", unfit);
+              "Tool %s was applied earlier, but its result is not available. To supply it, mark outcome %s as applied"
+                  .formatted(name(), claim.id()),
+              claim.id(),
+              unfit);
       Code reconcile = call.tool.reconcile;
       if (reconcile == null || call.isStopped()) {
         return call.endWith(unavailable);

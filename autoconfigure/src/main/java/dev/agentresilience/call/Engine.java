@@ -13,6 +13,7 @@ import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.value.ValueCodec;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Comparator;
@@ -133,6 +134,10 @@ public final class Engine implements AutoCloseable {
 
   public boolean hasTenants() {
     return scopes.isRequired();
+  }
+
+  public ValueCodec values() {
+    return effects.values();
   }
 
   public Pauses pauses() {

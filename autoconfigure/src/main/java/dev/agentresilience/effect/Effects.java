@@ -4,7 +4,7 @@ import dev.agentresilience.Outcomes;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
-import java.nio.charset.StandardCharsets;
+import dev.agentresilience.value.ValueCodec;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -82,6 +82,10 @@ public final class Effects {
         store, time, codec, tools::get, unknown, defaultRetention, visibility);
   }
 
+  public ValueCodec values() {
+    return codec.values();
+  }
+
   public UnknownCount unknownCount() {
     return unknown;
   }
@@ -114,7 +118,7 @@ public final class Effects {
   /** Null where the result cannot be stored, which must not hide that the effect happened. */
   @Nullable String write(EffectTool tool, @Nullable Object result) {
     try {
-      return withinLimit(tool, codec.write(result, tool.resultType()));
+      return codec.write(result, tool.resultType(), tool.settings().maxResultBytes());
     } catch (UnfitResultException unfit) {
       log.warn(
           "Tool "
@@ -123,15 +127,6 @@ public final class Effects {
               + unfit.getMessage());
       return null;
     }
-  }
-
-  static String withinLimit(EffectTool tool, String json) {
-    long limit = tool.settings().maxResultBytes();
-    if (json.length() > limit || json.getBytes(StandardCharsets.UTF_8).length > limit) {
-      throw new UnfitResultException(
-          "The result is larger than idempotency.max-result-size, " + limit + " bytes");
-    }
-    return json;
   }
 
   @Nullable Object read(EffectTool tool, @Nullable String json) {

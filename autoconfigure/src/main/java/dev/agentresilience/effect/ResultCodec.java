@@ -1,82 +1,83 @@
 package dev.agentresilience.effect;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import dev.agentresilience.effect.CanonicalJson.Detail;
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.value.StoredValue;
+import dev.agentresilience.value.UnfitValueException;
+import dev.agentresilience.value.ValueCodec;
 import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.function.SingletonSupplier;
-import tools.jackson.databind.JavaType;
-import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Stores a tool's result as JSON, and gives it back as it went in or not at all.
+ * The text in which an effect's record holds its result.
  *
- * <p>The text is {@code {"version":1,"check":"...","value":...}}. The check is a hash of the names,
- * types and values of all fields, so a value that a changed class reads differently is noticed. The
- * text must be kept as it is: parsing and rewriting it can change a number's scale.
+ * <p>Version 1 is {@code {"version":1,"check":"...","value":...}}, and version 2 has the value's
+ * {@code tags} in place of the check. Version 1 is written wherever it can hold the result, so that
+ * in a rolling deploy a process that knows no other can replay it.
  */
 public final class ResultCodec {
 
-  @JsonPropertyOrder({"version", "check", "value"})
-  private record Stored<T>(int version, String check, @Nullable T value) {}
+  /**
+   * All but the value, which follows it as text.
+   *
+   * @param check {@code void}, {@code null}, or a hash of the fields for readers of version 1
+   */
+  @JsonPropertyOrder({"version", "check", "tags"})
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  private record Head(
+      int version, @Nullable String check, @Nullable Map<String, List<Integer>> tags) {}
 
-  private static final int VERSION = 1;
+  private static final String VALUE = ",\"value\":";
   private static final String VOID_CHECK = "void";
   private static final String NULL_CHECK = "null";
 
-  /**
-   * Made at the first result, because loading Jackson is a large part of a small application's
-   * start.
-   */
-  private final SingletonSupplier<JsonMapper> mapper = SingletonSupplier.of(ResultMapper::create);
-
-  private final SingletonSupplier<GivenResults> givenResults =
-      SingletonSupplier.of(() -> new GivenResults(mapper.obtain()));
-
-  private final Map<Class<?>, ResultAdapter> adapters = new HashMap<>();
+  private final ValueCodec values;
 
   ResultCodec() {
-    this(List.of());
+    this(new ValueCodec(List.of()));
   }
 
-  public ResultCodec(List<ResultAdapter> adapters) {
-    adapters.forEach(adapter -> this.adapters.put(adapter.type(), adapter));
+  public ResultCodec(ValueCodec values) {
+    this.values = values;
+  }
+
+  ValueCodec values() {
+    return values;
+  }
+
+  /** Whether a call would get this result. */
+  boolean canRead(@Nullable String text, ResolvableType declared) {
+    if (text == null) {
+      return false;
+    }
+    try {
+      read(text, declared);
+      return true;
+    } catch (UnfitResultException lost) {
+      return false;
+    }
   }
 
   /**
    * The text to store. It has been read back and compared, and no stream has been touched.
    *
    * @param declared the tool's return type, without its future or {@code Mono}
-   * @throws UnfitResultException if the result would not come back as it is
+   * @throws UnfitResultException if the result is too large, or would not come back as it is
    */
-  public String write(@Nullable Object result, ResolvableType declared) {
+  public String write(@Nullable Object result, ResolvableType declared, long maxBytes) {
     try {
-      return encode(adapted(result, declared), storedType(declared));
-    } catch (RuntimeException | LinkageError failure) {
-      throw unfit("The result cannot be stored as", declared, failure);
-    }
-  }
-
-  /**
-   * The result that was written.
-   *
-   * @throws UnfitResultException if the type has changed since, or the text is not of this version
-   */
-  public @Nullable Object read(String json, ResolvableType declared) {
-    try {
-      Object value = decode(json, storedType(declared));
-      ResultAdapter adapter = adapters.get(declared.toClass());
-      return adapter == null || value == null ? value : adapter.fromStored(value);
-    } catch (RuntimeException | LinkageError failure) {
-      throw unfit("The stored result cannot be read as", declared, failure);
+      return textOf(values.write(result, declared, maxBytes), result, declared, maxBytes);
+    } catch (UnfitValueException unfit) {
+      throw unfit("The result cannot be stored as", declared, unfit, maxBytes);
     }
   }
 
@@ -86,96 +87,80 @@ public final class ResultCodec {
    *
    * @throws UnfitResultException if the value does not fit the type
    */
-  String writeGiven(@Nullable Object value, ResolvableType declared) {
+  String writeGiven(@Nullable Object given, ResolvableType declared, long maxBytes) {
+    if (isVoid(declared)) {
+      return write(given, declared, maxBytes);
+    }
     try {
-      ResultAdapter adapter = adapters.get(declared.toClass());
-      Object given =
-          adapter == null || adapter.type().isInstance(value)
-              ? adapted(value, declared)
-              : adapter.givenToStored(value, declared);
-      ResolvableType type = storedType(declared);
-      canonical(given, Detail.STATE); // Refuses a cycle or a stream before anything else meets it.
-      if (!isVoid(type) && GivenResults.isJson(given)) {
-        given = givenResults.obtain().convert(given, javaType(type));
-      } else if (type.toClass() == Optional.class && !(given instanceof Optional)) {
-        given = Optional.ofNullable(given);
-      }
-      String json = encode(given, type);
-      read(json, declared); // An adapter may still refuse what its stand-in took.
-      return json;
-    } catch (RuntimeException | LinkageError failure) {
-      throw unfit("The given result does not fit", declared, failure);
+      StoredValue stored = values.writeGiven(given, declared, maxBytes);
+      return textOf(stored, values.read(stored, declared), declared, maxBytes);
+    } catch (UnfitValueException unfit) {
+      throw unfit("The given result does not fit", declared, unfit, maxBytes);
     }
   }
 
-  private String encode(@Nullable Object value, ResolvableType type) {
-    if (value != null && !ClassUtils.isAssignableValue(type.toClass(), value)) {
-      throw new NotDataException("is a " + value.getClass().getName());
+  private String textOf(
+      StoredValue stored, @Nullable Object result, ResolvableType declared, long maxBytes) {
+    String check = checkOf(stored, result, declared);
+    String head =
+        StoredJson.write(
+            check == null ? new Head(2, null, stored.tags()) : new Head(1, check, null));
+    String text = head.substring(0, head.length() - 1) + VALUE + stored.json() + "}";
+    if (text.getBytes(StandardCharsets.UTF_8).length > maxBytes) {
+      throw tooLarge(maxBytes);
     }
-    // This comes first because it refuses streams and iterators, which Jackson would drain.
-    String original = canonical(value, Detail.STATE_AND_CLASSES);
-    Stored<?> stored = new Stored<>(VERSION, checkOf(value, type), value);
-    // By way of bytes, so that half a surrogate pair is escaped and survives a store's UTF-8.
-    String json =
-        new String(
-            mapper.obtain().writerFor(envelopeOf(type)).writeValueAsBytes(stored),
-            StandardCharsets.UTF_8);
-    if (!original.equals(canonical(decode(json, type), Detail.STATE_AND_CLASSES))) {
-      throw new NotDataException("would come back as another class");
-    }
-    return json;
+    return text;
   }
 
-  private @Nullable Object decode(String json, ResolvableType type) {
-    Stored<?> stored = mapper.obtain().readValue(json, envelopeOf(type));
-    if (stored.version() != VERSION) {
-      throw new NotDataException("has format version " + stored.version() + ", not " + VERSION);
+  /** Null where version 1 cannot hold the result. */
+  private @Nullable String checkOf(
+      StoredValue stored, @Nullable Object result, ResolvableType declared) {
+    if (result == null) {
+      return isVoid(declared) ? VOID_CHECK : NULL_CHECK;
     }
-    // Jackson reads null as an empty Optional or a NullNode, where the type allows.
-    Object value = NULL_CHECK.equals(stored.check()) ? null : stored.value();
-    if (value == null && type.toClass().isPrimitive() && !isVoid(type)) {
-      throw new NotDataException("is null");
+    try {
+      return stored.tags().isEmpty()
+          ? Digests.ofJson(new CanonicalJson(Detail.STATE).write(values.adapted(result)))
+          : null;
+    } catch (RuntimeException noCanonicalForm) {
+      return null;
     }
-    if (!checkOf(value, type).equals(stored.check())) {
-      throw new NotDataException(
-          "comes back from JSON with other fields, types or values than it had");
-    }
-    return value;
   }
 
-  private static String checkOf(@Nullable Object value, ResolvableType type) {
-    if (value == null) {
-      return isVoid(type) ? VOID_CHECK : NULL_CHECK;
+  /**
+   * The result that was written, also after a deploy that has added or removed a field.
+   *
+   * @throws UnfitResultException if the type is another one, or the text is of a newer version
+   */
+  public @Nullable Object read(String text, ResolvableType declared) {
+    try {
+      return isVoid(declared) ? null : decode(text, declared);
+    } catch (UnfitValueException unfit) {
+      throw unfit("The stored result cannot be read as", declared, unfit, 0);
     }
-    return Digests.ofJson(canonical(value, Detail.STATE));
   }
 
-  private static String canonical(@Nullable Object value, Detail detail) {
-    return new CanonicalJson(detail).write(value);
-  }
-
-  private @Nullable Object adapted(@Nullable Object result, ResolvableType declared) {
-    ResultAdapter adapter = adapters.get(declared.toClass());
-    if (adapter == null || result == null) {
-      return result;
+  private @Nullable Object decode(String text, ResolvableType declared) {
+    int split = text.indexOf(VALUE);
+    Head head = split < 0 ? null : StoredJson.read(text.substring(0, split) + "}", Head.class);
+    if (head == null || head.version() < 1 || head.version() > 2 || !text.endsWith("}")) {
+      throw new UnfitValueException("is damaged, or of a newer version");
     }
-    if (result.getClass() != adapter.type()) {
-      throw new NotDataException("is a " + result.getClass().getName());
+    if (VOID_CHECK.equals(head.check())) {
+      throw new UnfitValueException("is that of a method that returned nothing");
     }
-    return adapter.toStored(result);
-  }
-
-  private ResolvableType storedType(ResolvableType declared) {
-    ResultAdapter adapter = adapters.get(declared.toClass());
-    return adapter == null ? declared : adapter.storedType(declared);
-  }
-
-  private JavaType envelopeOf(ResolvableType type) {
-    return mapper.obtain().getTypeFactory().constructParametricType(Stored.class, javaType(type));
-  }
-
-  private JavaType javaType(ResolvableType type) {
-    return ResultMapper.javaType(type, mapper.obtain().getTypeFactory());
+    if (NULL_CHECK.equals(head.check()) && !declared.toClass().isPrimitive()) {
+      return null;
+    }
+    StoredValue stored =
+        new StoredValue(
+            text.substring(split + VALUE.length(), text.length() - 1),
+            requireNonNullElse(head.tags(), Map.of()));
+    Object result = values.read(stored, declared);
+    if (values.isUnrelated(stored, result, declared)) {
+      throw new UnfitValueException("has no field in common with that type");
+    }
+    return result;
   }
 
   private static boolean isVoid(ResolvableType type) {
@@ -183,13 +168,14 @@ public final class ResultCodec {
   }
 
   private static UnfitResultException unfit(
-      String what, ResolvableType declared, Throwable failure) {
-    if (failure instanceof UnfitResultException explained) {
-      return explained;
-    }
-    // Jackson wraps what is thrown inside it.
-    Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+      String what, ResolvableType declared, UnfitValueException why, long maxBytes) {
+    return why instanceof UnfitValueException.TooLarge
+        ? tooLarge(maxBytes)
+        : new UnfitResultException(what + " " + declared + ": it " + why.getMessage());
+  }
+
+  private static UnfitResultException tooLarge(long maxBytes) {
     return new UnfitResultException(
-        what + " " + declared + ": it " + NotDataException.reasonFor(root));
+        "The result is larger than idempotency.max-result-size, " + maxBytes + " bytes");
   }
 }

@@ -97,7 +97,7 @@ final class StoredOutcomes implements Outcomes {
       String json =
           tool == null
               ? null
-              : Effects.withinLimit(tool, codec.writeGiven(result, tool.resultType()));
+              : codec.writeGiven(result, tool.resultType(), tool.settings().maxResultBytes());
       settle(id, tool, State.APPLIED, json, by);
     } catch (UnfitResultException unfit) {
       throw new IllegalArgumentException(unfit.getMessage(), unfit);
@@ -136,7 +136,13 @@ final class StoredOutcomes implements Outcomes {
         Replies.await(
             cell.update(
                 (record, now) -> {
-                  requireUnknown(record, now).settle(outcome, result, by);
+                  if (record == null) {
+                    throw noSuchOutcome();
+                  }
+                  if (outcome != State.APPLIED || !hasLostItsResult(record, tool)) {
+                    requireUnknown(record, now);
+                  }
+                  record.settle(outcome, result, by);
                   return record;
                 },
                 true));
@@ -148,10 +154,14 @@ final class StoredOutcomes implements Outcomes {
     count.recount().handle((counted, unreachable) -> true).join();
   }
 
-  private static EffectRecord requireUnknown(@Nullable EffectRecord record, Moment now) {
-    if (record == null) {
-      throw noSuchOutcome();
-    }
+  /** A result that can be read is never replaced, since a caller may have acted on it. */
+  private boolean hasLostItsResult(EffectRecord record, @Nullable EffectTool tool) {
+    return record.state == State.APPLIED
+        && tool != null
+        && !codec.canRead(record.result, tool.resultType());
+  }
+
+  private static void requireUnknown(EffectRecord record, Moment now) {
     if (record.isSettled()) {
       throw new IllegalStateException("The outcome is already " + record.state);
     }
@@ -159,7 +169,6 @@ final class StoredOutcomes implements Outcomes {
       throw new IllegalStateException(
           "A call is working on this effect. Try again when it has ended.");
     }
-    return record;
   }
 
   private static String checked(String id) {

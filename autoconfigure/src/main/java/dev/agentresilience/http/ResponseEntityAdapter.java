@@ -1,8 +1,8 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.effect.ResultAdapter;
-import dev.agentresilience.effect.UnfitResultException;
 import dev.agentresilience.failure.ErrorResponse;
+import dev.agentresilience.value.UnfitValueException;
+import dev.agentresilience.value.ValueAdapter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,33 +13,31 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.ResponseEntity;
 
 /** Stores a {@link ResponseEntity} as its status, headers and body. */
-public final class ResponseEntityAdapter implements ResultAdapter {
+public final class ResponseEntityAdapter implements ValueAdapter {
 
   private record StoredEntity<T>(int status, Map<String, List<String>> headers, @Nullable T body) {}
 
   private static final Set<String> FIELDS = Set.of("status", "headers", "body");
 
   @Override
-  public Class<?> type() {
-    return ResponseEntity.class;
+  public boolean adapts(Class<?> type) {
+    return type == ResponseEntity.class;
   }
 
   @Override
-  public ResolvableType storedType(ResolvableType declared) {
-    ResolvableType body = declared.getGeneric(0);
-    return ResolvableType.forClassWithGenerics(
-        StoredEntity.class, body.resolve() == null ? ResolvableType.forClass(Object.class) : body);
+  public Class<?> storedClass() {
+    return StoredEntity.class;
   }
 
   @Override
-  public Object toStored(Object result) {
-    ResponseEntity<?> entity = (ResponseEntity<?>) result;
+  public Object toStored(Object value) {
+    ResponseEntity<?> entity = (ResponseEntity<?>) value;
     return new StoredEntity<>(
         entity.getStatusCode().value(), HeaderMaps.of(entity.getHeaders()), entity.getBody());
   }
 
   @Override
-  public Object fromStored(Object stored) {
+  public Object fromStored(Object stored, Class<?> declared) {
     StoredEntity<?> entity = (StoredEntity<?>) stored;
     HttpHeaders headers = new HttpHeaders();
     entity.headers().forEach(headers::put);
@@ -48,10 +46,10 @@ public final class ResponseEntityAdapter implements ResultAdapter {
 
   /** Takes {@code {"status":201,"body":...}}, with or without headers, or the body of a 200. */
   @Override
-  public Object givenToStored(@Nullable Object given, ResolvableType declared) {
+  public Object interpret(@Nullable Object given, ResolvableType declared) {
     boolean container = given instanceof Map || given instanceof List;
     if (!container && declared.getGeneric(0).toClass().isInstance(given)) {
-      return toStored(ResponseEntity.ok(given));
+      return ResponseEntity.ok(given);
     }
     Map<Object, @Nullable Object> entity = new HashMap<>();
     entity.put("status", 200);
@@ -61,7 +59,7 @@ public final class ResponseEntityAdapter implements ResultAdapter {
         && whole.get("status") instanceof Integer status
         && whole.containsKey("body")) {
       if (status < 100 || ErrorResponse.isError(status)) {
-        throw new UnfitResultException("The status of a given result must be that of a success");
+        throw new UnfitValueException("has a status that is not that of a success");
       }
       entity.putAll(whole);
     } else {

@@ -14,14 +14,17 @@ final class MethodBody implements Body {
   private final Supplier<Object> bean;
   private final Method method;
   private final TaskRuns runs;
+  private final Payloads payloads;
 
   /** Null where the method has no parameter. */
   final @Nullable ResolvableType payloadType;
 
-  MethodBody(Supplier<Object> bean, Class<?> beanClass, Method method, TaskRuns runs) {
+  MethodBody(
+      Supplier<Object> bean, Class<?> beanClass, Method method, TaskRuns runs, Payloads payloads) {
     this.bean = bean;
     this.method = method;
     this.runs = runs;
+    this.payloads = payloads;
     payloadType =
         method.getParameterCount() == 0
             ? null
@@ -32,7 +35,7 @@ final class MethodBody implements Body {
   public void run(TaskRecord run) throws Exception {
     @Nullable Object[] arguments = new Object[method.getParameterCount()];
     if (payloadType != null) {
-      arguments[0] = Payloads.read(run.payload, payloadType);
+      arguments[0] = payloads.read(run.storedPayload(), payloadType);
     }
     runs.run(run.id, run.scope, Boolean.TRUE.equals(run.effectsListed), () -> invoke(arguments));
   }

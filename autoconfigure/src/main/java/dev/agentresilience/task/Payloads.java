@@ -1,98 +1,102 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.effect.ArgumentHash;
-import dev.agentresilience.effect.ResultMapper;
-import java.nio.charset.StandardCharsets;
-import java.util.Collections;
-import java.util.Objects;
-import java.util.stream.Collectors;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.agentresilience.value.StoredValue;
+import dev.agentresilience.value.UnfitValueException;
+import dev.agentresilience.value.ValueCodec;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Payloads as JSON. They outlive a deploy, so a field that only one side has does no harm. No
- * message quotes a value.
+ * Stores a payload so that its task gets it as it was, or refuses it. No message quotes a value.
  */
 final class Payloads {
   private static final int MAX_BYTES = 256 * 1024;
 
-  private static final JsonMapper JSON =
-      ResultMapper.create()
-          .rebuild()
-          .disable(
-              DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
-              DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
-              DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-          .build();
+  private final ValueCodec values;
 
-  private Payloads() {}
-
-  static @Nullable String write(@Nullable Object payload) {
-    if (payload == null) {
-      return null;
-    }
-    byte[] json;
-    try {
-      // Refuses a stream, a lambda or a cycle, which Jackson would drain or write as nothing.
-      hash(payload);
-      json = JSON.writeValueAsBytes(payload);
-    } catch (RuntimeException notData) {
-      throw new IllegalArgumentException(
-          "A payload must be plain data that can be written as JSON, and this %s is not"
-              .formatted(payload.getClass().getName()));
-    }
-    if (json.length > MAX_BYTES) {
-      throw new IllegalArgumentException(
-          "The payload is larger than 256 KiB as JSON. Store it elsewhere, and submit its key.");
-    }
-    return new String(json, StandardCharsets.UTF_8);
+  Payloads(ValueCodec values) {
+    this.values = values;
   }
 
-  static @Nullable Object read(@Nullable String json, ResolvableType type)
+  /** Why no payload could reach a parameter of this type, or null. */
+  @Nullable String faultOf(ResolvableType parameter) {
+    try {
+      values.check(parameter);
+      return null;
+    } catch (UnfitValueException unfit) {
+      return unfit.getMessage();
+    }
+  }
+
+  /** Takes null for a task that only another process has. */
+  @Nullable StoredValue write(@Nullable Object payload, @Nullable Task task) {
+    return write(payload, typeOf(payload, task), task != null && parameterOf(task) == null);
+  }
+
+  @Nullable StoredValue write(
+      @Nullable Object payload, @Nullable ResolvableType type, boolean onlyJson) {
+    try {
+      if (payload == null) {
+        if (type != null && type.toClass().isPrimitive()) {
+          throw new UnfitValueException("is null");
+        }
+        return null;
+      }
+      if (onlyJson) {
+        // A command reads only the JSON.
+        return StoredValue.untagged(values.writeUnchecked(payload, MAX_BYTES).json());
+      }
+      if (type == null) {
+        return values.writeUnchecked(payload, MAX_BYTES);
+      }
+      return ValueCodec.isInstance(payload, type)
+          ? values.write(payload, type, MAX_BYTES)
+          : values.writeAs(payload, type, MAX_BYTES);
+    } catch (UnfitValueException.TooLarge tooLarge) {
+      throw new IllegalArgumentException(
+          "The payload is larger than 256 KiB as JSON. Store it elsewhere, and submit its key.");
+    } catch (UnfitValueException unfit) {
+      throw new IllegalArgumentException(
+          "The payload cannot be stored%s: it %s"
+              .formatted(type == null ? "" : " as " + type, unfit.getMessage()));
+    }
+  }
+
+  /** The task's parameter, or else what the payload itself shows, or null. */
+  static @Nullable ResolvableType typeOf(@Nullable Object payload, @Nullable Task task) {
+    ResolvableType parameter = task == null ? null : parameterOf(task);
+    return parameter != null || payload == null ? parameter : ValueCodec.evidentTypeOf(payload);
+  }
+
+  private static @Nullable ResolvableType parameterOf(Task task) {
+    return task.body instanceof MethodBody method ? method.payloadType : null;
+  }
+
+  @Nullable Object read(@Nullable StoredValue payload, ResolvableType type)
       throws BodyFailedException {
-    if (json == null) {
+    if (payload == null) {
       if (type.toClass().isPrimitive()) {
         throw new BodyFailedException("There is no payload, but the method takes " + type, true);
       }
       return null;
     }
     try {
-      return JSON.readValue(json, ResultMapper.javaType(type, JSON.getTypeFactory()));
-    } catch (RuntimeException unfit) {
+      return values.read(payload, type);
+    } catch (UnfitValueException unfit) {
       throw new BodyFailedException(
-          "The payload does not fit %s%s: %s"
-              .formatted(type, placeOf(unfit), unfit.getClass().getSimpleName()),
-          true);
+          "The payload does not fit %s: it %s".formatted(type, unfit.getMessage()), true);
     }
-  }
-
-  private static String placeOf(RuntimeException unfit) {
-    if (!(unfit instanceof JacksonException jackson) || jackson.getPath().isEmpty()) {
-      return "";
-    }
-    return jackson.getPath().stream()
-        .map(step -> Objects.toString(step.getPropertyName(), Integer.toString(step.getIndex())))
-        .collect(Collectors.joining(".", " at ", ""));
   }
 
   /** The type, where it is known, tells a set from a list: its order differs between JVMs. */
-  static boolean areSame(
-      @Nullable String one, @Nullable String other, @Nullable ResolvableType type) {
-    if (one == null || other == null) {
-      return one == null && other == null;
+  boolean areSame(
+      @Nullable StoredValue first, @Nullable StoredValue repeat, @Nullable ResolvableType type) {
+    if (first == null || repeat == null) {
+      return first == null && repeat == null;
     }
-    try {
-      return JSON.readTree(one).equals(JSON.readTree(other))
-          || (type != null && hash(read(one, type)).equals(hash(read(other, type))));
-    } catch (BodyFailedException | IllegalArgumentException notComparable) {
-      return false;
-    }
-  }
-
-  private static String hash(@Nullable Object payload) {
-    return ArgumentHash.of(Collections.<String, @Nullable Object>singletonMap("payload", payload));
+    return values.areSame(
+        first, repeat, requireNonNullElse(type, ResolvableType.forClass(Object.class)));
   }
 }

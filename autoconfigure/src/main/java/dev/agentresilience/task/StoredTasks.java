@@ -13,6 +13,7 @@ import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.Visibility;
+import dev.agentresilience.value.StoredValue;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -70,18 +71,17 @@ public final class StoredTasks implements AgentTasks {
           "A run's id must have 1 to 1,024 characters, and no control character");
     }
     Task known = lookUp(task);
-    String json = Payloads.write(payload);
+    StoredValue stored = catalog.payloads.write(payload, known);
     if (known != null
         && known.body instanceof CommandBody
-        && json != null
-        && CommandBody.asVariable(json).length() > CommandBody.MAX_PAYLOAD) {
+        && stored != null
+        && CommandBody.asVariable(stored.json()).length() > CommandBody.MAX_PAYLOAD) {
       throw new IllegalArgumentException(
           "A command gets its payload in a variable, which holds 32,000 characters at most");
     }
     TaskRecord record =
-        TaskRecord.of(known == null ? task : known.name, id, visibility.scope(), json);
-    ResolvableType type =
-        known != null && known.body instanceof MethodBody method ? method.payloadType : null;
+        TaskRecord.of(known == null ? task : known.name, id, visibility.scope(), stored);
+    ResolvableType type = Payloads.typeOf(payload, known);
     if (HAS_TRANSACTIONS) {
       AfterCommit.run(() -> store(record, type));
     } else {
@@ -120,7 +120,7 @@ public final class StoredTasks implements AgentTasks {
     TaskRecord known = readable(requireNonNull(reply.current()));
     if (!Task.keyOf(known.task).equals(Task.keyOf(record.task))
         || !Objects.equals(known.scope, record.scope)
-        || !Payloads.areSame(known.payload, record.payload, payloadType)) {
+        || !catalog.payloads.areSame(known.storedPayload(), record.storedPayload(), payloadType)) {
       throw new IdempotencyConflictException(
           "The id given to task %s is already known with another task, payload or tenant"
               .formatted(record.task));

@@ -6,6 +6,7 @@ import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.LazyResults;
 import dev.agentresilience.call.TaskRuns;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -38,6 +39,8 @@ public final class TaskCatalog {
     void add(String where, String cause, String fix);
   }
 
+  final Payloads payloads;
+
   private final Engine engine;
   private final SchedulerSettings settings;
   private final Map<String, Task> byKey = new ConcurrentHashMap<>();
@@ -46,6 +49,7 @@ public final class TaskCatalog {
   public TaskCatalog(Engine engine, SchedulerSettings settings) {
     this.engine = engine;
     this.settings = settings;
+    payloads = new Payloads(engine.values());
   }
 
   /** Reads the methods of all beans, lazy ones too, and joins them with their keys. */
@@ -81,9 +85,10 @@ public final class TaskCatalog {
               checkSignature(method, beanClass, where, mistakes);
               checkProxy(method, instance, where, mistakes);
               TaskSettings keys = keysOf(name);
-              Body body =
+              MethodBody body =
                   new MethodBody(
-                      () -> beans.getBean(bean), beanClass, method, new TaskRuns(engine));
+                      () -> beans.getBean(bean), beanClass, method, new TaskRuns(engine), payloads);
+              checkPayload(body, where, mistakes);
               byKey.put(
                   Task.keyOf(name), new Task(name, keys, domainOf(keys), body, engine.pauses()));
             });
@@ -130,6 +135,16 @@ public final class TaskCatalog {
     } else if (method.getParameterCount() > 1) {
       mistakes.add(
           where, "A task takes one payload at most.", "Put the parameters into one record.");
+    }
+  }
+
+  private void checkPayload(MethodBody body, String where, Mistakes mistakes) {
+    String fault = body.payloadType == null ? null : payloads.faultOf(body.payloadType);
+    if (fault != null) {
+      mistakes.add(
+          where,
+          "Its payload cannot be stored: it " + fault + ".",
+          "Take " + ValueCodec.WHAT_WORKS);
     }
   }
 

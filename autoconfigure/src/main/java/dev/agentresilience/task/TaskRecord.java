@@ -6,9 +6,11 @@ import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.TaskRun.FailedAttempt;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.value.StoredValue;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +41,14 @@ final class TaskRecord {
   /** What it is stored under, where that is not its id; see {@link RunDirectory}. */
   private @Nullable String address;
 
+  /** Plain JSON, for commands and people. */
   @Nullable String payload;
+
+  /**
+   * What a method needs beside that JSON to get the payload as it was; null where it needs nothing.
+   */
+  private @Nullable Map<String, List<Integer>> payloadTags;
+
   TaskState state = TaskState.WAITING;
   boolean archived;
   int attempts;
@@ -66,14 +75,25 @@ final class TaskRecord {
 
   private TaskRecord() {}
 
-  static TaskRecord of(String task, String id, @Nullable String scope, @Nullable String payload) {
+  static TaskRecord of(
+      String task, String id, @Nullable String scope, @Nullable StoredValue payload) {
     TaskRecord record = new TaskRecord();
     record.v = VERSION;
     record.task = task;
     record.id = id;
     record.scope = scope;
-    record.payload = payload;
+    record.payload = payload == null ? null : payload.json();
+    if (payload != null && !payload.tags().isEmpty()) {
+      record.payloadTags = payload.tags();
+      record.v = SECOND_VERSION;
+    }
     return record;
+  }
+
+  @Nullable StoredValue storedPayload() {
+    return payload == null
+        ? null
+        : new StoredValue(payload, Objects.requireNonNullElse(payloadTags, Map.of()));
   }
 
   /** Null for a record that this version must leave alone: a newer one, or a damaged one. */

@@ -2,12 +2,15 @@ package dev.agentresilience.tool;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.Effect;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.DomainDefinition;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.Tool;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.value.UnfitValueException;
+import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -147,6 +150,9 @@ public final class ToolCatalog {
     if (!reader.hasOwnDomain()) {
       checkDomain(reader.domain(), report);
     }
+    if (declared.spec().effect() != Effect.NONE && report.mistakes().isEmpty()) {
+      checkResult(declared.spec(), report);
+    }
     reader.offeredNames().forEach(name -> offered.put(name, declared.spec()));
     if (leadsTo(source, declared, new HashSet<>())) {
       report.add("Its fallbacks lead back to it.", "Remove one fallback of the circle.");
@@ -187,6 +193,16 @@ public final class ToolCatalog {
             entries.values().stream().map(entry -> entry.declared().spec().name()),
             offered.keySet().stream())
         .toList();
+  }
+
+  private void checkResult(ToolSpec spec, Report report) {
+    try {
+      engine.values().check(spec.resultType());
+    } catch (UnfitValueException unfit) {
+      report.add(
+          "Its result cannot be stored for a replay: it " + unfit.getMessage() + ".",
+          "Return " + ValueCodec.WHAT_WORKS);
+    }
   }
 
   private void checkDomain(String domain, Report report) {

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentresilience.Failure;
 import dev.agentresilience.Failure.Kind;
 import dev.agentresilience.FailureClassifier;
-import dev.agentresilience.effect.ResultAdapter;
 import dev.agentresilience.effect.ResultCodec;
 import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.value.ValueAdapter;
 import java.net.ConnectException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -68,7 +68,7 @@ class FailureConfigurationTest {
               .isTrue();
           assertThat(rules.ofReturned(ResponseEntity.status(429).build()).kind())
               .isEqualTo(Kind.THROTTLED);
-          assertThat(codec.read(codec.write(ResponseEntity.ok("a"), type), type))
+          assertThat(codec.read(codec.write(ResponseEntity.ok("a"), type, 1_024), type))
               .isEqualTo(ResponseEntity.ok("a"));
         });
   }
@@ -90,7 +90,7 @@ class FailureConfigurationTest {
                   .hasSingleBean(ResultCodec.class)
                   .doesNotHaveBean(ExceptionReader.class)
                   .doesNotHaveBean(ResponseReader.class)
-                  .doesNotHaveBean(ResultAdapter.class);
+                  .doesNotHaveBean(ValueAdapter.class);
               assertThat(
                       context
                           .getBean(FailureRules.class)

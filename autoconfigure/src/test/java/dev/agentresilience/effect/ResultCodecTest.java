@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import static org.springframework.core.ResolvableType.forClass;
 import static org.springframework.core.ResolvableType.forClassWithGenerics;
 
+import com.fasterxml.jackson.annotation.JsonAlias;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonIgnore;
@@ -16,6 +17,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.agentresilience.http.ResponseEntityAdapter;
+import dev.agentresilience.value.ValueCodec;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -63,7 +65,8 @@ import tools.jackson.databind.json.JsonMapper;
 @SuppressWarnings("UnusedVariable") // Fields are read by reflection.
 class ResultCodecTest {
 
-  private static final ResultCodec CODEC = new ResultCodec(List.of(new ResponseEntityAdapter()));
+  private static final ResultCodec CODEC =
+      new ResultCodec(new ValueCodec(List.of(new ResponseEntityAdapter())));
   private static final Receipt RECEIPT = new Receipt("secret", 5);
   private static final ResolvableType ENTITY =
       forClassWithGenerics(ResponseEntity.class, Receipt.class);
@@ -223,7 +226,7 @@ class ResultCodecTest {
   @ParameterizedTest
   @MethodSource("faithful")
   void aResultComesBackAsItWentIn(Object result, ResolvableType declared) {
-    Object back = CODEC.read(CODEC.write(result, declared), declared);
+    Object back = CODEC.read(write(result, declared), declared);
 
     if (result instanceof Bean || result instanceof Immutable) {
       assertThat(back).hasSameClassAs(result).usingRecursiveComparison().isEqualTo(result);
@@ -238,14 +241,14 @@ class ResultCodecTest {
     Invoice invoice =
         new Invoice(amount, null, null, Set.of(text), text, rate, List.of(new Card(amount)));
 
-    assertThat(CODEC.read(CODEC.write(invoice, forClass(Invoice.class)), forClass(Invoice.class)))
+    assertThat(CODEC.read(write(invoice, forClass(Invoice.class)), forClass(Invoice.class)))
         .isEqualTo(invoice);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"cut \ud83d", "\ud83d cut", "\ude00", "nul \0"})
   void brokenTextSurvivesAStoresEncoding(String text) {
-    byte[] stored = CODEC.write(text, forClass(String.class)).getBytes(StandardCharsets.UTF_8);
+    byte[] stored = write(text, forClass(String.class)).getBytes(StandardCharsets.UTF_8);
 
     assertThat(stored).doesNotContain(0);
     assertThat(CODEC.read(new String(stored, StandardCharsets.UTF_8), forClass(String.class)))
@@ -257,8 +260,7 @@ class ResultCodecTest {
     cycle.add(cycle);
     return Stream.of(
         arguments(RECEIPT, Object.class),
-        arguments(5L, Object.class),
-        arguments(Map.of("at", Instant.EPOCH), Map.class),
+        arguments(Map.of("receipt", RECEIPT), Map.class),
         arguments(new Plain(5), Untyped.class),
         arguments(new SubBean(), Bean.class),
         arguments(new Cash(5), ByClassName.class),
@@ -266,7 +268,7 @@ class ResultCodecTest {
         arguments(new Session().open(), Session.class),
         arguments(new Page(), List.class),
         arguments(new WithClass(String.class), WithClass.class),
-        arguments(new TreeSet<>(String.CASE_INSENSITIVE_ORDER), Set.class),
+        arguments(new TreeSet<>(String.CASE_INSENSITIVE_ORDER), TreeSet.class),
         arguments(Optional.of(cycle), Optional.class),
         arguments(ResponseEntity.ok(RECEIPT), ResponseEntity.class),
         arguments("secret", Receipt.class),
@@ -277,7 +279,7 @@ class ResultCodecTest {
   @ParameterizedTest(name = "{index}: {1}")
   @MethodSource("unfaithful")
   void whatWouldComeBackChangedIsRefused(Object result, Class<?> declared) {
-    assertUnfit(() -> CODEC.write(result, forClass(declared)));
+    assertUnfit(() -> write(result, forClass(declared)));
   }
 
   @Test
@@ -293,8 +295,8 @@ class ResultCodecTest {
             iterator,
             new Box<>(iterator, Optional.empty()),
             ResponseEntity.ok(new InputStreamResource(bytes)))) {
-      assertUnfit(() -> CODEC.write(result, forClass(result.getClass())));
-      assertUnfit(() -> CODEC.writeGiven(result, forClass(result.getClass())));
+      assertUnfit(() -> write(result, forClass(result.getClass())));
+      assertUnfit(() -> writeGiven(result, forClass(result.getClass())));
     }
     assertThat(bytes).hasContent("secret");
     assertThat(stream).containsExactly("secret");
@@ -307,29 +309,37 @@ class ResultCodecTest {
   @JsonIgnoreProperties(ignoreUnknown = true)
   record Removed(String id) {}
 
-  record Renamed(String reference, long cents) {}
+  record Renamed(@JsonAlias("id") String reference, long cents) {}
 
-  record Retyped(String id, String cents) {}
+  record Retyped(long id, long cents) {}
 
-  record Narrowed(String id, int cents) {}
+  record Widened(String id, BigDecimal cents) {}
+
+  record Unrelated(String reference, long amount) {}
 
   record Reordered(long cents, String id) {}
 
+  static Stream<Record> afterADeploy() {
+    return Stream.of(
+        new Added("secret", 5, null),
+        new Removed("secret"),
+        new Renamed("secret", 5),
+        new Widened("secret", new BigDecimal(5)));
+  }
+
   @ParameterizedTest
-  @ValueSource(
-      classes = {
-        Added.class,
-        Removed.class,
-        Renamed.class,
-        Retyped.class,
-        Narrowed.class,
-        Bean.class,
-        String.class,
-        void.class
-      })
-  void aChangedTypeIsNeverReadSilently(Class<?> changed) {
-    String stored = CODEC.write(RECEIPT, forClass(Receipt.class));
-    String nested = CODEC.write(List.of(RECEIPT), forClassWithGenerics(List.class, Receipt.class));
+  @MethodSource("afterADeploy")
+  void aDeployMayAddOrRemoveAField(Record expected) {
+    String stored = write(RECEIPT, forClass(Receipt.class));
+
+    assertThat(CODEC.read(stored, forClass(expected.getClass()))).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {Retyped.class, Unrelated.class, String.class})
+  void anotherTypeIsNeverReadSilently(Class<?> changed) {
+    String stored = write(RECEIPT, forClass(Receipt.class));
+    String nested = write(List.of(RECEIPT), forClassWithGenerics(List.class, Receipt.class));
 
     assertUnfit(() -> CODEC.read(stored, forClass(changed)));
     assertUnfit(() -> CODEC.read(nested, forClassWithGenerics(List.class, changed)));
@@ -337,23 +347,23 @@ class ResultCodecTest {
 
   @Test
   void aToolThatReturnedNothingHasNoResultAfterADeploy() {
-    assertUnfit(() -> CODEC.read(CODEC.write(null, forClass(void.class)), forClass(Receipt.class)));
+    assertUnfit(() -> CODEC.read(write(null, forClass(void.class)), forClass(Receipt.class)));
   }
 
   @Test
   void aClassMayBeRenamedAndItsFieldsReordered() {
-    assertThat(CODEC.read(CODEC.write(RECEIPT, forClass(Receipt.class)), forClass(Reordered.class)))
+    assertThat(CODEC.read(write(RECEIPT, forClass(Receipt.class)), forClass(Reordered.class)))
         .isEqualTo(new Reordered(5, "secret"));
   }
 
   @Test
   void textOfAnotherVersionOrOriginIsRefused() {
-    String stored = CODEC.write(RECEIPT, forClass(Receipt.class));
+    String stored = write(RECEIPT, forClass(Receipt.class));
 
     for (String text :
         List.of(
-            stored.replace("\"version\":1", "\"version\":2"),
-            stored.replace(":5", ":6"),
+            stored.replace("\"version\":1", "\"version\":3"),
+            stored.substring(0, stored.length() - 1),
             "{secret",
             "null",
             "{}",
@@ -387,9 +397,9 @@ class ResultCodecTest {
 
     assertThat(
             List.of(
-                CODEC.write(invoice(), forClass(Invoice.class)),
-                CODEC.write(entity(), ENTITY),
-                CODEC.write(null, forClass(void.class))))
+                write(invoice(), forClass(Invoice.class)),
+                write(entity(), ENTITY),
+                write(null, forClass(void.class))))
         .isEqualTo(fixture);
     assertThat(CODEC.read(fixture.get(0), forClass(Invoice.class))).isEqualTo(invoice());
     assertThat(CODEC.read(fixture.get(1), ENTITY)).isEqualTo(entity());
@@ -430,16 +440,24 @@ class ResultCodecTest {
             Map.of("id", 1, "cents", 5),
             Map.of("id", "a", "cents", "secret"),
             new Plain(5))) {
-      assertUnfit(() -> CODEC.writeGiven(misfit, forClass(Receipt.class)));
+      assertUnfit(() -> writeGiven(misfit, forClass(Receipt.class)));
     }
-    assertUnfit(() -> CODEC.writeGiven(Map.of("id", "secret"), forClass(Bean.class)));
-    assertUnfit(() -> CODEC.writeGiven(null, forClass(long.class)));
-    assertUnfit(() -> CODEC.writeGiven("secret", forClass(void.class)));
-    assertUnfit(() -> CODEC.writeGiven(Map.of("status", 500, "body", RECEIPT), ENTITY));
+    assertUnfit(() -> writeGiven(Map.of("id", "secret"), forClass(Bean.class)));
+    assertUnfit(() -> writeGiven(null, forClass(long.class)));
+    assertUnfit(() -> writeGiven("secret", forClass(void.class)));
+    assertUnfit(() -> writeGiven(Map.of("status", 500, "body", RECEIPT), ENTITY));
+  }
+
+  private static String write(Object value, ResolvableType declared) {
+    return CODEC.write(value, declared, 1 << 20);
+  }
+
+  private static String writeGiven(Object value, ResolvableType declared) {
+    return CODEC.writeGiven(value, declared, 1 << 20);
   }
 
   private static Object given(Object value, ResolvableType declared) {
-    return CODEC.read(CODEC.writeGiven(value, declared), declared);
+    return CODEC.read(writeGiven(value, declared), declared);
   }
 
   private static Invoice invoice() {

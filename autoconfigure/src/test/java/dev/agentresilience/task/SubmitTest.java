@@ -137,7 +137,7 @@ class SubmitTest {
 
     TaskRun dead = site.await("old", DEAD, 1);
     assertThat(dead.lastError())
-        .contains("does not fit", "Order at count")
+        .contains("does not fit", "Order", "at count")
         .doesNotContain("secret");
     assertThat(dead.payload()).contains("\"count\":\"secret\"");
     site.await("cut", DEAD, 1);
