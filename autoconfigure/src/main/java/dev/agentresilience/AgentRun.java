@@ -1,5 +1,6 @@
 package dev.agentresilience;
 
+import dev.agentresilience.context.Current;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,26 @@ public interface AgentRun extends AutoCloseable {
    */
   String ID = "agent.resilience.run.id";
 
+  /**
+   * The run that this thread works in, such as a task's. Closing it does nothing.
+   *
+   * @throws IllegalStateException outside one
+   */
+  static AgentRun current() {
+    Current.Binding binding = Current.get();
+    if (binding != null && binding.agentRun() instanceof AgentRun run) {
+      return run;
+    }
+    throw new IllegalStateException(
+        "No run is open on this thread. Open one with AgentResilience.openRun, or carry one here with AgentRun.wrap.");
+  }
+
   String id();
+
+  /** Its tenant, or null if it has none. */
+  default @Nullable String scope() {
+    return null;
+  }
 
   /**
    * Carries this run, the scope and Micrometer's thread-locals to the thread that runs the work.

@@ -8,4 +8,13 @@ public interface AgentScope {
 
   /** The tenant of the calling thread. Null or blank rejects a call that has an effect. */
   @Nullable String current();
+
+  /**
+   * Makes the tenant this thread's until the result is closed. It is called around each attempt of
+   * a task's method that was submitted as that tenant, so that the application's own code finds it.
+   * Guarded calls have the tenant without this.
+   */
+  default AutoCloseable open(String scope) {
+    return () -> {};
+  }
 }

@@ -16,7 +16,8 @@ public interface AgentTasks {
    *
    * @param id up to 1,024 characters, unique among all tasks and tenants
    * @param payload plain data of up to 256 KiB as JSON
-   * @throws IdempotencyConflictException if the id is known with another task, payload or tenant
+   * @throws IdempotencyConflictException if the tenant has a run of that id with another task or
+   *     payload
    */
   void submit(String task, String id, @Nullable Object payload);
 

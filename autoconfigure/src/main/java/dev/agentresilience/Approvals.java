@@ -31,7 +31,8 @@ public interface Approvals {
   void approve(String id, String by);
 
   /**
-   * Has the call rejected with {@link RejectionReason#DENIED} for {@code approval.valid-for}.
+   * Has the call rejected with {@link RejectionReason#DENIED} for {@code approval.valid-for}. For
+   * as long, every other call with that tool and key needs approval.
    *
    * @param by who decides, in 1 to 256 characters
    * @throws IllegalArgumentException if there is no such request

@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
 public final class ApprovalDesk {
@@ -71,6 +72,12 @@ public final class ApprovalDesk {
                   && Stream.of(State.PENDING, State.APPROVED, State.DENIED)
                       .anyMatch(state -> record.is(state, reply.now()));
             });
+  }
+
+  /** Whether a person has denied a call with this key, and that still holds. */
+  public CompletableFuture<Boolean> isDenied(
+      @Nullable String scope, String tool, @Nullable String key) {
+    return records.denials.holds(Denials.idOf(scope, tool, key));
   }
 
   public Ticket ticket(Request request) {

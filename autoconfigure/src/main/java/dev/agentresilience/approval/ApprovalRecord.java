@@ -1,6 +1,7 @@
 package dev.agentresilience.approval;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approval.State;
 import dev.agentresilience.approval.DecisionListener.Decision;
@@ -35,6 +36,10 @@ final class ApprovalRecord {
   @Nullable String decidedBy;
   @Nullable Long decidedAt;
 
+  /** Where a denial holds its key; see {@link Denials}. */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  @Nullable String denial;
+
   /** The token of the call that has used it, which alone may give it back. */
   @Nullable String usedBy;
 
@@ -49,6 +54,7 @@ final class ApprovalRecord {
     record.id = ApprovalIds.next(binding);
     record.tool = request.tool();
     record.arguments = request.arguments();
+    record.denial = Denials.idOf(request.scope(), request.tool(), request.key());
     record.run = request.run();
     record.scope = request.scope();
     record.requestedAt = now;
@@ -96,7 +102,11 @@ final class ApprovalRecord {
     state = decision;
     decidedBy = by;
     decidedAt = now;
-    expiresAt = now + (expiresAt - requestedAt);
+    expiresAt = endOfDecisionAt(now);
+  }
+
+  long endOfDecisionAt(long now) {
+    return now + (expiresAt - requestedAt);
   }
 
   Decision decision() {

@@ -37,10 +37,13 @@ final class ApprovalRecords {
     boolean apply(ApprovalRecord record, long now);
   }
 
+  final Denials denials;
+
   private final RecordStore store;
 
   ApprovalRecords(RecordStore store) {
     this.store = store;
+    denials = new Denials(store);
   }
 
   CompletableFuture<Reply> get(String key) {

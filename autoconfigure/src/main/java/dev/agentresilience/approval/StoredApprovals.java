@@ -98,6 +98,9 @@ final class StoredApprovals implements Approvals {
     if (find(id).isEmpty()) {
       throw noSuchRequest();
     }
+    if (decision == State.DENIED) {
+      holdKey(id);
+    }
     Reply reply =
         Replies.await(
             records.update(
@@ -116,6 +119,15 @@ final class StoredApprovals implements Approvals {
     }
     // The decision stands whatever becomes of this: a sweep tells the runs that it misses.
     wakeUps.ended(reply).exceptionally(unreachable -> false).join();
+  }
+
+  /** Before the denial is stored, so that neither a crash nor a quick model finds the key free. */
+  private void holdKey(String id) {
+    Reply seen = Replies.await(records.get(bindingOf(id)));
+    ApprovalRecord record = ApprovalRecord.read(seen.current());
+    if (record != null && record.id.equals(id) && record.is(State.PENDING, seen.now())) {
+      Replies.await(records.denials.hold(record.denial, record.endOfDecisionAt(seen.now())));
+    }
   }
 
   private static String bindingOf(String id) {

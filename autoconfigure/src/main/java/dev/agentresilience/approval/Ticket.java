@@ -80,7 +80,14 @@ public final class Ticket {
     if (record.is(State.PENDING, now) && record.join(request.waiter())) {
       return store(seen, record, () -> {});
     }
-    if (record.is(State.PENDING, now) || record.is(State.DENIED, now) || isMine(record)) {
+    if (record.is(State.DENIED, now)) {
+      // A request of an earlier release does not know its key, so its denial has not held that.
+      return records
+          .denials
+          .hold(Denials.idOf(request.scope(), request.tool(), request.key()), record.expiresAt)
+          .thenApply(written -> answerOf(record));
+    }
+    if (record.is(State.PENDING, now) || isMine(record)) {
       return completedFuture(answerOf(record));
     }
     if (record.state == State.PENDING) {

@@ -6,6 +6,7 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
+import dev.agentresilience.context.Current;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +42,7 @@ class DisabledConfiguration {
   private static final class Unguarded implements AgentResilience {
     @Override
     public AgentRun openRun(String id) {
-      return new NamedRun(id);
+      return NamedRun.open(id);
     }
 
     @Override
@@ -50,14 +51,43 @@ class DisabledConfiguration {
     }
   }
 
-  private record NamedRun(String id) implements AgentRun {
-    @Override
-    public <T extends @Nullable Object> Callable<T> wrap(Callable<T> work) {
-      return work;
+  /** It is bound all the same, so that code which asks for the current run keeps working. */
+  private record NamedRun(String id, Runnable onClose) implements AgentRun, Current.Binding {
+    static NamedRun open(String id) {
+      NamedRun current = new NamedRun(id, () -> {});
+      Current.Binding replaced = Current.bind(current);
+      return new NamedRun(
+          id,
+          () -> {
+            if (current.equals(Current.get())) {
+              Current.bind(replaced);
+            }
+          });
     }
 
     @Override
-    public void close() {}
+    public <T extends @Nullable Object> Callable<T> wrap(Callable<T> work) {
+      return () -> {
+        try (NamedRun ignored = open(id)) {
+          return work.call();
+        }
+      };
+    }
+
+    @Override
+    public void close() {
+      onClose.run();
+    }
+
+    @Override
+    public @Nullable Object toolCall() {
+      return null;
+    }
+
+    @Override
+    public Object agentRun() {
+      return this;
+    }
   }
 
   private static final class NoOutcomes implements Outcomes {

@@ -4,10 +4,12 @@ import dev.agentresilience.AgentScope;
 import dev.agentresilience.FailureClassifier;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.support.ScopeNotActiveException;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -32,14 +34,32 @@ final class Extensions implements SmartInitializingSingleton {
 
   /** Null where the application has no tenants. */
   @Nullable AgentScope scope() {
-    return scopeNames().length == 0 ? null : () -> scope.obtain().current();
+    return scopeNames().length == 0 ? null : new LateScope(scope::obtain);
   }
 
   /** A bean that lives for one request or one use cannot be had at start-up, nor kept. */
   private AgentScope findScope() {
     return Arrays.stream(scopeNames()).allMatch(beans::isSingleton)
         ? beans.getBean(AgentScope.class)
-        : () -> beans.getBean(AgentScope.class).current();
+        : new LateScope(() -> beans.getBean(AgentScope.class));
+  }
+
+  /** Finds the application's bean when it is used. */
+  private record LateScope(Supplier<AgentScope> bean) implements AgentScope {
+    @Override
+    public @Nullable String current() {
+      return bean.get().current();
+    }
+
+    @Override
+    public AutoCloseable open(String tenant) {
+      try {
+        return bean.get().open(tenant);
+      } catch (ScopeNotActiveException noRequest) {
+        // A bean of a request does not exist on a task's thread.
+        return () -> {};
+      }
+    }
   }
 
   private String[] scopeNames() {

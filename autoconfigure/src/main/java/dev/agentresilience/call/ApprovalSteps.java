@@ -34,9 +34,25 @@ final class ApprovalSteps {
   /** Goes on to the first attempt if the call needs no approval or has one. */
   static Step begin(Call call, Consumer<ApprovalSteps> keep) {
     String scope = call.scope();
-    if (!call.work.needsApproval(call.runId(), scope)) {
+    if (call.work.needsApproval(call.runId(), scope)) {
+      return request(call, scope, keep);
+    }
+    ToolKey key = keyOf(call, scope);
+    if (key == null) {
       return call.nextAttempt();
     }
+    return new Await<>(
+        Await.Kind.STORE,
+        call.engine().approvals.isDenied(scope, call.tool.spec.name(), key.text()),
+        (denied, unreachable) -> {
+          if (denied == null) {
+            return refuse(call, Rejections.storeUnavailable(call, unreachable));
+          }
+          return denied ? request(call, scope, keep) : call.nextAttempt();
+        });
+  }
+
+  private static Step request(Call call, @Nullable String scope, Consumer<ApprovalSteps> keep) {
     List<Request> variants;
     try {
       variants = variantsOf(call, requestOf(call, scope));

@@ -5,6 +5,7 @@ import dev.agentresilience.context.Current;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.observation.Observation;
 import java.util.Objects;
@@ -169,6 +170,10 @@ final class Attempt extends Admission implements Step, Frame {
       Thread.interrupted();
       for (Attempt outer = call.parent; outer != null; outer = outer.call.parent) {
         outer.repeatInterrupt();
+      }
+      TaskAttempt task = call.run == null ? null : call.run.taskAttempt();
+      if (task != null) {
+        task.repeatInterrupt();
       }
     }
   }

@@ -337,7 +337,8 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   public boolean isStopped() {
     return abandoned
         || contextFault() != null
-        || (holdsThread && Thread.currentThread().isInterrupted());
+        || (holdsThread && Thread.currentThread().isInterrupted())
+        || (run != null && run.isStopped());
   }
 
   @Override

@@ -68,7 +68,7 @@ public final class Conversation {
   public static Conversation begin(Engine engine, @Nullable Object named) {
     Frame here = Frame.current(engine);
     Run open = here == null ? null : here.run();
-    if (named instanceof OpenRun given && given.engine() == engine) {
+    if (named instanceof RunHandle given && given.engine() == engine) {
       return new Conversation(engine, given.run(), here);
     }
     String id = named == null ? null : named.toString();
@@ -194,6 +194,9 @@ public final class Conversation {
     throwIfEnded();
     if (request.spec != null) {
       return;
+    }
+    if (run.isStopped()) {
+      throw Rejections.taskStopped(request.tool);
     }
     String usedUp = run.admitCall(engine.time.nanos());
     if (usedUp != null) {

@@ -23,6 +23,11 @@ interface Frame extends Current.Binding {
     return attempt == null ? null : new RunningCall(attempt);
   }
 
+  @Override
+  default @Nullable Object agentRun() {
+    return RunHandle.current();
+  }
+
   /** The frame that brought the work to this thread from another, if one did. */
   @Nullable CarriedFrame carried();
 }

@@ -2,6 +2,8 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.run.TaskAttempt;
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import java.time.Duration;
@@ -40,6 +42,10 @@ final class Rejections {
   }
 
   static CallRejectedException paused(Call call) {
+    TaskAttempt task = call.run == null ? null : call.run.taskAttempt();
+    if (task != null) {
+      task.metPause(DomainNames.canonical(call.domain().name));
+    }
     return of(call, RejectionReason.PAUSED, "an operator has paused domain " + call.domain().name);
   }
 
@@ -75,6 +81,11 @@ final class Rejections {
             : RejectionReason.STORE_UNAVAILABLE,
         "the store of its records " + state,
         cause);
+  }
+
+  static CallRejectedException taskStopped(String tool) {
+    return new CallRejectedException(
+        RejectionReason.INTERRUPTED, message(tool, "its task's attempt was stopped"));
   }
 
   static CallRejectedException runBudget(String tool, String usedUp) {

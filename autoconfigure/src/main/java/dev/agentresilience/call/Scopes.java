@@ -33,6 +33,11 @@ final class Scopes {
     return own == null || own.equals(carried.threadsOwnScope) ? carried.scope : own;
   }
 
+  /** Has the application make the tenant this thread's. */
+  @Nullable AutoCloseable open(@Nullable String scope) {
+    return bean == null || scope == null ? null : bean.open(scope);
+  }
+
   @Nullable String ofThread() {
     try {
       String scope = bean == null ? null : bean.current();

@@ -2,6 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.context.Current;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.run.TaskAttempt;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a tenant from the thread that submits a task to the one that runs it. */
@@ -17,21 +18,19 @@ public final class TaskRuns {
     this.engine = engine;
   }
 
-  public @Nullable String currentScope() {
-    return engine.scopes.current(Frame.current(engine));
-  }
-
   /**
    * Runs one attempt of a task in the run of its id.
    *
    * @param effectsListed whether every earlier attempt has listed the effects that it used
    */
-  public void run(String id, @Nullable String scope, boolean effectsListed, TaskBody body)
+  public void run(
+      String id, @Nullable String scope, boolean effectsListed, TaskAttempt attempt, TaskBody body)
       throws Exception {
     Current.Binding replaced = new CarriedFrame(engine, null, null, scope, null).bind();
-    try (OpenRun open = OpenRun.open(engine, id)) {
-      open.run().belongToTask();
-      open.run().followAttempts(effectsListed);
+    Run run = Run.ofTask(id, engine.runSettings, engine.time.nanos(), attempt);
+    run.followAttempts(effectsListed);
+    try (AutoCloseable ignored = engine.scopes.open(scope);
+        OpenRun open = OpenRun.open(engine, run)) {
       runToItsEnd(open.run(), body);
     } finally {
       Current.bind(replaced);

@@ -45,7 +45,10 @@ public interface Work {
     return null;
   }
 
-  /** Asked once a call where {@link ToolSpec#hasApproval()}. If it cannot tell, it says true. */
+  /**
+   * Asked once a call where {@link ToolSpec#hasApproval()}. If it cannot tell, it says true. A
+   * denial that holds the key overrules false.
+   */
   default boolean needsApproval(@Nullable String run, @Nullable String scope) {
     return true;
   }

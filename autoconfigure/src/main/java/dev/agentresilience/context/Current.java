@@ -23,5 +23,10 @@ public final class Current {
   public interface Binding {
     /** The attempt. It is untyped because the API reads it, and this package sits below the API. */
     @Nullable Object toolCall();
+
+    /** The run, untyped for the same reason. */
+    default @Nullable Object agentRun() {
+      return null;
+    }
   }
 }

@@ -20,7 +20,7 @@ public final class ArgumentHash {
 
   /**
    * The SHA-256 of the arguments' canonical JSON, with every cache empty, as 43 characters of
-   * URL-safe Base64.
+   * URL-safe Base64. An argument may be null.
    *
    * @throws IllegalArgumentException if an argument is not plain data; it names the parameter
    */

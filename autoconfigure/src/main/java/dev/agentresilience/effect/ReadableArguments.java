@@ -35,7 +35,7 @@ public final class ReadableArguments {
   }
 
   /**
-   * The arguments in their order, as JSON's maps, lists and scalars.
+   * The arguments in their order, as JSON's maps, lists, scalars and nulls.
    *
    * @throws IllegalArgumentException if they are not plain data, or too large to be read
    */

@@ -17,13 +17,13 @@ public final class Run {
   private final @Nullable String id;
   private final RunSettings settings;
   private final long deadline;
+  private final @Nullable TaskAttempt taskAttempt;
   private final AtomicLong calls = new AtomicLong();
   private final AtomicLong retries = new AtomicLong();
   private final AtomicLong tokens = new AtomicLong();
   private final Map<FailedCall, Integer> failures = new LinkedHashMap<>();
   private volatile boolean anyFailure;
   private volatile @Nullable Timeline timeline;
-  private volatile @Nullable String task;
   private volatile @Nullable Set<String> approvalsOfTask;
   private volatile @Nullable UnfinishedWork unfinishedWork;
   private volatile boolean hasModel;
@@ -38,21 +38,36 @@ public final class Run {
    * @param outer the run that this one is opened in, whose deadline it never passes
    */
   public Run(@Nullable String id, RunSettings settings, long nowNanos, @Nullable Run outer) {
+    this(id, settings, nowNanos, outer, outer == null ? null : outer.taskAttempt);
+  }
+
+  /** Starts those of a task's attempt. The runs that are opened in it belong to that too. */
+  public static Run ofTask(String id, RunSettings settings, long nowNanos, TaskAttempt attempt) {
+    Run run = new Run(id, settings, nowNanos, null, attempt);
+    run.approvalsOfTask = ConcurrentHashMap.newKeySet();
+    run.unfinishedWork = new UnfinishedWork();
+    return run;
+  }
+
+  private Run(
+      @Nullable String id,
+      RunSettings settings,
+      long nowNanos,
+      @Nullable Run outer,
+      @Nullable TaskAttempt taskAttempt) {
     this.id = id;
+    this.taskAttempt = taskAttempt;
     this.settings = settings;
-    long own = nowNanos + Timekeeper.nanosOf(settings.deadline());
+    long own =
+        nowNanos
+            + Timekeeper.nanosOf(
+                taskAttempt == null
+                    ? settings.deadline()
+                    : settings.deadlineWithin(taskAttempt.timeout()));
     this.deadline = outer == null ? own : Math.min(own, outer.deadline);
-    task = outer == null ? null : outer.task;
     approvalsOfTask = outer == null ? null : outer.approvalsOfTask;
     unfinishedWork = outer == null ? null : outer.unfinishedWork;
     followsUnlistedEffects = outer != null && outer.followsUnlistedEffects;
-  }
-
-  /** Marks it as a task's, and so the runs that are opened in it. */
-  public void belongToTask() {
-    task = id;
-    approvalsOfTask = ConcurrentHashMap.newKeySet();
-    unfinishedWork = new UnfinishedWork();
   }
 
   /** Notes whether every earlier attempt of its task has listed the effects that it used. */
@@ -88,9 +103,18 @@ public final class Run {
     return approvalsOfTask;
   }
 
-  /** The id of the task's run that this one is, or is part of. */
+  /** The {@linkplain TaskAttempt#address address} of the task's run that it is, or is part of. */
   public @Nullable String task() {
-    return task;
+    return taskAttempt == null ? null : taskAttempt.address();
+  }
+
+  public @Nullable TaskAttempt taskAttempt() {
+    return taskAttempt;
+  }
+
+  /** Whether it belongs to an attempt of a task that may make no further call. */
+  public boolean isStopped() {
+    return taskAttempt != null && taskAttempt.isStopped();
   }
 
   public @Nullable String id() {

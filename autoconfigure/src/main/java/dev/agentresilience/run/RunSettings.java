@@ -9,4 +9,14 @@ public record RunSettings(
     int maxRepeats,
     Duration deadline,
     @Nullable Long maxCalls,
-    @Nullable Long maxTokens) {}
+    @Nullable Long maxTokens) {
+
+  private static final Duration DEFAULT_DEADLINE = Duration.ofHours(1);
+
+  /** The default gives way to a task's longer timeout. Any other value was meant, and holds. */
+  Duration deadlineWithin(Duration taskTimeout) {
+    return deadline.equals(DEFAULT_DEADLINE) && taskTimeout.compareTo(deadline) > 0
+        ? taskTimeout
+        : deadline;
+  }
+}

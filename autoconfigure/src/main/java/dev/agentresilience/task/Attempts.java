@@ -64,6 +64,10 @@ final class Attempts {
     if (run.approvalExpired != null) {
       return end(task, run, lease, judge.afterApprovalExpired(task, run), 0);
     }
+    Ending stillPaused = judge.whilePaused(task, run);
+    if (stillPaused != null) {
+      return end(task, run, lease, stillPaused, 0);
+    }
     run.start(time.now());
     Brake brake = new Brake();
     running.add(brake);
@@ -110,9 +114,12 @@ final class Attempts {
     Future<?> timeout =
         time.schedule(
             Timekeeper.nanosOf(task.settings.timeout()), () -> brake.pull(Brake.Reason.TIMEOUT));
+    RunningAttempt attempt =
+        new RunningAttempt(
+            run.address(), task.settings.timeout(), brake, ConcurrentHashMap.newKeySet());
     Throwable thrown = null;
     try {
-      task.body.run(run);
+      task.body.run(run, attempt);
     } catch (Throwable failure) {
       thrown = failure;
     }
@@ -121,7 +128,7 @@ final class Attempts {
     if (thrown != null) {
       log.debug("Task " + task.name + " threw", thrown);
     }
-    return judge.after(task, run, thrown, stoppedFor);
+    return judge.after(task, run, thrown, stoppedFor, attempt.pausedDomains());
   }
 
   private CompletableFuture<Optional<Duration>> end(

@@ -13,7 +13,7 @@ final class Brake {
   }
 
   private @Nullable Thread inBody;
-  private @Nullable Reason reason;
+  private volatile @Nullable Reason reason;
 
   /** False where the body must not start. */
   synchronized boolean enter() {
@@ -26,6 +26,17 @@ final class Brake {
     inBody = null;
     Thread.interrupted();
     return reason;
+  }
+
+  boolean isPulled() {
+    return reason != null;
+  }
+
+  /** For a call that has cleared the interrupt of its own timeout, and with it this one. */
+  synchronized void repeatInterrupt() {
+    if (reason != null && Thread.currentThread().equals(inBody)) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   synchronized void pull(Reason why) {

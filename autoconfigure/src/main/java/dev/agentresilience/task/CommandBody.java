@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.domain.Breaker;
+import dev.agentresilience.run.TaskAttempt;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -26,7 +27,8 @@ final class CommandBody implements Body {
   }
 
   @Override
-  public void run(TaskRecord run) throws IOException, InterruptedException, BodyFailedException {
+  public void run(TaskRecord run, TaskAttempt attempt)
+      throws IOException, InterruptedException, BodyFailedException {
     ProcessTree tree = ProcessTree.start(processFor(run));
     CommandOutput output = new CommandOutput(command.failurePattern());
     int exitCode;

@@ -4,8 +4,10 @@ import dev.agentresilience.AgentToolException;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
+import dev.agentresilience.RejectionReason;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
+import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;
@@ -13,7 +15,9 @@ import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.task.Ending.Result;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.format.annotation.DurationFormat;
@@ -22,6 +26,7 @@ import org.springframework.format.datetime.standard.DurationFormatterUtils;
 /** Decides what follows an attempt, and brings the run's record there. It does no I/O. */
 final class Judge {
   private static final Duration LEAST_DEFERRAL = Duration.ofSeconds(1);
+  private static final Duration LONGEST_BETWEEN_LOOKS = Duration.ofSeconds(30);
   private static final Duration TIME_TO_BE_TOLD = Duration.ofMinutes(10);
 
   private final FailureRules rules;
@@ -36,7 +41,11 @@ final class Judge {
 
   /** A body that was stopped has not succeeded, whatever it returned: it may have broken off. */
   Ending after(
-      Task task, TaskRecord run, @Nullable Throwable thrown, Brake.@Nullable Reason stopped) {
+      Task task,
+      TaskRecord run,
+      @Nullable Throwable thrown,
+      Brake.@Nullable Reason stopped,
+      Set<String> pausedDomains) {
     if (stopped != null) {
       return switch (stopped) {
         case TIMEOUT -> {
@@ -58,6 +67,11 @@ final class Judge {
           ? giveUp(run, cause, cause)
           : retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
     }
+    if (Disposition.decisiveIn(thrown) instanceof CallRejectedException rejection
+        && rejection.reason() == RejectionReason.PAUSED) {
+      run.pausedDomains = pausedDomains.isEmpty() ? null : List.copyOf(pausedDomains);
+      return defer(run, LEAST_DEFERRAL);
+    }
     return afterException(task, run, thrown);
   }
 
@@ -70,6 +84,30 @@ final class Judge {
   Ending afterApprovalExpired(Task task, TaskRecord run) {
     run.start(time.now());
     return retryAtOnce(task, run, Result.FAILURE, "Its request for approval expired");
+  }
+
+  /**
+   * Keeps a run from starting, and so from paying for its model again, while the pauses that it has
+   * met all last. The longer they have, the less often it looks. Null if it may start.
+   */
+  @Nullable Ending whilePaused(Task task, TaskRecord run) {
+    if (run.pausedDomains == null) {
+      return null;
+    }
+    Instant latest = Instant.EPOCH;
+    for (String domain : run.pausedDomains) {
+      Pauses.Pause pause = task.pauseOf(domain);
+      if (pause == null) {
+        run.pausedDomains = null;
+        return null;
+      }
+      latest = pause.since().isAfter(latest) ? pause.since() : latest;
+    }
+    Duration wait = atLeast(LEAST_DEFERRAL, Duration.between(latest, time.now()).dividedBy(10));
+    return new Ending(
+        Result.DEFERRED,
+        wait.compareTo(LONGEST_BETWEEN_LOOKS) < 0 ? wait : LONGEST_BETWEEN_LOOKS,
+        "");
   }
 
   Ending defer(TaskRecord run, Duration wait) {
@@ -122,7 +160,7 @@ final class Judge {
       case DENIED, NO_KEY, IN_TRANSACTION -> {
         return giveUp(run, error, cause);
       }
-      case BREAKER_OPEN, COOLDOWN, PAUSED -> {
+      case BREAKER_OPEN, COOLDOWN -> {
         if (task.domainIsInTrouble()) {
           return defer(run, atLeast(LEAST_DEFERRAL, named));
         }

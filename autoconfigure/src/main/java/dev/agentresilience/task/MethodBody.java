@@ -1,6 +1,7 @@
 package dev.agentresilience.task;
 
 import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.run.TaskAttempt;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.function.Supplier;
@@ -32,12 +33,17 @@ final class MethodBody implements Body {
   }
 
   @Override
-  public void run(TaskRecord run) throws Exception {
+  public void run(TaskRecord run, TaskAttempt attempt) throws Exception {
     @Nullable Object[] arguments = new Object[method.getParameterCount()];
     if (payloadType != null) {
       arguments[0] = payloads.read(run.storedPayload(), payloadType);
     }
-    runs.run(run.id, run.scope, Boolean.TRUE.equals(run.effectsListed), () -> invoke(arguments));
+    runs.run(
+        run.id,
+        run.scope,
+        Boolean.TRUE.equals(run.effectsListed),
+        attempt,
+        () -> invoke(arguments));
   }
 
   private void invoke(@Nullable Object[] arguments) throws Exception {

@@ -13,6 +13,7 @@ public final class Task {
   final TaskSettings settings;
   final @Nullable Domain domain;
   final Body body;
+  private final Pauses pauses;
   private final Pauses.Switch pause;
 
   Task(String name, TaskSettings settings, @Nullable Domain domain, Body body, Pauses pauses) {
@@ -21,6 +22,7 @@ public final class Task {
     this.settings = settings;
     this.domain = domain;
     this.body = body;
+    this.pauses = pauses;
     pause = pauses.ofTask(DomainNames.canonical(name));
   }
 
@@ -39,6 +41,10 @@ public final class Task {
 
   public Pauses.Switch pauseSwitch() {
     return pause;
+  }
+
+  Pauses.@Nullable Pause pauseOf(String canonicalDomain) {
+    return pauses.ofDomain(canonicalDomain).pause();
   }
 
   /** Whether it is paused, or its domain would refuse any call now. */

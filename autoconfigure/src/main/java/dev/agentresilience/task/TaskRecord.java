@@ -59,6 +59,9 @@ final class TaskRecord {
   List<FailedAttempt> failures = new ArrayList<>();
   @Nullable String output;
 
+  /** The paused domains that its last attempt met, by their canonical names. */
+  @Nullable List<String> pausedDomains;
+
   /** The request that it waits for. */
   @Nullable String approval;
 

@@ -67,7 +67,8 @@ final class ListedTool {
             List.of(),
             reconciler == null ? null : Style.BLOCKING,
             null,
-            approval != null);
+            approval != null,
+            settings.optional());
     tool = catalog.guardListed(spec, settings.domain() == null, report);
   }
 

@@ -82,6 +82,7 @@ final class Desk implements AutoCloseable {
                         .build())
             .settings(
                 "shutdown.grace=0",
+                "defaults.rate-limit.max-cooldown=0",
                 "scheduler.poll-interval=10ms",
                 "defaults.retry.max-attempts=1",
                 "defaults.breaker.enabled=false",

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tool calls that are not whole, and loops that do not end. */
@@ -65,6 +66,29 @@ class ToolLoopTest {
     assertThat(desk.bank.count("unguarded/" + ticket)).isOne();
     assertThat(desk.told(ticket).get(1))
         .contains(route.wordsFailures() ? "Mine" : "the token limit cut the call off");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "openai, SPRING_AI",
+    "openai, SPRING_AI_STREAM",
+    "openai, LANGCHAIN4J",
+    "openai, LANGCHAIN4J_STREAM",
+    "anthropic, SPRING_AI_STREAM"
+  })
+  void theModelIsToldOfACallThatBreaksOffInsideItsJson(String sdk, Route route) {
+    Desk at = sdk.equals("openai") ? desk : claude;
+    String ticket = at.newTicket();
+    at.script(
+        ticket,
+        toolCall("mail", mail(ticket, "\"ha").replace("}", "")).atTokenLimit(),
+        toolCall("mail", mail(ticket, "\"whole\"")),
+        text("Sent"));
+
+    assertThat(ask(at, route, ticket)).isEqualTo("Sent");
+
+    assertThat(at.bank.count("mail/" + ticket + "/whole")).isOne();
+    assertThat(at.told(ticket).get(0)).contains("the token limit cut the call off");
   }
 
   @ParameterizedTest

@@ -6,6 +6,8 @@ import static dev.agentresilience.testing.ModelReply.toolCall;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.when;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.ApprovalRequiredException;
@@ -16,10 +18,12 @@ import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.tool.MistakesException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -244,9 +248,12 @@ class ListedToolTest {
   void inATaskTheRequestForApprovalReachesTheTask() {
     App app = app(ONCE).settings("tools.charge_card.approve-when=true").start();
     TaskRuns runs = new TaskRuns(app.get(Engine.class));
+    TaskAttempt attempt = mock(TaskAttempt.class);
+    when(attempt.address()).thenReturn("task-1");
+    when(attempt.timeout()).thenReturn(Duration.ofMinutes(30));
 
     assertThatThrownBy(
-            () -> runs.run("task-1", null, true, () -> converse(app, charge -> "", ORDER)))
+            () -> runs.run("task-1", null, true, attempt, () -> converse(app, charge -> "", ORDER)))
         .isInstanceOf(ApprovalRequiredException.class);
     assertThat(provider.requests()).hasSize(1);
   }

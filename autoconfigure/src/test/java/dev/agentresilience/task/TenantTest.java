@@ -211,6 +211,22 @@ class TenantTest {
   }
 
   @Test
+  void aDeadLettersEffectIsKeptThoughAnotherTenantsRunOfItsIdIsDone() {
+    start();
+    run("a", "o-1", "small", DONE);
+    run("b", "o-1", "doomed", DEAD);
+    app.close();
+
+    site.passDowntime(Duration.ofDays(20));
+    start();
+    site.pass(0);
+    tasks.replay("o-1");
+
+    Site.soon().until(() -> tasks.find("o-1").orElseThrow().failures().size() == 2);
+    assertThat(paid).containsExactly("small", "doomed");
+  }
+
+  @Test
   void pagesPassEveryRunOfOneIdThatDiedAtOneMomentThoughEachIsDiscarded() {
     start();
     List<String> tenants = List.of("a", "b", "c", "d", "e");

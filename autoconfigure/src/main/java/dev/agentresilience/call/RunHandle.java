@@ -1,0 +1,72 @@
+package dev.agentresilience.call;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.run.Run;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** A run with an id, as the application sees it. Only an {@link OpenRun} can be closed. */
+sealed class RunHandle implements AgentRun permits OpenRun {
+  private final Engine engine;
+  private final Run run;
+  private final @Nullable String scope;
+
+  RunHandle(Engine engine, Run run, @Nullable String scope) {
+    this.engine = engine;
+    this.run = run;
+    this.scope = scope;
+  }
+
+  /** Null unless this thread works in a run that has an id. */
+  static @Nullable RunHandle current() {
+    if (!(OpenRun.skipClosed() instanceof Frame frame)) {
+      return null;
+    }
+    Run run = frame.run();
+    return run == null || run.id() == null
+        ? null
+        : new RunHandle(frame.engine(), run, frame.engine().scopes.current(frame));
+  }
+
+  @Override
+  public String id() {
+    return requireNonNull(run.id());
+  }
+
+  @Override
+  public @Nullable String scope() {
+    return scope;
+  }
+
+  @Override
+  public <T extends @Nullable Object> Callable<T> wrap(Callable<T> work) {
+    Frame here = Frame.current(engine);
+    String scopeHere = engine.scopes.current(here);
+    CallContext context =
+        CallContext.capture(
+            new CarriedFrame(
+                engine,
+                run,
+                here == null ? null : here.attempt(),
+                scopeHere != null ? scopeHere : scope,
+                null));
+    return () -> {
+      try (CallContext.Entered ignored = context.enter()) {
+        return work.call();
+      }
+    };
+  }
+
+  @Override
+  public void close() {}
+
+  public Engine engine() {
+    return engine;
+  }
+
+  public Run run() {
+    return run;
+  }
+}
