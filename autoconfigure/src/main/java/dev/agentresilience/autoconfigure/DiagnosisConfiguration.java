@@ -1,5 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.model.Guarded;
 import dev.agentresilience.springai.ModelDiagnostician;
 import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
@@ -50,10 +51,11 @@ class DiagnosisConfiguration {
     static @Nullable Diagnostician find(
         @Nullable String name, ApplicationContext context, Timekeeper time) {
       try {
+        // A named one is asked past its guard, whose breaker the agent's failures may have opened.
         return new ModelDiagnostician(
             name == null
                 ? context.getBean(ChatModel.class)
-                : context.getBean(name, ChatModel.class),
+                : Guarded.unwrap(context.getBean(name, ChatModel.class)),
             time);
       } catch (NoSuchBeanDefinitionException | BeanNotOfRequiredTypeException none) {
         return null;

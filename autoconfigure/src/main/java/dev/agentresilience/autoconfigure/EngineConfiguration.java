@@ -40,7 +40,6 @@ import org.springframework.core.env.Environment;
   ModelConfiguration.class,
   TaskConfiguration.class,
   ModelToolsConfiguration.class,
-  LangChain4jModels.class,
   ActuatorConfiguration.class
 })
 class EngineConfiguration {

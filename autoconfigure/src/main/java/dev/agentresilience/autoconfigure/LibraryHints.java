@@ -5,11 +5,13 @@ import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_CONSTR
 import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_METHODS;
 import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
 
+import dev.agentresilience.model.Guarded;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
@@ -48,6 +50,12 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.web.client.RestClient$Builder",
           "org.springframework.web.reactive.function.client.WebClient$Builder");
 
+  /** The interfaces by which a model of a final class is proxied. */
+  private static final List<String> MODELS =
+      List.of(
+          "org.springframework.ai.chat.model.ChatModel",
+          "org.springframework.ai.embedding.EmbeddingModel");
+
   /** Optional types that are looked for, or whose methods are called, by name. */
   static final List<String> NAMED =
       List.of(
@@ -55,6 +63,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "com.zaxxer.hikari.HikariDataSource",
           "dev.langchain4j.model.anthropic.AnthropicTokenUsage",
           "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException",
+          "dev.langchain4j.model.chat.ChatModel",
           "dev.langchain4j.model.openai.OpenAiChatRequestParameters",
           "io.lettuce.core.RedisClient",
           "io.modelcontextprotocol.spec.McpSchema$CallToolRequest",
@@ -107,6 +116,21 @@ final class LibraryHints implements RuntimeHintsRegistrar {
         hints.proxies().registerJdkProxy(TypeReference.of(name));
         hints.reflection().registerType(TypeReference.of(name), INVOKE_PUBLIC_METHODS);
       }
+    }
+    for (String name : MODELS) {
+      if (ClassUtils.isPresent(name, loader)) {
+        hints
+            .proxies()
+            .registerJdkProxy(
+                AopProxyUtils.completeJdkProxyInterfaces(
+                    ClassUtils.resolveClassName(name, loader), Guarded.class));
+      }
+    }
+    String manager = "org.springframework.ai.model.tool.ToolCallingManager";
+    if (ClassUtils.isPresent(manager, loader)) {
+      Class<?> type = ClassUtils.resolveClassName(manager, loader);
+      hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(type));
+      hints.reflection().registerType(type, INVOKE_PUBLIC_METHODS);
     }
     try {
       registerOwnData(hints, loader);

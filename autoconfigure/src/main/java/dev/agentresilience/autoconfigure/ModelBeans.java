@@ -1,23 +1,15 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.failure.FailureRules;
-import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.model.ChatSettings.Entry;
-import dev.agentresilience.model.GuardedModel;
-import dev.agentresilience.model.ModelChain;
+import dev.agentresilience.model.Guarded;
+import dev.agentresilience.model.ModelType;
 import dev.agentresilience.springai.GuardedChatModel;
-import dev.agentresilience.springai.GuardedEmbeddingModel;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
-import dev.agentresilience.tool.ToolCatalog;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -28,13 +20,9 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
-/**
- * Puts a guarded, primary bean in front of Spring AI's models. Their classes are final, so they
- * cannot be proxied, and they stay as they are for whoever injects one by its class.
- */
+/** Puts the chain of {@code chat.models} in front of Spring AI's models, as the primary bean. */
 final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
-  private static final Log log = LogFactory.getLog(ModelBeans.class);
-  private static final String CHAT_MODEL = "org.springframework.ai.chat.model.ChatModel";
+  static final String CHAT_MODEL = "org.springframework.ai.chat.model.ChatModel";
   private static final String EMBEDDING_MODEL = "org.springframework.ai.embedding.EmbeddingModel";
   private static final String LIST = SettingSources.PREFIX + ".chat.models";
 
@@ -47,70 +35,34 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
   @Override
   public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
     ConfigurableListableBeanFactory beans = (ConfigurableListableBeanFactory) registry;
-    guardChat(beans, namesOf(CHAT_MODEL, beans));
-    guardEmbedding(beans, namesOf(EMBEDDING_MODEL, beans));
-  }
-
-  private void guardChat(ConfigurableListableBeanFactory beans, List<String> candidates) {
-    if (candidates.isEmpty()
-        && new SettingSources(environment)
-            .listed().stream().allMatch(set -> set.below("chat") == null)) {
+    List<String> chatModels = namesOf(CHAT_MODEL, beans);
+    chatModels.forEach(name -> makeEager(name, beans));
+    namesOf(EMBEDDING_MODEL, beans).forEach(name -> makeEager(name, beans));
+    if (new SettingSources(environment)
+        .listed().stream().allMatch(set -> set.below("chat") == null)) {
       return;
     }
     ResilienceSettings settings = ResilienceSettings.read(environment);
     List<Entry> listed = settings.chat().models();
-    check(listed, candidates, beans, settings);
-    List<String> injected = injectable(candidates, beans);
-    if (listed.isEmpty() && injected.size() != 1) {
-      if (injected.size() > 1) {
-        log.warn(
-            "No chat model is guarded, because there are several: %s. List them in %s."
-                .formatted(String.join(", ", injected), LIST));
-      }
+    if (listed.isEmpty()) {
       return;
     }
-    List<Entry> entries =
-        listed.isEmpty()
-            ? List.of(new Entry(injected.get(0), ChatSettings.CHAT_DOMAIN, null))
-            : listed;
-    ChatSettings chat = new ChatSettings(entries, settings.chat().maxWait());
-    standInFor(injected, beans);
-    register(
-        beans,
-        "agentResilienceChatModel",
-        GuardedChatModel.class,
-        () -> new GuardedChatModel(chain(chat, beans), beans));
+    check(listed, chatModels, beans, settings);
+    standInFor(chatModels, beans);
+    RootBeanDefinition chain =
+        new RootBeanDefinition(GuardedChatModel.class, () -> WithSpringAi.chain(beans));
+    chain.setPrimary(true);
+    chain.setLazyInit(false);
+    registry.registerBeanDefinition("agentResilienceChatModel", chain);
   }
 
-  private static void guardEmbedding(
-      ConfigurableListableBeanFactory beans, List<String> candidates) {
-    List<String> injected = injectable(candidates, beans);
-    if (injected.size() > 1) {
-      log.warn(
-          "No embedding model is guarded, because there are several: %s. Call each through AgentResilience.call."
-              .formatted(String.join(", ", injected)));
-    } else if (injected.size() == 1) {
-      Entry entry = new Entry(injected.get(0), ChatSettings.EMBEDDING_DOMAIN, null);
-      ChatSettings alone = new ChatSettings(List.of(entry), Duration.ZERO);
-      standInFor(injected, beans);
-      register(
-          beans,
-          "agentResilienceEmbeddingModel",
-          GuardedEmbeddingModel.class,
-          () -> new GuardedEmbeddingModel(chain(alone, beans).models().get(0), beans));
+  /** In a lazy application the envelope would otherwise lack the models. */
+  private static void makeEager(String name, ConfigurableListableBeanFactory beans) {
+    if (beans.containsBeanDefinition(name)
+        && beans.getBeanDefinition(name) instanceof AbstractBeanDefinition definition
+        && definition.getLazyInit() == null) {
+      definition.setLazyInit(false);
     }
-  }
-
-  /** Makes a chain, and shows it to the envelope. */
-  static ModelChain chain(ChatSettings chat, ConfigurableListableBeanFactory beans) {
-    // The catalog first, since it takes the domains that exist for the configured ones.
-    ToolCatalog catalog = beans.getBean(ToolCatalog.class);
-    Engine engine = beans.getBean(Engine.class);
-    ResilienceSettings settings = beans.getBean(ResilienceSettings.class);
-    chat.models().forEach(entry -> engine.define(entry.domain(), settings.modelDefaults()));
-    ModelChain chain = new ModelChain(engine, beans.getBean(FailureRules.class), chat);
-    catalog.addChain(chain.models().stream().map(GuardedModel::spec).toList());
-    return chain;
   }
 
   /** Fails now, since a bean that injects the model would fail first, and name no cause. */
@@ -137,7 +89,7 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
       }
     }
     for (String name : candidates) {
-      if (!listed.isEmpty() && !named.contains(name) && isPrimary(name, beans)) {
+      if (!named.contains(name) && isPrimary(name, beans)) {
         mistakes.add(
             new Mistake(
                 LIST,
@@ -168,33 +120,30 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
     return beans.containsBeanDefinition(name) && beans.getBeanDefinition(name).isPrimary();
   }
 
-  private static List<String> injectable(
-      List<String> names, ConfigurableListableBeanFactory beans) {
-    return names.stream()
-        .filter(
-            name ->
-                !beans.containsBeanDefinition(name)
-                    || !(beans.getBeanDefinition(name) instanceof AbstractBeanDefinition definition)
-                    || (definition.isAutowireCandidate() && definition.isDefaultCandidate()))
-        .toList();
+  static boolean isOfSpringAi(ModelType type) {
+    return List.of(CHAT_MODEL, EMBEDDING_MODEL).contains(type.api().getName());
   }
 
   private static List<String> namesOf(String type, ConfigurableListableBeanFactory beans) {
     ClassLoader loader = beans.getBeanClassLoader();
     return ClassUtils.isPresent(type, loader)
-        ? Stream.of(
-                beans.getBeanNamesForType(ClassUtils.resolveClassName(type, loader), true, false))
-            .filter(name -> !ScopedProxyUtils.isScopedTarget(name))
-            .toList()
+        ? namesOf(ClassUtils.resolveClassName(type, loader), beans)
         : List.of();
   }
 
-  private static <T> void register(
-      ConfigurableListableBeanFactory beans, String name, Class<T> type, Supplier<T> bean) {
-    RootBeanDefinition definition = new RootBeanDefinition(type, bean);
-    definition.setPrimary(true);
-    // Also in a lazy application, whose envelope would otherwise lack the models.
-    definition.setLazyInit(false);
-    ((BeanDefinitionRegistry) beans).registerBeanDefinition(name, definition);
+  static List<String> namesOf(Class<?> type, ConfigurableListableBeanFactory beans) {
+    return Stream.of(beans.getBeanNamesForType(type, true, false))
+        .filter(name -> !ScopedProxyUtils.isScopedTarget(name))
+        .toList();
+  }
+
+  /** Loaded only where Spring AI is present. */
+  private static final class WithSpringAi {
+    static GuardedChatModel chain(ConfigurableListableBeanFactory beans) {
+      return new GuardedChatModel(
+          beans.getBean(ModelGuards.class).listed(),
+          beans,
+          name -> Guarded.unwrap(beans.getBean(name, ChatModel.class)));
+    }
   }
 }

@@ -148,7 +148,7 @@ final class ModelInterceptor implements MethodInterceptor {
     }
   }
 
-  private static @Nullable Object proceed(MethodInvocation attempt) {
+  static @Nullable Object proceed(MethodInvocation attempt) {
     try {
       return attempt.proceed();
     } catch (RuntimeException | Error unchanged) {

@@ -7,12 +7,18 @@ import com.anthropic.errors.AnthropicServiceException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.failure.ErrorResponse;
 import dev.agentresilience.failure.ExceptionReader;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the exceptions of Anthropic's SDK, an error inside a stream among them. */
 public final class AnthropicReader implements ExceptionReader {
+
+  /** What the SDK throws for a connection that failed. */
+  static RuntimeException ioFailure(IOException failure) {
+    return new AnthropicIoException("Request failed", failure);
+  }
 
   @Override
   public @Nullable ErrorResponse responseIn(Throwable link) {

@@ -1,6 +1,5 @@
 package dev.agentresilience.springai;
 
-import com.anthropic.errors.AnthropicIoException;
 import org.springframework.ai.anthropic.http.okhttp.AnthropicHttpClientBuilderCustomizer;
 import org.springframework.ai.anthropic.http.okhttp.SpringAiAnthropicHttpClient;
 
@@ -8,7 +7,6 @@ import org.springframework.ai.anthropic.http.okhttp.SpringAiAnthropicHttpClient;
 public final class AnthropicWiring implements AnthropicHttpClientBuilderCustomizer {
   @Override
   public void customize(SpringAiAnthropicHttpClient.Builder builder) {
-    builder.interceptor(
-        new SdkInterceptor(failure -> new AnthropicIoException("Request failed", failure)));
+    builder.interceptor(new SdkInterceptor(AnthropicReader::ioFailure));
   }
 }

@@ -1,12 +1,14 @@
 package dev.agentresilience.springai;
 
 import dev.agentresilience.call.Conversation;
+import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
 import dev.agentresilience.tool.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +22,10 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * The {@code ChatModel} that an application injects. It sits below {@code ChatClient}'s loop of
- * tool calls, so a retry or a change of model runs no tool again.
+ * The guard of one {@code ChatModel} bean, or a chain of them. It sits below {@code ChatClient}'s
+ * loop of tool calls, so a retry or a change of model runs no tool again.
  */
-public final class GuardedChatModel implements ChatModel {
+public final class GuardedChatModel implements ChatModel, Guarded {
 
   /** In the metadata of a chain's answer: the domain of the model that gave it. */
   static final String DOMAIN = "agent.resilience.domain";
@@ -35,12 +37,11 @@ public final class GuardedChatModel implements ChatModel {
   private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
   private final List<ChatLink> links = new ArrayList<>();
 
-  public GuardedChatModel(ModelChain chain, BeanFactory beans) {
+  public GuardedChatModel(ModelChain chain, BeanFactory beans, Function<String, ChatModel> models) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
     for (GuardedModel guard : chain.models()) {
-      ChatModel bean = beans.getBean(guard.entry().bean(), ChatModel.class);
-      links.add(new ChatLink(bean, guard));
+      links.add(new ChatLink(models.apply(guard.entry().bean()), guard));
     }
   }
 

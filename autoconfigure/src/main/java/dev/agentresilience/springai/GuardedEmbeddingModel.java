@@ -10,21 +10,20 @@ import org.springframework.ai.document.Document;
 import org.springframework.ai.embedding.EmbeddingModel;
 import org.springframework.ai.embedding.EmbeddingRequest;
 import org.springframework.ai.embedding.EmbeddingResponse;
-import org.springframework.beans.factory.BeanFactory;
 
 /**
- * The {@code EmbeddingModel} that an application injects. The inherited methods split documents
- * into batches and come to {@link #call} with each, so a failure repeats only its batch.
+ * The guard of an {@code EmbeddingModel} bean. The inherited methods split documents into batches
+ * and come to {@link #call} with each, so a failure repeats only its batch.
  */
-public final class GuardedEmbeddingModel implements EmbeddingModel {
+final class GuardedEmbeddingModel implements EmbeddingModel {
   private final GuardedModel guard;
   private final EmbeddingModel bean;
   private final boolean hasSdk;
   private volatile int dimensions = -1;
 
-  public GuardedEmbeddingModel(GuardedModel guard, BeanFactory beans) {
+  GuardedEmbeddingModel(GuardedModel guard, EmbeddingModel bean) {
     this.guard = guard;
-    bean = beans.getBean(guard.entry().bean(), EmbeddingModel.class);
+    this.bean = bean;
     hasSdk = Dialect.is(bean, "org.springframework.ai.openai.OpenAiEmbeddingModel");
   }
 

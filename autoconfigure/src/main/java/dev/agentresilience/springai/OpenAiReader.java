@@ -7,6 +7,7 @@ import com.openai.errors.OpenAIServiceException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.failure.ErrorResponse;
 import dev.agentresilience.failure.ExceptionReader;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,11 @@ import org.springframework.beans.PropertyAccessorFactory;
 public final class OpenAiReader implements ExceptionReader {
   private static final String FAILED_RESPONSE =
       "org.springframework.ai.openai.responses.OpenAiResponsesException";
+
+  /** What the SDK throws for a connection that failed. */
+  static RuntimeException ioFailure(IOException failure) {
+    return new OpenAIIoException("Request failed", failure);
+  }
 
   @Override
   public @Nullable ErrorResponse responseIn(Throwable link) {

@@ -1,6 +1,5 @@
 package dev.agentresilience.springai;
 
-import com.openai.errors.OpenAIIoException;
 import org.springframework.ai.openai.http.okhttp.OpenAiHttpClientBuilderCustomizer;
 import org.springframework.ai.openai.http.okhttp.SpringAiOpenAiHttpClient;
 
@@ -8,7 +7,6 @@ import org.springframework.ai.openai.http.okhttp.SpringAiOpenAiHttpClient;
 public final class OpenAiWiring implements OpenAiHttpClientBuilderCustomizer {
   @Override
   public void customize(SpringAiOpenAiHttpClient.Builder builder) {
-    builder.interceptor(
-        new SdkInterceptor(failure -> new OpenAIIoException("Request failed", failure)));
+    builder.interceptor(new SdkInterceptor(OpenAiReader::ioFailure));
   }
 }

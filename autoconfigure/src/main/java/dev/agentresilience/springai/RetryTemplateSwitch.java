@@ -15,9 +15,15 @@ public final class RetryTemplateSwitch implements BeanPostProcessor {
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (bean instanceof RetryTemplate template) {
-      template.setRetryPolicy(new OutsideRoundTrips(template.getRetryPolicy()));
+      install(template);
     }
     return bean;
+  }
+
+  static void install(RetryTemplate template) {
+    if (!(template.getRetryPolicy() instanceof OutsideRoundTrips)) {
+      template.setRetryPolicy(new OutsideRoundTrips(template.getRetryPolicy()));
+    }
   }
 
   private record OutsideRoundTrips(RetryPolicy policy) implements RetryPolicy {

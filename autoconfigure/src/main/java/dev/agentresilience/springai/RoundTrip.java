@@ -108,9 +108,8 @@ final class RoundTrip {
   synchronized void warnUnlessIntercepted() {
     if (expectsInterceptor && hangUp == null && !abandoned) {
       wire.warnOfUnseenRetries(
-          "an SDK client that the application built itself",
-          "Pass the AnthropicHttpClientBuilderCustomizer or OpenAiHttpClientBuilderCustomizer beans"
-              + " to the model builder's httpClientBuilderCustomizers");
+          "an SDK client that its model bean does not hold, or that does not use OkHttp",
+          "Build that client with maxRetries(0)");
     }
   }
 }

@@ -18,6 +18,7 @@ import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
+import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.exception.InternalServerException;
 import dev.langchain4j.model.anthropic.AnthropicChatModel;
 import dev.langchain4j.model.anthropic.AnthropicStreamingChatModel;
@@ -29,7 +30,10 @@ import dev.langchain4j.model.chat.response.PartialResponse;
 import dev.langchain4j.model.chat.response.PartialResponseContext;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
 import dev.langchain4j.model.chat.response.StreamingHandle;
+import dev.langchain4j.model.embedding.listener.EmbeddingModelListener;
+import dev.langchain4j.model.embedding.request.EmbeddingRequest;
 import dev.langchain4j.model.openai.OpenAiChatModel;
+import dev.langchain4j.model.openai.OpenAiEmbeddingModel;
 import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
 import java.time.Duration;
 import java.util.List;
@@ -45,6 +49,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
 import reactor.adapter.JdkFlowAdapter;
 import reactor.core.publisher.Flux;
 
@@ -326,6 +332,81 @@ class ModelBeanTest {
     assertThat(app.get(Engine.class).domains())
         .extracting(Domain::name)
         .containsExactly("anthropicChatModel", "open-ai-chat-model");
+  }
+
+  @Test
+  void theLimitOfModelHoldsForSeveralModels() {
+    provider.always(text("Hello"));
+    App app =
+        apps.of()
+            .bean(OpenAiChatModel.class, gpt())
+            .bean(AnthropicChatModel.class, claude())
+            .domain("model", "rate-limit.requests=1/h", "rate-limit.max-wait=0")
+            .start();
+
+    app.get(OpenAiChatModel.class).chat("Hi");
+
+    assertThatThrownBy(() -> app.get(AnthropicChatModel.class).chat("Hi"))
+        .isInstanceOf(CallRejectedException.class);
+  }
+
+  record Decorator(ChatModel inner) implements ChatModel {
+    @Override
+    public ChatResponse chat(ChatRequest request) {
+      return inner.chat(request);
+    }
+  }
+
+  static class Decorated {
+    @Bean
+    @Primary
+    ChatModel decorator(OpenAiChatModel inner) {
+      return new Decorator(inner);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"model", "decorator"})
+  void aDecoratorOfAModelBeanAddsNoRetryNoPermitAndNoCount(String domain) {
+    App app =
+        apps.of(Decorated.class)
+            .bean(OpenAiChatModel.class, gpt())
+            .domain(domain, "preset=model", "retry.initial-delay=1ms", "bulkhead.max-concurrent=1")
+            .start();
+    provider.answer(text("Hello")).always(error(500));
+
+    assertThat(app.get(ChatModel.class).chat("Hi")).isEqualTo("Hello");
+    assertThatThrownBy(() -> app.get(ChatModel.class).chat("Hi")).hasMessageContaining("500");
+
+    assertThat(app.calls("success")).isEqualTo(1);
+    assertThat(provider.requests()).hasSize(1 + 3);
+  }
+
+  @Test
+  void everyWayIntoAnEmbeddingModelSendsItsAttemptsAndUsageIsSettled() {
+    App app =
+        apps.of()
+            .bean(
+                OpenAiEmbeddingModel.class,
+                OpenAiEmbeddingModel.builder().baseUrl(provider.url()).modelName("small").build())
+            .domain("embedding", "retry.initial-delay=1ms", "retry.max-attempts=2")
+            .domain("embedding", "breaker.enabled=false", "retry.budget.enabled=false")
+            .domain("embedding", "rate-limit.tokens=1000/h")
+            .start();
+    OpenAiEmbeddingModel model = app.get(OpenAiEmbeddingModel.class);
+    provider.answer(text().usage(42, 0));
+
+    assertThat(model.embed("four").content().vector()).containsExactly(4);
+    assertThat(app.domainNamed("embedding").quota().status().limits().get(0).used()).isEqualTo(42);
+    assertThat(
+            List.<Runnable>of(
+                () -> model.embed("a"),
+                () -> model.embedAll(List.of(TextSegment.from("a"))),
+                () -> model.embedAsync(EmbeddingRequest.builder().input("a").build()).join(),
+                () -> model.addListener(new EmbeddingModelListener() {}).embed("a"),
+                model::dimension))
+        .extracting(way -> requestsFor(error(500), way))
+        .containsOnly(2);
   }
 
   /** It cannot be subclassed, and lacks the method that LangChain4j's own models implement. */

@@ -22,6 +22,7 @@ import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.model.Guarded;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
@@ -135,14 +136,14 @@ class ChatModelTest {
     App app = apps.of("anthropic").start();
     provider.always(error(500).header("retry-after-ms", "1"));
 
-    assertThatThrownBy(() -> app.get(AnthropicChatModel.class).call("Hi"))
+    assertThatThrownBy(() -> Guarded.unwrap(app.get(ChatModel.class)).call("Hi"))
         .hasMessageContaining("500");
     assertThat(provider.requests()).hasSize(3);
     assertThat(counted(app, "agent.wire.requests")).isZero();
   }
 
   @Test
-  void aModelInjectedByItsClassSendsOnceInEachAttemptOfTheCallAroundIt() {
+  void aModelWithNoGuardOfItsOwnSendsOnceInEachAttemptOfTheCallAroundIt() {
     App app =
         apps.of("anthropic")
             .domain("own", "retry.max-attempts=2", "retry.initial-delay=1ms")
@@ -150,7 +151,9 @@ class ChatModelTest {
     provider.answer(drop(), error(500));
 
     assertThatThrownBy(
-            () -> app.resilience().call("own", () -> app.get(AnthropicChatModel.class).call("Hi")))
+            () ->
+                app.resilience()
+                    .call("own", () -> Guarded.unwrap(app.get(ChatModel.class)).call("Hi")))
         .hasMessageContaining("500");
     assertThat(provider.requests()).hasSize(2);
   }

@@ -67,6 +67,19 @@ class DiagnosisTest {
   }
 
   @Test
+  void theBeanThatTheSettingsNameIsAskedPastItsGuard() {
+    provider.answer(ModelReply.text("An old password"));
+
+    afterADeath(
+        "diagnosis.enabled=true",
+        "diagnosis.bean=openAiChatModel",
+        "domains.model.rate-limit.input-tokens=1/h");
+
+    await().until(() -> provider.requests().size() == 1);
+    assertThat(provider.requests().get(0).body()).contains("Login refused");
+  }
+
+  @Test
   void aDeadLetterGainsAGuessFromItsRedactedErrors() {
     provider.answer(
         ModelReply.text(

@@ -1,23 +1,21 @@
 package dev.agentresilience.springai;
 
 import static dev.agentresilience.testing.ModelReply.error;
-import static dev.agentresilience.testing.ModelReply.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.autoconfigure.TestSettings;
+import dev.agentresilience.model.Guarded;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.tool.MistakesException;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.ai.anthropic.AnthropicChatModel;
-import org.springframework.ai.anthropic.AnthropicChatOptions;
 import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
@@ -27,18 +25,16 @@ import org.springframework.ai.retry.RetryUtils;
 import org.springframework.ai.retry.autoconfigure.SpringAiRetryAutoConfiguration;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
+import org.springframework.core.retry.RetryPolicy;
 import org.springframework.core.retry.RetryTemplate;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.web.client.ResponseErrorHandler;
 import org.springframework.web.client.RestClient;
 import reactor.core.publisher.Flux;
 
-/** Which beans are guarded, and what start-up says of the rest. */
-@ExtendWith(OutputCaptureExtension.class)
+/** The domains of model beans, and what start-up says of their list. */
 class ModelBeansTest {
   @RegisterExtension final ModelApps apps = new ModelApps();
   private final ModelProvider provider = apps.provider;
@@ -91,11 +87,13 @@ class ModelBeansTest {
   }
 
   @Test
-  void severalModelsWithNoListAreLeftAloneWithAWarning(CapturedOutput output) {
+  void severalModelsWithNoListHaveADomainEachAndThePrimaryOneIsInjected() {
     App app = apps.bare(TwoOwn.class).start();
 
-    assertThat(app.get(ChatModel.class)).isInstanceOf(Flaky.class);
-    assertThat(output).contains("several: main, spare. List them in agent.resilience.chat.models");
+    assertThat(Guarded.unwrap(app.get(ChatModel.class))).isSameAs(app.get(TwoOwn.class).main);
+    assertThat(List.of("main", "spare"))
+        .extracting(name -> app.domainNamed(name).definition())
+        .containsOnly(TestSettings.domain("preset=model"));
   }
 
   @Test
@@ -106,7 +104,7 @@ class ModelBeansTest {
             .start();
 
     assertThat(app.get(ChatModel.class)).isInstanceOf(GuardedChatModel.class);
-    assertThat(app.get(Flaky.class)).isSameAs(app.get(TwoOwn.class).main);
+    assertThat(Guarded.unwrap(app.get(Flaky.class))).isSameAs(app.get(TwoOwn.class).main);
   }
 
   static class TwoOwn {
@@ -150,27 +148,6 @@ class ModelBeansTest {
         .hasMessageContaining(message);
   }
 
-  @Test
-  void aClientBuiltWithoutTheCustomizersIsNamedInAWarning(CapturedOutput output) {
-    provider.always(text("Hello"));
-    apps.of("anthropic").start().get(ChatModel.class).call("Hi");
-    assertThat(output).doesNotContain("built itself");
-
-    apps.bare(HandBuilt.class).start().get(ChatModel.class).call("Hi");
-
-    assertThat(output)
-        .containsOnlyOnce("built itself, which multiplies the retries of domain model");
-  }
-
-  static class HandBuilt {
-    @Bean
-    AnthropicChatModel own(@Value("${spring.ai.anthropic.base-url}") String url) {
-      return AnthropicChatModel.builder()
-          .options(AnthropicChatOptions.builder().baseUrl(url).apiKey("test").build())
-          .build();
-    }
-  }
-
   @ParameterizedTest
   @CsvSource({
     "503, Down, 3",
@@ -192,8 +169,26 @@ class ModelBeansTest {
     assertThat(provider.requests()).hasSize(sent);
 
     provider.always(error(503));
-    assertThatThrownBy(() -> app.get(OnRestClient.class).call("Hi")).hasMessageContaining("503");
+    assertThatThrownBy(() -> Guarded.unwrap(app.get(OnRestClient.class)).call("Hi"))
+        .hasMessageContaining("503");
     assertThat(provider.requests()).hasSize(sent + 2);
+  }
+
+  @Test
+  void aRetryTemplateThatIsNoBeanMakesNoRetriesEither() {
+    RetryTemplate own =
+        new RetryTemplate(RetryPolicy.builder().maxRetries(4).delay(Duration.ZERO).build());
+    App app =
+        apps.bare()
+            .bean(
+                ChatModel.class,
+                new OnRestClient(own, RetryUtils.DEFAULT_RESPONSE_ERROR_HANDLER, provider.url()))
+            .domain("model", "retry.initial-delay=1ms")
+            .start();
+    provider.always(error(503));
+
+    assertThatThrownBy(() -> app.get(ChatModel.class).call("Hi")).hasMessageContaining("503");
+    assertThat(provider.requests()).hasSize(3);
   }
 
   /** Built as Spring AI's models for Mistral and DeepSeek are. */

@@ -5,6 +5,7 @@ import static dev.agentresilience.testing.ModelReply.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
+import dev.agentresilience.model.Guarded;
 import dev.agentresilience.testing.ModelProvider;
 import java.io.File;
 import java.net.URL;
@@ -51,7 +52,7 @@ class OneProviderTest {
                   loader.loadClass("org.springframework.ai.model." + configuration),
                   provider.properties());
 
-      assertThat(answers).isEqualTo(List.of("GuardedChatModel", "Hello", "again"));
+      assertThat(answers).isEqualTo(List.of("true", "Hello", "again"));
     } finally {
       Thread.currentThread().setContextClassLoader(original);
     }
@@ -71,7 +72,7 @@ class OneProviderTest {
         context.refresh();
         ChatModel chat = context.getBean(ChatModel.class);
         return List.of(
-            chat.getClass().getSimpleName(),
+            String.valueOf(chat instanceof Guarded),
             chat.call("Hi"),
             chat.stream("Hi").reduce(String::concat).block());
       }
