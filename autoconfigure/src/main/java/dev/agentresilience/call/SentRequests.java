@@ -1,5 +1,9 @@
 package dev.agentresilience.call;
 
+import java.util.stream.Stream;
+import java.util.HashSet;
+import java.util.Set;
+import java.net.URI;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -10,7 +14,8 @@ final class SentRequests {
   private static final int MAX_FAILED_REQUESTS = 256;
 
   private final Map<Long, Integer> failuresInARow = new LinkedHashMap<>();
-  private @Nullable Long firstWithKey;
+  private final Set<Write> withKey = new HashSet<>();
+  private final Set<Write> failedWithKey = new HashSet<>();
 
   /** Notes how a request ended, and says how often it had failed in a row before. */
   synchronized int ended(long fingerprint, boolean failed) {
@@ -24,11 +29,34 @@ final class SentRequests {
     return before;
   }
 
-  /** Notes a write that carried the attempt's key, and says whether a different one did before. */
-  synchronized boolean sharesKey(long fingerprint) {
-    if (firstWithKey == null) {
-      firstWithKey = fingerprint;
+  /**
+   * Lets a write carry the attempt's idempotency key, unless its server may know that key from
+   * another write. One that has failed may be sent again.
+   */
+  synchronized boolean takeKey(String method, URI uri) {
+    Write write = new Write(method, uri);
+    return Stream.concat(
+                withKey.stream(), failedWithKey.stream().filter(other -> !other.equals(write)))
+            .noneMatch(write::hasServerOf)
+        && withKey.add(write);
+  }
+
+  /**
+   * Notes that a write with the key did not succeed.
+   *
+   * @param harmless whether it is proven to have changed nothing
+   */
+  synchronized void failedWithKey(String method, URI uri, boolean harmless) {
+    Write write = new Write(method, uri);
+    withKey.remove(write);
+    if (!harmless) {
+      failedWithKey.add(write);
     }
-    return firstWithKey != fingerprint;
+  }
+
+  private record Write(String method, URI uri) {
+    boolean hasServerOf(Write other) {
+      return Objects.equals(uri.getAuthority(), other.uri.getAuthority());
+    }
   }
 }

@@ -35,14 +35,20 @@ public final class Wire {
   }
 
   /**
-   * The attempt that a Reactor context carries, or else this thread's.
+   * The attempt that a Reactor context carries, also as a {@code Wire} under that class, or else
+   * this thread's.
    *
    * @param context looks a key up, as in {@code key -> view.getOrDefault(key, null)}; Reactor's own
    *     type would keep this class from being inspected where Reactor is absent
    */
   public static @Nullable Wire current(Function<Object, @Nullable Object> context) {
-    return context.apply(FrameAccessor.KEY) instanceof FrameAccessor.Captured captured
-        ? of(captured.frame())
+    if (context.apply(FrameAccessor.KEY) instanceof FrameAccessor.Captured captured) {
+      return of(captured.frame());
+    }
+    // A subscription that outlives the attempt that made it is no longer bound by that attempt.
+    return context.apply(Wire.class) instanceof Wire subscribedIn
+            && !subscribedIn.attempt.endedInTime()
+        ? subscribedIn
         : current();
   }
 
@@ -86,6 +92,7 @@ public final class Wire {
     private int sends;
     private boolean distrusted;
     private boolean carriesKey;
+    private boolean accepted;
     private boolean ended;
     private boolean released;
     private @Nullable Future<?> timer;
@@ -105,6 +112,8 @@ public final class Wire {
      * Sets the domain's idempotency header on a write of a {@code KEYED} tool that lacks it. Every
      * write gets the same key: one that was numbered would change when a retry skips an earlier
      * write, such as a login, and the effect would be repeated.
+     *
+     * @throws IllegalStateException if the server would take it for a repeat of another write
      */
     public void addIdempotencyKey(
         Predicate<String> hasHeader, BiConsumer<String, String> setHeader) {
@@ -114,6 +123,12 @@ public final class Wire {
           && attempt.hasEffect()
           && tool.spec.effect() == Effect.KEYED
           && !hasHeader.test(header)) {
+        if (!attempt.notes().sent().takeKey(method, uri)) {
+          end(0, false);
+          throw new IllegalStateException(
+              "Tool %s did not send its second write to %s: it would carry the same %s, and the server could take it for a repeat of the first. Give each write a tool of its own, or set the header on each request."
+                  .formatted(tool.spec.name(), uri.getHost(), header));
+        }
         setHeader.accept(header, attempt.call.effect().idempotencyKey());
         synchronized (this) {
           carriesKey = true;
@@ -173,6 +188,9 @@ public final class Wire {
      */
     public void answered(int status, Function<String, @Nullable String> header) {
       boolean refused = status >= 400 && status < 500 && status != 408 && status != 409;
+      synchronized (this) {
+        accepted = status < 400;
+      }
       sentAtLeast(1);
       end(refused ? 1 : -1, status >= 500 || status == 408 || status == 429);
       // A fallback stands in for the domain's service, so its limits are another service's.
@@ -207,8 +225,12 @@ public final class Wire {
         return;
       }
       ended = true;
-      if (sends <= harmlessSends && !distrusted) {
+      boolean harmless = sends <= harmlessSends && !distrusted;
+      if (harmless) {
         addWrites(-1);
+      }
+      if (carriesKey && !accepted) {
+        attempt.notes().sent().failedWithKey(method, uri, harmless);
       }
       if (sends > 0) {
         count("agent.wire.requests", "HTTP requests that left in an attempt", sends);
@@ -218,17 +240,13 @@ public final class Wire {
 
     private void compareWithEarlier(boolean failed) {
       long fingerprint = ((long) (method + ' ' + uri).hashCode() << Integer.SIZE) | body.getValue();
-      SentRequests sent = attempt.notes().sent();
-      int earlierFailures = sent.ended(fingerprint, failed);
+      int earlierFailures = attempt.notes().sent().ended(fingerprint, failed);
       if (earlierFailures > 0) {
         count(
             "agent.wire.resends",
             "HTTP requests that repeated a failed one of the same attempt",
             1);
         WireWarnings.sentAgain(tool, method, uri, earlierFailures + 1);
-      }
-      if (carriesKey && sent.sharesKey(fingerprint)) {
-        WireWarnings.sharedKey(tool);
       }
     }
 

@@ -17,8 +17,7 @@ final class WireWarnings {
 
   private enum Topic {
     MULTIPLIES,
-    UNSEEN_RETRIES,
-    SHARED_KEY
+    UNSEEN_RETRIES
   }
 
   private WireWarnings() {}
@@ -43,14 +42,6 @@ final class WireWarnings {
       log.warn(
           "Tool %s uses %s, which multiplies the retries of domain %s with its own. %s, or declare it in agent.resilience.domains.%s.inner-layers."
               .formatted(tool.spec.name(), layer, tool.domain.name, remedy, tool.domain.name));
-    }
-  }
-
-  static void sharedKey(Tool tool) {
-    if (isFirst(tool.domain, Topic.SHARED_KEY)) {
-      log.warn(
-          "Tool %s sent different writes with the same %s in one attempt, and a server may take the later for a repeat of the first. Give each write a tool of its own, or set the header on each request."
-              .formatted(tool.spec.name(), tool.domain.definition.effects().header()));
     }
   }
 

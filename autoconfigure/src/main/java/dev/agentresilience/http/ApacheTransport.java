@@ -1,5 +1,6 @@
 package dev.agentresilience.http;
 
+import java.util.function.BooleanSupplier;
 import dev.agentresilience.call.Wire;
 import org.apache.hc.client5.http.impl.classic.HttpRequestRetryExec;
 import org.apache.hc.client5.http.protocol.HttpClientContext;
@@ -8,7 +9,7 @@ import org.apache.hc.core5.concurrent.Cancellable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpRequest;
 
-/** Apache HttpClient under a blocking request, whoever built it. */
+/** Apache HttpClient, whoever built it. */
 final class ApacheTransport {
   private ApacheTransport() {}
 
@@ -28,13 +29,42 @@ final class ApacheTransport {
       }
     }
     HttpClientContext context = Internals.read(request, "httpContext", HttpClientContext.class);
+    return context == null
+        ? Transport.UNKNOWN
+        : answered -> reportRedirects(context, counted, answered);
+  }
+
+  /**
+   * Under a {@code WebClient}. It cannot send a body twice, so only a write without one is retried.
+   *
+   * @param countsSends whether it reports each response, as a client that Boot built does
+   */
+  static Transport watchReactive(
+      Object request, Wire.Request counted, BooleanSupplier countsSends) {
+    HttpClientContext context = Internals.read(request, "context", HttpClientContext.class);
+    if (context == null) {
+      return Transport.UNKNOWN;
+    }
     return answered -> {
-      RedirectLocations redirects = context == null ? null : context.getRedirectLocations();
-      if (redirects != null && redirects.size() > 0) {
-        // Without an answer, the last redirect may never have connected.
-        counted.sentAtLeast(redirects.size() + (answered ? 1 : 0));
+      reportRedirects(context, counted, answered);
+      if (context.getResponse() != null) {
+        counted.sentAtLeast(1);
+      }
+      if (answered
+          && !countsSends.getAsBoolean()
+          && Internals.read(request, "byteBufferFlux", Object.class) == null) {
+        counted.distrustRefusal();
       }
     };
+  }
+
+  private static void reportRedirects(
+      HttpClientContext context, Wire.Request counted, boolean answered) {
+    RedirectLocations redirects = context.getRedirectLocations();
+    if (redirects != null && redirects.size() > 0) {
+      // Without an answer, the last redirect may never have connected.
+      counted.sentAtLeast(redirects.size() + (answered ? 1 : 0));
+    }
   }
 
   private static boolean retriesInAttempts(@Nullable Object client) {

@@ -23,9 +23,13 @@ final class BuilderHook<B> implements InvocationHandler {
     this.beforeBuild = beforeBuild;
   }
 
+  /** Another implementation, such as a mock, may be injected by its own class. */
+  static boolean isSprings(Class<?> type, Object instance) {
+    return instance.getClass().getName().startsWith(type.getPackageName() + ".Default");
+  }
+
   static <B> B around(Class<B> type, B builder, Consumer<B> beforeBuild) {
-    // Another implementation, such as a mock, may be injected by its own class.
-    if (!builder.getClass().getName().startsWith(type.getPackageName() + ".Default")) {
+    if (!isSprings(type, builder)) {
       return builder;
     }
     return type.cast(

@@ -36,11 +36,13 @@ final class JdkTransport extends HttpClient {
 
   private final HttpClient client;
   private final Wire.Request counted;
+  private final boolean endsAtDeadline;
   private final AtomicReference<@Nullable Future<?>> exchange;
   private final AtomicReference<@Nullable HttpResponse<?>> response;
 
-  private JdkTransport(HttpClient client, Wire.Request counted) {
+  private JdkTransport(HttpClient client, Wire.Request counted, boolean endsAtDeadline) {
     this.client = client;
+    this.endsAtDeadline = endsAtDeadline;
     this.counted = counted;
     exchange = new AtomicReference<>();
     response = new AtomicReference<>();
@@ -48,8 +50,13 @@ final class JdkTransport extends HttpClient {
 
   static Transport watch(ClientHttpRequest request, Wire.Request counted) {
     Internals.replace(
-        request, "httpClient", HttpClient.class, client -> new JdkTransport(client, counted));
+        request, "httpClient", HttpClient.class, client -> new JdkTransport(client, counted, true));
     return Transport.UNKNOWN;
+  }
+
+  /** For a {@code WebClient}, whose filter keeps the deadline itself. */
+  static HttpClient counting(HttpClient client, Wire.Request counted) {
+    return new JdkTransport(client, counted, false);
   }
 
   @Override
@@ -57,7 +64,9 @@ final class JdkTransport extends HttpClient {
       HttpRequest request, BodyHandler<T> handler) {
     CompletableFuture<HttpResponse<T>> sent = client.sendAsync(watched(request), handler);
     exchange.set(sent);
-    counted.abortAtDeadline(this::abort);
+    if (endsAtDeadline) {
+      counted.abortAtDeadline(this::abort);
+    }
     // Cancelling a stage that depends on the client's future cancels the exchange too.
     return sent.thenApply(this::arrived);
   }

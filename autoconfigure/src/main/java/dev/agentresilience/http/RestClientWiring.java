@@ -5,7 +5,7 @@ import org.springframework.boot.restclient.RestClientCustomizer;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 
-/** Puts the wire count under every {@code RestClient} that Boot's builders make. */
+/** Puts the wire count under every {@code RestClient} that Boot's builders make, or that is a bean. */
 public final class RestClientWiring implements RestClientCustomizer, BeanPostProcessor {
 
   /** For builders that are no beans, such as those of HTTP service clients. */
@@ -20,6 +20,14 @@ public final class RestClientWiring implements RestClientCustomizer, BeanPostPro
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof RestClient client && BuilderHook.isSprings(RestClient.class, client)) {
+      // Its builder lacks the factory where that was chosen from the class path.
+      ClientHttpRequestFactory factory =
+          Internals.read(client, "clientRequestFactory", ClientHttpRequestFactory.class);
+      return factory == null
+          ? client
+          : client.mutate().requestFactory(WiredRequestFactory.around(factory)).build();
+    }
     return bean instanceof RestClient.Builder builder
         ? BuilderHook.around(RestClient.Builder.class, builder, this::customize)
         : bean;

@@ -4,13 +4,18 @@ import dev.agentresilience.call.Wire;
 import java.net.HttpURLConnection;
 import org.springframework.http.client.ClientHttpRequest;
 
-/** The client under one blocking request: how to end it on time, and to learn of its redirects. */
+/** The client under one request: how to end it on time, and to learn of its redirects. */
 interface Transport {
   /** A client that tells nothing afterwards. */
   Transport UNKNOWN = answered -> {};
 
   /** Reports the redirects that the client followed, once it has a response or has failed. */
   void reportSends(boolean answered);
+
+  /** If so, its asking for the body does not show that the request has left. */
+  default boolean takesBodyBeforeConnecting() {
+    return false;
+  }
 
   /**
    * Goes by name, because Spring's request classes are not public and each client is optional.
@@ -23,6 +28,8 @@ interface Transport {
       case "HttpComponentsClientHttpRequest" ->
           ApacheTransport.watch(request, wire, counted, bodyCountsSends);
       case "JdkClientHttpRequest" -> JdkTransport.watch(request, counted);
+      case "JettyClientHttpRequest" ->
+          JettyTransport.watch(Internals.read(request, "request", Object.class), counted);
       case "ReactorClientHttpRequest" -> ReactorTransport.watch(request, counted);
       case "SimpleClientHttpRequest" -> watchUrlConnection(request, wire);
       case "BufferingClientHttpRequestWrapper" -> {

@@ -1,5 +1,8 @@
 package dev.agentresilience.http;
 
+import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicReference;
 import dev.agentresilience.call.Wire;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.reactivestreams.Publisher;
@@ -30,19 +33,27 @@ final class WireFilter implements ExchangeFilterFunction {
   private static Mono<ClientResponse> exchange(
       Wire wire, ClientRequest request, ExchangeFunction next) {
     Wire.Request counted = wire.begin(request.method().name(), request.url());
-    return Mono.defer(() -> next.exchange(watched(request, counted)))
+    AtomicReference<Transport> transport = new AtomicReference<>(Transport.UNKNOWN);
+    Consumer<Boolean> reportSends = answered -> requireNonNull(transport.get()).reportSends(answered);
+    return Mono.defer(() -> next.exchange(watched(request, counted, transport::set)))
+        .contextWrite(context -> context.put(Wire.Request.class, counted))
         .timeout(Mono.create(deadline -> counted.abortAtDeadline(() -> deadline.success(true))))
         .doOnNext(
             response -> {
+              reportSends.accept(true);
               counted.answered(
                   response.statusCode().value(), response.headers().asHttpHeaders()::getFirst);
               counted.release();
             })
-        .doOnError(counted::failed)
+        .doOnError(
+            failure -> {
+              reportSends.accept(false);
+              counted.failed(failure);
+            })
         .doOnCancel(counted::cancelled);
   }
 
-  private static ClientRequest watched(ClientRequest request, Wire.Request counted) {
+  private static ClientRequest watched(ClientRequest request, Wire.Request counted, Consumer<Transport> found) {
     AtomicInteger sends = new AtomicInteger();
     Runnable onSend = () -> counted.sentAtLeast(sends.incrementAndGet());
     return ClientRequest.from(request)
@@ -51,9 +62,15 @@ final class WireFilter implements ExchangeFilterFunction {
         .body(
             (outgoing, context) -> {
               String connector = outgoing.getClass().getSimpleName();
-              // Reactor Netty comes here for each connection that it has got, a redirect's too.
-              if (connector.equals("ReactorClientHttpRequest")) {
-                onSend.run();
+              switch (connector) {
+                // It comes here for each connection that it has got, a redirect's too.
+                case "ReactorClientHttpRequest" -> onSend.run();
+                case "JettyClientHttpRequest" ->
+                    found.accept(JettyTransport.watch(outgoing.getNativeRequest(), counted));
+                case "HttpComponentsClientHttpRequest" ->
+                    found.accept(
+                        ApacheTransport.watchReactive(outgoing, counted, () -> sends.get() > 0));
+                default -> {}
               }
               // The JDK's client comes here first, and takes the body once it has a connection.
               Runnable onBody = connector.equals("JdkClientHttpRequest") ? onSend : () -> {};

@@ -35,8 +35,9 @@ final class WiredRequest implements ClientHttpRequest, StreamingHttpOutputMessag
     ClientHttpResponse response = null;
     try {
       counted.addIdempotencyKey(getHeaders()::containsHeader, getHeaders()::set);
-      boolean countsSends = passBodyOn(counted);
+      boolean countsSends = body != null && request instanceof StreamingHttpOutputMessage;
       transport = Transport.watch(request, wire, counted, countsSends);
+      passBodyOn(counted, transport);
       response = request.execute();
       // HttpURLConnection waits for the response only now.
       int status = response.getStatusCode().value();
@@ -53,17 +54,15 @@ final class WiredRequest implements ClientHttpRequest, StreamingHttpOutputMessag
     }
   }
 
-  /** Says whether the client will ask for the body each time that it sends the request. */
-  private boolean passBodyOn(Wire.Request counted) throws IOException {
+  private void passBodyOn(Wire.Request counted, Transport transport) throws IOException {
     if (body == null) {
-      return false;
+      return;
     }
     if (request instanceof StreamingHttpOutputMessage streaming) {
-      streaming.setBody(new CountedBody(body, counted));
-      return true;
+      streaming.setBody(new CountedBody(body, counted, transport));
+    } else {
+      body.writeTo(new Fingerprinting(request.getBody(), counted));
     }
-    body.writeTo(new Fingerprinting(request.getBody(), counted));
-    return false;
   }
 
   @Override
@@ -96,24 +95,25 @@ final class WiredRequest implements ClientHttpRequest, StreamingHttpOutputMessag
     return request.getHeaders();
   }
 
-  /**
-   * A client asks for the body once it has a connection, and again for each resend. Jetty asks
-   * before it connects, which errs towards an unknown outcome.
-   */
+  /** Most clients ask for the body once they have a connection, and again for each resend. */
   private static final class CountedBody implements Body {
     private final Body body;
     private final Wire.Request counted;
+    private final Transport transport;
     private final AtomicInteger writes = new AtomicInteger();
 
-    CountedBody(Body body, Wire.Request counted) {
+    CountedBody(Body body, Wire.Request counted, Transport transport) {
       this.body = body;
+      this.transport = transport;
       this.counted = counted;
     }
 
     @Override
     public void writeTo(OutputStream out) throws IOException {
       int times = writes.incrementAndGet();
-      counted.sentAtLeast(times);
+      if (!transport.takesBodyBeforeConnecting()) {
+        counted.sentAtLeast(times);
+      }
       body.writeTo(times == 1 ? new Fingerprinting(out, counted) : out);
     }
 

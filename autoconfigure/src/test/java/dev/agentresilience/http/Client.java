@@ -15,7 +15,8 @@ enum Client {
   TEMPLATE("imperative.factory=http-components"),
   WEB_REACTOR("reactive.connector=reactor"),
   WEB_APACHE("reactive.connector=http-components"),
-  WEB_JDK("reactive.connector=jdk");
+  WEB_JDK("reactive.connector=jdk"),
+  WEB_JETTY("reactive.connector=jetty");
 
   interface Sender {
     String send(HttpMethod method, String url, String body);
@@ -49,16 +50,19 @@ enum Client {
               .getBody();
     }
     if (name().startsWith("WEB")) {
-      WebClient client = app.get(WebClient.Builder.class).build();
-      return (method, url, body) -> {
-        WebClient.RequestBodySpec request = client.method(method).uri(url);
-        return (body == null ? request : request.bodyValue(body))
-            .retrieve()
-            .bodyToMono(String.class)
-            .block();
-      };
+      return of(app.get(WebClient.Builder.class).build());
     }
     return of(app.get(RestClient.Builder.class).build());
+  }
+
+  static Sender of(WebClient client) {
+    return (method, url, body) -> {
+      WebClient.RequestBodySpec request = client.method(method).uri(url);
+      return (body == null ? request : request.bodyValue(body))
+          .retrieve()
+          .bodyToMono(String.class)
+          .block();
+    };
   }
 
   static Sender of(RestClient client) {

@@ -1,5 +1,9 @@
 package dev.agentresilience.http;
 
+import org.springframework.http.client.reactive.HttpComponentsClientHttpConnector;
+import java.util.concurrent.Future;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -149,8 +153,7 @@ class WireTest {
       assertThat(server.arrivals).hasSize(before + 2);
     }
     assertThat(catchThrowable(() -> tools.read(() -> http.post(server.refusingUrl())))).isNotNull();
-    // Jetty takes a body before it connects, so the two refused connections count as well.
-    assertThat(counted("requests")).isEqualTo(client == Client.JETTY ? 12 : 10);
+    assertThat(counted("requests")).isEqualTo(10);
     assertThat(output).doesNotContain("multiplies");
   }
 
@@ -164,7 +167,8 @@ class WireTest {
     "SIMPLE,2",
     "WEB_REACTOR,1",
     "WEB_APACHE,1",
-    "WEB_JDK,2"
+    "WEB_JDK,2",
+    "WEB_JETTY,1"
   })
   void onlyTheJdkResendsAGetWhoseConnectionDrops(Client client, int requests) {
     start(client);
@@ -178,12 +182,8 @@ class WireTest {
     start(client);
     for (String body : new String[] {"order", null}) {
       assertNotApplied("refused", () -> http.send(HttpMethod.POST, server.url("/400"), body));
-      Callable<String> unreachable = () -> http.send(HttpMethod.POST, server.refusingUrl(), body);
-      if (client == Client.JETTY && body != null) {
-        assertUnknown("Jetty took the body before it connected", unreachable);
-      } else {
-        assertNotApplied("never connected", unreachable);
-      }
+      assertNotApplied(
+          "never connected", () -> http.send(HttpMethod.POST, server.refusingUrl(), body));
     }
     assertNotApplied(
         "after a read",
@@ -209,9 +209,7 @@ class WireTest {
   }
 
   @ParameterizedTest
-  @EnumSource(
-      mode = EXCLUDE,
-      names = {"SIMPLE", "JETTY", "WEB_JDK"})
+  @EnumSource(mode = EXCLUDE, names = "SIMPLE")
   void aRefusalAfterARedirectProvesNothing(Client client) {
     start(client);
     for (String body : new String[] {"order", null}) {
@@ -292,7 +290,7 @@ class WireTest {
 
   @ParameterizedTest
   @EnumSource(names = {"JDK", "TEMPLATE", "WEB_REACTOR"})
-  void onlyTheWritesOfAKeyedBodyCarryTheKey(Client client, CapturedOutput output) throws Exception {
+  void onlyTheWritesOfAKeyedBodyCarryTheKey(Client client) throws Exception {
     start(client, "idempotency.header=" + KEY, "retry.max-attempts=2");
     AtomicReference<String> key = new AtomicReference<>();
     tools.keyed(
@@ -307,13 +305,103 @@ class WireTest {
     tools.read(() -> http.post(server.url("/200")));
     assertThat(server.header(KEY))
         .containsExactly(null, key.get(), null, key.get(), null, null, null);
-    assertThat(output).doesNotContain("different writes");
+  }
 
+  @ParameterizedTest
+  @EnumSource(names = {"JDK", "WEB_REACTOR"})
+  void oneServerNeverGetsOneKeyOnTwoWrites(Client client) throws Exception {
+    start(client, "idempotency.header=" + KEY);
+    for (String[] paths : new String[][] {{"/200", "/201"}, {"/200", "/200"}, {"/503", "/201"}}) {
+      server.arrivals.clear();
+      assertThatThrownBy(() -> writeTwice(server.url(paths[0]), server.url(paths[1])))
+          .isInstanceOf(OutcomeUnknownException.class)
+          .cause()
+          .hasMessageContaining("Give each write a tool of its own");
+      assertThat(server.arrivals).hasSize(1);
+    }
+    assertThat(counted("requests")).isEqualTo(3);
+
+    server.arrivals.clear();
+    assertThat(catchThrowable(() -> writeTwice(server.url("/503"), server.url("/503"))))
+        .cause()
+        .hasMessageStartingWith("503");
+    writeTwice(server.url("/400"), server.url("/201"));
+    try (CountingServer login = new CountingServer()) {
+      writeTwice(login.url("/200"), server.url("/201"));
+    }
+    assertThat(server.header(KEY)).hasSize(5).doesNotContainNull();
+  }
+
+  private void writeTwice(String first, String second) throws Exception {
     tools.keyed(
-        "2",
-        () -> afterwards(() -> http.post(server.url("/200")), () -> http.post(server.url("/201"))),
-        () -> "");
-    assertThat(output).containsOnlyOnce("different writes");
+        UUID.randomUUID().toString(),
+        () -> afterwards(() -> whateverComes(() -> http.post(first)), () -> http.post(second)),
+        () -> {
+          throw new IllegalStateException("It cannot be looked up");
+        });
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aChainOfRequestsInABlockingToolIsWatchedToItsEnd(boolean asFuture) {
+    start(Client.WEB_REACTOR);
+    WebClient web = app.get(WebClient.Builder.class).build();
+    Function<String, Mono<?>> get =
+        path -> web.get().uri(server.url(path)).retrieve().toBodilessEntity();
+    Mono<String> chain =
+        get.apply("/200")
+            .delayElement(Duration.ofMillis(1))
+            .flatMap(read -> web.post().uri(server.url("/200")).retrieve().toBodilessEntity())
+            .flatMap(written -> get.apply("/404"))
+            .thenReturn("");
+
+    assertUnknown("the write", () -> asFuture ? chain.toFuture().get() : chain.block());
+    assertThat(counted("requests")).isEqualTo(3);
+  }
+
+  @Test
+  void aSubscriptionThatOutlivesItsAttemptIsNotBoundByIt() throws Exception {
+    ManualTime time = new ManualTime();
+    start(Client.WEB_REACTOR, prepare().time(time));
+    WebClient web = app.get(WebClient.Builder.class).build();
+    CompletableFuture<String> later = new CompletableFuture<>();
+    Mono<?> chain =
+        Mono.fromFuture(later)
+            .flatMap(path -> web.get().uri(server.url(path)).retrieve().toBodilessEntity());
+    Future<?> left = app.resilience().call("service", chain::toFuture);
+
+    time.advance(Duration.ofMinutes(1));
+    later.complete("/200");
+
+    assertThat(left.get()).isNotNull();
+    assertThat(counted("requests")).isZero();
+  }
+
+  @Test
+  void aClientThatIsABeanIsWatchedHoweverItWasMade() {
+    start(
+        Client.JDK,
+        prepare()
+            .bean(RestClient.class, RestClient.create(server.url("")))
+            .bean(WebClient.class, WebClient.create(server.url(""))));
+    for (Client.Sender bean :
+        List.of(Client.of(app.get(RestClient.class)), Client.of(app.get(WebClient.class)))) {
+      assertUnknown("earlier", () -> afterwards(() -> bean.post("/200"), () -> bean.get("/404")));
+      assertNotApplied("refused", () -> bean.post("/400"));
+    }
+  }
+
+  @Test
+  void aRedirectOrRetryOfAnApacheConnectorThatTheApplicationBuiltIsSeen() throws IOException {
+    start(Client.JDK);
+    try (var connector = new HttpComponentsClientHttpConnector()) {
+      http = Client.of(app.get(WebClient.Builder.class).clientConnector(connector).build());
+      assertUnknown("retried", () -> http.send(HttpMethod.POST, server.url("/503then400"), null));
+      assertUnknown("404", () -> http.post(server.url("/then404")));
+      assertUnknown("refused", () -> http.post(server.url("/thenRefused")));
+      assertNotApplied("400", () -> http.post(server.url("/400")));
+      assertNotApplied("never connected", () -> http.post(server.refusingUrl()));
+    }
   }
 
   @Test
@@ -386,7 +474,6 @@ class WireTest {
                                 .uri(server.url("/503"))
                                 .retrieve()
                                 .bodyToMono(String.class)
-                                .contextCapture()
                                 .block())))
         .isNotNull();
     assertThat(counted("requests")).isEqualTo(4);
