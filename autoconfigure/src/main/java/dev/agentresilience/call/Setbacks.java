@@ -126,6 +126,10 @@ final class Setbacks {
       return true;
     }
     Notes notes = attempt.notesIfAny();
-    return verdict.notApplied() && (notes == null || notes.writes.get() == 0);
+    return verdict.notApplied()
+        && (notes == null || notes.writes.get() == 0)
+        && !(attempt.hasEffect()
+            && failure instanceof Throwable last
+            && attempt.engine().rules.mayHideTries(last));
   }
 }

@@ -25,6 +25,12 @@ public interface FailureRules {
       Throwable thrown, List<Class<? extends Throwable>> transientExceptions);
 
   /**
+   * Whether the exception may be only the last of a client's several tries, so that a refusal in it
+   * does not show that an effect is undone. False where a classifier of the application decides.
+   */
+  boolean mayHideTries(Throwable thrown);
+
+  /**
    * The failure that a returned response stands for, or null for a success. It is on every call's
    * path, so for a value that is no response it allocates nothing.
    */

@@ -95,12 +95,10 @@ final class JdkExceptions implements ExceptionReader {
    * dropped connection, and if that is refused throws the refusal with the drop suppressed.
    */
   static boolean followsALostRequest(Throwable link) {
-    for (Throwable earlier : link.getSuppressed()) {
-      if (earlier instanceof IOException && !neverConnected(earlier)) {
-        return true;
-      }
-    }
-    return false;
+    return FailureTree.membersOf(link).stream()
+        .anyMatch(
+            earlier ->
+                FailureTree.chainOf(earlier).stream().noneMatch(JdkExceptions::neverConnected));
   }
 
   @Override

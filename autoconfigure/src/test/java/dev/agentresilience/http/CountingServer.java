@@ -75,7 +75,7 @@ final class CountingServer implements AutoCloseable {
         headers.set("RateLimit", "\"day\";r=0;t=3600");
         exchange.sendResponseHeaders(200, -1);
       }
-      default -> exchange.sendResponseHeaders(Integer.parseInt(path.substring(1)), -1);
+      default -> exchange.sendResponseHeaders(Integer.parseInt(path.substring(1, 4)), -1);
     }
     exchange.close();
   }
