@@ -1,13 +1,12 @@
 package dev.agentresilience.call;
 
-import java.util.stream.Stream;
-import java.util.HashSet;
-import java.util.Set;
 import java.net.URI;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** What one attempt has sent, as far as it takes to recognise a request that is sent again. */
 final class SentRequests {

@@ -1,7 +1,7 @@
 package dev.agentresilience.http;
 
-import java.util.function.BooleanSupplier;
 import dev.agentresilience.call.Wire;
+import java.util.function.BooleanSupplier;
 import org.apache.hc.client5.http.impl.classic.HttpRequestRetryExec;
 import org.apache.hc.client5.http.protocol.HttpClientContext;
 import org.apache.hc.client5.http.protocol.RedirectLocations;

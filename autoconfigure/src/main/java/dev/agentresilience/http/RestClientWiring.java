@@ -5,7 +5,9 @@ import org.springframework.boot.restclient.RestClientCustomizer;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 
-/** Puts the wire count under every {@code RestClient} that Boot's builders make, or that is a bean. */
+/**
+ * Puts the wire count under every {@code RestClient} that Boot's builders make, or that is a bean.
+ */
 public final class RestClientWiring implements RestClientCustomizer, BeanPostProcessor {
 
   /** For builders that are no beans, such as those of HTTP service clients. */

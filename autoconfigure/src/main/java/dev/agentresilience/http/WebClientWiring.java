@@ -1,9 +1,9 @@
 package dev.agentresilience.http;
 
-import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.webclient.WebClientCustomizer;
+import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /**

@@ -1,10 +1,11 @@
 package dev.agentresilience.http;
 
 import static java.util.Objects.requireNonNull;
-import java.util.function.Consumer;
-import java.util.concurrent.atomic.AtomicReference;
+
 import dev.agentresilience.call.Wire;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.client.reactive.ClientHttpRequest;
@@ -34,7 +35,8 @@ final class WireFilter implements ExchangeFilterFunction {
       Wire wire, ClientRequest request, ExchangeFunction next) {
     Wire.Request counted = wire.begin(request.method().name(), request.url());
     AtomicReference<Transport> transport = new AtomicReference<>(Transport.UNKNOWN);
-    Consumer<Boolean> reportSends = answered -> requireNonNull(transport.get()).reportSends(answered);
+    Consumer<Boolean> reportSends =
+        answered -> requireNonNull(transport.get()).reportSends(answered);
     return Mono.defer(() -> next.exchange(watched(request, counted, transport::set)))
         .contextWrite(context -> context.put(Wire.Request.class, counted))
         .timeout(Mono.create(deadline -> counted.abortAtDeadline(() -> deadline.success(true))))
@@ -53,7 +55,8 @@ final class WireFilter implements ExchangeFilterFunction {
         .doOnCancel(counted::cancelled);
   }
 
-  private static ClientRequest watched(ClientRequest request, Wire.Request counted, Consumer<Transport> found) {
+  private static ClientRequest watched(
+      ClientRequest request, Wire.Request counted, Consumer<Transport> found) {
     AtomicInteger sends = new AtomicInteger();
     Runnable onSend = () -> counted.sentAtLeast(sends.incrementAndGet());
     return ClientRequest.from(request)

@@ -171,7 +171,11 @@ class RetryingSdkTest {
       Callable<?> refused =
           () -> {
             try {
-              return RestClient.create().post().uri(server.url("/400")).retrieve().toBodilessEntity();
+              return RestClient.create()
+                  .post()
+                  .uri(server.url("/400"))
+                  .retrieve()
+                  .toBodilessEntity();
             } catch (RuntimeException failure) {
               throw new ShopException(failure);
             }
