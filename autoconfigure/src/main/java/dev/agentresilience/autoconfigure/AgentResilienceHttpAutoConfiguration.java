@@ -1,11 +1,15 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.failure.SingleTryClients;
 import dev.agentresilience.http.ApacheConnectorWiring;
 import dev.agentresilience.http.ApacheRetrySwitch;
 import dev.agentresilience.http.RestClientWiring;
 import dev.agentresilience.http.RestTemplateWiring;
 import dev.agentresilience.http.WebClientWiring;
+import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
@@ -15,6 +19,13 @@ import org.springframework.context.annotation.Configuration;
 @AutoConfiguration
 @Conditional(Switch.On.class)
 public final class AgentResilienceHttpAutoConfiguration {
+
+  /** Without it, the application's own exception around a refusal would pass for an SDK's. */
+  @Bean
+  SingleTryClients agentResilienceSingleTryClients(BeanFactory beans) {
+    return new SingleTryClients(
+        AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
+  }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = "org.springframework.boot.restclient.RestClientCustomizer")

@@ -15,4 +15,9 @@ public interface ExceptionReader {
   default @Nullable Failure failureOf(Throwable link) {
     return null;
   }
+
+  /** Whether it is known to stand for a single try, and not for the last of several. */
+  default boolean isOfOneTry(Throwable link) {
+    return false;
+  }
 }

@@ -64,6 +64,8 @@ final class JdkExceptions implements ExceptionReader {
           "org.apache.http.conn.ConnectTimeoutException");
   private static final Set<String> TIMEOUTS = Set.of("io.netty.handler.timeout.TimeoutException");
 
+  private static final SingleTryClients LIBRARIES = new SingleTryClients(List.of());
+
   /** All that {@code HttpURLConnection} tells of an error status. */
   private static final Pattern URL_CONNECTION_STATUS =
       Pattern.compile("Server returned HTTP response code: ([45]\\d\\d) ");
@@ -99,6 +101,11 @@ final class JdkExceptions implements ExceptionReader {
         .anyMatch(
             earlier ->
                 FailureTree.chainOf(earlier).stream().noneMatch(JdkExceptions::neverConnected));
+  }
+
+  @Override
+  public boolean isOfOneTry(Throwable link) {
+    return LIBRARIES.isOfOneTry(link);
   }
 
   @Override

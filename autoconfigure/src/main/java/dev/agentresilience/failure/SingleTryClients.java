@@ -8,7 +8,7 @@ import java.util.stream.Stream;
  * Knows whose exceptions stand for one try. Most SDKs retry by default and throw only the last
  * failure, so a library counts as retrying unless it is listed here.
  */
-final class SingleTryClients {
+public final class SingleTryClients implements ExceptionReader {
   private static final List<String> PACKAGES =
       List.of(
           "java",
@@ -29,14 +29,15 @@ final class SingleTryClients {
   private final List<String> prefixes;
 
   /** The application's own exceptions only pass on what its client threw. */
-  SingleTryClients(List<String> applicationPackages) {
+  public SingleTryClients(List<String> applicationPackages) {
     prefixes =
         Stream.concat(PACKAGES.stream(), applicationPackages.stream())
             .map(name -> name + ".")
             .toList();
   }
 
-  boolean threw(Throwable link) {
+  @Override
+  public boolean isOfOneTry(Throwable link) {
     return link instanceof SQLException
         || prefixes.stream().anyMatch(link.getClass().getName()::startsWith);
   }

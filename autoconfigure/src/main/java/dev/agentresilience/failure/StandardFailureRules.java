@@ -45,26 +45,14 @@ public final class StandardFailureRules implements FailureRules {
       };
 
   private final Timekeeper time;
-  private final SingleTryClients singleTryClients;
-
-  /** For an application whose packages are not known. */
-  public StandardFailureRules(
-      Iterable<FailureClassifier> classifiers,
-      List<ExceptionReader> exceptionReaders,
-      List<ResponseReader> responseReaders,
-      Timekeeper time) {
-    this(classifiers, exceptionReaders, responseReaders, List.of(), time);
-  }
 
   /** The readers are those of optional libraries; the JDK's types are always known. */
   public StandardFailureRules(
       Iterable<FailureClassifier> classifiers,
       List<ExceptionReader> exceptionReaders,
       List<ResponseReader> responseReaders,
-      List<String> applicationPackages,
       Timekeeper time) {
     this.classifiers = classifiers;
-    singleTryClients = new SingleTryClients(applicationPackages);
     this.exceptionReaders =
         Stream.concat(exceptionReaders.stream(), Stream.of(new JdkExceptions())).toList();
     this.responseReaders =
@@ -92,7 +80,11 @@ public final class StandardFailureRules implements FailureRules {
   @Override
   public boolean mayHideTries(Throwable thrown) {
     List<Throwable> chain = chainOf(thrown);
-    return !chain.stream().allMatch(singleTryClients::threw) && askClassifiers(chain) == null;
+    return !chain.stream().allMatch(this::isOfOneTry) && askClassifiers(chain) == null;
+  }
+
+  private boolean isOfOneTry(Throwable link) {
+    return exceptionReaders.stream().anyMatch(reader -> reader.isOfOneTry(link));
   }
 
   private @Nullable Verdict recognise(

@@ -26,7 +26,7 @@ final class Verdicts {
    * The verdict on failures that came together. Another attempt would repeat them all, so the one
    * that is least worth it decides, and the longest wait holds.
    *
-   * @param members null for each that nothing recognises
+   * @param members null for each member that no rule recognises
    */
   static @Nullable Verdict together(List<@Nullable Verdict> members) {
     List<Verdict> known = new ArrayList<>();

@@ -37,7 +37,7 @@ public interface Quota {
   /**
    * Reads the rate-limit headers of one response, whatever its status. Malformed ones are ignored.
    *
-   * @param responseHeader looks a header up by name, in any case
+   * @param responseHeader looks a header up by name, in any case, and gives null for an absent one
    */
   void observe(Function<String, @Nullable String> responseHeader);
 

@@ -114,7 +114,8 @@ class RetryingSdkTest {
   }
 
   private static App shop() {
-    return App.of(Shop.class).domain("shop", "retry.max-attempts=1", "breaker.enabled=false");
+    return App.of(Shop.class, HttpTools.Clients.class)
+        .domain("shop", "retry.max-attempts=1", "breaker.enabled=false");
   }
 
   @AfterAll
