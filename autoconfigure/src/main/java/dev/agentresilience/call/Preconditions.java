@@ -23,7 +23,7 @@ final class Preconditions {
       return Rejections.of(
           call,
           RejectionReason.IN_TRANSACTION,
-          "it would join its caller's transaction, which could roll back after the effect is recorded. Use propagation REQUIRES_NEW.");
+          "it would join its caller's transaction, which could roll back after the effect is recorded. Give it @Transactional with propagation REQUIRES_NEW, or NOT_SUPPORTED if it writes nothing to that database.");
     }
     Run run = call.run;
     if (run == null) {

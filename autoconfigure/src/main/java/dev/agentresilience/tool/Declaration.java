@@ -12,8 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param compared the positions of the arguments that make two calls the same
  * @param parameters those of the compared arguments, by their place among them
  * @param own the positions of the arguments that no framework passes
- * @param silentOnTransactions whether the application can have transactions, and the method names
- *     no propagation
  */
 record Declaration(
     ToolSpec spec,
@@ -24,5 +22,4 @@ record Declaration(
     Map<String, Arguments.Parameter> parameters,
     List<Integer> own,
     List<Companion> fallbacks,
-    @Nullable Companion reconcile,
-    boolean silentOnTransactions) {}
+    @Nullable Companion reconcile) {}

@@ -2,7 +2,6 @@ package dev.agentresilience.tool;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.Effect;
 import dev.agentresilience.call.Tool;
 import dev.agentresilience.call.Work;
 import dev.agentresilience.effect.Arguments;
@@ -29,27 +28,14 @@ final class GuardedMethod {
   private final Tool tool;
   private final Declaration declared;
   private final AtomicBoolean warnedOfTokens = new AtomicBoolean();
-
-  private final AtomicBoolean mayWarnOfTransaction;
   private volatile @Nullable Position position;
 
   GuardedMethod(Tool tool, Declaration declared) {
     this.tool = tool;
     this.declared = declared;
-    mayWarnOfTransaction =
-        new AtomicBoolean(
-            declared.silentOnTransactions() && declared.spec().effect() != Effect.NONE);
   }
 
   @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-    if (mayWarnOfTransaction.get()
-        && JoinedTransaction.isActive()
-        && mayWarnOfTransaction.getAndSet(false)) {
-      // Not rejected, because most such tools write to another service and not to the database.
-      log.warn(
-          "Tool %s has an effect and is called inside a transaction. What it writes there can roll back while its record stays applied. Give it @Transactional with propagation REQUIRES_NEW, or NOT_SUPPORTED if it writes nothing there."
-              .formatted(declared.spec().name()));
-    }
     return tool.call(new Invocation((ProxyMethodInvocation) invocation));
   }
 

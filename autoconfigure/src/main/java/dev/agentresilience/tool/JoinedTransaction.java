@@ -1,5 +1,6 @@
 package dev.agentresilience.tool;
 
+import dev.agentresilience.Effect;
 import dev.agentresilience.call.ToolSpec;
 import java.lang.reflect.Method;
 import java.util.Set;
@@ -21,12 +22,17 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
 
   private JoinedTransaction() {}
 
-  /** Null where the method is not transactional, or starts a transaction of its own. */
-  static ToolSpec.@Nullable CallersTransaction of(Method method, Class<?> beanClass) {
+  /**
+   * Null where the method keeps out of its caller's transaction. One that names no propagation
+   * writes in it all the same, which matters for an effect, whose record no rollback undoes.
+   */
+  static ToolSpec.@Nullable CallersTransaction of(Method method, Class<?> beanClass, Effect effect) {
     TransactionAttribute attribute = attributeOf(method, beanClass);
-    return attribute != null && JOINING.contains(attribute.getPropagationBehavior())
-        ? new JoinedTransaction()
-        : null;
+    boolean joins =
+        attribute == null
+            ? effect != Effect.NONE
+            : JOINING.contains(attribute.getPropagationBehavior());
+    return joins ? new JoinedTransaction() : null;
   }
 
   static @Nullable TransactionAttribute attributeOf(Method method, Class<?> beanClass) {
@@ -34,13 +40,9 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
         .getTransactionAttribute(method, beanClass);
   }
 
-  static boolean isActive() {
-    return TransactionSynchronizationManager.isActualTransactionActive();
-  }
-
   @Override
   public boolean isOnThisThread() {
-    return isActive();
+    return TransactionSynchronizationManager.isActualTransactionActive();
   }
 
   @Override

@@ -124,11 +124,9 @@ final class ToolReader {
             List.of(tool.notAppliedOn()),
             fallbacks.stream().map(this::specOf).toList(),
             reconcile == null ? null : reconcile.returns().style(),
-            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass) : null,
+            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass, tool.effect()) : null,
             approval != null,
             tool.optional());
-    boolean silentOnTransactions =
-        HAS_TRANSACTIONS && JoinedTransaction.attributeOf(method, beanClass) == null;
     List<Integer> compared = compared(report);
     return new Declaration(
         spec,
@@ -139,8 +137,7 @@ final class ToolReader {
         parameters.describe(compared, beanClass),
         Arrays.stream(parameters.compared(Set.of())).boxed().toList(),
         fallbacks,
-        reconcile,
-        silentOnTransactions);
+        reconcile);
   }
 
   private ToolSpec.Fallback specOf(Companion fallback) {

@@ -14,10 +14,7 @@ import dev.agentresilience.testing.SkippingTime;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -81,6 +78,12 @@ class TransactionTest {
 
     @AgentTool(effect = Effect.ONCE, key = "#id")
     public void unannounced(String id) {
+      jdbc.update("insert into written values (0)");
+    }
+
+    @Transactional(propagation = Propagation.NOT_SUPPORTED)
+    @AgentTool(effect = Effect.ONCE, key = "#id")
+    public void outside(String id) {
       jdbc.update("insert into written values (0)");
     }
 
@@ -153,13 +156,23 @@ class TransactionTest {
   }
 
   @Test
-  @ExtendWith(OutputCaptureExtension.class)
-  void anEffectThatMayJoinUnannouncedIsWarnedOfOnce(CapturedOutput output) {
+  void anEffectThatNamesNoPropagationCannotBeRolledBackUnderItsRecord() {
     Stock stock = stock();
-    stock.unannounced("outside");
-    assertThat(output).doesNotContain("inside a transaction");
-    callers.executeWithoutResult(status -> List.of("a", "b").forEach(stock::unannounced));
-    assertThat(output)
-        .containsOnlyOnce("Tool unannounced has an effect and is called inside a transaction");
+    assertRejected(
+        RejectionReason.IN_TRANSACTION,
+        () -> callers.executeWithoutResult(status -> stock.unannounced("a")));
+    stock.unannounced("a");
+    assertThat(written()).containsExactly(0);
+  }
+
+  @Test
+  void anEffectThatKeepsOutOfTheTransactionOutlastsItsRollback() {
+    Stock stock = stock();
+    callers.executeWithoutResult(
+        status -> {
+          stock.outside("a");
+          status.setRollbackOnly();
+        });
+    assertThat(written()).containsExactly(0);
   }
 }
