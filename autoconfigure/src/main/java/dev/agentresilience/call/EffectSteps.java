@@ -69,7 +69,7 @@ final class EffectSteps {
           }
           return switch (standing) {
             case OWNED -> mayRun() ? call.firstAttempt() : settle(call::firstAttempt);
-            case BUSY, FREE -> waitForTwin();
+            case BUSY, FREE -> waitForTwin(this::acquire);
             case APPLIED -> replay();
             case UNKNOWN -> unknown();
             case CONFLICT ->
@@ -90,10 +90,10 @@ final class EffectSteps {
         });
   }
 
-  private Step waitForTwin() {
+  private Step waitForTwin(Supplier<Step> lookAgain) {
     long left = call.nanosLeft();
     if (left <= 0) {
-      return release(inProgress());
+      return stopWaiting(inProgress());
     }
     long wait = Math.min(pollNanos, left);
     pollNanos = Math.min(LONGEST_POLL_NANOS, pollNanos * 3 / 2);
@@ -102,8 +102,13 @@ final class EffectSteps {
         call.engine().time.sleep(wait),
         (woken, cancelled) ->
             cancelled == null
-                ? acquire()
-                : release(Setback.rejected(Rejections.stopped(call, call.isStopped()))));
+                ? lookAgain.get()
+                : stopWaiting(Setback.rejected(Rejections.stopped(call, call.isStopped()))));
+  }
+
+  /** A rejection would say that no body ran. */
+  private Step stopWaiting(Setback rejection) {
+    return anyBodyStarted ? unknown() : release(rejection);
   }
 
   private Setback inProgress() {
@@ -143,11 +148,22 @@ final class EffectSteps {
     return !claim.isInDoubt() || claim.mayRepeat();
   }
 
+  /** Waits for the new owner as any twin does. A call that has sent something sends no more. */
   Step displaced(Standing standing) {
     if (standing == Standing.APPLIED) {
       return replay();
     }
-    return anyBodyStarted || standing == Standing.UNKNOWN ? unknown() : release(inProgress());
+    if (anyBodyStarted) {
+      return standing == Standing.BUSY ? waitForTwin(this::watchTwin) : unknown();
+    }
+    return standing == Standing.UNKNOWN ? unknown() : waitForTwin(this::acquire);
+  }
+
+  private Step watchTwin() {
+    return new Await<>(
+        Await.Kind.STORE,
+        claim.pause(),
+        (standing, unreachable) -> standing == null ? unknown() : displaced(standing));
   }
 
   void bodyStarts() {

@@ -26,7 +26,8 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
    * Null where the method keeps out of its caller's transaction. One that names no propagation
    * writes in it all the same, which matters for an effect, whose record no rollback undoes.
    */
-  static ToolSpec.@Nullable CallersTransaction of(Method method, Class<?> beanClass, Effect effect) {
+  static ToolSpec.@Nullable CallersTransaction of(
+      Method method, Class<?> beanClass, Effect effect) {
     TransactionAttribute attribute = attributeOf(method, beanClass);
     boolean joins =
         attribute == null

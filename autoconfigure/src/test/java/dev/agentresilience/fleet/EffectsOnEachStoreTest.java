@@ -117,7 +117,8 @@ class EffectsOnEachStoreTest {
     try (PostgresServer postgres = PostgresServer.start()) {
       postgres.execute("CREATE TABLE orders (id text)");
       DataSource dataSource = postgres.dataSource(pool -> pool.setAutoCommit(autoCommit));
-      try (App app = on(dataSource).settings("defaults.timeout.isolation=thread").startConnected()) {
+      try (App app =
+          on(dataSource).settings("defaults.timeout.isolation=thread").startConnected()) {
         new TransactionTemplate(new JdbcTransactionManager(dataSource))
             .executeWithoutResult(
                 transaction -> {
