@@ -3,6 +3,8 @@ package dev.agentresilience.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentresilience.AgentResilience;
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
@@ -16,6 +18,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -43,10 +46,11 @@ import org.springframework.context.annotation.Import;
 import org.springframework.resilience.annotation.ConcurrencyLimit;
 import org.springframework.resilience.annotation.EnableResilientMethods;
 import org.springframework.resilience.annotation.Retryable;
+import reactor.core.publisher.Mono;
 
 /**
  * One successful call, and one that an open breaker rejects, beside Resilience4j's and Spring's
- * annotations, in one application with Boot's metrics.
+ * annotations, in one application with Boot's metrics and tools of every kind.
  */
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.AverageTime)
@@ -71,6 +75,38 @@ public class CallOverhead {
     @AgentTool(domain = "down", effect = Effect.NONE)
     public String stock(String sku) {
       throw new TransientToolException(sku);
+    }
+  }
+
+  /** One tool for each kind of plan. */
+  public static class Mixed {
+    @AgentTool(effect = Effect.ONCE, key = "#order")
+    public String charge(String order) {
+      return order;
+    }
+
+    @AgentTool(effect = Effect.NONE, approveWhen = "#cents > 100")
+    public long quote(long cents) {
+      return cents;
+    }
+
+    @AgentTool(domain = "hedged", effect = Effect.NONE)
+    public CompletableFuture<String> search(String words) {
+      return CompletableFuture.completedFuture(words);
+    }
+
+    @AgentTool(effect = Effect.NONE)
+    public Mono<String> track(String order) {
+      return Mono.just(order);
+    }
+
+    @AgentTool(domain = "down", effect = Effect.NONE, fallback = "cachedRate")
+    public String rate(String currency) {
+      throw new TransientToolException(currency);
+    }
+
+    public String cachedRate(String currency) {
+      return currency;
     }
   }
 
@@ -100,7 +136,7 @@ public class CallOverhead {
 
   @EnableResilientMethods
   @EnableAutoConfiguration
-  @Import({Ours.class, Theirs.class, Springs.class})
+  @Import({Ours.class, Mixed.class, Theirs.class, Springs.class})
   @Configuration(proxyBeanMethods = false)
   static class Application {}
 
@@ -114,6 +150,7 @@ public class CallOverhead {
                 "agent.resilience.domains.down.retry.max-attempts=1",
                 "agent.resilience.domains.down.breaker.consecutive-failures=1",
                 "agent.resilience.domains.down.breaker.open-for=1h",
+                "agent.resilience.domains.hedged.hedge.delay=1s",
                 "spring.main.banner-mode=off",
                 "logging.level.root=warn")
             .run();
@@ -123,6 +160,22 @@ public class CallOverhead {
     sku = "A-100";
     assertThatThrownBy(() -> ours.stock(sku)).isInstanceOf(TransientToolException.class);
     context.getBean(CircuitBreakerRegistry.class).circuitBreaker("down").transitionToOpenState();
+    callEveryPlan(context.getBean(Mixed.class), context.getBean(AgentResilience.class));
+  }
+
+  /** With one plan alone, the compiler would inline what an application's mix makes polymorphic. */
+  private void callEveryPlan(Mixed mixed, AgentResilience resilience) {
+    for (int round = 0; round < 20_000; round++) {
+      String order = "o-" + round % 10_000;
+      assertThat(mixed.charge(order)).isEqualTo(order);
+      assertThat(mixed.quote(1)).isOne();
+      assertThat(mixed.search(order).join()).isEqualTo(order);
+      assertThat(mixed.track(order).block()).isEqualTo(order);
+      assertThat(mixed.rate(order)).isEqualTo(order);
+      try (AgentRun ignored = resilience.openRun(order)) {
+        assertThat(ours.price(order)).isEqualTo(order);
+      }
+    }
   }
 
   /** A figure counts only if the calls were guarded and measured. */
