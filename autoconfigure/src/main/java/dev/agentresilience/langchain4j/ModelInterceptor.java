@@ -3,8 +3,8 @@ package dev.agentresilience.langchain4j;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ToolCall;
-import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.agentresilience.model.GuardedModel;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
@@ -59,7 +59,12 @@ final class ModelInterceptor implements MethodInterceptor {
           new StreamingVia((StreamingChatModel) call.getProxy()), own, arguments);
     }
     ServiceCall service = ServiceCalls.current();
-    return inRunOf(service, () -> roundTrip(call, model, request, service));
+    ChatRequest sent =
+        service == null || request == null ? request : BrokenToolCalls.emptiedIn(request);
+    if (sent != null) {
+      arguments[0] = sent;
+    }
+    return inRunOf(service, () -> roundTrip(call, model, sent, service));
   }
 
   private static <T extends @Nullable Object> T inRunOf(

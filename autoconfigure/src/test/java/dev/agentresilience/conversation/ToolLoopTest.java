@@ -74,7 +74,8 @@ class ToolLoopTest {
     "openai, SPRING_AI_STREAM",
     "openai, LANGCHAIN4J",
     "openai, LANGCHAIN4J_STREAM",
-    "anthropic, SPRING_AI_STREAM"
+    "anthropic, SPRING_AI_STREAM",
+    "anthropic, LANGCHAIN4J_STREAM"
   })
   void theModelIsToldOfACallThatBreaksOffInsideItsJson(String sdk, Route route) {
     Desk at = sdk.equals("openai") ? desk : claude;
