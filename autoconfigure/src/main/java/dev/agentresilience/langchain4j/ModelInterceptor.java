@@ -3,8 +3,8 @@ package dev.agentresilience.langchain4j;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ToolCall;
-import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.model.GuardedModel;
+import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
