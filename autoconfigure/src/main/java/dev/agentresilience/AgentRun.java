@@ -1,6 +1,6 @@
 package dev.agentresilience;
 
-import dev.agentresilience.context.Current;
+import dev.agentresilience.context.CurrentContext;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,7 @@ public interface AgentRun extends AutoCloseable {
    * @throws IllegalStateException outside one
    */
   static AgentRun current() {
-    Current.Binding binding = Current.get();
+    CurrentContext.Binding binding = CurrentContext.get();
     if (binding != null && binding.agentRun() instanceof AgentRun run) {
       return run;
     }

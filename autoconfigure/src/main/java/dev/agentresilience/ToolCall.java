@@ -1,6 +1,6 @@
 package dev.agentresilience;
 
-import dev.agentresilience.context.Current;
+import dev.agentresilience.context.CurrentContext;
 import java.time.Duration;
 
 /** The attempt in progress. */
@@ -12,7 +12,7 @@ public interface ToolCall {
    * @throws IllegalStateException outside one
    */
   static ToolCall current() {
-    Current.Binding binding = Current.get();
+    CurrentContext.Binding binding = CurrentContext.get();
     if (binding != null && binding.toolCall() instanceof ToolCall call) {
       return call;
     }

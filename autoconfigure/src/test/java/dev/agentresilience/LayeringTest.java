@@ -6,7 +6,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import dev.agentresilience.context.CleanThreads;
+import dev.agentresilience.context.DaemonThreads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Timer;
@@ -75,7 +75,7 @@ class LayeringTest {
   void everyThreadComesFromCleanThreads() {
     noClasses()
         .that()
-        .doNotBelongToAnyOf(CleanThreads.class)
+        .doNotBelongToAnyOf(DaemonThreads.class)
         .should()
         .callConstructorWhere(
             describe(

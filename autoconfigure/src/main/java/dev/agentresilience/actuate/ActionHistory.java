@@ -9,7 +9,7 @@ import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.StoredJson;
 import java.time.Duration;
@@ -87,7 +87,7 @@ final class ActionHistory {
     String id = UUID.randomUUID().toString();
     Listing listing = new Listing(LIST, Digests.id(stored.on()), Duration.ZERO);
     try {
-      Replies.await(
+      StoreFailures.await(
           store.putIfAbsent(
               new RecordKey(KIND, id), new Write(id, StoredJson.write(stored), listing, KEPT_FOR)));
     } catch (StoreUnavailableException unreachable) {

@@ -7,8 +7,8 @@ import dev.agentresilience.domain.Pauses.Pause;
 import dev.agentresilience.envelope.DomainEnvelope;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.run.Timeline;
-import dev.agentresilience.task.Task;
 import dev.agentresilience.task.TaskCatalog;
+import dev.agentresilience.task.TaskDefinition;
 import java.security.Principal;
 import java.util.List;
 import java.util.Map;
@@ -32,11 +32,11 @@ public final class ConsoleRoutes {
       @Nullable String user,
       @Nullable Map<String, String> csrf,
       String store,
-      Map<String, DomainState> domains,
+      Map<String, DomainSnapshot> domains,
       List<DomainEnvelope> envelope,
       Paused paused,
       int samplesKept,
-      Map<String, List<DomainState>> history,
+      Map<String, List<DomainSnapshot>> history,
       List<String> tasks,
       List<Timeline.View> runs)
       implements OperationResponseBody {}
@@ -69,7 +69,7 @@ public final class ConsoleRoutes {
         user == null ? null : user.getName(),
         writable ? csrf.get() : null,
         store,
-        DomainState.ofAll(engine),
+        DomainSnapshot.ofAll(engine),
         envelope.domains(),
         paused(),
         DomainHistory.SAMPLES,
@@ -113,6 +113,7 @@ public final class ConsoleRoutes {
 
   private Map<String, Pauses.Switch> taskSwitches() {
     return new TreeMap<>(
-        tasks.tasks().stream().collect(Collectors.toMap(Task::name, Task::pauseSwitch)));
+        tasks.tasks().stream()
+            .collect(Collectors.toMap(TaskDefinition::name, TaskDefinition::pauseSwitch)));
   }
 }

@@ -19,7 +19,7 @@ public final class DomainHistory implements AutoCloseable {
 
   private final Engine engine;
   private final Timekeeper time;
-  private final Map<String, Deque<DomainState>> samples = new HashMap<>();
+  private final Map<String, Deque<DomainSnapshot>> samples = new HashMap<>();
   private volatile boolean closed;
 
   public DomainHistory(Engine engine, Timekeeper time) {
@@ -32,16 +32,17 @@ public final class DomainHistory implements AutoCloseable {
         GAP_NANOS,
         () -> {
           if (!closed) {
-            add(DomainState.ofAll(engine));
+            add(DomainSnapshot.ofAll(engine));
             startSampling();
           }
         });
   }
 
-  private synchronized void add(Map<String, DomainState> states) {
+  private synchronized void add(Map<String, DomainSnapshot> states) {
     states.forEach(
         (name, state) -> {
-          Deque<DomainState> ofDomain = samples.computeIfAbsent(name, unseen -> new ArrayDeque<>());
+          Deque<DomainSnapshot> ofDomain =
+              samples.computeIfAbsent(name, unseen -> new ArrayDeque<>());
           if (ofDomain.size() == SAMPLES) {
             ofDomain.removeFirst();
           }
@@ -50,7 +51,7 @@ public final class DomainHistory implements AutoCloseable {
   }
 
   /** Oldest first. */
-  synchronized Map<String, List<DomainState>> byDomain() {
+  synchronized Map<String, List<DomainSnapshot>> byDomain() {
     return samples.entrySet().stream()
         .collect(Collectors.toMap(Map.Entry::getKey, entry -> List.copyOf(entry.getValue())));
   }

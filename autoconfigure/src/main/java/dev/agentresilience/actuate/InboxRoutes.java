@@ -9,7 +9,7 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.approval.StoredApproval;
 import dev.agentresilience.effect.StoredOutcome;
-import dev.agentresilience.task.StoredRun;
+import dev.agentresilience.task.StoredTaskRun;
 import dev.agentresilience.task.StoredTasks;
 import java.time.Instant;
 import java.util.List;
@@ -96,7 +96,7 @@ public final class InboxRoutes {
 
   private static @Nullable TaskRun lastRunBefore(Paging page) {
     String scope = tenant(page.afterScope() == null ? page.scope() : page.afterScope());
-    return page.after((id, since) -> StoredRun.position(scope, id, since));
+    return page.after((id, since) -> StoredTaskRun.position(scope, id, since));
   }
 
   Runs deadLetters(Paging page) {

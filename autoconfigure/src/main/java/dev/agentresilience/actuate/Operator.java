@@ -1,6 +1,6 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.store.Operators;
+import dev.agentresilience.store.OperatorNames;
 import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
@@ -12,7 +12,7 @@ import org.springframework.util.StringUtils;
  */
 record Operator(String name, boolean authenticated) {
   Operator {
-    Operators.checkName(name);
+    OperatorNames.checkName(name);
   }
 
   static Operator of(@Nullable Principal user, @Nullable String given, String unnamed) {

@@ -55,7 +55,7 @@ public final class ResilienceEndpoint {
    * unreachable.
    */
   public record Overview(
-      Map<String, DomainState> domains,
+      Map<String, DomainSnapshot> domains,
       List<DomainEnvelope> envelope,
       String store,
       ConsoleRoutes.Paused paused,
@@ -73,7 +73,7 @@ public final class ResilienceEndpoint {
   @ReadOperation
   public Overview overview() {
     return new Overview(
-        DomainState.ofAll(engine),
+        DomainSnapshot.ofAll(engine),
         envelope.get().domains(),
         storeType(),
         console.paused(),
@@ -119,10 +119,10 @@ public final class ResilienceEndpoint {
                 new WebEndpointResponse<>(
                     console.live(security.getPrincipal(), envelope.get(), storeType()));
             case "live-approvals" ->
-                new WebEndpointResponse<>(Cards.of(inbox.approvals(null, page)));
-            case "live-outcomes" -> new WebEndpointResponse<>(Cards.of(inbox.outcomes(page)));
+                new WebEndpointResponse<>(InboxPage.of(inbox.approvals(null, page)));
+            case "live-outcomes" -> new WebEndpointResponse<>(InboxPage.of(inbox.outcomes(page)));
             case "live-dead-letters" ->
-                new WebEndpointResponse<>(Cards.of(inbox.deadLetters(page)));
+                new WebEndpointResponse<>(InboxPage.of(inbox.deadLetters(page)));
             case "actions" -> new WebEndpointResponse<>(actions.page(id, page));
             case "outcomes" -> new WebEndpointResponse<>(inbox.outcomes(page));
             case "approvals" -> new WebEndpointResponse<>(inbox.approvals(id, page));

@@ -13,16 +13,16 @@ import java.util.stream.Stream;
 /** The meters of alerts and of what waits for a person. They show what was last read. */
 final class AlertMeters {
   private final MeterRegistry registry;
-  private final Books books;
+  private final FailoverAlertStore stores;
 
-  AlertMeters(MeterRegistry registry, Books books) {
+  AlertMeters(MeterRegistry registry, FailoverAlertStore stores) {
     this.registry = registry;
-    this.books = books;
+    this.stores = stores;
     for (AlertCause cause : AlertCause.values()) {
       Gauge.builder(
               "agent.alerts.open",
               () ->
-                  books
+                  stores
                       .records()
                       .filter(record -> record.open && record.cause == cause)
                       .map(AlertRecord::topic)
@@ -32,11 +32,11 @@ final class AlertMeters {
           .description("Alerts that are not resolved")
           .register(registry);
     }
-    waiting("alert", () -> undelivered().mapToLong(Message::at).summaryStatistics());
+    waiting("alert", () -> undelivered().mapToLong(AlertMessage::at).summaryStatistics());
   }
 
-  private Stream<Message> undelivered() {
-    return books
+  private Stream<AlertMessage> undelivered() {
+    return stores
         .records()
         .flatMap(record -> record.outboxes.values().stream())
         .flatMap(box -> box.messages.stream());
@@ -55,7 +55,7 @@ final class AlertMeters {
   }
 
   private long age(LongSummaryStatistics since) {
-    return since.getCount() == 0 ? 0 : Math.max(0, books.shared.now() - since.getMin());
+    return since.getCount() == 0 ? 0 : Math.max(0, stores.shared.now() - since.getMin());
   }
 
   void sent(String channel, String result) {

@@ -65,18 +65,18 @@ final class AlertRecord {
   /** The channels that have been told, and so will hear of the recovery. */
   TreeSet<String> told = new TreeSet<>();
 
-  Map<String, Outbox> outboxes = new TreeMap<>();
+  Map<String, PendingDelivery> outboxes = new TreeMap<>();
 
   /** In a copy kept in memory: the channels that had been told before the store was lost. */
   @Nullable TreeSet<String> inherited;
 
   private AlertRecord() {}
 
-  static AlertRecord of(Topic topic) {
+  static AlertRecord of(AlertSubject subject) {
     AlertRecord record = new AlertRecord();
     record.v = VERSION;
-    record.cause = topic.cause();
-    record.subject = topic.subject();
+    record.cause = subject.cause();
+    record.subject = subject.subject();
     return record;
   }
 
@@ -90,11 +90,11 @@ final class AlertRecord {
     return StoredJson.write(this);
   }
 
-  Topic topic() {
-    return new Topic(cause, subject);
+  AlertSubject topic() {
+    return new AlertSubject(cause, subject);
   }
 
-  void failed(String process, int times, String detail, long at, List<Route> routes) {
+  void failed(String process, int times, String detail, long at, List<ChannelRoute> routes) {
     begin(at);
     count = (int) Math.min((long) count + times, Integer.MAX_VALUE);
     failedAt = Math.max(failedAt, at);
@@ -109,7 +109,7 @@ final class AlertRecord {
     }
   }
 
-  void heldBy(String process, int failures, String detail, List<Route> routes, long now) {
+  void heldBy(String process, int failures, String detail, List<ChannelRoute> routes, long now) {
     begin(now);
     if (holders.getOrDefault(process, 0L) - now < HOLD_MILLIS * 2 / 3) {
       holders.put(process, now + HOLD_MILLIS);
@@ -125,7 +125,7 @@ final class AlertRecord {
   }
 
   /** Follows a backlog, of which the items are given oldest first. */
-  void waiting(List<Backlog.Item> items, List<Route> routes, long now) {
+  void waiting(List<Backlog.Item> items, List<ChannelRoute> routes, long now) {
     String newestId = items.isEmpty() ? "" : items.get(items.size() - 1).id();
     if (items.size() != count || !newestId.equals(newestItem)) {
       generation++;
@@ -145,7 +145,7 @@ final class AlertRecord {
     boolean again = unheardOf && (count == 0 || now >= followUpAt);
     begin(now);
     count = items.size();
-    String detail = Wording.detail(count == 1 ? "Id" : "Latest id", newest.id(), newest.detail());
+    String detail = AlertText.detail(count == 1 ? "Id" : "Latest id", newest.id(), newest.detail());
     if (announce(detail, again, routes, now)) {
       announcedItem = newest.id();
       announcedItemSince = newestSince;
@@ -202,9 +202,9 @@ final class AlertRecord {
     }
   }
 
-  private boolean announce(String detail, boolean again, List<Route> routes, long now) {
+  private boolean announce(String detail, boolean again, List<ChannelRoute> routes, long now) {
     Set<String> channels = new TreeSet<>();
-    for (Route route : routes) {
+    for (ChannelRoute route : routes) {
       if (route.wants(topic(), count) && (told.add(route.name()) || again)) {
         channels.add(route.name());
       }
@@ -212,10 +212,10 @@ final class AlertRecord {
     if (channels.isEmpty()) {
       return false;
     }
-    if (told.contains(Route.EVENTS)) {
-      channels.add(Route.EVENTS);
+    if (told.contains(ChannelRoute.EVENTS)) {
+      channels.add(ChannelRoute.EVENTS);
     }
-    Message news = new Message(UUID.randomUUID().toString(), count, detail, now);
+    AlertMessage news = new AlertMessage(UUID.randomUUID().toString(), count, detail, now);
     channels.forEach(channel -> post(channel, news));
     followUpAt = now + FOLLOW_UP_MILLIS;
     return true;
@@ -232,7 +232,7 @@ final class AlertRecord {
   }
 
   private void resolve(long now) {
-    Message news = new Message(UUID.randomUUID().toString(), 0, "", now);
+    AlertMessage news = new AlertMessage(UUID.randomUUID().toString(), 0, "", now);
     told.forEach(channel -> post(channel, news));
     told.clear();
     open = false;
@@ -240,7 +240,7 @@ final class AlertRecord {
     resolvedAt = now;
   }
 
-  private void post(String channel, Message news) {
-    outboxes.computeIfAbsent(channel, absent -> new Outbox()).add(news);
+  private void post(String channel, AlertMessage news) {
+    outboxes.computeIfAbsent(channel, absent -> new PendingDelivery()).add(news);
   }
 }

@@ -1,8 +1,8 @@
 package dev.agentresilience.alert;
 
 import dev.agentresilience.AlertCause;
-import dev.agentresilience.alert.Signals.Kind;
-import dev.agentresilience.alert.Signals.Signal;
+import dev.agentresilience.alert.PendingAlertUpdates.Kind;
+import dev.agentresilience.alert.PendingAlertUpdates.Signal;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -48,18 +48,18 @@ public final class Alerts {
   private final String process = UUID.randomUUID().toString();
   private final Parts parts;
   private final Timekeeper time;
-  private final Books books;
+  private final FailoverAlertStore stores;
   private final AlertMeters meters;
-  private final Lane bookkeeping;
-  private final Signals signals = new Signals();
-  private final Map<AlertCause, Survey> surveys = new ConcurrentHashMap<>();
+  private final CoalescingJob bookkeeping;
+  private final PendingAlertUpdates updates = new PendingAlertUpdates();
+  private final Map<AlertCause, BacklogMonitor> surveys = new ConcurrentHashMap<>();
   private final List<Runnable> samplers = new CopyOnWriteArrayList<>();
 
   /** The troubles that last in this process. Its word on them runs out unless it is renewed. */
-  private final Map<Topic, Signal> held = new HashMap<>();
+  private final Map<AlertSubject, Signal> held = new HashMap<>();
 
-  private volatile List<Route> routes = List.of();
-  private volatile List<Courier> couriers = List.of();
+  private volatile List<ChannelRoute> routes = List.of();
+  private volatile List<ChannelDispatcher> couriers = List.of();
   private volatile boolean running;
   private @Nullable Future<?> nextTick;
   private @Nullable Long storeLostAtNanos;
@@ -67,34 +67,34 @@ public final class Alerts {
   public Alerts(Parts parts) {
     this.parts = parts;
     time = parts.time();
-    books = new Books(parts.store(), time);
-    meters = new AlertMeters(parts.meters(), books);
-    bookkeeping = new Lane(parts.threads(), this::keepBooks);
+    stores = new FailoverAlertStore(parts.store(), time);
+    meters = new AlertMeters(parts.meters(), stores);
+    bookkeeping = new CoalescingJob(parts.threads(), this::keepBooks);
   }
 
   /** An attempt of a task failed. Failures in a row are counted over all its runs and processes. */
   public void taskFailed(String task, String runId, String error) {
-    String detail = Wording.detail("Run", runId, error);
-    report(new Topic(AlertCause.TASK_FAILING, task), Kind.FAILED, 1, detail);
+    String detail = AlertText.detail("Run", runId, error);
+    report(new AlertSubject(AlertCause.TASK_FAILING, task), Kind.FAILED, 1, detail);
     wake();
   }
 
   /** An attempt of a task succeeded. While the task has no alert, this costs no round trip. */
   public void taskSucceeded(String task) {
-    Topic topic = new Topic(AlertCause.TASK_FAILING, task);
-    if (report(topic, Kind.SUCCEEDED, 0, "") || books.isRaised(topic)) {
+    AlertSubject subject = new AlertSubject(AlertCause.TASK_FAILING, task);
+    if (report(subject, Kind.SUCCEEDED, 0, "") || stores.isRaised(subject)) {
       wake();
     }
   }
 
   /** A trouble has begun or grown in this process. Its alert lasts until all have released it. */
   public void hold(AlertCause cause, String subject, int failuresInARow, String detail) {
-    report(new Topic(cause, subject), Kind.HELD, failuresInARow, detail);
+    report(new AlertSubject(cause, subject), Kind.HELD, failuresInARow, detail);
     wake();
   }
 
   public void release(AlertCause cause, String subject) {
-    report(new Topic(cause, subject), Kind.RELEASED, 0, "");
+    report(new AlertSubject(cause, subject), Kind.RELEASED, 0, "");
     wake();
   }
 
@@ -108,17 +108,17 @@ public final class Alerts {
    * read every 30 seconds, and after {@link #changed}.
    */
   public void watch(AlertCause cause, Backlog backlog) {
-    Survey survey = new Survey(cause, backlog, time);
-    surveys.put(cause, survey);
+    BacklogMonitor monitor = new BacklogMonitor(cause, backlog, time);
+    surveys.put(cause, monitor);
     meters.waiting(
-        cause == AlertCause.APPROVAL_WAITING ? "approval" : AlertMeters.tag(cause), survey::since);
+        cause == AlertCause.APPROVAL_WAITING ? "approval" : AlertMeters.tag(cause), monitor::since);
   }
 
   /** An item of a watched backlog has been stored, or has left it. */
   public void changed(AlertCause cause) {
-    Survey survey = surveys.get(cause);
-    if (survey != null) {
-      survey.outdate();
+    BacklogMonitor monitor = surveys.get(cause);
+    if (monitor != null) {
+      monitor.outdate();
       wake();
     }
   }
@@ -128,13 +128,16 @@ public final class Alerts {
    *
    * @param scheduled whether this process also polls and delivers
    */
-  public void start(List<Route> routes, boolean scheduled) {
+  public void start(List<ChannelRoute> routes, boolean scheduled) {
     this.routes = List.copyOf(routes);
     running = true;
     if (scheduled) {
       couriers =
           routes.stream()
-              .map(route -> new Courier(route, parts.application(), time, meters, parts.threads()))
+              .map(
+                  route ->
+                      new ChannelDispatcher(
+                          route, parts.application(), time, meters, parts.threads()))
               .toList();
       tick();
     }
@@ -150,12 +153,12 @@ public final class Alerts {
     }
     long deadline = System.nanoTime() + Timekeeper.nanosOf(grace);
     try {
-      if (!signals.isEmpty() || surveys.values().stream().anyMatch(Survey::isOutdated)) {
+      if (!updates.isEmpty() || surveys.values().stream().anyMatch(BacklogMonitor::isOutdated)) {
         bookkeeping.wake();
       }
       bookkeeping.awaitRest(deadline);
-      for (Courier courier : couriers) {
-        courier.finish(deadline);
+      for (ChannelDispatcher dispatcher : couriers) {
+        dispatcher.finish(deadline);
       }
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
@@ -163,8 +166,8 @@ public final class Alerts {
     couriers = List.of();
   }
 
-  private boolean report(Topic topic, Kind kind, int failures, String detail) {
-    return signals.add(topic, new Signal(kind, failures, detail, time.nanos()));
+  private boolean report(AlertSubject subject, Kind kind, int failures, String detail) {
+    return updates.add(subject, new Signal(kind, failures, detail, time.nanos()));
   }
 
   private void wake() {
@@ -186,42 +189,42 @@ public final class Alerts {
 
   private void keepBooks() {
     // Taken before the store is read, so that the reading holds all that came before them.
-    Map<Topic, Deque<Signal>> reported = signals.takeAll();
-    boolean reachable = books.refresh();
+    Map<AlertSubject, Deque<Signal>> reported = updates.takeAll();
+    boolean reachable = stores.refresh();
     followStore(reachable);
-    reported.forEach((topic, inOrder) -> inOrder.forEach(signal -> writeDown(topic, signal)));
+    reported.forEach((subject, inOrder) -> inOrder.forEach(signal -> writeDown(subject, signal)));
     held.forEach(this::renew);
     if (reachable) {
-      surveys.values().forEach(survey -> survey.takeIfDue(books.shared, routes));
+      surveys.values().forEach(monitor -> monitor.takeIfDue(stores.shared, routes));
     }
-    books.age();
-    couriers.forEach(courier -> courier.deliverFrom(books.usable()));
+    stores.age();
+    couriers.forEach(dispatcher -> dispatcher.deliverFrom(stores.usable()));
   }
 
-  private void writeDown(Topic topic, Signal signal) {
+  private void writeDown(AlertSubject subject, Signal signal) {
     switch (signal.kind()) {
       case FAILED ->
-          books.update(
-              topic,
+          stores.update(
+              subject,
               (record, now) ->
                   record.failed(
                       process, signal.failures(), signal.detail(), when(signal, now), routes));
       case SUCCEEDED ->
-          books.update(topic, (record, now) -> record.succeeded(process, when(signal, now)));
+          stores.update(subject, (record, now) -> record.succeeded(process, when(signal, now)));
       case HELD -> {
-        held.put(topic, signal);
-        renew(topic, signal);
+        held.put(subject, signal);
+        renew(subject, signal);
       }
       case RELEASED -> {
-        held.remove(topic);
-        books.update(topic, (record, now) -> record.releasedBy(process, now));
+        held.remove(subject);
+        stores.update(subject, (record, now) -> record.releasedBy(process, now));
       }
     }
   }
 
-  private void renew(Topic topic, Signal signal) {
-    books.update(
-        topic,
+  private void renew(AlertSubject subject, Signal signal) {
+    stores.update(
+        subject,
         (record, now) -> record.heldBy(process, signal.failures(), signal.detail(), routes, now));
   }
 
@@ -230,19 +233,19 @@ public final class Alerts {
   }
 
   private void followStore(boolean reachable) {
-    Topic topic = new Topic(AlertCause.STORE_UNREACHABLE, parts.storeName());
+    AlertSubject subject = new AlertSubject(AlertCause.STORE_UNREACHABLE, parts.storeName());
     long now = time.nanos();
     if (reachable) {
       storeLostAtNanos = null;
-      if (held.containsKey(topic)) {
-        writeDown(topic, new Signal(Kind.RELEASED, 0, "", now));
+      if (held.containsKey(subject)) {
+        writeDown(subject, new Signal(Kind.RELEASED, 0, "", now));
       }
     } else if (storeLostAtNanos == null) {
       storeLostAtNanos = now;
     } else if (now - storeLostAtNanos >= STORE_PATIENCE_NANOS) {
       int failures = (int) (1 + (now - storeLostAtNanos) / STORE_FAILURE_NANOS);
       String detail = "Effects, tasks and approvals need it. Each process reports this for itself.";
-      writeDown(topic, new Signal(Kind.HELD, failures, detail, now));
+      writeDown(subject, new Signal(Kind.HELD, failures, detail, now));
     }
   }
 }

@@ -30,8 +30,8 @@ public final class MailChannel implements AlertChannel {
     SimpleMailMessage mail = new SimpleMailMessage();
     mail.setFrom(from);
     mail.setTo(to.toArray(String[]::new));
-    mail.setSubject(Redaction.cut(Wording.headline(alert), LONGEST_SUBJECT));
-    mail.setText(alert.summary() + "\n\n" + Wording.body(alert));
+    mail.setSubject(Redaction.cut(AlertText.headline(alert), LONGEST_SUBJECT));
+    mail.setText(alert.summary() + "\n\n" + AlertText.body(alert));
     boolean standard = sender.getClass().getName().equals(STANDARD_SENDER);
     (standard ? MailTimeouts.addedTo(sender, TIMEOUT) : sender).send(mail);
   }

@@ -30,7 +30,7 @@ public final class PagerDutyChannel implements AlertChannel {
       event.put(
           "payload",
           Map.of(
-              "summary", Redaction.cut(Wording.headline(alert), LONGEST_SUMMARY),
+              "summary", Redaction.cut(AlertText.headline(alert), LONGEST_SUMMARY),
               "source", alert.application(),
               "severity", severity(alert.cause()),
               "timestamp", alert.at().toString(),

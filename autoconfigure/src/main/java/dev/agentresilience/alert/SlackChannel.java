@@ -16,7 +16,7 @@ public final class SlackChannel implements AlertChannel {
 
   @Override
   public void send(Alert alert) throws Exception {
-    String text = Wording.headline(alert) + "\n" + Wording.body(alert);
+    String text = AlertText.headline(alert) + "\n" + AlertText.body(alert);
     webhook.post(
         Map.of(
             "text", text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),

@@ -1,7 +1,7 @@
 package dev.agentresilience.alert;
 
+import dev.agentresilience.time.HeaderTimes;
 import dev.agentresilience.time.Timekeeper;
-import dev.agentresilience.time.WireTimes;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -43,7 +43,7 @@ final class Webhook {
     this.time = time;
   }
 
-  void post(Map<String, Object> body) throws Undelivered, InterruptedException {
+  void post(Map<String, Object> body) throws DeliveryFailedException, InterruptedException {
     HttpResponse<Void> response = exchange(JsonMapper.shared().writeValueAsBytes(body));
     int status = response.statusCode();
     if (status / 100 == 2) {
@@ -52,15 +52,17 @@ final class Webhook {
     Duration pause = AFTER_REFUSAL;
     if (status >= 500 || status == 408 || status == 429) {
       Duration named =
-          WireTimes.retryAfter(
+          HeaderTimes.retryAfter(
               response.headers().firstValue("Retry-After").orElse(null),
-              WireTimes.serverTime(response.headers().firstValue("Date").orElse(null), time.now()));
+              HeaderTimes.serverTime(
+                  response.headers().firstValue("Date").orElse(null), time.now()));
       pause = named == null ? Duration.ZERO : Collections.min(List.of(named, LONGEST_PAUSE));
     }
-    throw new Undelivered("HTTP " + status, pause, status == 400 || status == 413);
+    throw new DeliveryFailedException("HTTP " + status, pause, status == 400 || status == 413);
   }
 
-  private HttpResponse<Void> exchange(byte[] json) throws Undelivered, InterruptedException {
+  private HttpResponse<Void> exchange(byte[] json)
+      throws DeliveryFailedException, InterruptedException {
     HttpRequest request =
         HttpRequest.newBuilder(address)
             .header("Content-Type", "application/json")
@@ -73,7 +75,7 @@ final class Webhook {
       return exchange.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException | TimeoutException failed) {
       Throwable cause = Objects.requireNonNullElse(failed.getCause(), failed);
-      throw new Undelivered(cause.getClass().getName(), Duration.ZERO, false);
+      throw new DeliveryFailedException(cause.getClass().getName(), Duration.ZERO, false);
     } finally {
       exchange.cancel(true);
     }

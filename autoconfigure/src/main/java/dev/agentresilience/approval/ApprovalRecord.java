@@ -48,7 +48,7 @@ final class ApprovalRecord {
 
   private ApprovalRecord() {}
 
-  static ApprovalRecord of(Request request, String binding, long now, Duration validFor) {
+  static ApprovalRecord of(ApprovalRequest request, String binding, long now, Duration validFor) {
     ApprovalRecord record = new ApprovalRecord();
     record.v = VERSION;
     record.id = ApprovalIds.next(binding);

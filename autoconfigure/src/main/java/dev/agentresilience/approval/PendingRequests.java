@@ -4,7 +4,7 @@ import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.Summaries;
 import java.time.Instant;
 import java.util.List;
@@ -25,8 +25,8 @@ public final class PendingRequests {
 
   /** The first {@link Pages#MOST} to expire. It blocks. */
   public List<Summary> first() {
-    long now = Replies.await(records.get("clock")).now();
-    return summaries.at(Replies.await(records.pendingPositions(new Cursor(now + 1, ""))));
+    long now = StoreFailures.await(records.get("clock")).now();
+    return summaries.at(StoreFailures.await(records.pendingPositions(new Cursor(now + 1, ""))));
   }
 
   private static @Nullable Summary summarise(StoredRecord stored) {

@@ -3,12 +3,12 @@ package dev.agentresilience.approval;
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approval.State;
 import dev.agentresilience.Approvals;
-import dev.agentresilience.store.Operators;
+import dev.agentresilience.store.OperatorNames;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.Visibility;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 /** Lists requests and stores people's decisions. */
 final class StoredApprovals implements Approvals {
   private final ApprovalRecords records;
-  private final WakeUps wakeUps;
+  private final DecisionNotifier notifier;
   private final Visibility visibility;
 
-  StoredApprovals(ApprovalRecords records, WakeUps wakeUps, Visibility visibility) {
+  StoredApprovals(ApprovalRecords records, DecisionNotifier notifier, Visibility visibility) {
     this.records = records;
-    this.wakeUps = wakeUps;
+    this.notifier = notifier;
     this.visibility = visibility;
   }
 
@@ -41,7 +41,7 @@ final class StoredApprovals implements Approvals {
 
   private List<Approval> page(@Nullable String scope, @Nullable Approval after, int limit) {
     // The list is in order of expiry, so what has expired and is not swept yet lies before now.
-    long now = Replies.await(records.get("clock")).now();
+    long now = StoreFailures.await(records.get("clock")).now();
     Cursor cursor =
         after == null || after.expiresAt().toEpochMilli() <= now
             ? new Cursor(now + 1, "")
@@ -49,7 +49,7 @@ final class StoredApprovals implements Approvals {
     List<Approval> found = new ArrayList<>();
     while (found.size() < limit) {
       int wanted = limit - found.size();
-      List<StoredRecord> page = Replies.await(records.pending(scope, cursor, wanted));
+      List<StoredRecord> page = StoreFailures.await(records.pending(scope, cursor, wanted));
       for (StoredRecord stored : page) {
         cursor = Cursor.after(stored);
         ApprovalRecord record = ApprovalRecord.read(stored);
@@ -71,7 +71,7 @@ final class StoredApprovals implements Approvals {
   }
 
   private Optional<Approval> find(String key, String id) {
-    Reply reply = Replies.await(records.get(key));
+    Reply reply = StoreFailures.await(records.get(key));
     StoredRecord stored = reply.current();
     ApprovalRecord record = ApprovalRecord.read(stored);
     return stored == null
@@ -93,7 +93,7 @@ final class StoredApprovals implements Approvals {
   }
 
   private void decide(String id, State decision, String by) {
-    Operators.checkName(by);
+    OperatorNames.checkName(by);
     // Here, since what follows runs on the store's threads, which have no tenant.
     if (find(id).isEmpty()) {
       throw noSuchRequest();
@@ -102,7 +102,7 @@ final class StoredApprovals implements Approvals {
       holdKey(id);
     }
     Reply reply =
-        Replies.await(
+        StoreFailures.await(
             records.update(
                 bindingOf(id),
                 (record, now) -> {
@@ -118,15 +118,15 @@ final class StoredApprovals implements Approvals {
           "The request is already " + state.name().toLowerCase(Locale.ROOT));
     }
     // The decision stands whatever becomes of this: a sweep tells the runs that it misses.
-    wakeUps.ended(reply).exceptionally(unreachable -> false).join();
+    notifier.ended(reply).exceptionally(unreachable -> false).join();
   }
 
   /** Before the denial is stored, so that neither a crash nor a quick model finds the key free. */
   private void holdKey(String id) {
-    Reply seen = Replies.await(records.get(bindingOf(id)));
+    Reply seen = StoreFailures.await(records.get(bindingOf(id)));
     ApprovalRecord record = ApprovalRecord.read(seen.current());
     if (record != null && record.id.equals(id) && record.is(State.PENDING, seen.now())) {
-      Replies.await(records.denials.hold(record.denial, record.endOfDecisionAt(seen.now())));
+      StoreFailures.await(records.denials.hold(record.denial, record.endOfDecisionAt(seen.now())));
     }
   }
 

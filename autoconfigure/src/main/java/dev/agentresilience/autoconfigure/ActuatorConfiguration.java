@@ -6,7 +6,7 @@ import dev.agentresilience.actuate.InboxRoutes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
 import dev.agentresilience.actuate.SecretValues;
-import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.envelope.Envelopes;
@@ -70,7 +70,7 @@ class ActuatorConfiguration {
         Effects effects,
         TaskCatalog taskCatalog,
         Scheduler scheduler,
-        ApprovalDesk approvals,
+        ApprovalService approvals,
         DomainHistory history,
         ObjectProvider<EndpointAccessResolver> access) {
       engine.recentRuns().startRecording();

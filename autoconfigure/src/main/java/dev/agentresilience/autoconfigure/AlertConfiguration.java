@@ -4,7 +4,7 @@ import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.context.CleanThreads;
+import dev.agentresilience.context.DaemonThreads;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.UnknownEffects;
@@ -83,7 +83,7 @@ class AlertConfiguration {
         3,
         TimeUnit.SECONDS,
         new SynchronousQueue<>(),
-        CleanThreads.named("agent-alerts-"));
+        DaemonThreads.named("agent-alerts-"));
   }
 
   /** Starts before calls and tasks do and stops after them, so that their last news goes out. */

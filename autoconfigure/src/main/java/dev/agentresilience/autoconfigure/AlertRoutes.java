@@ -1,9 +1,9 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AlertChannel;
+import dev.agentresilience.alert.ChannelRoute;
 import dev.agentresilience.alert.MailChannel;
 import dev.agentresilience.alert.PagerDutyChannel;
-import dev.agentresilience.alert.Route;
 import dev.agentresilience.alert.SlackChannel;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.Mistake;
@@ -39,8 +39,8 @@ final class AlertRoutes {
                 "Add spring-boot-starter-mail and set spring.mail.host."));
   }
 
-  List<Route> routes() {
-    List<Route> routes = new ArrayList<>();
+  List<ChannelRoute> routes() {
+    List<ChannelRoute> routes = new ArrayList<>();
     AlertSettings.Slack slack = settings.slack();
     if (slack != null) {
       routes.add(slack.filter().route("slack", new SlackChannel(slack.webhookUrl(), time)));
@@ -56,8 +56,8 @@ final class AlertRoutes {
     }
     context
         .getBeansOfType(AlertChannel.class)
-        .forEach((name, channel) -> routes.add(Route.of("bean:" + name, channel)));
-    routes.add(Route.toListeners(context));
+        .forEach((name, channel) -> routes.add(ChannelRoute.of("bean:" + name, channel)));
+    routes.add(ChannelRoute.toListeners(context));
     return routes;
   }
 

@@ -2,7 +2,7 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.AlertChannel;
-import dev.agentresilience.alert.Route;
+import dev.agentresilience.alert.ChannelRoute;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.util.ArrayList;
@@ -20,8 +20,8 @@ record AlertSettings(@Nullable Slack slack, @Nullable Mail mail, @Nullable Pager
 
   /** When a channel is told. */
   record Filter(int after, Set<AlertCause> causes) {
-    Route route(String name, AlertChannel channel) {
-      return new Route(name, channel, after, causes);
+    ChannelRoute route(String name, AlertChannel channel) {
+      return new ChannelRoute(name, channel, after, causes);
     }
   }
 

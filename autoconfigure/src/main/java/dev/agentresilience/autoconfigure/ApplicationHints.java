@@ -40,7 +40,7 @@ final class ApplicationHints implements BeanFactoryInitializationAotProcessor {
       }
       ResilienceSettings settings = ResilienceSettings.read(beans.getBean(Environment.class));
       Stream.concat(Stream.of(settings.defaults()), settings.domains().values().stream())
-          .flatMap(domain -> domain.calls().retry().transientExceptions().stream())
+          .flatMap(domain -> domain.settings().retry().transientExceptions().stream())
           .forEach(hints::registerType);
     };
   }

@@ -4,7 +4,7 @@ import dev.agentresilience.AlertCause;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
-import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.approval.PendingRequests;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.domain.PolicyRegistry;
@@ -23,14 +23,14 @@ import org.springframework.context.annotation.Configuration;
 class ApprovalConfiguration {
 
   @Bean
-  ApprovalDesk agentResilienceApprovalDesk(
+  ApprovalService agentResilienceApprovalDesk(
       ResilienceSettings settings,
       Stores stores,
       PolicyRegistry policies,
       Alerts alerts,
       ObjectProvider<MeterRegistry> meters) {
-    ApprovalDesk desk =
-        new ApprovalDesk(
+    ApprovalService desk =
+        new ApprovalService(
             policies.pauses().recordsOnceRead(),
             settings.approvalValidFor(),
             meters.getIfUnique(CompositeMeterRegistry::new),
@@ -42,7 +42,7 @@ class ApprovalConfiguration {
   }
 
   @Bean
-  Approvals agentResilienceApprovals(ApprovalDesk desk, Engine engine) {
+  Approvals agentResilienceApprovals(ApprovalService desk, Engine engine) {
     return desk.approvals(engine.callersVisibility());
   }
 

@@ -6,7 +6,7 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
-import dev.agentresilience.context.Current;
+import dev.agentresilience.context.CurrentContext;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -31,12 +31,12 @@ class DisabledConfiguration {
 
   @Bean
   Approvals agentResilienceApprovals() {
-    return new NoApprovals();
+    return new DisabledApprovals();
   }
 
   @Bean
   AgentTasks agentResilienceTasks() {
-    return new NoTasks();
+    return new DisabledTasks();
   }
 
   private static final class Unguarded implements AgentResilience {
@@ -52,15 +52,15 @@ class DisabledConfiguration {
   }
 
   /** It is bound all the same, so that code which asks for the current run keeps working. */
-  private record NamedRun(String id, Runnable onClose) implements AgentRun, Current.Binding {
+  private record NamedRun(String id, Runnable onClose) implements AgentRun, CurrentContext.Binding {
     static NamedRun open(String id) {
       NamedRun current = new NamedRun(id, () -> {});
-      Current.Binding replaced = Current.bind(current);
+      CurrentContext.Binding replaced = CurrentContext.bind(current);
       return new NamedRun(
           id,
           () -> {
-            if (current.equals(Current.get())) {
-              Current.bind(replaced);
+            if (current.equals(CurrentContext.get())) {
+              CurrentContext.bind(replaced);
             }
           });
     }

@@ -2,12 +2,12 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.Outcomes;
-import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.ResultCodec;
-import dev.agentresilience.effect.UnknownCount;
+import dev.agentresilience.effect.UnknownOutcomeCount;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.store.Stores;
@@ -83,7 +83,7 @@ class EngineConfiguration {
             settings.store().timeout());
     Gauge.builder(
             "agent.outcomes.unknown", effects, all -> all.hasTools() ? all.unknownCount().get() : 0)
-        .description("Effects whose outcome is unknown, counted up to " + UnknownCount.MOST)
+        .description("Effects whose outcome is unknown, counted up to " + UnknownOutcomeCount.MOST)
         .register(orNone(meters));
     return effects;
   }
@@ -96,9 +96,9 @@ class EngineConfiguration {
       PolicyRegistry policies,
       Quotas quotas,
       Effects effects,
-      ApprovalDesk approvals,
+      ApprovalService approvals,
       ObjectProvider<MeterRegistry> meters,
-      Extensions extensions,
+      ApplicationExtensions extensions,
       ConfigurableListableBeanFactory beans) {
     Engine engine =
         new Engine(
@@ -128,14 +128,14 @@ class EngineConfiguration {
   }
 
   @Bean
-  StartAndStop agentResilienceStartAndStop(
+  EngineLifecycle agentResilienceStartAndStop(
       ResilienceSettings settings,
       Engine engine,
       ToolCatalog catalog,
       Stores stores,
       Effects effects,
       ConfigurableListableBeanFactory beans) {
-    return new StartAndStop(settings, engine, catalog, stores, effects, beans);
+    return new EngineLifecycle(settings, engine, catalog, stores, effects, beans);
   }
 
   private static double random() {

@@ -28,13 +28,13 @@ import org.springframework.context.annotation.Configuration;
 class FailureConfiguration {
 
   @Bean
-  Extensions agentResilienceExtensions(ConfigurableListableBeanFactory beans) {
-    return new Extensions(beans);
+  ApplicationExtensions agentResilienceExtensions(ConfigurableListableBeanFactory beans) {
+    return new ApplicationExtensions(beans);
   }
 
   @Bean
   FailureRules agentResilienceFailureRules(
-      Extensions extensions,
+      ApplicationExtensions extensions,
       ObjectProvider<ExceptionReader> exceptionReaders,
       ObjectProvider<ResponseReader> responseReaders,
       Timekeeper time) {

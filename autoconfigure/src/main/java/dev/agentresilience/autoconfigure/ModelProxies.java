@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.CurrentTool;
+import dev.agentresilience.call.CurrentOperation;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.HeldModels;
@@ -125,7 +125,7 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
         Arrays.stream(type.api().getMethods()).map(Method::getName).collect(Collectors.toSet());
     return call ->
         methods.contains(call.getMethod().getName())
-                && !isGuardedBy.test(CurrentTool.onThisThread())
+                && !isGuardedBy.test(CurrentOperation.onThisThread())
             ? guard.get().invoke(call)
             : call.proceed();
   }

@@ -2,9 +2,9 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.alert.Alerts;
-import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.call.TaskContexts;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.Stores;
@@ -37,7 +37,7 @@ class TaskConfiguration {
       Stores stores,
       FailureRules rules,
       Alerts alerts,
-      ApprovalDesk approvals,
+      ApprovalService approvals,
       ObjectProvider<Diagnostician> diagnostician,
       ObjectProvider<MeterRegistry> meters,
       Timekeeper time) {
@@ -49,7 +49,7 @@ class TaskConfiguration {
                 engine.pauses().recordsOnceRead(),
                 stores.type() != StoreType.MEMORY,
                 engine.hasTenants(),
-                new TaskRuns(engine),
+                new TaskContexts(engine),
                 rules,
                 alerts,
                 approvals,

@@ -9,7 +9,7 @@ import static dev.agentresilience.autoconfigure.Syntax.fraction;
 import static dev.agentresilience.store.DomainNames.canonical;
 
 import dev.agentresilience.autoconfigure.Keys.Bounds;
-import dev.agentresilience.task.Schedule;
+import dev.agentresilience.task.CronSchedule;
 import dev.agentresilience.task.SchedulerSettings;
 import dev.agentresilience.task.TaskSettings;
 import java.time.DateTimeException;
@@ -60,7 +60,7 @@ final class TasksReader {
   private TaskSettings task(Section section) {
     Keys keys = new Keys(List.of(section));
     ZoneId zone = keys.getOr("zone", TasksReader::zone, ZoneId.systemDefault());
-    Optional<Schedule> schedule = keys.optional("cron", text -> schedule(text, zone));
+    Optional<CronSchedule> schedule = keys.optional("cron", text -> schedule(text, zone));
     Bounds<Duration> delay =
         keys.bounds("retry.initial-delay", "60s", "retry.max-delay", "1h", WAIT);
     return new TaskSettings(
@@ -78,9 +78,11 @@ final class TasksReader {
   }
 
   /** A dash switches it off, as in Spring's own annotation. */
-  private static Optional<Schedule> schedule(String text, ZoneId zone) {
+  private static Optional<CronSchedule> schedule(String text, ZoneId zone) {
     try {
-      return text.strip().equals("-") ? Optional.empty() : Optional.of(new Schedule(text, zone));
+      return text.strip().equals("-")
+          ? Optional.empty()
+          : Optional.of(new CronSchedule(text, zone));
     } catch (IllegalArgumentException malformed) {
       throw new BadValue(
           "is not a cron expression of a time that comes",

@@ -1,9 +1,9 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.tool.Interception;
 import dev.agentresilience.tool.ListedMethodAdvisor;
 import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.ProxyRules;
 import dev.agentresilience.tool.ToolAdvisor;
 import dev.agentresilience.tool.ToolCatalog;
 import java.util.List;
@@ -56,8 +56,8 @@ class ToolConfiguration {
             .toList());
   }
 
-  private static Interception interception(Environment environment) {
-    return new Interception(
+  private static ProxyRules interception(Environment environment) {
+    return new ProxyRules(
         environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true));
   }
 

@@ -2,7 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.domain.Breaker;
-import dev.agentresilience.domain.Permits;
+import dev.agentresilience.domain.BulkheadPermits;
 import dev.agentresilience.quota.Quota;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +77,7 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   private Step enterBulkhead(boolean mayShare) {
-    Permits permits = call.domain().permits;
+    BulkheadPermits permits = call.domain().permits;
     if (mayShare && sharePermit()) {
       return passQuota(false);
     }
@@ -132,7 +132,7 @@ abstract class Admission extends Watchdog.Watched {
     long asked = call.engine().time.nanos();
     return call.waitFor(
         "quota",
-        quota.acquire(call.inputTokens(), call.work.outputTokens(), call.longestQueueing()),
+        quota.acquire(call.inputTokens(), call.invocation.outputTokens(), call.longestQueueing()),
         (granted, failure) -> {
           if (granted == null) {
             return refuse(

@@ -18,7 +18,7 @@ final class AsyncDriver {
     void abandon();
 
     /** Ends it after a fault in a decision, so that no caller waits for ever. */
-    void broke(Throwable fault);
+    void onInternalError(Throwable fault);
   }
 
   AsyncDriver(Call call, Driven driven, Runnable whenDone) {
@@ -27,14 +27,16 @@ final class AsyncDriver {
     this.whenDone = whenDone;
   }
 
-  static CompletableFuture<@Nullable Object> future(Tool tool, Work work) {
-    Frame frame = Frame.current(tool.engine);
+  static CompletableFuture<@Nullable Object> future(
+      GuardedOperation operation, Invocation invocation) {
+    CallerContext context = CallerContext.current(operation.engine);
     Call call =
         new Call(
-            tool,
-            work,
-            frame,
-            new Offshore(CallContext.capture(CarriedFrame.from(tool.engine, frame)), null));
+            operation,
+            invocation,
+            context,
+            new AsyncContext(
+                CapturedContext.capture(PropagatedContext.from(operation.engine, context)), null));
     CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
     AsyncDriver driver =
         new AsyncDriver(
@@ -50,8 +52,8 @@ final class AsyncDriver {
             });
     // A caller also gives up by completing the future itself, as orTimeout does.
     result.whenComplete((value, failure) -> driver.cancel());
-    boolean inTransaction = tool.wouldJoinThreadsTransaction();
-    driver.goOn(() -> call.begin(inTransaction));
+    boolean inTransaction = operation.wouldJoinThreadsTransaction();
+    driver.resume(() -> call.begin(inTransaction));
     return result;
   }
 
@@ -65,8 +67,8 @@ final class AsyncDriver {
   }
 
   /** Takes the next decision on this thread, in the caller's context. */
-  void goOn(Supplier<Step> decision) {
-    try (CallContext.Entered ignored = enterContext()) {
+  void resume(Supplier<Step> decision) {
+    try (CapturedContext.Entered ignored = enterContext()) {
       Step step;
       try {
         step = decision.get();
@@ -76,7 +78,7 @@ final class AsyncDriver {
           step = await.resume();
         }
       } catch (RuntimeException | Error fault) {
-        driven.broke(fault);
+        driven.onInternalError(fault);
         step = Step.End.DONE;
       }
       drive(step);
@@ -84,7 +86,7 @@ final class AsyncDriver {
   }
 
   /** Without the caller's thread-locals no body may start, but the call must still end. */
-  private CallContext.Entered enterContext() {
+  private CapturedContext.Entered enterContext() {
     try {
       return call.context().enter();
     } catch (RuntimeException | Error fault) {
@@ -102,9 +104,9 @@ final class AsyncDriver {
     await.future.whenComplete(
         (value, failure) -> {
           if (await.endsOnSharedThread()) {
-            call.engine().workers.resume(() -> goOn(await::resume));
+            call.engine().threads.resume(() -> resume(await::resume));
           } else {
-            goOn(await::resume);
+            resume(await::resume);
           }
         });
     if (cancelled) {

@@ -1,7 +1,7 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
-import dev.agentresilience.context.Current;
+import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
@@ -16,14 +16,14 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a tool's body, of a fallback or of a look-up, under its deadline. */
-final class Attempt extends Admission implements Step, Frame {
+final class Attempt extends Admission implements Step, CallerContext {
   private static final Log log = LogFactory.getLog(Attempt.class);
 
   /** A body that heeds an interrupt has ended well within this. */
   private static final long HANGING_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
   final AttemptOwner owner;
-  final Code code;
+  final AttemptTarget target;
   private final int number;
   private long started;
   private @Nullable Thread thread;
@@ -32,12 +32,12 @@ final class Attempt extends Admission implements Step, Frame {
   private volatile boolean timedOut;
   private volatile boolean cancelled;
   private volatile boolean ended;
-  private volatile @Nullable Notes notes;
+  private volatile @Nullable AttemptActivity activity;
 
-  Attempt(Call call, AttemptOwner owner, Code code, int number) {
+  Attempt(Call call, AttemptOwner owner, AttemptTarget target, int number) {
     super(call);
     this.owner = owner;
-    this.code = code;
+    this.target = target;
     this.number = number;
   }
 
@@ -48,7 +48,7 @@ final class Attempt extends Admission implements Step, Frame {
 
   @Override
   Step refused(CallRejectedException rejection) {
-    return owner.failed(Setback.rejected(rejection));
+    return owner.failed(AttemptFailure.rejected(rejection));
   }
 
   @Override
@@ -59,9 +59,9 @@ final class Attempt extends Admission implements Step, Frame {
   /** The time that it gets if it starts now. A fallback must run although the call's is over. */
   long allowedNanos(long now) {
     Domain domain = call.domain();
-    return switch (code.role()) {
+    return switch (target.role()) {
       case BODY -> Math.min(domain.attemptNanos, call.deadline - now);
-      case FALLBACK -> Objects.requireNonNullElse(code.guardedIn(), domain).totalNanos;
+      case FALLBACK -> Objects.requireNonNullElse(target.guardedIn(), domain).totalNanos;
       case RECONCILE -> domain.attemptNanos;
     };
   }
@@ -73,23 +73,23 @@ final class Attempt extends Admission implements Step, Frame {
     if (deadline <= started) {
       return refuse(Rejections.deadline(call));
     }
-    Detached detached;
+    AsyncAttempt async;
     try {
-      detached = !owner.holdsThread() || isIsolated() ? detach() : null;
+      async = !owner.holdsThread() || isIsolated() ? detach() : null;
     } catch (RuntimeException | Error fault) {
       withdraw();
-      return owner.failed(Setback.fault(fault, false));
+      return owner.failed(AttemptFailure.fault(fault, false));
     }
     call.bodyStarts(this);
     call.engine().watchdog.watch(this);
-    return detached == null ? this : detached.await();
+    return async == null ? this : async.await();
   }
 
   /** Captures the caller's thread-locals, and so runs the application's code, which may throw. */
-  private Detached detach() {
-    Detached detached = new Detached(this);
-    notes().detached = detached;
-    return detached;
+  private AsyncAttempt detach() {
+    AsyncAttempt async = new AsyncAttempt(this);
+    notes().async = async;
+    return async;
   }
 
   /** Whether waiting here, or in a call around it, left it less than its timeout. */
@@ -105,17 +105,17 @@ final class Attempt extends Admission implements Step, Frame {
   }
 
   boolean isIsolated() {
-    return call.domain().isolated && code.guardedIn() == null;
+    return call.domain().isolated && target.guardedIn() == null;
   }
 
   boolean hasEffect() {
-    return call.tool.effect != null && code.role() != Code.Role.RECONCILE;
+    return call.operation.effect != null && target.role() != AttemptTarget.Role.RECONCILE;
   }
 
   Step runHere() {
     Object value = null;
     Throwable thrown = null;
-    Current.Binding replaced = Current.bind(this);
+    CurrentContext.Binding replaced = CurrentContext.bind(this);
     try {
       if (enter()) {
         value = invoke();
@@ -126,7 +126,7 @@ final class Attempt extends Admission implements Step, Frame {
       thrown = failure;
     } finally {
       exit();
-      Current.bind(replaced);
+      CurrentContext.bind(replaced);
     }
     if (thrown != null && !isOverdue() && Causes.isInterrupt(thrown)) {
       Thread.currentThread().interrupt();
@@ -138,10 +138,10 @@ final class Attempt extends Admission implements Step, Frame {
   @Nullable Object invoke() throws Throwable {
     Observation observation = call.observation();
     try (Observation.Scope ignored = observation == null ? null : observation.openScope()) {
-      return switch (code.role()) {
-        case BODY -> call.work.run();
-        case FALLBACK -> call.work.fallback(code.index(), call.failureForFallback());
-        case RECONCILE -> call.work.reconcile();
+      return switch (target.role()) {
+        case BODY -> call.invocation.run();
+        case FALLBACK -> call.invocation.fallback(target.index(), call.failureForFallback());
+        case RECONCILE -> call.invocation.reconcile();
       };
     }
   }
@@ -198,7 +198,7 @@ final class Attempt extends Admission implements Step, Frame {
 
   @Override
   boolean canExpire() {
-    return !timedOut && !cancelled && code.guardedIn() == null;
+    return !timedOut && !cancelled && target.guardedIn() == null;
   }
 
   @Override
@@ -217,9 +217,9 @@ final class Attempt extends Admission implements Step, Frame {
     } else {
       recordInBreaker(true, time.nanos() - started);
     }
-    Notes taken = notes;
-    if (taken != null && taken.detached != null) {
-      taken.detached.timedOut();
+    AttemptActivity taken = activity;
+    if (taken != null && taken.async != null) {
+      taken.async.timedOut();
     } else {
       time.schedule(HANGING_NANOS, this::warnIfHanging);
     }
@@ -229,7 +229,7 @@ final class Attempt extends Admission implements Step, Frame {
     if (!ended) {
       log.warn(
           "Tool %s ignores the interrupt at its timeout and still holds its caller's thread. Give its client a timeout, or use thread isolation: agent.resilience.domains.%s.timeout.isolation=thread"
-              .formatted(call.tool.spec.name(), call.domain().name));
+              .formatted(call.operation.spec.name(), call.domain().name));
     }
   }
 
@@ -264,7 +264,7 @@ final class Attempt extends Admission implements Step, Frame {
     ended = true;
     call.engine().watchdog.forget(this);
     releasePermit();
-    Notes taken = notes;
+    AttemptActivity taken = activity;
     if (taken != null && taken.hasUsage()) {
       Quota.Grant grant = takeGrant();
       if (grant != null) {
@@ -286,24 +286,24 @@ final class Attempt extends Admission implements Step, Frame {
   }
 
   Step judge(@Nullable Object value, @Nullable Throwable thrown) {
-    Setback setback = classify(value, thrown);
-    if (setback == null && timedOut && !call.domain().isolated) {
+    AttemptFailure failure = classify(value, thrown);
+    if (failure == null && timedOut && !call.domain().isolated) {
       log.warn(
           "Tool %s succeeded after its timeout, and its result is returned. To end calls on time, use thread isolation: agent.resilience.domains.%s.timeout.isolation=thread"
-              .formatted(call.tool.spec.name(), call.domain().name));
+              .formatted(call.operation.spec.name(), call.domain().name));
     }
-    return conclude(value, setback);
+    return conclude(value, failure);
   }
 
   /** It reads the application's own exceptions and responses, which may throw. */
-  private @Nullable Setback classify(@Nullable Object value, @Nullable Throwable thrown) {
+  private @Nullable AttemptFailure classify(@Nullable Object value, @Nullable Throwable thrown) {
     if (thrown != null && !entered && !timedOut && !cancelled) {
-      return Setback.fault(thrown, false);
+      return AttemptFailure.fault(thrown, false);
     }
     try {
-      return Setbacks.of(this, value, thrown);
+      return AttemptClassifier.of(this, value, thrown);
     } catch (RuntimeException | Error fault) {
-      return Setback.fault(fault, true);
+      return AttemptFailure.fault(fault, true);
     }
   }
 
@@ -312,23 +312,23 @@ final class Attempt extends Admission implements Step, Frame {
    * the breaker and the budget would hear only of such a tool's failures.
    */
   Step cancelled() {
-    return conclude(null, call.hasEmitted() && !timedOut ? null : Setback.interrupted(call));
+    return conclude(null, call.hasEmitted() && !timedOut ? null : AttemptFailure.interrupted(call));
   }
 
-  private Step conclude(@Nullable Object value, @Nullable Setback setback) {
-    Spans.attemptEnded(this, setback);
-    if (code.isBody()) {
-      Accounting.afterBody(this, setback);
+  private Step conclude(@Nullable Object value, @Nullable AttemptFailure failure) {
+    TimelineRecorder.attemptEnded(this, failure);
+    if (target.isBody()) {
+      AttemptAccounting.afterBody(this, failure);
     }
-    if (setback != null && !setback.verdict().notApplied()) {
-      ApprovalSteps.mayHaveActed(call);
+    if (failure != null && !failure.verdict().notApplied()) {
+      ApprovalStage.mayHaveActed(call);
     }
-    return setback == null ? owner.succeeded(value) : owner.failed(setback);
+    return failure == null ? owner.succeeded(value) : owner.failed(failure);
   }
 
   /** For a stream, the time to its first element. */
   long responseNanos() {
-    Notes taken = notes;
+    AttemptActivity taken = activity;
     return taken != null && taken.firstElementNanos >= 0
         ? taken.firstElementNanos
         : call.noteAnswer() - started;
@@ -336,7 +336,7 @@ final class Attempt extends Admission implements Step, Frame {
 
   /** Also before the watchdog has come by: a client's own timeout may be set to the same moment. */
   boolean isOverdue() {
-    return timedOut || (code.guardedIn() == null && call.engine().time.nanos() >= deadline);
+    return timedOut || (target.guardedIn() == null && call.engine().time.nanos() >= deadline);
   }
 
   int number() {
@@ -353,28 +353,28 @@ final class Attempt extends Admission implements Step, Frame {
 
   /** The deadline of calls nested in it. A stream's own moves on with each element. */
   long limitForNested() {
-    if (code.isBody()) {
-      return code.style().isStream() ? call.deadline : deadline;
+    if (target.isBody()) {
+      return target.style().isStream() ? call.deadline : deadline;
     }
     return Math.min(deadline, call.outerLimit());
   }
 
-  Notes notes() {
-    Notes taken = notes;
+  AttemptActivity notes() {
+    AttemptActivity taken = activity;
     if (taken == null) {
       synchronized (this) {
-        taken = notes;
+        taken = activity;
         if (taken == null) {
-          taken = new Notes();
-          notes = taken;
+          taken = new AttemptActivity();
+          activity = taken;
         }
       }
     }
     return taken;
   }
 
-  @Nullable Notes notesIfAny() {
-    return notes;
+  @Nullable AttemptActivity notesIfAny() {
+    return activity;
   }
 
   @Override
@@ -393,7 +393,7 @@ final class Attempt extends Admission implements Step, Frame {
   }
 
   @Override
-  public @Nullable CarriedFrame carried() {
+  public @Nullable PropagatedContext carried() {
     return call.carried;
   }
 }

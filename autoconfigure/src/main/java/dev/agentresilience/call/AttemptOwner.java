@@ -9,7 +9,7 @@ interface AttemptOwner {
 
   Step succeeded(@Nullable Object value);
 
-  Step failed(Setback setback);
+  Step failed(AttemptFailure failure);
 
   /** Whether nobody wants the result any more. */
   boolean isStopped();

@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 final class BlockingDriver {
   private BlockingDriver() {}
 
-  static @Nullable Object call(Tool tool, Work work) throws Throwable {
-    Call call = new Call(tool, work, Frame.current(tool.engine), null);
+  static @Nullable Object call(GuardedOperation operation, Invocation invocation) throws Throwable {
+    Call call = new Call(operation, invocation, CallerContext.current(operation.engine), null);
     try {
-      Step step = call.begin(tool.wouldJoinThreadsTransaction());
+      Step step = call.begin(operation.wouldJoinThreadsTransaction());
       while (step != Step.End.DONE) {
         if (step instanceof Attempt attempt) {
           step = attempt.runHere();
@@ -22,7 +22,7 @@ final class BlockingDriver {
         }
       }
     } catch (RuntimeException | Error fault) {
-      call.broke(fault);
+      call.onInternalError(fault);
     }
     return call.result();
   }

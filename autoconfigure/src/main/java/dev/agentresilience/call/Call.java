@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  * effect needs is in other objects, which a plain success never allocates.
  */
 final class Call implements AttemptOwner, AsyncDriver.Driven {
-  final Tool tool;
-  final Work work;
+  final GuardedOperation operation;
+  final Invocation invocation;
   final @Nullable Attempt parent;
   final @Nullable Run run;
-  final @Nullable CarriedFrame carried;
+  final @Nullable PropagatedContext carried;
   final boolean isOnParentsThread;
   final long deadline;
 
@@ -40,11 +40,11 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   /** The parts that most calls do without. */
   private static final class Extras {
-    @Nullable Offshore offshore;
+    @Nullable AsyncContext async;
     @Nullable Observation observation;
-    @Nullable Recovery recovery;
-    @Nullable EffectSteps effect;
-    volatile @Nullable ApprovalSteps approval;
+    @Nullable RetryLoop retryLoop;
+    @Nullable RecordedEffect effect;
+    volatile @Nullable ApprovalStage approval;
     @Nullable Run runOfNested;
     @Nullable String operationId;
     @Nullable Throwable callersFailure;
@@ -58,21 +58,25 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   /**
    * Starts the call's clock.
    *
-   * @param offshore null for a call that holds its caller's thread
+   * @param async null for a call that holds its caller's thread
    */
-  Call(Tool tool, Work work, @Nullable Frame frame, @Nullable Offshore offshore) {
-    this.tool = tool;
-    this.work = work;
-    holdsThread = offshore == null;
-    parent = frame == null ? null : frame.attempt();
-    carried = frame == null ? null : frame.carried();
-    Run open = frame == null ? null : frame.run();
+  Call(
+      GuardedOperation operation,
+      Invocation invocation,
+      @Nullable CallerContext context,
+      @Nullable AsyncContext async) {
+    this.operation = operation;
+    this.invocation = invocation;
+    holdsThread = async == null;
+    parent = context == null ? null : context.attempt();
+    carried = context == null ? null : context.carried();
+    Run open = context == null ? null : context.run();
     run = open == null && parent != null ? parent.call.runOfNested() : open;
     isOnParentsThread = parent != null && parent.isOnThisThread();
-    started = tool.engine.time.nanos();
-    deadline = Math.min(started + tool.domain.totalNanos, limitOf(parent, run));
-    if (offshore != null) {
-      extras().offshore = offshore;
+    started = operation.engine.time.nanos();
+    deadline = Math.min(started + operation.domain.totalNanos, limitOf(parent, run));
+    if (async != null) {
+      extras().async = async;
     }
   }
 
@@ -85,38 +89,38 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   Step begin(boolean wouldJoinTransaction) {
     inTransaction = wouldJoinTransaction;
     if (engine().observations != null) {
-      extras().observation = Tracing.start(this, engine().observations);
+      extras().observation = TracingStage.start(this, engine().observations);
     }
-    CallRejectedException rejection = Preconditions.check(this, started);
+    CallRejectedException rejection = RunLimitsStage.check(this, started);
     if (rejection != null) {
-      return end(Setback.rejected(rejection));
+      return end(AttemptFailure.rejected(rejection));
     }
-    if (parent != null && parent.code.isBody()) {
+    if (parent != null && parent.target.isBody()) {
       parent.call.domain().called(domain());
     }
-    if (tool.spec.hasTokens()) {
-      extras().inputTokens = work.inputTokens(runId(), scope());
+    if (operation.spec.hasTokens()) {
+      extras().inputTokens = invocation.inputTokens(runId(), scope());
     }
-    if (tool.effect == null) {
+    if (operation.effect == null) {
       return firstAttempt();
     }
     for (Attempt outer = parent; outer != null; outer = outer.call.parent) {
       outer.call.extras().calledAnEffect = true;
     }
-    return EffectSteps.begin(this, tool.effect, steps -> extras().effect = steps);
+    return RecordedEffect.begin(this, operation.effect, steps -> extras().effect = steps);
   }
 
   /** Comes after the claim, so that a stored result needs no approval. */
   Step firstAttempt() {
     // A call that was displaced before any body started comes here again, with its approval.
     attempts = 0;
-    return tool.spec.hasApproval() && approval() == null
-        ? ApprovalSteps.begin(this, steps -> extras().approval = steps)
+    return operation.spec.hasApproval() && approval() == null
+        ? ApprovalStage.begin(this, steps -> extras().approval = steps)
         : nextAttempt();
   }
 
   /** The approval that this call has used, if it needed one. */
-  @Nullable ApprovalSteps approval() {
+  @Nullable ApprovalStage approval() {
     Extras more = extras;
     return more == null ? null : more.approval;
   }
@@ -124,13 +128,13 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   Step nextAttempt() {
     attempts++;
     // Only a limit from outside, or a wait, can have used up the time of a first attempt.
-    if ((attempts > 1 || tool.effect != null) ? hasTooLittleTime() : deadline <= started) {
-      return failed(Setback.rejected(Rejections.deadline(this)));
+    if ((attempts > 1 || operation.effect != null) ? hasTooLittleTime() : deadline <= started) {
+      return failed(AttemptFailure.rejected(Rejections.deadline(this)));
     }
-    if (tool.hedged && !inTransaction) {
-      return new Hedge(this, attempts).await();
+    if (operation.hedged && !inTransaction) {
+      return new HedgedAttempt(this, attempts).await();
     }
-    return new Attempt(this, this, tool.body, attempts).admit(true);
+    return new Attempt(this, this, operation.body, attempts).admit(true);
   }
 
   @Override
@@ -141,13 +145,13 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   }
 
   Step mayStart(Attempt attempt) {
-    return tool.effect == null ? attempt.start(Long.MAX_VALUE) : effect().beforeBody(attempt);
+    return operation.effect == null ? attempt.start(Long.MAX_VALUE) : effect().beforeBody(attempt);
   }
 
   void bodyStarts(Attempt attempt) {
     Extras more = extras;
-    if (more != null && more.recovery != null && attempt.code.isBody()) {
-      more.recovery.retryStarts();
+    if (more != null && more.retryLoop != null && attempt.target.isBody()) {
+      more.retryLoop.retryStarts();
     }
     if (attempt.hasEffect()) {
       effect().bodyStarts();
@@ -164,47 +168,48 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   public Step succeeded(@Nullable Object value) {
     domain().budget.earn();
     Extras more = extras;
-    if (more == null || more.recovery == null) {
+    if (more == null || more.retryLoop == null) {
       domain().retries.succeededAtOnce();
     } else {
-      more.recovery.succeeded();
+      more.retryLoop.succeeded();
     }
-    return deliver(value, Outcome.SUCCESS);
+    return deliver(value, CallOutcome.SUCCESS);
   }
 
   @Override
-  public Step failed(Setback setback) {
-    Unfinished.handTo(this, setback.failure());
-    return recovery().after(setback);
+  public Step failed(AttemptFailure failure) {
+    UnfinishedConversation.handTo(this, failure.failure());
+    return recovery().after(failure);
   }
 
   /** Ends the call with a result that an effect stores first. */
-  Step deliver(@Nullable Object value, Outcome outcome) {
-    return tool.effect == null ? end(value, outcome) : effect().store(value, outcome);
+  Step deliver(@Nullable Object value, CallOutcome outcome) {
+    return operation.effect == null ? end(value, outcome) : effect().store(value, outcome);
   }
 
   /** Ends the call with a failure, for which an effect frees its key first. */
-  Step giveUp(Setback setback) {
-    return tool.effect == null ? end(setback) : effect().release(setback);
+  Step giveUp(AttemptFailure failure) {
+    return operation.effect == null ? end(failure) : effect().release(failure);
   }
 
-  Step end(@Nullable Object value, Outcome outcome) {
+  Step end(@Nullable Object value, CallOutcome outcome) {
     result = value;
     return close(outcome, null);
   }
 
-  Step end(Setback setback) {
-    ApprovalSteps approval = approval();
-    return approval == null ? fail(setback) : approval.giveBack(() -> fail(setback));
+  Step end(AttemptFailure failure) {
+    ApprovalStage approval = approval();
+    return approval == null ? fail(failure) : approval.giveBack(() -> fail(failure));
   }
 
-  private Step fail(Setback setback) {
-    result = setback.failure();
-    failed = !setback.returned();
-    handOver(setback.failure(), spends(setback), leavesNoEffect(setback));
-    RequestedCall.report(this, setback.asThrowable(), setback);
+  private Step fail(AttemptFailure failure) {
+    result = failure.failure();
+    failed = !failure.returned();
+    handOver(failure.failure(), spends(failure), leavesNoEffect(failure));
+    ToolRequest.report(this, failure.asThrowable(), failure);
     return close(
-        setback.isRejection() ? Outcome.REJECTED : Outcome.FAILURE, setback.verdict().cause());
+        failure.isRejection() ? CallOutcome.REJECTED : CallOutcome.FAILURE,
+        failure.verdict().cause());
   }
 
   /** Ends the call with one of the exceptions that speak of an effect's record. */
@@ -212,63 +217,63 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     result = failure;
     failed = true;
     handOver(failure, true, false);
-    RequestedCall.report(this, failure, null);
+    ToolRequest.report(this, failure, null);
     return close(
-        failure instanceof OutcomeUnknownException ? Outcome.UNKNOWN : Outcome.FAILURE,
+        failure instanceof OutcomeUnknownException ? CallOutcome.UNKNOWN : CallOutcome.FAILURE,
         failure.getClass().getSimpleName());
   }
 
   /** Only a tool with an effect of its own has judged what its body did. */
-  private boolean leavesNoEffect(Setback setback) {
-    if (tool.effect == null) {
+  private boolean leavesNoEffect(AttemptFailure failure) {
+    if (operation.effect == null) {
       return !hasCalledAnEffect();
     }
-    if (setback.failure() instanceof ApprovalRequiredException) {
+    if (failure.failure() instanceof ApprovalRequiredException) {
       return !effect().isInDoubt();
     }
-    return !(setback.failure() instanceof CallRejectedException rejection)
+    return !(failure.failure() instanceof CallRejectedException rejection)
         || rejection.reason() != RejectionReason.IN_PROGRESS;
   }
 
   /** A call that had one attempt and no say over more leaves its failure to the call around it. */
-  private boolean spends(Setback setback) {
+  private boolean spends(AttemptFailure failure) {
     boolean couldRetry = domain().settings.retry().maxAttempts() > 1 && !inTransaction;
-    return setback.isRejection()
-        || setback.isSpent()
+    return failure.isRejection()
+        || failure.isSpent()
         || attempts > 1
-        || (couldRetry && setback.fallsBack());
+        || (couldRetry && failure.fallsBack());
   }
 
   private void handOver(Object failure, boolean spent, boolean untouched) {
     engine()
-        .ownership
+        .nestedFailures
         .mark(
             parent,
             failure,
-            new Ownership.Mark(domain().name, engine().time.nanos(), spent, untouched));
-    Preconditions.countFailure(this, failure);
-    FailureWatch.report(tool, failure);
+            new NestedFailureTracker.Mark(domain().name, engine().time.nanos(), spent, untouched));
+    RunLimitsStage.countFailure(this, failure);
+    FailureWatch.report(operation, failure);
   }
 
-  private Step close(Outcome outcome, @Nullable String cause) {
-    Spans.callEnded(this, outcome);
-    tool.meters.called(
+  private Step close(CallOutcome outcome, @Nullable String cause) {
+    TimelineRecorder.callEnded(this, outcome);
+    operation.meters.called(
         outcome, (isPlain() && answered >= 0 ? answered : engine().time.nanos()) - started);
     Extras more = extras;
-    if (more != null && more.recovery != null) {
-      more.recovery.close(result);
+    if (more != null && more.retryLoop != null) {
+      more.retryLoop.close(result);
     }
     if (more != null && more.observation != null) {
-      Tracing.stop(more.observation, outcome, cause, attempts);
+      TracingStage.stop(more.observation, outcome, cause, attempts);
     }
     return Step.End.DONE;
   }
 
   @Override
-  public void broke(Throwable fault) {
+  public void onInternalError(Throwable fault) {
     result = fault;
     failed = true;
-    EffectSteps effect = extras().effect;
+    RecordedEffect effect = extras().effect;
     if (effect != null) {
       effect.abort();
     }
@@ -305,7 +310,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   /** A wait that the caller's leaving ends, and the shutdown too unless a running body needs it. */
   <T> Step waitFor(String what, CompletableFuture<T> wait, Await.Next<T> next) {
-    Spans.waitBegins(this, what, wait);
+    TimelineRecorder.waitBegins(this, what, wait);
     if (contextFault() != null) {
       wait.cancel(false);
     } else if (parent == null) {
@@ -347,11 +352,11 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
   }
 
   Engine engine() {
-    return tool.engine;
+    return operation.engine;
   }
 
   Domain domain() {
-    return tool.domain;
+    return operation.domain;
   }
 
   int attempts() {
@@ -394,11 +399,11 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
 
   /** The longest backoff before a retry. */
   long longestWait() {
-    return Math.min(nanosLeft() - leastNanos(true), work.maxWaitNanos());
+    return Math.min(nanosLeft() - leastNanos(true), invocation.maxWaitNanos());
   }
 
   long longestQueueing() {
-    return Math.max(0, Math.min(nanosLeft() - leastNanos(attempts > 1), work.maxWaitNanos()));
+    return Math.max(0, Math.min(nanosLeft() - leastNanos(attempts > 1), invocation.maxWaitNanos()));
   }
 
   /** Kept here too, because the domain's cooldown may be capped or turned off. */
@@ -422,7 +427,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
    * The tenant. A step of the call always runs on its caller's thread or in its caller's context.
    */
   @Nullable String scope() {
-    return engine().scopes.current(Frame.current(engine()));
+    return engine().tenants.current(CallerContext.current(engine()));
   }
 
   long inputTokens() {
@@ -449,7 +454,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     extras().emitted = true;
   }
 
-  EffectSteps effect() {
+  RecordedEffect effect() {
     return requireNonNull(extras().effect);
   }
 
@@ -457,29 +462,31 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     return recovery().last().asThrowable();
   }
 
-  Recovery recovery() {
+  RetryLoop recovery() {
     Extras more = extras();
-    if (more.recovery == null) {
-      more.recovery = new Recovery(this);
+    if (more.retryLoop == null) {
+      more.retryLoop = new RetryLoop(this);
     }
-    return more.recovery;
+    return more.retryLoop;
   }
 
   /**
    * A blocking call first asks for it on its caller's thread, and only when it has to leave that.
    */
-  CallContext context() {
+  CapturedContext context() {
     Extras more = extras();
-    if (more.offshore == null) {
-      more.offshore =
-          new Offshore(
-              CallContext.capture(CarriedFrame.from(engine(), Frame.current(engine()))), null);
+    if (more.async == null) {
+      more.async =
+          new AsyncContext(
+              CapturedContext.capture(
+                  PropagatedContext.from(engine(), CallerContext.current(engine()))),
+              null);
     }
-    return more.offshore.context();
+    return more.async.context();
   }
 
-  Offshore.Publishers publishers() {
-    return requireNonNull(requireNonNull(extras().offshore).publishers());
+  AsyncContext.Publishers publishers() {
+    return requireNonNull(requireNonNull(extras().async).publishers());
   }
 
   synchronized String operationId() {

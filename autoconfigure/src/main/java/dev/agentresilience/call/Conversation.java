@@ -4,7 +4,7 @@ import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolInterruptedException;
-import dev.agentresilience.context.Current;
+import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.run.Run;
 import io.micrometer.context.ContextSnapshot;
@@ -36,7 +36,7 @@ public final class Conversation {
 
   private final Engine engine;
   private final Run run;
-  private final CarriedFrame frame;
+  private final PropagatedContext frame;
   private final ContextSnapshot threadLocals = SNAPSHOTS.captureAll();
   private final AtomicInteger repeats = new AtomicInteger();
   private final Set<String> asked = ConcurrentHashMap.newKeySet();
@@ -45,18 +45,18 @@ public final class Conversation {
   private volatile @Nullable RuntimeException ending;
   private volatile boolean seesLimits;
 
-  private Conversation(Engine engine, Run run, @Nullable Frame here) {
+  private Conversation(Engine engine, Run run, @Nullable CallerContext here) {
     this.engine = engine;
     this.run = run;
     run.handToModel();
     frame =
-        new CarriedFrame(
+        new PropagatedContext(
                 engine,
                 run,
                 here == null ? null : here.attempt(),
-                engine.scopes.current(here),
+                engine.tenants.current(here),
                 null)
-            .in(CarriedFrame.requestOf(here));
+            .in(PropagatedContext.requestOf(here));
   }
 
   /**
@@ -66,7 +66,7 @@ public final class Conversation {
    *     own
    */
   public static Conversation begin(Engine engine, @Nullable Object named) {
-    Frame here = Frame.current(engine);
+    CallerContext here = CallerContext.current(engine);
     Run open = here == null ? null : here.run();
     if (named instanceof RunHandle given && given.engine() == engine) {
       return new Conversation(engine, given.run(), here);
@@ -81,7 +81,7 @@ public final class Conversation {
     }
     Run own = new Run(id, engine.runSettings, engine.time.nanos(), open);
     if (id != null) {
-      own.recordIn(engine.recentRuns().open(id, engine.scopes.current(here)));
+      own.recordIn(engine.recentRuns().open(id, engine.tenants.current(here)));
     }
     return new Conversation(engine, own, here);
   }
@@ -99,12 +99,12 @@ public final class Conversation {
 
   /** Whether this thread works in a run of that application. */
   public static boolean isInRun(Engine engine) {
-    Frame here = Frame.current(engine);
+    CallerContext here = CallerContext.current(engine);
     return here != null && here.run() != null;
   }
 
   private static boolean isCarried(Object key) {
-    return !FrameAccessor.KEY.equals(key) && !OBSERVATION_KEY.equals(key);
+    return !CallerContextAccessor.KEY.equals(key) && !OBSERVATION_KEY.equals(key);
   }
 
   /** Null in a run of its own. */
@@ -114,13 +114,13 @@ public final class Conversation {
 
   /** Holds a whole blocking conversation on this thread. */
   public <T extends @Nullable Object> T hold(Supplier<T> work) {
-    Current.Binding replaced = frame.bind();
+    CurrentContext.Binding replaced = frame.bind();
     home = Thread.currentThread();
     try {
       return work.get();
     } finally {
       home = null;
-      Current.bind(replaced);
+      CurrentContext.bind(replaced);
     }
   }
 
@@ -130,18 +130,18 @@ public final class Conversation {
       return work.get();
     }
     try (ContextSnapshot.Scope ignored = threadLocals.setThreadLocals(Conversation::isCarried)) {
-      Current.Binding replaced = frame.bind();
+      CurrentContext.Binding replaced = frame.bind();
       try {
         return work.get();
       } finally {
-        Current.bind(replaced);
+        CurrentContext.bind(replaced);
       }
     }
   }
 
   /** The entry that makes the calls under a Reactor context part of this conversation. */
   public Map<Object, Object> reactorContext() {
-    return Map.of(FrameAccessor.KEY, new FrameAccessor.Captured(frame, null));
+    return Map.of(CallerContextAccessor.KEY, new CallerContextAccessor.Captured(frame, null));
   }
 
   /**
@@ -149,8 +149,8 @@ public final class Conversation {
    *
    * @param spec null for a tool that has no guard of its own
    */
-  public RequestedCall request(String tool, @Nullable ToolSpec spec) {
-    return new RequestedCall(frame, tool, spec);
+  public ToolRequest request(String tool, @Nullable ToolSpec spec) {
+    return new ToolRequest(frame, tool, spec);
   }
 
   /** Notes that the token limit stopped the model's latest answer in this tool call. */
@@ -190,7 +190,7 @@ public final class Conversation {
    * Throws if the tool must not run. One that has no guard of its own is counted against the run
    * here.
    */
-  public void admit(RequestedCall request, Supplier<String> argumentHash) {
+  public void admit(ToolRequest request, Supplier<String> argumentHash) {
     throwIfEnded();
     if (request.spec != null) {
       return;
@@ -212,8 +212,8 @@ public final class Conversation {
    *
    * @return what ends the conversation, or null if the model gets the result
    */
-  public @Nullable RuntimeException returned(RequestedCall request) {
-    RequestedCall.GuardFailure own = request.ownFailure();
+  public @Nullable RuntimeException returned(ToolRequest request) {
+    ToolRequest.GuardFailure own = request.ownFailure();
     return end(
         request,
         own != null && own.returned() && endsAttempt(request, own.failure())
@@ -228,7 +228,7 @@ public final class Conversation {
    * @return what ends the conversation, or null if the model should be told and go on
    */
   public @Nullable RuntimeException failed(
-      RequestedCall request, String argumentHash, Throwable failure) {
+      ToolRequest request, String argumentHash, Throwable failure) {
     return Causes.isSame(failure, ending)
         ? ending
         : end(request, endingAfter(request, argumentHash, failure));
@@ -249,17 +249,17 @@ public final class Conversation {
         ending = failure;
       }
     }
-    Unfinished.note(run, frame, failure);
+    UnfinishedConversation.note(run, frame, failure);
     return failure;
   }
 
-  private @Nullable RuntimeException end(RequestedCall request, @Nullable RuntimeException own) {
-    RuntimeException failure = own != null ? own : Unfinished.inside(run, request);
+  private @Nullable RuntimeException end(ToolRequest request, @Nullable RuntimeException own) {
+    RuntimeException failure = own != null ? own : UnfinishedConversation.inside(run, request);
     return failure == null ? null : end(failure);
   }
 
   private @Nullable RuntimeException endingAfter(
-      RequestedCall request, String argumentHash, Throwable failure) {
+      ToolRequest request, String argumentHash, Throwable failure) {
     RuntimeException decisive = Disposition.decisiveIn(failure);
     if (endsAttempt(request, failure) || Disposition.of(failure) == Disposition.STOP_RUN) {
       return decisive != null ? decisive : unchecked(failure);
@@ -285,11 +285,11 @@ public final class Conversation {
    * Whether a task must hear of the failure instead of the model, which could only apologise and
    * leave the work undone.
    */
-  private boolean endsAttempt(RequestedCall request, Throwable failure) {
+  private boolean endsAttempt(ToolRequest request, Throwable failure) {
     if (run.task() == null) {
       return false;
     }
-    RequestedCall.GuardFailure source = request.sourceOf(failure);
+    ToolRequest.GuardFailure source = request.sourceOf(failure);
     ToolSpec spec = source != null ? source.spec() : request.spec;
     boolean isNeeded = spec == null || !spec.optional();
     return switch (Disposition.of(failure)) {

@@ -12,7 +12,7 @@ import org.springframework.util.StringUtils;
 /** Opens runs, and guards work that has no annotation. */
 final class DefaultAgentResilience implements AgentResilience {
   private final Engine engine;
-  private final Map<Domain, Tool> tools = new ConcurrentHashMap<>();
+  private final Map<Domain, GuardedOperation> tools = new ConcurrentHashMap<>();
 
   DefaultAgentResilience(Engine engine) {
     this.engine = engine;
@@ -30,11 +30,11 @@ final class DefaultAgentResilience implements AgentResilience {
   @Override
   @SuppressWarnings({"unchecked", "NullAway"}) // The tool returns what the work did.
   public <T extends @Nullable Object> T call(String domain, Callable<T> work) throws Exception {
-    Tool tool =
+    GuardedOperation operation =
         tools.computeIfAbsent(
             engine.domain(domain), found -> engine.guard(ToolSpec.plain("call", found.name)));
     try {
-      return (T) tool.call(work::call);
+      return (T) operation.call(work::call);
     } catch (Exception | Error unchanged) {
       throw unchanged;
     } catch (Throwable neither) {

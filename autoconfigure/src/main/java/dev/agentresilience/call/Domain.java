@@ -1,12 +1,12 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.domain.Breaker;
+import dev.agentresilience.domain.BulkheadPermits;
+import dev.agentresilience.domain.DomainPolicies;
 import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.domain.Pauses;
-import dev.agentresilience.domain.Permits;
-import dev.agentresilience.domain.Policies;
-import dev.agentresilience.domain.Retries;
 import dev.agentresilience.domain.RetryBudget;
+import dev.agentresilience.domain.RetryPolicy;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
@@ -23,10 +23,10 @@ public final class Domain {
   final String name;
   final DomainDefinition definition;
   final DomainSettings settings;
-  final Retries retries;
+  final RetryPolicy retries;
   final RetryBudget budget;
   final Breaker breaker;
-  final Permits permits;
+  final BulkheadPermits permits;
   final Quota quota;
   final Pauses.Switch pause;
   final long attemptNanos;
@@ -38,14 +38,14 @@ public final class Domain {
   Domain(
       String name,
       DomainDefinition definition,
-      Policies policies,
+      DomainPolicies policies,
       Quota quota,
       Pauses.Switch pause) {
     this.name = name;
     this.definition = definition;
     this.quota = quota;
     this.pause = pause;
-    settings = definition.calls();
+    settings = definition.settings();
     retries = policies.retries();
     budget = policies.budget();
     breaker = policies.breaker();
@@ -63,8 +63,8 @@ public final class Domain {
     return definition;
   }
 
-  public Policies policies() {
-    return new Policies(retries, budget, breaker, permits);
+  public DomainPolicies policies() {
+    return new DomainPolicies(retries, budget, breaker, permits);
   }
 
   public Quota quota() {

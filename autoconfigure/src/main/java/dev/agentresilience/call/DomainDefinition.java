@@ -9,7 +9,7 @@ import java.util.Optional;
 
 /** All the settings of one domain, one part for each policy. */
 public record DomainDefinition(
-    DomainSettings calls, QuotaSettings quota, EffectSettings effects, Layers layers) {
+    DomainSettings settings, QuotaSettings quota, EffectSettings effects, Layers layers) {
 
   /**
    * What the application declares about the layers below a domain.

@@ -3,10 +3,10 @@ package dev.agentresilience.call;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.effect.Arguments;
-import dev.agentresilience.effect.Claim;
+import dev.agentresilience.effect.EffectClaim;
 import dev.agentresilience.effect.EffectIdentity;
 import dev.agentresilience.effect.EffectKey;
-import dev.agentresilience.effect.EffectTool;
+import dev.agentresilience.effect.EffectSpec;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.RunEffects.EarlierAttempts;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds the record that a call's effect belongs to. */
 final class EffectKeys {
   private final Call call;
-  private final EffectTool tool;
+  private final EffectSpec tool;
   private final Effects effects;
   private final @Nullable String scope;
   private final Arguments arguments;
@@ -35,16 +35,16 @@ final class EffectKeys {
    *
    * @throws CallRejectedException where the call could not be told from another
    */
-  EffectKeys(Call call, EffectTool tool) {
+  EffectKeys(Call call, EffectSpec tool) {
     this.call = call;
     this.tool = tool;
     effects = call.engine().effects;
     scope = call.scope();
-    if (scope == null && call.engine().scopes.isRequired()) {
+    if (scope == null && call.engine().tenants.isRequired()) {
       throw Rejections.of(call, RejectionReason.NO_KEY, "the AgentScope bean names no tenant");
     }
     arguments = argumentsOf(call);
-    own = call.tool.spec.hasKey() ? ownKey(call, scope) : null;
+    own = call.operation.spec.hasKey() ? ownKey(call, scope) : null;
     if (own == null && call.runId() == null) {
       throw Rejections.of(
           call,
@@ -85,8 +85,8 @@ final class EffectKeys {
     return run.isATasksOwn() ? EarlierAttempts.LISTED : EarlierAttempts.UNKNOWN;
   }
 
-  Claim claim(Found found) {
-    Claim claim =
+  EffectClaim claim(Found found) {
+    EffectClaim claim =
         own == null
             ? effects.claim(tool, found.key(), found.key().key())
             : effects.claim(tool, found.key(), arguments);
@@ -103,8 +103,8 @@ final class EffectKeys {
     try {
       return new Arguments(
           Objects.requireNonNullElse(
-              call.work.arguments(), Collections.<String, @Nullable Object>emptyMap()),
-          call.work.parameters());
+              call.invocation.arguments(), Collections.<String, @Nullable Object>emptyMap()),
+          call.invocation.parameters());
     } catch (IllegalArgumentException notComparable) {
       throw Rejections.because(
           call,
@@ -116,7 +116,7 @@ final class EffectKeys {
   }
 
   private static ToolKey ownKey(Call call, @Nullable String scope) {
-    ToolKey key = call.work.key(call.runId(), scope);
+    ToolKey key = call.invocation.key(call.runId(), scope);
     if (key == null || key.text().isBlank()) {
       throw Rejections.of(
           call,

@@ -2,7 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentScope;
-import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
@@ -28,14 +28,14 @@ public final class Engine implements AutoCloseable {
   final Timekeeper time;
   final FailureRules rules;
   final Effects effects;
-  final ApprovalDesk approvals;
+  final ApprovalService approvals;
   final MeterRegistry meters;
   final @Nullable ObservationRegistry observations;
   final RunSettings runSettings;
-  final Scopes scopes;
+  final Tenants tenants;
   final Watchdog watchdog;
-  final Workers workers;
-  final Ownership ownership = new Ownership();
+  final CallThreads threads;
+  final NestedFailureTracker nestedFailures = new NestedFailureTracker();
   final Shutdown shutdown;
   final Set<FailureWatch> watches = ConcurrentHashMap.newKeySet();
 
@@ -56,7 +56,7 @@ public final class Engine implements AutoCloseable {
       PolicyRegistry policies,
       Quotas quotas,
       Effects effects,
-      ApprovalDesk approvals,
+      ApprovalService approvals,
       RunSettings run,
       MeterRegistry meters,
       @Nullable ObservationRegistry observations,
@@ -72,12 +72,12 @@ public final class Engine implements AutoCloseable {
     runSettings = parts.run();
     meters = parts.meters();
     observations = parts.observations();
-    scopes = new Scopes(parts.scope());
+    tenants = new Tenants(parts.scope());
     recentRuns = new RecentRuns(time);
     watchdog = new Watchdog(time);
-    workers = new Workers(time);
+    threads = new CallThreads(time);
     shutdown = new Shutdown(time, () -> watchdog.watched() + effects.underWay());
-    FrameAccessor.register();
+    CallerContextAccessor.register();
   }
 
   /** Adds a domain unless one of that name exists. */
@@ -88,7 +88,7 @@ public final class Engine implements AutoCloseable {
             new Domain(
                 name,
                 definition,
-                policies.create(name, definition.calls()),
+                policies.create(name, definition.settings()),
                 quotas.create(name, definition.quota()),
                 pauses().ofDomain(canonical)));
   }
@@ -107,15 +107,15 @@ public final class Engine implements AutoCloseable {
   }
 
   /** Guards a tool whose domains have been defined. */
-  public Tool guard(ToolSpec spec) {
-    Tool tool = new Tool(this, spec);
-    if (tool.effect != null) {
-      effects.register(tool.effect);
+  public GuardedOperation guard(ToolSpec spec) {
+    GuardedOperation operation = new GuardedOperation(this, spec);
+    if (operation.effect != null) {
+      effects.register(operation.effect);
     }
     if (spec.hasApproval()) {
       approvals.expectRequests();
     }
-    return tool;
+    return operation;
   }
 
   /** Whether a tool keeps records: of its effects, or of approvals. */
@@ -129,11 +129,11 @@ public final class Engine implements AutoCloseable {
 
   /** What the calling thread's tenant may see. */
   public Visibility callersVisibility() {
-    return new Visibility(() -> scopes.current(Frame.current(this)));
+    return new Visibility(() -> tenants.current(CallerContext.current(this)));
   }
 
   public boolean hasTenants() {
-    return scopes.isRequired();
+    return tenants.isRequired();
   }
 
   public ValueCodec values() {
@@ -154,6 +154,6 @@ public final class Engine implements AutoCloseable {
 
   @Override
   public void close() {
-    workers.close();
+    threads.close();
   }
 }

@@ -27,9 +27,10 @@ public final class FailureWatch implements AutoCloseable {
     return watch;
   }
 
-  static void report(Tool tool, Object failure) {
-    if (failure instanceof Throwable thrown && !tool.engine.watches.isEmpty()) {
-      tool.engine.watches.forEach(watch -> watch.add(new Thrown(tool.spec.name(), thrown)));
+  static void report(GuardedOperation operation, Object failure) {
+    if (failure instanceof Throwable thrown && !operation.engine.watches.isEmpty()) {
+      operation.engine.watches.forEach(
+          watch -> watch.add(new Thrown(operation.spec.name(), thrown)));
     }
   }
 

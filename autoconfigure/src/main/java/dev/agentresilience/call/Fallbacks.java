@@ -7,20 +7,20 @@ import org.jspecify.annotations.Nullable;
 /** Tries a tool's fallbacks in order. When all fail, the tool's own failure stands. */
 final class Fallbacks implements AttemptOwner {
   private final Call call;
-  private final Setback first;
+  private final AttemptFailure first;
   private int tried;
 
-  Fallbacks(Call call, Setback first) {
+  Fallbacks(Call call, AttemptFailure first) {
     this.call = call;
     this.first = first;
   }
 
   Step next() {
-    List<Code> fallbacks = call.tool.fallbacks;
+    List<AttemptTarget> fallbacks = call.operation.fallbacks;
     if (tried == fallbacks.size()
         || call.isStopped()
         || call.hasEmitted()
-        || call.work.isUsedUp()) {
+        || call.invocation.isUsedUp()) {
       return call.giveUp(first);
     }
     return call.admitted(new Attempt(call, this, fallbacks.get(tried++), call.attempts()));
@@ -33,20 +33,20 @@ final class Fallbacks implements AttemptOwner {
 
   @Override
   public Step succeeded(@Nullable Object value) {
-    return call.deliver(value, Outcome.FALLBACK);
+    return call.deliver(value, CallOutcome.FALLBACK);
   }
 
   @Override
-  public Step failed(Setback setback) {
-    if (setback.failure() instanceof ApprovalRequiredException asked
-        && (call.tool.effect == null || setback.verdict().notApplied())) {
+  public Step failed(AttemptFailure failure) {
+    if (failure.failure() instanceof ApprovalRequiredException asked
+        && (call.operation.effect == null || failure.verdict().notApplied())) {
       // The chain has reached a person, whose decision the caller must be able to wait for.
       Causes.suppress(asked, first.asThrowable());
-      return call.giveUp(Setback.asking(asked));
+      return call.giveUp(AttemptFailure.asking(asked));
     }
-    Causes.suppress(first.thrown(), setback.asThrowable());
-    setback.discard(call.engine().rules);
-    if (call.tool.effect != null && !setback.verdict().notApplied()) {
+    Causes.suppress(first.thrown(), failure.asThrowable());
+    failure.discard(call.engine().rules);
+    if (call.operation.effect != null && !failure.verdict().notApplied()) {
       call.effect().doubt();
       return call.effect().settle(this::next);
     }

@@ -1,41 +1,41 @@
 package dev.agentresilience.call;
 
-import dev.agentresilience.context.Current;
+import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.run.Run;
 import org.jspecify.annotations.Nullable;
 
 /** A run that the application has opened on a thread. */
-final class OpenRun extends RunHandle implements Frame {
-  private final @Nullable Frame outer;
-  private final Current.@Nullable Binding replaced;
+final class OpenRun extends RunHandle implements CallerContext {
+  private final @Nullable CallerContext outer;
+  private final CurrentContext.@Nullable Binding replaced;
   private volatile boolean closed;
 
-  private OpenRun(Engine engine, Run run, @Nullable Frame outer) {
-    super(engine, run, engine.scopes.current(outer));
+  private OpenRun(Engine engine, Run run, @Nullable CallerContext outer) {
+    super(engine, run, engine.tenants.current(outer));
     this.outer = outer;
-    replaced = Current.get();
+    replaced = CurrentContext.get();
     run.recordIn(engine.recentRuns().open(id(), scope()));
   }
 
   static OpenRun open(Engine engine, String id) {
-    Frame outer = Frame.current(engine);
+    CallerContext outer = CallerContext.current(engine);
     return open(
         engine,
         new Run(id, engine.runSettings, engine.time.nanos(), outer == null ? null : outer.run()));
   }
 
   static OpenRun open(Engine engine, Run run) {
-    OpenRun opened = new OpenRun(engine, run, Frame.current(engine));
-    Current.bind(opened);
+    OpenRun opened = new OpenRun(engine, run, CallerContext.current(engine));
+    CurrentContext.bind(opened);
     return opened;
   }
 
   /** Unbinds runs that were closed out of order, or from another thread. */
-  static Current.@Nullable Binding skipClosed() {
-    Current.Binding binding = Current.get();
+  static CurrentContext.@Nullable Binding skipClosed() {
+    CurrentContext.Binding binding = CurrentContext.get();
     while (binding instanceof OpenRun open && open.closed) {
       binding = open.replaced;
-      Current.bind(binding);
+      CurrentContext.bind(binding);
     }
     return binding;
   }
@@ -52,7 +52,7 @@ final class OpenRun extends RunHandle implements Frame {
   }
 
   @Override
-  public @Nullable CarriedFrame carried() {
+  public @Nullable PropagatedContext carried() {
     return outer == null ? null : outer.carried();
   }
 }

@@ -15,19 +15,21 @@ import reactor.util.context.ContextView;
 final class ReactiveDriver {
   private static final String OBSERVATION_KEY = "micrometer.observation";
 
-  private final Tool tool;
-  private final Work work;
-  private final CarriedFrame assembledIn;
+  private final GuardedOperation operation;
+  private final Invocation invocation;
+  private final PropagatedContext assembledIn;
 
-  private ReactiveDriver(Tool tool, Work work) {
-    this.tool = tool;
-    this.work = work;
-    assembledIn = CarriedFrame.from(tool.engine, Frame.current(tool.engine));
+  private ReactiveDriver(GuardedOperation operation, Invocation invocation) {
+    this.operation = operation;
+    this.invocation = invocation;
+    assembledIn = PropagatedContext.from(operation.engine, CallerContext.current(operation.engine));
   }
 
-  static Object publisher(Tool tool, Work work) {
-    ReactiveDriver driver = new ReactiveDriver(tool, work);
-    return tool.spec.style() == Style.MONO ? Mono.create(driver::one) : Flux.create(driver::many);
+  static Object publisher(GuardedOperation operation, Invocation invocation) {
+    ReactiveDriver driver = new ReactiveDriver(operation, invocation);
+    return operation.spec.style() == ReturnStyle.MONO
+        ? Mono.create(driver::one)
+        : Flux.create(driver::many);
   }
 
   private void one(MonoSink<Object> sink) {
@@ -55,7 +57,7 @@ final class ReactiveDriver {
               }
             });
     sink.onCancel(driver::cancel);
-    driver.goOn(() -> call.begin(isInTransaction(context)));
+    driver.resume(() -> call.begin(isInTransaction(context)));
   }
 
   private void many(FluxSink<Object> sink) {
@@ -80,13 +82,16 @@ final class ReactiveDriver {
               }
             });
     sink.onRequest(relay::request).onCancel(driver::cancel);
-    driver.goOn(() -> call.begin(isInTransaction(context)));
+    driver.resume(() -> call.begin(isInTransaction(context)));
   }
 
-  private Call call(ContextView context, Offshore.Publishers publishers) {
-    CarriedFrame frame = frameFor(context);
+  private Call call(ContextView context, AsyncContext.Publishers publishers) {
+    PropagatedContext frame = frameFor(context);
     return new Call(
-        tool, work, frame, new Offshore(CallContext.capture(frame, context), publishers));
+        operation,
+        invocation,
+        frame,
+        new AsyncContext(CapturedContext.capture(frame, context), publishers));
   }
 
   /**
@@ -94,21 +99,21 @@ final class ReactiveDriver {
    * frame of the method's caller fills in what that lacks, and wins within the same attempt, where
    * it may have opened a run or switched tenants.
    */
-  private CarriedFrame frameFor(ContextView context) {
-    Engine engine = tool.engine;
-    CarriedFrame subscribedIn =
-        context.<Object>getOrEmpty(FrameAccessor.KEY).orElse(null)
-                    instanceof FrameAccessor.Captured captured
+  private PropagatedContext frameFor(ContextView context) {
+    Engine engine = operation.engine;
+    PropagatedContext subscribedIn =
+        context.<Object>getOrEmpty(CallerContextAccessor.KEY).orElse(null)
+                    instanceof CallerContextAccessor.Captured captured
                 && captured.frame().engine() == engine
             ? captured.frame()
-            : CarriedFrame.from(engine, Frame.current(engine));
+            : PropagatedContext.from(engine, CallerContext.current(engine));
     boolean sameAttempt =
         assembledIn.attempt() != null && assembledIn.attempt() == subscribedIn.attempt();
-    CarriedFrame first = sameAttempt ? assembledIn : subscribedIn;
-    CarriedFrame second = sameAttempt ? subscribedIn : assembledIn;
+    PropagatedContext first = sameAttempt ? assembledIn : subscribedIn;
+    PropagatedContext second = sameAttempt ? subscribedIn : assembledIn;
     // A subscriber's thread outside any run or attempt may be a pool's, with a default tenant.
     boolean bare = first.run() == null && first.attempt() == null;
-    return new CarriedFrame(
+    return new PropagatedContext(
         engine,
         first.run() != null ? first.run() : second.run(),
         first.attempt() != null ? first.attempt() : second.attempt(),
@@ -117,25 +122,27 @@ final class ReactiveDriver {
   }
 
   private boolean isInTransaction(ContextView context) {
-    ToolSpec.CallersTransaction transaction = tool.spec.transaction();
+    ToolSpec.CallersTransaction transaction = operation.spec.transaction();
     return transaction != null && context.hasKey(transaction.reactorContextKey());
   }
 
-  private static Context contextWithin(ContextView subscribers, Detached attempt) {
+  private static Context contextWithin(ContextView subscribers, AsyncAttempt attempt) {
     Context context =
         Context.of(subscribers)
-            .put(FrameAccessor.KEY, new FrameAccessor.Captured(attempt.frame(), null));
+            .put(
+                CallerContextAccessor.KEY,
+                new CallerContextAccessor.Captured(attempt.frame(), null));
     Observation observation = attempt.observation();
     return observation == null ? context : context.put(OBSERVATION_KEY, observation);
   }
 
   /** Takes a {@code Mono}'s value, or null where it is empty. */
   private static final class SingleValue extends BaseSubscriber<Object> {
-    private final Detached attempt;
+    private final AsyncAttempt attempt;
     private final Context context;
     private @Nullable Object value;
 
-    SingleValue(Detached attempt, Context context) {
+    SingleValue(AsyncAttempt attempt, Context context) {
       this.attempt = attempt;
       this.context = context;
     }

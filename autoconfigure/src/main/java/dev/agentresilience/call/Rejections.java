@@ -99,7 +99,7 @@ final class Rejections {
   }
 
   private static String message(Call call, String why) {
-    return message(call.tool.spec.name(), why);
+    return message(call.operation.spec.name(), why);
   }
 
   private static String message(String tool, String why) {

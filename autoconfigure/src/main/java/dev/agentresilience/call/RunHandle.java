@@ -21,13 +21,13 @@ sealed class RunHandle implements AgentRun permits OpenRun {
 
   /** Null unless this thread works in a run that has an id. */
   static @Nullable RunHandle current() {
-    if (!(OpenRun.skipClosed() instanceof Frame frame)) {
+    if (!(OpenRun.skipClosed() instanceof CallerContext context)) {
       return null;
     }
-    Run run = frame.run();
+    Run run = context.run();
     return run == null || run.id() == null
         ? null
-        : new RunHandle(frame.engine(), run, frame.engine().scopes.current(frame));
+        : new RunHandle(context.engine(), run, context.engine().tenants.current(context));
   }
 
   @Override
@@ -42,18 +42,18 @@ sealed class RunHandle implements AgentRun permits OpenRun {
 
   @Override
   public <T extends @Nullable Object> Callable<T> wrap(Callable<T> work) {
-    Frame here = Frame.current(engine);
-    String scopeHere = engine.scopes.current(here);
-    CallContext context =
-        CallContext.capture(
-            new CarriedFrame(
+    CallerContext here = CallerContext.current(engine);
+    String scopeHere = engine.tenants.current(here);
+    CapturedContext context =
+        CapturedContext.capture(
+            new PropagatedContext(
                 engine,
                 run,
                 here == null ? null : here.attempt(),
                 scopeHere != null ? scopeHere : scope,
                 null));
     return () -> {
-      try (CallContext.Entered ignored = context.enter()) {
+      try (CapturedContext.Entered ignored = context.enter()) {
         return work.call();
       }
     };

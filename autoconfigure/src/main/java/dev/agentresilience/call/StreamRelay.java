@@ -22,7 +22,7 @@ final class StreamRelay {
     this.sink = sink;
   }
 
-  void subscribe(Publisher<?> publisher, Detached attempt, Context context) {
+  void subscribe(Publisher<?> publisher, AsyncAttempt attempt, Context context) {
     Source next = new Source(attempt, context);
     attempt.stopBy(next::cancel);
     publisher.subscribe(next);
@@ -66,10 +66,10 @@ final class StreamRelay {
   }
 
   private final class Source extends BaseSubscriber<Object> {
-    private final Detached attempt;
+    private final AsyncAttempt attempt;
     private final Context context;
 
-    Source(Detached attempt, Context context) {
+    Source(AsyncAttempt attempt, Context context) {
       this.attempt = attempt;
       this.context = context;
     }

@@ -22,7 +22,7 @@ record ThreadLocals(@Nullable Map<String, String> mdc, ContextSnapshot registere
   /** A pooled thread's own values must not show where the caller had none. */
   private static final ContextSnapshotFactory SNAPSHOTS =
       ContextSnapshotFactory.builder()
-          .captureKeyPredicate(key -> !FrameAccessor.KEY.equals(key))
+          .captureKeyPredicate(key -> !CallerContextAccessor.KEY.equals(key))
           .clearMissing(true)
           .build();
 
@@ -40,7 +40,7 @@ record ThreadLocals(@Nullable Map<String, String> mdc, ContextSnapshot registere
     try {
       for (ThreadLocalAccessor<?> accessor :
           ContextRegistry.getInstance().getThreadLocalAccessors()) {
-        if (!FrameAccessor.KEY.equals(accessor.key())) {
+        if (!CallerContextAccessor.KEY.equals(accessor.key())) {
           scopes.push(registered.setThreadLocals(accessor.key()::equals));
         }
       }

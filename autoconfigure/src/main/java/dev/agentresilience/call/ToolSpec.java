@@ -11,20 +11,20 @@ import org.springframework.core.ResolvableType;
  * @param resultType the declared result, without its future or {@code Mono}
  * @param reconcile the style of the reconcile method, or null where there is none
  * @param transaction tells whether the body would join a transaction of its caller
- * @param hasApproval whether a call may need approval, which {@link Work#needsApproval} tells
+ * @param hasApproval whether a call may need approval, which {@link Invocation#needsApproval} tells
  * @param optional whether a model in a task may do without it
  */
 public record ToolSpec(
     String name,
     String domain,
     Effect effect,
-    Style style,
+    ReturnStyle style,
     ResolvableType resultType,
     boolean hasKey,
     boolean hasTokens,
     List<Class<? extends Throwable>> notAppliedOn,
     List<Fallback> fallbacks,
-    @Nullable Style reconcile,
+    @Nullable ReturnStyle reconcile,
     @Nullable CallersTransaction transaction,
     boolean hasApproval,
     boolean optional) {
@@ -34,13 +34,13 @@ public record ToolSpec(
       String name,
       String domain,
       Effect effect,
-      Style style,
+      ReturnStyle style,
       ResolvableType resultType,
       boolean hasKey,
       boolean hasTokens,
       List<Class<? extends Throwable>> notAppliedOn,
       List<Fallback> fallbacks,
-      @Nullable Style reconcile,
+      @Nullable ReturnStyle reconcile,
       @Nullable CallersTransaction transaction,
       boolean hasApproval) {
     this(
@@ -65,7 +65,7 @@ public record ToolSpec(
         name,
         domain,
         Effect.NONE,
-        Style.BLOCKING,
+        ReturnStyle.BLOCKING,
         ResolvableType.NONE,
         false,
         false,
@@ -82,7 +82,7 @@ public record ToolSpec(
    *
    * @param domain its own domain where it is a tool itself, else null
    */
-  public record Fallback(Style style, @Nullable String domain) {}
+  public record Fallback(ReturnStyle style, @Nullable String domain) {}
 
   /** Looks for a transaction around the call. */
   public interface CallersTransaction {

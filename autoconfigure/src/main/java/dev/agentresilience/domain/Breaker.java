@@ -43,7 +43,7 @@ public final class Breaker {
   private final AtomicInteger openingsInARow = new AtomicInteger();
   private final IntConsumer listener;
   private volatile long probeAt = Long.MAX_VALUE;
-  private volatile @Nullable FleetBreaker fleet;
+  private volatile @Nullable SharedBreaker fleet;
 
   Breaker(
       String name,
@@ -82,7 +82,7 @@ public final class Breaker {
         .onStateTransition(event -> entered(event.getStateTransition().getToState()));
   }
 
-  void shareThrough(FleetBreaker fleet) {
+  void shareThrough(SharedBreaker fleet) {
     this.fleet = fleet;
   }
 
@@ -128,7 +128,7 @@ public final class Breaker {
 
   /** Whether this process's probe is also the fleet's. It never fails. */
   public CompletableFuture<Boolean> confirmProbe() {
-    FleetBreaker shared = fleet;
+    SharedBreaker shared = fleet;
     return shared == null ? completedFuture(true) : shared.takeProbe();
   }
 
@@ -161,7 +161,7 @@ public final class Breaker {
       successesInARow.incrementAndGet();
       breaker.onSuccess(elapsedNanos, TimeUnit.NANOSECONDS);
     }
-    FleetBreaker shared = fleet;
+    SharedBreaker shared = fleet;
     if (shared != null && !isCurrent(ticket)) {
       shared.changedHere(isOpen());
     }
@@ -177,7 +177,7 @@ public final class Breaker {
   private synchronized void releaseProbe(long ticket) {
     if (isCurrent(ticket)) {
       breaker.releasePermission();
-      FleetBreaker shared = fleet;
+      SharedBreaker shared = fleet;
       if (shared != null) {
         shared.returnProbe();
       }

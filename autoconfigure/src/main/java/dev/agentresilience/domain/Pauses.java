@@ -7,10 +7,10 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.SerialQueue;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.StoredJson;
-import dev.agentresilience.store.Turns;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Instant;
 import java.util.HashMap;
@@ -58,8 +58,8 @@ public final class Pauses {
      * @throws StoreUnavailableException if the store cannot be reached
      */
     public void set(boolean paused, String by) {
-      Replies.await(
-          turns.take(
+      StoreFailures.await(
+          queue.take(
               () -> store.get(KEY).thenCompose(seen -> change(seen, name, paused ? by : null))));
     }
   }
@@ -69,7 +69,7 @@ public final class Pauses {
   private final Map<String, Switch> switches = new HashMap<>();
 
   /** One operation at a time, so that an older reply never undoes a newer one. */
-  private final Turns turns = new Turns();
+  private final SerialQueue queue = new SerialQueue();
 
   private Map<String, Pause> known = Map.of();
   private @Nullable Object polling;
@@ -161,7 +161,7 @@ public final class Pauses {
   }
 
   private CompletableFuture<Boolean> fetch() {
-    return turns.take(() -> store.get(KEY).thenApply(this::followIfReadable));
+    return queue.take(() -> store.get(KEY).thenApply(this::followIfReadable));
   }
 
   /** A record that cannot be read is no outage, and must not stop all work. */
@@ -181,7 +181,7 @@ public final class Pauses {
     if (failure != null && readable) {
       log.warn(
           "Pauses cannot be read, so this process keeps to the %d that it knows: %s"
-              .formatted(known.size(), Replies.unwrap(failure)));
+              .formatted(known.size(), StoreFailures.unwrap(failure)));
     }
     readable = failure == null;
     return readable;

@@ -21,7 +21,7 @@ public final class PolicyRegistry implements AutoCloseable {
   private final RetryRegistry retries = RetryRegistry.ofDefaults();
   private final CircuitBreakerRegistry breakers = CircuitBreakerRegistry.ofDefaults();
   private final BulkheadRegistry bulkheads = BulkheadRegistry.ofDefaults();
-  private final FleetBreakers shared;
+  private final SharedBreakers shared;
   private final Timekeeper time;
   private final DoubleSupplier random;
   private final MeterRegistry meters;
@@ -35,7 +35,7 @@ public final class PolicyRegistry implements AutoCloseable {
     this.random = random;
     this.meters = meters;
     this.store = store;
-    shared = new FleetBreakers(store, time);
+    shared = new SharedBreakers(store, time);
     pauses = new Pauses(store, time);
     TaggedRetryMetrics.ofRetryRegistry(retries).bindTo(meters);
     TaggedCircuitBreakerMetrics.ofCircuitBreakerRegistry(breakers).bindTo(meters);
@@ -50,11 +50,11 @@ public final class PolicyRegistry implements AutoCloseable {
     breakerListener = listener;
   }
 
-  public Policies create(String domain, DomainSettings settings) {
+  public DomainPolicies create(String domain, DomainSettings settings) {
     String name = "agent." + domain;
-    Policies policies =
-        new Policies(
-            new Retries(name, settings.retry(), random, retries),
+    DomainPolicies policies =
+        new DomainPolicies(
+            new RetryPolicy(name, settings.retry(), random, retries),
             new RetryBudget(settings.retry().budget()),
             new Breaker(
                 name,
@@ -63,17 +63,17 @@ public final class PolicyRegistry implements AutoCloseable {
                 breakers,
                 meters,
                 openings -> breakerListener.accept(domain, openings)),
-            new Permits(name, settings.bulkhead(), time, bulkheads));
+            new BulkheadPermits(name, settings.bulkhead(), time, bulkheads));
     Gauge.builder("agent.retry.budget", policies.budget(), RetryBudget::balance)
         .description("Retries and hedges that the domain can still pay for")
         .tag("domain", domain)
         .register(meters);
-    Gauge.builder("agent.bulkhead.queued", policies.permits(), Permits::queued)
+    Gauge.builder("agent.bulkhead.queued", policies.permits(), BulkheadPermits::queued)
         .description("Calls that wait for a permit")
         .tag("domain", domain)
         .register(meters);
     if (settings.breaker().enabled() && settings.breaker().shared()) {
-      FleetBreaker fleet = new FleetBreaker(domain, settings, policies.breaker(), store, time);
+      SharedBreaker fleet = new SharedBreaker(domain, settings, policies.breaker(), store, time);
       policies.breaker().shareThrough(fleet);
       shared.add(fleet);
     }

@@ -23,9 +23,9 @@ public final class Effects {
   private final Timekeeper time;
   private final @Nullable String application;
   private final long roundTripNanos;
-  private final Map<String, EffectTool> tools = new ConcurrentHashMap<>();
-  private final Set<Claim> underWay = ConcurrentHashMap.newKeySet();
-  private final UnknownCount unknown;
+  private final Map<String, EffectSpec> tools = new ConcurrentHashMap<>();
+  private final Set<EffectClaim> underWay = ConcurrentHashMap.newKeySet();
+  private final UnknownOutcomeCount unknown;
 
   /**
    * Creates the ledger.
@@ -44,10 +44,10 @@ public final class Effects {
     this.time = time;
     this.application = application;
     roundTripNanos = Timekeeper.nanosOf(roundTrip);
-    unknown = new UnknownCount(store, time);
+    unknown = new UnknownOutcomeCount(store, time);
   }
 
-  public void register(EffectTool tool) {
+  public void register(EffectSpec tool) {
     tools.put(tool.name(), tool);
   }
 
@@ -56,13 +56,13 @@ public final class Effects {
   }
 
   /** A claim on which, once it has been acquired or refused, the call must leave or succeed. */
-  public Claim claim(EffectTool tool, EffectKey key, String argumentHash) {
-    return new Claim(this, tool, key, new ArgumentMatch(argumentHash), store, time);
+  public EffectClaim claim(EffectSpec tool, EffectKey key, String argumentHash) {
+    return new EffectClaim(this, tool, key, new ArgumentMatch(argumentHash), store, time);
   }
 
   /** The same for an effect with a key, whose record may be older than its arguments' classes. */
-  public Claim claim(EffectTool tool, EffectKey key, Arguments arguments) {
-    return new Claim(this, tool, key, new ArgumentMatch(arguments, key), store, time);
+  public EffectClaim claim(EffectSpec tool, EffectKey key, Arguments arguments) {
+    return new EffectClaim(this, tool, key, new ArgumentMatch(arguments, key), store, time);
   }
 
   /** Finds the record for a call outside any run. */
@@ -72,7 +72,7 @@ public final class Effects {
 
   /** Finds the records for one attempt of a run. The holder is null outside a task. */
   public RunEffects inRun(
-      EffectTool tool, String group, @Nullable String holder, RunEffects.EarlierAttempts earlier) {
+      EffectSpec tool, String group, @Nullable String holder, RunEffects.EarlierAttempts earlier) {
     return new RunEffects(store, time, tool, group, holder, earlier);
   }
 
@@ -86,7 +86,7 @@ public final class Effects {
     return codec.values();
   }
 
-  public UnknownCount unknownCount() {
+  public UnknownOutcomeCount unknownCount() {
     return unknown;
   }
 
@@ -95,11 +95,11 @@ public final class Effects {
     return underWay.size();
   }
 
-  void began(Claim claim) {
+  void began(EffectClaim claim) {
     underWay.add(claim);
   }
 
-  void ended(Claim claim) {
+  void ended(EffectClaim claim) {
     underWay.remove(claim);
   }
 
@@ -116,7 +116,7 @@ public final class Effects {
   }
 
   /** Null where the result cannot be stored, which must not hide that the effect happened. */
-  @Nullable String write(EffectTool tool, @Nullable Object result) {
+  @Nullable String write(EffectSpec tool, @Nullable Object result) {
     try {
       return codec.write(result, tool.resultType(), tool.settings().maxResultBytes());
     } catch (UnfitResultException unfit) {
@@ -129,7 +129,7 @@ public final class Effects {
     }
   }
 
-  @Nullable Object read(EffectTool tool, @Nullable String json) {
+  @Nullable Object read(EffectSpec tool, @Nullable String json) {
     if (json == null) {
       throw new UnfitResultException("The result was not stored");
     }

@@ -34,7 +34,7 @@ public final class HeldEffects {
   private final RecordStore store;
   private final Function<String, CompletableFuture<Boolean>> canStartAgain;
 
-  /** The function is given what {@link Claim#heldFor} was. */
+  /** The function is given what {@link EffectClaim#heldFor} was. */
   public HeldEffects(
       RecordStore store, Function<String, CompletableFuture<Boolean>> canStartAgain) {
     this.store = store;

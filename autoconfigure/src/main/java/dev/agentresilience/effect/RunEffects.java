@@ -79,7 +79,7 @@ public final class RunEffects {
   RunEffects(
       RecordStore store,
       Timekeeper time,
-      EffectTool tool,
+      EffectSpec tool,
       String group,
       @Nullable String holder,
       EarlierAttempts earlier) {

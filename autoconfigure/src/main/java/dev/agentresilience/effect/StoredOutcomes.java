@@ -3,14 +3,14 @@ package dev.agentresilience.effect;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.effect.EffectRecord.State;
-import dev.agentresilience.store.Operators;
+import dev.agentresilience.store.OperatorNames;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -32,9 +32,9 @@ final class StoredOutcomes implements Outcomes {
   private final ResultCodec codec;
 
   /** Gives null for a tool that this process lacks. */
-  private final Function<String, @Nullable EffectTool> tools;
+  private final Function<String, @Nullable EffectSpec> tools;
 
-  private final UnknownCount count;
+  private final UnknownOutcomeCount count;
   private final Duration defaultRetention;
   private final Visibility visibility;
 
@@ -42,8 +42,8 @@ final class StoredOutcomes implements Outcomes {
       RecordStore store,
       Timekeeper time,
       ResultCodec codec,
-      Function<String, @Nullable EffectTool> tools,
-      UnknownCount count,
+      Function<String, @Nullable EffectSpec> tools,
+      UnknownOutcomeCount count,
       Duration defaultRetention,
       Visibility visibility) {
     this.visibility = visibility;
@@ -74,7 +74,7 @@ final class StoredOutcomes implements Outcomes {
     Query query =
         new Query(
             EffectRecord.KIND, EffectRecord.UNSETTLED, Pages.groupOf(scope), true, cursor, limit);
-    return Replies.await(store.list(query)).stream().map(StoredOutcomes::entry).toList();
+    return StoreFailures.await(store.list(query)).stream().map(StoredOutcomes::entry).toList();
   }
 
   /** A record that cannot be read is listed all the same, so that it is not overlooked. */
@@ -88,7 +88,7 @@ final class StoredOutcomes implements Outcomes {
 
   @Override
   public void markApplied(String id, @Nullable Object result, String by) {
-    EffectTool tool = toolOf(id);
+    EffectSpec tool = toolOf(id);
     if (tool == null && result != null) {
       throw new IllegalArgumentException(
           "This process has no tool of that name, so it cannot check a result. Give none.");
@@ -109,9 +109,9 @@ final class StoredOutcomes implements Outcomes {
     settle(id, toolOf(id), State.NOT_APPLIED, null, by);
   }
 
-  private @Nullable EffectTool toolOf(String id) {
+  private @Nullable EffectSpec toolOf(String id) {
     StoredRecord stored =
-        Replies.await(store.get(new RecordKey(EffectRecord.KIND, checked(id)))).current();
+        StoreFailures.await(store.get(new RecordKey(EffectRecord.KIND, checked(id)))).current();
     if (stored == null) {
       throw noSuchOutcome();
     }
@@ -127,13 +127,13 @@ final class StoredOutcomes implements Outcomes {
   }
 
   private void settle(
-      String id, @Nullable EffectTool tool, State outcome, @Nullable String result, String by) {
-    Operators.checkName(by);
-    RecordCell cell =
-        new RecordCell(
+      String id, @Nullable EffectSpec tool, State outcome, @Nullable String result, String by) {
+    OperatorNames.checkName(by);
+    EffectRecordUpdater cell =
+        new EffectRecordUpdater(
             store, time, id, tool == null ? defaultRetention : tool.settings().retention());
-    RecordCell.View after =
-        Replies.await(
+    EffectRecordUpdater.View after =
+        StoreFailures.await(
             cell.update(
                 (record, now) -> {
                   if (record == null) {
@@ -155,13 +155,13 @@ final class StoredOutcomes implements Outcomes {
   }
 
   /** A result that can be read is never replaced, since a caller may have acted on it. */
-  private boolean hasLostItsResult(EffectRecord record, @Nullable EffectTool tool) {
+  private boolean hasLostItsResult(EffectRecord record, @Nullable EffectSpec tool) {
     return record.state == State.APPLIED
         && tool != null
         && !codec.canRead(record.result, tool.resultType());
   }
 
-  private static void requireUnknown(EffectRecord record, Moment now) {
+  private static void requireUnknown(EffectRecord record, StoreTimeBounds now) {
     if (record.isSettled()) {
       throw new IllegalStateException("The outcome is already " + record.state);
     }

@@ -4,7 +4,7 @@ import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.Replies;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.Summaries;
 import java.time.Instant;
 import java.util.List;
@@ -27,7 +27,7 @@ public final class UnknownEffects {
 
   /** The oldest {@link Pages#MOST}. It blocks. */
   public List<Summary> oldest() {
-    return summaries.at(Replies.await(store.positions(OLDEST)));
+    return summaries.at(StoreFailures.await(store.positions(OLDEST)));
   }
 
   private static Summary summarise(StoredRecord stored) {

@@ -19,6 +19,6 @@ public record DomainEnvelope(
     List<Layer> layers,
     List<String> calls,
     List<String> tools,
-    Count worstCase,
-    Count inOutage,
+    CallCount worstCase,
+    CallCount inOutage,
     Duration worstCaseTime) {}

@@ -3,9 +3,9 @@ package dev.agentresilience.envelope;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.envelope.Inventory.Node;
-import dev.agentresilience.envelope.Inventory.Tool;
-import dev.agentresilience.envelope.Outages.Outage;
+import dev.agentresilience.envelope.CallGraph.Node;
+import dev.agentresilience.envelope.CallGraph.Tool;
+import dev.agentresilience.envelope.OutageCalls.Outage;
 import dev.agentresilience.tool.Mistake;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,22 +26,22 @@ public record Envelope(List<DomainEnvelope> domains) {
    *
    * @param domains every domain that a tool or a {@code calls} key names
    */
-  static Envelope of(Map<String, DomainDefinition> domains, List<ToolFacts> tools) {
-    Inventory inventory = new Inventory(domains, tools);
-    List<Node> nodes = inventory.nodes();
-    WorstCases worstCases = new WorstCases(inventory, nodes);
-    Outages outages = new Outages(inventory, nodes);
-    Map<String, Count> millis = worstCaseMillis(inventory);
+  static Envelope of(Map<String, DomainDefinition> domains, List<ToolLayers> tools) {
+    CallGraph graph = new CallGraph(domains, tools);
+    List<Node> nodes = graph.nodes();
+    WorstCases worstCases = new WorstCases(graph, nodes);
+    OutageCalls outages = new OutageCalls(graph, nodes);
+    Map<String, CallCount> millis = worstCaseMillis(graph);
     List<DomainEnvelope> entries = new ArrayList<>();
-    for (String domain : inventory.domains()) {
+    for (String domain : graph.domains()) {
       Outage outage = outages.of(domain);
       entries.add(
           new DomainEnvelope(
               domain,
               outage.owner(),
-              inventory.layers(domain),
-              inventory.callees(domain),
-              inventory.tools(domain).stream()
+              graph.layers(domain),
+              graph.callees(domain),
+              graph.tools(domain).stream()
                   .flatMap(tool -> Stream.ofNullable(tool.name()))
                   .sorted()
                   .toList(),
@@ -91,18 +91,18 @@ public record Envelope(List<DomainEnvelope> domains) {
    * A server's wait or a quota can use up all of {@code timeout.total}, however few the attempts.
    * The domains in {@code calls} add nothing, since an inner deadline never passes an outer one.
    */
-  private static Map<String, Count> worstCaseMillis(Inventory inventory) {
+  private static Map<String, CallCount> worstCaseMillis(CallGraph graph) {
     List<Tool> tools =
-        inventory.domains().stream().flatMap(domain -> inventory.tools(domain).stream()).toList();
-    Map<Tool, Count> byTool = new HashMap<>();
-    Map<String, Count> byDomain = new HashMap<>();
-    for (Tool tool : CallOrder.of(tools, inventory::fallbacks).calleesFirst()) {
-      Count millis = Count.of(inventory.totalTimeout(tool.domain()).toMillis());
-      for (Tool fallback : inventory.fallbacks(tool)) {
+        graph.domains().stream().flatMap(domain -> graph.tools(domain).stream()).toList();
+    Map<Tool, CallCount> byTool = new HashMap<>();
+    Map<String, CallCount> byDomain = new HashMap<>();
+    for (Tool tool : CallOrder.of(tools, graph::fallbacks).calleesFirst()) {
+      CallCount millis = CallCount.of(graph.totalTimeout(tool.domain()).toMillis());
+      for (Tool fallback : graph.fallbacks(tool)) {
         millis = millis.plus(requireNonNull(byTool.get(fallback)));
       }
       byTool.put(tool, millis);
-      byDomain.merge(tool.domain(), millis, Count::max);
+      byDomain.merge(tool.domain(), millis, CallCount::max);
     }
     return byDomain;
   }

@@ -19,10 +19,10 @@ public final class Envelopes {
   public static Envelope of(Engine engine, ToolCatalog catalog) {
     Map<String, ToolCatalog.Summary> byName = new LinkedHashMap<>();
     catalog.summaries().forEach(tool -> byName.put(tool.spec().name(), tool));
-    Map<String, ToolFacts> facts = new HashMap<>();
-    List<ToolFacts> tools =
+    Map<String, ToolLayers> facts = new HashMap<>();
+    List<ToolLayers> tools =
         byName.values().stream().map(tool -> factsOf(tool, byName, facts)).toList();
-    Chains chains = new Chains(catalog.chains());
+    ModelChainLayers chains = new ModelChainLayers(catalog.chains());
     return chains.shownIn(
         Envelope.of(
             engine.domains().stream().collect(Collectors.toMap(Domain::name, Domain::definition)),
@@ -30,21 +30,21 @@ public final class Envelopes {
   }
 
   /** The catalog leaves out tools whose fallbacks form a circle, so this ends. */
-  private static ToolFacts factsOf(
+  private static ToolLayers factsOf(
       ToolCatalog.Summary tool,
       Map<String, ToolCatalog.Summary> byName,
-      Map<String, ToolFacts> known) {
+      Map<String, ToolLayers> known) {
     ToolSpec spec = tool.spec();
-    ToolFacts facts = known.get(spec.name());
+    ToolLayers facts = known.get(spec.name());
     if (facts == null) {
-      List<ToolFacts> guarded =
+      List<ToolLayers> guarded =
           tool.fallbackTools().stream()
               .map(byName::get)
               .filter(Objects::nonNull)
               .map(fallback -> factsOf(fallback, byName, known))
               .toList();
       facts =
-          new ToolFacts(
+          new ToolLayers(
               spec.name(),
               spec.domain(),
               spec.effect(),

@@ -6,4 +6,4 @@ package dev.agentresilience.envelope;
  * @param name {@code retry}, {@code hedge}, or a name under {@code inner-layers}
  * @param attempts the first included
  */
-public record Layer(String name, Count attempts) {}
+public record Layer(String name, CallCount attempts) {}

@@ -1,6 +1,6 @@
 package dev.agentresilience.envelope;
 
-import dev.agentresilience.task.Task;
+import dev.agentresilience.task.TaskDefinition;
 import dev.agentresilience.task.TaskSettings;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,17 +13,17 @@ public final class TaskLayers {
   private TaskLayers() {}
 
   /** The envelope with an entry named {@code task:<name>} for each task, after the domains. */
-  public static Envelope around(Envelope envelope, List<Task> tasks) {
+  public static Envelope around(Envelope envelope, List<TaskDefinition> tasks) {
     List<DomainEnvelope> entries = new ArrayList<>(envelope.domains());
     tasks.forEach(task -> entries.add(entryOf(task, envelope)));
     return new Envelope(List.copyOf(entries));
   }
 
-  private static DomainEnvelope entryOf(Task task, Envelope envelope) {
+  private static DomainEnvelope entryOf(TaskDefinition task, Envelope envelope) {
     TaskSettings settings = task.settings();
     String name = "task:" + task.name();
     int maxAttempts = settings.retry().maxAttempts();
-    List<Layer> layers = new ArrayList<>(List.of(new Layer("task", Count.of(maxAttempts))));
+    List<Layer> layers = new ArrayList<>(List.of(new Layer("task", CallCount.of(maxAttempts))));
     DomainEnvelope domain =
         envelope.domains().stream()
             .filter(entry -> entry.domain().equals(settings.domain()))
@@ -36,7 +36,7 @@ public final class TaskLayers {
           .filter(layer -> !ENGINES_OWN.contains(layer.name()))
           .forEach(layers::add);
     }
-    Count runs = layers.stream().map(Layer::attempts).reduce(Count.ONE, Count::times);
+    CallCount runs = layers.stream().map(Layer::attempts).reduce(CallCount.ONE, CallCount::times);
     String innerOwner = callee == null ? null : callee.owner();
     return new DomainEnvelope(
         name,

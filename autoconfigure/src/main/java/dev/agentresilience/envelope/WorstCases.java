@@ -1,9 +1,9 @@
 package dev.agentresilience.envelope;
 
-import dev.agentresilience.envelope.Inventory.Body;
-import dev.agentresilience.envelope.Inventory.Domain;
-import dev.agentresilience.envelope.Inventory.Node;
-import dev.agentresilience.envelope.Inventory.Tool;
+import dev.agentresilience.envelope.CallGraph.Body;
+import dev.agentresilience.envelope.CallGraph.Domain;
+import dev.agentresilience.envelope.CallGraph.Node;
+import dev.agentresilience.envelope.CallGraph.Tool;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,18 +20,18 @@ import java.util.stream.Stream;
  */
 final class WorstCases {
 
-  private record Load(Count most, Map<String, Count> atJoins) {}
+  private record Load(CallCount most, Map<String, CallCount> atJoins) {}
 
   /** A fallback into a domain that calls the tool again repeats until the deadline. */
-  private static final Load ENDLESS = new Load(Count.UNKNOWN, Map.of());
+  private static final Load ENDLESS = new Load(CallCount.UNKNOWN, Map.of());
 
-  private final Inventory inventory;
+  private final CallGraph graph;
   private final Set<String> joins;
   private final Map<Node, Load> loads = new HashMap<>();
 
-  WorstCases(Inventory inventory, List<Node> calleesFirst) {
-    this.inventory = inventory;
-    joins = joins(inventory);
+  WorstCases(CallGraph graph, List<Node> calleesFirst) {
+    this.graph = graph;
+    joins = joins(graph);
     for (Node node : calleesFirst) {
       if (node instanceof Domain domain) {
         loads.put(node, costliestTool(domain.name()));
@@ -43,45 +43,47 @@ final class WorstCases {
     }
   }
 
-  Count of(String domain) {
+  CallCount of(String domain) {
     return load(new Domain(domain)).most();
   }
 
   private Load costliestTool(String domain) {
-    Count most = Count.ONE;
-    Map<String, Count> atJoins = new HashMap<>();
-    for (Tool tool : inventory.tools(domain)) {
+    CallCount most = CallCount.ONE;
+    Map<String, CallCount> atJoins = new HashMap<>();
+    for (Tool tool : graph.tools(domain)) {
       most = most.max(load(tool).most());
-      load(tool).atJoins().forEach((join, calls) -> atJoins.merge(join, calls, Count::max));
+      load(tool).atJoins().forEach((join, calls) -> atJoins.merge(join, calls, CallCount::max));
     }
     return new Load(most, atJoins);
   }
 
   private Load withFallbacks(Tool tool) {
-    Count runs = inventory.runs(tool, inventory.retry(tool.domain()).maxAttempts());
+    CallCount runs = graph.runs(tool, graph.retry(tool.domain()).maxAttempts());
     Load body = load(new Body(tool.domain()));
-    Count most = runs.times(body.most());
-    Map<String, Count> atJoins = new HashMap<>();
+    CallCount most = runs.times(body.most());
+    Map<String, CallCount> atJoins = new HashMap<>();
     body.atJoins().forEach((join, calls) -> atJoins.put(join, runs.times(calls)));
     if (joins.contains(tool.domain())) {
-      atJoins.merge(tool.domain(), runs, Count::plus);
+      atJoins.merge(tool.domain(), runs, CallCount::plus);
     }
-    for (Tool fallback : inventory.fallbacks(tool)) {
+    for (Tool fallback : graph.fallbacks(tool)) {
       most = most.plus(load(fallback).most());
-      load(fallback).atJoins().forEach((join, calls) -> atJoins.merge(join, calls, Count::plus));
+      load(fallback)
+          .atJoins()
+          .forEach((join, calls) -> atJoins.merge(join, calls, CallCount::plus));
     }
     return new Load(most, atJoins);
   }
 
   private Load allCallees(String domain) {
-    Count most = Count.ONE;
-    Map<String, Count> atJoins = new HashMap<>();
-    for (String name : inventory.callees(domain)) {
+    CallCount most = CallCount.ONE;
+    Map<String, CallCount> atJoins = new HashMap<>();
+    for (String name : graph.callees(domain)) {
       Load callee = load(new Domain(name));
       most = most.max(callee.most());
-      callee.atJoins().forEach((join, calls) -> atJoins.merge(join, calls, Count::plus));
+      callee.atJoins().forEach((join, calls) -> atJoins.merge(join, calls, CallCount::plus));
     }
-    return new Load(atJoins.values().stream().reduce(most, Count::max), atJoins);
+    return new Load(atJoins.values().stream().reduce(most, CallCount::max), atJoins);
   }
 
   private Load load(Node node) {
@@ -89,26 +91,26 @@ final class WorstCases {
   }
 
   /** The domains that two others lead to, and all below those. */
-  private static Set<String> joins(Inventory inventory) {
+  private static Set<String> joins(CallGraph graph) {
     Set<String> reached = new HashSet<>();
     List<String> reachedAgain = new ArrayList<>();
-    for (String domain : inventory.domains()) {
-      for (String next : leadsTo(inventory, domain)) {
+    for (String domain : graph.domains()) {
+      for (String next : leadsTo(graph, domain)) {
         if (!reached.add(next)) {
           reachedAgain.add(next);
         }
       }
     }
     return new HashSet<>(
-        CallOrder.of(reachedAgain, domain -> leadsTo(inventory, domain)).calleesFirst());
+        CallOrder.of(reachedAgain, domain -> leadsTo(graph, domain)).calleesFirst());
   }
 
-  private static List<String> leadsTo(Inventory inventory, String domain) {
+  private static List<String> leadsTo(CallGraph graph, String domain) {
     Stream<String> byFallback =
-        inventory.tools(domain).stream()
-            .flatMap(tool -> inventory.fallbacks(tool).stream())
+        graph.tools(domain).stream()
+            .flatMap(tool -> graph.fallbacks(tool).stream())
             .map(Tool::domain)
             .filter(other -> !other.equals(domain));
-    return Stream.concat(inventory.callees(domain).stream(), byFallback).distinct().toList();
+    return Stream.concat(graph.callees(domain).stream(), byFallback).distinct().toList();
   }
 }

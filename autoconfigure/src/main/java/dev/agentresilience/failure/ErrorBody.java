@@ -1,6 +1,6 @@
 package dev.agentresilience.failure;
 
-import dev.agentresilience.time.WireTimes;
+import dev.agentresilience.time.HeaderTimes;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.nio.charset.StandardCharsets;
@@ -184,9 +184,9 @@ final class ErrorBody {
     }
     switch (field) {
       case "quotaid" -> quotaIds.add(normalised(value));
-      case "retrydelay" -> addWait(WireTimes.goDuration(value));
-      case "retryafter" -> addWait(WireTimes.seconds(value));
-      case "retryafterms" -> addWait(WireTimes.millis(value));
+      case "retrydelay" -> addWait(HeaderTimes.goDuration(value));
+      case "retryafter" -> addWait(HeaderTimes.seconds(value));
+      case "retryafterms" -> addWait(HeaderTimes.millis(value));
       default -> {}
     }
   }

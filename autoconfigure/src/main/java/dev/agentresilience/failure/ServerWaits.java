@@ -1,6 +1,6 @@
 package dev.agentresilience.failure;
 
-import dev.agentresilience.time.WireTimes;
+import dev.agentresilience.time.HeaderTimes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,24 +29,24 @@ final class ServerWaits {
 
   ServerWaits(ErrorHeaders headers, Instant now) {
     this.headers = headers;
-    this.serverTime = WireTimes.serverTime(headers.first("date"), now);
+    this.serverTime = HeaderTimes.serverTime(headers.first("date"), now);
   }
 
   /** {@code retry-after-ms}, else {@code Retry-After}. */
   Optional<Duration> inHeaders() {
-    return longest(headers.all("retry-after-ms"), WireTimes::millis)
-        .or(() -> longest(headers.all("x-ms-retry-after-ms"), WireTimes::millis))
+    return longest(headers.all("retry-after-ms"), HeaderTimes::millis)
+        .or(() -> longest(headers.all("x-ms-retry-after-ms"), HeaderTimes::millis))
         .or(
             () ->
                 longest(
-                    headers.all("retry-after"), text -> WireTimes.retryAfter(text, serverTime)));
+                    headers.all("retry-after"), text -> HeaderTimes.retryAfter(text, serverTime)));
   }
 
   /** A field that holds the wait, else words such as "try again in 1m26.4s". */
   static Optional<Duration> inBody(ErrorBody body) {
     return body.waits().stream()
         .max(Comparator.naturalOrder())
-        .or(() -> longest(phrasesIn(body), WireTimes::goDuration));
+        .or(() -> longest(phrasesIn(body), HeaderTimes::goDuration));
   }
 
   /** The reset of a limit that has nothing left. It comes last, as it may mean a full refill. */
@@ -55,7 +55,7 @@ final class ServerWaits {
     for (String name : headers.names()) {
       if ((name.contains("ratelimit") || name.contains("rate-limit"))
           && name.contains("remaining")
-          && Duration.ZERO.equals(WireTimes.seconds(headers.first(name)))) {
+          && Duration.ZERO.equals(HeaderTimes.seconds(headers.first(name)))) {
         resets.addAll(headers.all(name.replace("remaining", "reset")));
       }
     }
@@ -68,7 +68,7 @@ final class ServerWaits {
         }
       }
     }
-    return longest(resets, text -> WireTimes.reset(text, serverTime));
+    return longest(resets, text -> HeaderTimes.reset(text, serverTime));
   }
 
   /** Each wait in the messages, respelled as a Go duration. */

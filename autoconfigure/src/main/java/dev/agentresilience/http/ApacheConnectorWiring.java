@@ -26,7 +26,7 @@ public final class ApacheConnectorWiring
                 .setRetryStrategy(new OutsideAttempts())
                 .addResponseInterceptorFirst(
                     (response, entity, context) -> {
-                      if (context.getAttribute(WireFilter.ON_SEND) instanceof Runnable onSend) {
+                      if (context.getAttribute(TrackingFilter.ON_SEND) instanceof Runnable onSend) {
                         onSend.run();
                       }
                     }));
@@ -42,13 +42,13 @@ public final class ApacheConnectorWiring
     @Override
     public boolean retryRequest(
         HttpRequest request, IOException failure, int tries, HttpContext context) {
-      return context.getAttribute(WireFilter.ON_SEND) == null
+      return context.getAttribute(TrackingFilter.ON_SEND) == null
           && super.retryRequest(request, failure, tries, context);
     }
 
     @Override
     public boolean retryRequest(HttpResponse response, int tries, HttpContext context) {
-      return context.getAttribute(WireFilter.ON_SEND) == null
+      return context.getAttribute(TrackingFilter.ON_SEND) == null
           && super.retryRequest(response, tries, context);
     }
   }

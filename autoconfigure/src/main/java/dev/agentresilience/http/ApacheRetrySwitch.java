@@ -2,7 +2,7 @@ package dev.agentresilience.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.io.IOException;
 import org.apache.hc.client5.http.classic.ExecChain;
 import org.apache.hc.client5.http.classic.ExecChainHandler;
@@ -39,7 +39,7 @@ public final class ApacheRetrySwitch implements BeanPostProcessor {
   private static ClassicHttpResponse leap(
       ClassicHttpRequest request, ExecChain.Scope scope, ExecChain chain)
       throws IOException, HttpException {
-    if (Wire.current() == null) {
+    if (HttpRequestTracker.current() == null) {
       return chain.proceed(request, scope);
     }
     try {

@@ -1,6 +1,6 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.util.function.BooleanSupplier;
 import org.apache.hc.client5.http.impl.classic.HttpRequestRetryExec;
 import org.apache.hc.client5.http.protocol.HttpClientContext;
@@ -14,21 +14,24 @@ final class ApacheTransport {
   private ApacheTransport() {}
 
   static Transport watch(
-      ClientHttpRequest request, Wire wire, Wire.Request counted, boolean bodyCountsSends) {
+      ClientHttpRequest request,
+      HttpRequestTracker tracker,
+      HttpRequestTracker.Request counted,
+      boolean bodyCountsSends) {
     // Unlike a timeout, this covers the pool, the connect and a reply that trickles.
-    Cancellable cancellable = Internals.read(request, "httpRequest", Cancellable.class);
+    Cancellable cancellable = PrivateFields.read(request, "httpRequest", Cancellable.class);
     if (cancellable != null) {
       counted.abortAtDeadline(cancellable::cancel);
     }
-    if (retriesInAttempts(Internals.read(request, "httpClient", Object.class))) {
-      wire.warnOfUnseenRetries(
+    if (retriesInAttempts(PrivateFields.read(request, "httpClient", Object.class))) {
+      tracker.warnOfUnseenRetries(
           "an Apache HttpClient that the application built",
           "Call disableAutomaticRetries() on its builder");
       if (!bodyCountsSends) {
         counted.distrustRefusal();
       }
     }
-    HttpClientContext context = Internals.read(request, "httpContext", HttpClientContext.class);
+    HttpClientContext context = PrivateFields.read(request, "httpContext", HttpClientContext.class);
     return context == null
         ? Transport.UNKNOWN
         : answered -> reportRedirects(context, counted, answered);
@@ -40,8 +43,8 @@ final class ApacheTransport {
    * @param countsSends whether it reports each response, as a client that Boot built does
    */
   static Transport watchReactive(
-      Object request, Wire.Request counted, BooleanSupplier countsSends) {
-    HttpClientContext context = Internals.read(request, "context", HttpClientContext.class);
+      Object request, HttpRequestTracker.Request counted, BooleanSupplier countsSends) {
+    HttpClientContext context = PrivateFields.read(request, "context", HttpClientContext.class);
     if (context == null) {
       return Transport.UNKNOWN;
     }
@@ -52,14 +55,14 @@ final class ApacheTransport {
       }
       if (answered
           && !countsSends.getAsBoolean()
-          && Internals.read(request, "byteBufferFlux", Object.class) == null) {
+          && PrivateFields.read(request, "byteBufferFlux", Object.class) == null) {
         counted.distrustRefusal();
       }
     };
   }
 
   private static void reportRedirects(
-      HttpClientContext context, Wire.Request counted, boolean answered) {
+      HttpClientContext context, HttpRequestTracker.Request counted, boolean answered) {
     RedirectLocations redirects = context.getRedirectLocations();
     if (redirects != null && redirects.size() > 0) {
       // Without an answer, the last redirect may never have connected.
@@ -68,10 +71,10 @@ final class ApacheTransport {
   }
 
   private static boolean retriesInAttempts(@Nullable Object client) {
-    for (Object link = Internals.read(client, "execChain", Object.class);
+    for (Object link = PrivateFields.read(client, "execChain", Object.class);
         link != null;
-        link = Internals.read(link, "next", Object.class)) {
-      Object handler = Internals.read(link, "handler", Object.class);
+        link = PrivateFields.read(link, "next", Object.class)) {
+      Object handler = PrivateFields.read(link, "handler", Object.class);
       if (handler instanceof ApacheRetrySwitch.Landing) {
         return false;
       }

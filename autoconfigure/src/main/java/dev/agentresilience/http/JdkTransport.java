@@ -2,7 +2,7 @@ package dev.agentresilience.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Authenticator;
@@ -35,12 +35,13 @@ final class JdkTransport extends HttpClient {
   private static final Log log = LogFactory.getLog(JdkTransport.class);
 
   private final HttpClient client;
-  private final Wire.Request counted;
+  private final HttpRequestTracker.Request counted;
   private final boolean endsAtDeadline;
   private final AtomicReference<@Nullable Future<?>> exchange;
   private final AtomicReference<@Nullable HttpResponse<?>> response;
 
-  private JdkTransport(HttpClient client, Wire.Request counted, boolean endsAtDeadline) {
+  private JdkTransport(
+      HttpClient client, HttpRequestTracker.Request counted, boolean endsAtDeadline) {
     this.client = client;
     this.endsAtDeadline = endsAtDeadline;
     this.counted = counted;
@@ -48,14 +49,14 @@ final class JdkTransport extends HttpClient {
     response = new AtomicReference<>();
   }
 
-  static Transport watch(ClientHttpRequest request, Wire.Request counted) {
-    Internals.replace(
+  static Transport watch(ClientHttpRequest request, HttpRequestTracker.Request counted) {
+    PrivateFields.replace(
         request, "httpClient", HttpClient.class, client -> new JdkTransport(client, counted, true));
     return Transport.UNKNOWN;
   }
 
   /** For a {@code WebClient}, whose filter keeps the deadline itself. */
-  static HttpClient counting(HttpClient client, Wire.Request counted) {
+  static HttpClient counting(HttpClient client, HttpRequestTracker.Request counted) {
     return new JdkTransport(client, counted, false);
   }
 
@@ -117,7 +118,8 @@ final class JdkTransport extends HttpClient {
   }
 
   /** The client asks for the length, even of an empty body, when it has a connection. */
-  private record Connected(BodyPublisher body, Wire.Request counted) implements BodyPublisher {
+  private record Connected(BodyPublisher body, HttpRequestTracker.Request counted)
+      implements BodyPublisher {
     @Override
     public long contentLength() {
       counted.sentAtLeast(1);

@@ -1,20 +1,20 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import org.eclipse.jetty.client.transport.HttpRequest;
 import org.jspecify.annotations.Nullable;
 
 /** Jetty's client, under a blocking request or a {@code WebClient}. */
 final class JettyTransport implements Transport {
   private final HttpRequest request;
-  private final Wire.Request counted;
+  private final HttpRequestTracker.Request counted;
 
-  private JettyTransport(HttpRequest request, Wire.Request counted) {
+  private JettyTransport(HttpRequest request, HttpRequestTracker.Request counted) {
     this.request = request;
     this.counted = counted;
   }
 
-  static Transport watch(@Nullable Object nativeRequest, Wire.Request counted) {
+  static Transport watch(@Nullable Object nativeRequest, HttpRequestTracker.Request counted) {
     if (!(nativeRequest instanceof HttpRequest request)) {
       return UNKNOWN;
     }

@@ -1,6 +1,6 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.http.client.ClientHttpRequest;
 import reactor.netty.http.client.HttpClient;
@@ -9,9 +9,9 @@ import reactor.netty.http.client.HttpClient;
 final class ReactorTransport {
   private ReactorTransport() {}
 
-  static Transport watch(ClientHttpRequest request, Wire.Request counted) {
+  static Transport watch(ClientHttpRequest request, HttpRequestTracker.Request counted) {
     AtomicInteger sends = new AtomicInteger();
-    Internals.replace(
+    PrivateFields.replace(
         request,
         "httpClient",
         HttpClient.class,

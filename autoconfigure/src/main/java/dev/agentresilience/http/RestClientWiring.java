@@ -14,9 +14,9 @@ public final class RestClientWiring implements RestClientCustomizer, BeanPostPro
   @Override
   public void customize(RestClient.Builder builder) {
     ClientHttpRequestFactory factory =
-        Internals.read(builder, "requestFactory", ClientHttpRequestFactory.class);
+        PrivateFields.read(builder, "requestFactory", ClientHttpRequestFactory.class);
     if (factory != null) {
-      builder.requestFactory(WiredRequestFactory.around(factory));
+      builder.requestFactory(TrackedRequestFactory.around(factory));
     }
   }
 
@@ -25,10 +25,10 @@ public final class RestClientWiring implements RestClientCustomizer, BeanPostPro
     if (bean instanceof RestClient client && BuilderHook.isSprings(RestClient.class, client)) {
       // Its builder lacks the factory where that was chosen from the class path.
       ClientHttpRequestFactory factory =
-          Internals.read(client, "clientRequestFactory", ClientHttpRequestFactory.class);
+          PrivateFields.read(client, "clientRequestFactory", ClientHttpRequestFactory.class);
       return factory == null
           ? client
-          : client.mutate().requestFactory(WiredRequestFactory.around(factory)).build();
+          : client.mutate().requestFactory(TrackedRequestFactory.around(factory)).build();
     }
     return bean instanceof RestClient.Builder builder
         ? BuilderHook.around(RestClient.Builder.class, builder, this::customize)

@@ -11,9 +11,9 @@ public final class RestTemplateWiring
   public void customize(org.springframework.web.client.RestTemplate template) {
     // The getter's factory includes the interceptors, which would then run twice.
     ClientHttpRequestFactory factory =
-        Internals.read(template, "requestFactory", ClientHttpRequestFactory.class);
+        PrivateFields.read(template, "requestFactory", ClientHttpRequestFactory.class);
     if (factory != null) {
-      template.setRequestFactory(WiredRequestFactory.around(factory));
+      template.setRequestFactory(TrackedRequestFactory.around(factory));
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.util.function.Function;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -22,13 +22,16 @@ final class SubscriptionHook {
   }
 
   private static Publisher<Object> inAttempt(Publisher<Object> source) {
-    Wire wire = Wire.current();
+    HttpRequestTracker tracker = HttpRequestTracker.current();
     // Automatic propagation carries the attempt itself, and a write would reset thread-locals.
-    if (wire == null || Hooks.isAutomaticContextPropagationEnabled()) {
+    if (tracker == null || Hooks.isAutomaticContextPropagationEnabled()) {
       return source;
     }
     Function<Context, Context> write =
-        context -> context.hasKey(Wire.class) ? context : context.put(Wire.class, wire);
+        context ->
+            context.hasKey(HttpRequestTracker.class)
+                ? context
+                : context.put(HttpRequestTracker.class, tracker);
     if (source instanceof Mono<Object> one) {
       return one.contextWrite(write);
     }

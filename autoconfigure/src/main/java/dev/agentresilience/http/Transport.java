@@ -1,6 +1,6 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.net.HttpURLConnection;
 import org.springframework.http.client.ClientHttpRequest;
 
@@ -23,29 +23,34 @@ interface Transport {
    * @param bodyCountsSends whether a resend would show in the request's body being written again
    */
   static Transport watch(
-      ClientHttpRequest request, Wire wire, Wire.Request counted, boolean bodyCountsSends) {
+      ClientHttpRequest request,
+      HttpRequestTracker tracker,
+      HttpRequestTracker.Request counted,
+      boolean bodyCountsSends) {
     return switch (request.getClass().getSimpleName()) {
       case "HttpComponentsClientHttpRequest" ->
-          ApacheTransport.watch(request, wire, counted, bodyCountsSends);
+          ApacheTransport.watch(request, tracker, counted, bodyCountsSends);
       case "JdkClientHttpRequest" -> JdkTransport.watch(request, counted);
       case "JettyClientHttpRequest" ->
-          JettyTransport.watch(Internals.read(request, "request", Object.class), counted);
+          JettyTransport.watch(PrivateFields.read(request, "request", Object.class), counted);
       case "ReactorClientHttpRequest" -> ReactorTransport.watch(request, counted);
-      case "SimpleClientHttpRequest" -> watchUrlConnection(request, wire);
+      case "SimpleClientHttpRequest" -> watchUrlConnection(request, tracker);
       case "BufferingClientHttpRequestWrapper" -> {
-        ClientHttpRequest inner = Internals.read(request, "request", ClientHttpRequest.class);
-        yield inner == null ? UNKNOWN : watch(inner, wire, counted, false);
+        ClientHttpRequest inner = PrivateFields.read(request, "request", ClientHttpRequest.class);
+        yield inner == null ? UNKNOWN : watch(inner, tracker, counted, false);
       }
       default -> UNKNOWN;
     };
   }
 
   /** It ignores interrupts. Spring lets it follow redirects only for a GET. */
-  private static Transport watchUrlConnection(ClientHttpRequest request, Wire wire) {
-    HttpURLConnection connection = Internals.read(request, "connection", HttpURLConnection.class);
+  private static Transport watchUrlConnection(
+      ClientHttpRequest request, HttpRequestTracker tracker) {
+    HttpURLConnection connection =
+        PrivateFields.read(request, "connection", HttpURLConnection.class);
     if (connection != null) {
       // Rounded up, because 0 means no limit, and so that the attempt is over when this ends.
-      int left = (int) Math.min(Integer.MAX_VALUE, wire.remaining().toMillis() + 1);
+      int left = (int) Math.min(Integer.MAX_VALUE, tracker.remaining().toMillis() + 1);
       connection.setConnectTimeout(capped(connection.getConnectTimeout(), left));
       connection.setReadTimeout(capped(connection.getReadTimeout(), left));
     }

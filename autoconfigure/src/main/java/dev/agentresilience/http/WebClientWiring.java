@@ -18,15 +18,16 @@ public final class WebClientWiring implements WebClientCustomizer, BeanPostProce
     useConnectorOf(builder, builder);
     builder.filters(
         filters -> {
-          filters.removeIf(WireFilter.class::isInstance);
-          filters.add(new WireFilter());
+          filters.removeIf(TrackingFilter.class::isInstance);
+          filters.add(new TrackingFilter());
         });
   }
 
   private static void useConnectorOf(@Nullable Object owner, WebClient.Builder builder) {
-    ClientHttpConnector connector = Internals.read(owner, "connector", ClientHttpConnector.class);
+    ClientHttpConnector connector =
+        PrivateFields.read(owner, "connector", ClientHttpConnector.class);
     if (connector != null) {
-      builder.clientConnector(WiredJdkConnector.around(connector));
+      builder.clientConnector(TrackedJdkConnector.around(connector));
     }
   }
 
@@ -35,7 +36,7 @@ public final class WebClientWiring implements WebClientCustomizer, BeanPostProce
     if (bean instanceof WebClient client && BuilderHook.isSprings(WebClient.class, client)) {
       WebClient.Builder builder = client.mutate();
       // The builder lacks the connector where that was chosen from the class path.
-      useConnectorOf(Internals.read(client, "exchangeFunction", Object.class), builder);
+      useConnectorOf(PrivateFields.read(client, "exchangeFunction", Object.class), builder);
       return builder.apply(this::customize).build();
     }
     return bean instanceof WebClient.Builder builder

@@ -2,7 +2,7 @@ package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
-import dev.agentresilience.call.Chunks;
+import dev.agentresilience.call.CallbackStream;
 import dev.langchain4j.exception.UnsupportedFeatureException;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.CompleteToolCall;
@@ -36,7 +36,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
   private final GuardedStream stream;
   private final StreamingChatResponseHandler caller;
   private final ToolCall attempt = ToolCall.current();
-  private final Chunks chunks = Chunks.ofThisAttempt();
+  private final CallbackStream chunks = CallbackStream.ofThisAttempt();
   private final List<Object> held = new ArrayList<>();
   private final AtomicLong estimatedOutput = new AtomicLong();
   private final AtomicBoolean settled = new AtomicBoolean();

@@ -2,10 +2,10 @@ package dev.agentresilience.model;
 
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.Style;
-import dev.agentresilience.call.Tool;
+import dev.agentresilience.call.GuardedOperation;
+import dev.agentresilience.call.Invocation;
+import dev.agentresilience.call.ReturnStyle;
 import dev.agentresilience.call.ToolSpec;
-import dev.agentresilience.call.Work;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -17,10 +17,10 @@ import org.springframework.core.ResolvableType;
 public final class GuardedModel {
   private final ChatSettings.Entry entry;
   private final long maxWaitNanos;
-  private final Tool blocking;
-  private final Tool streaming;
-  private final Tool future;
-  private final Tool callbacks;
+  private final GuardedOperation blocking;
+  private final GuardedOperation streaming;
+  private final GuardedOperation future;
+  private final GuardedOperation callbacks;
 
   /**
    * The tokens to reserve for a round trip.
@@ -32,10 +32,10 @@ public final class GuardedModel {
   GuardedModel(Engine engine, ChatSettings.Entry entry, long maxWaitNanos) {
     this.entry = entry;
     this.maxWaitNanos = maxWaitNanos;
-    blocking = engine.guard(spec(Style.BLOCKING));
-    streaming = engine.guard(spec(Style.FLUX));
-    future = engine.guard(spec(Style.FUTURE));
-    callbacks = engine.guard(spec(Style.CALLBACKS));
+    blocking = engine.guard(spec(ReturnStyle.BLOCKING));
+    streaming = engine.guard(spec(ReturnStyle.FLUX));
+    future = engine.guard(spec(ReturnStyle.FUTURE));
+    callbacks = engine.guard(spec(ReturnStyle.CALLBACKS));
   }
 
   public ChatSettings.Entry entry() {
@@ -72,10 +72,10 @@ public final class GuardedModel {
   }
 
   public ToolSpec spec() {
-    return spec(Style.BLOCKING);
+    return spec(ReturnStyle.BLOCKING);
   }
 
-  private ToolSpec spec(Style style) {
+  private ToolSpec spec(ReturnStyle style) {
     return new ToolSpec(
         entry.name(),
         entry.domain(),
@@ -92,9 +92,9 @@ public final class GuardedModel {
         false);
   }
 
-  private @Nullable Object run(Tool tool, Tokens tokens, Supplier<?> roundTrip) {
+  private @Nullable Object run(GuardedOperation operation, Tokens tokens, Supplier<?> roundTrip) {
     try {
-      return tool.call(new RoundTripWork(roundTrip, tokens, maxWaitNanos));
+      return operation.call(new RoundTripWork(roundTrip, tokens, maxWaitNanos));
     } catch (RuntimeException | Error unchanged) {
       throw unchanged;
     } catch (Throwable undeclared) {
@@ -103,7 +103,7 @@ public final class GuardedModel {
   }
 
   private record RoundTripWork(Supplier<?> roundTrip, Tokens tokens, long maxWaitNanos)
-      implements Work {
+      implements Invocation {
     @Override
     public @Nullable Object run() {
       return roundTrip.get();

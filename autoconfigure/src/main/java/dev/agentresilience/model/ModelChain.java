@@ -98,7 +98,7 @@ public final class ModelChain {
       }
       Verdict verdict =
           rules.ofThrown(
-              failure, domains.get(place).definition().calls().retry().transientExceptions());
+              failure, domains.get(place).definition().settings().retry().transientExceptions());
       // Where a stand-in refuses the request, its own key or options may be at fault.
       if (isFirst && isAboutTheRequest(failure, verdict)) {
         return false;

@@ -18,7 +18,7 @@ enum Dimension {
     return key;
   }
 
-  long of(Cost cost) {
+  long of(QuotaUsage cost) {
     return switch (this) {
       case REQUESTS -> cost.requests();
       case INPUT_TOKENS -> cost.input();

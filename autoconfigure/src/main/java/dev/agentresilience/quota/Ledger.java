@@ -6,5 +6,5 @@ import java.util.concurrent.CompletableFuture;
 interface Ledger {
 
   /** The future never fails. */
-  CompletableFuture<Decision> exchange(Exchange exchange);
+  CompletableFuture<LedgerDecision> exchange(LedgerRequest request);
 }

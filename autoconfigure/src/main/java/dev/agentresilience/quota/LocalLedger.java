@@ -3,11 +3,11 @@ package dev.agentresilience.quota;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.quota.Decision.News;
-import dev.agentresilience.quota.Decision.Refusal;
-import dev.agentresilience.quota.Exchange.Correction;
-import dev.agentresilience.quota.Exchange.Demand;
-import dev.agentresilience.quota.Exchange.Stamp;
+import dev.agentresilience.quota.LedgerDecision.News;
+import dev.agentresilience.quota.LedgerDecision.Refusal;
+import dev.agentresilience.quota.LedgerRequest.Correction;
+import dev.agentresilience.quota.LedgerRequest.Demand;
+import dev.agentresilience.quota.LedgerRequest.Stamp;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,18 +33,18 @@ final class LocalLedger implements Ledger {
   }
 
   @Override
-  public CompletableFuture<Decision> exchange(Exchange exchange) {
-    return completedFuture(decide(exchange, 1));
+  public CompletableFuture<LedgerDecision> exchange(LedgerRequest request) {
+    return completedFuture(decide(request, 1));
   }
 
   /** Decides with one process's share of each limit. */
-  Decision decide(Exchange exchange, int processes) {
+  LedgerDecision decide(LedgerRequest request, int processes) {
     long now = Micros.now(time);
-    correct(exchange.corrections(), now, processes);
-    long spacing = exchange.spacing() * processes;
+    correct(request.corrections(), now, processes);
+    long spacing = request.spacing() * processes;
     int admitted = 0;
     Refusal refusal = null;
-    for (Demand demand : exchange.demands()) {
+    for (Demand demand : request.demands()) {
       refusal = refusal(demand, now, spacing, processes, now < queueingUntil);
       if (refusal != null) {
         if (refusal.delay() <= demand.patience()) {
@@ -61,7 +61,8 @@ final class LocalLedger implements Ledger {
       nextPacedAt = Math.max(nextPacedAt, now - CATCH_UP) + spacing;
       admitted++;
     }
-    return new Decision(admitted, new Stamp(now, Stamp.UNSHARED), refusal, used(now), News.NONE);
+    return new LedgerDecision(
+        admitted, new Stamp(now, Stamp.UNSHARED), refusal, used(now), News.NONE);
   }
 
   private @Nullable Refusal refusal(
@@ -88,7 +89,7 @@ final class LocalLedger implements Ledger {
   }
 
   /** Counts an admission without asking whether it fits. */
-  void count(Cost cost, long now, int processes) {
+  void count(QuotaUsage cost, long now, int processes) {
     for (int i = 0; i < limits.size(); i++) {
       Limit limit = limits.get(i);
       windows.get(i).add(now, limit.dimension().of(cost), (double) limit.amount() / processes);

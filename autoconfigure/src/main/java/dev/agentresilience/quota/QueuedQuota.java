@@ -4,10 +4,10 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.quota.Decision.Refusal;
-import dev.agentresilience.quota.Exchange.Correction;
-import dev.agentresilience.quota.Exchange.Demand;
-import dev.agentresilience.quota.Exchange.Stamp;
+import dev.agentresilience.quota.LedgerDecision.Refusal;
+import dev.agentresilience.quota.LedgerRequest.Correction;
+import dev.agentresilience.quota.LedgerRequest.Demand;
+import dev.agentresilience.quota.LedgerRequest.Stamp;
 import dev.agentresilience.quota.QuotaStatus.LimitUse;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -36,17 +36,17 @@ final class QueuedQuota implements Quota {
   private final long maxWait;
   private final boolean followsServer;
   private final Ledger ledger;
-  private final Fleet fleet;
+  private final QuotaPeers peers;
   private final Timekeeper time;
   private final QuotaMeters meters;
 
   private final Object lock = new Object();
-  private final WaitingLine line;
+  private final WaiterQueue line;
   private final Reservations reservations;
   private final Cooldown cooldown;
-  private final Allowance allowance;
-  private final PaceLearner learner = new PaceLearner();
-  private final Outbox outbox = new Outbox();
+  private final ServerAllowance allowance;
+  private final RateLearner learner = new RateLearner();
+  private final PendingLedgerUpdates updates = new PendingLedgerUpdates();
   private List<Runnable> outsideLock = new ArrayList<>();
   private boolean exchanging;
   private boolean closed;
@@ -65,7 +65,7 @@ final class QueuedQuota implements Quota {
       String domain,
       QuotaSettings settings,
       Ledger ledger,
-      Fleet fleet,
+      QuotaPeers peers,
       Timekeeper time,
       DoubleSupplier random,
       QuotaMeters meters) {
@@ -74,13 +74,13 @@ final class QueuedQuota implements Quota {
     this.maxWait = Micros.of(settings.maxWait());
     this.followsServer = !settings.maxCooldown().isZero();
     this.ledger = ledger;
-    this.fleet = fleet;
+    this.peers = peers;
     this.time = time;
     this.meters = meters;
-    this.line = new WaitingLine(limits, this::turnAway);
+    this.line = new WaiterQueue(limits, this::turnAway);
     this.reservations = new Reservations(limits, settings.outputReserve());
     this.cooldown = new Cooldown(settings.maxCooldown(), random);
-    this.allowance = new Allowance(settings.maxCooldown());
+    this.allowance = new ServerAllowance(settings.maxCooldown());
     this.used = Collections.nCopies(limits.size(), 0L);
     this.open = limits.isEmpty();
     this.opensAt = open ? Micros.LONG_AGO : Long.MAX_VALUE;
@@ -93,7 +93,7 @@ final class QueuedQuota implements Quota {
 
   @Override
   public CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos) {
-    Cost estimate = reservations.estimate(inputTokens, outputTokens);
+    QuotaUsage estimate = reservations.estimate(inputTokens, outputTokens);
     Limit tooSmall = reservations.exceededBy(estimate);
     if (tooSmall != null) {
       meters.rejected(0);
@@ -131,7 +131,7 @@ final class QueuedQuota implements Quota {
 
   private void abandon(Waiter waiter) {
     if (line.isFirst(waiter)) {
-      outbox.refresh(); // Gives up its place among the other processes' waiters.
+      updates.refresh(); // Gives up its place among the other processes' waiters.
     }
     line.leave(waiter);
   }
@@ -150,11 +150,11 @@ final class QueuedQuota implements Quota {
           long now = Micros.now(time);
           long pause = cooldown.begin(now, wait);
           if (pause > 0) {
-            outbox.pause(now + pause);
-            outsideLock.add(() -> fleet.announcePause(domain, pause));
+            updates.pause(now + pause);
+            outsideLock.add(() -> peers.announcePause(domain, pause));
           }
           if (throttle) {
-            outbox.throttled(learner.throttled(now, wait));
+            updates.throttled(learner.throttled(now, wait));
           }
           line.unblock();
         });
@@ -171,12 +171,12 @@ final class QueuedQuota implements Quota {
 
   @Override
   public void observe(Function<String, @Nullable String> responseHeader) {
-    List<Headroom> headroom =
+    List<RemainingLimit> headroom =
         followsServer ? RateLimitHeaders.read(responseHeader, time) : List.of();
     if (!headroom.isEmpty()) {
       update(
           () -> {
-            allowance.replace(headroom, Micros.now(time), fleet.processes());
+            allowance.replace(headroom, Micros.now(time), peers.processes());
             line.unblock();
           });
     }
@@ -187,7 +187,7 @@ final class QueuedQuota implements Quota {
     update(
         () -> {
           if (!limits.isEmpty() && !exchanging && Micros.now(time) - usedAt >= READING_LIFE) {
-            outbox.refresh();
+            updates.refresh();
           }
         });
     synchronized (lock) {
@@ -227,7 +227,7 @@ final class QueuedQuota implements Quota {
     List<Runnable> work = List.of();
     synchronized (lock) {
       change.run();
-      while (!exchanging && (outbox.isDue() || (line.size() > 0 && !line.isBlocked()))) {
+      while (!exchanging && (updates.isDue() || (line.size() > 0 && !line.isBlocked()))) {
         exchange();
       }
       if (!line.isBlocked()) {
@@ -255,16 +255,17 @@ final class QueuedQuota implements Quota {
   private void exchange() {
     long now = Micros.now(time);
     List<Waiter> batch = readyWaiters(now);
-    if (batch.isEmpty() && !outbox.isDue()) {
+    if (batch.isEmpty() && !updates.isDue()) {
       return;
     }
     List<Demand> demands = new ArrayList<>(batch.size());
     for (Waiter waiter : batch) {
-      Cost cost = now < queueingUntil ? reservations.padded(waiter.estimate) : waiter.estimate;
+      QuotaUsage cost =
+          now < queueingUntil ? reservations.padded(waiter.estimate) : waiter.estimate;
       demands.add(new Demand(cost, now - waiter.since, Math.max(0, waiter.deadline - now)));
     }
-    CompletableFuture<Decision> answer =
-        ledger.exchange(outbox.send(demands, learner.spacing(now), now));
+    CompletableFuture<LedgerDecision> answer =
+        ledger.exchange(updates.send(demands, learner.spacing(now), now));
     if (answer.isDone()) {
       apply(answer.join(), batch, demands);
     } else {
@@ -279,10 +280,10 @@ final class QueuedQuota implements Quota {
   private List<Waiter> readyWaiters(long now) {
     line.unblock();
     List<Waiter> batch = new ArrayList<>();
-    Obstacle obstacle = null;
+    WaitReason obstacle = null;
     for (Waiter waiter : line) {
       obstacle = localObstacle(waiter, now);
-      if (obstacle != null || batch.size() == Exchange.MAX_BATCH) {
+      if (obstacle != null || batch.size() == LedgerRequest.MAX_BATCH) {
         break;
       }
       allowance.take(waiter.estimate);
@@ -295,9 +296,9 @@ final class QueuedQuota implements Quota {
     return batch;
   }
 
-  private @Nullable Obstacle localObstacle(Waiter waiter, long now) {
+  private @Nullable WaitReason localObstacle(Waiter waiter, long now) {
     if (now < cooldown.until()) {
-      return Obstacle.cooldown(cooldown.until());
+      return WaitReason.cooldown(cooldown.until());
     }
     if (now < cooldown.overAt()) {
       if (waiter.turnAfter != cooldown.until()) {
@@ -305,14 +306,14 @@ final class QueuedQuota implements Quota {
         waiter.turn = Math.min(cooldown.nextTurn(line.size()), line.earliestDeadline());
       }
       if (now < waiter.turn) {
-        return Obstacle.cooldown(waiter.turn);
+        return WaitReason.cooldown(waiter.turn);
       }
     }
     long readyAt = allowance.readyAt(waiter.estimate);
-    return now < readyAt ? Obstacle.headers(readyAt) : null;
+    return now < readyAt ? WaitReason.headers(readyAt) : null;
   }
 
-  private void apply(Decision decision, List<Waiter> batch, List<Demand> demands) {
+  private void apply(LedgerDecision decision, List<Waiter> batch, List<Demand> demands) {
     exchanging = false;
     long now = Micros.now(time);
     used = decision.used();
@@ -332,14 +333,14 @@ final class QueuedQuota implements Quota {
     if (refusal != null
         && now >= cooldown.until()
         && line.isFirst(batch.get(decision.admitted()))) {
-      block(Obstacle.of(refusal.limit(), now + refusal.delay()), now + refusal.recheck(), now);
+      block(WaitReason.of(refusal.limit(), now + refusal.delay()), now + refusal.recheck(), now);
       if (line.isBlocked()) {
         queueingUntil = now + refusal.recheck() + Micros.SECOND;
       }
     }
   }
 
-  private void admit(Waiter waiter, Cost reserved, Stamp stamp, long now) {
+  private void admit(Waiter waiter, QuotaUsage reserved, Stamp stamp, long now) {
     Grant grant = new Reservation(waiter.estimate, reserved, stamp);
     line.leave(waiter);
     allowance.sent(waiter.estimate, now);
@@ -352,7 +353,7 @@ final class QueuedQuota implements Quota {
         });
   }
 
-  private void block(Obstacle obstacle, long recheckAt, long now) {
+  private void block(WaitReason obstacle, long recheckAt, long now) {
     line.block(obstacle);
     if (line.isBlocked() && (timer == null || wakeAt != recheckAt)) {
       stopTimer();
@@ -374,7 +375,7 @@ final class QueuedQuota implements Quota {
     }
   }
 
-  private void turnAway(Waiter waiter, Obstacle obstacle) {
+  private void turnAway(Waiter waiter, WaitReason obstacle) {
     long now = Micros.now(time);
     outsideLock.add(
         () -> {
@@ -393,12 +394,12 @@ final class QueuedQuota implements Quota {
 
   private final class Reservation implements Grant {
 
-    private final Cost estimate;
-    private final Cost reserved;
+    private final QuotaUsage estimate;
+    private final QuotaUsage reserved;
     private final Stamp stamp;
     private boolean ended;
 
-    Reservation(Cost estimate, Cost reserved, Stamp stamp) {
+    Reservation(QuotaUsage estimate, QuotaUsage reserved, Stamp stamp) {
       this.estimate = estimate;
       this.reserved = reserved;
       this.stamp = stamp;
@@ -406,30 +407,30 @@ final class QueuedQuota implements Quota {
 
     @Override
     public void settle(long inputTokens, long outputTokens) {
-      Cost real = Cost.ofAttempt(inputTokens, outputTokens);
+      QuotaUsage real = QuotaUsage.ofAttempt(inputTokens, outputTokens);
       end(real, () -> reservations.learn(estimate, real));
     }
 
     @Override
     public void releaseTokens() {
-      end(Cost.ofAttempt(0, 0), () -> {});
+      end(QuotaUsage.ofAttempt(0, 0), () -> {});
     }
 
     @Override
     public void refund() {
-      end(Cost.NOTHING, () -> allowance.neverSent(estimate));
+      end(QuotaUsage.NOTHING, () -> allowance.neverSent(estimate));
     }
 
-    private void end(Cost real, Runnable also) {
+    private void end(QuotaUsage real, Runnable also) {
       update(
           () -> {
             // A second call would give back what belongs to another attempt.
             if (!ended) {
               ended = true;
               also.run();
-              Cost difference = real.minus(reserved);
+              QuotaUsage difference = real.minus(reserved);
               if (reservations.matters(difference)) {
-                outbox.correct(new Correction(stamp, difference));
+                updates.correct(new Correction(stamp, difference));
               }
             }
           });

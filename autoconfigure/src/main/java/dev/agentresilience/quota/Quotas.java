@@ -17,7 +17,7 @@ public final class Quotas implements AutoCloseable {
   private final DoubleSupplier random;
   private final MeterRegistry registry;
   private final Map<String, QueuedQuota> quotas = new ConcurrentHashMap<>();
-  private final @Nullable RedisFleet fleet;
+  private final @Nullable RedisQuotaPeers fleet;
 
   /** Quotas for this process alone. */
   public Quotas(Timekeeper time, DoubleSupplier random, MeterRegistry registry) {
@@ -38,7 +38,7 @@ public final class Quotas implements AutoCloseable {
     this.time = time;
     this.random = random;
     this.registry = registry;
-    this.fleet = redis == null ? null : new RedisFleet(redis, time, this::pausedElsewhere);
+    this.fleet = redis == null ? null : new RedisQuotaPeers(redis, time, this::pausedElsewhere);
   }
 
   /** The quota of a domain. Asked again for the same name, it returns the first. */
@@ -65,7 +65,13 @@ public final class Quotas implements AutoCloseable {
     QuotaMeters meters = new QuotaMeters(registry, domain);
     QueuedQuota quota =
         new QueuedQuota(
-            domain, settings, ledger, fleet == null ? Fleet.ALONE : fleet, time, random, meters);
+            domain,
+            settings,
+            ledger,
+            fleet == null ? QuotaPeers.ALONE : fleet,
+            time,
+            random,
+            meters);
     meters.watch(quota, limits);
     return quota;
   }

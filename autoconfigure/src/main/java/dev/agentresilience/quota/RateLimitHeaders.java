@@ -1,7 +1,7 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.time.HeaderTimes;
 import dev.agentresilience.time.Timekeeper;
-import dev.agentresilience.time.WireTimes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -52,8 +52,8 @@ final class RateLimitHeaders {
 
   private RateLimitHeaders() {}
 
-  static List<Headroom> read(Function<String, @Nullable String> header, Timekeeper time) {
-    List<Headroom> found = new ArrayList<>();
+  static List<RemainingLimit> read(Function<String, @Nullable String> header, Timekeeper time) {
+    List<RemainingLimit> found = new ArrayList<>();
     Instant serverTime = null;
     for (Family family : FAMILIES) {
       long remaining = count(header.apply(family.remaining()));
@@ -61,16 +61,16 @@ final class RateLimitHeaders {
         continue;
       }
       if (serverTime == null) {
-        serverTime = WireTimes.serverTime(header.apply("date"), time.now());
+        serverTime = HeaderTimes.serverTime(header.apply("date"), time.now());
       }
       String resetText = header.apply(family.reset());
-      Duration reset = WireTimes.reset(resetText, serverTime);
+      Duration reset = HeaderTimes.reset(resetText, serverTime);
       if (reset != null) {
         // Azure has OpenAI's names but fixed windows, and gives itself away by bare seconds.
-        boolean refills = WireTimes.seconds(resetText) == null;
+        boolean refills = HeaderTimes.seconds(resetText) == null;
         long limit = refills && family.limit() != null ? count(header.apply(family.limit())) : 0;
         long refill = Math.max(0, limit - remaining);
-        found.add(new Headroom(family.dimension(), remaining, Micros.of(reset), refill));
+        found.add(new RemainingLimit(family.dimension(), remaining, Micros.of(reset), refill));
       }
     }
     readIetf(header.apply("ratelimit"), found);
@@ -78,7 +78,7 @@ final class RateLimitHeaders {
   }
 
   /** {@code RateLimit: "minute";r=0;t=30, "day";r=900;t=4000}. */
-  private static void readIetf(@Nullable String field, List<Headroom> found) {
+  private static void readIetf(@Nullable String field, List<RemainingLimit> found) {
     if (field == null || field.length() > MAX_LENGTH) {
       return;
     }
@@ -91,11 +91,11 @@ final class RateLimitHeaders {
         if (parameter.group(1).equals("r")) {
           remaining = count(parameter.group(2));
         } else {
-          reset = WireTimes.seconds(parameter.group(2));
+          reset = HeaderTimes.seconds(parameter.group(2));
         }
       }
       if (remaining >= 0 && reset != null) {
-        found.add(new Headroom(Dimension.REQUESTS, remaining, Micros.of(reset), 0));
+        found.add(new RemainingLimit(Dimension.REQUESTS, remaining, Micros.of(reset), 0));
       }
     }
   }

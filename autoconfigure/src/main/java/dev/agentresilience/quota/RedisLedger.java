@@ -1,10 +1,10 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.quota.Decision.News;
-import dev.agentresilience.quota.Decision.Refusal;
-import dev.agentresilience.quota.Exchange.Correction;
-import dev.agentresilience.quota.Exchange.Demand;
-import dev.agentresilience.quota.Exchange.Stamp;
+import dev.agentresilience.quota.LedgerDecision.News;
+import dev.agentresilience.quota.LedgerDecision.Refusal;
+import dev.agentresilience.quota.LedgerRequest.Correction;
+import dev.agentresilience.quota.LedgerRequest.Demand;
+import dev.agentresilience.quota.LedgerRequest.Stamp;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.RedisScripts.Script;
@@ -73,14 +73,15 @@ final class RedisLedger {
    * @param unreported for each limit, what was admitted while Redis was unreachable
    * @param own for each limit, all that this process has used, in case Redis has lost it
    */
-  CompletableFuture<Decision> exchange(Exchange exchange, List<Long> unreported, List<Long> own) {
+  CompletableFuture<LedgerDecision> exchange(
+      LedgerRequest request, List<Long> unreported, List<Long> own) {
     return scripts
-        .run(ADMIT, keys, List.of(request(exchange, unreported, own)))
-        .thenApply(reply -> decision(exchange, reply));
+        .run(ADMIT, keys, List.of(request(request, unreported, own)))
+        .thenApply(reply -> decision(request, reply));
   }
 
   /** One JSON array, which Redis parses faster than as many arguments. It holds no user's text. */
-  private String request(Exchange exchange, List<Long> unreported, List<Long> own) {
+  private String request(LedgerRequest request, List<Long> unreported, List<Long> own) {
     StringJoiner limitRows = array();
     for (int i = 0; i < limits.size(); i++) {
       Limit limit = limits.get(i);
@@ -94,25 +95,25 @@ final class RedisLedger {
               own.get(i)));
     }
     StringJoiner corrections = array();
-    for (Correction correction : exchange.corrections()) {
-      Cost cost = correction.difference();
+    for (Correction correction : request.corrections()) {
+      QuotaUsage cost = correction.difference();
       corrections.add(
           row(cost.requests(), cost.input(), cost.output(), correction.admitted().shared()));
     }
     StringJoiner demands = array();
-    for (Demand demand : exchange.demands()) {
-      Cost cost = demand.cost();
+    for (Demand demand : request.demands()) {
+      QuotaUsage cost = demand.cost();
       demands.add(
           row(cost.requests(), cost.input(), cost.output(), demand.age(), demand.patience()));
     }
-    Pace pace = exchange.pace();
+    LearntRate pace = request.pace();
     return row(
         '"' + process + '"',
         ++sequence,
         heedsPause,
-        exchange.spacing(),
-        exchange.pause(),
-        exchange.throttles(),
+        request.spacing(),
+        request.pause(),
+        request.throttles(),
         pace == null ? 0 : Math.round(pace.accepted() * PACE_SCALE),
         pace == null ? 0 : pace.recovery(),
         logNames,
@@ -143,7 +144,7 @@ final class RedisLedger {
     return row.toString();
   }
 
-  private Decision decision(Exchange exchange, List<Object> reply) {
+  private LedgerDecision decision(LedgerRequest request, List<Object> reply) {
     Iterator<Object> fields = reply.iterator();
     int admitted = (int) next(fields);
     Stamp stamp = new Stamp(Micros.now(time), next(fields));
@@ -152,7 +153,7 @@ final class RedisLedger {
     int tightest = (int) next(fields);
     long pause = next(fields);
     Totals totals = new Totals(stamp.shared(), next(fields), next(fields), next(fields));
-    Pace pace = unseenPace(next(fields), next(fields), next(fields), stamp);
+    LearntRate pace = unseenPace(next(fields), next(fields), next(fields), stamp);
     List<Long> used = new ArrayList<>(limits.size());
     while (fields.hasNext()) {
       used.add(next(fields));
@@ -163,22 +164,22 @@ final class RedisLedger {
     News news =
         new News(
             Math.max(0, totals.sent() - before.sent() - admitted),
-            Math.max(0, totals.throttled() - before.throttled() - exchange.throttles()),
+            Math.max(0, totals.throttled() - before.throttled() - request.throttles()),
             totals.at() - before.at(),
             pause,
-            exchange.pace() == null ? pace : null);
+            request.pace() == null ? pace : null);
     Refusal refusal =
-        admitted == exchange.demands().size()
+        admitted == request.demands().size()
             ? null
             : new Refusal(tightest == 0 ? null : limits.get(tightest - 1), delay, recheck);
-    return new Decision(admitted, stamp, refusal, used, news);
+    return new LedgerDecision(admitted, stamp, refusal, used, news);
   }
 
-  private @Nullable Pace unseenPace(long learntAt, long accepted, long recovery, Stamp now) {
+  private @Nullable LearntRate unseenPace(long learntAt, long accepted, long recovery, Stamp now) {
     boolean unseen = learntAt != 0 && learntAt != seenPaceAt;
     seenPaceAt = learntAt;
     return unseen
-        ? new Pace(accepted / PACE_SCALE, recovery, now.local() - (now.shared() - learntAt))
+        ? new LearntRate(accepted / PACE_SCALE, recovery, now.local() - (now.shared() - learntAt))
         : null;
   }
 

@@ -8,8 +8,8 @@ final class Reservations {
 
   private final List<Limit> limits;
   private final long outputReserve;
-  private final Overrun input = new Overrun();
-  private final Overrun output = new Overrun();
+  private final EstimateError input = new EstimateError();
+  private final EstimateError output = new EstimateError();
 
   Reservations(List<Limit> limits, long outputReserve) {
     this.limits = limits;
@@ -17,8 +17,8 @@ final class Reservations {
   }
 
   /** The output is only a guess, so it shrinks to fit rather than bar every request. */
-  Cost estimate(long inputTokens, long outputTokens) {
-    long inputs = Cost.ofAttempt(inputTokens, 0).input();
+  QuotaUsage estimate(long inputTokens, long outputTokens) {
+    long inputs = QuotaUsage.ofAttempt(inputTokens, 0).input();
     long outputs = outputTokens < 0 ? outputReserve : outputTokens;
     for (Limit limit : limits) {
       if (limit.dimension() == Dimension.OUTPUT_TOKENS) {
@@ -27,11 +27,11 @@ final class Reservations {
         outputs = Math.min(outputs, limit.amount() - inputs);
       }
     }
-    return Cost.ofAttempt(inputs, outputs);
+    return QuotaUsage.ofAttempt(inputs, outputs);
   }
 
   /** A limit that the cost can never fit. */
-  @Nullable Limit exceededBy(Cost cost) {
+  @Nullable Limit exceededBy(QuotaUsage cost) {
     for (Limit limit : limits) {
       if (limit.dimension().of(cost) > limit.amount()) {
         return limit;
@@ -40,18 +40,19 @@ final class Reservations {
     return null;
   }
 
-  Cost padded(Cost estimate) {
-    Cost padded = Cost.ofAttempt(input.padded(estimate.input()), output.padded(estimate.output()));
+  QuotaUsage padded(QuotaUsage estimate) {
+    QuotaUsage padded =
+        QuotaUsage.ofAttempt(input.padded(estimate.input()), output.padded(estimate.output()));
     return exceededBy(padded) == null ? padded : estimate;
   }
 
-  void learn(Cost estimate, Cost used) {
+  void learn(QuotaUsage estimate, QuotaUsage used) {
     input.record(estimate.input(), used.input());
     output.record(estimate.output(), used.output());
   }
 
   /** Whether any limit counts a part of the cost. */
-  boolean matters(Cost cost) {
+  boolean matters(QuotaUsage cost) {
     for (Limit limit : limits) {
       if (limit.dimension().of(cost) != 0) {
         return true;

@@ -2,7 +2,7 @@ package dev.agentresilience.quota;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.quota.Exchange.Demand;
+import dev.agentresilience.quota.LedgerRequest.Demand;
 import dev.agentresilience.time.Timekeeper;
 import java.util.Collections;
 import java.util.List;
@@ -16,15 +16,15 @@ import org.jspecify.annotations.Nullable;
 final class SharedLedger implements Ledger {
 
   private final RedisLedger redis;
-  private final RedisFleet fleet;
+  private final RedisQuotaPeers fleet;
   private final List<Limit> limits;
   private final Timekeeper time;
   private final LocalLedger own;
   private final List<Long> nothing;
   private @Nullable LocalLedger unreported;
-  private @Nullable Decision lastShared;
+  private @Nullable LedgerDecision lastShared;
 
-  SharedLedger(RedisLedger redis, RedisFleet fleet, List<Limit> limits, Timekeeper time) {
+  SharedLedger(RedisLedger redis, RedisQuotaPeers fleet, List<Limit> limits, Timekeeper time) {
     this.redis = redis;
     this.fleet = fleet;
     this.limits = limits;
@@ -34,44 +34,44 @@ final class SharedLedger implements Ledger {
   }
 
   @Override
-  public CompletableFuture<Decision> exchange(Exchange exchange) {
+  public CompletableFuture<LedgerDecision> exchange(LedgerRequest request) {
     if (!fleet.isReachable()) {
-      return completedFuture(decideAlone(exchange));
+      return completedFuture(decideAlone(request));
     }
     long now = Micros.now(time);
     return redis
-        .exchange(exchange, unreported == null ? nothing : unreported.used(now), own.used(now))
+        .exchange(request, unreported == null ? nothing : unreported.used(now), own.used(now))
         .handle(
             (decision, failure) -> {
               if (failure != null) {
                 fleet.failed(failure);
-                return decideAlone(exchange);
+                return decideAlone(request);
               }
               unreported = null;
               lastShared = decision;
-              copy(exchange, decision, own);
+              copy(request, decision, own);
               return decision;
             });
   }
 
-  private Decision decideAlone(Exchange exchange) {
+  private LedgerDecision decideAlone(LedgerRequest request) {
     int processes = fleet.processes();
     if (lastShared != null) {
       own.assumeShareOf(lastShared.used(), lastShared.stamp().local(), processes);
       lastShared = null;
     }
-    Decision decision = own.decide(exchange, processes);
+    LedgerDecision decision = own.decide(request, processes);
     if (unreported == null) {
       unreported = new LocalLedger(limits, time);
     }
-    copy(exchange, decision, unreported);
+    copy(request, decision, unreported);
     return decision;
   }
 
-  private static void copy(Exchange exchange, Decision decision, LocalLedger to) {
+  private static void copy(LedgerRequest request, LedgerDecision decision, LocalLedger to) {
     long at = decision.stamp().local();
-    to.correct(exchange.corrections(), at, 1);
-    for (Demand demand : exchange.demands().subList(0, decision.admitted())) {
+    to.correct(request.corrections(), at, 1);
+    for (Demand demand : request.demands().subList(0, decision.admitted())) {
       to.count(demand.cost(), at, 1);
     }
   }

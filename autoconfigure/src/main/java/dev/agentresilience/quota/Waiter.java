@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 final class Waiter {
 
   final CompletableFuture<Quota.Grant> future = new CompletableFuture<>();
-  final Cost estimate;
+  final QuotaUsage estimate;
   final long since;
   final long deadline;
 
@@ -15,7 +15,7 @@ final class Waiter {
 
   long turnAfter = Micros.LONG_AGO;
 
-  Waiter(Cost estimate, long since, long deadline) {
+  Waiter(QuotaUsage estimate, long since, long deadline) {
     this.estimate = estimate;
     this.since = since;
     this.deadline = deadline;

@@ -63,7 +63,8 @@ final class AnthropicDialect implements Dialect {
     return MessageParts.exist()
         ? Math.max(
             0,
-            Usages.count(usage.getPromptTokens()) - Usages.count(usage.getCacheReadInputTokens()))
+            TokenUsages.count(usage.getPromptTokens())
+                - TokenUsages.count(usage.getCacheReadInputTokens()))
         : Dialect.super.inputTokens(usage);
   }
 }

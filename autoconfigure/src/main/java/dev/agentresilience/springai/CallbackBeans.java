@@ -42,7 +42,7 @@ public final class CallbackBeans implements BeanPostProcessor {
       return guardAll(callbacks);
     }
     if (bean instanceof List<?> list) {
-      Class<?> element = DeclaredTypes.of(name, beans).asCollection().getGeneric(0).toClass();
+      Class<?> element = BeanMethodTypes.of(name, beans).asCollection().getGeneric(0).toClass();
       if (ToolCallback.class.isAssignableFrom(element)
           || ToolCallbackProvider.class.isAssignableFrom(element)) {
         List<Object> guarded = new ArrayList<>(list.stream().map(this::guard).toList());

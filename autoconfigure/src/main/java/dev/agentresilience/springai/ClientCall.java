@@ -12,9 +12,9 @@ import org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder;
 import reactor.util.context.ContextView;
 
 /**
- * The conversation of the tools in {@link WatchedOptions}, which bring it along to each round trip.
- * A {@code ChatClient} builds such options for one call. An application may keep them for many, and
- * then none of those must get another's run or tenant.
+ * The conversation of the tools in {@link ToolGuardingOptions}, which bring it along to each round
+ * trip. A {@code ChatClient} builds such options for one call. An application may keep them for
+ * many, and then none of those must get another's run or tenant.
  */
 final class ClientCall implements Function<ContextView, Conversation> {
   private final ModelTools tools;

@@ -64,7 +64,7 @@ record ConversationCallback(
   static Prompt wrapAll(Prompt prompt, Conversation conversation, ModelTools tools) {
     ChatOptions options = prompt.getOptions();
     return options == null || callbacksOf(options).isEmpty()
-        ? WatchedOptions.plain(prompt)
+        ? ToolGuardingOptions.plain(prompt)
         : new Prompt(prompt.getInstructions(), wrapAll(options, context -> conversation, tools));
   }
 
@@ -73,7 +73,7 @@ record ConversationCallback(
       ChatOptions options, Function<ContextView, Conversation> source, ModelTools tools) {
     List<ToolCallback> wrapped =
         callbacksOf(options).stream().map(callback -> wrap(callback, source, tools)).toList();
-    return ((ToolCallingChatOptions) WatchedOptions.plain(options))
+    return ((ToolCallingChatOptions) ToolGuardingOptions.plain(options))
         .mutate()
         .toolCallbacks(wrapped)
         .build();

@@ -84,6 +84,7 @@ interface Dialect {
 
   /** The input as the provider's limit counts it: a cache's writes, but not its reads. */
   default long inputTokens(Usage usage) {
-    return Usages.count(usage.getPromptTokens()) + Usages.count(usage.getCacheWriteInputTokens());
+    return TokenUsages.count(usage.getPromptTokens())
+        + TokenUsages.count(usage.getCacheWriteInputTokens());
   }
 }

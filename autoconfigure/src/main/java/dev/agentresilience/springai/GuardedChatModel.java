@@ -35,19 +35,19 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   private final ModelChain chain;
   private final ModelTools tools;
   private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
-  private final List<ChatLink> links = new ArrayList<>();
+  private final List<ChainedChatModel> links = new ArrayList<>();
 
   public GuardedChatModel(ModelChain chain, BeanFactory beans, Function<String, ChatModel> models) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
     for (GuardedModel guard : chain.models()) {
-      links.add(new ChatLink(models.apply(guard.entry().bean()), guard));
+      links.add(new ChainedChatModel(models.apply(guard.entry().bean()), guard));
     }
   }
 
   @Override
   public ChatOptions getOptions() {
-    return WatchedOptions.of(links.get(0).options(), tools);
+    return ToolGuardingOptions.of(links.get(0).options(), tools);
   }
 
   @Override
@@ -66,7 +66,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   }
 
   private Prompt guarded(Prompt given) {
-    Prompt prompt = WatchedOptions.plain(given);
+    Prompt prompt = ToolGuardingOptions.plain(given);
     OfferedTools.guard(prompt, tools);
     return prompt;
   }
@@ -87,7 +87,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   private ChatResponse ask(Prompt prompt) {
     return chain.call(
         place -> {
-          ChatLink link = links.get(place);
+          ChainedChatModel link = links.get(place);
           return answerOf(link, link.call(promptFor(link, prompt)));
         });
   }
@@ -112,7 +112,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   }
 
   private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Walk walk) {
-    ChatLink link = links.get(walk.place());
+    ChainedChatModel link = links.get(walk.place());
     AtomicBoolean begun = new AtomicBoolean();
     return streams
         .get(walk.place())
@@ -124,13 +124,13 @@ public final class GuardedChatModel implements ChatModel, Guarded {
                 walk.movesOnAfter(failure) ? stream(streams, walk) : Flux.error(walk.failure()));
   }
 
-  private Prompt promptFor(ChatLink link, Prompt prompt) {
+  private Prompt promptFor(ChainedChatModel link, Prompt prompt) {
     Prompt own = new Prompt(prompt.getInstructions(), optionsFor(link, prompt.getOptions()));
     return links.size() == 1 ? own : link.dialect.inChain(own, link.guard.entry().bean());
   }
 
-  private @Nullable ChatOptions optionsFor(ChatLink link, @Nullable ChatOptions request) {
-    ChatLink first = links.get(0);
+  private @Nullable ChatOptions optionsFor(ChainedChatModel link, @Nullable ChatOptions request) {
+    ChainedChatModel first = links.get(0);
     if (request == null) {
       return link.dialect.hasSdk() || link.guard.entry().model() != null ? link.options() : null;
     }
@@ -143,14 +143,14 @@ public final class GuardedChatModel implements ChatModel, Guarded {
       return link.named(request.mutate().model(link.bean.getOptions().getModel()).build());
     }
     ChatOptions carried =
-        new CarriedOptions(request, first.options()).onto(link.options(), link.dialect);
+        new OptionsConverter(request, first.options()).onto(link.options(), link.dialect);
     // Portable options can only mean the first model by a name.
     return link == first && !Dialect.of(request).hasSdk() && request.getModel() != null
         ? link.dialect.withModel(carried, request.getModel())
         : carried;
   }
 
-  private ChatResponse answerOf(ChatLink link, ChatResponse response) {
+  private ChatResponse answerOf(ChainedChatModel link, ChatResponse response) {
     if (links.size() == 1) {
       return response;
     }

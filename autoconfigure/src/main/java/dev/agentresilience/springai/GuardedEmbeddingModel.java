@@ -30,12 +30,12 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
   @Override
   public EmbeddingResponse call(EmbeddingRequest request) {
     return guarded(
-        request.getInstructions().stream().mapToLong(Usages::estimate).sum(),
+        request.getInstructions().stream().mapToLong(TokenUsages::estimate).sum(),
         () -> {
           EmbeddingResponse response = bean.call(request);
           Usage usage = response.getMetadata().getUsage();
-          if (Usages.isReported(usage)) {
-            ToolCall.current().recordUsage(Usages.count(usage.getPromptTokens()), 0);
+          if (TokenUsages.isReported(usage)) {
+            ToolCall.current().recordUsage(TokenUsages.count(usage.getPromptTokens()), 0);
           }
           return response;
         });
@@ -43,7 +43,7 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
 
   @Override
   public float[] embed(Document document) {
-    return guarded(Usages.estimate(getEmbeddingContent(document)), () -> bean.embed(document));
+    return guarded(TokenUsages.estimate(getEmbeddingContent(document)), () -> bean.embed(document));
   }
 
   @Override

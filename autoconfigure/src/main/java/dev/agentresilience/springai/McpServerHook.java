@@ -32,7 +32,7 @@ public final class McpServerHook implements BeanPostProcessor {
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     return bean instanceof List<?> list
-            && KINDS.contains(DeclaredTypes.of(name, beans).getGeneric(0).toClass())
+            && KINDS.contains(BeanMethodTypes.of(name, beans).getGeneric(0).toClass())
         ? list.stream().map(this::wrap).collect(Collectors.toCollection(ArrayList::new))
         : bean;
   }
@@ -40,18 +40,18 @@ public final class McpServerHook implements BeanPostProcessor {
   private Object wrap(Object specification) {
     if (specification instanceof McpServerFeatures.SyncToolSpecification plain) {
       return new McpServerFeatures.SyncToolSpecification(
-          plain.tool(), new ServedTool(plain.tool(), tools.get()).blocking(plain.callHandler()));
+          plain.tool(), new McpServerTool(plain.tool(), tools.get()).blocking(plain.callHandler()));
     }
     if (specification instanceof McpServerFeatures.AsyncToolSpecification plain) {
       return new McpServerFeatures.AsyncToolSpecification(
-          plain.tool(), new ServedTool(plain.tool(), tools.get()).reactive(plain.callHandler()));
+          plain.tool(), new McpServerTool(plain.tool(), tools.get()).reactive(plain.callHandler()));
     }
     if (specification instanceof McpStatelessServerFeatures.SyncToolSpecification plain) {
       return new McpStatelessServerFeatures.SyncToolSpecification(
-          plain.tool(), new ServedTool(plain.tool(), tools.get()).blocking(plain.callHandler()));
+          plain.tool(), new McpServerTool(plain.tool(), tools.get()).blocking(plain.callHandler()));
     }
     var plain = (McpStatelessServerFeatures.AsyncToolSpecification) specification;
     return new McpStatelessServerFeatures.AsyncToolSpecification(
-        plain.tool(), new ServedTool(plain.tool(), tools.get()).reactive(plain.callHandler()));
+        plain.tool(), new McpServerTool(plain.tool(), tools.get()).reactive(plain.callHandler()));
   }
 }

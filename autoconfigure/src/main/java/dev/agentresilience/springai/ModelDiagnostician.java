@@ -3,7 +3,7 @@ package dev.agentresilience.springai;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.TaskRun.Diagnosis;
-import dev.agentresilience.context.CleanThreads;
+import dev.agentresilience.context.DaemonThreads;
 import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayDeque;
@@ -61,7 +61,7 @@ public final class ModelDiagnostician implements Diagnostician, AutoCloseable {
             5,
             TimeUnit.SECONDS,
             new ArrayBlockingQueue<>(MOST_AN_HOUR),
-            CleanThreads.named("agent-diagnosis-"));
+            DaemonThreads.named("agent-diagnosis-"));
   }
 
   @Override

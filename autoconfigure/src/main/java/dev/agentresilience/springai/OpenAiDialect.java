@@ -94,6 +94,6 @@ class OpenAiDialect implements Dialect {
   /** What the cache served is part of the prompt's tokens, and counts. */
   @Override
   public long inputTokens(Usage usage) {
-    return Usages.count(usage.getPromptTokens());
+    return TokenUsages.count(usage.getPromptTokens());
   }
 }

@@ -2,7 +2,7 @@ package dev.agentresilience.springai;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,7 +21,7 @@ final class RoundTrip {
   private static final ThreadLocal<@Nullable RoundTrip> blocking = new ThreadLocal<>();
   private static final Map<String, RoundTrip> streams = new ConcurrentHashMap<>();
 
-  final Wire wire = requireNonNull(Wire.current());
+  final HttpRequestTracker tracker = requireNonNull(HttpRequestTracker.current());
   final String id = UUID.randomUUID().toString();
 
   private final boolean expectsInterceptor;
@@ -107,7 +107,7 @@ final class RoundTrip {
 
   synchronized void warnUnlessIntercepted() {
     if (expectsInterceptor && hangUp == null && !abandoned) {
-      wire.warnOfUnseenRetries(
+      tracker.warnOfUnseenRetries(
           "an SDK client that its model bean does not hold, or that does not use OkHttp",
           "Build that client with maxRetries(0)");
     }

@@ -1,7 +1,7 @@
 package dev.agentresilience.springai;
 
 import dev.agentresilience.ToolTimeoutException;
-import dev.agentresilience.call.Wire;
+import dev.agentresilience.call.HttpRequestTracker;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -52,15 +52,15 @@ final class SdkInterceptor implements Interceptor {
     if (trip == null && streamId != null) {
       return noResponse(request, "The stream was cancelled");
     }
-    Wire wire = trip == null ? Wire.current() : trip.wire;
-    if (wire == null) {
+    HttpRequestTracker tracker = trip == null ? HttpRequestTracker.current() : trip.tracker;
+    if (tracker == null) {
       return chain.proceed(request);
     }
     if (trip != null) {
       trip.sending(chain.call()::cancel);
     }
     try {
-      return send(chain, wire.begin(request.method(), request.url().uri()));
+      return send(chain, tracker.begin(request.method(), request.url().uri()));
     } catch (ToolTimeoutException late) {
       return noResponse(request, "The attempt has timed out");
     } catch (IOException failure) {
@@ -71,7 +71,7 @@ final class SdkInterceptor implements Interceptor {
     }
   }
 
-  private Response send(Chain chain, Wire.Request counted) throws IOException {
+  private Response send(Chain chain, HttpRequestTracker.Request counted) throws IOException {
     Request request = chain.request();
     RequestBody body = request.body();
     Request.Builder once =
@@ -125,7 +125,7 @@ final class SdkInterceptor implements Interceptor {
   }
 
   private static @Nullable ResponseBody releasing(
-      @Nullable ResponseBody body, Wire.Request counted) {
+      @Nullable ResponseBody body, HttpRequestTracker.Request counted) {
     if (body == null) {
       counted.release();
       return null;
@@ -144,9 +144,9 @@ final class SdkInterceptor implements Interceptor {
   /** OkHttp resends no such body: not after a dropped connection, a 408 or a 503. */
   private static final class SentOnce extends RequestBody {
     private final RequestBody body;
-    private final Wire.Request counted;
+    private final HttpRequestTracker.Request counted;
 
-    SentOnce(RequestBody body, Wire.Request counted) {
+    SentOnce(RequestBody body, HttpRequestTracker.Request counted) {
       this.body = body;
       this.counted = counted;
     }

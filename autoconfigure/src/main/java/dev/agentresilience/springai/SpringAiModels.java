@@ -1,6 +1,6 @@
 package dev.agentresilience.springai;
 
-import dev.agentresilience.call.CurrentTool;
+import dev.agentresilience.call.CurrentOperation;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
@@ -65,7 +65,7 @@ public final class SpringAiModels {
       // A wrapper can build this stream on a thread of its own, and subscribe to it in its attempt.
       return Flux.<Object>deferContextual(
           context ->
-              isGuardedBy.test(CurrentTool.in(key -> context.getOrDefault(key, null)))
+              isGuardedBy.test(CurrentOperation.in(key -> context.getOrDefault(key, null)))
                   ? Flux.<Object>from(
                       (Flux<?>)
                           Objects.requireNonNull(

@@ -64,7 +64,7 @@ final class StreamedAnswer {
 
   /** Returns the chunks that may now be passed on. */
   private synchronized List<ChatResponse> take(ChatResponse chunk) {
-    if (Usages.isReported(chunk.getMetadata().getUsage())) {
+    if (TokenUsages.isReported(chunk.getMetadata().getUsage())) {
       usage = chunk.getMetadata().getUsage();
       // Spring AI 2.0 drops a finish reason that it does not know, "error" among them. Usage alone
       // also comes last, and so ends an answer that has something in it.
@@ -78,7 +78,7 @@ final class StreamedAnswer {
       boolean finishes = StringUtils.hasText(generation.getMetadata().getFinishReason());
       whole |= finishes;
       shows |= finishes || shows(generation.getOutput());
-      estimatedOutput += Usages.estimate(generation.getOutput());
+      estimatedOutput += TokenUsages.estimate(generation.getOutput());
     }
     held.add(chunk);
     begun |= shows || held.size() > MAX_HELD_CHUNKS;
@@ -115,7 +115,8 @@ final class StreamedAnswer {
     }
     settled = true;
     if (usage != null) {
-      attempt.recordUsage(dialect.inputTokens(usage), Usages.count(usage.getCompletionTokens()));
+      attempt.recordUsage(
+          dialect.inputTokens(usage), TokenUsages.count(usage.getCompletionTokens()));
     } else if (cancelled) {
       attempt.recordUsage(estimatedInput, estimatedOutput);
     }

@@ -46,7 +46,7 @@ public final class ToolCallingHook implements BeanPostProcessor {
 
   /** A bean that is declared as its class may be injected as that, so it cannot be replaced. */
   private boolean isDeclaredAs(String name, Class<?> type) {
-    return DeclaredTypes.of(name, beans).toClass() == type;
+    return BeanMethodTypes.of(name, beans).toClass() == type;
   }
 
   private record Manager(ToolCallingManager target, Supplier<ModelTools> tools)

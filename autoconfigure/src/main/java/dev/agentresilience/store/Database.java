@@ -31,7 +31,7 @@ public record Database(String product, boolean inMemory) {
             });
     asker.shutdown();
     try {
-      return answer.get(StoreGate.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS);
+      return answer.get(StoreBreaker.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     } catch (ExecutionException | TimeoutException failure) {

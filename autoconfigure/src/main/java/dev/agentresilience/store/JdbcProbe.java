@@ -12,7 +12,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out which database this is and whether its table takes writes, creating it if allowed. */
-final class JdbcProbe implements StoreGate.Probe {
+final class JdbcProbe implements StoreBreaker.Probe {
 
   private final DataSource dataSource;
   private final String prefix;

@@ -46,7 +46,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   private final Timekeeper time;
   private final int networkTimeoutMillis;
   private final JdbcProbe probe;
-  private final StoreGate gate;
+  private final StoreBreaker gate;
   private final ExecutorService workers = StoreThreads.pool("jdbc", WORKERS);
   private final Replacements replacements = new Replacements(workers, this::replace);
   private @Nullable Future<?> nextSweep;
@@ -66,12 +66,12 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     networkTimeoutMillis =
         (int) Math.min(TimeUnit.NANOSECONDS.toMillis(patience), Integer.MAX_VALUE);
     probe = new JdbcProbe(dataSource, settings, networkTimeoutMillis);
-    gate = new StoreGate("The database", settings.timeout(), time, probe);
+    gate = new StoreBreaker("The database", settings.timeout(), time, probe);
   }
 
   /** On a small pool of its own, for {@code store.jdbc.url}. Needs HikariCP. */
   public static JdbcRecordStore withOwnPool(StoreSettings settings, Timekeeper time) {
-    return OwnPool.open(settings, time);
+    return JdbcConnectionPool.open(settings, time);
   }
 
   /**
@@ -213,7 +213,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
                     failure == null && removed == SWEEP_BATCH ? SWEEP_PAUSE : SWEEP_INTERVAL));
   }
 
-  StoreGate gate() {
+  StoreBreaker gate() {
     return gate;
   }
 

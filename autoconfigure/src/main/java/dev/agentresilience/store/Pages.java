@@ -29,12 +29,12 @@ public final class Pages {
   /** Reads a list from its first page on, as far as the stream is consumed. It blocks. */
   public static Stream<StoredRecord> scan(RecordStore store, Query first) {
     return Stream.iterate(
-            Replies.await(store.list(first)),
+            StoreFailures.await(store.list(first)),
             page -> !page.isEmpty(),
             page ->
                 page.size() < first.limit()
                     ? List.of()
-                    : Replies.await(store.list(next(first, page.get(page.size() - 1)))))
+                    : StoreFailures.await(store.list(next(first, page.get(page.size() - 1)))))
         .flatMap(List::stream);
   }
 

@@ -18,7 +18,7 @@ public final class RedisConnector implements RedisScripts {
   private final RedisKeys keys;
   private final RedisDriver driver;
   private final RedisProbe probe;
-  private final StoreGate gate;
+  private final StoreBreaker gate;
   private final RedisRetention retention;
   private volatile boolean holdsRecords;
 
@@ -28,7 +28,7 @@ public final class RedisConnector implements RedisScripts {
     keys = new RedisKeys(requireNonNull(settings.keyPrefix(), "Redis needs a key prefix"));
     driver = lettuce != null ? lettuce : new BlockingRedisDriver(factory);
     probe = new RedisProbe(driver, keys);
-    gate = new StoreGate("Redis", settings.timeout(), time, probe);
+    gate = new StoreBreaker("Redis", settings.timeout(), time, probe);
     retention = new RedisRetention(driver, keys, probe, time);
   }
 
@@ -48,7 +48,7 @@ public final class RedisConnector implements RedisScripts {
     CompletableFuture<Boolean> tidied = retention.start();
     if (gate.isOpen()) {
       tidied
-          .completeOnTimeout(false, StoreGate.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS)
+          .completeOnTimeout(false, StoreBreaker.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS)
           .join();
     }
     holdsRecords = true;
@@ -98,7 +98,7 @@ public final class RedisConnector implements RedisScripts {
     return probe;
   }
 
-  StoreGate gate() {
+  StoreBreaker gate() {
     return gate;
   }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A probe is an {@code EVAL} on a key that ends in {@code :probe}. A Cluster gets one for each
  * shard, to reach every node in use.
  */
-final class RedisProbe implements StoreGate.Probe {
+final class RedisProbe implements StoreBreaker.Probe {
 
   private static final Log log = LogFactory.getLog(RedisProbe.class);
   private static final Script CHECK = Script.load(RedisProbe.class, "probe.lua");

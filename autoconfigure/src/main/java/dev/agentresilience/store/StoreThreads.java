@@ -1,6 +1,6 @@
 package dev.agentresilience.store;
 
-import dev.agentresilience.context.CleanThreads;
+import dev.agentresilience.context.DaemonThreads;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -19,7 +19,7 @@ final class StoreThreads {
             5,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(RequestQueue.MOST_WAITING),
-            CleanThreads.named("agent-store-" + name + "-"));
+            DaemonThreads.named("agent-store-" + name + "-"));
     pool.allowCoreThreadTimeOut(true);
     return pool;
   }

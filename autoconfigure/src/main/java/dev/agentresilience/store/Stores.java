@@ -11,13 +11,13 @@ public final class Stores implements AutoCloseable {
 
   private final StoreType type;
   private final RecordStore records;
-  private final @Nullable StoreGate gate;
+  private final @Nullable StoreBreaker gate;
   private final @Nullable RedisConnector redis;
 
   private Stores(
       StoreType type,
       RecordStore records,
-      @Nullable StoreGate gate,
+      @Nullable StoreBreaker gate,
       @Nullable RedisConnector redis) {
     this.type = type;
     this.records = records;

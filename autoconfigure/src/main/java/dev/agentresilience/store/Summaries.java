@@ -43,7 +43,8 @@ public final class Summaries<T> {
   }
 
   private Optional<T> read(Cursor position) {
-    StoredRecord stored = Replies.await(store.get(new RecordKey(kind, position.id()))).current();
+    StoredRecord stored =
+        StoreFailures.await(store.get(new RecordKey(kind, position.id()))).current();
     return stored == null || stored.dueAt() != position.dueAt()
         ? Optional.empty()
         : Optional.ofNullable(summarise.apply(stored));

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A program with its arguments. No process that it starts outlives the attempt. */
-final class CommandBody implements Body {
+final class CommandBody implements TaskBody {
   /** A payload travels in one variable, and Windows takes no longer one. */
   static final int MAX_PAYLOAD = 32_000;
 

@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.context.CleanThreads;
+import dev.agentresilience.context.DaemonThreads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -40,8 +40,8 @@ final class CommandOutput {
 
   void startReading(InputStream output) {
     reader =
-        CleanThreads.named(Thread.currentThread().getName() + "-output-")
-            .newThread(() -> read(new Pipe(output, () -> writersEnded)));
+        DaemonThreads.named(Thread.currentThread().getName() + "-output-")
+            .newThread(() -> read(new ProcessOutputStream(output, () -> writersEnded)));
     reader.start();
   }
 

@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import static dev.agentresilience.store.Replies.await;
+import static dev.agentresilience.store.StoreFailures.await;
 
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.store.Pages;
@@ -35,7 +35,7 @@ final class DeadLetterBacklog implements Backlog {
     boolean complete = ofOtherTasks.size() < Pages.MOST;
     List<Item> items = new ArrayList<>();
     List<Cursor> toRead = new ArrayList<>();
-    for (Task task : catalog.tasks()) {
+    for (TaskDefinition task : catalog.tasks()) {
       List<Cursor> dead = complete && ofOtherTasks.isEmpty() ? List.of() : oldest(task.key);
       dead.forEach(ofOtherTasks::remove);
       if (!dead.isEmpty()) {
@@ -68,7 +68,7 @@ final class DeadLetterBacklog implements Backlog {
 
   /** A process that lacks the task stores its name as the caller spelt it. */
   private String nameOf(String stored) {
-    Task task = catalog.find(stored);
+    TaskDefinition task = catalog.find(stored);
     return task == null ? stored : task.name;
   }
 }

@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.call.TaskContexts;
 import dev.agentresilience.run.TaskAttempt;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -11,17 +11,21 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
 /** An {@code @AgentTask} method, called through its bean's proxy. */
-final class MethodBody implements Body {
+final class MethodBody implements TaskBody {
   private final Supplier<Object> bean;
   private final Method method;
-  private final TaskRuns runs;
+  private final TaskContexts runs;
   private final Payloads payloads;
 
   /** Null where the method has no parameter. */
   final @Nullable ResolvableType payloadType;
 
   MethodBody(
-      Supplier<Object> bean, Class<?> beanClass, Method method, TaskRuns runs, Payloads payloads) {
+      Supplier<Object> bean,
+      Class<?> beanClass,
+      Method method,
+      TaskContexts runs,
+      Payloads payloads) {
     this.bean = bean;
     this.method = method;
     this.runs = runs;

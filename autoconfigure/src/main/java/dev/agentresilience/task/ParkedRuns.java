@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import static dev.agentresilience.store.Replies.await;
+import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;

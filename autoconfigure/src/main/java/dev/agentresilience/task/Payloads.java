@@ -31,7 +31,7 @@ final class Payloads {
   }
 
   /** Takes null for a task that only another process has. */
-  @Nullable StoredValue write(@Nullable Object payload, @Nullable Task task) {
+  @Nullable StoredValue write(@Nullable Object payload, @Nullable TaskDefinition task) {
     return write(payload, typeOf(payload, task), task != null && parameterOf(task) == null);
   }
 
@@ -65,12 +65,12 @@ final class Payloads {
   }
 
   /** The task's parameter, or else what the payload itself shows, or null. */
-  static @Nullable ResolvableType typeOf(@Nullable Object payload, @Nullable Task task) {
+  static @Nullable ResolvableType typeOf(@Nullable Object payload, @Nullable TaskDefinition task) {
     ResolvableType parameter = task == null ? null : parameterOf(task);
     return parameter != null || payload == null ? parameter : ValueCodec.evidentTypeOf(payload);
   }
 
-  private static @Nullable ResolvableType parameterOf(Task task) {
+  private static @Nullable ResolvableType parameterOf(TaskDefinition task) {
     return task.body instanceof MethodBody method ? method.payloadType : null;
   }
 

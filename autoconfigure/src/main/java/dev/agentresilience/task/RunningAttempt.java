@@ -5,7 +5,8 @@ import java.time.Duration;
 import java.util.Set;
 
 /** What an attempt's worker shares with the calls of its body. */
-record RunningAttempt(String address, Duration timeout, Brake brake, Set<String> pausedDomains)
+record RunningAttempt(
+    String address, Duration timeout, TaskCancellation brake, Set<String> pausedDomains)
     implements TaskAttempt {
 
   @Override

@@ -2,9 +2,9 @@ package dev.agentresilience.task;
 
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.Alerts;
-import dev.agentresilience.approval.ApprovalDesk;
+import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.approval.DecisionListener;
-import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.call.TaskContexts;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
@@ -31,10 +31,10 @@ public final class Scheduler {
       RecordStore store,
       boolean sharedStore,
       boolean hasTenants,
-      TaskRuns runs,
+      TaskContexts runs,
       FailureRules rules,
       Alerts alerts,
-      ApprovalDesk approvals,
+      ApprovalService approvals,
       Supplier<@Nullable Diagnostician> diagnostician,
       MeterRegistry meters,
       Timekeeper time,
@@ -42,25 +42,25 @@ public final class Scheduler {
 
   private final Parts parts;
   private final TaskRecords records;
-  private final RunDirectory directory;
-  private final Reports reports;
+  private final TaskRunIndex directory;
+  private final TaskReporter reporter;
   private final ParkedRuns parked;
-  private final Housekeeping housekeeping;
+  private final TaskMaintenance maintenance;
   private volatile @Nullable Diagnostician diagnostician;
-  private volatile @Nullable Shift shift;
+  private volatile @Nullable RunningScheduler running;
 
   public Scheduler(Parts parts) {
     this.parts = parts;
     records = new TaskRecords(parts.store());
-    directory = new RunDirectory(records, parts.hasTenants());
-    reports =
-        new Reports(
+    directory = new TaskRunIndex(records, parts.hasTenants());
+    reporter =
+        new TaskReporter(
             parts.meters(),
             parts.alerts(),
             new Diagnoses(records, () -> diagnostician),
             parts.time());
     parked = new ParkedRuns(records, this::wake);
-    housekeeping = new Housekeeping(records, directory, reports, parked);
+    maintenance = new TaskMaintenance(records, directory, reporter, parked);
   }
 
   public DecisionListener decisionListener() {
@@ -69,11 +69,11 @@ public final class Scheduler {
 
   public StoredTasks agentTasks(Visibility visibility) {
     return new StoredTasks(
-        records, directory, parts.catalog(), visibility, reports, parts.sharedStore(), this::wake);
+        records, directory, parts.catalog(), visibility, reporter, parts.sharedStore(), this::wake);
   }
 
   private void wake(String task) {
-    Shift current = shift;
+    RunningScheduler current = running;
     if (current != null) {
       current.wake(task);
     }
@@ -81,26 +81,26 @@ public final class Scheduler {
 
   /** Begins to poll and to tick. The catalog must have been scanned. */
   public synchronized void start() {
-    if (shift != null || parts.catalog().isEmpty()) {
+    if (running != null || parts.catalog().isEmpty()) {
       return;
     }
     diagnostician = parts.diagnostician().get();
-    parts.catalog().tasks().forEach(reports::metersOf);
+    parts.catalog().tasks().forEach(reporter::metersOf);
     parts.alerts().watch(AlertCause.DEAD_LETTER, new DeadLetterBacklog(records, parts.catalog()));
-    Gauge.builder("agent.task.overdue", housekeeping, Housekeeping::overdueSeconds)
+    Gauge.builder("agent.task.overdue", maintenance, TaskMaintenance::overdueSeconds)
         .description("How long the run that has been due for longest has waited for a worker")
         .baseUnit("seconds")
         .register(parts.meters());
-    Shift next = new Shift(parts, records, reports, housekeeping);
-    shift = next;
+    RunningScheduler next = new RunningScheduler(parts, records, reporter, maintenance);
+    running = next;
     next.begin();
   }
 
   /** Takes no new work, gives running bodies the grace, and then interrupts them. */
   public synchronized void stop(Duration grace) {
-    Shift current = shift;
+    RunningScheduler current = running;
     if (current != null) {
-      shift = null;
+      running = null;
       current.end(grace);
     }
   }

@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import static dev.agentresilience.store.Replies.await;
+import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.AgentTasks;
@@ -39,27 +39,27 @@ public final class StoredTasks implements AgentTasks {
           StoredTasks.class.getClassLoader());
 
   private final TaskRecords records;
-  private final RunDirectory directory;
+  private final TaskRunIndex directory;
   private final TaskCatalog catalog;
   private final Visibility visibility;
-  private final Reports reports;
+  private final TaskReporter reporter;
   private final boolean sharedStore;
   private final Consumer<String> wake;
   private volatile String lastWarnedOf = "";
 
   StoredTasks(
       TaskRecords records,
-      RunDirectory directory,
+      TaskRunIndex directory,
       TaskCatalog catalog,
       Visibility visibility,
-      Reports reports,
+      TaskReporter reporter,
       boolean sharedStore,
       Consumer<String> wake) {
     this.records = records;
     this.catalog = catalog;
     this.directory = directory;
     this.visibility = visibility;
-    this.reports = reports;
+    this.reporter = reporter;
     this.sharedStore = sharedStore;
     this.wake = wake;
   }
@@ -70,7 +70,7 @@ public final class StoredTasks implements AgentTasks {
       throw new IllegalArgumentException(
           "A run's id must have 1 to 1,024 characters, and no control character");
     }
-    Task known = lookUp(task);
+    TaskDefinition known = lookUp(task);
     StoredValue stored = catalog.payloads.write(payload, known);
     if (known != null
         && known.body instanceof CommandBody
@@ -90,18 +90,18 @@ public final class StoredTasks implements AgentTasks {
   }
 
   /** Null for a task that only another process can have. */
-  private @Nullable Task lookUp(String task) {
+  private @Nullable TaskDefinition lookUp(String task) {
     if (task.length() > TaskCatalog.MAX_NAME
         || DomainNames.canonical(task).isEmpty()
         || task.chars().anyMatch(Character::isISOControl)) {
       throw new IllegalArgumentException("That is not the name of a task");
     }
-    Task known = catalog.find(task);
+    TaskDefinition known = catalog.find(task);
     if (known == null && catalog.isComplete()) {
       if (!sharedStore) {
         throw new IllegalArgumentException(
             "There is no task '%s'. The tasks are: %s"
-                .formatted(task, catalog.tasks().stream().map(Task::name).toList()));
+                .formatted(task, catalog.tasks().stream().map(TaskDefinition::name).toList()));
       }
       if (!task.equals(lastWarnedOf)) {
         lastWarnedOf = task;
@@ -118,7 +118,7 @@ public final class StoredTasks implements AgentTasks {
       return;
     }
     TaskRecord known = readable(requireNonNull(reply.current()));
-    if (!Task.keyOf(known.task).equals(Task.keyOf(record.task))
+    if (!TaskDefinition.keyOf(known.task).equals(TaskDefinition.keyOf(record.task))
         || !Objects.equals(known.scope, record.scope)
         || !catalog.payloads.areSame(known.storedPayload(), record.storedPayload(), payloadType)) {
       throw new IdempotencyConflictException(
@@ -159,7 +159,7 @@ public final class StoredTasks implements AgentTasks {
   }
 
   private static TaskRun shown(StoredRecord stored) {
-    return StoredRun.of(readable(stored), stored);
+    return StoredTaskRun.of(readable(stored), stored);
   }
 
   @Override
@@ -196,7 +196,7 @@ public final class StoredTasks implements AgentTasks {
     int pageSize = scope == null ? Math.min(limit, TaskRecords.PAGE) : TaskRecords.PAGE;
     return records
         .scan(list, group, after == null ? null : positionOf(after), pageSize)
-        .<TaskRun>flatMap(StoredRun::ifReadable)
+        .<TaskRun>flatMap(StoredTaskRun::ifReadable)
         .filter(run -> scope == null || scope.equals(run.scope()))
         .limit(limit)
         .toList();
@@ -236,7 +236,7 @@ public final class StoredTasks implements AgentTasks {
     record.replay();
     Reply reply = await(records.replace(stored, record, Duration.ZERO));
     if (reply.written()) {
-      reports.leftDeadLetters(record, "replayed");
+      reporter.leftDeadLetters(record, "replayed");
       wake.accept(record.task);
     }
     return reply;
@@ -256,7 +256,7 @@ public final class StoredTasks implements AgentTasks {
     // What dies again meanwhile joins the end of the list, and is not replayed a second time.
     long began = records.now();
     return records
-        .scan(TaskRecords.DEAD, Task.keyOf(task), null, TaskRecords.PAGE)
+        .scan(TaskRecords.DEAD, TaskDefinition.keyOf(task), null, TaskRecords.PAGE)
         .takeWhile(stored -> stored.dueAt() <= began)
         .mapToInt(stored -> replayIfDead(stored, wanted) ? 1 : 0)
         .sum();
@@ -287,7 +287,7 @@ public final class StoredTasks implements AgentTasks {
         (stored, record) -> {
           boolean gone = await(records.delete(stored)).current() == null;
           if (gone) {
-            reports.leftDeadLetters(record, "discarded");
+            reporter.leftDeadLetters(record, "discarded");
           }
           return gone;
         });

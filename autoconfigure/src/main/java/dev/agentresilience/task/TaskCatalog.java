@@ -4,7 +4,7 @@ import dev.agentresilience.AgentTask;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.LazyResults;
-import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.call.TaskContexts;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;
@@ -43,7 +43,7 @@ public final class TaskCatalog {
 
   private final Engine engine;
   private final SchedulerSettings settings;
-  private final Map<String, Task> byKey = new ConcurrentHashMap<>();
+  private final Map<String, TaskDefinition> byKey = new ConcurrentHashMap<>();
   private volatile boolean scanned;
 
   public TaskCatalog(Engine engine, SchedulerSettings settings) {
@@ -87,10 +87,15 @@ public final class TaskCatalog {
               TaskSettings keys = keysOf(name);
               MethodBody body =
                   new MethodBody(
-                      () -> beans.getBean(bean), beanClass, method, new TaskRuns(engine), payloads);
+                      () -> beans.getBean(bean),
+                      beanClass,
+                      method,
+                      new TaskContexts(engine),
+                      payloads);
               checkPayload(body, where, mistakes);
               byKey.put(
-                  Task.keyOf(name), new Task(name, keys, domainOf(keys), body, engine.pauses()));
+                  TaskDefinition.keyOf(name),
+                  new TaskDefinition(name, keys, domainOf(keys), body, engine.pauses()));
             });
   }
 
@@ -116,7 +121,7 @@ public final class TaskCatalog {
           "The task's name has no letter or digit, or over " + MAX_NAME + " characters.",
           "Give it another with @AgentTask(name = ...).");
     }
-    String other = whereByKey.putIfAbsent(Task.keyOf(name), where);
+    String other = whereByKey.putIfAbsent(TaskDefinition.keyOf(name), where);
     if (other != null) {
       mistakes.add(
           where,
@@ -179,7 +184,7 @@ public final class TaskCatalog {
 
   private void addCommand(
       String name, TaskSettings keys, Map<String, String> whereByKey, Mistakes mistakes) {
-    String method = whereByKey.get(Task.keyOf(name));
+    String method = whereByKey.get(TaskDefinition.keyOf(name));
     CommandSettings command = keys.command();
     if (command == null && method == null) {
       mistakes.add(
@@ -194,14 +199,15 @@ public final class TaskCatalog {
     } else if (command != null) {
       Domain domain = domainOf(keys);
       byKey.put(
-          Task.keyOf(name),
-          new Task(name, keys, domain, new CommandBody(command, domain), engine.pauses()));
+          TaskDefinition.keyOf(name),
+          new TaskDefinition(
+              name, keys, domain, new CommandBody(command, domain), engine.pauses()));
     }
   }
 
   private TaskSettings keysOf(String name) {
     return settings.tasks().entrySet().stream()
-        .filter(entry -> Task.keyOf(entry.getKey()).equals(Task.keyOf(name)))
+        .filter(entry -> TaskDefinition.keyOf(entry.getKey()).equals(TaskDefinition.keyOf(name)))
         .map(Map.Entry::getValue)
         .findFirst()
         .orElse(settings.defaults());
@@ -215,8 +221,8 @@ public final class TaskCatalog {
   }
 
   /** In the order of their names. */
-  public List<Task> tasks() {
-    return byKey.values().stream().sorted(Comparator.comparing(Task::name)).toList();
+  public List<TaskDefinition> tasks() {
+    return byKey.values().stream().sorted(Comparator.comparing(TaskDefinition::name)).toList();
   }
 
   public boolean isEmpty() {
@@ -228,7 +234,7 @@ public final class TaskCatalog {
     return scanned;
   }
 
-  @Nullable Task find(String name) {
-    return byKey.get(Task.keyOf(name));
+  @Nullable TaskDefinition find(String name) {
+    return byKey.get(TaskDefinition.keyOf(name));
   }
 }

@@ -19,7 +19,8 @@ final class TaskMeters {
   private final Counter done;
   private final Counter dead;
   private final Counter skipped;
-  private final Map<Ending.Result, Timer> attempts = new EnumMap<>(Ending.Result.class);
+  private final Map<TaskAttemptResult.Result, Timer> attempts =
+      new EnumMap<>(TaskAttemptResult.Result.class);
   private final DistributionSummary attemptsUntilSuccess;
   private final Timer recovery;
 
@@ -27,7 +28,7 @@ final class TaskMeters {
     done = runs(task, "done", meters);
     dead = runs(task, "dead", meters);
     skipped = runs(task, "skipped", meters);
-    for (Ending.Result result : Ending.Result.values()) {
+    for (TaskAttemptResult.Result result : TaskAttemptResult.Result.values()) {
       attempts.put(
           result,
           Timer.builder("agent.task.attempts")
@@ -54,7 +55,7 @@ final class TaskMeters {
         .register(meters);
   }
 
-  void ended(TaskRecord run, Ending.Result result, long elapsedNanos, Instant now) {
+  void ended(TaskRecord run, TaskAttemptResult.Result result, long elapsedNanos, Instant now) {
     requireNonNull(attempts.get(result)).record(elapsedNanos, TimeUnit.NANOSECONDS);
     if (run.state == TaskState.DEAD) {
       dead.increment();

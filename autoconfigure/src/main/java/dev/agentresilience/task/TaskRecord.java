@@ -38,7 +38,7 @@ final class TaskRecord {
   String task = "";
   @Nullable String scope;
 
-  /** What it is stored under, where that is not its id; see {@link RunDirectory}. */
+  /** What it is stored under, where that is not its id; see {@link TaskRunIndex}. */
   private @Nullable String address;
 
   /** Plain JSON, for commands and people. */

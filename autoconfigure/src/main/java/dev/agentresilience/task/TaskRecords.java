@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import static dev.agentresilience.store.Replies.await;
+import static dev.agentresilience.store.StoreFailures.await;
 
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.Pages;
@@ -117,12 +117,12 @@ final class TaskRecords {
   static Write write(String revision, TaskRecord record, Duration span) {
     Listing listing =
         switch (record.state) {
-          case WAITING, RUNNING -> new Listing(QUEUE, Task.keyOf(record.task), span);
+          case WAITING, RUNNING -> new Listing(QUEUE, TaskDefinition.keyOf(record.task), span);
           case NEEDS_APPROVAL -> new Listing(PARKED, null, span);
           case DEAD ->
               record.archived
                   ? new Listing(ARCHIVE, Pages.groupOf(record.scope), span)
-                  : new Listing(DEAD, Task.keyOf(record.task), span);
+                  : new Listing(DEAD, TaskDefinition.keyOf(record.task), span);
           case DONE -> null;
         };
     return new Write(revision, StoredJson.write(record), listing, listing == null ? span : null);

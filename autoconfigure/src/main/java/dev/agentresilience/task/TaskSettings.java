@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param retention how long a run that is done keeps its id known
  */
 public record TaskSettings(
-    @Nullable Schedule schedule,
+    @Nullable CronSchedule schedule,
     @Nullable CommandSettings command,
     Duration timeout,
     @Nullable String domain,

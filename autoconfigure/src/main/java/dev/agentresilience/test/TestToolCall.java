@@ -1,7 +1,7 @@
 package dev.agentresilience.test;
 
 import dev.agentresilience.ToolCall;
-import dev.agentresilience.context.Current;
+import dev.agentresilience.context.CurrentContext;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
@@ -20,7 +20,7 @@ import org.springframework.util.Assert;
  */
 public final class TestToolCall implements ToolCall, AutoCloseable {
   private final Thread thread = Thread.currentThread();
-  private final Current.@Nullable Binding replaced = Current.get();
+  private final CurrentContext.@Nullable Binding replaced = CurrentContext.get();
   private final AtomicLong inputTokens = new AtomicLong();
   private final AtomicLong outputTokens = new AtomicLong();
   private volatile String operationId = UUID.randomUUID().toString();
@@ -37,7 +37,7 @@ public final class TestToolCall implements ToolCall, AutoCloseable {
    */
   public static TestToolCall open() {
     TestToolCall call = new TestToolCall();
-    Current.bind(() -> call.closed ? null : call);
+    CurrentContext.bind(() -> call.closed ? null : call);
     return call;
   }
 
@@ -117,7 +117,7 @@ public final class TestToolCall implements ToolCall, AutoCloseable {
         thread.equals(Thread.currentThread()), "Close a TestToolCall on the thread that opened it");
     if (!closed) {
       closed = true;
-      Current.bind(replaced);
+      CurrentContext.bind(replaced);
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.agentresilience.time;
 
-import dev.agentresilience.context.CleanThreads;
+import dev.agentresilience.context.DaemonThreads;
 import java.time.Instant;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -20,7 +20,7 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
   public SystemTimekeeper() {
     timer =
         new ScheduledThreadPoolExecutor(
-            1, CleanThreads.named("agent-timer-"), new ThreadPoolExecutor.DiscardPolicy());
+            1, DaemonThreads.named("agent-timer-"), new ThreadPoolExecutor.DiscardPolicy());
     timer.setRemoveOnCancelPolicy(true);
     timer.setKeepAliveTime(5, TimeUnit.SECONDS);
     timer.allowCoreThreadTimeOut(true);

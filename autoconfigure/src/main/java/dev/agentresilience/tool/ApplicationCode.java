@@ -39,10 +39,10 @@ final class ApplicationCode {
   private final Set<String> instantiated = new HashSet<>();
   private final Set<Member> reached = new HashSet<>();
   private final Map<String, Set<Member>> unread = new LinkedHashMap<>();
-  private final Map<Member, List<Value>> parameters = new HashMap<>();
-  private final Map<Member, Value> values = new HashMap<>();
+  private final Map<Member, List<TrackedObject>> parameters = new HashMap<>();
+  private final Map<Member, TrackedObject> values = new HashMap<>();
   private final List<CallSite> calls = new ArrayList<>();
-  private final List<Value> beans = new ArrayList<>();
+  private final List<TrackedObject> beans = new ArrayList<>();
 
   /**
    * Reads it.
@@ -74,7 +74,7 @@ final class ApplicationCode {
   }
 
   /** The results of {@code @Bean} methods. */
-  List<Value> beans() {
+  List<TrackedObject> beans() {
     return beans;
   }
 
@@ -94,7 +94,7 @@ final class ApplicationCode {
   }
 
   /** Any method of an object may be called, by Spring or by whoever is given it. */
-  Value made(String type) {
+  TrackedObject made(String type) {
     if (instantiated.add(type)) {
       file(type)
           .ifPresent(
@@ -103,7 +103,7 @@ final class ApplicationCode {
                 file.supertypes.forEach(this::made);
               });
     }
-    return new Value(Value.Kind.NEW, type);
+    return new TrackedObject(TrackedObject.Kind.NEW, type);
   }
 
   private void reach(Member method) {
@@ -115,20 +115,20 @@ final class ApplicationCode {
     }
   }
 
-  List<Value> parametersOf(Member method) {
+  List<TrackedObject> parametersOf(Member method) {
     return parameters.computeIfAbsent(
-        method, unseen -> method.parameters().stream().map(Value::of).toList());
+        method, unseen -> method.parameters().stream().map(TrackedObject::of).toList());
   }
 
-  Value resultOf(Member method) {
+  TrackedObject resultOf(Member method) {
     return values.computeIfAbsent(
-        method, unseen -> Value.of(Type.getReturnType(method.descriptor())));
+        method, unseen -> TrackedObject.of(Type.getReturnType(method.descriptor())));
   }
 
-  Value field(Member named) {
+  TrackedObject field(Member named) {
     Member field = declarationOf(named);
     if (field == null) {
-      return Value.of(Type.getType(named.descriptor()));
+      return TrackedObject.of(Type.getType(named.descriptor()));
     }
     Member initializer = new Member(field.owner(), "<clinit>", "()V");
     if (initializer.equals(declarationOf(initializer))) {
@@ -137,21 +137,23 @@ final class ApplicationCode {
     return values.computeIfAbsent(
         field,
         unseen -> {
-          Value value = Value.of(Type.getType(field.descriptor()));
-          value.isInjected |= value != Value.NONE && isManaged(field);
+          TrackedObject value = TrackedObject.of(Type.getType(field.descriptor()));
+          value.isInjected |= value != TrackedObject.NONE && isManaged(field);
           return value;
         });
   }
 
   /** Notes a call, and returns its result. */
-  Value call(CallSite call) {
+  TrackedObject call(CallSite call) {
     if (!file(call.caller().owner()).orElseThrow().bridges.contains(call.caller())) {
       calls.add(call);
     }
-    Value result = Value.of(Type.getReturnType(call.called().descriptor()));
-    Value made =
-        call.receiver().kind == Value.Kind.NEW && isConstructor(call) ? call.receiver() : result;
-    if (made != Value.NONE) {
+    TrackedObject result = TrackedObject.of(Type.getReturnType(call.called().descriptor()));
+    TrackedObject made =
+        call.receiver().kind == TrackedObject.Kind.NEW && isConstructor(call)
+            ? call.receiver()
+            : result;
+    if (made != TrackedObject.NONE) {
       made.madeBy = call;
     }
     Member own = declarationOf(call.called());
@@ -163,10 +165,10 @@ final class ApplicationCode {
     return result;
   }
 
-  private void followOwn(CallSite call, Member method, Value made) {
+  private void followOwn(CallSite call, Member method, TrackedObject made) {
     reach(method);
     for (int index = 0; index < call.arguments().size(); index++) {
-      Value parameter = parametersOf(method).get(index);
+      TrackedObject parameter = parametersOf(method).get(index);
       parameter.mayBe(call.arguments().get(index));
       if (isConstructor(call) && isOfAiLibrary(parameter.type)) {
         made.holds(call.arguments().get(index));
@@ -179,7 +181,7 @@ final class ApplicationCode {
   }
 
   /** Collections and the AI libraries' builders pass on what they are given. Text holds nothing. */
-  private static void followLibrary(CallSite call, Value made) {
+  private static void followLibrary(CallSite call, TrackedObject made) {
     Member called = call.called();
     if (called.owner().equals("java/util/Objects") && !call.arguments().isEmpty()) {
       made.mayBe(call.arguments().get(0));

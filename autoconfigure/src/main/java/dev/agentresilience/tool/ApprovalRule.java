@@ -17,11 +17,11 @@ final class ApprovalRule {
 
   private final String tool;
   private final ToolExpression expression;
-  private final Parameters parameters;
+  private final ToolParameters parameters;
   private final int[] ownParameters;
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  ApprovalRule(String tool, ToolExpression expression, Parameters parameters) {
+  ApprovalRule(String tool, ToolExpression expression, ToolParameters parameters) {
     this.tool = tool;
     this.expression = expression;
     this.parameters = parameters;
@@ -30,7 +30,7 @@ final class ApprovalRule {
 
   /** Null, with a mistake reported, where the text is no fit expression. */
   static @Nullable ApprovalRule parse(
-      String tool, String text, Parameters parameters, Report report) {
+      String tool, String text, ToolParameters parameters, MethodMistakes report) {
     ToolExpression expression =
         ToolExpression.parse("approveWhen", text, parameters, new StandardTypeConverter(), report);
     return expression == null ? null : new ApprovalRule(tool, expression, parameters);
@@ -62,7 +62,7 @@ final class ApprovalRule {
     Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
     for (int index : ownParameters) {
       if (compared.contains(index) || ReadableArguments.isData(values[index])) {
-        arguments.put(parameters.nameOf(index), Parameters.comparedPart(values[index]));
+        arguments.put(parameters.nameOf(index), ToolParameters.comparedPart(values[index]));
       }
     }
     return arguments;

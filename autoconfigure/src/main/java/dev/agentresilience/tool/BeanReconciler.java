@@ -19,7 +19,7 @@ record BeanReconciler(BeanFactory beans, String beanName, Method method) {
 
   /** Null, with a mistake reported, where there is no such method. */
   static @Nullable BeanReconciler find(
-      String reference, ConfigurableListableBeanFactory beans, Report report) {
+      String reference, ConfigurableListableBeanFactory beans, MethodMistakes report) {
     int dot = reference.lastIndexOf('.');
     String beanName = reference.substring(0, Math.max(0, dot)).replaceFirst("^@", "");
     String methodName = reference.substring(dot + 1);

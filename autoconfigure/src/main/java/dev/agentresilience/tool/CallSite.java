@@ -7,15 +7,15 @@ import org.springframework.asm.Type;
  * A call in the application's byte code, or a method reference.
  *
  * @param isExact whether it passes over overriding methods, as {@code super.pay()} does
- * @param receiver {@link Value#NONE} for a static method
+ * @param receiver {@link TrackedObject#NONE} for a static method
  */
 record CallSite(
     Member caller,
     int line,
     Member called,
     boolean isExact,
-    Value receiver,
-    List<Value> arguments) {
+    TrackedObject receiver,
+    List<TrackedObject> arguments) {
 
   /** A method or a field, as a class file names it. */
   record Member(String owner, String name, String descriptor) {

@@ -1,6 +1,6 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.call.Work;
+import dev.agentresilience.call.Invocation;
 import dev.agentresilience.store.DomainNames;
 import java.util.HashSet;
 import java.util.Set;
@@ -21,19 +21,20 @@ public final class GuardLayers {
   }
 
   /** Runs what a guard has let through, on the thread of its attempt. */
-  static @Nullable Object inside(String tool, Work body) throws Throwable {
+  static @Nullable Object inside(String tool, Invocation body) throws Throwable {
     return with(new GuardLayers(tool), body);
   }
 
   /** The same for a layer that the body may reach again, by calling the tool itself. */
-  public static @Nullable Object inside(String tool, Class<?> layer, Work body) throws Throwable {
+  public static @Nullable Object inside(String tool, Class<?> layer, Invocation body)
+      throws Throwable {
     GuardLayers call = new GuardLayers(tool);
     call.passed.add(layer);
     return with(call, body);
   }
 
   /** Runs the tool's own method, whose calls are all new ones. */
-  static @Nullable Object innermost(Work body) throws Throwable {
+  static @Nullable Object innermost(Invocation body) throws Throwable {
     return with(null, body);
   }
 
@@ -43,7 +44,8 @@ public final class GuardLayers {
     return call != null && call.tool.equals(DomainNames.canonical(tool)) && call.passed.add(layer);
   }
 
-  private static @Nullable Object with(@Nullable GuardLayers call, Work body) throws Throwable {
+  private static @Nullable Object with(@Nullable GuardLayers call, Invocation body)
+      throws Throwable {
     GuardLayers outer = CURRENT.get();
     CURRENT.set(call);
     try {

@@ -2,8 +2,8 @@ package dev.agentresilience.tool;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.Tool;
-import dev.agentresilience.call.Work;
+import dev.agentresilience.call.GuardedOperation;
+import dev.agentresilience.call.Invocation;
 import dev.agentresilience.effect.Arguments;
 import dev.agentresilience.effect.ToolKey;
 import dev.agentresilience.quota.TokenEstimate;
@@ -25,18 +25,18 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 final class GuardedMethod {
   private static final Log log = LogFactory.getLog(GuardedMethod.class);
 
-  private final Tool tool;
-  private final Declaration declared;
+  private final GuardedOperation operation;
+  private final ToolDeclaration declared;
   private final AtomicBoolean warnedOfTokens = new AtomicBoolean();
   private volatile @Nullable Position position;
 
-  GuardedMethod(Tool tool, Declaration declared) {
-    this.tool = tool;
+  GuardedMethod(GuardedOperation operation, ToolDeclaration declared) {
+    this.operation = operation;
     this.declared = declared;
   }
 
   @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-    return tool.call(new Invocation((ProxyMethodInvocation) invocation));
+    return operation.call(new AnnotatedInvocation((ProxyMethodInvocation) invocation));
   }
 
   private boolean isInnermostOn(Object proxy) {
@@ -54,12 +54,12 @@ final class GuardedMethod {
 
   private record Position(Object proxy, boolean isInnermost) {}
 
-  private final class Invocation implements Work {
+  private final class AnnotatedInvocation implements Invocation {
     private final ProxyMethodInvocation invocation;
 
     private volatile boolean anyBodyStarted;
 
-    Invocation(ProxyMethodInvocation invocation) {
+    AnnotatedInvocation(ProxyMethodInvocation invocation) {
       this.invocation = invocation;
     }
 
@@ -91,7 +91,7 @@ final class GuardedMethod {
     public boolean allowsOneBody() {
       List<@Nullable Object> own = new ArrayList<>();
       declared.own().forEach(index -> own.add(invocation.getArguments()[index]));
-      return ReadOnce.isAmong(own);
+      return ReadOnceArguments.isAmong(own);
     }
 
     @Override
@@ -109,8 +109,8 @@ final class GuardedMethod {
       Map<String, @Nullable Object> arguments = new HashMap<>();
       for (int index : declared.compared()) {
         arguments.put(
-            Parameters.keyAt(arguments.size()),
-            Parameters.comparedPart(invocation.getArguments()[index]));
+            ToolParameters.keyAt(arguments.size()),
+            ToolParameters.comparedPart(invocation.getArguments()[index]));
       }
       return arguments;
     }

@@ -18,7 +18,7 @@ record JsonExpression(ToolExpression expression, List<String> names) {
 
   /** Null, with a mistake reported, where the text is no fit expression. */
   static @Nullable JsonExpression parse(
-      String key, String text, TypeConverter converter, Report report) {
+      String key, String text, TypeConverter converter, MethodMistakes report) {
     List<String> names =
         VARIABLE
             .matcher(QUOTED.matcher(text).replaceAll(""))
@@ -28,7 +28,7 @@ record JsonExpression(ToolExpression expression, List<String> names) {
             .distinct()
             .toList();
     ToolExpression parsed =
-        ToolExpression.parse(key, text, new Parameters(names), converter, report);
+        ToolExpression.parse(key, text, new ToolParameters(names), converter, report);
     return parsed == null ? null : new JsonExpression(parsed.readingMapsAsObjects(), names);
   }
 

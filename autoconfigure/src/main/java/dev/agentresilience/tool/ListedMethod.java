@@ -40,7 +40,7 @@ final class ListedMethod {
     this.name = name;
     this.method = method;
     this.modelTools = modelTools;
-    Parameters parameters = new Parameters(method, method);
+    ToolParameters parameters = new ToolParameters(method, method);
     for (int index : parameters.compared(Set.of())) {
       positions.put(parameters.nameOf(index), index);
     }

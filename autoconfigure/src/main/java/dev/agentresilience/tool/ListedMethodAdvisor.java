@@ -51,7 +51,7 @@ public final class ListedMethodAdvisor implements PointcutAdvisor, Ordered {
             AopProxyUtils.ultimateTargetClass(requireNonNull(invocation.getThis())));
     return methods
         .computeIfAbsent(
-            Interception.declarationOf(invocation.getMethod(), beanClass),
+            ProxyRules.declarationOf(invocation.getMethod(), beanClass),
             method -> new ListedMethod(requireNonNull(nameOf(method)), method, tools.get()))
         .invoke((ProxyMethodInvocation) invocation);
   }
@@ -75,8 +75,8 @@ public final class ListedMethodAdvisor implements PointcutAdvisor, Ordered {
     @Override
     public boolean matches(Method called, Class<?> targetClass) {
       Class<?> beanClass = ClassUtils.getUserClass(targetClass);
-      Method method = Interception.declarationOf(called, beanClass);
-      return nameOf(method) != null && Interception.canGuardListed(method, beanClass);
+      Method method = ProxyRules.declarationOf(called, beanClass);
+      return nameOf(method) != null && ProxyRules.canGuardListed(method, beanClass);
     }
   }
 }

@@ -3,10 +3,10 @@ package dev.agentresilience.tool;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.Style;
-import dev.agentresilience.call.Tool;
+import dev.agentresilience.call.GuardedOperation;
+import dev.agentresilience.call.Invocation;
+import dev.agentresilience.call.ReturnStyle;
 import dev.agentresilience.call.ToolSpec;
-import dev.agentresilience.call.Work;
 import dev.agentresilience.effect.ToolKey;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,18 +23,18 @@ import org.springframework.expression.spel.support.StandardTypeConverter;
 /** A tool that takes JSON and gives text, guarded by its entry under {@code tools}. */
 final class ListedTool {
   private final ToolSettings settings;
-  private final Report report;
+  private final MethodMistakes report;
   private final @Nullable JsonExpression key;
   private final @Nullable JsonExpression approveWhen;
   private final @Nullable ApprovalRule approval;
   private final @Nullable BeanReconciler reconciler;
   private final ToolSpec spec;
-  private final Tool tool;
+  private final GuardedOperation operation;
   private volatile @Nullable InputSchema checked;
 
   ListedTool(ToolSettings settings, ToolCatalog catalog, ConfigurableListableBeanFactory beans) {
     this.settings = settings;
-    report = new Report("agent.resilience.tools." + settings.name(), new ArrayList<>());
+    report = new MethodMistakes("agent.resilience.tools." + settings.name(), new ArrayList<>());
     key =
         settings.key() == null
             ? null
@@ -53,23 +53,23 @@ final class ListedTool {
         approveWhen == null
             ? null
             : new ApprovalRule(
-                settings.name(), approveWhen.expression(), new Parameters(approveWhen.names()));
+                settings.name(), approveWhen.expression(), new ToolParameters(approveWhen.names()));
     spec =
         new ToolSpec(
             settings.name(),
             Objects.requireNonNullElse(settings.domain(), settings.name()),
             settings.effect(),
-            Style.BLOCKING,
+            ReturnStyle.BLOCKING,
             ResolvableType.forClass(String.class),
             key != null,
             false,
             List.of(),
             List.of(),
-            reconciler == null ? null : Style.BLOCKING,
+            reconciler == null ? null : ReturnStyle.BLOCKING,
             null,
             approval != null,
             settings.optional());
-    tool = catalog.guardListed(spec, settings.domain() == null, report);
+    operation = catalog.guardListed(spec, settings.domain() == null, report);
   }
 
   private void checkEffect() {
@@ -94,7 +94,7 @@ final class ListedTool {
     return spec;
   }
 
-  Report report() {
+  MethodMistakes report() {
     return report;
   }
 
@@ -103,9 +103,9 @@ final class ListedTool {
    *
    * @throws MistakesException if the settings do not fit the tool
    */
-  @Nullable String call(String schema, String input, Work body) throws Throwable {
+  @Nullable String call(String schema, String input, Invocation body) throws Throwable {
     InputSchema declared = check(schema);
-    return (String) tool.call(new Invocation(JsonArguments.parse(input), declared, body));
+    return (String) operation.call(new JsonInvocation(JsonArguments.parse(input), declared, body));
   }
 
   /** The tool may first appear at run time. A misspelt name would quietly be null on every call. */
@@ -115,7 +115,7 @@ final class ListedTool {
       return known;
     }
     InputSchema declared = new InputSchema(schema);
-    Report found = new Report(report.where(), new ArrayList<>(report.mistakes()));
+    MethodMistakes found = new MethodMistakes(report.where(), new ArrayList<>(report.mistakes()));
     checkNames("key", key == null ? List.of() : key.names(), declared, found);
     checkNames(
         "approve-when", approveWhen == null ? List.of() : approveWhen.names(), declared, found);
@@ -129,7 +129,7 @@ final class ListedTool {
   }
 
   private static void checkNames(
-      String setting, List<String> names, InputSchema declared, Report report) {
+      String setting, List<String> names, InputSchema declared, MethodMistakes report) {
     for (String name : names) {
       if (!declared.names().isEmpty() && !declared.names().contains(name)) {
         report.add(
@@ -139,12 +139,12 @@ final class ListedTool {
     }
   }
 
-  private final class Invocation implements Work {
+  private final class JsonInvocation implements Invocation {
     private final JsonArguments arguments;
     private final InputSchema schema;
-    private final Work body;
+    private final Invocation body;
 
-    Invocation(JsonArguments arguments, InputSchema schema, Work body) {
+    JsonInvocation(JsonArguments arguments, InputSchema schema, Invocation body) {
       this.arguments = arguments;
       this.schema = schema;
       this.body = body;

@@ -40,7 +40,7 @@ final class MethodFlow extends MethodVisitor {
   private int line;
 
   /** A long or a double takes two. */
-  private record Slots(List<Value> variables, List<Value> stack) {
+  private record Slots(List<TrackedObject> variables, List<TrackedObject> stack) {
     Slots() {
       this(new ArrayList<>(), new ArrayList<>());
     }
@@ -51,7 +51,7 @@ final class MethodFlow extends MethodVisitor {
     this.code = code;
     this.method = method;
     if ((access & Opcodes.ACC_STATIC) == 0) {
-      now.variables.add(new Value(Value.Kind.THIS, method.owner()));
+      now.variables.add(new TrackedObject(TrackedObject.Kind.THIS, method.owner()));
     }
     List<Type> types = method.parameters();
     for (int index = 0; index < types.size(); index++) {
@@ -81,7 +81,7 @@ final class MethodFlow extends MethodVisitor {
     label = here;
     Slots before = fallsThrough ? now : joins.getOrDefault(here, now);
     for (Label handler : handlers.getOrDefault(here, List.of())) {
-      join(new Slots(before.variables, List.of(Value.NONE)), handler);
+      join(new Slots(before.variables, List.of(TrackedObject.NONE)), handler);
     }
   }
 
@@ -108,12 +108,13 @@ final class MethodFlow extends MethodVisitor {
 
   private static Slots blankLike(Slots model) {
     Slots blank = new Slots();
-    model.variables.forEach(slot -> blank.variables.add(new Value(Value.Kind.OTHER, null)));
-    model.stack.forEach(slot -> blank.stack.add(new Value(Value.Kind.OTHER, null)));
+    model.variables.forEach(
+        slot -> blank.variables.add(new TrackedObject(TrackedObject.Kind.OTHER, null)));
+    model.stack.forEach(slot -> blank.stack.add(new TrackedObject(TrackedObject.Kind.OTHER, null)));
     return blank;
   }
 
-  private static void connect(List<Value> from, List<Value> to) {
+  private static void connect(List<TrackedObject> from, List<TrackedObject> to) {
     for (int slot = 0; slot < Math.min(from.size(), to.size()); slot++) {
       to.get(slot).mayBe(from.get(slot));
     }
@@ -145,7 +146,7 @@ final class MethodFlow extends MethodVisitor {
   @Override
   public void visitVarInsn(int opcode, int slot) {
     while (now.variables.size() <= slot) {
-      now.variables.add(Value.NONE);
+      now.variables.add(TrackedObject.NONE);
     }
     switch (opcode) {
       case Opcodes.ALOAD -> now.stack.add(now.variables.get(slot));
@@ -159,10 +160,10 @@ final class MethodFlow extends MethodVisitor {
   @Override
   public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
     Type type = Type.getType(descriptor);
-    Value field = code.field(new Member(owner, name, descriptor));
+    TrackedObject field = code.field(new Member(owner, name, descriptor));
     boolean reads = opcode == Opcodes.GETFIELD || opcode == Opcodes.GETSTATIC;
-    if (!reads && field != Value.NONE) {
-      Value written = pop(type);
+    if (!reads && field != TrackedObject.NONE) {
+      TrackedObject written = pop(type);
       field.mayBe(written);
       field.isInjected |= injects && code.parametersOf(method).contains(written);
     } else if (!reads) {
@@ -180,8 +181,8 @@ final class MethodFlow extends MethodVisitor {
   public void visitMethodInsn(
       int opcode, String owner, String name, String descriptor, boolean isInterface) {
     Member called = new Member(owner, name, descriptor);
-    List<Value> arguments = popArguments(descriptor);
-    Value receiver = opcode == Opcodes.INVOKESTATIC ? Value.NONE : pop();
+    List<TrackedObject> arguments = popArguments(descriptor);
+    TrackedObject receiver = opcode == Opcodes.INVOKESTATIC ? TrackedObject.NONE : pop();
     push(
         code.call(
             new CallSite(
@@ -193,13 +194,13 @@ final class MethodFlow extends MethodVisitor {
   @Override
   public void visitInvokeDynamicInsn(
       String name, String descriptor, Handle bootstrap, Object... given) {
-    List<Value> captured = popArguments(descriptor);
+    List<TrackedObject> captured = popArguments(descriptor);
     Type type = Type.getReturnType(descriptor);
-    Value function = Value.of(type);
+    TrackedObject function = TrackedObject.of(type);
     if (bootstrap.getOwner().equals("java/lang/invoke/LambdaMetafactory")
         && given[1] instanceof Handle body) {
       boolean isBound = body.getTag() != Opcodes.H_INVOKESTATIC && !captured.isEmpty();
-      Value receiver = isBound ? captured.remove(0) : Value.NONE;
+      TrackedObject receiver = isBound ? captured.remove(0) : TrackedObject.NONE;
       Member called = new Member(body.getOwner(), body.getName(), body.getDesc());
       boolean isExact = body.getTag() == Opcodes.H_INVOKESPECIAL;
       function.holds(code.call(new CallSite(method, line, called, isExact, receiver, captured)));
@@ -213,9 +214,9 @@ final class MethodFlow extends MethodVisitor {
       now.stack.add(code.made(type));
     } else if (opcode == Opcodes.ANEWARRAY) {
       pop();
-      now.stack.add(new Value(Value.Kind.OTHER, null));
+      now.stack.add(new TrackedObject(TrackedObject.Kind.OTHER, null));
     } else if (opcode == Opcodes.CHECKCAST) {
-      Value cast = Value.of(Type.getObjectType(type));
+      TrackedObject cast = TrackedObject.of(Type.getObjectType(type));
       cast.mayBe(pop());
       now.stack.add(cast);
     }
@@ -224,7 +225,7 @@ final class MethodFlow extends MethodVisitor {
   @Override
   public void visitLdcInsn(Object constant) {
     if (constant instanceof String text) {
-      Value value = new Value(Value.Kind.OTHER, null);
+      TrackedObject value = new TrackedObject(TrackedObject.Kind.OTHER, null);
       value.text = text;
       now.stack.add(value);
     } else if (constant instanceof ConstantDynamic computed) {
@@ -249,12 +250,12 @@ final class MethodFlow extends MethodVisitor {
     switch (opcode) {
       case Opcodes.AALOAD -> {
         pop();
-        Value element = new Value(Value.Kind.OTHER, null);
+        TrackedObject element = new TrackedObject(TrackedObject.Kind.OTHER, null);
         element.holds(pop());
         now.stack.add(element);
       }
       case Opcodes.AASTORE -> {
-        Value element = pop();
+        TrackedObject element = pop();
         pop();
         pop().holds(element);
       }
@@ -300,32 +301,32 @@ final class MethodFlow extends MethodVisitor {
   }
 
   private void resize(int by) {
-    now.stack.addAll(Collections.nCopies(Math.max(0, by), Value.NONE));
+    now.stack.addAll(Collections.nCopies(Math.max(0, by), TrackedObject.NONE));
     for (int slot = 0; slot > by; slot--) {
       pop();
     }
   }
 
-  private List<Value> popArguments(String descriptor) {
+  private List<TrackedObject> popArguments(String descriptor) {
     Type[] types = Type.getArgumentTypes(descriptor);
-    List<Value> arguments = new ArrayList<>();
+    List<TrackedObject> arguments = new ArrayList<>();
     for (int index = types.length - 1; index >= 0; index--) {
       arguments.add(0, pop(types[index]));
     }
     return arguments;
   }
 
-  private void push(Value value, Type type) {
+  private void push(TrackedObject value, Type type) {
     now.stack.addAll(Collections.nCopies(type.getSize(), value));
   }
 
-  private Value pop(Type type) {
+  private TrackedObject pop(Type type) {
     resize(1 - type.getSize());
-    Value top = pop();
-    return type.getSort() >= Type.ARRAY ? top : Value.NONE;
+    TrackedObject top = pop();
+    return type.getSort() >= Type.ARRAY ? top : TrackedObject.NONE;
   }
 
-  private Value pop() {
-    return now.stack.isEmpty() ? Value.NONE : now.stack.remove(now.stack.size() - 1);
+  private TrackedObject pop() {
+    return now.stack.isEmpty() ? TrackedObject.NONE : now.stack.remove(now.stack.size() - 1);
   }
 }

@@ -1,8 +1,8 @@
 package dev.agentresilience.tool;
 
 import dev.agentresilience.call.Conversation;
-import dev.agentresilience.call.RequestedCall;
-import dev.agentresilience.call.Work;
+import dev.agentresilience.call.Invocation;
+import dev.agentresilience.call.ToolRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +15,7 @@ public final class ModelToolCall {
   private final String name;
   private final String schema;
   private final String input;
-  private final RequestedCall request;
+  private final ToolRequest request;
   private volatile boolean isLeftOut;
 
   ModelToolCall(
@@ -29,7 +29,7 @@ public final class ModelToolCall {
   }
 
   /** Runs the tool, unless the call is incomplete or the run refuses it. */
-  public @Nullable Object run(Work tool) throws Throwable {
+  public @Nullable Object run(Invocation tool) throws Throwable {
     isLeftOut = conversation.hasEnded();
     conversation.admit(request, this::argumentHash);
     if (conversation.takeCutOff(name, this::argumentHash)) {
@@ -62,7 +62,7 @@ public final class ModelToolCall {
   /** All that the model is told of a failure. */
   public String lineFor(Throwable failure) {
     if (isLeftOut) {
-      return FailureLine.ofLeftOut(name);
+      return ModelErrorMessage.ofLeftOut(name);
     }
     return tools.lineFor(name, failure, request.mayHaveActedBefore(failure));
   }

@@ -2,8 +2,8 @@ package dev.agentresilience.tool;
 
 import dev.agentresilience.call.Conversation;
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.Invocation;
 import dev.agentresilience.call.ToolSpec;
-import dev.agentresilience.call.Work;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.store.DomainNames;
 import java.util.ArrayList;
@@ -90,7 +90,7 @@ public final class ModelTools {
    *
    * @param schema the JSON Schema of the input
    */
-  public @Nullable String call(String name, String schema, String input, Work body)
+  public @Nullable String call(String name, String schema, String input, Invocation body)
       throws Throwable {
     ListedTool tool = listed(name);
     return tool == null
@@ -124,20 +124,20 @@ public final class ModelTools {
     List<Class<? extends Throwable>> alsoTransient =
         spec == null
             ? List.of()
-            : engine.domain(spec.domain()).definition().calls().retry().transientExceptions();
-    String refusal = FailureLine.refusalIn(failure);
+            : engine.domain(spec.domain()).definition().settings().retry().transientExceptions();
+    String refusal = ModelErrorMessage.refusalIn(failure);
     if (refusal != null) {
       // The text is the application's, and may quote arguments.
       log.debug("Told the model that tool " + name + " refuses", failure);
       return refusal;
     }
     return logged(
-        FailureLine.of(name, failure, rules.ofThrown(failure, alsoTransient), mayHaveActed),
+        ModelErrorMessage.of(name, failure, rules.ofThrown(failure, alsoTransient), mayHaveActed),
         failure);
   }
 
   public String lineForBadArguments(String name, Throwable failure) {
-    return logged(FailureLine.ofBadArguments(name), failure);
+    return logged(ModelErrorMessage.ofBadArguments(name), failure);
   }
 
   /** The exception may quote arguments, so it shows only where someone asks for it. */

@@ -38,7 +38,7 @@ final class SelfCalls {
 
   private static boolean isOnThis(CallSite call, Class<?> beanClass, ApplicationCode code) {
     return call.receiver().origins().stream()
-        .filter(origin -> origin.kind == Value.Kind.THIS)
+        .filter(origin -> origin.kind == TrackedObject.Kind.THIS)
         .map(origin -> code.load(origin.type))
         .anyMatch(owner -> owner != Object.class && owner.isAssignableFrom(beanClass));
   }

@@ -32,7 +32,7 @@ public final class ToolAdvisor implements PointcutAdvisor, Ordered {
    *
    * @param catalog asked for only at the first call, because advisors are made before other beans
    */
-  public ToolAdvisor(Supplier<ToolCatalog> catalog, Interception interception) {
+  public ToolAdvisor(Supplier<ToolCatalog> catalog, ProxyRules interception) {
     this.catalog = catalog;
     // A class that cannot be proxied would fail start-up alone, before the other mistakes are
     // known.
@@ -76,7 +76,7 @@ public final class ToolAdvisor implements PointcutAdvisor, Ordered {
     @Override
     public boolean matches(Method method, Class<?> targetClass) {
       return AnnotatedElementUtils.hasAnnotation(
-          Interception.declarationOf(method, targetClass), AgentTool.class);
+          ProxyRules.declarationOf(method, targetClass), AgentTool.class);
     }
   }
 }

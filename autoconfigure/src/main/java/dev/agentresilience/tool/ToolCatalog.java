@@ -6,7 +6,7 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.DomainDefinition;
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.Tool;
+import dev.agentresilience.call.GuardedOperation;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.value.UnfitValueException;
@@ -36,7 +36,7 @@ public final class ToolCatalog {
   private final Engine engine;
   private final DomainDefinition defaults;
   private final Set<String> configured;
-  private final Interception interception;
+  private final ProxyRules interception;
   private final List<Mistake> earlierMistakes;
   private final Map<Source, Entry> entries = new LinkedHashMap<>();
   private final Map<String, String> whereByName = new HashMap<>();
@@ -49,7 +49,7 @@ public final class ToolCatalog {
 
   /** The plan is null where there are mistakes. */
   private record Entry(
-      Declaration declared, List<Mistake> mistakes, @Nullable GuardedMethod plan) {}
+      ToolDeclaration declared, List<Mistake> mistakes, @Nullable GuardedMethod plan) {}
 
   /**
    * A tool as the envelope sees it.
@@ -67,7 +67,7 @@ public final class ToolCatalog {
   public ToolCatalog(
       Engine engine,
       DomainDefinition defaults,
-      Interception interception,
+      ProxyRules interception,
       List<Mistake> earlierMistakes) {
     this.engine = engine;
     this.defaults = defaults;
@@ -94,8 +94,8 @@ public final class ToolCatalog {
       Class<?> beanClass = ClassUtils.getUserClass(type);
       Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
       for (Method method : ToolMethods.of(beanClass)) {
-        Report report =
-            new Report(
+        MethodMistakes report =
+            new MethodMistakes(
                 "Bean '" + name + "', method " + ToolMethods.describe(beanClass, method),
                 new ArrayList<>());
         interception.check(method, beanClass, bean, report);
@@ -108,7 +108,8 @@ public final class ToolCatalog {
     return List.copyOf(mistakes);
   }
 
-  private static void checkName(Entry entry, Map<String, String> whereByName, Report report) {
+  private static void checkName(
+      Entry entry, Map<String, String> whereByName, MethodMistakes report) {
     String name = entry.declared().spec().name();
     String other = whereByName.putIfAbsent(name, report.where());
     if (other != null && !other.equals(report.where())) {
@@ -122,11 +123,11 @@ public final class ToolCatalog {
    * Also serves a call made while beans are still being created, and a class that only shows later.
    */
   synchronized GuardedMethod planOf(Class<?> targetClass, Method called) {
-    Method method = Interception.declarationOf(called, ClassUtils.getUserClass(targetClass));
+    Method method = ProxyRules.declarationOf(called, ClassUtils.getUserClass(targetClass));
     Class<?> beanClass = ClassUtils.getUserClass(targetClass);
     Entry entry = entry(new Source(beanClass, method));
-    Report report =
-        new Report(
+    MethodMistakes report =
+        new MethodMistakes(
             "Method " + ToolMethods.describe(beanClass, method), new ArrayList<>(earlierMistakes));
     report.mistakes().addAll(entry.mistakes());
     checkName(entry, whereByName, report);
@@ -141,12 +142,12 @@ public final class ToolCatalog {
     if (known != null) {
       return known;
     }
-    Report report =
-        new Report(
+    MethodMistakes report =
+        new MethodMistakes(
             "Method " + ToolMethods.describe(source.beanClass(), source.method()),
             new ArrayList<>());
     ToolReader reader = new ToolReader(source.beanClass(), source.method());
-    Declaration declared = reader.read(report);
+    ToolDeclaration declared = reader.read(report);
     if (!reader.hasOwnDomain()) {
       checkDomain(reader.domain(), report);
     }
@@ -173,7 +174,8 @@ public final class ToolCatalog {
   }
 
   /** Guards a tool that the settings describe. */
-  synchronized Tool guardListed(ToolSpec spec, boolean hasOwnDomain, Report report) {
+  synchronized GuardedOperation guardListed(
+      ToolSpec spec, boolean hasOwnDomain, MethodMistakes report) {
     if (!hasOwnDomain) {
       checkDomain(spec.domain(), report);
     }
@@ -195,7 +197,7 @@ public final class ToolCatalog {
         .toList();
   }
 
-  private void checkResult(ToolSpec spec, Report report) {
+  private void checkResult(ToolSpec spec, MethodMistakes report) {
     try {
       engine.values().check(spec.resultType());
     } catch (UnfitValueException unfit) {
@@ -205,7 +207,7 @@ public final class ToolCatalog {
     }
   }
 
-  private void checkDomain(String domain, Report report) {
+  private void checkDomain(String domain, MethodMistakes report) {
     String wanted = DomainNames.canonical(domain);
     if (configured.stream().map(DomainNames::canonical).noneMatch(wanted::equals)) {
       report.add(
@@ -219,7 +221,7 @@ public final class ToolCatalog {
     }
   }
 
-  private static boolean leadsTo(Source start, Declaration from, Set<Method> seen) {
+  private static boolean leadsTo(Source start, ToolDeclaration from, Set<Method> seen) {
     return from.fallbacks().stream()
         .filter(fallback -> fallback.isTool() && seen.add(fallback.method()))
         .anyMatch(
@@ -228,7 +230,7 @@ public final class ToolCatalog {
                     || leadsTo(
                         start,
                         new ToolReader(start.beanClass(), fallback.method())
-                            .read(new Report("", new ArrayList<>())),
+                            .read(new MethodMistakes("", new ArrayList<>())),
                         seen));
   }
 
@@ -251,11 +253,11 @@ public final class ToolCatalog {
         .toList();
   }
 
-  private static Summary summary(Source source, Declaration declared) {
+  private static Summary summary(Source source, ToolDeclaration declared) {
     return new Summary(
         declared.spec(),
         declared.fallbacks().stream()
-            .filter(Companion::isTool)
+            .filter(RecoveryMethod::isTool)
             .map(fallback -> new ToolReader(source.beanClass(), fallback.method()).name())
             .toList());
   }

@@ -32,7 +32,7 @@ final class ToolExpression {
   private static final Set<String> BUILT_IN = Set.of("run", "scope");
 
   private final SpelExpression expression;
-  private final Parameters parameters;
+  private final ToolParameters parameters;
   private final Set<String> variables = new LinkedHashSet<>();
   private final List<String> strays = new ArrayList<>();
 
@@ -40,7 +40,7 @@ final class ToolExpression {
   private final StandardEvaluationContext shared = new StandardEvaluationContext();
 
   private ToolExpression(
-      SpelExpression expression, Parameters parameters, TypeConverter converter) {
+      SpelExpression expression, ToolParameters parameters, TypeConverter converter) {
     this.expression = expression;
     this.parameters = parameters;
     shared.setTypeConverter(converter);
@@ -51,9 +51,9 @@ final class ToolExpression {
   static @Nullable ToolExpression parse(
       String attribute,
       String text,
-      Parameters parameters,
+      ToolParameters parameters,
       TypeConverter converter,
-      Report report) {
+      MethodMistakes report) {
     ToolExpression parsed;
     try {
       parsed = new ToolExpression(new SpelExpressionParser().parseRaw(text), parameters, converter);

@@ -60,7 +60,7 @@ final class ToolMethods {
       return List.of();
     }
     Stream<Class<?>> types =
-        Interception.hasOnlyInterfaces(beanClass)
+        ProxyRules.hasOnlyInterfaces(beanClass)
             ? Arrays.stream(beanClass.getInterfaces())
             : Stream.of(beanClass);
     try {
@@ -77,7 +77,7 @@ final class ToolMethods {
 
   static String describe(Class<?> beanClass, Method method) {
     Class<?> shown =
-        Interception.hasOnlyInterfaces(beanClass) ? method.getDeclaringClass() : beanClass;
+        ProxyRules.hasOnlyInterfaces(beanClass) ? method.getDeclaringClass() : beanClass;
     return shown.getName()
         + "."
         + method.getName()

@@ -114,8 +114,7 @@ public final class ToolObjects {
                     && ToolMethods.offeredNames(invoker.method()).contains(name)
                     && Stream.of(proxy.getAdvisors())
                         .anyMatch(ListedMethodAdvisor.class::isInstance)
-                    && Interception.canGuardListed(
-                        invoker.method(), AopUtils.getTargetClass(proxy)));
+                    && ProxyRules.canGuardListed(invoker.method(), AopUtils.getTargetClass(proxy)));
   }
 
   /**
@@ -142,7 +141,7 @@ public final class ToolObjects {
   }
 
   private static boolean isAnnotated(Method method, Object object) {
-    return ToolMethods.isAnnotated(Interception.declarationOf(method, object.getClass()));
+    return ToolMethods.isAnnotated(ProxyRules.declarationOf(method, object.getClass()));
   }
 
   /** A test's mock is a bean that has no proxy, and stays so. */

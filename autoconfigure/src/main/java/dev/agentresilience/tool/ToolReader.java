@@ -3,7 +3,7 @@ package dev.agentresilience.tool;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.LazyResults;
-import dev.agentresilience.call.Style;
+import dev.agentresilience.call.ReturnStyle;
 import dev.agentresilience.call.ToolSpec;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -45,8 +45,8 @@ final class ToolReader {
   private final Method method;
   private final MergedAnnotations annotations;
   private final AgentTool tool;
-  private final Parameters parameters;
-  private final Returns returns;
+  private final ToolParameters parameters;
+  private final ReturnType returns;
 
   ToolReader(Class<?> beanClass, Method method) {
     this.beanClass = beanClass;
@@ -55,8 +55,9 @@ final class ToolReader {
     MergedAnnotation<AgentTool> found = annotations.get(AgentTool.class);
     tool = found.synthesize();
     parameters =
-        new Parameters(method, found.getSource() instanceof Method annotated ? annotated : method);
-    returns = Returns.of(method, beanClass);
+        new ToolParameters(
+            method, found.getSource() instanceof Method annotated ? annotated : method);
+    returns = ReturnType.of(method, beanClass);
   }
 
   String name() {
@@ -89,7 +90,7 @@ final class ToolReader {
     return tool.domain().isBlank();
   }
 
-  Declaration read(Report report) {
+  ToolDeclaration read(MethodMistakes report) {
     checkReturnType(report);
     checkOtherAnnotations(report);
     checkEffect(report);
@@ -103,15 +104,15 @@ final class ToolReader {
         tool.approveWhen().isEmpty()
             ? null
             : ApprovalRule.parse(name(), tool.approveWhen(), parameters, report);
-    List<Companion> fallbacks = new ArrayList<>();
+    List<RecoveryMethod> fallbacks = new ArrayList<>();
     for (String name : tool.fallback()) {
-      Optional.ofNullable(Companion.fallback(name, method, beanClass, report))
+      Optional.ofNullable(RecoveryMethod.fallback(name, method, beanClass, report))
           .ifPresent(fallbacks::add);
     }
-    Companion reconcile =
+    RecoveryMethod reconcile =
         tool.reconcile().isEmpty()
             ? null
-            : Companion.reconcile(tool.reconcile(), method, beanClass, report);
+            : RecoveryMethod.reconcile(tool.reconcile(), method, beanClass, report);
     ToolSpec spec =
         new ToolSpec(
             name(),
@@ -128,7 +129,7 @@ final class ToolReader {
             approval != null,
             tool.optional());
     List<Integer> compared = compared(report);
-    return new Declaration(
+    return new ToolDeclaration(
         spec,
         key,
         tokens,
@@ -140,13 +141,13 @@ final class ToolReader {
         reconcile);
   }
 
-  private ToolSpec.Fallback specOf(Companion fallback) {
+  private ToolSpec.Fallback specOf(RecoveryMethod fallback) {
     return new ToolSpec.Fallback(
         fallback.returns().style(),
         fallback.isTool() ? new ToolReader(beanClass, fallback.method()).domain() : null);
   }
 
-  private @Nullable ToolExpression key(Report report) {
+  private @Nullable ToolExpression key(MethodMistakes report) {
     ToolExpression key =
         tool.key().isEmpty()
             ? null
@@ -159,7 +160,7 @@ final class ToolReader {
     return key;
   }
 
-  private List<Integer> compared(Report report) {
+  private List<Integer> compared(MethodMistakes report) {
     Set<Integer> ignored = new HashSet<>();
     for (String name : tool.ignoreArguments()) {
       Integer index = parameters.indexOf(name);
@@ -174,13 +175,13 @@ final class ToolReader {
   }
 
   /** Such a method returns before its work is done, which would pass for a success. */
-  private void checkReturnType(Report report) {
+  private void checkReturnType(MethodMistakes report) {
     Class<?> type = returns.value().toClass();
     if (Arrays.stream(method.getParameterTypes())
         .anyMatch(parameter -> parameter.getName().equals("kotlin.coroutines.Continuation"))) {
       report.add(
           "A Kotlin suspend function cannot be guarded.", "Return a Mono from mono { ... }.");
-    } else if (returns.style() == Style.BLOCKING && LazyResults.isAsynchronous(type)) {
+    } else if (returns.style() == ReturnStyle.BLOCKING && LazyResults.isAsynchronous(type)) {
       report.add(
           "The result of a " + type.getName() + " cannot be followed.",
           "Declare CompletableFuture, CompletionStage, Mono or Flux.");
@@ -198,7 +199,7 @@ final class ToolReader {
         .anyMatch(type -> LazyResults.isLazy(type.toClass()));
   }
 
-  private void checkOtherAnnotations(Report report) {
+  private void checkOtherAnnotations(MethodMistakes report) {
     MergedAnnotations onClass =
         MergedAnnotations.from(beanClass, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
     for (String other : OTHER_RETRIES) {
@@ -212,7 +213,7 @@ final class ToolReader {
     }
   }
 
-  private void checkEffect(Report report) {
+  private void checkEffect(MethodMistakes report) {
     if (tool.effect() == Effect.NONE) {
       if (!tool.key().isEmpty()) {
         report.add(
@@ -226,7 +227,7 @@ final class ToolReader {
       }
       return;
     }
-    if (returns.style() == Style.FLUX
+    if (returns.style() == ReturnStyle.FLUX
         || BaseStream.class.isAssignableFrom(returns.value().toClass())) {
       report.add(
           "An effect cannot return a stream, because a stream cannot be stored and replayed.",

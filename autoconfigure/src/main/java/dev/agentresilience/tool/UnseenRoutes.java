@@ -40,7 +40,7 @@ final class UnseenRoutes {
   private final boolean hasTasks;
 
   /** What Spring or the configurer gives the guard. */
-  private final Set<Value> configured;
+  private final Set<TrackedObject> configured;
 
   UnseenRoutes(ApplicationCode code, ModelTools tools, boolean hasTasks) {
     this.code = code;
@@ -110,7 +110,7 @@ final class UnseenRoutes {
         && GIVE_TOOLS.contains(call.called().name())
         && unconfigured(call.receiver())
             .filter(made -> made.called().owner().equals(ApplicationCode.CHAT_CLIENT))
-            .filter(made -> made.receiver() == Value.NONE && !made.arguments().isEmpty())
+            .filter(made -> made.receiver() == TrackedObject.NONE && !made.arguments().isEmpty())
             .anyMatch(made -> hasOwnModel(made.arguments().get(0)));
   }
 
@@ -122,7 +122,7 @@ final class UnseenRoutes {
         && (hasOwnModel(call.arguments().get(1)) || comesFromClient(call.arguments().get(1)));
   }
 
-  private static boolean comesFromClient(Value answer) {
+  private static boolean comesFromClient(TrackedObject answer) {
     return answer.reach(held -> true).stream()
         .flatMap(origin -> Stream.ofNullable(origin.madeBy))
         .anyMatch(made -> made.called().owner().startsWith(ApplicationCode.CHAT_CLIENT));
@@ -142,13 +142,13 @@ final class UnseenRoutes {
   }
 
   /** The calls that can have made it. */
-  private Stream<CallSite> unconfigured(Value value) {
+  private Stream<CallSite> unconfigured(TrackedObject value) {
     return value.reach(held -> !ApplicationCode.isOfAiLibrary(held.type)).stream()
         .filter(origin -> !configured.contains(origin))
         .flatMap(origin -> Stream.ofNullable(origin.madeBy));
   }
 
-  private boolean hasOwnModel(Value value) {
+  private boolean hasOwnModel(TrackedObject value) {
     return value.reach(held -> true).stream()
         .anyMatch(
             origin ->
@@ -167,7 +167,7 @@ final class UnseenRoutes {
   /** Such an object passes its calls on, and is judged by what it was given. */
   private boolean takes(CallSite call, String type) {
     return call.called().parameters().stream()
-        .anyMatch(parameter -> is(Value.of(parameter).type, type));
+        .anyMatch(parameter -> is(TrackedObject.of(parameter).type, type));
   }
 
   /**
@@ -175,7 +175,7 @@ final class UnseenRoutes {
    *
    * @param beansToo a bean guards its own calls, but a task must also learn that one failed
    */
-  private @Nullable String toolIn(List<Value> given, boolean beansToo) {
+  private @Nullable String toolIn(List<TrackedObject> given, boolean beansToo) {
     return given.stream()
         .flatMap(value -> value.reach(held -> true).stream())
         .map(value -> describe(value, beansToo))
@@ -184,9 +184,9 @@ final class UnseenRoutes {
         .orElse(null);
   }
 
-  private @Nullable String describe(Value value, boolean beansToo) {
+  private @Nullable String describe(TrackedObject value, boolean beansToo) {
     Class<?> type = code.load(value.type);
-    boolean isRaw = value.kind != Value.Kind.OTHER;
+    boolean isRaw = value.kind != TrackedObject.Kind.OTHER;
     if (!ApplicationCode.isOfAiLibrary(value.type)
         && ToolMethods.offeredBy(type).stream()
             .anyMatch(
@@ -194,7 +194,7 @@ final class UnseenRoutes {
                     ToolMethods.isAnnotated(method)
                         ? isRaw || beansToo
                         : ToolMethods.listedName(method, tools::isListed) != null
-                            && (isRaw || beansToo || !Interception.canGuardListed(method, type)))) {
+                            && (isRaw || beansToo || !ProxyRules.canGuardListed(method, type)))) {
       return "the guarded tools of " + type.getName();
     }
     CallSite made = value.madeBy;

@@ -28,10 +28,10 @@ import tools.jackson.databind.annotation.JsonDeserialize;
  * Jackson how to read a type, it is trusted, and each value is checked when it is written.
  */
 final class DeclaredTypes {
-  private final Libraries libraries;
+  private final LibraryTypes libraries;
   private final Set<Class<?>> seen = new HashSet<>();
 
-  DeclaredTypes(Libraries libraries) {
+  DeclaredTypes(LibraryTypes libraries) {
     this.libraries = libraries;
   }
 
@@ -44,7 +44,7 @@ final class DeclaredTypes {
   private void check(ResolvableType type, String place, Set<Object> enclosing) {
     Class<?> raw = type.toClass();
     if (ClassUtils.isVoidType(raw)
-        || Untyped.TYPES.contains(raw)
+        || UntypedReader.TYPES.contains(raw)
         || !enclosing.add(type.getType())) {
       return;
     }
@@ -88,7 +88,7 @@ final class DeclaredTypes {
   }
 
   private static boolean isHeldBy(Class<?> raw, String variable) {
-    return Variants.isSealed(raw)
+    return SealedTypeReader.isSealed(raw)
         || Arrays.stream(raw.getDeclaredFields())
             .filter(DeclaredTypes::isStored)
             .anyMatch(
@@ -106,8 +106,8 @@ final class DeclaredTypes {
     if (PlainData.isJdk(raw) || raw.isEnum()) {
       return;
     }
-    if (Variants.isSealed(raw)) {
-      Variants.of(raw).forEach(variant -> check(ResolvableType.forClass(variant), place));
+    if (SealedTypeReader.isSealed(raw)) {
+      SealedTypeReader.of(raw).forEach(variant -> check(ResolvableType.forClass(variant), place));
     } else if (Modifier.isAbstract(raw.getModifiers())) {
       throw unfit(raw, place, "which is neither a concrete class nor sealed");
     }

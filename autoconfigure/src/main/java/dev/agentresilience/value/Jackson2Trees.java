@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes of Jackson 2, which is optional. */
-final class Jackson2Trees extends Trees<JsonNode> {
+final class Jackson2Trees extends JsonTrees<JsonNode> {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
   Jackson2Trees() {

@@ -12,7 +12,7 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.POJONode;
 
 /** The nodes of Jackson 3. */
-final class Jackson3Trees extends Trees<JsonNode> {
+final class Jackson3Trees extends JsonTrees<JsonNode> {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
   Jackson3Trees() {

@@ -35,7 +35,7 @@ final class JsonShapes {
           && kept.propertyNames().stream().allMatch(given::has)
           && given
               .propertyStream()
-              .filter(field -> !field.getKey().equals(Variants.NAME_FIELD))
+              .filter(field -> !field.getKey().equals(SealedTypeReader.NAME_FIELD))
               .allMatch(field -> fits(field.getValue(), kept.path(field.getKey())));
     }
     if (given.isArray()) {

@@ -67,25 +67,25 @@ final class TaggingGenerator extends JsonGeneratorDelegate {
 
   @Override
   public JsonGenerator writeStartArray(Object container) {
-    tag(this, Containers.tagOf(container));
+    tag(this, ContainerReader.tagOf(container));
     return super.writeStartArray(container);
   }
 
   @Override
   public JsonGenerator writeStartArray(Object container, int size) {
-    tag(this, Containers.tagOf(container));
+    tag(this, ContainerReader.tagOf(container));
     return super.writeStartArray(container, size);
   }
 
   @Override
   public JsonGenerator writeStartObject(Object container) {
-    tag(this, Containers.tagOf(container));
+    tag(this, ContainerReader.tagOf(container));
     return super.writeStartObject(container);
   }
 
   @Override
   public JsonGenerator writeStartObject(Object container, int size) {
-    tag(this, Containers.tagOf(container));
+    tag(this, ContainerReader.tagOf(container));
     return super.writeStartObject(container, size);
   }
 

@@ -29,18 +29,19 @@ public final class ValueCodec {
   /** Tags the whole value, where its {@code @JsonInclude} and {@code @JsonFormat} were not used. */
   private static final String UNABRIDGED = "unabridged";
 
-  private static final StoredValue NULL = new StoredValue("null", Map.of(Nulls.NULL, List.of(0)));
+  private static final StoredValue NULL =
+      new StoredValue("null", Map.of(NullTags.NULL, List.of(0)));
 
   // Made at their first use, because loading Jackson is a large part of a small application's
   // start.
-  private final Supplier<Libraries> libraries;
+  private final Supplier<LibraryTypes> libraries;
   private final Supplier<JsonMapper> mapper;
   private final Supplier<JsonMapper> unabridged;
 
   private record Read(@Nullable Object value, StoredValue needed) {}
 
   public ValueCodec(List<ValueAdapter> adapters) {
-    libraries = SingletonSupplier.of(() -> new Libraries(adapters));
+    libraries = SingletonSupplier.of(() -> new LibraryTypes(adapters));
     mapper = SingletonSupplier.of(() -> ValueMapper.create(libraries.get()));
     unabridged = SingletonSupplier.of(() -> ValueMapper.unabridged(mapper.get()));
   }
@@ -161,7 +162,7 @@ public final class ValueCodec {
   private static Map<String, Integer> variantsOf(StoredValue stored) {
     Map<String, Integer> counts = new TreeMap<>();
     stored.tags().forEach((tag, positions) -> counts.put(tag, positions.size()));
-    counts.keySet().removeIf(tag -> !tag.startsWith(Variants.TAG));
+    counts.keySet().removeIf(tag -> !tag.startsWith(SealedTypeReader.TAG));
     return counts;
   }
 
@@ -209,7 +210,8 @@ public final class ValueCodec {
             || value instanceof Map
             || value instanceof Iterable
         ? null
-        : ResolvableType.forClass(Objects.requireNonNullElse(Variants.sealedTypeOf(type), type));
+        : ResolvableType.forClass(
+            Objects.requireNonNullElse(SealedTypeReader.sealedTypeOf(type), type));
   }
 
   private static StoredValue asUnabridged(StoredValue stored) {
@@ -221,7 +223,8 @@ public final class ValueCodec {
   private void compare(@Nullable Object value, @Nullable Object back) {
     explained(
         () -> {
-          new Comparison(libraries.get(), item -> writeUnchecked(item, Integer.MAX_VALUE).json())
+          new RoundTripCheck(
+                  libraries.get(), item -> writeUnchecked(item, Integer.MAX_VALUE).json())
               .requireSame(value, back);
           return true;
         });

@@ -45,7 +45,7 @@ final class ValueMapper {
 
   private ValueMapper() {}
 
-  static JsonMapper create(Libraries libraries) {
+  static JsonMapper create(LibraryTypes libraries) {
     SimpleModule types =
         new Tags(libraries)
             .addAbstractTypeMapping(Set.class, LinkedHashSet.class)
@@ -123,21 +123,21 @@ final class ValueMapper {
 
     private static final long serialVersionUID = 1L;
 
-    private final transient Libraries libraries;
+    private final transient LibraryTypes libraries;
 
-    Tags(Libraries libraries) {
+    Tags(LibraryTypes libraries) {
       this.libraries = libraries;
     }
 
     @Override
     public void setupModule(SetupContext context) {
       super.setupModule(context);
-      Writers writers = new Writers(libraries);
-      Readers readers = new Readers(libraries);
+      ValueWriters writers = new ValueWriters(libraries);
+      ValueReaders readers = new ValueReaders(libraries);
       context
           .addSerializers(writers)
           .addSerializerModifier(writers)
-          .overrideDefaultNullValueSerializer(new Nulls.Writer())
+          .overrideDefaultNullValueSerializer(new NullTags.Writer())
           .addDeserializers(readers)
           .addDeserializerModifier(readers)
           .addValueInstantiators(new Instantiators());

@@ -27,7 +27,8 @@ class AlertRulesTest {
 
   private Alerts process() {
     Alerts alerts =
-        fleet.start(chat.route("chat", 1), pager.route("pager", 3), events.route(Route.EVENTS, 1));
+        fleet.start(
+            chat.route("chat", 1), pager.route("pager", 3), events.route(ChannelRoute.EVENTS, 1));
     alerts.watch(DEAD_LETTER, () -> new Backlog.Snapshot(List.copyOf(dead), true));
     return alerts;
   }
@@ -300,7 +301,7 @@ class AlertRulesTest {
           heard.send(alert);
           alone.store.down(true);
         };
-    alone.start(Route.of("chat", losingTheStore)).taskFailed("nightly", "a", "boom");
+    alone.start(ChannelRoute.of("chat", losingTheStore)).taskFailed("nightly", "a", "boom");
     alone.store.down(false);
     alone.pass(600);
 

@@ -23,7 +23,7 @@ final class Processes {
   final SwitchedStore store = new SwitchedStore(new MemoryRecordStore(time));
   final MeterRegistry meters = new SimpleMeterRegistry();
 
-  Alerts start(Route... routes) {
+  Alerts start(ChannelRoute... routes) {
     Alerts alerts =
         new Alerts(new Alerts.Parts("shop", store, "redis", time, meters, Runnable::run));
     alerts.start(List.of(routes), true);
@@ -47,8 +47,8 @@ final class Processes {
       alerts.add(alert);
     }
 
-    Route route(String name, int after) {
-      return new Route(name, this, after, EnumSet.allOf(AlertCause.class));
+    ChannelRoute route(String name, int after) {
+      return new ChannelRoute(name, this, after, EnumSet.allOf(AlertCause.class));
     }
 
     List<String> summaries() {

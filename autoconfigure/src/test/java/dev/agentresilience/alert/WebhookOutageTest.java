@@ -22,7 +22,8 @@ class WebhookOutageTest {
   private final Alerts alerts = process();
 
   private Alerts process() {
-    return fleet.start(Route.of("slack", new SlackChannel(URI.create(slack.url()), fleet.time)));
+    return fleet.start(
+        ChannelRoute.of("slack", new SlackChannel(URI.create(slack.url()), fleet.time)));
   }
 
   @AfterEach
@@ -109,7 +110,9 @@ class WebhookOutageTest {
         alert -> {
           throw new IOException("POST " + slack.url());
         };
-    new Processes().start(Route.of("bean:teams", leaking)).taskFailed("nightly", "a", "boom");
+    new Processes()
+        .start(ChannelRoute.of("bean:teams", leaking))
+        .taskFailed("nightly", "a", "boom");
     assertThat(log).contains("bean:teams", "IOException").doesNotContain("s3cr3tpath");
   }
 }

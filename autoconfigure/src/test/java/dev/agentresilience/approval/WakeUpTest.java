@@ -27,32 +27,32 @@ class WakeUpTest {
   private final ManualTime time = new ManualTime();
   private final SwitchedStore store = new SwitchedStore(new MemoryRecordStore(time));
   private final List<String> told = new ArrayList<>();
-  private final ApprovalDesk first = process();
+  private final ApprovalService first = process();
   private boolean parked = true;
 
-  private ApprovalDesk process() {
-    ApprovalDesk desk =
-        new ApprovalDesk(store, Duration.ofHours(1), new SimpleMeterRegistry(), () -> {});
+  private ApprovalService process() {
+    ApprovalService desk =
+        new ApprovalService(store, Duration.ofHours(1), new SimpleMeterRegistry(), () -> {});
     desk.expectRequests();
     return desk;
   }
 
-  private ApprovalDesk listening() {
-    ApprovalDesk desk = process();
+  private ApprovalService listening() {
+    ApprovalService desk = process();
     desk.onDecision(
         (run, id, decision) -> completedFuture(parked && told.add(run + " " + decision)));
     return desk;
   }
 
-  private static Request request(String run) {
-    return new Request(null, "refund", "order-1", run, "hash", Map.of("cents", 500));
+  private static ApprovalRequest request(String run) {
+    return new ApprovalRequest(null, "refund", "order-1", run, "hash", Map.of("cents", 500));
   }
 
-  private Ticket.Answer ask(String run) {
+  private ApprovalClaim.Answer ask(String run) {
     return first.ticket(request(run)).ask().join();
   }
 
-  private void sweep(ApprovalDesk desk, int times) {
+  private void sweep(ApprovalService desk, int times) {
     for (int i = 0; i < times; i++) {
       time.advance(Duration.ofSeconds(2));
       desk.sweep();
@@ -62,7 +62,7 @@ class WakeUpTest {
   @Test
   void aDecisionWakesEveryRunThatAskedAtOnce() {
     ask("one");
-    ApprovalDesk deciding = listening();
+    ApprovalService deciding = listening();
     deciding.approvals(Visibility.ALL).deny(ask("two").id(), "ada");
     assertThat(told).containsExactly("one DENIED", "two DENIED");
 
@@ -80,7 +80,7 @@ class WakeUpTest {
 
   @Test
   void aRunThatHasNotParkedYetIsToldAgain() {
-    ApprovalDesk desk = listening();
+    ApprovalService desk = listening();
     parked = false;
     desk.approvals(Visibility.ALL).approve(ask("one").id(), "ada");
     sweep(desk, 3);
@@ -114,9 +114,12 @@ class WakeUpTest {
   @Test
   void expiryWakesMoreRunsThanAPageHoldsAlsoAfterAnOutage() {
     for (int i = 0; i < 250; i++) {
-      first.ticket(new Request(null, "export", null, "run-" + i, "hash", Map.of())).ask().join();
+      first
+          .ticket(new ApprovalRequest(null, "export", null, "run-" + i, "hash", Map.of()))
+          .ask()
+          .join();
     }
-    ApprovalDesk desk = listening();
+    ApprovalService desk = listening();
     sweep(desk, 1);
     assertThat(told).isEmpty();
 
@@ -144,7 +147,7 @@ class WakeUpTest {
     assertThat(store.compareAndSet(key, "r1", new Write("r2", json, null, null)).join().written())
         .isTrue();
     assertThat(ask("two"))
-        .extracting(Ticket.Answer::state, Ticket.Answer::id)
+        .extracting(ApprovalClaim.Answer::state, ApprovalClaim.Answer::id)
         .containsExactly(State.USED, id);
     assertThat(first.approvals(Visibility.ALL).find(id).orElseThrow())
         .extracting(Approval::decidedBy, Approval::arguments)

@@ -241,6 +241,6 @@ class SettingMistakesTest {
         ResilienceSettings.read(
             environment("", "defaults.timeout.attempt=1m", "defaults.timeout.total=1s"));
     assertThat(settings.mistakes()).isEmpty();
-    assertThat(settings.defaults().calls().timeout().attempt()).hasSeconds(1);
+    assertThat(settings.defaults().settings().timeout().attempt()).hasSeconds(1);
   }
 }

@@ -54,14 +54,14 @@ class SettingsTest {
                 "domains.a.preset=interactive",
                 "domains.a.timeout.total=15s",
                 "domains.b="));
-    DomainSettings a = settings.domains().get("a").calls();
+    DomainSettings a = settings.domains().get("a").settings();
     assertThat(a.timeout())
         .isEqualTo(new TimeoutSettings(ofSeconds(10), ofSeconds(15), Isolation.THREAD));
     assertThat(a.retry().maxAttempts()).isEqualTo(2);
     assertThat(a.breaker().openFor()).hasSeconds(3);
     assertThat(settings.domains().get("a").quota().maxWait()).hasSeconds(15);
-    assertThat(settings.defaults().calls().retry().maxAttempts()).isEqualTo(7);
-    assertThat(settings.defaults().calls().timeout().total()).hasMinutes(10);
+    assertThat(settings.defaults().settings().retry().maxAttempts()).isEqualTo(7);
+    assertThat(settings.defaults().settings().timeout().total()).hasMinutes(10);
     assertThat(settings.domains().get("b")).isEqualTo(settings.defaults());
   }
 
@@ -233,8 +233,8 @@ class SettingsTest {
                     heir:
                 """));
     DomainDefinition api = settings.domains().get("api.example.com");
-    assertThat(api.calls().hedge().delay()).isNull();
-    assertThat(api.calls().breaker().consecutiveFailures()).isNull();
+    assertThat(api.settings().hedge().delay()).isNull();
+    assertThat(api.settings().breaker().consecutiveFailures()).isNull();
     assertThat(api.quota().requests()).isEmpty();
     assertThat(api.layers().inner())
         .containsOnly(entry("SDK", Optional.of(1)), entry("proxy", Optional.of(2)));
@@ -263,7 +263,7 @@ class SettingsTest {
     assertThat(
             read(withVariables(environment, "DEFAULTS_TIMEOUT_TOTAL=5s"))
                 .defaults()
-                .calls()
+                .settings()
                 .timeout()
                 .attempt())
         .hasSeconds(5);

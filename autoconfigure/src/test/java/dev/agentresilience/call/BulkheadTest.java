@@ -9,7 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.domain.Permits;
+import dev.agentresilience.domain.BulkheadPermits;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.CallStyle;
@@ -44,7 +44,7 @@ class BulkheadTest {
     return app.get(Tools.class);
   }
 
-  private Permits permits() {
+  private BulkheadPermits permits() {
     return app.domainNamed("service").policies().permits();
   }
 

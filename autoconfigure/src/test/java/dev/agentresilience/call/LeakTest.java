@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
-import dev.agentresilience.domain.Policies;
+import dev.agentresilience.domain.DomainPolicies;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.CallStyle;
@@ -111,7 +111,7 @@ class LeakTest {
       outcomeOf(caller);
     }
 
-    Policies policies = app.domainNamed("service").policies();
+    DomainPolicies policies = app.domainNamed("service").policies();
     SystemTimekeeper time = app.get(SystemTimekeeper.class);
     await()
         .atMost(Duration.ofSeconds(30))

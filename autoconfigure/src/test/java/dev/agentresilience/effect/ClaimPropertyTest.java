@@ -32,8 +32,8 @@ class ClaimPropertyTest {
   private static final Duration SETTLE = Duration.ofSeconds(2);
   private static final EffectKey KEY = new EffectKey(null, "charge", null, "o-1");
   private static final ResultCodec CODEC = new ResultCodec();
-  private static final EffectTool TOOL =
-      new EffectTool(
+  private static final EffectSpec TOOL =
+      new EffectSpec(
           "charge",
           ResolvableType.forClass(String.class),
           false,
@@ -141,7 +141,7 @@ class ClaimPropertyTest {
   /** A process with one call, which follows the steps of the call engine. */
   private static final class Caller implements Timekeeper {
     final World world;
-    final Claim claim;
+    final EffectClaim claim;
     final Deque<Runnable> next = new ArrayDeque<>();
     long frozenUntil;
     boolean done;
@@ -160,16 +160,16 @@ class ClaimPropertyTest {
       }
     }
 
-    void whenOwned(CompletableFuture<Standing> update, Runnable then) {
+    void whenOwned(CompletableFuture<ClaimStatus> update, Runnable then) {
       update.whenComplete(
-          (standing, unreachable) -> next.add(standing == Standing.OWNED ? then : this::leave));
+          (status, unreachable) -> next.add(status == ClaimStatus.OWNED ? then : this::leave));
     }
 
     void acquire() {
       whenOwned(
           claim.acquire(ATTEMPT),
           () -> {
-            if (claim.isInDoubt()) {
+            if (claim.isAmbiguous()) {
               lookUp();
             } else {
               attempt();
@@ -199,7 +199,7 @@ class ClaimPropertyTest {
       int fate = world.calm ? 0 : world.random.nextInt(10);
       if (fate == 0) {
         world.ledger.add(receipt);
-        endBody(() -> claim.applied(receipt).whenComplete((standing, unreachable) -> done = true));
+        endBody(() -> claim.applied(receipt).whenComplete((status, unreachable) -> done = true));
       } else if (fate < 4) {
         endBody(world.random.nextBoolean() ? this::attempt : this::leave);
       } else {
@@ -223,8 +223,8 @@ class ClaimPropertyTest {
     /** The body may end in its call, or outlive it as under thread isolation. */
     void endAmbiguously(long from) {
       if (world.random.nextInt(4) == 0) {
-        claim.doubt();
-        claim.leave();
+        claim.markAmbiguous();
+        claim.release();
         whenPast(from, () -> endBody(() -> {}));
       } else {
         whenPast(
@@ -232,7 +232,7 @@ class ClaimPropertyTest {
             () ->
                 endBody(
                     () -> {
-                      claim.doubt();
+                      claim.markAmbiguous();
                       lookUp();
                     }));
       }
@@ -254,16 +254,14 @@ class ClaimPropertyTest {
                     whenOwned(claim.foundNotApplied(began), this::afterFindingNothing);
                   } else {
                     world.foundApplied |= !world.calm;
-                    claim
-                        .applied(found.get(0))
-                        .whenComplete((standing, unreachable) -> done = true);
+                    claim.applied(found.get(0)).whenComplete((status, unreachable) -> done = true);
                   }
                 });
           });
     }
 
     void afterFindingNothing() {
-      if (claim.isInDoubt()) {
+      if (claim.isAmbiguous()) {
         lookUp();
       } else {
         world.believedNotApplied |= !world.calm;
@@ -272,7 +270,7 @@ class ClaimPropertyTest {
     }
 
     void leave() {
-      claim.leave().whenComplete((standing, unreachable) -> done = true);
+      claim.release().whenComplete((status, unreachable) -> done = true);
     }
 
     @Override

@@ -20,8 +20,8 @@ class TakeoverTest {
   private static final Duration LEASE = Duration.ofSeconds(10);
   private static final Duration SETTLE = Duration.ofSeconds(5);
   private static final Duration MARGIN = Duration.ofMillis(10);
-  private static final EffectTool TOOL =
-      new EffectTool(
+  private static final EffectSpec TOOL =
+      new EffectSpec(
           "charge",
           ResolvableType.forClass(String.class),
           false,
@@ -50,15 +50,15 @@ class TakeoverTest {
         }
       };
 
-  private Claim claimOn(Timekeeper clock) {
+  private EffectClaim claimOn(Timekeeper clock) {
     return new Effects(store, new ResultCodec(), clock, null, Duration.ZERO)
         .claim(TOOL, new EffectKey(null, "charge", null, "o-1"), "arguments");
   }
 
-  private static boolean believesNotApplied(Claim claim) {
+  private static boolean believesNotApplied(EffectClaim claim) {
     claim.pause().join();
     claim.foundNotApplied(claim.storeTime()).join();
-    return !claim.isInDoubt();
+    return !claim.isAmbiguous();
   }
 
   @ParameterizedTest
@@ -67,8 +67,8 @@ class TakeoverTest {
       Duration attempt, Duration believedFrom) {
     claimOn(frozen).acquire(attempt.toNanos()).join();
     time.advance(believedFrom.minus(MARGIN));
-    Claim next = claimOn(time);
-    assertThat(next.acquire(1).join()).isEqualTo(Standing.OWNED);
+    EffectClaim next = claimOn(time);
+    assertThat(next.acquire(1).join()).isEqualTo(ClaimStatus.OWNED);
     assertThat(believesNotApplied(next)).isFalse();
 
     time.advance(MARGIN.multipliedBy(2));
@@ -77,19 +77,19 @@ class TakeoverTest {
 
   @Test
   void aDisplacedOwnerStartsNothingMoreButItsSuccessIsStored() {
-    Claim stale = claimOn(frozen);
+    EffectClaim stale = claimOn(frozen);
     stale.acquire(Duration.ofMinutes(1).toNanos()).join();
     time.advance(LEASE.minus(MARGIN));
-    assertThat(claimOn(time).acquire(1).join()).isEqualTo(Standing.BUSY);
+    assertThat(claimOn(time).acquire(1).join()).isEqualTo(ClaimStatus.BUSY);
     time.advance(MARGIN.multipliedBy(2));
-    Claim next = claimOn(time);
-    assertThat(next.acquire(1).join()).isEqualTo(Standing.OWNED);
+    EffectClaim next = claimOn(time);
+    assertThat(next.acquire(1).join()).isEqualTo(ClaimStatus.OWNED);
 
     assertThat(stale.covers(1)).isFalse();
-    assertThat(stale.announce(1, false).join()).isEqualTo(Standing.BUSY);
+    assertThat(stale.announce(1, false).join()).isEqualTo(ClaimStatus.BUSY);
 
     stale.applied("late").join();
-    assertThat(next.pause().join()).isEqualTo(Standing.APPLIED);
+    assertThat(next.pause().join()).isEqualTo(ClaimStatus.APPLIED);
     assertThat(next.storedResult()).isEqualTo("late");
   }
 }

@@ -25,8 +25,8 @@ class EnvelopePropertiesTest {
   void theWorstCaseIsWhatTheBusiestDomainSees(@ForAll long seed) {
     World world = new World(new Random(seed), false);
     DomainEnvelope root = world.root();
-    assertThat(root.worstCase()).isEqualTo(Count.of(world.busiestDomain()));
-    assertThat(root.inOutage()).isEqualTo(Count.of(world.costliestOutage(List.of("d0"))));
+    assertThat(root.worstCase()).isEqualTo(CallCount.of(world.busiestDomain()));
+    assertThat(root.inOutage()).isEqualTo(CallCount.of(world.costliestOutage(List.of("d0"))));
   }
 
   @Property(tries = 150, seed = "2")
@@ -42,7 +42,7 @@ class EnvelopePropertiesTest {
   /** Domains with one tool each, which call and fall back to later ones only. */
   private static final class World {
     private final Map<String, DomainDefinition> domains;
-    private final Map<String, ToolFacts> tools = new HashMap<>();
+    private final Map<String, ToolLayers> tools = new HashMap<>();
     private final Map<String, Long> arrived = new HashMap<>();
 
     World(Random random, boolean withFallbacks) {
@@ -59,7 +59,7 @@ class EnvelopePropertiesTest {
             name
                 + ".calls="
                 + String.join(",", later.stream().filter(n -> random.nextBoolean()).toList()));
-        List<ToolFacts> fallbacks =
+        List<ToolLayers> fallbacks =
             later.stream()
                 .filter(n -> withFallbacks && random.nextInt(3) == 0)
                 .map(tools::get)
@@ -67,7 +67,7 @@ class EnvelopePropertiesTest {
         Effect effect = random.nextBoolean() ? Effect.NONE : Effect.KEYED;
         tools.put(
             name,
-            new ToolFacts(name, name, effect, fallbacks, withFallbacks ? random.nextInt(2) : 0));
+            new ToolLayers(name, name, effect, fallbacks, withFallbacks ? random.nextInt(2) : 0));
       }
       domains = TestSettings.domains(keys.toArray(String[]::new));
     }
@@ -83,7 +83,7 @@ class EnvelopePropertiesTest {
 
     private void callAndUseEveryAttempt(String name) {
       DomainDefinition domain = domains.get(name);
-      int runs = domain.calls().retry().maxAttempts() * sendsPerAttempt(name);
+      int runs = domain.settings().retry().maxAttempts() * sendsPerAttempt(name);
       for (int run = 0; run < runs + tools.get(name).plainFallbacks(); run++) {
         arrived.merge(name, 1L, Long::sum);
         domain.layers().calls().forEach(this::callAndUseEveryAttempt);
@@ -113,7 +113,7 @@ class EnvelopePropertiesTest {
         requests.incrementAndGet();
         return false;
       }
-      DomainSettings.RetrySettings retry = domains.get(path.get(0)).calls().retry();
+      DomainSettings.RetrySettings retry = domains.get(path.get(0)).settings().retry();
       boolean spent = false;
       for (int attempt = 0;
           attempt < retry.maxAttempts() && (!spent || retry.nested());
@@ -128,7 +128,7 @@ class EnvelopePropertiesTest {
     private int sendsPerAttempt(String name) {
       DomainDefinition domain = domains.get(name);
       boolean hedged =
-          domain.calls().hedge().delay() != null && tools.get(name).effect() == Effect.NONE;
+          domain.settings().hedge().delay() != null && tools.get(name).effect() == Effect.NONE;
       return (hedged ? 2 : 1) * domain.layers().inner().get("sdk").orElseThrow();
     }
   }

@@ -52,7 +52,7 @@ class EnvelopeTest {
   void nobodyOwnsWhatNobodyRetries() {
     DomainEnvelope a = entry("a", domains("a.retry.max-attempts=1"));
     assertThat(a.owner()).isNull();
-    assertThat(a.inOutage()).isEqualTo(Count.ONE);
+    assertThat(a.inOutage()).isEqualTo(CallCount.ONE);
   }
 
   @Test
@@ -82,7 +82,7 @@ class EnvelopeTest {
   @Test
   void anEffectIsNotHedged() {
     Map<String, DomainDefinition> domains = domains("a.hedge.delay=1s", "a.hedge.max-copies=3");
-    ToolFacts pay = new ToolFacts("pay", "a", Effect.KEYED, List.of(), 0);
+    ToolLayers pay = new ToolLayers("pay", "a", Effect.KEYED, List.of(), 0);
     assertThat(entry("a", domains, pay).worstCase()).hasToString("4");
     assertThat(entry("a", domains, pay).layers()).extracting(Layer::name).containsExactly("retry");
     assertThat(entry("a", domains, pay, tool("read", "a")).worstCase()).hasToString("12");
@@ -91,8 +91,8 @@ class EnvelopeTest {
 
   @Test
   void fallbacksAddCallsAndTime() {
-    ToolFacts price =
-        new ToolFacts(
+    ToolLayers price =
+        new ToolLayers(
             "price", "a", Effect.NONE, List.of(tool("second", "a"), tool("third", "B")), 1);
     DomainEnvelope a = entry("a", domains("a.preset=interactive", "b="), price);
     assertThat(a.worstCase()).hasToString("9");
@@ -144,14 +144,14 @@ class EnvelopeTest {
   void aLongChainSaturates() {
     Map<String, DomainDefinition> chain = graph(20_000, 1);
     DomainEnvelope top = entry("d0", chain);
-    assertThat(top.worstCase()).isEqualTo(Count.of(Long.MAX_VALUE));
+    assertThat(top.worstCase()).isEqualTo(CallCount.of(Long.MAX_VALUE));
     assertThat(top.inOutage()).hasToString("4");
     assertThat(top.owner()).isEqualTo("d19999");
   }
 
   @Test
   void pathsAreNotWalkedOneByOne() {
-    ToolFacts doubling = tool("t0", "d0");
+    ToolLayers doubling = tool("t0", "d0");
     for (int i = 1; i < 100; i++) {
       doubling = tool("t" + i, "d0", doubling, doubling);
     }
@@ -170,17 +170,17 @@ class EnvelopeTest {
       domains.put(
           "d" + i,
           new DomainDefinition(
-              plain.calls(), plain.quota(), plain.effects(), new Layers(calls, Map.of())));
+              plain.settings(), plain.quota(), plain.effects(), new Layers(calls, Map.of())));
     }
     return domains;
   }
 
-  private static ToolFacts tool(String name, String domain, ToolFacts... fallbacks) {
-    return new ToolFacts(name, domain, Effect.NONE, List.of(fallbacks), 0);
+  private static ToolLayers tool(String name, String domain, ToolLayers... fallbacks) {
+    return new ToolLayers(name, domain, Effect.NONE, List.of(fallbacks), 0);
   }
 
   private static DomainEnvelope entry(
-      String name, Map<String, DomainDefinition> domains, ToolFacts... tools) {
+      String name, Map<String, DomainDefinition> domains, ToolLayers... tools) {
     return Envelope.of(domains, List.of(tools)).domains().stream()
         .filter(entry -> entry.domain().equals(name))
         .findFirst()

@@ -17,7 +17,7 @@ import dev.agentresilience.Reconciliation;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.TaskRuns;
+import dev.agentresilience.call.TaskContexts;
 import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
@@ -247,7 +247,7 @@ class ListedToolTest {
   @Test
   void inATaskTheRequestForApprovalReachesTheTask() {
     App app = app(ONCE).settings("tools.charge_card.approve-when=true").start();
-    TaskRuns runs = new TaskRuns(app.get(Engine.class));
+    TaskContexts runs = new TaskContexts(app.get(Engine.class));
     TaskAttempt attempt = mock(TaskAttempt.class);
     when(attempt.address()).thenReturn("task-1");
     when(attempt.timeout()).thenReturn(Duration.ofMinutes(30));

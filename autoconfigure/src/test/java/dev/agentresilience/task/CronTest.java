@@ -106,7 +106,9 @@ class CronTest {
   @Test
   void aTickThatACrashedProcessHadOnlyNotedStillRuns() throws Exception {
     Write noted = new Write("r1", TaskFormatTest.fixture("task-ticks-v1"), null, null);
-    site.store.putIfAbsent(new RecordKey("task-ticks", Task.keyOf("nightly")), noted).join();
+    site.store
+        .putIfAbsent(new RecordKey("task-ticks", TaskDefinition.keyOf("nightly")), noted)
+        .join();
     process("0 12 * * *", Script.of(true));
     site.await(tick("12:00:00"), DONE, 1);
   }
@@ -158,7 +160,7 @@ class CronTest {
   })
   void aDailyRunComesOnceOnEveryDayOfAYear(String cron, ZoneId zone) {
     LocalDate first = LocalDate.of(2027, 1, 1);
-    Schedule schedule = new Schedule(cron, zone);
+    CronSchedule schedule = new CronSchedule(cron, zone);
     Instant start = first.atStartOfDay(zone).toInstant().minusSeconds(1);
     assertThat(Stream.iterate(schedule.next(start), schedule::next).limit(365))
         .extracting(tick -> LocalDate.ofInstant(tick, zone))
@@ -174,7 +176,7 @@ class CronTest {
     "30 * * * *, 2027-03-28T00:30:00Z, 2027-03-28T01:30:00Z"
   })
   void namedHoursFollowTheWallClockAndEveryHourRealTime(String cron, Instant after, Instant next) {
-    assertThat(new Schedule(cron, ZoneId.of("Europe/Zurich")).next(after)).isEqualTo(next);
+    assertThat(new CronSchedule(cron, ZoneId.of("Europe/Zurich")).next(after)).isEqualTo(next);
   }
 
   /** March 2027 begins on a Monday, and April on a Thursday. */
@@ -195,7 +197,7 @@ class CronTest {
           0 0 9 1-7 * MON   | 04-05 05-03 06-07 07-05
           """)
   void fiveFieldsHaveTheDaysOfCrontabAndSixThoseOfSpring(String cron, String days) {
-    Schedule schedule = new Schedule(cron, ZoneId.of("UTC"));
+    CronSchedule schedule = new CronSchedule(cron, ZoneId.of("UTC"));
     Instant start = Instant.parse("2027-03-27T00:00:00Z");
     assertThat(Stream.iterate(schedule.next(start), schedule::next).limit(4))
         .extracting(tick -> tick.toString().substring(5, 10))

@@ -26,7 +26,7 @@ final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
   /** Below the millisecond that Awaitility can do, since one test waits a thousand times. */
   private static final Duration BETWEEN_LOOKS = Duration.ofNanos(20_000);
 
-  private final List<Workers> workers = new ArrayList<>();
+  private final List<TaskWorkers> workers = new ArrayList<>();
   private final List<ExecutorService> housekeepers = new ArrayList<>();
   private final List<Gate> gates = new ArrayList<>();
 
@@ -34,7 +34,7 @@ final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
   public void onApplicationEvent(ContextRefreshedEvent started) {
     Object shift = getField(started.getApplicationContext().getBean(Scheduler.class), "shift");
     if (shift != null) {
-      workers.add((Workers) getField(shift, "workers"));
+      workers.add((TaskWorkers) getField(shift, "workers"));
       housekeepers.add((ExecutorService) getField(shift, "housekeeper"));
     }
   }
@@ -56,7 +56,7 @@ final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
     }
   }
 
-  private static int working(Workers workers) {
+  private static int working(TaskWorkers workers) {
     synchronized (workers) {
       return (int) getField(workers, "working");
     }

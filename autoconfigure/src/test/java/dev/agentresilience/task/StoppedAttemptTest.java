@@ -33,7 +33,8 @@ class StoppedAttemptTest {
 
   @ParameterizedTest
   @EnumSource
-  void afterACallThatTimedOutInAReadItMakesNoFurtherCall(Brake.Reason why) throws Exception {
+  void afterACallThatTimedOutInAReadItMakesNoFurtherCall(TaskCancellation.Reason why)
+      throws Exception {
     SwitchedStore connection = site.connection();
     App app =
         site.appOn(connection, Jobs.class)
@@ -42,7 +43,7 @@ class StoppedAttemptTest {
                 "shutdown.grace=0",
                 "scheduler.lease=12s",
                 "tasks.nightly.retry.max-attempts=1",
-                "tasks.nightly.timeout=" + (why == Brake.Reason.TIMEOUT ? "10s" : "30m"))
+                "tasks.nightly.timeout=" + (why == TaskCancellation.Reason.TIMEOUT ? "10s" : "30m"))
             .start();
     AgentResilience guard = app.resilience();
     Gate read = site.deafGate();
@@ -62,11 +63,11 @@ class StoppedAttemptTest {
     site.pass(2);
 
     Thread closing = new Thread(app::close);
-    if (why == Brake.Reason.SHUTDOWN) {
+    if (why == TaskCancellation.Reason.SHUTDOWN) {
       closing.start();
       Site.soon().until(() -> isWaitingForStoppedBodies(closing));
     } else {
-      connection.down(why == Brake.Reason.LEASE_LOST);
+      connection.down(why == TaskCancellation.Reason.LEASE_LOST);
       site.pass(12);
       connection.down(false);
     }

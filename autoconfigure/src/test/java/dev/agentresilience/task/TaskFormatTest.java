@@ -35,7 +35,8 @@ class TaskFormatTest {
   }
 
   private void store(String id, String json, String list, String task, int dueInSeconds) {
-    Listing listing = new Listing(list, Task.keyOf(task), Duration.ofSeconds(dueInSeconds));
+    Listing listing =
+        new Listing(list, TaskDefinition.keyOf(task), Duration.ofSeconds(dueInSeconds));
     site.store.putIfAbsent(TaskRecords.keyOf(id), new Write("r1", json, listing, null)).join();
   }
 
@@ -43,7 +44,8 @@ class TaskFormatTest {
   void theIdsNeverChange() {
     assertThat(TaskRecords.keyOf("n-1"))
         .isEqualTo(new RecordKey("task", "I-CkxlDsYFcyGGbCU8J0UVGgLnj4oj94ejKH4rvRZ3E"));
-    assertThat(Task.keyOf("Ship-Order")).isEqualTo("IWXrCdUdIYRmwzbNJhJ3AxTvNWuq7jA0-lLypW1OIvg");
+    assertThat(TaskDefinition.keyOf("Ship-Order"))
+        .isEqualTo("IWXrCdUdIYRmwzbNJhJ3AxTvNWuq7jA0-lLypW1OIvg");
   }
 
   @Test
@@ -106,7 +108,9 @@ class TaskFormatTest {
   void aRunningRunHoldsItsTasksTurnUntilItIsTakenOver() throws Exception {
     store("n-1", fixture("task-v1-running"), "queue", "nightly", 30);
     Write turn = new Write("r1", fixture("task-turn-v1"), null, null);
-    site.store.putIfAbsent(new RecordKey("task-turn", Task.keyOf("nightly")), turn).join();
+    site.store
+        .putIfAbsent(new RecordKey("task-turn", TaskDefinition.keyOf("nightly")), turn)
+        .join();
     site.tasks().submit("nightly", "n-2", null);
     site.app(Jobs.class).settings("tasks.nightly.cron=@yearly").start();
     Site.soon().until(() -> site.time.now().plusMillis(500).equals(site.find("n-2").dueAt()));

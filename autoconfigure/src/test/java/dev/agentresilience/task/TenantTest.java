@@ -248,7 +248,7 @@ class TenantTest {
 
   @Test
   void aRunThatTheFirstReleaseStoredIsKnownToItsTenantAlone() throws Exception {
-    Listing dead = new Listing("dead", Task.keyOf("ship-order"), Duration.ZERO);
+    Listing dead = new Listing("dead", TaskDefinition.keyOf("ship-order"), Duration.ZERO);
     Write released = new Write("r1", TaskFormatTest.fixture("task-v1-dead"), dead, null);
     site.store.putIfAbsent(TaskRecords.keyOf("n-1"), released).join();
     app = site.app(Jobs.class).bean(AgentScope.class, tenant::get).start();

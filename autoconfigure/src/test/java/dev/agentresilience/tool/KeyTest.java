@@ -28,9 +28,9 @@ class KeyTest {
         ToolExpression.parse(
             "key",
             expression,
-            new Parameters(method, method),
+            new ToolParameters(method, method),
             new KeyText(),
-            new Report("", new ArrayList<>()));
+            new MethodMistakes("", new ArrayList<>()));
     try {
       return KeyText.evaluate(parsed, new Object[] {a, b}, null, "acme").text();
     } catch (IllegalArgumentException missing) {

@@ -9,7 +9,7 @@ import org.springframework.util.ClassUtils;
 class LibraryNamesTest {
   @Test
   void everyFrameworkParameterExists() {
-    assertThat(Parameters.FRAMEWORK_TYPES).allMatch(name -> ClassUtils.isPresent(name, null));
+    assertThat(ToolParameters.FRAMEWORK_TYPES).allMatch(name -> ClassUtils.isPresent(name, null));
   }
 
   @Test

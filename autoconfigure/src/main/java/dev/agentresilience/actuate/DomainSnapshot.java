@@ -1,0 +1,36 @@
+package dev.agentresilience.actuate;
+
+import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.domain.DomainPolicies;
+import dev.agentresilience.quota.QuotaStatus;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One domain in this process, at one moment. */
+public record DomainSnapshot(
+    String breaker,
+    int permitsAvailable,
+    int queued,
+    double retryBudget,
+    QuotaStatus quota,
+    List<String> undeclaredCalls) {
+
+  static Map<String, DomainSnapshot> ofAll(Engine engine) {
+    Map<String, DomainSnapshot> states = new LinkedHashMap<>();
+    for (Domain domain : engine.domains()) {
+      DomainPolicies policies = domain.policies();
+      states.put(
+          domain.name(),
+          new DomainSnapshot(
+              policies.breaker().state(),
+              policies.permits().available(),
+              policies.permits().queued(),
+              policies.budget().balance(),
+              domain.quota().status(),
+              domain.undeclaredCalls()));
+    }
+    return states;
+  }
+}

@@ -1,0 +1,141 @@
+package dev.agentresilience.approval;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.agentresilience.Approval.State;
+import dev.agentresilience.store.RecordStore.Reply;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/** One call's dealings with its approval. Futures fail where the store is unreachable. */
+public final class ApprovalClaim {
+  /**
+   * Where the call stands.
+   *
+   * @param state {@code USED} where this call has used the approval, and so may run; else {@code
+   *     PENDING} or {@code DENIED}
+   */
+  public record Answer(State state, String id, Instant expiresAt) {}
+
+  private final String token = UUID.randomUUID().toString();
+  private final ApprovalRequest request;
+  private final Set<String> taken;
+  private final String key;
+  private final Duration validFor;
+  private final ApprovalRecords records;
+  private final ApprovalReporter reporter;
+  private final DecisionNotifier notifier;
+
+  ApprovalClaim(
+      ApprovalRequest request,
+      Set<String> taken,
+      Duration validFor,
+      ApprovalRecords records,
+      ApprovalReporter reporter,
+      DecisionNotifier notifier) {
+    this.request = request;
+    this.validFor = validFor;
+    this.records = records;
+    this.reporter = reporter;
+    this.notifier = notifier;
+    this.taken = taken;
+    key = request.takeBinding(taken);
+  }
+
+  /** Uses the approval if there is one, and otherwise joins or makes a request. */
+  public CompletableFuture<Answer> ask() {
+    return look()
+        .thenApply(
+            answer -> {
+              if (answer.state() != State.USED) {
+                taken.remove(key);
+              }
+              return answer;
+            });
+  }
+
+  private CompletableFuture<Answer> look() {
+    return records.get(key).thenCompose(this::ask);
+  }
+
+  private CompletableFuture<Answer> ask(Reply seen) {
+    if (seen.current() == null) {
+      return requestAnew(seen);
+    }
+    ApprovalRecord record = ApprovalRecord.read(seen.current());
+    long now = seen.now();
+    if (record == null) {
+      return failedFuture(
+          new IllegalStateException("The approval's record is damaged, or of a newer version"));
+    }
+    if (record.is(State.APPROVED, now)) {
+      record.state = State.USED;
+      record.usedBy = token;
+      return store(seen, record, () -> {});
+    }
+    if (record.is(State.PENDING, now) && record.join(request.waiter())) {
+      return store(seen, record, () -> {});
+    }
+    if (record.is(State.DENIED, now)) {
+      // A request of an earlier release does not know its key, so its denial has not held that.
+      return records
+          .denials
+          .hold(Denials.idOf(request.scope(), request.tool(), request.key()), record.expiresAt)
+          .thenApply(written -> answerOf(record));
+    }
+    if (record.is(State.PENDING, now) || isMine(record)) {
+      return completedFuture(answerOf(record));
+    }
+    if (record.state == State.PENDING) {
+      return notifier.expire(key).thenCompose(expired -> look());
+    }
+    return records.setAside(record, now).thenCompose(kept -> requestAnew(seen));
+  }
+
+  private CompletableFuture<Answer> requestAnew(Reply seen) {
+    ApprovalRecord record = ApprovalRecord.of(request, key, seen.now(), validFor);
+    return store(seen, record, () -> reporter.requested(record));
+  }
+
+  private CompletableFuture<Answer> store(Reply seen, ApprovalRecord record, Runnable ifWritten) {
+    return records
+        .replace(key, seen, record)
+        .thenCompose(
+            reply -> {
+              if (!reply.written()) {
+                return ask(reply);
+              }
+              ifWritten.run();
+              return completedFuture(answerOf(record));
+            });
+  }
+
+  /** Lets another call use the approval, if this one took it. For a call that was not applied. */
+  public CompletableFuture<Boolean> giveBack() {
+    taken.remove(key);
+    return records
+        .update(
+            key,
+            (record, now) -> {
+              boolean mine = isMine(record);
+              if (mine) {
+                record.state = State.APPROVED;
+                record.usedBy = null;
+              }
+              return mine;
+            })
+        .thenApply(Reply::written);
+  }
+
+  private boolean isMine(ApprovalRecord record) {
+    return token.equals(record.usedBy);
+  }
+
+  private static Answer answerOf(ApprovalRecord record) {
+    return new Answer(record.state, record.id, Instant.ofEpochMilli(record.expiresAt));
+  }
+}

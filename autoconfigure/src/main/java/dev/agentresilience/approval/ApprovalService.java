@@ -1,0 +1,136 @@
+package dev.agentresilience.approval;
+
+import dev.agentresilience.Approval.State;
+import dev.agentresilience.Approvals;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.Visibility;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
+public final class ApprovalService {
+  /** A process in which no tool asks only tidies up after other, or earlier, versions. */
+  private static final int IDLE_SWEEPS_SKIPPED = 15;
+
+  private final Duration validFor;
+  private final ApprovalRecords records;
+  private final ApprovalReporter reporter;
+  private final DecisionNotifier notifier;
+  private final AtomicInteger sweeps = new AtomicInteger();
+  private volatile boolean hasTools;
+
+  /**
+   * Opens the desk.
+   *
+   * @param pendingChanged is run when a request has been made or has ended; it must not block
+   */
+  public ApprovalService(
+      RecordStore store, Duration validFor, MeterRegistry meters, Runnable pendingChanged) {
+    this.validFor = validFor;
+    records = new ApprovalRecords(store);
+    reporter = new ApprovalReporter(meters, pendingChanged);
+    notifier = new DecisionNotifier(records, reporter);
+  }
+
+  /** Notes that the application has a tool that can need approval. */
+  public void expectRequests() {
+    hasTools = true;
+  }
+
+  public boolean hasTools() {
+    return hasTools;
+  }
+
+  /** Of several variants of one request, the first that waits or is decided, or else the first. */
+  public CompletableFuture<ApprovalRequest> asStored(List<ApprovalRequest> variants) {
+    if (variants.size() == 1) {
+      return CompletableFuture.completedFuture(variants.get(0));
+    }
+    List<CompletableFuture<Boolean>> open = variants.stream().map(this::isOpen).toList();
+    return CompletableFuture.allOf(open.toArray(CompletableFuture[]::new))
+        .thenApply(
+            all ->
+                variants.get(
+                    Math.max(
+                        0, open.stream().map(CompletableFuture::join).toList().indexOf(true))));
+  }
+
+  private CompletableFuture<Boolean> isOpen(ApprovalRequest request) {
+    return records
+        .get(request.binding())
+        .thenApply(
+            reply -> {
+              ApprovalRecord record = ApprovalRecord.read(reply.current());
+              return record != null
+                  && Stream.of(State.PENDING, State.APPROVED, State.DENIED)
+                      .anyMatch(state -> record.is(state, reply.now()));
+            });
+  }
+
+  /** Whether a person has denied a call with this key, and that still holds. */
+  public CompletableFuture<Boolean> isDenied(
+      @Nullable String scope, String tool, @Nullable String key) {
+    return records.denials.holds(Denials.idOf(scope, tool, key));
+  }
+
+  public ApprovalClaim ticket(ApprovalRequest request) {
+    return ticket(request, ConcurrentHashMap.newKeySet());
+  }
+
+  /**
+   * For a call that a task makes again after each decision. Of two identical ones, the first would
+   * use up every approval that the second has asked for, so each gets a request of its own.
+   *
+   * @param taken shared by the calls of the task's attempt, which note their requests in it
+   */
+  public ApprovalClaim ticket(ApprovalRequest request, Set<String> taken) {
+    return new ApprovalClaim(request, taken, validFor, records, reporter, notifier);
+  }
+
+  public Approvals approvals(Visibility visibility) {
+    return new StoredApprovals(records, notifier, visibility);
+  }
+
+  /**
+   * Has a run told of a request's end, even if that has come already. A call that was made on a
+   * thread outside the run could not say who waits. The future tells whether the run was new to the
+   * request, and never fails.
+   */
+  public CompletableFuture<Boolean> addWaiter(String approvalId, String runId) {
+    String binding = ApprovalIds.bindingOf(approvalId);
+    if (binding == null) {
+      return CompletableFuture.completedFuture(false);
+    }
+    ApprovalRecords.Change join =
+        (record, now) -> record.id.equals(approvalId) && record.join(runId);
+    return records
+        .update(binding, join)
+        .thenCompose(
+            latest -> {
+              ApprovalRecord record = ApprovalRecord.read(latest.current());
+              return record != null && record.id.equals(approvalId)
+                  ? CompletableFuture.completedFuture(latest)
+                  : records.update(approvalId, join);
+            })
+        .handle((reply, unreachable) -> reply != null && reply.written());
+  }
+
+  /** Sets the one listener. Until there is one, the runs to wake stay stored. */
+  public void onDecision(DecisionListener listener) {
+    notifier.listen(listener);
+  }
+
+  /** To be called every few seconds: expires requests and repeats wake-ups. It never blocks. */
+  public void sweep() {
+    if (hasTools || sweeps.incrementAndGet() % IDLE_SWEEPS_SKIPPED == 0) {
+      notifier.sweep();
+    }
+  }
+}

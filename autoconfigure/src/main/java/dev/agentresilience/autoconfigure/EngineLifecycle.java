@@ -1,0 +1,132 @@
+package dev.agentresilience.autoconfigure;
+
+import dev.agentresilience.call.Engine;
+import dev.agentresilience.effect.Effects;
+import dev.agentresilience.envelope.Envelope;
+import dev.agentresilience.envelope.Envelopes;
+import dev.agentresilience.envelope.TaskLayers;
+import dev.agentresilience.store.RedisScripts;
+import dev.agentresilience.store.StoreSettings;
+import dev.agentresilience.store.Stores;
+import dev.agentresilience.task.TaskCatalog;
+import dev.agentresilience.tool.CodeCheck;
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.MistakesException;
+import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.ToolCatalog;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.SmartLifecycle;
+
+/** Checks the application once its beans exist, and drains its calls before they are destroyed. */
+final class EngineLifecycle implements SmartInitializingSingleton, SmartLifecycle, AutoCloseable {
+  private static final Log log = LogFactory.getLog(EngineLifecycle.class);
+
+  /**
+   * After the web server has drained its requests, before executors and connections are stopped.
+   */
+  private static final int PHASE = SmartLifecycle.DEFAULT_PHASE - 4_096;
+
+  private final ResilienceSettings settings;
+  private final Engine engine;
+  private final ToolCatalog catalog;
+  private final Stores stores;
+  private final Effects effects;
+  private final ConfigurableListableBeanFactory beans;
+  private volatile boolean running;
+
+  EngineLifecycle(
+      ResilienceSettings settings,
+      Engine engine,
+      ToolCatalog catalog,
+      Stores stores,
+      Effects effects,
+      ConfigurableListableBeanFactory beans) {
+    this.settings = settings;
+    this.engine = engine;
+    this.catalog = catalog;
+    this.stores = stores;
+    this.effects = effects;
+    this.beans = beans;
+  }
+
+  @Override
+  public void afterSingletonsInstantiated() {
+    List<Mistake> mistakes = new ArrayList<>(catalog.scan(beans));
+    mistakes.addAll(beans.getBean(ModelTools.class).mistakes());
+    TaskCatalog tasks = beans.getBean(TaskCatalog.class);
+    tasks.scan(beans, (where, cause, fix) -> mistakes.add(new Mistake(where, cause, fix)));
+    mistakes.addAll(CodeCheck.mistakes(beans, beans.getBean(ModelTools.class), !tasks.isEmpty()));
+    Envelope envelope = TaskLayers.around(Envelopes.of(engine, catalog), tasks.tasks());
+    Long maxCalls = settings.envelopeMaxCalls();
+    if (maxCalls != null) {
+      mistakes.addAll(envelope.over(maxCalls));
+    }
+    if (keepsRecords()) {
+      mistakes.addAll(beans.getBean(StoreSelection.class).mistakesForRecords());
+    }
+    if (!mistakes.isEmpty()) {
+      throw new MistakesException(mistakes);
+    }
+    if (!envelope.domains().isEmpty()) {
+      log.info("The most that one call can send:" + System.lineSeparator() + envelope.table());
+    }
+  }
+
+  private boolean keepsRecords() {
+    return engine.needsStore() || !beans.getBean(TaskCatalog.class).isEmpty();
+  }
+
+  @Override
+  public void start() {
+    engine.shutdown().reopen();
+    stores.applicationStopped(false);
+    RedisScripts redis = stores.redis();
+    if (redis != null) {
+      // A first connection can take longer than store.timeout.
+      redis.warmUp();
+    }
+    if (keepsRecords()) {
+      beans.getBean(StoreSelection.class).watchRecords();
+    }
+    if (effects.hasTools() && settings.schedulerEnabled()) {
+      effects.unknownCount().startPolling();
+    }
+    if (stores.type() != StoreSettings.StoreType.MEMORY) {
+      engine.pauses().start(settings.schedulerEnabled());
+    }
+    running = true;
+  }
+
+  @Override
+  public void stop() {
+    engine.shutdown().drain(settings.shutdownGrace());
+    engine.pauses().stop();
+    stores.applicationStopped(true);
+    running = false;
+  }
+
+  @Override
+  public void close() {
+    effects.unknownCount().stop();
+  }
+
+  @Override
+  public boolean isRunning() {
+    return running;
+  }
+
+  @Override
+  public boolean isPauseable() {
+    return false;
+  }
+
+  @Override
+  public int getPhase() {
+    return PHASE;
+  }
+}

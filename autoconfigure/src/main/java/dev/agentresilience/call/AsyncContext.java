@@ -1,0 +1,18 @@
+package dev.agentresilience.call;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a call needs once any of it runs off its caller's thread.
+ *
+ * @param publishers null unless the tool is reactive
+ */
+record AsyncContext(CapturedContext context, @Nullable Publishers publishers) {
+  /**
+   * Subscribes to what a reactive body returned. It keeps Reactor's types out of the other classes.
+   */
+  @FunctionalInterface
+  interface Publishers {
+    void subscribe(Object publisher, AsyncAttempt attempt);
+  }
+}

@@ -1,0 +1,139 @@
+package dev.agentresilience.call;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.ToolInterruptedException;
+import dev.agentresilience.ToolRefusedException;
+import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.failure.FailureTree;
+import dev.agentresilience.failure.Verdict;
+import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+
+/** Adds to the classifier's verdict what only the call knows: timeouts, nesting, earlier writes. */
+final class AttemptClassifier {
+  private AttemptClassifier() {}
+
+  /** Null for a success. */
+  static @Nullable AttemptFailure of(
+      Attempt attempt, @Nullable Object value, @Nullable Throwable thrown) {
+    if (thrown != null) {
+      return ofThrown(attempt, thrown);
+    }
+    if (attempt.hasEffect() && value != null && LazyResults.isLazy(value.getClass())) {
+      return ofThrown(
+          attempt,
+          new IllegalStateException(
+              "Tool %s returned a %s, whose work may not be done. Declare CompletableFuture or Mono."
+                  .formatted(attempt.call.operation.spec.name(), value.getClass().getName())));
+    }
+    Verdict verdict = attempt.engine().rules.ofReturned(value);
+    if (verdict == null || value == null) {
+      return null;
+    }
+    return inContext(
+        attempt, value, true, verdict, attempt.engine().nestedFailures.find(attempt, value));
+  }
+
+  private static AttemptFailure ofThrown(Attempt attempt, Throwable thrown) {
+    NestedFailureTracker.Mark mark = attempt.engine().nestedFailures.find(attempt, thrown);
+    // What lies under a nested call's final word, such as a timeout, must not make it transient.
+    Throwable own = Disposition.decisiveIn(thrown);
+    if (own != null) {
+      Verdict verdict =
+          own instanceof CallRejectedException rejection
+                  && rejection.reason() != RejectionReason.INTERRUPTED
+              ? AttemptFailure.verdictOn(rejection, false)
+              : new Verdict(
+                  Failure.Kind.PERMANENT, null, false, false, own.getClass().getSimpleName());
+      boolean endedByOurTimeout = attempt.isOverdue() && isInterruption(own);
+      NestedFailureTracker.Mark spent =
+          new NestedFailureTracker.Mark("", 0, true, mark != null && mark.untouched());
+      return endedByOurTimeout
+          ? timeout(attempt, thrown, spent)
+          : inContext(attempt, thrown, false, verdict, spent);
+    }
+    if (attempt.isOverdue() && !(thrown instanceof Error)) {
+      return timeout(attempt, thrown, mark);
+    }
+    if (attempt.owner.holdsThread() && Thread.currentThread().isInterrupted()) {
+      return AttemptFailure.cancelled(thrown);
+    }
+    Verdict verdict =
+        attempt
+            .engine()
+            .rules
+            .ofThrown(thrown, attempt.call.domain().settings.retry().transientExceptions());
+    return inContext(attempt, thrown, false, verdict, mark);
+  }
+
+  private static boolean isInterruption(Throwable cause) {
+    return cause instanceof ToolInterruptedException
+        || (cause instanceof CallRejectedException rejection
+            && (rejection.reason() == RejectionReason.INTERRUPTED
+                || rejection.reason() == RejectionReason.DEADLINE));
+  }
+
+  /**
+   * Always ambiguous: what a body throws when it is interrupted says nothing of what it had sent.
+   */
+  private static AttemptFailure timeout(
+      Attempt attempt, Throwable thrown, NestedFailureTracker.@Nullable Mark mark) {
+    ToolTimeoutException timeout =
+        new ToolTimeoutException(
+            "Tool %s timed out in attempt %d"
+                .formatted(attempt.call.operation.spec.name(), attempt.number()),
+            thrown instanceof CancellationException ? null : thrown);
+    Verdict verdict = new Verdict(Failure.Kind.TRANSIENT, null, true, false, "timeout");
+    return new AttemptFailure(
+        timeout,
+        false,
+        verdict,
+        mark != null && mark.spent() ? AttemptResult.SPENT : AttemptResult.TIMEOUT,
+        mark != null);
+  }
+
+  private static AttemptFailure inContext(
+      Attempt attempt,
+      Object failure,
+      boolean returned,
+      Verdict verdict,
+      NestedFailureTracker.@Nullable Mark mark) {
+    boolean notApplied = provesNotApplied(attempt, failure, verdict, mark);
+    Verdict judged =
+        new Verdict(
+            verdict.kind(), verdict.serverWait(), verdict.retryable(), notApplied, verdict.cause());
+    AttemptResult result =
+        mark != null && mark.spent() ? AttemptResult.SPENT : AttemptResult.of(verdict.kind());
+    return new AttemptFailure(failure, returned, judged, result, mark != null);
+  }
+
+  private static boolean provesNotApplied(
+      Attempt attempt, Object failure, Verdict verdict, NestedFailureTracker.@Nullable Mark mark) {
+    if (attempt.target.guardedIn() != null) {
+      // The nested call is all that this fallback did, and it has judged its own attempts.
+      return mark != null && mark.untouched();
+    }
+    if (mark != null
+        || (failure instanceof Throwable thrown && FailureTree.hidesRequests(thrown))) {
+      return false;
+    }
+    // Only the exception itself: as a cause, it may stand under a failure that came after the
+    // effect.
+    if (failure instanceof ToolRefusedException) {
+      return !attempt.call.hasCalledAnEffect();
+    }
+    if (attempt.call.operation.spec.notAppliedOn().stream()
+        .anyMatch(type -> type.isInstance(failure))) {
+      return true;
+    }
+    AttemptActivity activity = attempt.notesIfAny();
+    return verdict.notApplied()
+        && (activity == null || activity.writes.get() == 0)
+        && !(attempt.hasEffect()
+            && failure instanceof Throwable last
+            && attempt.engine().rules.mayHideTries(last));
+  }
+}

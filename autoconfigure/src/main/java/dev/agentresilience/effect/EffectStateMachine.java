@@ -1,0 +1,259 @@
+package dev.agentresilience.effect;
+
+import dev.agentresilience.effect.EffectRecord.State;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one call knows of its own part in an effect, and the changes that this makes to the record.
+ * It holds all the rules of the record's states, and does no I/O.
+ */
+final class EffectStateMachine {
+  /** Later than any clock, with room for the durations that are added to it. */
+  private static final long NO_END = Long.MAX_VALUE / 4;
+
+  private final String token = UUID.randomUUID().toString();
+  private final EffectKey key;
+  private final ArgumentMatch arguments;
+  private final EffectSpec tool;
+  private final Timekeeper time;
+
+  /** Whether the record promises a body that has not started yet. */
+  private boolean announced;
+
+  private long promisedUntil;
+  private long leasedUntil;
+  private int runningBodies;
+  private int lostBodies;
+  private long lastBodyEnded = -1;
+  private boolean doubt;
+  private boolean mayBeAnEarlierEffect;
+  private boolean left;
+  private boolean applied;
+  private @Nullable String result;
+
+  EffectStateMachine(EffectKey key, ArgumentMatch arguments, EffectSpec tool, Timekeeper time) {
+    this.key = key;
+    this.arguments = arguments;
+    this.tool = tool;
+    this.time = time;
+  }
+
+  synchronized void bodyStarted() {
+    announced = false;
+    runningBodies++;
+  }
+
+  synchronized void bodyEnded() {
+    runningBodies--;
+    lastBodyEnded = time.nanos();
+  }
+
+  synchronized void bodyLost() {
+    lostBodies++;
+  }
+
+  synchronized void lostBodyEnded() {
+    lostBodies--;
+    lastBodyEnded = time.nanos();
+  }
+
+  /** The promised body will not start. */
+  synchronized void withdraw() {
+    announced = false;
+  }
+
+  synchronized void doubt(boolean inDoubt) {
+    doubt = inDoubt;
+  }
+
+  /** The effect may have happened under another record. */
+  synchronized void mayBeAnEarlierEffect() {
+    mayBeAnEarlierEffect = true;
+  }
+
+  synchronized void leave() {
+    left = true;
+    announced = false;
+  }
+
+  synchronized void applied(@Nullable String resultJson) {
+    if (!applied) {
+      applied = true;
+      result = resultJson;
+    }
+  }
+
+  synchronized long promisedUntil() {
+    return promisedUntil;
+  }
+
+  synchronized boolean hasPromised(long attemptNanos) {
+    long now = time.nanos();
+    return announced && now + attemptNanos <= promisedUntil && now < leasedUntil;
+  }
+
+  synchronized boolean hasRunningBody() {
+    return runningBodies > 0;
+  }
+
+  synchronized boolean hasLeft() {
+    return left;
+  }
+
+  /** Whether the next {@link #report} is the last that it has to make. */
+  synchronized boolean isFinished() {
+    return applied || (left && runningBodies == 0);
+  }
+
+  synchronized boolean isInDoubt(@Nullable EffectRecord record) {
+    return doubt || (record != null && owns(record) && record.doubtSince != null);
+  }
+
+  boolean owns(EffectRecord record) {
+    return token.equals(record.owner);
+  }
+
+  boolean hasSameArguments(EffectRecord record) {
+    return arguments.fits(record);
+  }
+
+  /** Whether the other side would still recognise a repeat. */
+  boolean mayRepeat(EffectRecord record, StoreTimeBounds now) {
+    return tool.keyed()
+        && record.repeatable
+        && now.latest() - record.firstSentAt < millis(tool.settings().remoteWindow());
+  }
+
+  /** Becomes the owner if there is none alive and this call could get further than the last. */
+  synchronized EffectRecord acquire(
+      @Nullable EffectRecord record, StoreTimeBounds now, long sendNanos) {
+    announced = false;
+    if (record == null && mayBeAnEarlierEffect) {
+      // Not repeatable either: the other side knows the earlier effect by another key.
+      EffectRecord unknown = EffectRecord.of(key, arguments);
+      unknown.doubtSince = now.latest();
+      return tool.reconciles() ? own(unknown, now) : unknown;
+    }
+    if (record == null || record.state == State.NOT_APPLIED) {
+      EffectRecord fresh = EffectRecord.of(key, arguments);
+      startAfresh(fresh, now);
+      return promiseBody(own(fresh, now), now, sendNanos);
+    }
+    if (record.state == State.APPLIED
+        || !hasSameArguments(record)
+        || record.hasLiveOwner(now.earliest())) {
+      return record;
+    }
+    record.displaceOwner(now.earliest());
+    if (mayRepeat(record, now)) {
+      return promiseBody(own(record, now), now, sendNanos);
+    }
+    return tool.reconciles() ? own(record, now) : record;
+  }
+
+  /** Stores the deadline of the body that is about to start, if this call is still the owner. */
+  synchronized @Nullable EffectRecord announce(
+      @Nullable EffectRecord record, StoreTimeBounds now, long sendNanos, boolean fallback) {
+    EffectRecord reported = report(record, now);
+    if (reported == null || !owns(reported)) {
+      return reported;
+    }
+    // A fallback goes to another service, which has never seen the key.
+    reported.repeatable &= !fallback;
+    return promiseBody(reported, now, sendNanos);
+  }
+
+  /** Ends the doubt if the look-up that found nothing began late enough. */
+  synchronized @Nullable EffectRecord believeNotApplied(
+      @Nullable EffectRecord record, StoreTimeBounds now, long lookUpBegan) {
+    EffectRecord reported = report(record, now);
+    if (reported != null && owns(reported) && lookUpBegan >= settlesAt(reported)) {
+      reported.doubtSince = null;
+      reported.senders.clear();
+      startAfresh(reported, now);
+    }
+    return reported;
+  }
+
+  long settlesAt(EffectRecord record) {
+    return record.lastSendEndsAt() + millis(tool.settings().settle());
+  }
+
+  /** Brings the record up to date with all that this call knows, and renews its lease. */
+  synchronized @Nullable EffectRecord report(@Nullable EffectRecord record, StoreTimeBounds now) {
+    if (applied && (record == null || record.state != State.APPLIED)) {
+      // A success is a fact, whoever owns the record by now.
+      EffectRecord success = EffectRecord.of(key, arguments);
+      success.settle(State.APPLIED, result, null);
+      return success;
+    }
+    if (record == null || record.isSettled()) {
+      return record;
+    }
+    reportBodies(record, now);
+    if (!owns(record)) {
+      return record;
+    }
+    if (doubt && record.doubtSince == null) {
+      record.doubtSince = now.latest();
+    }
+    if (!left) {
+      return own(record, now);
+    }
+    if (record.doubtSince == null) {
+      return null;
+    }
+    record.state = State.UNKNOWN;
+    record.owner = null;
+    return record;
+  }
+
+  /**
+   * A body that outlives its call, or its call's lease, keeps "not applied" from being believed.
+   */
+  private void reportBodies(EffectRecord record, StoreTimeBounds now) {
+    if (lostBodies > 0 || runningBodies > 0 || (announced && owns(record))) {
+      record.senders.merge(token, lostBodies > 0 ? NO_END : leaseFrom(now), Math::max);
+      return;
+    }
+    boolean listed = record.senders.remove(token) != null;
+    long ago = TimeUnit.NANOSECONDS.toMillis(now.localNanos() - lastBodyEnded);
+    // A sender that was taken for dead is no longer listed, yet its body may have ended just now.
+    if (lastBodyEnded >= 0 && (listed || now.earliest() - ago > record.quietAt)) {
+      record.quietAt = Math.max(record.quietAt, now.latest() - ago + 1);
+    }
+  }
+
+  private void startAfresh(EffectRecord record, StoreTimeBounds now) {
+    record.firstSentAt = now.earliest();
+    record.repeatable = tool.keyed();
+  }
+
+  private EffectRecord own(EffectRecord record, StoreTimeBounds now) {
+    record.state = State.RUNNING;
+    record.owner = token;
+    record.leaseUntil = leaseFrom(now);
+    return record;
+  }
+
+  private EffectRecord promiseBody(EffectRecord record, StoreTimeBounds now, long sendNanos) {
+    announced = true;
+    promisedUntil = now.localNanos() + sendNanos;
+    leasedUntil = now.localNanos() + Timekeeper.nanosOf(tool.settings().lease());
+    long deadline = now.latest() + TimeUnit.NANOSECONDS.toMillis(sendNanos) + 1;
+    record.senders.merge(token, Math.max(deadline, leaseFrom(now)), Math::max);
+    return record;
+  }
+
+  private long leaseFrom(StoreTimeBounds now) {
+    return now.latest() + millis(tool.settings().lease());
+  }
+
+  private static long millis(Duration duration) {
+    return TimeUnit.NANOSECONDS.toMillis(Timekeeper.nanosOf(duration));
+  }
+}

@@ -1,9 +1,0 @@
-package dev.agentresilience.quota;
-
-/**
- * What a response says is left of one of the server's limits.
- *
- * @param reset microseconds until the limit is whole again
- * @param refill how much comes back evenly until then; 0 where it all comes back at the end
- */
-record Headroom(Dimension dimension, long remaining, long reset, long refill) {}

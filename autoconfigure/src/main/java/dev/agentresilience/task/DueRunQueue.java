@@ -1,0 +1,122 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.store.StoreFailures.await;
+
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.StoreUnavailableException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The due runs of one task, a page at a time. Each task has its own, so a backlog of one that is
+ * waiting for its domain, or that only another process has, is in nobody's way.
+ */
+final class DueRunQueue {
+  private static final Log log = LogFactory.getLog(DueRunQueue.class);
+
+  /** After this many lost races a page is taken to be stale. */
+  private static final int MAX_LOSSES = 4;
+
+  final TaskDefinition task;
+
+  private final TaskRecords records;
+  private final int pageSize;
+  private final Set<String> taken = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean woken = new AtomicBoolean();
+  private final AtomicBoolean rewound = new AtomicBoolean();
+  private final AtomicInteger losses = new AtomicInteger();
+
+  /** The next candidate is the last. */
+  private final List<StoredRecord> page = new ArrayList<>();
+
+  private @Nullable Cursor cursor;
+  private boolean shuffled;
+
+  DueRunQueue(TaskDefinition task, TaskRecords records, int pageSize) {
+    this.task = task;
+    this.records = records;
+    this.pageSize = pageSize;
+  }
+
+  /** A run may have joined the end of the list. */
+  void wake() {
+    woken.set(true);
+  }
+
+  /** Runs may be anywhere in the list, also where this lane has already been. */
+  void rewind() {
+    rewound.set(true);
+    wake();
+  }
+
+  /** A run to try for, which must be released afterwards. One thread at a time may ask. */
+  @Nullable StoredRecord next() {
+    if (task.mustWait() || (isNarrow() && !taken.isEmpty())) {
+      return null;
+    }
+    avoidRivals();
+    while (!page.isEmpty() || refill()) {
+      StoredRecord candidate = page.remove(page.size() - 1);
+      if (taken.add(candidate.id())) {
+        return candidate;
+      }
+    }
+    return null;
+  }
+
+  /** Whether it runs one at a time. */
+  boolean isNarrow() {
+    return task.settings.schedule() != null || task.domainIsInTrouble();
+  }
+
+  /** All processes read the same page, and would fight over each run if they kept its order. */
+  private void avoidRivals() {
+    int lost = losses.get();
+    if (lost >= MAX_LOSSES) {
+      page.clear();
+      wake();
+      losses.set(0);
+    } else if (lost > 0 && !shuffled) {
+      Collections.shuffle(page);
+      shuffled = true;
+    }
+  }
+
+  private boolean refill() {
+    if (rewound.getAndSet(false)) {
+      cursor = null;
+    }
+    while (page.isEmpty() && (cursor != null || woken.getAndSet(false))) {
+      try {
+        List<StoredRecord> due = await(records.list(TaskRecords.QUEUE, task.key, cursor, pageSize));
+        cursor = due.size() < pageSize ? null : TaskRecords.after(due);
+        due.stream().filter(run -> !taken.contains(run.id())).forEach(page::add);
+      } catch (StoreUnavailableException outage) {
+        log.debug("Due runs cannot be listed", outage);
+        cursor = null;
+        return false;
+      }
+    }
+    Collections.reverse(page);
+    shuffled = false;
+    losses.set(0);
+    return !page.isEmpty();
+  }
+
+  void lostRace() {
+    losses.incrementAndGet();
+  }
+
+  void release(StoredRecord run) {
+    taken.remove(run.id());
+  }
+}

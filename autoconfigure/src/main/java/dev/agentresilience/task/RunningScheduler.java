@@ -1,0 +1,110 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.context.DaemonThreads;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** The scheduler's timers and threads, from one start to the stop after it. */
+final class RunningScheduler {
+  private static final Log log = LogFactory.getLog(RunningScheduler.class);
+  private static final int POLLS_A_ROUND = 10;
+
+  /** Enough to kill a command that ignores the request, and to store that. In real time. */
+  private static final long SECONDS_AFTER_INTERRUPT = 5;
+
+  private final List<TaskDefinition> tasks;
+  private final TaskRecords records;
+  private final Timekeeper time;
+  private final Duration pollInterval;
+  private final TaskAttemptRunner attempts;
+  private final TaskWorkers workers;
+  private final ExecutorService housekeeper = TaskWorkers.pool("agent-task-housekeeping-", 1);
+  private final List<PeriodicJob> repeaters = new ArrayList<>();
+  private final CompletableFuture<Boolean> over = new CompletableFuture<>();
+
+  RunningScheduler(
+      Scheduler.Parts parts,
+      TaskRecords records,
+      TaskReporter reporter,
+      TaskMaintenance maintenance) {
+    this.records = records;
+    tasks = parts.catalog().tasks();
+    time = parts.time();
+    pollInterval = parts.settings().pollInterval();
+    TaskRetryPolicy retryPolicy = new TaskRetryPolicy(parts.rules(), time, parts.random());
+    attempts =
+        new TaskAttemptRunner(
+            records, time, parts.settings(), retryPolicy, reporter, parts.approvals());
+    workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
+    repeaters.add(new PeriodicJob(time, pollInterval, this::poll));
+    Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);
+    repeaters.add(
+        new PeriodicJob(
+            time,
+            betweenRounds,
+            () ->
+                CompletableFuture.runAsync(maintenance::round, housekeeper)
+                    .thenApply(done -> betweenRounds)));
+    for (TaskDefinition task : tasks) {
+      CronSchedule schedule = task.settings.schedule();
+      if (schedule != null) {
+        CronTrigger trigger = new CronTrigger(task, schedule, records, reporter, workers::wake);
+        repeaters.add(new PeriodicJob(time, pollInterval, trigger::look));
+      }
+    }
+  }
+
+  void begin() {
+    if (tasks.stream().anyMatch(task -> task.settings.schedule() != null)) {
+      // Every other thread of the library is a daemon, and a cron runner may have none of its own.
+      Thread keeper = DaemonThreads.named("agent-task-keep-alive-").newThread(over::join);
+      keeper.setDaemon(false);
+      keeper.start();
+    }
+    repeaters.forEach(PeriodicJob::run);
+  }
+
+  /** While nothing is due this is all that polling costs, however many tasks and runs there are. */
+  private CompletableFuture<Duration> poll() {
+    return records
+        .positions(TaskRecords.QUEUE, null, 1)
+        .thenApply(
+            due -> {
+              if (!due.isEmpty()) {
+                workers.wakeAll();
+              }
+              return pollInterval;
+            });
+  }
+
+  void wake(String task) {
+    workers.wake(task);
+  }
+
+  void end(Duration grace) {
+    repeaters.forEach(PeriodicJob::stop);
+    housekeeper.shutdown();
+    CompletableFuture<Boolean> drained = workers.close();
+    if (!grace.isZero() && !drained.isDone()) {
+      CompletableFuture<Boolean> graceOver = time.sleep(Timekeeper.nanosOf(grace));
+      CompletableFuture.anyOf(drained, graceOver).join();
+      graceOver.cancel(false);
+    }
+    attempts.stop();
+    if (!drained
+        .copy()
+        .completeOnTimeout(false, SECONDS_AFTER_INTERRUPT, TimeUnit.SECONDS)
+        .join()) {
+      log.warn(
+          "shutdown.grace is over, and a task ignores the interrupt or cannot store its result. Another process takes it over when this one has ended and its lease has run out.");
+    }
+    over.complete(true);
+  }
+}

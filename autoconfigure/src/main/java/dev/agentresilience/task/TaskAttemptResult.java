@@ -1,0 +1,30 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.RejectionReason;
+import java.time.Duration;
+
+/**
+ * What an attempt came to. The run's record has been brought to its next state.
+ *
+ * @param span until the run is due again; for one that is done, until it is forgotten
+ * @param cause a few words that are safe to log
+ */
+record TaskAttemptResult(Result result, Duration span, String cause) {
+
+  /** A person's refusal ends a run, but says nothing of the task's health. */
+  boolean showsTrouble() {
+    return result == Result.FAILURE && !cause.equals(RejectionReason.DENIED.name());
+  }
+
+  /** The tag of the attempts' timer. */
+  enum Result {
+    SUCCESS,
+    FAILURE,
+    /** It counts as an attempt, but says nothing of the task's health. */
+    SHUTDOWN,
+    /** It waits for a person, and does not count. */
+    PARKED,
+    /** It waits for its domain or its turn, and does not count. */
+    DEFERRED
+  }
+}

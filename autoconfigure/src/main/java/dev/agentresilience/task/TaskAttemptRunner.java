@@ -1,0 +1,161 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.store.StoreFailures.await;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.TaskState;
+import dev.agentresilience.approval.ApprovalService;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Takes a due run through one attempt: the claim, the body, and the write of what follows. */
+final class TaskAttemptRunner {
+  private static final Log log = LogFactory.getLog(TaskAttemptRunner.class);
+  private static final CompletableFuture<Optional<Duration>> NOT_DUE_AGAIN =
+      completedFuture(Optional.empty());
+
+  private final TaskRecords records;
+  private final Timekeeper time;
+  private final SchedulerSettings settings;
+  private final TaskRetryPolicy retryPolicy;
+  private final TaskReporter reporter;
+  private final ApprovalService approvals;
+  private final Set<TaskCancellation> running = ConcurrentHashMap.newKeySet();
+  private volatile boolean stopped;
+
+  TaskAttemptRunner(
+      TaskRecords records,
+      Timekeeper time,
+      SchedulerSettings settings,
+      TaskRetryPolicy retryPolicy,
+      TaskReporter reporter,
+      ApprovalService approvals) {
+    this.records = records;
+    this.time = time;
+    this.settings = settings;
+    this.retryPolicy = retryPolicy;
+    this.reporter = reporter;
+    this.approvals = approvals;
+  }
+
+  /**
+   * Returns when the body has ended. The future completes when the result is stored too, with the
+   * wait until the run is due again, if it is.
+   */
+  CompletableFuture<Optional<Duration>> make(DueRunQueue queue, StoredRecord due) {
+    TaskRecord run = TaskRecord.read(due.json());
+    if (run == null) {
+      return NOT_DUE_AGAIN;
+    }
+    TaskDefinition task = queue.task;
+    TaskLease lease = new TaskLease(records.store, time, due, settings.lease());
+    if (run.state == TaskState.RUNNING) {
+      return end(task, run, lease, retryPolicy.afterWorkerDied(task, run), 0);
+    }
+    if (run.approvalExpired != null) {
+      return end(task, run, lease, retryPolicy.afterApprovalExpired(task, run), 0);
+    }
+    TaskAttemptResult stillPaused = retryPolicy.whilePaused(task, run);
+    if (stillPaused != null) {
+      return end(task, run, lease, stillPaused, 0);
+    }
+    run.start(time.now());
+    TaskCancellation cancellation = new TaskCancellation();
+    running.add(cancellation);
+    try {
+      return claimAndRun(queue, run, lease, cancellation);
+    } finally {
+      running.remove(cancellation);
+      lease.stopRenewing();
+    }
+  }
+
+  private CompletableFuture<Optional<Duration>> claimAndRun(
+      DueRunQueue queue, TaskRecord run, TaskLease lease, TaskCancellation cancellation) {
+    TaskDefinition task = queue.task;
+    boolean claimed = false;
+    try {
+      claimed =
+          await(lease.acquire(run, () -> cancellation.pull(TaskCancellation.Reason.LEASE_LOST)));
+      if (!claimed) {
+        queue.lostRace();
+        return NOT_DUE_AGAIN;
+      }
+      if (task.settings.schedule() != null
+          && !ScheduledTaskLock.take(records, task, run.address())) {
+        return end(task, run, lease, retryPolicy.defer(run, settings.pollInterval()), 0);
+      }
+    } catch (StoreUnavailableException outage) {
+      log.debug("A run cannot be claimed", outage);
+      return claimed || outage.sent()
+          ? end(task, run, lease, retryPolicy.defer(run, settings.pollInterval()), 0)
+          : NOT_DUE_AGAIN;
+    }
+    long began = time.nanos();
+    TaskAttemptResult result =
+        !stopped && lease.isSafe() && cancellation.enter()
+            ? runBody(task, run, cancellation)
+            : retryPolicy.defer(run, Duration.ZERO);
+    if (result.result() == TaskAttemptResult.Result.PARKED && run.approval != null) {
+      // Before the run parks, so that a crash in between leaves it to a takeover.
+      await(approvals.addWaiter(run.approval, run.address()));
+    }
+    return end(task, run, lease, result, time.nanos() - began);
+  }
+
+  private TaskAttemptResult runBody(
+      TaskDefinition task, TaskRecord run, TaskCancellation cancellation) {
+    Future<?> timeout =
+        time.schedule(
+            Timekeeper.nanosOf(task.settings.timeout()),
+            () -> cancellation.pull(TaskCancellation.Reason.TIMEOUT));
+    RunningAttempt attempt =
+        new RunningAttempt(
+            run.address(), task.settings.timeout(), cancellation, ConcurrentHashMap.newKeySet());
+    Throwable thrown = null;
+    try {
+      task.body.run(run, attempt);
+    } catch (Throwable failure) {
+      thrown = failure;
+    }
+    TaskCancellation.Reason stoppedFor = cancellation.leave();
+    timeout.cancel(false);
+    if (thrown != null) {
+      log.debug("Task " + task.name + " threw", thrown);
+    }
+    return retryPolicy.after(task, run, thrown, stoppedFor, attempt.pausedDomains());
+  }
+
+  private CompletableFuture<Optional<Duration>> end(
+      TaskDefinition task,
+      TaskRecord run,
+      TaskLease lease,
+      TaskAttemptResult result,
+      long elapsedNanos) {
+    return lease
+        .end(run, result.span())
+        .thenApply(
+            held -> {
+              if (held) {
+                reporter.ended(task, run, result, elapsedNanos);
+              }
+              return Optional.of(result.span())
+                  .filter(wait -> held && run.state == TaskState.WAITING);
+            });
+  }
+
+  /** Interrupts the bodies that run, and lets no other start. */
+  void stop() {
+    stopped = true;
+    running.forEach(cancellation -> cancellation.pull(TaskCancellation.Reason.SHUTDOWN));
+  }
+}

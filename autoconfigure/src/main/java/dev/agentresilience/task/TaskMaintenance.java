@@ -1,0 +1,90 @@
+package dev.agentresilience.task;
+
+import static dev.agentresilience.store.StoreFailures.await;
+
+import dev.agentresilience.effect.HeldEffects;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** What only the passing of time calls for. Any process may do it, and several at once. */
+final class TaskMaintenance {
+  private static final Duration REPLAYABLE_FOR = Duration.ofDays(30);
+
+  /** Bounds a round, so that one job's backlog does not hold up the others. */
+  private static final int MOST_A_ROUND = 10_000;
+
+  private final TaskRecords records;
+  private final TaskRunIndex directory;
+  private final TaskReporter reporter;
+  private final ParkedRuns parked;
+  private final HeldEffects heldEffects;
+  private volatile long overdueMillis;
+
+  TaskMaintenance(
+      TaskRecords records, TaskRunIndex directory, TaskReporter reporter, ParkedRuns parked) {
+    this.parked = parked;
+    this.records = records;
+    this.directory = directory;
+    this.reporter = reporter;
+    heldEffects = new HeldEffects(records.store, this::canStartAgain);
+  }
+
+  /** It blocks. */
+  void round() {
+    long now = records.now();
+    List<Cursor> oldest = await(records.positions(TaskRecords.QUEUE, null, 1));
+    overdueMillis = oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).dueAt());
+    records
+        .scan(TaskRecords.PARKED, null, null, TaskRecords.PAGE)
+        .limit(MOST_A_ROUND)
+        .forEach(parked::wakeUntold);
+    archive(now);
+    directory.sweep(MOST_A_ROUND);
+    heldEffects.sweep(now);
+  }
+
+  /** How long the run that has been due for longest has waited, as of the last round. */
+  double overdueSeconds() {
+    return overdueMillis / 1e3;
+  }
+
+  private void archive(long now) {
+    long diedBy = now - REPLAYABLE_FOR.toMillis();
+    List<Cursor> oldest = await(records.positions(TaskRecords.DEAD, null, 1));
+    if (oldest.isEmpty() || oldest.get(0).dueAt() > diedBy) {
+      return;
+    }
+    // Small pages, since the list goes on with those that are too young.
+    records
+        .scan(TaskRecords.DEAD, null, null, 4)
+        .takeWhile(stored -> stored.dueAt() <= diedBy)
+        .limit(MOST_A_ROUND)
+        .forEach(this::archive);
+  }
+
+  private void archive(StoredRecord stored) {
+    TaskRecord run = TaskRecord.read(stored.json());
+    if (run != null) {
+      run.archived = true;
+      if (await(records.replace(stored, run, Duration.ZERO)).written()) {
+        reporter.leftDeadLetters(run, "archived");
+      }
+    }
+  }
+
+  private CompletableFuture<Boolean> canStartAgain(String storedId) {
+    return records
+        .store
+        .get(TaskRecords.keyOfStored(storedId))
+        .thenApply(
+            reply -> {
+              TaskRecord run = TaskRecords.recordIn(reply);
+              return run == null
+                  ? reply.current() != null
+                  : !run.isFinished() || run.isDeadLetter();
+            });
+  }
+}

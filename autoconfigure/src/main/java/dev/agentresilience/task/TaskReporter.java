@@ -1,0 +1,68 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.AlertCause;
+import dev.agentresilience.TaskState;
+import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.time.Timekeeper;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Tells the log, the meters and the alerts of what has been stored. Nothing here blocks. */
+final class TaskReporter {
+  private static final Log log = LogFactory.getLog(TaskReporter.class);
+
+  private final MeterRegistry registry;
+  private final Alerts alerts;
+  private final Diagnoses diagnoses;
+  private final Timekeeper time;
+  private final Map<String, TaskMeters> meters = new ConcurrentHashMap<>();
+
+  TaskReporter(MeterRegistry registry, Alerts alerts, Diagnoses diagnoses, Timekeeper time) {
+    this.registry = registry;
+    this.alerts = alerts;
+    this.diagnoses = diagnoses;
+    this.time = time;
+  }
+
+  TaskMeters metersOf(TaskDefinition task) {
+    return meters.computeIfAbsent(task.name, name -> new TaskMeters(name, registry));
+  }
+
+  void ended(TaskDefinition task, TaskRecord run, TaskAttemptResult result, long elapsedNanos) {
+    if (result.result() == TaskAttemptResult.Result.SUCCESS) {
+      alerts.taskSucceeded(task.name);
+    } else if (result.showsTrouble()) {
+      alerts.taskFailed(task.name, run.label(), String.valueOf(run.lastError()));
+    }
+    if (run.state == TaskState.DEAD) {
+      log.warn(
+          "Task %s has a dead letter: run=%s attempt=%d cause=%s"
+              .formatted(task.name, run.label(), run.attempts, result.cause()));
+      alerts.changed(AlertCause.DEAD_LETTER);
+      diagnoses.request(run);
+    } else if (!result.cause().isEmpty()) {
+      log.info(
+          "Retrying task %s: run=%s attempt=%d cause=%s wait=%s"
+              .formatted(
+                  task.name,
+                  run.label(),
+                  run.attempts,
+                  result.cause(),
+                  TaskRetryPolicy.print(result.span())));
+    }
+    metersOf(task).ended(run, result.result(), elapsedNanos, time.now());
+  }
+
+  void skipped(TaskDefinition task, String tick) {
+    log.info("Tick " + tick + " is skipped, because an earlier one is unfinished");
+    metersOf(task).skipped();
+  }
+
+  void leftDeadLetters(TaskRecord run, String how) {
+    log.info("Run %s of task %s is %s".formatted(run.label(), run.task, how));
+    alerts.changed(AlertCause.DEAD_LETTER);
+  }
+}

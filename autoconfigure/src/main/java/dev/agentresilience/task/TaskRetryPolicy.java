@@ -1,0 +1,215 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.TaskState;
+import dev.agentresilience.ToolRefusedException;
+import dev.agentresilience.domain.Pauses;
+import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.FailureTree;
+import dev.agentresilience.failure.Verdict;
+import dev.agentresilience.task.TaskAttemptResult.Result;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.format.annotation.DurationFormat;
+import org.springframework.format.datetime.standard.DurationFormatterUtils;
+
+/** Decides what follows an attempt, and brings the run's record there. It does no I/O. */
+final class TaskRetryPolicy {
+  private static final Duration LEAST_DEFERRAL = Duration.ofSeconds(1);
+  private static final Duration LONGEST_BETWEEN_LOOKS = Duration.ofSeconds(30);
+  private static final Duration TIME_TO_BE_TOLD = Duration.ofMinutes(10);
+
+  private final FailureRules rules;
+  private final Timekeeper time;
+  private final DoubleSupplier random;
+
+  TaskRetryPolicy(FailureRules rules, Timekeeper time, DoubleSupplier random) {
+    this.rules = rules;
+    this.time = time;
+    this.random = random;
+  }
+
+  /** A body that was stopped has not succeeded, whatever it returned: it may have broken off. */
+  TaskAttemptResult after(
+      TaskDefinition task,
+      TaskRecord run,
+      @Nullable Throwable thrown,
+      TaskCancellation.@Nullable Reason stopped,
+      Set<String> pausedDomains) {
+    if (stopped != null) {
+      return switch (stopped) {
+        case TIMEOUT -> {
+          String cause = "Timed out after " + print(task.settings.timeout());
+          yield retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
+        }
+        case SHUTDOWN -> retryAtOnce(task, run, Result.SHUTDOWN, "Stopped at shutdown");
+        case LEASE_LOST ->
+            retryAtOnce(task, run, Result.FAILURE, "Stopped, as its lease could not be renewed");
+      };
+    }
+    if (thrown == null) {
+      run.state = TaskState.DONE;
+      return new TaskAttemptResult(Result.SUCCESS, task.settings.retention(), "");
+    }
+    if (thrown instanceof BodyFailedException own) {
+      String cause = String.valueOf(own.getMessage());
+      return own.permanent
+          ? giveUp(run, cause, cause)
+          : retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
+    }
+    if (Disposition.decisiveIn(thrown) instanceof CallRejectedException rejection
+        && rejection.reason() == RejectionReason.PAUSED) {
+      run.pausedDomains = pausedDomains.isEmpty() ? null : List.copyOf(pausedDomains);
+      return defer(run, LEAST_DEFERRAL);
+    }
+    return afterException(task, run, thrown);
+  }
+
+  /** The attempt counts, so that a run that kills its process ends as a dead letter. */
+  TaskAttemptResult afterWorkerDied(TaskDefinition task, TaskRecord run) {
+    return retryAtOnce(task, run, Result.FAILURE, "Its worker died or lost the store");
+  }
+
+  /** It costs an attempt, or a run that nobody attends to would ask for ever. */
+  TaskAttemptResult afterApprovalExpired(TaskDefinition task, TaskRecord run) {
+    run.start(time.now());
+    return retryAtOnce(task, run, Result.FAILURE, "Its request for approval expired");
+  }
+
+  /**
+   * Keeps a run from starting, and so from paying for its model again, while the pauses that it has
+   * met all last. The longer they have, the less often it looks. Null if it may start.
+   */
+  @Nullable TaskAttemptResult whilePaused(TaskDefinition task, TaskRecord run) {
+    if (run.pausedDomains == null) {
+      return null;
+    }
+    Instant latest = Instant.EPOCH;
+    for (String domain : run.pausedDomains) {
+      Pauses.Pause pause = task.pauseOf(domain);
+      if (pause == null) {
+        run.pausedDomains = null;
+        return null;
+      }
+      latest = pause.since().isAfter(latest) ? pause.since() : latest;
+    }
+    Duration wait = atLeast(LEAST_DEFERRAL, Duration.between(latest, time.now()).dividedBy(10));
+    return new TaskAttemptResult(
+        Result.DEFERRED,
+        wait.compareTo(LONGEST_BETWEEN_LOOKS) < 0 ? wait : LONGEST_BETWEEN_LOOKS,
+        "");
+  }
+
+  TaskAttemptResult defer(TaskRecord run, Duration wait) {
+    run.withdraw(TaskState.WAITING);
+    return new TaskAttemptResult(Result.DEFERRED, wait, "");
+  }
+
+  private TaskAttemptResult afterException(TaskDefinition task, TaskRecord run, Throwable thrown) {
+    List<Throwable> chain = FailureTree.chainOf(thrown);
+    String error = describe(chain);
+    Throwable decisive = Disposition.decisiveIn(thrown);
+    if (decisive instanceof ApprovalRequiredException request) {
+      run.park(request.approvalId());
+      Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
+      return new TaskAttemptResult(
+          Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_TOLD), "");
+    }
+    if (decisive instanceof CallRejectedException rejection) {
+      return afterRejection(task, run, rejection, error);
+    }
+    if (decisive != null && Disposition.of(decisive) != Disposition.STOP_RUN) {
+      return giveUp(run, error, decisive.getClass().getSimpleName());
+    }
+    Verdict verdict =
+        rules.ofRecognised(
+            thrown,
+            task.domain == null
+                ? List.of()
+                : task.domain.definition().settings().retry().transientExceptions());
+    // Our other exceptions, such as a failed repair, end a call but need not end the next attempt.
+    if (verdict == null
+        || (verdict.kind() == Failure.Kind.PERMANENT
+            && chain.stream().anyMatch(AgentToolException.class::isInstance)
+            && chain.stream().noneMatch(ToolRefusedException.class::isInstance))) {
+      String cause = thrown.getClass().getSimpleName();
+      return retry(task, run, Result.FAILURE, error, cause, backoff(task, run));
+    }
+    if (verdict.kind() == Failure.Kind.PERMANENT && !verdict.retryable()) {
+      return giveUp(run, error, verdict.cause());
+    }
+    Duration wait = atLeast(backoff(task, run), verdict.serverWait());
+    return retry(task, run, Result.FAILURE, error, verdict.cause(), wait);
+  }
+
+  private TaskAttemptResult afterRejection(
+      TaskDefinition task, TaskRecord run, CallRejectedException rejection, String error) {
+    Duration named = rejection.retryAfter().orElse(null);
+    String cause = rejection.reason().name();
+    switch (rejection.reason()) {
+      case DENIED, NO_KEY, IN_TRANSACTION -> {
+        return giveUp(run, error, cause);
+      }
+      case BREAKER_OPEN, COOLDOWN -> {
+        if (task.domainIsInTrouble()) {
+          return defer(run, atLeast(LEAST_DEFERRAL, named));
+        }
+      }
+      default -> {}
+    }
+    return retry(task, run, Result.FAILURE, error, cause, atLeast(backoff(task, run), named));
+  }
+
+  private TaskAttemptResult retryAtOnce(
+      TaskDefinition task, TaskRecord run, Result result, String cause) {
+    return retry(task, run, result, cause, cause, Duration.ZERO);
+  }
+
+  private TaskAttemptResult retry(
+      TaskDefinition task,
+      TaskRecord run,
+      Result result,
+      String error,
+      String cause,
+      Duration wait) {
+    if (run.attempts >= task.settings.retry().maxAttempts()) {
+      return giveUp(run, error, cause);
+    }
+    run.fail(error, time.now(), TaskState.WAITING);
+    return new TaskAttemptResult(result, wait, cause);
+  }
+
+  private TaskAttemptResult giveUp(TaskRecord run, String error, String cause) {
+    run.fail(error, time.now(), TaskState.DEAD);
+    return new TaskAttemptResult(Result.FAILURE, Duration.ZERO, cause);
+  }
+
+  private Duration backoff(TaskDefinition task, TaskRecord run) {
+    return task.settings.retry().delayAfter(run.attempts, random.getAsDouble());
+  }
+
+  private static Duration atLeast(Duration wait, @Nullable Duration named) {
+    return named != null && named.compareTo(wait) > 0 ? named : wait;
+  }
+
+  /** The exception and its root cause, unless its message repeats that. */
+  private static String describe(List<Throwable> chain) {
+    String outer = chain.get(0).toString();
+    String root = chain.get(chain.size() - 1).toString();
+    return outer.contains(root) ? outer : outer + "; caused by " + root;
+  }
+
+  static String print(Duration duration) {
+    return DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
+  }
+}

@@ -1,0 +1,192 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.context.DaemonThreads;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** A bounded number of threads that serve the tasks in turn, and exist only while runs are due. */
+final class TaskWorkers {
+  private static final Log log = LogFactory.getLog(TaskWorkers.class);
+  private static final int PAGE_PER_WORKER = 16;
+  private static final int MAX_PAGE = 200;
+
+  private record Candidate(DueRunQueue lane, StoredRecord run) {}
+
+  private final TaskAttemptRunner attempts;
+  private final Timekeeper time;
+  private final SchedulerSettings settings;
+  private final Map<String, DueRunQueue> lanes;
+  private final ThreadPoolExecutor threads;
+  private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
+
+  /** Its lock is held while a lane lists, so that workers do not all ask the store at once. */
+  private final Deque<DueRunQueue> rotation;
+
+  private int working;
+  private int unfinished;
+  private volatile long wakeUps;
+  private volatile boolean closed;
+
+  TaskWorkers(
+      List<TaskDefinition> tasks,
+      TaskRecords records,
+      TaskAttemptRunner attempts,
+      Timekeeper time,
+      SchedulerSettings settings) {
+    this.attempts = attempts;
+    this.time = time;
+    this.settings = settings;
+    int pageSize = Math.min(MAX_PAGE, PAGE_PER_WORKER * settings.workers());
+    lanes =
+        tasks.stream()
+            .collect(
+                Collectors.toMap(
+                    task -> task.key, task -> new DueRunQueue(task, records, pageSize)));
+    rotation = new ArrayDeque<>(lanes.values());
+    threads = pool("agent-task-", settings.workers());
+  }
+
+  static ThreadPoolExecutor pool(String name, int size) {
+
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            size,
+            size,
+            5,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            DaemonThreads.named(name),
+            new ThreadPoolExecutor.DiscardPolicy());
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  /** A run of this task has become due. Never blocks. */
+  void wake(String task) {
+    DueRunQueue queue = lanes.get(TaskDefinition.keyOf(task));
+    if (queue != null) {
+      queue.wake();
+      signal();
+    }
+  }
+
+  /** Runs of any task may be due. Never blocks. */
+  void wakeAll() {
+    lanes.values().forEach(DueRunQueue::rewind);
+    signal();
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the lock, and only read outside it.
+  private synchronized void signal() {
+    wakeUps++;
+    recruit();
+  }
+
+  private synchronized void recruit() {
+    if (!closed && working < settings.workers()) {
+      working++;
+      threads.execute(this::work);
+    }
+  }
+
+  private void work() {
+    long seen;
+    do {
+      seen = wakeUps;
+      try {
+        for (Candidate due = next(); due != null; due = next()) {
+          recruit();
+          attempt(due.lane(), due.run());
+        }
+      } catch (RuntimeException | Error unexpected) {
+        log.error("A task worker failed", unexpected);
+      }
+    } while (!retire(seen));
+  }
+
+  private @Nullable Candidate next() {
+    synchronized (rotation) {
+      for (int asked = 0; asked < rotation.size() && !closed; asked++) {
+        DueRunQueue queue = rotation.remove();
+        rotation.add(queue);
+        StoredRecord run = queue.next();
+        if (run != null) {
+          return new Candidate(queue, run);
+        }
+      }
+      return null;
+    }
+  }
+
+  private void attempt(DueRunQueue queue, StoredRecord run) {
+    boolean othersWait = queue.isNarrow();
+    CompletableFuture<Optional<Duration>> stored =
+        CompletableFuture.completedFuture(Optional.empty());
+    count(1);
+    try {
+      stored = attempts.make(queue, run);
+    } finally {
+      stored.whenComplete(
+          (dueIn, unexpected) -> {
+            queue.release(run);
+            count(-1);
+            if (unexpected != null) {
+              log.error("The end of an attempt could not be reported", unexpected);
+            } else {
+              dueIn.ifPresent(wait -> wakeIn(wait, queue));
+            }
+            if (othersWait || queue.isNarrow()) {
+              signal();
+            }
+          });
+    }
+  }
+
+  /** A longer wait is left to the polls, so that a waiting run takes no memory here. */
+  private void wakeIn(Duration wait, DueRunQueue queue) {
+    if (wait.isZero()) {
+      wake(queue.task.name);
+    } else if (wait.compareTo(settings.pollInterval()) < 0) {
+      time.schedule(wait.plusMillis(1).toNanos(), () -> wake(queue.task.name));
+    }
+  }
+
+  /** False where a wake-up came while this worker was finding nothing. */
+  private synchronized boolean retire(long seen) {
+    if (seen != wakeUps && !closed) {
+      return false;
+    }
+    working--;
+    count(0);
+    return true;
+  }
+
+  private synchronized void count(int change) {
+    unfinished += change;
+    if (closed && working == 0 && unfinished == 0) {
+      drained.complete(true);
+    }
+  }
+
+  /** Takes no new work. The future completes when all that was begun has ended and is stored. */
+  synchronized CompletableFuture<Boolean> close() {
+    closed = true;
+    threads.shutdown();
+    count(0);
+    return drained;
+  }
+}
