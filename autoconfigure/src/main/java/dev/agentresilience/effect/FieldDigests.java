@@ -33,6 +33,14 @@ final class FieldDigests {
   Map<String, FieldDigests> classes = new TreeMap<>();
   Map<String, FieldDigests> fields = new TreeMap<>();
 
+  /** Of a class that is not the declared one. */
+  @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+  boolean subtype;
+
+  /** Of a class whose name is in the hash, so that gaining an interface shows as a deploy. */
+  @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+  boolean named;
+
   transient ResolvableType declared = ResolvableType.NONE;
   transient boolean selfSet;
 
@@ -81,7 +89,9 @@ final class FieldDigests {
       Similarity best = gone.isEmpty() ? Similarity.UNCLEAR : Similarity.DIFFERENT;
       for (Map.Entry<String, FieldDigests> old : gone) {
         Similarity asThat =
-            renamed.asRenamed(old.getKey()).worse(renamed.comparedWith(old.getValue()));
+            renamed
+                .asRenamed(old.getKey(), old.getValue())
+                .worse(renamed.comparedWith(old.getValue()));
         best = asThat.compareTo(best) < 0 ? asThat : best;
       }
       similarity = similarity.worse(best);
@@ -90,9 +100,9 @@ final class FieldDigests {
   }
 
   /** Refund(5) is not Charge(5), unless Charge is what Refund was called. No class is loaded. */
-  private Similarity asRenamed(String earlierName) {
+  private Similarity asRenamed(String earlierName, FieldDigests earlier) {
     if (chosen == null) {
-      return Similarity.SAME;
+      return earlier.subtype ? Similarity.UNCLEAR : Similarity.SAME;
     }
     List<Class<?>> supertypes = new ArrayList<>(ClassUtils.getAllInterfacesForClassAsSet(chosen));
     supertypes.add(chosen.getSuperclass());

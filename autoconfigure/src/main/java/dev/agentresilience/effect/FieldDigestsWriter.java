@@ -129,7 +129,9 @@ final class FieldDigestsWriter {
           FieldDigests node = new FieldDigests();
           ResolvableType declared = find(type, slot.declared, 0);
           node.declared = declared == null ? ResolvableType.forClass(type) : declared;
+          node.named = DataClass.of(type).polymorphic();
           if (declared == null) {
+            node.subtype = true;
             node.chosen = type;
             chosenClasses.add(name);
           }

@@ -23,6 +23,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** One tool of this application's MCP server. Its failures leave as tool errors of one line. */
 final class McpServerTool {
+  /** Starts the stored text of a result that is more than one text. It must never change. */
+  private static final String WHOLE_RESULT = "mcp-result:";
+
   private final String name;
   private final String schema;
   private final boolean isStructured;
@@ -135,9 +138,7 @@ final class McpServerTool {
                   throw new ToolError();
                 }
                 fresh.set(result);
-                return isStructured
-                    ? JsonMapper.shared().writeValueAsString(result.structuredContent())
-                    : textOf(result);
+                return storedFormOf(result);
               });
       CallToolResult result = fresh.get();
       return result != null ? result : replayOf(Objects.requireNonNullElse(stored, ""));
@@ -148,7 +149,25 @@ final class McpServerTool {
     }
   }
 
+  /** Plain text where that is all there is, so that any other route can replay it too. */
+  private String storedFormOf(CallToolResult result) {
+    boolean isOneText =
+        result.content().size() <= 1
+            && result.content().stream().allMatch(TextContent.class::isInstance);
+    if (isOneText && isStructured) {
+      return JsonMapper.shared().writeValueAsString(result.structuredContent());
+    }
+    String text = textOf(result);
+    return isOneText && result.structuredContent() == null && !text.startsWith(WHOLE_RESULT)
+        ? text
+        : WHOLE_RESULT + JsonMapper.shared().writeValueAsString(result);
+  }
+
   private CallToolResult replayOf(String stored) {
+    if (stored.startsWith(WHOLE_RESULT)) {
+      return JsonMapper.shared()
+          .readValue(stored.substring(WHOLE_RESULT.length()), CallToolResult.class);
+    }
     CallToolResult.Builder result = CallToolResult.builder().addTextContent(stored).isError(false);
     return isStructured
         ? result.structuredContent(JsonMapper.shared().readValue(stored, Object.class)).build()

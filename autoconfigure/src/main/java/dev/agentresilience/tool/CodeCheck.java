@@ -27,12 +27,16 @@ import org.springframework.util.ClassUtils;
 public final class CodeCheck {
   private static final String OWN_FILE = Type.getInternalName(CodeCheck.class) + ".class";
 
+  /** Libraries and unrelated applications have packages below each of these. */
+  private static final Set<String> SHARED_ROOTS =
+      Set.of("org/springframework", "dev/langchain4j", "io/github", "com/github");
+
   private final ModelTools tools;
   private final ClassLoader loader;
   private final Set<Class<?>> beanClasses = new LinkedHashSet<>();
   private final Map<Class<?>, List<Method>> neverOnThis = new LinkedHashMap<>();
 
-  /** The first two parts of the names of the application's packages. */
+  /** The first parts of the names of the application's packages. */
   private final Set<String> roots = new HashSet<>();
 
   private boolean offersTools;
@@ -64,7 +68,7 @@ public final class CodeCheck {
       return List.of();
     }
     Collection<Class<?>> start = hasRoutes ? beanClasses : neverOnThis.keySet();
-    start.stream().filter(CodeCheck::isOutsideJars).forEach(this::addRootsOf);
+    start.stream().filter(CodeCheck::isOutsideJars).forEach(this::addRootOf);
     ApplicationCode code = new ApplicationCode(start, applications(), loader);
     Set<Mistake> mistakes = new LinkedHashSet<>(SelfCalls.in(code, neverOnThis));
     if (hasRoutes) {
@@ -98,16 +102,29 @@ public final class CodeCheck {
 
   /** A base class of another module can call a tool too. */
   private void addRootsOf(Class<?> type) {
-    if (!type.getName().startsWith("java.") && !type.getName().startsWith("org.springframework.")) {
-      roots.add(rootOf(type.getName()));
+    if (!isOfFramework(type)) {
+      addRootOf(type);
       Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
           .forEach(this::addRootsOf);
     }
   }
 
+  private void addRootOf(Class<?> type) {
+    if (!isOfFramework(type)) {
+      roots.add(rootOf(type.getName()));
+    }
+  }
+
+  private static boolean isOfFramework(Class<?> type) {
+    return type.getName().startsWith("java.")
+        || type.getName().startsWith("org.springframework.")
+        || ApplicationCode.isOfAiLibrary(Type.getInternalName(type));
+  }
+
   private static String rootOf(String className) {
-    String[] parts = className.split("[./]", 4);
-    return String.join("/", List.of(parts).subList(0, Math.min(2, parts.length - 1)));
+    List<String> parts = List.of(className.split("[./]", 4));
+    String root = String.join("/", parts.subList(0, Math.min(2, parts.size() - 1)));
+    return SHARED_ROOTS.contains(root) && parts.size() == 4 ? root + "/" + parts.get(2) : root;
   }
 
   private static boolean isOutsideJars(Class<?> type) {

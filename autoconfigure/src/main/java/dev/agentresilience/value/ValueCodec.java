@@ -83,7 +83,11 @@ public final class ValueCodec {
    * record. It has been read as that type.
    */
   public StoredValue writeAs(@Nullable Object value, ResolvableType target, long maxBytes) {
-    return decode(writeUnchecked(value, maxBytes), target).needed();
+    Read read = decode(writeUnchecked(value, maxBytes), target);
+    if (isUnrelated(read.needed(), read.value(), target)) {
+      throw new UnfitValueException("has no field in common with that type");
+    }
+    return read.needed();
   }
 
   /** The form to store, with every tag, for a reader whose declared type is not known here. */

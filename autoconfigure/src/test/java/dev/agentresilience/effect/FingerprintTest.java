@@ -124,6 +124,39 @@ class FingerprintTest {
     assertThat(compare(underAnOldName(opened), opened)).isEqualTo(UNCLEAR);
   }
 
+  static class Note {
+    final String text = String.valueOf('a');
+  }
+
+  static final class UrgentNote extends Note {
+    final int level = 1;
+  }
+
+  @Test
+  void anObjectOfTheDeclaredClassIsNotTakenForOneOfItsSubclass() {
+    Fingerprint urgent = as(Note.class, new UrgentNote());
+
+    assertThat(compare(urgent, as(Note.class, new Note()))).isEqualTo(UNCLEAR);
+    assertThat(compare(urgent, as(UrgentNote.class, new UrgentNote()))).isEqualTo(SAME);
+  }
+
+  record Mail(String to) {}
+
+  record Post(String to) implements Event {}
+
+  @Test
+  void aClassMayGainOrLoseAnInterface() {
+    Fingerprint plain = of(new Mail("a"));
+    Fingerprint event = of(new Post("a"));
+
+    assertThat(compare(renamed(plain, "Mail", "Post"), event)).isEqualTo(SAME);
+    assertThat(compare(renamed(event, "Post", "Mail"), plain)).isEqualTo(SAME);
+  }
+
+  private static Fingerprint renamed(Fingerprint fingerprint, String from, String to) {
+    return StoredJson.read(StoredJson.write(fingerprint).replace(from, to), Fingerprint.class);
+  }
+
   private static Fingerprint underAnOldName(Fingerprint fingerprint) {
     String json = StoredJson.write(fingerprint).replace("Test$", "Test$Old");
     return new Fingerprint("other", StoredJson.read(json, Fingerprint.class).digests());

@@ -13,6 +13,7 @@ import io.modelcontextprotocol.server.McpStatelessServerFeatures.AsyncToolSpecif
 import io.modelcontextprotocol.server.McpStatelessServerFeatures.SyncToolSpecification;
 import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
+import io.modelcontextprotocol.spec.McpSchema.ImageContent;
 import io.modelcontextprotocol.spec.McpSchema.TextContent;
 import java.util.List;
 import java.util.Map;
@@ -138,6 +139,39 @@ class ServedRoutesTest {
 
     assertThat(ask(handler(app.get(ServedSync.class).sync().get(0)), "all")).contains("approval");
     assertThat(arrived).isEmpty();
+  }
+
+  public static class Camera {
+    @McpTool
+    public CallToolResult shoot(String what) {
+      arrived.add(what);
+      return CallToolResult.builder()
+          .addTextContent("taken")
+          .addContent(ImageContent.builder("aGk=", "image/png").build())
+          .build();
+    }
+
+    @Bean
+    List<SyncToolSpecification> sync() {
+      return SyncMcpAnnotationProviders.statelessToolSpecifications(List.of(this));
+    }
+  }
+
+  @Test
+  void aListedToolsImageIsReplayed() {
+    App app =
+        apps.of(Camera.class, ServedSync.class)
+            .settings("tools.shoot.effect=once", "tools.shoot.key=#what")
+            .start();
+    var tool = handler(app.get(ServedSync.class).sync().get(0));
+    CallToolRequest request =
+        CallToolRequest.builder("shoot").arguments(Map.of("what", "door")).build();
+
+    CallToolResult first = tool.apply(request);
+
+    assertThat(first.content()).hasSize(2);
+    assertThat(tool.apply(request)).isEqualTo(first);
+    assertThat(arrived).containsExactly("door");
   }
 
   static class ServesNew {

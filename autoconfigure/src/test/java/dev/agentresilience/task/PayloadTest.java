@@ -119,6 +119,9 @@ class PayloadTest {
         .isThrownBy(() -> tasks.submit("checkout", "1", Map.of("id", List.of("secret"))))
         .withMessageContaining("at id")
         .withMessageNotContaining("secret");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> tasks.submit("checkout", "1", new Card(AMOUNT)))
+        .withMessageContaining("no field in common");
     assertThat(tasks.find("1")).isEmpty();
   }
 
