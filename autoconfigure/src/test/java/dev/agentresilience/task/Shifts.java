@@ -32,7 +32,7 @@ final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
 
   @Override
   public void onApplicationEvent(ContextRefreshedEvent started) {
-    Object shift = getField(started.getApplicationContext().getBean(Scheduler.class), "shift");
+    Object shift = getField(started.getApplicationContext().getBean(Scheduler.class), "running");
     if (shift != null) {
       workers.add((TaskWorkers) getField(shift, "workers"));
       housekeepers.add((ExecutorService) getField(shift, "housekeeper"));
