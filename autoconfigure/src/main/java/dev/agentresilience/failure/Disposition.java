@@ -35,6 +35,7 @@ public enum Disposition {
     return decisive == null ? TOOLS_OWN : ofLink(decisive);
   }
 
+  /** Decides a reason for conversations and chains of models, which switch over the result. */
   public static Disposition of(RejectionReason reason) {
     return switch (reason) {
       case REPEATED, NO_KEY, IN_TRANSACTION, DENIED -> NEVER;
@@ -43,6 +44,12 @@ public enum Disposition {
       case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
           NO_CAPACITY;
     };
+  }
+
+  /** Whether the exception that decides is a rejection for this reason. */
+  public static boolean isRejection(Throwable failure, RejectionReason reason) {
+    return decisiveIn(failure) instanceof CallRejectedException rejection
+        && rejection.reason() == reason;
   }
 
   /** The exception that decides; null where the failure is the tool's own. */

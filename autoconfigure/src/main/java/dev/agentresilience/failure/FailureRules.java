@@ -30,6 +30,9 @@ public interface FailureRules {
    */
   boolean mayHideTries(Throwable thrown);
 
+  /** The HTTP status of the error response that the exception carries, or 0. */
+  int statusIn(Throwable thrown);
+
   /**
    * The failure that a returned response stands for, or null for a success. It is on every call's
    * path, so for a value that is no response it allocates nothing.

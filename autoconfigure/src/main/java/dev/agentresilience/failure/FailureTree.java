@@ -25,16 +25,25 @@ public final class FailureTree {
       "reactor.core.publisher.FluxOnAssembly$OnAssemblyException";
   private static final int MAX_DEPTH = 64;
   private static final int MAX_SIZE = 10_000;
+  private static final int MAX_SUPPRESSED = 16;
 
   private FailureTree() {}
 
   /** The failure and its causes. A composite goes on with the member that matters most. */
   public static List<Throwable> chainOf(@Nullable Throwable failure) {
+    return chainOf(failure, link -> false);
+  }
+
+  /** The same, up to and including the first link that is the last one wanted. */
+  static List<Throwable> chainOf(@Nullable Throwable failure, Predicate<Throwable> isLast) {
     Set<Throwable> seen = identitySet();
     List<Throwable> chain = new ArrayList<>();
     Throwable link = failure;
     while (link != null && chain.size() < MAX_DEPTH && seen.add(link)) {
       chain.add(link);
+      if (isLast.test(link)) {
+        break;
+      }
       link =
           isComposite(link)
               ? membersOf(link).stream()
@@ -55,6 +64,17 @@ public final class FailureTree {
         ahead.addAll(
             isComposite(link) ? membersOf(link) : Stream.ofNullable(causeOf(link)).toList());
       }
+    }
+  }
+
+  /** Adds to the suppressed ones. A tool may throw one instance again and again, so only a few. */
+  @SuppressWarnings("ReferenceEquality") // An exception cannot suppress itself.
+  public static void suppress(@Nullable Throwable kept, @Nullable Throwable other) {
+    if (kept != null
+        && other != null
+        && kept != other
+        && kept.getSuppressed().length < MAX_SUPPRESSED) {
+      kept.addSuppressed(other);
     }
   }
 

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class StandardFailureRules implements FailureRules {
 
   private static final Log log = LogFactory.getLog(StandardFailureRules.class);
-  private static final int MAX_CAUSES = 32;
   private static final int MAX_COMPOSITES = 256;
 
   private final Iterable<FailureClassifier> classifiers;
@@ -81,6 +80,19 @@ public final class StandardFailureRules implements FailureRules {
   public boolean mayHideTries(Throwable thrown) {
     List<Throwable> chain = chainOf(thrown);
     return !chain.stream().allMatch(this::isOfOneTry) && askClassifiers(chain) == null;
+  }
+
+  @Override
+  public int statusIn(Throwable thrown) {
+    try {
+      return FailureTree.chainOf(thrown, StandardFailureRules::hasLastWord).stream()
+          .flatMap(link -> Stream.ofNullable(responseIn(link)))
+          .mapToInt(ErrorResponse::status)
+          .findFirst()
+          .orElse(0);
+    } catch (RuntimeException | LinkageError unreadable) {
+      return 0;
+    }
   }
 
   private boolean isOfOneTry(Throwable link) {
@@ -168,14 +180,11 @@ public final class StandardFailureRules implements FailureRules {
    * chain: it has the last word, and a refusal beneath it proves nothing about the whole attempt.
    */
   private static List<Throwable> chainOf(Throwable thrown) {
-    Set<Throwable> seen = FailureTree.identitySet();
-    List<Throwable> chain = new ArrayList<>();
-    Throwable link = thrown;
-    while (link != null && chain.size() < MAX_CAUSES && seen.add(link)) {
-      chain.add(link);
-      link = link instanceof AgentToolException || link instanceof Error ? null : link.getCause();
-    }
-    return chain;
+    return FailureTree.chainOf(thrown, link -> hasLastWord(link) || FailureTree.isComposite(link));
+  }
+
+  private static boolean hasLastWord(Throwable link) {
+    return link instanceof AgentToolException || link instanceof Error;
   }
 
   private @Nullable Verdict askClassifiers(List<Throwable> chain) {

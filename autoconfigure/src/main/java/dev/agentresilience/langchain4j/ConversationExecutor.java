@@ -4,15 +4,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.tool.IncompleteCallException;
-import dev.agentresilience.tool.ModelToolCall;
+import dev.agentresilience.agent.IncompleteCallException;
+import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ToolReply;
+import dev.agentresilience.agent.ToolStep;
+import dev.agentresilience.call.Conversation;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.exception.AsyncNotSupportedException;
 import dev.langchain4j.exception.ToolArgumentsException;
 import dev.langchain4j.exception.ToolErrorVisibleToLlm;
 import dev.langchain4j.exception.ToolExecutionException;
-import dev.langchain4j.internal.Exceptions;
 import dev.langchain4j.internal.JsonSchemaElementUtils;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.service.tool.ToolExecutionResult;
@@ -43,7 +45,7 @@ record ConversationExecutor(
     ServiceCall service = ServiceCalls.of(context);
     return service == null
         ? target.executeWithContext(request, context)
-        : service.conversation().resume(() -> new Execution(service, request, context).blocking());
+        : resultOf(call(service, new Request(request, context, false)).join());
   }
 
   @Override
@@ -52,7 +54,14 @@ record ConversationExecutor(
     ServiceCall service = ServiceCalls.of(context);
     return service == null
         ? target.executeAsync(request, context)
-        : service.conversation().resume(() -> new Execution(service, request, context).async());
+        : call(service, new Request(request, context, true))
+            .thenApply(ConversationExecutor::resultOf);
+  }
+
+  private static CompletableFuture<ToolReply<ToolExecutionResult>> call(
+      ServiceCall service, Request request) {
+    Conversation current = service.conversation();
+    return current.resume(() -> new ToolStep<>(service.tools, current, request).start());
   }
 
   private String schema() {
@@ -62,132 +71,103 @@ record ConversationExecutor(
             .writeValueAsString(JsonSchemaElementUtils.toMap(offered.parameters()));
   }
 
-  /** What the tool threw, without LangChain4j's wrapper. */
-  private static Throwable ownOf(Throwable thrown) {
-    boolean isWrapper =
-        thrown instanceof ToolExecutionException || thrown instanceof ToolArgumentsException;
-    return isWrapper ? requireNonNullElse(thrown.getCause(), thrown) : thrown;
+  /** A conversation that has ended throws later, once chat memory holds this result. */
+  private static ToolExecutionResult resultOf(ToolReply<ToolExecutionResult> reply) {
+    if (reply.result() != null) {
+      return reply.result();
+    }
+    if (reply.message() == null) {
+      throw forHandler(requireNonNull(reply.thrown()));
+    }
+    return ToolExecutionResult.builder().isError(true).resultText(reply.message()).build();
   }
 
-  private static ToolExecutionResult error(String text) {
-    return ToolExecutionResult.builder().isError(true).resultText(text).build();
+  /** The exception as LangChain4j gives it to the application's error handler. */
+  private static RuntimeException forHandler(Throwable thrown) {
+    if (thrown instanceof IncompleteCallException) {
+      return new ToolArgumentsException(thrown);
+    }
+    return isWrapper(thrown) ? (RuntimeException) thrown : new ToolExecutionException(thrown);
   }
 
-  private final class Execution {
-    private final ServiceCall service;
+  private static boolean isWrapper(Throwable thrown) {
+    return (thrown instanceof ToolExecutionException || thrown instanceof ToolArgumentsException)
+        && thrown.getCause() != null;
+  }
+
+  private final class Request extends ModelToolCall<ToolExecutionResult> {
     private final ToolExecutionRequest request;
     private final InvocationContext context;
-    private final String schema = schema();
-    private final String input;
-    private final ModelToolCall call;
-    private volatile @Nullable ToolExecutionResult ofListed;
+    private final boolean isAsync;
 
-    Execution(ServiceCall service, ToolExecutionRequest request, InvocationContext context) {
-      this.service = service;
+    Request(ToolExecutionRequest request, InvocationContext context, boolean isAsync) {
+      super(request.name(), schema(), requireNonNullElse(request.arguments(), ""));
       this.request = request;
       this.context = context;
-      input = requireNonNullElse(request.arguments(), "");
-      call = service.tools.askedFor(service.conversation(), request.name(), schema, input);
+      this.isAsync = isAsync;
     }
 
-    ToolExecutionResult blocking() {
-      Object result;
+    /** A listed tool blocks also in an asynchronous service, on its thread for tools. */
+    @Override
+    protected ToolExecutionResult invoke() throws Throwable {
       try {
-        result =
-            call.run(() -> isListed() ? runListed() : target.executeWithContext(request, context));
-      } catch (Error fatal) {
-        throw fatal;
-      } catch (Throwable thrown) {
-        return failed(thrown);
-      }
-      return returned((ToolExecutionResult) requireNonNull(result));
-    }
-
-    /** A listed tool is guarded as one that blocks, and this is a thread for tools. */
-    CompletableFuture<ToolExecutionResult> async() {
-      if (isListed()) {
-        return completedFuture(blocking());
-      }
-      CompletableFuture<?> started;
-      try {
-        started =
-            (CompletableFuture<?>)
-                requireNonNull(call.run(() -> target.executeAsync(request, context)));
-      } catch (Error fatal) {
-        throw fatal;
-      } catch (Throwable thrown) {
-        return completedFuture(failed(thrown));
-      }
-      return started.handle(
-          (result, thrown) ->
-              thrown == null
-                  ? returned((ToolExecutionResult) result)
-                  : failed(Exceptions.unwrapCompletionException(thrown)));
-    }
-
-    private boolean isListed() {
-      return service.tools.isListed(request.name());
-    }
-
-    private ToolExecutionResult runListed() throws Throwable {
-      String text = service.tools.call(request.name(), schema, input, this::attemptListed);
-      ToolExecutionResult fresh = ofListed;
-      return fresh != null
-          ? fresh
-          : ToolExecutionResult.builder().resultText(requireNonNullElse(text, "")).build();
-    }
-
-    private String attemptListed() throws Throwable {
-      ToolExecutionResult result;
-      try {
-        result = target.executeWithContext(request, context);
+        return target.executeWithContext(request, context);
       } catch (ToolExecutionException wrapper) {
-        throw ownOf(wrapper);
+        throw unwrap(wrapper);
       }
+    }
+
+    @Override
+    protected CompletableFuture<ToolExecutionResult> start() {
+      return isAsync
+          ? target.executeAsync(request, context)
+          : completedFuture(target.executeWithContext(request, context));
+    }
+
+    @Override
+    protected String textOf(ToolExecutionResult result) {
       if (result.isError()) {
         throw new IllegalStateException("Tool " + request.name() + " returned an error");
       }
-      ofListed = result;
-      return result.resultText();
+      return requireNonNullElse(result.resultText(), "");
     }
 
-    private ToolExecutionResult returned(ToolExecutionResult result) {
-      // An executor that the application made itself turns an exception into its message.
-      Throwable hidden = result.isError() ? call.lastThrown() : null;
-      if (hidden != null) {
-        call.failed(hidden);
-        return error(lineFor(hidden));
-      }
-      RuntimeException ending = call.returned();
-      return ending == null ? result : error(lineFor(ending));
+    @Override
+    protected ToolExecutionResult resultOf(String text) {
+      return ToolExecutionResult.builder().resultText(text).build();
     }
 
-    private ToolExecutionResult failed(Throwable thrown) {
+    @Override
+    protected Throwable unwrap(Throwable thrown) {
       if (thrown instanceof AsyncNotSupportedException callersMistake) {
         throw callersMistake;
       }
-      Throwable failure = ownOf(thrown);
-      boolean isIncomplete = thrown instanceof IncompleteCallException;
-      RuntimeException forHandler =
-          isIncomplete
-              ? new ToolArgumentsException(thrown)
-              : thrown.equals(failure)
-                  ? new ToolExecutionException(thrown)
-                  : (RuntimeException) thrown;
-      if (call.failed(failure) == null && hasHandlerFor.test(forHandler)) {
-        throw forHandler;
-      }
-      return error(
-          thrown instanceof ToolArgumentsException
-              ? service.tools.lineForBadArguments(request.name(), failure)
-              : lineFor(failure));
+      return isWrapper(thrown) ? requireNonNull(thrown.getCause()) : thrown;
     }
 
-    private String lineFor(Throwable failure) {
+    /** An executor that the application made itself turns an exception into its message. */
+    @Override
+    protected @Nullable Throwable failureBehind(
+        ToolExecutionResult result, @Nullable Throwable lastThrown) {
+      return result.isError() ? lastThrown : null;
+    }
+
+    @Override
+    protected boolean needsMessage(Throwable thrown, boolean endsConversation) {
+      return endsConversation || !hasHandlerFor.test(forHandler(thrown));
+    }
+
+    @Override
+    protected boolean isBadArguments(Throwable thrown) {
+      return thrown instanceof ToolArgumentsException;
+    }
+
+    @Override
+    protected @Nullable String applicationsMessageIn(Throwable failure) {
       return failure instanceof ToolErrorVisibleToLlm written
               && StringUtils.hasText(written.messageForLlm())
           ? written.messageForLlm()
-          : call.lineFor(failure);
+          : null;
     }
   }
 }

@@ -1,11 +1,13 @@
 package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.call.Conversation;
+import dev.agentresilience.tool.JsonArguments;
 import dev.agentresilience.tool.ModelTools;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.output.FinishReason;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +67,8 @@ final class ServiceCall {
     if (answer != latest && answer.finishReason() == FinishReason.LENGTH && !calls.isEmpty()) {
       latest = answer;
       ToolExecutionRequest last = calls.get(calls.size() - 1);
-      ModelTools.cutOff(conversation, last.name(), last.arguments());
+      conversation.cutOffIn(
+          last.name(), JsonArguments.hashOf(Objects.toString(last.arguments(), "")));
     }
   }
 }

@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
-import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.call.Domain;
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
@@ -21,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 /** Models in the order in which they are asked, and the rule for moving from one to the next. */
 public final class ModelChain {
   private static final Log log = LogFactory.getLog(ModelChain.class);
-
-  /** One instance of an exception may be thrown again and again. */
-  private static final int MAX_SUPPRESSED = 16;
 
   private final FailureRules rules;
   private final List<GuardedModel> models = new ArrayList<>();
@@ -83,7 +81,7 @@ public final class ModelChain {
     /** Takes that model's failure, and says whether another is to be asked. */
     public boolean movesOnAfter(Throwable failure) {
       if (endsTheCall(failure)) {
-        suppress(failure, reported);
+        FailureTree.suppress(failure, reported);
         reported = failure;
         return false;
       }
@@ -91,7 +89,7 @@ public final class ModelChain {
       if (reported == null) {
         reported = failure;
       } else {
-        suppress(reported, failure);
+        FailureTree.suppress(reported, failure);
       }
       if (place == models.size() - 1) {
         return false;
@@ -123,26 +121,15 @@ public final class ModelChain {
 
   private static boolean isAboutTheRequest(Throwable failure, Verdict verdict) {
     return verdict.kind() == Failure.Kind.PERMANENT
-        && !(failure instanceof CallRejectedException)
+        && Disposition.of(failure) == Disposition.TOOLS_OWN
         && !LongPrompts.isRefusal(failure);
   }
 
   /** No model can make up for these, and the caller must see them. */
   private static boolean endsTheCall(Throwable failure) {
-    if (failure instanceof CallRejectedException rejection) {
-      return switch (rejection.reason()) {
-        case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
-            false;
-        default -> true;
-      };
-    }
-    return failure instanceof ToolInterruptedException || failure instanceof Error;
-  }
-
-  @SuppressWarnings("ReferenceEquality") // An exception cannot suppress itself.
-  private static void suppress(Throwable kept, @Nullable Throwable other) {
-    if (other != null && other != kept && kept.getSuppressed().length < MAX_SUPPRESSED) {
-      kept.addSuppressed(other);
-    }
+    return switch (Disposition.of(failure)) {
+      case UNKNOWN_OUTCOME, NEVER, STOP_RUN, WAIT, APPROVAL -> true;
+      case NO_CAPACITY, TOOLS_OWN -> failure instanceof Error;
+    };
   }
 }

@@ -1,8 +1,12 @@
 package dev.agentresilience.springai;
 
+import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ToolReply;
+import dev.agentresilience.agent.ToolStep;
 import dev.agentresilience.call.Conversation;
+import dev.agentresilience.call.Invocation;
+import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.tool.GuardLayers;
-import dev.agentresilience.tool.ModelToolCall;
 import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ToolObjects;
 import java.lang.reflect.UndeclaredThrowableException;
@@ -111,55 +115,68 @@ record ConversationCallback(
       return target.call(input, context);
     }
     Conversation current = conversationHere(source, tools);
-    return current.resume(() -> callIn(current, input, context));
-  }
-
-  private String callIn(Conversation current, String input, @Nullable ToolContext context) {
-    ToolDefinition tool = target.getToolDefinition();
-    ModelToolCall call = tools.askedFor(current, tool.name(), tool.inputSchema(), input);
-    Object result;
-    try {
-      result =
-          call.run(
-              () -> tools.call(tool.name(), tool.inputSchema(), input, () -> run(input, context)));
-    } catch (Error fatal) {
-      throw fatal;
-    } catch (Throwable failure) {
-      if (failure instanceof InterruptedException) {
-        Thread.currentThread().interrupt();
-      }
-      endWith(call.failed(failure));
-      // Spring AI ends the call for a checked cause, with its text.
-      RuntimeException unchecked =
-          failure instanceof RuntimeException own ? own : new UndeclaredThrowableException(failure);
-      if (target.getToolMetadata().returnDirect() || isCallersMistake(failure)) {
-        // The line of a direct tool would be shown as the answer.
-        throw unchecked;
-      }
-      throw new Worded(tool, unchecked, call.lineFor(failure));
+    ToolReply<String> reply =
+        current
+            .resume(
+                () -> new ToolStep<>(tools, current, new Request(target, input, context)).start())
+            .join();
+    if (reply.ending() != null) {
+      // Not as a ToolExecutionException, which a processor could turn into text.
+      throw reply.ending();
     }
-    endWith(call.returned());
-    return Objects.toString(result, "");
-  }
-
-  /** Not as a {@link ToolExecutionException}, which a processor could turn into text. */
-  private static void endWith(@Nullable RuntimeException ending) {
-    if (ending != null) {
-      throw ending;
+    if (reply.result() != null) {
+      return reply.result();
     }
+    // Spring AI ends the call for a checked cause, with its text.
+    RuntimeException failure =
+        reply.thrown() instanceof RuntimeException own
+            ? own
+            : new UndeclaredThrowableException(reply.thrown());
+    throw reply.message() == null
+        ? failure
+        : new Worded(getToolDefinition(), failure, reply.message());
   }
 
-  /** Throws what the tool did, without Spring AI's wrappers. */
-  private @Nullable Object run(String input, @Nullable ToolContext context) throws Throwable {
-    try {
-      return GuardLayers.inside(
-          target.getToolDefinition().name(), target.getClass(), () -> target.call(input, context));
-    } catch (ToolExecutionException wrapper) {
-      Throwable failure = wrapper;
-      while (failure instanceof ToolExecutionException && failure.getCause() != null) {
-        failure = failure.getCause();
+  private static final class Request extends ModelToolCall<String> {
+    private final ToolCallback target;
+    private final Invocation body;
+
+    Request(ToolCallback target, String input, @Nullable ToolContext context) {
+      super(target.getToolDefinition().name(), target.getToolDefinition().inputSchema(), input);
+      this.target = target;
+      body = () -> target.call(input, context);
+    }
+
+    /** Throws what the tool did, without Spring AI's wrappers. */
+    @Override
+    protected String invoke() throws Throwable {
+      try {
+        return Objects.toString(
+            GuardLayers.inside(target.getToolDefinition().name(), target.getClass(), body), "");
+      } catch (ToolExecutionException wrapper) {
+        throw FailureTree.chainOf(wrapper).stream()
+            .filter(link -> !(link instanceof ToolExecutionException))
+            .findFirst()
+            .orElse(wrapper);
       }
-      throw failure;
+    }
+
+    @Override
+    protected String textOf(String result) {
+      return result;
+    }
+
+    @Override
+    protected String resultOf(String text) {
+      return text;
+    }
+
+    /** The message of a direct tool would be shown as the answer. */
+    @Override
+    protected boolean needsMessage(Throwable thrown, boolean endsConversation) {
+      return !endsConversation
+          && !target.getToolMetadata().returnDirect()
+          && !isCallersMistake(thrown);
     }
   }
 

@@ -1,5 +1,13 @@
 package dev.agentresilience.springai;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ToolReply;
+import dev.agentresilience.agent.ToolStep;
+import dev.agentresilience.call.Conversation;
 import dev.agentresilience.call.FailureWatch;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.tool.ModelTools;
@@ -10,8 +18,8 @@ import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.TextContent;
 import java.lang.reflect.UndeclaredThrowableException;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -40,44 +48,38 @@ final class McpServerTool {
 
   <C> BiFunction<C, CallToolRequest, CallToolResult> blocking(
       BiFunction<C, CallToolRequest, CallToolResult> handler) {
-    if (needsGuard(handler)) {
-      return (client, request) -> callListed(request, () -> handler.apply(client, request));
-    }
+    boolean needsGuard = needsGuard(handler);
     return (client, request) -> {
-      try (FailureWatch watch = FailureWatch.open(tools.engine())) {
-        try {
-          return reworded(handler.apply(client, request), watch, handler);
-        } catch (RuntimeException thrown) {
-          return errorFor(thrown, watch);
-        }
+      try (Request call =
+          new Request(
+              request,
+              handler,
+              needsGuard,
+              () -> completedFuture(handler.apply(client, request)))) {
+        return resultOf(call.send().join());
       }
     };
   }
 
   <C> BiFunction<C, CallToolRequest, Mono<CallToolResult>> reactive(
       BiFunction<C, CallToolRequest, Mono<CallToolResult>> handler) {
-    if (needsGuard(handler)) {
-      return (client, request) ->
+    boolean needsGuard = needsGuard(handler);
+    return (client, request) -> {
+      Mono<CallToolResult> result =
           Mono.deferContextual(
-                  context ->
-                      Mono.just(
-                          callListed(
+              context ->
+                  Mono.using(
+                      () ->
+                          new Request(
                               request,
+                              handler,
+                              needsGuard,
                               () ->
-                                  Objects.requireNonNull(
-                                      handler
-                                          .apply(client, request)
-                                          .contextWrite(context)
-                                          .block()))))
-              .subscribeOn(Schedulers.boundedElastic());
-    }
-    return (client, request) ->
-        Mono.using(
-            () -> FailureWatch.open(tools.engine()),
-            watch ->
-                Mono.defer(() -> handler.apply(client, request))
-                    .map(result -> reworded(result, watch, handler))
-                    .onErrorResume(Exception.class, thrown -> Mono.just(errorFor(thrown, watch))));
+                                  handler.apply(client, request).contextWrite(context).toFuture()),
+                      call -> Mono.fromFuture(call.send()).map(McpServerTool::resultOf)));
+      // The guard of a listed tool blocks.
+      return needsGuard ? result.subscribeOn(Schedulers.boundedElastic()) : result;
+    };
   }
 
   /** A bean's own guard is the better one, since it sees the failure itself and not its text. */
@@ -86,66 +88,131 @@ final class McpServerTool {
     return tools.isListed(name) && !CallbackBeans.guardsItself(handler, name);
   }
 
-  /** Spring AI has already put the exception's message into the result, and dropped the rest. */
-  private CallToolResult reworded(CallToolResult result, FailureWatch watch, Object handler) {
-    if (!Boolean.TRUE.equals(result.isError())) {
+  private static CallToolResult resultOf(ToolReply<CallToolResult> reply) {
+    return reply.result() != null
+        ? reply.result()
+        : CallToolResult.builder()
+            .isError(true)
+            .addTextContent(requireNonNull(reply.message()))
+            .build();
+  }
+
+  /** One call from a client. Its model is elsewhere, so the call is a conversation of its own. */
+  private final class Request extends ModelToolCall<CallToolResult> implements AutoCloseable {
+    private final Object handler;
+    private final boolean needsGuard;
+    private final Supplier<CompletableFuture<CallToolResult>> body;
+    private final FailureWatch watch = FailureWatch.open(tools.engine());
+    private volatile @Nullable CompletableFuture<CallToolResult> started;
+
+    Request(
+        CallToolRequest request,
+        Object handler,
+        boolean needsGuard,
+        Supplier<CompletableFuture<CallToolResult>> body) {
+      super(name, schema, JsonMapper.shared().writeValueAsString(request.arguments()));
+      this.handler = handler;
+      this.needsGuard = needsGuard;
+      this.body = body;
+    }
+
+    CompletableFuture<ToolReply<CallToolResult>> send() {
+      Conversation own = Conversation.begin(tools.engine(), null);
+      return own.hold(() -> new ToolStep<>(tools, own, this).start());
+    }
+
+    @Override
+    protected CallToolResult invoke() throws Throwable {
+      CompletableFuture<CallToolResult> result = body.get();
+      try {
+        return result.get();
+      } catch (ExecutionException failed) {
+        throw requireNonNull(failed.getCause());
+      } finally {
+        result.cancel(true);
+      }
+    }
+
+    @Override
+    protected CompletableFuture<CallToolResult> start() {
+      CompletableFuture<CallToolResult> result = body.get();
+      started = result;
       return result;
     }
-    String text = textOf(result);
-    ToolSpec spec = tools.specOf(name);
-    Throwable failure =
-        watch.find(
-            (tool, thrown) ->
-                (spec == null ? StringUtils.hasText(thrown.getMessage()) : tool.equals(spec.name()))
-                    && text.contains(String.valueOf(thrown.getMessage())));
-    if (failure != null) {
-      return error(failure);
-    }
-    boolean mayBeDeliberate =
-        spec == null || spec.resultType().toClass().isAssignableFrom(CallToolResult.class);
-    boolean isWorded =
-        ToolObjects.layersOf(handler).stream().anyMatch(CallbackBeans.Guarded.class::isInstance);
-    return mayBeDeliberate || isWorded ? result : error(new ToolError());
-  }
 
-  private CallToolResult errorFor(Exception thrown, FailureWatch watch) {
-    if (thrown instanceof McpError protocol) {
-      throw protocol;
+    @Override
+    protected boolean isGuardedInside() {
+      return !needsGuard;
     }
-    if (thrown instanceof UndeclaredThrowableException && thrown.getCause() != null) {
-      return error(thrown.getCause());
-    }
-    // Spring AI itself fails at an exception that has no message.
-    ToolSpec spec = tools.specOf(name);
-    Throwable failure =
-        watch.find(
-            (tool, seen) -> spec != null && tool.equals(spec.name()) && seen.getMessage() == null);
-    return error(failure == null ? thrown : failure);
-  }
 
-  private CallToolResult callListed(CallToolRequest request, Supplier<CallToolResult> handler) {
-    AtomicReference<@Nullable CallToolResult> fresh = new AtomicReference<>();
-    String input = JsonMapper.shared().writeValueAsString(request.arguments());
-    try {
-      String stored =
-          tools.call(
-              name,
-              schema,
-              input,
-              () -> {
-                CallToolResult result = handler.get();
-                if (Boolean.TRUE.equals(result.isError())) {
-                  throw new ToolError();
-                }
-                fresh.set(result);
-                return storedFormOf(result);
-              });
-      CallToolResult result = fresh.get();
-      return result != null ? result : replayOf(Objects.requireNonNullElse(stored, ""));
-    } catch (McpError | Error notTheModels) {
-      throw notTheModels;
-    } catch (Throwable failure) {
-      return error(failure);
+    @Override
+    protected String textOf(CallToolResult result) {
+      if (Boolean.TRUE.equals(result.isError())) {
+        throw new ToolError();
+      }
+      return storedFormOf(result);
+    }
+
+    @Override
+    protected CallToolResult resultOf(String text) {
+      return replayOf(text);
+    }
+
+    @Override
+    protected Throwable unwrap(Throwable thrown) {
+      if (thrown instanceof McpError protocol) {
+        throw protocol;
+      }
+      if (thrown instanceof UndeclaredThrowableException && thrown.getCause() != null) {
+        return thrown.getCause();
+      }
+      // Spring AI itself fails at an exception that has no message.
+      ToolSpec spec = needsGuard ? null : tools.specOf(name);
+      return requireNonNullElse(
+          watch.find(
+              (tool, seen) ->
+                  spec != null && tool.equals(spec.name()) && seen.getMessage() == null),
+          thrown);
+    }
+
+    /**
+     * Spring AI has put the exception's message into the result and dropped the rest, maybe on a
+     * thread that no context reaches. Only that text tells it from an error result of the tool's
+     * own.
+     */
+    @Override
+    protected @Nullable Throwable failureBehind(
+        CallToolResult result, @Nullable Throwable lastThrown) {
+      if (!Boolean.TRUE.equals(result.isError())) {
+        return null;
+      }
+      String text = textIn(result);
+      ToolSpec spec = tools.specOf(name);
+      Throwable failure =
+          watch.find(
+              (tool, thrown) ->
+                  (spec == null
+                          ? StringUtils.hasText(thrown.getMessage())
+                          : tool.equals(spec.name()))
+                      && text.contains(String.valueOf(thrown.getMessage())));
+      if (failure != null) {
+        return failure;
+      }
+      boolean mayBeDeliberate =
+          spec == null || spec.resultType().toClass().isAssignableFrom(CallToolResult.class);
+      boolean isWorded =
+          ToolObjects.layersOf(handler).stream().anyMatch(CallbackBeans.Guarded.class::isInstance);
+      return mayBeDeliberate || isWorded ? null : new ToolError();
+    }
+
+    /** Also cancels a call that its client has given up. */
+    @Override
+    public void close() {
+      watch.close();
+      CompletableFuture<CallToolResult> result = started;
+      if (result != null) {
+        result.cancel(true);
+      }
     }
   }
 
@@ -157,7 +224,7 @@ final class McpServerTool {
     if (isOneText && isStructured) {
       return JsonMapper.shared().writeValueAsString(result.structuredContent());
     }
-    String text = textOf(result);
+    String text = textIn(result);
     return isOneText && result.structuredContent() == null && !text.startsWith(WHOLE_RESULT)
         ? text
         : WHOLE_RESULT + JsonMapper.shared().writeValueAsString(result);
@@ -174,14 +241,7 @@ final class McpServerTool {
         : result.build();
   }
 
-  private CallToolResult error(Throwable failure) {
-    return CallToolResult.builder()
-        .isError(true)
-        .addTextContent(tools.lineFor(name, failure))
-        .build();
-  }
-
-  private static String textOf(CallToolResult result) {
+  private static String textIn(CallToolResult result) {
     return result.content().stream()
         .filter(TextContent.class::isInstance)
         .map(content -> ((TextContent) content).text())

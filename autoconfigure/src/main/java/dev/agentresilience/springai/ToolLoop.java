@@ -1,11 +1,12 @@
 package dev.agentresilience.springai;
 
 import dev.agentresilience.call.Conversation;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.JsonArguments;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
 import org.springframework.ai.chat.messages.Message;
@@ -73,7 +74,8 @@ final class ToolLoop {
     isCutOff |= FinishReasons.isCutOff(chosen);
     if (isCutOff && !calls.isEmpty()) {
       ToolCall last = calls.get(calls.size() - 1);
-      ModelTools.cutOff(conversation, last.name(), last.arguments());
+      conversation.cutOffIn(
+          last.name(), JsonArguments.hashOf(Objects.toString(last.arguments(), "")));
     }
   }
 

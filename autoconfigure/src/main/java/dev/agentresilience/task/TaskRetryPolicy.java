@@ -1,10 +1,11 @@
 package dev.agentresilience.task;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.AgentToolException;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
-import dev.agentresilience.RejectionReason;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.domain.Pauses;
@@ -67,12 +68,18 @@ final class TaskRetryPolicy {
           ? giveUp(run, cause, cause)
           : retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
     }
-    if (Disposition.decisiveIn(thrown) instanceof CallRejectedException rejection
-        && rejection.reason() == RejectionReason.PAUSED) {
-      run.pausedDomains = pausedDomains.isEmpty() ? null : List.copyOf(pausedDomains);
-      return defer(run, LEAST_DEFERRAL);
+    List<Throwable> chain = FailureTree.chainOf(thrown);
+    String error = describe(chain);
+    RuntimeException decisive = Disposition.decisiveIn(thrown);
+    if (decisive instanceof CallRejectedException rejection) {
+      return afterRejection(task, run, rejection, error, pausedDomains);
     }
-    return afterException(task, run, thrown);
+    return switch (Disposition.of(thrown)) {
+      case APPROVAL -> park(run, (ApprovalRequiredException) requireNonNull(decisive));
+      case UNKNOWN_OUTCOME, NEVER ->
+          giveUp(run, error, requireNonNull(decisive).getClass().getSimpleName());
+      case STOP_RUN, WAIT, NO_CAPACITY, TOOLS_OWN -> byVerdict(task, run, chain, error);
+    };
   }
 
   /** The attempt counts, so that a run that kills its process ends as a dead letter. */
@@ -115,22 +122,16 @@ final class TaskRetryPolicy {
     return new TaskAttemptResult(Result.DEFERRED, wait, "");
   }
 
-  private TaskAttemptResult afterException(TaskDefinition task, TaskRecord run, Throwable thrown) {
-    List<Throwable> chain = FailureTree.chainOf(thrown);
-    String error = describe(chain);
-    Throwable decisive = Disposition.decisiveIn(thrown);
-    if (decisive instanceof ApprovalRequiredException request) {
-      run.park(request.approvalId());
-      Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
-      return new TaskAttemptResult(
-          Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_TOLD), "");
-    }
-    if (decisive instanceof CallRejectedException rejection) {
-      return afterRejection(task, run, rejection, error);
-    }
-    if (decisive != null && Disposition.of(decisive) != Disposition.STOP_RUN) {
-      return giveUp(run, error, decisive.getClass().getSimpleName());
-    }
+  private TaskAttemptResult park(TaskRecord run, ApprovalRequiredException request) {
+    run.park(request.approvalId());
+    Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
+    return new TaskAttemptResult(
+        Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_TOLD), "");
+  }
+
+  private TaskAttemptResult byVerdict(
+      TaskDefinition task, TaskRecord run, List<Throwable> chain, String error) {
+    Throwable thrown = chain.get(0);
     Verdict verdict =
         rules.ofRecognised(
             thrown,
@@ -153,21 +154,36 @@ final class TaskRetryPolicy {
   }
 
   private TaskAttemptResult afterRejection(
-      TaskDefinition task, TaskRecord run, CallRejectedException rejection, String error) {
+      TaskDefinition task,
+      TaskRecord run,
+      CallRejectedException rejection,
+      String error,
+      Set<String> pausedDomains) {
     Duration named = rejection.retryAfter().orElse(null);
     String cause = rejection.reason().name();
-    switch (rejection.reason()) {
-      case DENIED, NO_KEY, IN_TRANSACTION -> {
-        return giveUp(run, error, cause);
+    Duration wait = atLeast(backoff(task, run), named);
+    return switch (rejection.reason()) {
+      case DENIED, NO_KEY, IN_TRANSACTION -> giveUp(run, error, cause);
+      case PAUSED -> {
+        run.pausedDomains = pausedDomains.isEmpty() ? null : List.copyOf(pausedDomains);
+        yield defer(run, LEAST_DEFERRAL);
       }
-      case BREAKER_OPEN, COOLDOWN -> {
-        if (task.domainIsInTrouble()) {
-          return defer(run, atLeast(LEAST_DEFERRAL, named));
-        }
-      }
-      default -> {}
-    }
-    return retry(task, run, Result.FAILURE, error, cause, atLeast(backoff(task, run), named));
+      case BREAKER_OPEN, COOLDOWN ->
+          task.domainIsInTrouble()
+              ? defer(run, atLeast(LEAST_DEFERRAL, named))
+              : retry(task, run, Result.FAILURE, error, cause, wait);
+      // The next attempt has new budgets, and has forgotten the calls that failed.
+      case RUN_BUDGET,
+          REPEATED,
+          BULKHEAD_FULL,
+          QUOTA,
+          DEADLINE,
+          IN_PROGRESS,
+          STORE_UNAVAILABLE,
+          SHUTTING_DOWN,
+          INTERRUPTED ->
+          retry(task, run, Result.FAILURE, error, cause, wait);
+    };
   }
 
   private TaskAttemptResult retryAtOnce(

@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The JSON Schema of a tool's arguments, as far as names, types and what is required go. */
-record InputSchema(String text, JsonNode root) {
+public record InputSchema(String text, JsonNode root) {
 
   InputSchema(String text) {
     this(text, JsonMapper.shared().readTree(text));
@@ -32,7 +32,7 @@ record InputSchema(String text, JsonNode root) {
    * The name of a required argument that the input lacks, or of such a field in one; else null.
    * Text that is no JSON object is left to the tool, which says so itself.
    */
-  static @Nullable String firstMissing(String schema, String input) {
+  public static @Nullable String firstMissing(String schema, String input) {
     try {
       InputSchema parsed = new InputSchema(schema);
       return parsed.firstMissing(JsonArguments.parse(input).byName(), parsed.root, true);

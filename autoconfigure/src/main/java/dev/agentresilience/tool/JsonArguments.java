@@ -15,7 +15,7 @@ import tools.jackson.databind.node.LongNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The arguments of a tool call as a model wrote them. */
-record JsonArguments(String text, Map<String, @Nullable Object> byName) {
+public record JsonArguments(String text, Map<String, @Nullable Object> byName) {
   /** A double would round an amount or a long id, and make two calls one. */
   private static final JsonMapper JSON =
       JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
@@ -50,7 +50,7 @@ record JsonArguments(String text, Map<String, @Nullable Object> byName) {
   }
 
   /** The same for the same arguments in any order and spacing; any text has one. */
-  static String hashOf(String text) {
+  public static String hashOf(String text) {
     try {
       return ArgumentHash.of(parse(text).byName);
     } catch (JacksonException | IllegalArgumentException malformed) {

@@ -1,23 +1,20 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.call.Conversation;
 import dev.agentresilience.call.Engine;
 import dev.agentresilience.call.Invocation;
 import dev.agentresilience.call.ToolSpec;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.store.DomainNames;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Tools by the names under which models call them, for every AI library alike. */
 public final class ModelTools {
-  private static final Log log = LogFactory.getLog(ModelTools.class);
 
   private final Engine engine;
   private final ToolCatalog catalog;
@@ -98,56 +95,17 @@ public final class ModelTools {
         : tool.call(schema, input, () -> GuardLayers.inside(name, body));
   }
 
-  /**
-   * Begins a call that the conversation's model has asked for.
-   *
-   * @param schema the JSON Schema of the input
-   */
-  public ModelToolCall askedFor(
-      Conversation conversation, String name, String schema, String input) {
-    return new ModelToolCall(this, conversation, name, schema, input);
+  public FailureRules rules() {
+    return rules;
   }
 
-  /** Notes that the token limit stopped the model's answer in this tool call. */
-  public static void cutOff(Conversation conversation, String name, @Nullable String input) {
-    conversation.cutOffIn(name, JsonArguments.hashOf(input == null ? "" : input));
-  }
-
-  /** All that another application's model is told of a failure. */
-  public String lineFor(String name, Throwable failure) {
-    return lineFor(name, failure, specOf(name) == null);
-  }
-
-  /** It is logged, since no caller will see the failure. */
-  String lineFor(String name, Throwable failure, boolean mayHaveActed) {
+  /** Classifies a failure as the tool's domain would. */
+  public Verdict verdictOn(String name, Throwable failure) {
     ToolSpec spec = specOf(name);
-    List<Class<? extends Throwable>> alsoTransient =
+    return rules.ofThrown(
+        failure,
         spec == null
             ? List.of()
-            : engine.domain(spec.domain()).definition().settings().retry().transientExceptions();
-    String refusal = ModelErrorMessage.refusalIn(failure);
-    if (refusal != null) {
-      // The text is the application's, and may quote arguments.
-      log.debug("Told the model that tool " + name + " refuses", failure);
-      return refusal;
-    }
-    return logged(
-        ModelErrorMessage.of(name, failure, rules.ofThrown(failure, alsoTransient), mayHaveActed),
-        failure);
-  }
-
-  public String lineForBadArguments(String name, Throwable failure) {
-    return logged(ModelErrorMessage.ofBadArguments(name), failure);
-  }
-
-  /** The exception may quote arguments, so it shows only where someone asks for it. */
-  private static String logged(String line, Throwable failure) {
-    StackTraceElement[] trace = failure.getStackTrace();
-    log.warn(
-        "Told the model \"%s\" for %s%s"
-            .formatted(
-                line, failure.getClass().getName(), trace.length == 0 ? "" : " at " + trace[0]));
-    log.debug("The failure behind it", failure);
-    return line;
+            : engine.domain(spec.domain()).definition().settings().retry().transientExceptions());
   }
 }

@@ -1,4 +1,4 @@
-package dev.agentresilience.tool;
+package dev.agentresilience.agent;
 
 import org.jspecify.annotations.Nullable;
 

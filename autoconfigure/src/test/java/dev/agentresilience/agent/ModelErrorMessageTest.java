@@ -1,4 +1,4 @@
-package dev.agentresilience.tool;
+package dev.agentresilience.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -31,6 +31,8 @@ class ModelErrorMessageTest {
             List.of(
                 new IllegalStateException(SECRET),
                 new IllegalArgumentException(SECRET),
+                IncompleteCallException.cutOff(),
+                IncompleteCallException.lacking("text"),
                 new ToolTimeoutException(SECRET, null),
                 new OutcomeUnknownException(SECRET, SECRET, null),
                 new IdempotencyConflictException(SECRET),
@@ -43,8 +45,8 @@ class ModelErrorMessageTest {
     for (Throwable failure : failures) {
       for (Failure.Kind kind : Failure.Kind.values()) {
         Verdict verdict = new Verdict(kind, wait, true, false, cause);
-        lines.add(ModelErrorMessage.of(tool, failure, verdict, true));
-        lines.add(ModelErrorMessage.of(tool, failure, verdict, false));
+        lines.add(ModelErrorMessage.of(tool, failure, verdict, 0, true));
+        lines.add(ModelErrorMessage.of(tool, failure, verdict, 0, false));
       }
     }
     return lines;
@@ -86,7 +88,7 @@ class ModelErrorMessageTest {
             new OutcomeUnknownException(SECRET, SECRET, null));
     Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, "X");
 
-    assertThat(ModelErrorMessage.of("charge", several, verdict, false))
+    assertThat(ModelErrorMessage.of("charge", several, verdict, 0, false))
         .startsWith("Tool charge may or may not have taken effect. Do not repeat it");
   }
 }

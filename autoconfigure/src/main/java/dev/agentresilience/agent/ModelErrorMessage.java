@@ -1,4 +1,4 @@
-package dev.agentresilience.tool;
+package dev.agentresilience.agent;
 
 import dev.agentresilience.AgentToolException;
 import dev.agentresilience.ApprovalRequiredException;
@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
+import org.springframework.validation.method.MethodValidationException;
 import tools.jackson.core.exc.StreamReadException;
 import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.ValueInstantiationException;
@@ -38,17 +39,15 @@ final class ModelErrorMessage {
 
   private static final String IF_HARMLESS =
       "It may have taken effect; try again later only if that is harmless.";
-  private static final Set<String> BAD_REQUESTS =
-      Set.of(
-          "HTTP 400",
-          "HTTP 413",
-          "HTTP 422",
-          "ConstraintViolationException",
-          "MethodValidationException");
+  private static final Set<Integer> BAD_REQUESTS = Set.of(400, 413, 422);
+
+  /** Bean Validation is optional, so its exception is known by name. */
+  private static final String INVALID = "jakarta.validation.ConstraintViolationException";
 
   private static final List<Class<?>> BAD_ARGUMENTS =
       List.of(
           IllegalArgumentException.class,
+          MethodValidationException.class,
           StreamReadException.class,
           MismatchedInputException.class,
           ValueInstantiationException.class);
@@ -56,19 +55,21 @@ final class ModelErrorMessage {
   private ModelErrorMessage() {}
 
   /**
-   * The line.
+   * The message.
    *
+   * @param status of the HTTP response that the failure carries, or 0
    * @param mayHaveActed whether the tool ran up to the failure, with nothing to keep a repeat from
    *     doing harm
    */
-  static String of(String tool, Throwable failure, Verdict verdict, boolean mayHaveActed) {
+  static String of(
+      String tool, Throwable failure, Verdict verdict, int status, boolean mayHaveActed) {
     if (failure instanceof IncompleteCallException incomplete) {
       return about(tool, NOT_RUN + ofIncomplete(incomplete));
     }
     Throwable decisive = Disposition.decisiveIn(failure);
     String own =
         decisive == null ? null : mayHaveActed ? ofCallInside(decisive) : ofOurOwn(decisive);
-    return about(tool, own != null ? own : ofToolsOwn(failure, verdict, mayHaveActed));
+    return about(tool, own != null ? own : ofToolsOwn(failure, verdict, status, mayHaveActed));
   }
 
   /** Null unless a refusal is what the tool ended with. */
@@ -156,7 +157,8 @@ final class ModelErrorMessage {
     return NOT_RUN + why + ". " + later(rejection.retryAfter());
   }
 
-  private static String ofToolsOwn(Throwable failure, Verdict verdict, boolean mayHaveActed) {
+  private static String ofToolsOwn(
+      Throwable failure, Verdict verdict, int status, boolean mayHaveActed) {
     String what =
         failure instanceof ToolTimeoutException
             ? "timed out. "
@@ -166,18 +168,19 @@ final class ModelErrorMessage {
     }
     if (verdict.kind() == Failure.Kind.PERMANENT) {
       return what
-          + (isAboutArguments(failure, verdict)
-              ? FIX
-              : "Do not repeat it with the same arguments.");
+          + (isAboutArguments(failure, status) ? FIX : "Do not repeat it with the same arguments.");
     }
     // That one request was not applied says nothing of what the tool did before it.
     return what + (mayHaveActed ? IF_HARMLESS : later(Optional.ofNullable(verdict.serverWait())));
   }
 
-  private static boolean isAboutArguments(Throwable failure, Verdict verdict) {
-    return BAD_REQUESTS.contains(verdict.cause())
+  private static boolean isAboutArguments(Throwable failure, int status) {
+    return BAD_REQUESTS.contains(status)
         || causesOf(failure)
-            .anyMatch(cause -> BAD_ARGUMENTS.stream().anyMatch(type -> type.isInstance(cause)));
+            .anyMatch(
+                cause ->
+                    cause.getClass().getName().equals(INVALID)
+                        || BAD_ARGUMENTS.stream().anyMatch(type -> type.isInstance(cause)));
   }
 
   private static String later(Optional<Duration> wait) {
