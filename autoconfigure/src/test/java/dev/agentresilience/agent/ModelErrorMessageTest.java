@@ -77,7 +77,12 @@ class ModelErrorMessageTest {
             .map(row -> "Tool charge " + row.group(1).replaceFirst("\\(.*?\\)", "(X)"))
             .toList();
 
-    assertThat(quoted).hasSizeGreaterThan(10).isSubsetOf(everyLine("charge", "X", null));
+    assertThat(quoted)
+        .hasSizeGreaterThan(10)
+        .isSubsetOf(
+            everyLine("charge", "X", null).stream()
+                .map(line -> line.replaceFirst("\\(.*?\\)", "(X)"))
+                .toList());
   }
 
   @Test
