@@ -1,7 +1,7 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.model.Guarded;
-import dev.agentresilience.springai.ModelDiagnostician;
+import dev.agentresilience.springai.model.ModelDiagnostician;
 import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.Mistake;

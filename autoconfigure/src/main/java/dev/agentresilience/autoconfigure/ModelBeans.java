@@ -3,7 +3,7 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.model.ChatSettings.Entry;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.ModelType;
-import dev.agentresilience.springai.GuardedChatModel;
+import dev.agentresilience.springai.model.GuardedChatModel;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package dev.agentresilience.springai;
 
 import dev.agentresilience.RepairFailedException;
+import dev.agentresilience.springai.provider.FinishReasons;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;

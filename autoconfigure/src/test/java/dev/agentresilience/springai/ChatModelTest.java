@@ -23,6 +23,7 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolTimeoutException;
 import dev.agentresilience.model.Guarded;
+import dev.agentresilience.springai.provider.SdkInterceptor;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;

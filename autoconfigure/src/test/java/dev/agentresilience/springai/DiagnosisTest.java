@@ -9,6 +9,7 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.alert.Inbox;
+import dev.agentresilience.springai.model.ModelDiagnostician;
 import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;

@@ -1,0 +1,207 @@
+package dev.agentresilience.springai.conversation;
+
+import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ToolReply;
+import dev.agentresilience.agent.ToolStep;
+import dev.agentresilience.call.Conversation;
+import dev.agentresilience.call.Invocation;
+import dev.agentresilience.failure.FailureTree;
+import dev.agentresilience.tool.GuardLayers;
+import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.ToolObjects;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.model.ToolContext;
+import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.ai.model.tool.ToolCallingChatOptions;
+import org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder;
+import org.springframework.ai.tool.ToolCallback;
+import org.springframework.ai.tool.definition.ToolDefinition;
+import org.springframework.ai.tool.execution.ToolExecutionException;
+import org.springframework.ai.tool.metadata.ToolMetadata;
+import reactor.util.context.ContextView;
+
+/**
+ * A tool as a conversation calls it.
+ *
+ * @param source gives the conversation, for a Reactor context; null for a callback that may be
+ *     kept, and so serves whichever one calls it
+ */
+record ConversationCallback(
+    ToolCallback target, @Nullable Function<ContextView, Conversation> source, ModelTools tools)
+    implements ToolCallback {
+
+  /** The source's conversation, or with none a new one. */
+  static Conversation conversationHere(
+      @Nullable Function<ContextView, Conversation> source, ModelTools tools) {
+    ContextView context = ToolCallReactiveContextHolder.getContext();
+    return source == null
+        ? Conversation.begin(tools.engine(), null, context)
+        : source.apply(context);
+  }
+
+  static @Nullable Function<ContextView, Conversation> sourceIn(Prompt prompt) {
+    return sourceIn(prompt.getOptions());
+  }
+
+  static @Nullable Function<ContextView, Conversation> sourceIn(@Nullable ChatOptions options) {
+    for (ToolCallback callback : callbacksOf(options)) {
+      for (Object layer : ToolObjects.layersOf(callback)) {
+        if (layer instanceof ConversationCallback wrapped && wrapped.source != null) {
+          return wrapped.source;
+        }
+      }
+    }
+    return null;
+  }
+
+  static List<ToolCallback> callbacksOf(@Nullable ChatOptions options) {
+    return options instanceof ToolCallingChatOptions withTools
+        ? Objects.requireNonNullElse(withTools.getToolCallbacks(), List.of())
+        : List.of();
+  }
+
+  static Prompt wrapAll(Prompt prompt, Conversation conversation, ModelTools tools) {
+    ChatOptions options = prompt.getOptions();
+    return options == null || callbacksOf(options).isEmpty()
+        ? ToolGuardingOptions.plain(prompt)
+        : new Prompt(prompt.getInstructions(), wrapAll(options, context -> conversation, tools));
+  }
+
+  /** The options must have tools. */
+  static ChatOptions wrapAll(
+      ChatOptions options, Function<ContextView, Conversation> source, ModelTools tools) {
+    List<ToolCallback> wrapped =
+        callbacksOf(options).stream().map(callback -> wrap(callback, source, tools)).toList();
+    return ((ToolCallingChatOptions) ToolGuardingOptions.plain(options))
+        .mutate()
+        .toolCallbacks(wrapped)
+        .build();
+  }
+
+  static ToolCallback wrap(
+      ToolCallback callback,
+      @Nullable Function<ContextView, Conversation> source,
+      ModelTools tools) {
+    tools.objects().useBeans(callback);
+    return new ConversationCallback(
+        callback instanceof ConversationCallback wrapped ? wrapped.target : callback,
+        source,
+        tools);
+  }
+
+  @Override
+  public ToolDefinition getToolDefinition() {
+    return target.getToolDefinition();
+  }
+
+  @Override
+  public ToolMetadata getToolMetadata() {
+    return target.getToolMetadata();
+  }
+
+  @Override
+  public String call(String input) {
+    return call(input, null);
+  }
+
+  @Override
+  public String call(String input, @Nullable ToolContext context) {
+    if (GuardLayers.isGuardedOutside(target.getToolDefinition().name(), target.getClass())) {
+      return target.call(input, context);
+    }
+    Conversation current = conversationHere(source, tools);
+    ToolReply<String> reply =
+        current
+            .resume(
+                () -> new ToolStep<>(tools, current, new Request(target, input, context)).start())
+            .join();
+    if (reply.ending() != null) {
+      // Not as a ToolExecutionException, which a processor could turn into text.
+      throw reply.ending();
+    }
+    if (reply.result() != null) {
+      return reply.result();
+    }
+    // Spring AI ends the call for a checked cause, with its text.
+    RuntimeException failure =
+        reply.thrown() instanceof RuntimeException own
+            ? own
+            : new UndeclaredThrowableException(reply.thrown());
+    throw reply.message() == null
+        ? failure
+        : new Worded(getToolDefinition(), failure, reply.message());
+  }
+
+  private static final class Request extends ModelToolCall<String> {
+    private final ToolCallback target;
+    private final Invocation body;
+
+    Request(ToolCallback target, String input, @Nullable ToolContext context) {
+      super(target.getToolDefinition().name(), target.getToolDefinition().inputSchema(), input);
+      this.target = target;
+      body = () -> target.call(input, context);
+    }
+
+    /** Throws what the tool did, without Spring AI's wrappers. */
+    @Override
+    protected String invoke() throws Throwable {
+      try {
+        return Objects.toString(
+            GuardLayers.inside(target.getToolDefinition().name(), target.getClass(), body), "");
+      } catch (ToolExecutionException wrapper) {
+        throw FailureTree.chainOf(wrapper).stream()
+            .filter(link -> !(link instanceof ToolExecutionException))
+            .findFirst()
+            .orElse(wrapper);
+      }
+    }
+
+    @Override
+    protected String textOf(String result) {
+      return result;
+    }
+
+    @Override
+    protected String resultOf(String text) {
+      return text;
+    }
+
+    /** The message of a direct tool would be shown as the answer. */
+    @Override
+    protected boolean needsMessage(Throwable thrown, boolean endsConversation) {
+      return !endsConversation
+          && !target.getToolMetadata().returnDirect()
+          && !isCallersMistake(thrown);
+    }
+  }
+
+  private static boolean isCallersMistake(Throwable failure) {
+    return failure instanceof IllegalArgumentException
+        && String.valueOf(failure.getMessage()).startsWith("ToolContext is required");
+  }
+
+  /**
+   * Spring AI's processor sends the message to the model and decides by the cause, so its settings
+   * and an application's own processor keep working.
+   */
+  private static final class Worded extends ToolExecutionException {
+    private static final long serialVersionUID = 1L;
+
+    private final String line;
+
+    Worded(ToolDefinition tool, RuntimeException cause, String line) {
+      super(tool, cause);
+      this.line = line;
+    }
+
+    @Override
+    public String getMessage() {
+      return line;
+    }
+  }
+}

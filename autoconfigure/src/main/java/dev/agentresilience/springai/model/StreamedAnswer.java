@@ -1,0 +1,129 @@
+package dev.agentresilience.springai.model;
+
+import dev.agentresilience.ToolCall;
+import dev.agentresilience.TransientToolException;
+import dev.agentresilience.springai.provider.Dialect;
+import dev.agentresilience.springai.provider.FinishReasons;
+import dev.agentresilience.springai.provider.MessageParts;
+import dev.agentresilience.springai.provider.RoundTrip;
+import dev.agentresilience.springai.provider.TokenUsages;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.messages.AssistantMessage;
+import org.springframework.ai.chat.metadata.Usage;
+import org.springframework.ai.chat.model.ChatResponse;
+import org.springframework.ai.chat.model.Generation;
+import org.springframework.util.ObjectUtils;
+import org.springframework.util.StringUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The stream of one attempt. It holds back the chunks that show nothing until one does, so that a
+ * retry stays possible and unseen; fails if it is cut short; and settles its tokens.
+ */
+final class StreamedAnswer {
+  private static final int MAX_HELD_CHUNKS = 64;
+
+  /** Under these keys the models pass on reasoning and refusals, with no text. */
+  private static final List<String> SHOWN_METADATA =
+      List.of("thinking", "signature", "data", "reasoningContent", "refusal");
+
+  private final RoundTrip trip;
+  private final ToolCall attempt;
+  private final Dialect dialect;
+  private final long estimatedInput;
+  private final List<ChatResponse> held = new ArrayList<>();
+  private boolean begun;
+  private boolean whole;
+  private boolean settled;
+  private long estimatedOutput;
+  private @Nullable Usage usage;
+
+  StreamedAnswer(RoundTrip trip, ToolCall attempt, Dialect dialect, long estimatedInput) {
+    this.trip = trip;
+    this.attempt = attempt;
+    this.dialect = dialect;
+    this.estimatedInput = estimatedInput;
+  }
+
+  Flux<ChatResponse> of(Flux<ChatResponse> chunks) {
+    return chunks
+        // Without the interceptor, closing the SDK's stream blocks until its next byte.
+        .cancelOn(Schedulers.boundedElastic())
+        .doFirst(trip::streamBegins)
+        // Reactor would log the error that hanging up causes, as nobody is left to take it.
+        .onErrorResume(
+            failure -> trip.isAbandoned() ? Flux.never() : Flux.error(trip.explain(failure)))
+        .concatMap(chunk -> Flux.fromIterable(take(chunk)))
+        .concatWith(Flux.defer(this::end))
+        .doOnTerminate(() -> settle(false))
+        .doOnCancel(
+            () -> {
+              // In this order, or the closed connection's error could end the stream first.
+              settle(true);
+              trip.abandon();
+            });
+  }
+
+  /** Returns the chunks that may now be passed on. */
+  private synchronized List<ChatResponse> take(ChatResponse chunk) {
+    if (TokenUsages.isReported(chunk.getMetadata().getUsage())) {
+      usage = chunk.getMetadata().getUsage();
+      // Spring AI 2.0 drops a finish reason that it does not know, "error" among them. Usage alone
+      // also comes last, and so ends an answer that has something in it.
+      whole |=
+          chunk.getResults().isEmpty()
+              && (begun || held.stream().anyMatch(ChatResponse::hasToolCalls));
+    }
+    FinishReasons.throwIfError(chunk);
+    boolean shows = false;
+    for (Generation generation : chunk.getResults()) {
+      boolean finishes = StringUtils.hasText(generation.getMetadata().getFinishReason());
+      whole |= finishes;
+      shows |= finishes || shows(generation.getOutput());
+      estimatedOutput += TokenUsages.estimate(generation.getOutput());
+    }
+    held.add(chunk);
+    begun |= shows || held.size() > MAX_HELD_CHUNKS;
+    return begun ? release() : List.of();
+  }
+
+  /** A tool call shows nothing before its finish reason, and without one it is half a call. */
+  private static boolean shows(AssistantMessage message) {
+    return StringUtils.hasLength(message.getText())
+        || !message.getMedia().isEmpty()
+        || MessageParts.hasReasoning(message)
+        || SHOWN_METADATA.stream()
+            .anyMatch(key -> !ObjectUtils.isEmpty(message.getMetadata().get(key)));
+  }
+
+  private List<ChatResponse> release() {
+    List<ChatResponse> chunks = List.copyOf(held);
+    held.clear();
+    return chunks;
+  }
+
+  private synchronized Flux<ChatResponse> end() {
+    trip.warnUnlessIntercepted();
+    return dialect.hasSdk() && !whole
+        ? Flux.error(new TransientToolException("The model's stream ended before its answer did"))
+        : Flux.fromIterable(release());
+  }
+
+  /** Usage comes last, so a cancelled stream has only estimates. */
+  private synchronized void settle(boolean cancelled) {
+    trip.streamEnds();
+    if (settled) {
+      return;
+    }
+    settled = true;
+    if (usage != null) {
+      attempt.recordUsage(
+          dialect.inputTokens(usage), TokenUsages.count(usage.getCompletionTokens()));
+    } else if (cancelled) {
+      attempt.recordUsage(estimatedInput, estimatedOutput);
+    }
+  }
+}

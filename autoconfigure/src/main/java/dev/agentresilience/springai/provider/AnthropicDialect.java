@@ -1,0 +1,70 @@
+package dev.agentresilience.springai.provider;
+
+import java.util.List;
+import org.springframework.ai.anthropic.AnthropicChatOptions;
+import org.springframework.ai.chat.messages.AssistantMessage;
+import org.springframework.ai.chat.messages.Message;
+import org.springframework.ai.chat.messages.UserMessage;
+import org.springframework.ai.chat.metadata.Usage;
+import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.chat.prompt.Prompt;
+
+/** Anthropic's Messages API. */
+final class AnthropicDialect implements Dialect {
+  private static final String SIGNED_THINKING = "anthropicThinkingContents";
+
+  @Override
+  public boolean hasSdk() {
+    return true;
+  }
+
+  @Override
+  public double maxTemperature() {
+    return 1;
+  }
+
+  @Override
+  public ChatOptions forStream(ChatOptions options, String streamId) {
+    AnthropicChatOptions own = (AnthropicChatOptions) options;
+    return own.mutate().httpHeaders(Dialect.withStreamId(own.getHttpHeaders(), streamId)).build();
+  }
+
+  /** With thinking on, a turn of tool calls must begin with signed thinking, which others lack. */
+  @Override
+  public Prompt inChain(Prompt prompt, String bean) {
+    if (prompt.getOptions() instanceof AnthropicChatOptions options
+        && options.getThinking() != null
+        && options.getThinking().isEnabled()
+        && turnBeganWithoutThinking(prompt.getInstructions())) {
+      return new Prompt(prompt.getInstructions(), options.mutate().thinking(null).build());
+    }
+    return prompt;
+  }
+
+  private static boolean turnBeganWithoutThinking(List<Message> messages) {
+    AssistantMessage first = null;
+    for (Message message : messages) {
+      if (message instanceof UserMessage) {
+        first = null;
+      } else if (first == null
+          && message instanceof AssistantMessage calls
+          && calls.hasToolCalls()) {
+        first = calls;
+      }
+    }
+    return first != null
+        && !first.getMetadata().containsKey(SIGNED_THINKING)
+        && !MessageParts.hasReasoningSignedBy("anthropic", first);
+  }
+
+  /** Spring AI 2.1 adds a cache's reads and writes to the prompt's tokens, and 2.0 neither. */
+  @Override
+  public long inputTokens(Usage usage) {
+    return MessageParts.exist()
+        ? Math.max(
+            0,
+            TokenUsages.count(usage.getPromptTokens())
+                - TokenUsages.count(usage.getCacheReadInputTokens()))
+        : Dialect.super.inputTokens(usage);
+  }
+}

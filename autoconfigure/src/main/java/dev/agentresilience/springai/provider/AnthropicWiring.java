@@ -1,0 +1,12 @@
+package dev.agentresilience.springai.provider;
+
+import org.springframework.ai.anthropic.http.okhttp.AnthropicHttpClientBuilderCustomizer;
+import org.springframework.ai.anthropic.http.okhttp.SpringAiAnthropicHttpClient;
+
+/** Puts the wire count into the clients of Anthropic's SDK. */
+public final class AnthropicWiring implements AnthropicHttpClientBuilderCustomizer {
+  @Override
+  public void customize(SpringAiAnthropicHttpClient.Builder builder) {
+    builder.interceptor(new SdkInterceptor(AnthropicReader::ioFailure));
+  }
+}

@@ -1,0 +1,90 @@
+package dev.agentresilience.springai.provider;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.metadata.Usage;
+import org.springframework.ai.chat.model.ChatResponse;
+import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.util.ClassUtils;
+
+/** What differs between providers. The defaults serve one that we know nothing of. */
+public interface Dialect {
+  Dialect UNKNOWN = new Dialect() {};
+
+  String RESPONSES_OPTIONS = "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions";
+
+  /** Goes by the options, which an application's own decorator of a model passes on. */
+  static Dialect of(@Nullable ChatOptions options) {
+    if (is(options, "org.springframework.ai.anthropic.AnthropicChatOptions")) {
+      return new AnthropicDialect();
+    }
+    if (MessageParts.exist() && is(options, RESPONSES_OPTIONS)) {
+      return new ResponsesDialect();
+    }
+    return is(options, "org.springframework.ai.openai.OpenAiChatOptions")
+        ? new OpenAiDialect()
+        : UNKNOWN;
+  }
+
+  /** Whether the object is of a class that the application may lack. */
+  static boolean is(@Nullable Object object, String className) {
+    ClassLoader loader = Dialect.class.getClassLoader();
+    return ClassUtils.isPresent(className, loader)
+        && ClassUtils.resolveClassName(className, loader).isInstance(object);
+  }
+
+  static boolean isFromAnSdk(Throwable failure) {
+    String type = NestedExceptionUtils.getMostSpecificCause(failure).getClass().getName();
+    return type.startsWith("com.anthropic.") || type.startsWith("com.openai.");
+  }
+
+  static Map<String, String> withStreamId(@Nullable Map<String, String> headers, String id) {
+    Map<String, String> all = new HashMap<>(Objects.requireNonNullElse(headers, Map.of()));
+    all.put(RoundTrip.HEADER, id);
+    return all;
+  }
+
+  /** Whether it runs on one of the two SDKs, whose whole streams end with a finish reason. */
+  default boolean hasSdk() {
+    return false;
+  }
+
+  default ChatOptions withModel(ChatOptions options, String model) {
+    return options.mutate().model(model).build();
+  }
+
+  default ChatOptions withMaxTokens(ChatOptions options, int maxTokens) {
+    return options.mutate().maxTokens(maxTokens).build();
+  }
+
+  default @Nullable Integer maxTokens(ChatOptions options) {
+    return options.getMaxTokens();
+  }
+
+  default double maxTemperature() {
+    return Double.MAX_VALUE;
+  }
+
+  /** The options of one stream, with the id of its {@link RoundTrip}. */
+  default ChatOptions forStream(ChatOptions options, String streamId) {
+    return options;
+  }
+
+  /** A prompt that this bean accepts although others of the chain wrote parts of its history. */
+  default Prompt inChain(Prompt prompt, String bean) {
+    return prompt;
+  }
+
+  /** Notes in an answer what {@link #inChain} will need to know of it. */
+  default void answeredInChain(ChatResponse response, String bean) {}
+
+  /** The input as the provider's limit counts it: a cache's writes, but not its reads. */
+  default long inputTokens(Usage usage) {
+    return TokenUsages.count(usage.getPromptTokens())
+        + TokenUsages.count(usage.getCacheWriteInputTokens());
+  }
+}

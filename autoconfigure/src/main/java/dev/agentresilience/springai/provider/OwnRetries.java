@@ -1,0 +1,85 @@
+package dev.agentresilience.springai.provider;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import okhttp3.OkHttpClient;
+import org.springframework.core.retry.RetryTemplate;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Stops, inside an attempt, the retries of a model that the application built without the
+ * customizers or the {@code RetryTemplate} bean. A model takes its clients only from its builder,
+ * so they are found through its fields.
+ */
+public final class OwnRetries {
+  /** The types that lead from an SDK's client down to its OkHttp. */
+  private static final Pattern SDK_CLIENT =
+      Pattern.compile("com\\.(?:anthropic|openai)\\..*Client(?:Async|Options)?");
+
+  private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private OwnRetries() {}
+
+  public static void stop(Object model) {
+    OwnRetries search = new OwnRetries();
+    ReflectionUtils.doWithFields(
+        model.getClass(),
+        field -> {
+          Object value = field.get(model);
+          if (value instanceof RetryTemplate template) {
+            RetryTemplateSwitch.install(template);
+          } else if (value != null && isSdkClient(field)) {
+            search.intercept(value, ioFailureOf(field.getType()));
+          }
+        },
+        OwnRetries::isReadable);
+  }
+
+  private static Function<IOException, RuntimeException> ioFailureOf(Class<?> client) {
+    return client.getName().startsWith("com.openai.")
+        ? OpenAiReader::ioFailure
+        : AnthropicReader::ioFailure;
+  }
+
+  private void intercept(Object client, Function<IOException, RuntimeException> ioFailure) {
+    if (!seen.add(client)) {
+      return;
+    }
+    ReflectionUtils.doWithFields(
+        client.getClass(),
+        field -> {
+          Object value = field.get(client);
+          if (value != null && isSdkClient(field)) {
+            intercept(value, ioFailure);
+          } else if (value != null && field.getType().getName().equals("okhttp3.OkHttpClient")) {
+            field.set(client, WithOkHttp.intercepted(value, ioFailure));
+          }
+        },
+        // A record's fields cannot be set.
+        field -> isReadable(field) && !client.getClass().isRecord());
+  }
+
+  private static boolean isSdkClient(Field field) {
+    return SDK_CLIENT.matcher(field.getType().getName()).matches();
+  }
+
+  private static boolean isReadable(Field field) {
+    return !Modifier.isStatic(field.getModifiers()) && field.trySetAccessible();
+  }
+
+  /** Loaded only where OkHttp is present. */
+  private static final class WithOkHttp {
+    static Object intercepted(Object client, Function<IOException, RuntimeException> ioFailure) {
+      OkHttpClient http = (OkHttpClient) client;
+      return http.interceptors().stream().anyMatch(SdkInterceptor.class::isInstance)
+          ? http
+          : http.newBuilder().addInterceptor(new SdkInterceptor(ioFailure)).build();
+    }
+  }
+}

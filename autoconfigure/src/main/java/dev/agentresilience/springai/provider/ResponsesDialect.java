@@ -1,0 +1,45 @@
+package dev.agentresilience.springai.provider;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** OpenAI's Responses API. Its options are reached by name, because Spring AI 2.0 lacks them. */
+final class ResponsesDialect extends OpenAiDialect {
+
+  @Override
+  public ChatOptions withModel(ChatOptions options, String model) {
+    return set(options.mutate().model(model), "deploymentName", String.class, null);
+  }
+
+  @Override
+  public ChatOptions withMaxTokens(ChatOptions options, int maxTokens) {
+    return options.mutate().maxTokens(maxTokens).build();
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // The getter declares this type.
+  public ChatOptions forStream(ChatOptions options, String streamId) {
+    Object headers =
+        PropertyAccessorFactory.forBeanPropertyAccess(options).getPropertyValue("customHeaders");
+    return set(
+        options.mutate(),
+        "customHeaders",
+        Map.class,
+        Dialect.withStreamId((Map<String, String>) headers, streamId));
+  }
+
+  private static ChatOptions set(
+      ChatOptions.Builder<?> builder, String option, Class<?> type, @Nullable Object value) {
+    ReflectionUtils.invokeMethod(
+        requireNonNull(ClassUtils.getMethodIfAvailable(builder.getClass(), option, type)),
+        builder,
+        value);
+    return builder.build();
+  }
+}

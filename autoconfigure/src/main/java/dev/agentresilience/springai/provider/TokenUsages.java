@@ -1,0 +1,56 @@
+package dev.agentresilience.springai.provider;
+
+import dev.agentresilience.quota.TokenEstimate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.messages.AssistantMessage;
+import org.springframework.ai.chat.messages.Message;
+import org.springframework.ai.chat.messages.ToolResponseMessage;
+import org.springframework.ai.chat.metadata.Usage;
+import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.ai.model.tool.ToolCallingChatOptions;
+import org.springframework.ai.tool.ToolCallback;
+import org.springframework.ai.tool.definition.ToolDefinition;
+
+/** Tokens as they are estimated before a round trip, and reported after it. */
+public final class TokenUsages {
+  private TokenUsages() {}
+
+  /** Spring AI gives zeros where the provider said nothing. */
+  public static boolean isReported(@Nullable Usage usage) {
+    return usage != null && count(usage.getPromptTokens()) + count(usage.getCompletionTokens()) > 0;
+  }
+
+  public static long count(@Nullable Number tokens) {
+    return tokens == null ? 0 : Math.max(0, tokens.longValue());
+  }
+
+  /** Images and documents are left out, and so become debt when the usage is settled. */
+  public static long estimate(Prompt prompt) {
+    long tokens = prompt.getInstructions().stream().mapToLong(TokenUsages::estimate).sum();
+    if (prompt.getOptions() instanceof ToolCallingChatOptions options
+        && options.getToolCallbacks() != null) {
+      for (ToolCallback callback : options.getToolCallbacks()) {
+        ToolDefinition tool = callback.getToolDefinition();
+        tokens +=
+            estimate(tool.name()) + estimate(tool.description()) + estimate(tool.inputSchema());
+      }
+    }
+    return tokens;
+  }
+
+  public static long estimate(Message message) {
+    long tokens = estimate(message.getText());
+    if (message instanceof AssistantMessage answer) {
+      tokens += estimate(MessageParts.reasoningText(answer));
+      tokens += answer.getToolCalls().stream().mapToLong(call -> estimate(call.arguments())).sum();
+    } else if (message instanceof ToolResponseMessage results) {
+      tokens +=
+          results.getResponses().stream().mapToLong(each -> estimate(each.responseData())).sum();
+    }
+    return tokens;
+  }
+
+  public static long estimate(@Nullable String text) {
+    return text == null ? 0 : TokenEstimate.of(text);
+  }
+}
