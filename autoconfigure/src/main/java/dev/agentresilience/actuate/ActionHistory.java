@@ -1,17 +1,18 @@
 package dev.agentresilience.actuate;
 
+import static dev.agentresilience.store.StoreFailures.await;
+
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.Pages;
+import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Listing;
-import dev.agentresilience.store.RecordStore.Query;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.Versioned;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -29,8 +30,8 @@ import org.springframework.util.StringUtils;
  */
 final class ActionHistory {
   private static final Log log = LogFactory.getLog(ActionHistory.class);
-  private static final int VERSION = 1;
-  private static final String KIND = "action";
+  private static final RecordKind<ActionRecord> KIND =
+      RecordKind.of("action", ActionRecord.class, 1);
   private static final String LIST = "done";
   private static final Duration KEPT_FOR = Duration.ofDays(90);
 
@@ -47,13 +48,14 @@ final class ActionHistory {
   /** One page of actions. */
   public record Actions(List<Action> actions) implements OperationResponseBody {}
 
-  private record Stored(
-      int v, String action, String on, @Nullable String scope, String by, boolean authenticated) {}
+  private record ActionRecord(
+      int v, String action, String on, @Nullable String scope, String by, boolean authenticated)
+      implements Versioned {}
 
-  private final RecordStore store;
+  private final Records<ActionRecord> records;
 
   ActionHistory(RecordStore store) {
-    this.store = store;
+    records = new Records<>(store, KIND);
   }
 
   /**
@@ -74,7 +76,7 @@ final class ActionHistory {
       int changed = work.getAsInt();
       log.info("Operator action: " + line);
       add(
-          new Stored(VERSION, action, subject, scope, operator.name(), operator.authenticated()),
+          new ActionRecord(1, action, subject, scope, operator.name(), operator.authenticated()),
           line);
       return changed;
     } catch (StoreUnavailableException unreachable) {
@@ -83,13 +85,13 @@ final class ActionHistory {
     }
   }
 
-  private void add(Stored stored, String line) {
-    String id = UUID.randomUUID().toString();
-    Listing listing = new Listing(LIST, Digests.id(stored.on()), Duration.ZERO);
+  private void add(ActionRecord record, String line) {
+    Content<ActionRecord> content =
+        Content.of(record)
+            .listed(LIST, Digests.id(record.on()), Duration.ZERO)
+            .expiringIn(KEPT_FOR);
     try {
-      StoreFailures.await(
-          store.putIfAbsent(
-              new RecordKey(KIND, id), new Write(id, StoredJson.write(stored), listing, KEPT_FOR)));
+      await(records.putIfAbsent(UUID.randomUUID().toString(), content));
     } catch (StoreUnavailableException unreachable) {
       log.warn("An action took effect, but the store may not have its record: " + line);
     }
@@ -108,27 +110,31 @@ final class ActionHistory {
     Cursor after =
         page.after((id, since) -> new Cursor(since.toEpochMilli(), UUID.fromString(id).toString()));
     String group = subject == null ? null : Digests.id(subject);
-    Query query = new Query(KIND, LIST, group, false, after, page.limit());
+
     return new Actions(
-        Pages.scan(store, query)
+        records
+            .list(LIST)
+            .inGroup(group)
+            .after(after)
+            .scan(page.limit())
             .map(ActionHistory::read)
             .filter(done -> scope == null || done.scope() == null || scope.equals(done.scope()))
             .limit(page.limit())
             .toList());
   }
 
-  private static Action read(StoredRecord record) {
-    Stored stored = StoredJson.read(record.json(), Stored.class);
-    Instant since = Instant.ofEpochMilli(record.dueAt());
-    return stored == null || stored.v() != VERSION
-        ? new Action(record.id(), since, null, null, null, null, false)
+  private static Action read(Stored<ActionRecord> stored) {
+    ActionRecord done = stored.value();
+    Instant since = Instant.ofEpochMilli(stored.dueAt());
+    return done == null
+        ? new Action(stored.id(), since, null, null, null, null, false)
         : new Action(
-            record.id(),
+            stored.id(),
             since,
-            stored.action(),
-            stored.on(),
-            stored.scope(),
-            stored.by(),
-            stored.authenticated());
+            done.action(),
+            done.on(),
+            done.scope(),
+            done.by(),
+            done.authenticated());
   }
 }

@@ -1,13 +1,14 @@
 package dev.agentresilience.actuate;
 
 import dev.agentresilience.call.Engine;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /**
@@ -15,27 +16,17 @@ import java.util.stream.Collectors;
  */
 public final class DomainHistory implements AutoCloseable {
   static final int SAMPLES = 60;
-  private static final long GAP_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final Duration GAP = Duration.ofSeconds(5);
 
-  private final Engine engine;
-  private final Timekeeper time;
+  private final PeriodicJob sampling;
   private final Map<String, Deque<DomainSnapshot>> samples = new HashMap<>();
-  private volatile boolean closed;
 
   public DomainHistory(Engine engine, Timekeeper time) {
-    this.engine = engine;
-    this.time = time;
+    sampling = PeriodicJob.of(time, GAP, () -> add(DomainSnapshot.ofAll(engine)));
   }
 
   public void startSampling() {
-    time.schedule(
-        GAP_NANOS,
-        () -> {
-          if (!closed) {
-            add(DomainSnapshot.ofAll(engine));
-            startSampling();
-          }
-        });
+    sampling.startAfter(GAP);
   }
 
   private synchronized void add(Map<String, DomainSnapshot> states) {
@@ -58,6 +49,6 @@ public final class DomainHistory implements AutoCloseable {
 
   @Override
   public void close() {
-    closed = true;
+    sampling.stop();
   }
 }

@@ -3,7 +3,8 @@ package dev.agentresilience.alert;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.AlertCause;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.Versioned;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -17,11 +18,13 @@ import org.jspecify.annotations.Nullable;
 /** One alert as it is stored, with the rules for when people hear of it. Times are the store's. */
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
 @JsonInclude(JsonInclude.Include.NON_NULL)
-final class AlertRecord {
+final class AlertRecord implements Versioned {
+
+  static final RecordKind<AlertRecord> KIND = RecordKind.of("alert", AlertRecord.class, 1);
+
   /** An alert that keeps coming back within this time is resolved only after as long a calm. */
   static final Duration CALM = Duration.ofMinutes(5);
 
-  private static final int VERSION = 1;
   private static final int RETURNS_THAT_ARE_FLAPPING = 2;
   private static final long FOLLOW_UP_MILLIS = TimeUnit.HOURS.toMillis(1);
   private static final long WORKING_MILLIS = TimeUnit.MINUTES.toMillis(1);
@@ -74,20 +77,15 @@ final class AlertRecord {
 
   static AlertRecord of(AlertSubject subject) {
     AlertRecord record = new AlertRecord();
-    record.v = VERSION;
+    record.v = 1;
     record.cause = subject.cause();
     record.subject = subject.subject();
     return record;
   }
 
-  /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
-  static @Nullable AlertRecord read(String json) {
-    AlertRecord record = StoredJson.read(json, AlertRecord.class);
-    return record != null && record.v == VERSION ? record : null;
-  }
-
-  String toJson() {
-    return StoredJson.write(this);
+  @Override
+  public int v() {
+    return v;
   }
 
   AlertSubject topic() {

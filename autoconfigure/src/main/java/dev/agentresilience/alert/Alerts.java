@@ -4,6 +4,7 @@ import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.PendingAlertUpdates.Kind;
 import dev.agentresilience.alert.PendingAlertUpdates.Signal;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -15,7 +16,6 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * channels are called, on other threads.
  */
 public final class Alerts {
-  private static final long TICK_NANOS = TimeUnit.SECONDS.toNanos(2);
+  private static final Duration TICK = Duration.ofSeconds(2);
 
   /** One slow answer of the store is no outage. */
   private static final long STORE_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(4);
@@ -61,7 +61,7 @@ public final class Alerts {
   private volatile List<ChannelRoute> routes = List.of();
   private volatile List<ChannelDispatcher> couriers = List.of();
   private volatile boolean running;
-  private @Nullable Future<?> nextTick;
+  private volatile @Nullable PeriodicJob ticks;
   private @Nullable Long storeLostAtNanos;
 
   public Alerts(Parts parts) {
@@ -139,17 +139,18 @@ public final class Alerts {
                       new ChannelDispatcher(
                           route, parts.application(), time, meters, parts.threads()))
               .toList();
-      tick();
+      PeriodicJob job = PeriodicJob.of(time, TICK, this::tick);
+      ticks = job;
+      job.start();
     }
   }
 
   /** Stores what has been reported and delivers what is due, for as long as the grace allows. */
   public void stop(Duration grace) {
-    synchronized (this) {
-      running = false;
-      if (nextTick != null) {
-        nextTick.cancel(false);
-      }
+    running = false;
+    PeriodicJob job = ticks;
+    if (job != null) {
+      job.stop();
     }
     long deadline = System.nanoTime() + Timekeeper.nanosOf(grace);
     try {
@@ -177,12 +178,6 @@ public final class Alerts {
   }
 
   private void tick() {
-    synchronized (this) {
-      if (!running) {
-        return;
-      }
-      nextTick = time.schedule(TICK_NANOS, this::tick);
-    }
     samplers.forEach(Runnable::run);
     wake();
   }

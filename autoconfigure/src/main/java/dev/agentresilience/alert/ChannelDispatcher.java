@@ -3,6 +3,7 @@ package dev.agentresilience.alert;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.time.Backoff;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.Comparator;
@@ -20,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class ChannelDispatcher {
   private static final Log log = LogFactory.getLog(ChannelDispatcher.class);
   private static final long LEASE_MILLIS = TimeUnit.MINUTES.toMillis(2);
-  private static final long FIRST_BACKOFF_MILLIS = TimeUnit.SECONDS.toMillis(1);
-  private static final long LONGEST_BACKOFF_MILLIS = TimeUnit.MINUTES.toMillis(1);
+  private static final Backoff BACKOFF =
+      new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1), 2, 0);
   private static final int REMEMBERED = 1_000;
 
   private final ChannelRoute route;
@@ -141,7 +142,7 @@ final class ChannelDispatcher {
     if (failures % 10 == 0) {
       log.warn("Channel " + route.name() + " did not take an alert, which is kept: " + why);
     }
-    long backoff = Math.min(FIRST_BACKOFF_MILLIS << Math.min(failures, 16), LONGEST_BACKOFF_MILLIS);
+    long backoff = BACKOFF.after(failures + 1, 0).toMillis();
     return Duration.ofMillis(Math.max(backoff, atLeast.toMillis()));
   }
 

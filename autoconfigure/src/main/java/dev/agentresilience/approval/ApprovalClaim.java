@@ -1,10 +1,9 @@
 package dev.agentresilience.approval;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.Approval.State;
-import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.StoreReply;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Set;
@@ -48,69 +47,60 @@ public final class ApprovalClaim {
 
   /** Uses the approval if there is one, and otherwise joins or makes a request. */
   public CompletableFuture<Answer> ask() {
-    return look()
+    return records
+        .get(key)
+        .thenCompose(first -> records.untilWritten(first, this::tryAsk))
         .thenApply(
-            answer -> {
-              if (answer.state() != State.USED) {
+            reply -> {
+              ApprovalRecord record = reply.requireValue();
+              if (record.state != State.USED) {
                 taken.remove(key);
               }
-              return answer;
+              return new Answer(record.state, record.id, Instant.ofEpochMilli(record.expiresAt));
             });
   }
 
-  private CompletableFuture<Answer> look() {
-    return records.get(key).thenCompose(this::ask);
-  }
-
-  private CompletableFuture<Answer> ask(Reply seen) {
-    if (seen.current() == null) {
+  private CompletableFuture<StoreReply<ApprovalRecord>> tryAsk(StoreReply<ApprovalRecord> seen) {
+    ApprovalRecord record = seen.value();
+    if (record == null) {
       return requestAnew(seen);
     }
-    ApprovalRecord record = ApprovalRecord.read(seen.current());
     long now = seen.now();
-    if (record == null) {
-      return failedFuture(
-          new IllegalStateException("The approval's record is damaged, or of a newer version"));
-    }
     if (record.is(State.APPROVED, now)) {
       record.state = State.USED;
       record.usedBy = token;
-      return store(seen, record, () -> {});
+      return records.store(seen, record);
     }
     if (record.is(State.PENDING, now) && record.join(request.waiter())) {
-      return store(seen, record, () -> {});
+      return records.store(seen, record);
     }
     if (record.is(State.DENIED, now)) {
       // A request of an earlier release does not know its key, so its denial has not held that.
       return records
           .denials
           .hold(Denials.idOf(request.scope(), request.tool(), request.key()), record.expiresAt)
-          .thenApply(written -> answerOf(record));
+          .thenApply(written -> seen);
     }
     if (record.is(State.PENDING, now) || isMine(record)) {
-      return completedFuture(answerOf(record));
+      return completedFuture(seen);
     }
     if (record.state == State.PENDING) {
-      return notifier.expire(key).thenCompose(expired -> look());
+      return notifier.expire(key).thenCompose(expired -> records.get(key));
     }
     return records.setAside(record, now).thenCompose(kept -> requestAnew(seen));
   }
 
-  private CompletableFuture<Answer> requestAnew(Reply seen) {
+  private CompletableFuture<StoreReply<ApprovalRecord>> requestAnew(
+      StoreReply<ApprovalRecord> seen) {
     ApprovalRecord record = ApprovalRecord.of(request, key, seen.now(), validFor);
-    return store(seen, record, () -> reporter.requested(record));
-  }
-
-  private CompletableFuture<Answer> store(Reply seen, ApprovalRecord record, Runnable ifWritten) {
     return records
-        .replace(key, seen, record)
-        .thenCompose(
+        .store(seen, record)
+        .thenApply(
             reply -> {
-              if (!reply.written()) {
-                return ask(reply);
+              if (reply.written()) {
+                reporter.requested(record);
               }
-              ifWritten.run();
-              return completedFuture(answerOf(record));
+              return reply;
             });
   }
 
@@ -118,7 +108,7 @@ public final class ApprovalClaim {
   public CompletableFuture<Boolean> giveBack() {
     taken.remove(key);
     return records
-        .update(
+        .edit(
             key,
             (record, now) -> {
               boolean mine = isMine(record);
@@ -128,14 +118,10 @@ public final class ApprovalClaim {
               }
               return mine;
             })
-        .thenApply(Reply::written);
+        .thenApply(StoreReply::written);
   }
 
   private boolean isMine(ApprovalRecord record) {
     return token.equals(record.usedBy);
-  }
-
-  private static Answer answerOf(ApprovalRecord record) {
-    return new Answer(record.state, record.id, Instant.ofEpochMilli(record.expiresAt));
   }
 }

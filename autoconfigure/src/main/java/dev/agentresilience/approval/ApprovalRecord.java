@@ -5,8 +5,8 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approval.State;
 import dev.agentresilience.approval.DecisionListener.Decision;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.Versioned;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 @JsonAutoDetect(
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
-final class ApprovalRecord {
-  private static final int VERSION = 1;
-  private static final int MOST_WAITING = 1_000;
+final class ApprovalRecord implements Versioned {
+  static final RecordKind<ApprovalRecord> KIND = RecordKind.of("approval", ApprovalRecord.class, 1);
+  static final int MOST_WAITING = 1_000;
 
   int v;
   String id = "";
@@ -50,7 +50,7 @@ final class ApprovalRecord {
 
   static ApprovalRecord of(ApprovalRequest request, String binding, long now, Duration validFor) {
     ApprovalRecord record = new ApprovalRecord();
-    record.v = VERSION;
+    record.v = 1;
     record.id = ApprovalIds.next(binding);
     record.tool = request.tool();
     record.arguments = request.arguments();
@@ -63,17 +63,14 @@ final class ApprovalRecord {
     return record;
   }
 
-  /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
-  static @Nullable ApprovalRecord read(@Nullable StoredRecord stored) {
-    ApprovalRecord record =
-        stored == null ? null : StoredJson.read(stored.json(), ApprovalRecord.class);
-    return record != null && record.v == VERSION && record.state != null && record.waiting != null
-        ? record
-        : null;
+  @Override
+  public int v() {
+    return v;
   }
 
-  String toJson() {
-    return StoredJson.write(this);
+  @Override
+  public boolean hasRequiredFields() {
+    return state != null && waiting != null;
   }
 
   /** Whether the run is new to it. */

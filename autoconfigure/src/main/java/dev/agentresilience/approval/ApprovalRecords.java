@@ -1,26 +1,17 @@
 package dev.agentresilience.approval;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.agentresilience.Approval.State;
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Pages;
+import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Listing;
-import dev.agentresilience.store.RecordStore.Query;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Records;
+import dev.agentresilience.store.StoreReply;
 import java.time.Duration;
-import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
-/** Where requests are in the store: which list each is in, and how a change wins its race. */
-final class ApprovalRecords {
-  static final String KIND = "approval";
+/** Where requests are in the store: which list each is in, and for how long it is kept. */
+final class ApprovalRecords extends Records<ApprovalRecord> {
 
   /** Due when it expires. */
   private static final String PENDING = "pending";
@@ -33,72 +24,56 @@ final class ApprovalRecords {
 
   /** Changes a record that can be read, and says whether it did. It may be asked more than once. */
   @FunctionalInterface
-  interface Change {
+  interface Edit {
     boolean apply(ApprovalRecord record, long now);
   }
 
   final Denials denials;
 
-  private final RecordStore store;
-
   ApprovalRecords(RecordStore store) {
-    this.store = store;
+    // Every run that may wait for one request can join it at the same moment.
+    super(store, ApprovalRecord.KIND, 2 * ApprovalRecord.MOST_WAITING);
     denials = new Denials(store);
   }
 
-  CompletableFuture<Reply> get(String key) {
-    return store.get(new RecordKey(KIND, key));
-  }
-
   /** Replaces what a reply has shown, or its absence. */
-  CompletableFuture<Reply> replace(String key, Reply seen, ApprovalRecord record) {
-    return store.putOver(new RecordKey(KIND, key), seen.current(), writeOf(record, seen.now()));
+  CompletableFuture<StoreReply<ApprovalRecord>> store(
+      StoreReply<ApprovalRecord> seen, ApprovalRecord record) {
+    return replace(seen, contentOf(record, seen.now()));
   }
 
   /** Keeps a request that is about to be replaced, with whom it has to wake, under its own id. */
-  CompletableFuture<Reply> setAside(ApprovalRecord record, long now) {
-    return store.putIfAbsent(new RecordKey(KIND, record.id), writeOf(record, now));
+  CompletableFuture<?> setAside(ApprovalRecord record, long now) {
+    return putIfAbsent(record.id, contentOf(record, now));
   }
 
-  /** The reply is written only if the change was made. A lost race is another's progress. */
-  CompletableFuture<Reply> update(String key, Change change) {
-    return get(key).thenCompose(seen -> update(key, seen, change));
+  /** The reply is written only if the edit was made. */
+  CompletableFuture<StoreReply<ApprovalRecord>> edit(String key, Edit edit) {
+    return update(
+        key,
+        seen -> {
+          ApprovalRecord record = seen.value();
+          return record != null && edit.apply(record, seen.now())
+              ? contentOf(record, seen.now())
+              : null;
+        });
   }
 
-  private CompletableFuture<Reply> update(String key, Reply seen, Change change) {
-    ApprovalRecord record = ApprovalRecord.read(seen.current());
-    if (record == null || !change.apply(record, seen.now())) {
-      return completedFuture(seen);
-    }
-    return replace(key, seen, record)
-        .thenCompose(
-            reply -> reply.written() ? completedFuture(reply) : update(key, reply, change));
+  /** In order of expiry, so what has expired and is not swept yet lies before now. */
+  RecordList<ApprovalRecord> pending() {
+    return list(PENDING);
   }
 
-  CompletableFuture<List<StoredRecord>> pending(@Nullable String scope, Cursor after, int limit) {
-    return store.list(new Query(KIND, PENDING, Pages.groupOf(scope), false, after, limit));
+  RecordList<ApprovalRecord> untold() {
+    return list(UNTOLD).due();
   }
 
-  CompletableFuture<List<Cursor>> pendingPositions(Cursor after) {
-    return store.positions(new Query(KIND, PENDING, null, false, after, Pages.MOST));
-  }
-
-  CompletableFuture<List<StoredRecord>> overdue(@Nullable Cursor after, int limit) {
-    return store.list(new Query(KIND, PENDING, null, true, after, limit));
-  }
-
-  CompletableFuture<List<StoredRecord>> untold(@Nullable Cursor after, int limit) {
-    return store.list(new Query(KIND, UNTOLD, null, true, after, limit));
-  }
-
-  private static Write writeOf(ApprovalRecord record, long now) {
+  private static Content<ApprovalRecord> contentOf(ApprovalRecord record, long now) {
     Duration left = Duration.ofMillis(Math.max(0, record.expiresAt - now));
-    Listing listing = null;
+    Content<ApprovalRecord> content = Content.of(record).expiringIn(left.plus(KEPT));
     if (record.state == State.PENDING) {
-      listing = new Listing(PENDING, Pages.groupOf(record.scope), left);
-    } else if (!record.waiting.isEmpty()) {
-      listing = new Listing(UNTOLD, null, TOLD_AGAIN_IN);
+      return content.listed(PENDING, Pages.groupOf(record.scope), left);
     }
-    return new Write(UUID.randomUUID().toString(), record.toJson(), listing, left.plus(KEPT));
+    return record.waiting.isEmpty() ? content : content.listed(UNTOLD, null, TOLD_AGAIN_IN);
   }
 }

@@ -67,7 +67,7 @@ public final class ApprovalService {
         .get(request.binding())
         .thenApply(
             reply -> {
-              ApprovalRecord record = ApprovalRecord.read(reply.current());
+              ApprovalRecord record = reply.value();
               return record != null
                   && Stream.of(State.PENDING, State.APPROVED, State.DENIED)
                       .anyMatch(state -> record.is(state, reply.now()));
@@ -108,16 +108,15 @@ public final class ApprovalService {
     if (binding == null) {
       return CompletableFuture.completedFuture(false);
     }
-    ApprovalRecords.Change join =
-        (record, now) -> record.id.equals(approvalId) && record.join(runId);
+    ApprovalRecords.Edit join = (record, now) -> record.id.equals(approvalId) && record.join(runId);
     return records
-        .update(binding, join)
+        .edit(binding, join)
         .thenCompose(
             latest -> {
-              ApprovalRecord record = ApprovalRecord.read(latest.current());
+              ApprovalRecord record = latest.value();
               return record != null && record.id.equals(approvalId)
                   ? CompletableFuture.completedFuture(latest)
-                  : records.update(approvalId, join);
+                  : records.edit(approvalId, join);
             })
         .handle((reply, unreachable) -> reply != null && reply.written());
   }

@@ -1,17 +1,14 @@
 package dev.agentresilience.approval;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import java.util.List;
+import dev.agentresilience.store.RecordList;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Stored;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -40,12 +37,10 @@ final class DecisionNotifier {
 
   void sweep() {
     if (sweeping.compareAndSet(false, true)) {
-      forAll(records::overdue, null, stored -> expire(stored.id()))
+      forAll(records.pending().due(), stored -> expire(stored.id()))
           .thenCompose(
               done ->
-                  listener == null
-                      ? completedFuture(true)
-                      : forAll(records::untold, null, this::tell))
+                  listener == null ? completedFuture(true) : forAll(records.untold(), this::tell))
           .whenComplete(
               (done, failure) -> {
                 sweeping.set(false);
@@ -56,41 +51,27 @@ final class DecisionNotifier {
     }
   }
 
-  /** One at a time, so that a backlog does not crowd calls out of the store's connections. */
-  private CompletableFuture<Boolean> forAll(
-      BiFunction<@Nullable Cursor, Integer, CompletableFuture<List<StoredRecord>>> list,
-      @Nullable Cursor after,
-      Function<StoredRecord, CompletableFuture<Boolean>> action) {
-    return list.apply(after, PAGE)
-        .thenCompose(
-            page -> {
-              CompletableFuture<Boolean> all = completedFuture(true);
-              for (StoredRecord stored : page) {
-                all = all.thenCompose(done -> action.apply(stored));
-              }
-              if (page.size() < PAGE) {
-                return all;
-              }
-              StoredRecord last = page.get(PAGE - 1);
-              return all.thenCompose(done -> forAll(list, Cursor.after(last), action));
-            });
+  /** Waits for each action before it begins the next. */
+  private static CompletableFuture<Boolean> forAll(
+      RecordList<ApprovalRecord> list,
+      Function<Stored<ApprovalRecord>, CompletableFuture<?>> action) {
+    return list.anyMatch(PAGE, stored -> action.apply(stored).thenApply(done -> false));
   }
 
   CompletableFuture<Boolean> expire(String key) {
     return records
-        .update(key, ApprovalRecord::expire)
+        .edit(key, ApprovalRecord::expire)
         .thenCompose(reply -> reply.written() ? ended(reply) : completedFuture(true));
   }
 
   /** Follows the write that ended a request's wait. */
-  CompletableFuture<Boolean> ended(Reply written) {
-    StoredRecord stored = requireNonNull(written.current());
-    reporter.ended(requireNonNull(ApprovalRecord.read(stored)));
-    return tell(stored);
+  CompletableFuture<Boolean> ended(Stored<ApprovalRecord> written) {
+    reporter.ended(written.requireValue());
+    return tell(written);
   }
 
-  private CompletableFuture<Boolean> tell(StoredRecord stored) {
-    ApprovalRecord ended = ApprovalRecord.read(stored);
+  private CompletableFuture<Boolean> tell(Stored<ApprovalRecord> stored) {
+    ApprovalRecord ended = stored.value();
     DecisionListener runs = listener;
     if (ended == null || runs == null) {
       return completedFuture(true);
@@ -107,10 +88,10 @@ final class DecisionNotifier {
             told.isEmpty()
                 ? completedFuture(true)
                 : records
-                    .update(
+                    .edit(
                         stored.id(),
                         (record, now) ->
                             record.id.equals(ended.id) && record.waiting.removeAll(told))
-                    .thenApply(Reply::written));
+                    .thenApply(StoreReply::written));
   }
 }

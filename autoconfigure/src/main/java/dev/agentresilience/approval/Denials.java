@@ -2,15 +2,15 @@ package dev.agentresilience.approval;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.Records;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Stored;
+import dev.agentresilience.store.Versioned;
 import java.time.Duration;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -19,16 +19,15 @@ import org.jspecify.annotations.Nullable;
  * without these a model could get round a denial by asking for a little less.
  */
 final class Denials {
-  private static final String KIND = "denial";
-  private static final int VERSION = 1;
+  private static final RecordKind<Denial> KIND = RecordKind.of("denial", Denial.class, 1);
 
   /** The time is in epoch milliseconds by the store's clock. */
-  private record Stored(int v, long until) {}
+  private record Denial(int v, long until) implements Versioned {}
 
-  private final RecordStore store;
+  private final Records<Denial> records;
 
   Denials(RecordStore store) {
-    this.store = store;
+    records = new Records<>(store, KIND);
   }
 
   /** It is stored, so it must never change. Null for a call without a key. */
@@ -39,7 +38,7 @@ final class Denials {
   CompletableFuture<Boolean> holds(@Nullable String id) {
     return id == null
         ? completedFuture(false)
-        : store.get(new RecordKey(KIND, id)).thenApply(seen -> seen.now() < endOf(seen));
+        : records.get(id).thenApply(seen -> seen.now() < endOf(seen));
   }
 
   /** Never shortens a denial. The future tells whether anything was written. */
@@ -47,32 +46,22 @@ final class Denials {
     if (id == null) {
       return completedFuture(false);
     }
-    RecordKey key = new RecordKey(KIND, id);
-    return store.get(key).thenCompose(seen -> extend(key, seen, until));
-  }
-
-  private CompletableFuture<Boolean> extend(RecordKey key, Reply seen, long until) {
-    if (until <= Math.max(seen.now(), endOf(seen))) {
-      return completedFuture(false);
-    }
-    Write write =
-        new Write(
-            UUID.randomUUID().toString(),
-            StoredJson.write(new Stored(VERSION, until)),
-            null,
-            Duration.ofMillis(until - seen.now()));
-    return store
-        .putOver(key, seen.current(), write)
-        .thenCompose(reply -> reply.written() ? completedFuture(true) : extend(key, reply, until));
+    return records
+        .update(
+            id,
+            seen ->
+                until <= Math.max(seen.now(), endOf(seen))
+                    ? null
+                    : Content.of(new Denial(1, until))
+                        .expiringIn(Duration.ofMillis(until - seen.now())))
+        .thenApply(StoreReply::written);
   }
 
   /** A record that cannot be read holds for as long as it is there. */
-  private static long endOf(Reply reply) {
-    StoredRecord record = reply.current();
-    if (record == null) {
-      return 0;
+  private static long endOf(Stored<Denial> stored) {
+    if (stored.isUnreadable()) {
+      return Long.MAX_VALUE;
     }
-    Stored stored = StoredJson.read(record.json(), Stored.class);
-    return stored == null || stored.v() != VERSION ? Long.MAX_VALUE : stored.until();
+    return stored.exists() ? stored.requireValue().until() : 0;
   }
 }

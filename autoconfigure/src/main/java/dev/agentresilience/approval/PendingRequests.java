@@ -1,10 +1,11 @@
 package dev.agentresilience.approval;
 
+import static dev.agentresilience.store.StoreFailures.await;
+
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.Summaries;
 import java.time.Instant;
 import java.util.List;
@@ -16,21 +17,22 @@ public final class PendingRequests {
   public record Summary(String id, String tool, Instant requestedAt, Instant expiresAt) {}
 
   private final ApprovalRecords records;
-  private final Summaries<Summary> summaries;
+  private final Summaries<ApprovalRecord, Summary> summaries;
 
   public PendingRequests(RecordStore store) {
     records = new ApprovalRecords(store);
-    summaries = new Summaries<Summary>(store, ApprovalRecords.KIND, PendingRequests::summarise);
+    summaries = new Summaries<ApprovalRecord, Summary>(records, PendingRequests::summarise);
   }
 
   /** The first {@link Pages#MOST} to expire. It blocks. */
   public List<Summary> first() {
-    long now = StoreFailures.await(records.get("clock")).now();
-    return summaries.at(StoreFailures.await(records.pendingPositions(new Cursor(now + 1, ""))));
+    long now = await(records.now());
+    return summaries.at(
+        await(records.pending().after(new Cursor(now + 1, "")).positions(Pages.MOST)));
   }
 
-  private static @Nullable Summary summarise(StoredRecord stored) {
-    ApprovalRecord record = ApprovalRecord.read(stored);
+  private static @Nullable Summary summarise(Stored<ApprovalRecord> stored) {
+    ApprovalRecord record = stored.value();
     return record == null
         ? null
         : new Summary(

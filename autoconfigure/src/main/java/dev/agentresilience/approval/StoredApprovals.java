@@ -1,16 +1,15 @@
 package dev.agentresilience.approval;
 
+import static dev.agentresilience.store.StoreFailures.await;
+
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approval.State;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.store.OperatorNames;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Visibility;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -40,28 +39,20 @@ final class StoredApprovals implements Approvals {
   }
 
   private List<Approval> page(@Nullable String scope, @Nullable Approval after, int limit) {
-    // The list is in order of expiry, so what has expired and is not swept yet lies before now.
-    long now = StoreFailures.await(records.get("clock")).now();
+    long now = await(records.now());
     Cursor cursor =
         after == null || after.expiresAt().toEpochMilli() <= now
             ? new Cursor(now + 1, "")
             : new Cursor(after.expiresAt().toEpochMilli(), bindingOf(after.id()));
-    List<Approval> found = new ArrayList<>();
-    while (found.size() < limit) {
-      int wanted = limit - found.size();
-      List<StoredRecord> page = StoreFailures.await(records.pending(scope, cursor, wanted));
-      for (StoredRecord stored : page) {
-        cursor = Cursor.after(stored);
-        ApprovalRecord record = ApprovalRecord.read(stored);
-        if (record != null) {
-          found.add(record.shown(stored.dueAt(), now));
-        }
-      }
-      if (page.size() < wanted) {
-        break;
-      }
-    }
-    return List.copyOf(found);
+    return records
+        .pending()
+        .inGroup(Pages.groupOf(scope))
+        .after(cursor)
+        .scan(limit)
+        .filter(stored -> !stored.isUnreadable())
+        .limit(limit)
+        .map(stored -> stored.requireValue().shown(stored.dueAt(), now))
+        .toList();
   }
 
   @Override
@@ -71,15 +62,11 @@ final class StoredApprovals implements Approvals {
   }
 
   private Optional<Approval> find(String key, String id) {
-    Reply reply = StoreFailures.await(records.get(key));
-    StoredRecord stored = reply.current();
-    ApprovalRecord record = ApprovalRecord.read(stored);
-    return stored == null
-            || record == null
-            || !record.id.equals(id)
-            || !visibility.includes(record.scope)
+    StoreReply<ApprovalRecord> reply = await(records.get(key));
+    ApprovalRecord record = reply.value();
+    return record == null || !record.id.equals(id) || !visibility.includes(record.scope)
         ? Optional.empty()
-        : Optional.of(record.shown(stored.dueAt(), reply.now()));
+        : Optional.of(record.shown(reply.dueAt(), reply.now()));
   }
 
   @Override
@@ -101,9 +88,9 @@ final class StoredApprovals implements Approvals {
     if (decision == State.DENIED) {
       holdKey(id);
     }
-    Reply reply =
-        StoreFailures.await(
-            records.update(
+    StoreReply<ApprovalRecord> reply =
+        await(
+            records.edit(
                 bindingOf(id),
                 (record, now) -> {
                   boolean open = record.id.equals(id) && record.is(State.PENDING, now);
@@ -123,10 +110,10 @@ final class StoredApprovals implements Approvals {
 
   /** Before the denial is stored, so that neither a crash nor a quick model finds the key free. */
   private void holdKey(String id) {
-    Reply seen = StoreFailures.await(records.get(bindingOf(id)));
-    ApprovalRecord record = ApprovalRecord.read(seen.current());
+    StoreReply<ApprovalRecord> seen = await(records.get(bindingOf(id)));
+    ApprovalRecord record = seen.value();
     if (record != null && record.id.equals(id) && record.is(State.PENDING, seen.now())) {
-      StoreFailures.await(records.denials.hold(record.denial, record.endOfDecisionAt(seen.now())));
+      await(records.denials.hold(record.denial, record.endOfDecisionAt(seen.now())));
     }
   }
 

@@ -4,7 +4,7 @@ import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.call.Engine;
-import dev.agentresilience.context.DaemonThreads;
+import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.UnknownEffects;
@@ -17,10 +17,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.concurrent.Executor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
@@ -43,7 +39,7 @@ class AlertConfiguration {
             stores.type().name().toLowerCase(Locale.ROOT),
             time,
             meters.getIfUnique(CompositeMeterRegistry::new),
-            threads()));
+            ThreadPools.onDemand("agent-alerts-")));
   }
 
   @Bean
@@ -73,17 +69,6 @@ class AlertConfiguration {
                 : new Backlog.Snapshot(List.of(), false));
     effects.unknownCount().onChange(() -> alerts.changed(AlertCause.UNKNOWN_OUTCOME));
     return new AlertLifecycle(settings, alerts, routes);
-  }
-
-  /** The alerts bound their own jobs. */
-  private static Executor threads() {
-    return new ThreadPoolExecutor(
-        0,
-        Integer.MAX_VALUE,
-        3,
-        TimeUnit.SECONDS,
-        new SynchronousQueue<>(),
-        DaemonThreads.named("agent-alerts-"));
   }
 
   /** Starts before calls and tasks do and stops after them, so that their last news goes out. */

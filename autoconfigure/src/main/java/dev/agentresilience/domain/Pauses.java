@@ -1,24 +1,26 @@
 package dev.agentresilience.domain;
 
+import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.store.Content;
+import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Records;
 import dev.agentresilience.store.SerialQueue;
 import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.StoreUnavailableException;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.Stored;
+import dev.agentresilience.store.Versioned;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -29,14 +31,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Pauses {
   private static final Log log = LogFactory.getLog(Pauses.class);
-  private static final int VERSION = 1;
-  private static final RecordKey KEY = new RecordKey("pauses", "all");
-  private static final long POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final RecordKind<PausesRecord> KIND =
+      RecordKind.of("pauses", PausesRecord.class, 1);
+  private static final String ID = "all";
+  private static final Duration POLL_GAP = Duration.ofSeconds(1);
 
   /** Who paused something, and when. */
   public record Pause(String by, Instant since) {}
 
-  private record Stored(int v, @Nullable Map<String, Pause> paused) {}
+  private record PausesRecord(int v, Map<String, Pause> paused) implements Versioned {
+    @Override
+    public boolean hasRequiredFields() {
+      return paused != null;
+    }
+  }
 
   /** The pause of one domain or task. */
   public final class Switch {
@@ -58,13 +66,17 @@ public final class Pauses {
      * @throws StoreUnavailableException if the store cannot be reached
      */
     public void set(boolean paused, String by) {
-      StoreFailures.await(
+      await(
           queue.take(
-              () -> store.get(KEY).thenCompose(seen -> change(seen, name, paused ? by : null))));
+              () ->
+                  records
+                      .update(ID, seen -> change(seen, name, paused ? by : null))
+                      .thenApply(Pauses.this::follow)));
     }
   }
 
   private final RecordStore store;
+  private final Records<PausesRecord> records;
   private final Timekeeper time;
   private final Map<String, Switch> switches = new HashMap<>();
 
@@ -72,14 +84,14 @@ public final class Pauses {
   private final SerialQueue queue = new SerialQueue();
 
   private Map<String, Pause> known = Map.of();
-  private @Nullable Object polling;
-  private boolean keepReading;
+  private @Nullable PeriodicJob polling;
   private boolean readable = true;
   private volatile boolean haveBeenRead;
   private CompletableFuture<Boolean> firstReading = completedFuture(false);
 
   Pauses(RecordStore store, Timekeeper time) {
     this.store = store;
+    records = new Records<>(store, KIND);
     this.time = time;
   }
 
@@ -128,32 +140,27 @@ public final class Pauses {
    */
   public void start(boolean keepReading) {
     read().join();
-    Object round = new Object();
     synchronized (this) {
-      polling = round;
-      this.keepReading = keepReading;
+      stop();
+      polling = PeriodicJob.ofAsync(time, POLL_GAP, () -> poll(keepReading));
+      if (keepReading || !haveBeenRead) {
+        polling.startAfter(POLL_GAP);
+      }
     }
-    pollSoon(round);
   }
 
   public synchronized void stop() {
-    polling = null;
-  }
-
-  private synchronized boolean isPolling(Object round) {
-    return round.equals(polling) && (keepReading || !haveBeenRead);
-  }
-
-  private void pollSoon(Object round) {
-    if (isPolling(round)) {
-      time.schedule(
-          POLL_NANOS,
-          () -> {
-            if (isPolling(round)) {
-              read().thenRun(() -> pollSoon(round));
-            }
-          });
+    if (polling != null) {
+      polling.stop();
     }
+  }
+
+  private CompletableFuture<Boolean> poll(boolean keepReading) {
+    if (keepReading || !haveBeenRead) {
+      return read();
+    }
+    stop();
+    return completedFuture(true);
   }
 
   private CompletableFuture<Boolean> read() {
@@ -161,11 +168,11 @@ public final class Pauses {
   }
 
   private CompletableFuture<Boolean> fetch() {
-    return queue.take(() -> store.get(KEY).thenApply(this::followIfReadable));
+    return queue.take(() -> records.get(ID).thenApply(this::followIfReadable));
   }
 
   /** A record that cannot be read is no outage, and must not stop all work. */
-  private boolean followIfReadable(Reply reply) {
+  private boolean followIfReadable(StoreReply<PausesRecord> reply) {
     try {
       follow(reply);
       return noteReading(null);
@@ -187,41 +194,23 @@ public final class Pauses {
     return readable;
   }
 
-  private CompletableFuture<Map<String, Pause>> change(
-      Reply seen, String name, @Nullable String by) {
+  private @Nullable Content<PausesRecord> change(
+      StoreReply<PausesRecord> seen, String name, @Nullable String by) {
     Map<String, Pause> paused = new TreeMap<>(follow(seen));
     if (paused.containsKey(name) == (by != null)) {
-      return completedFuture(paused);
+      return null;
     }
     if (by == null) {
       paused.remove(name);
     } else {
       paused.put(name, new Pause(by, Instant.ofEpochMilli(seen.now())));
     }
-    Write write =
-        new Write(
-            UUID.randomUUID().toString(),
-            StoredJson.write(new Stored(VERSION, paused)),
-            null,
-            null);
-    return store
-        .putOver(KEY, seen.current(), write)
-        .thenCompose(
-            reply -> reply.written() ? completedFuture(follow(reply)) : change(reply, name, by));
+    return Content.of(new PausesRecord(1, paused));
   }
 
-  private synchronized Map<String, Pause> follow(Reply reply) {
-    StoredRecord current = reply.current();
-    known = current == null ? Map.of() : parse(current.json());
+  private synchronized Map<String, Pause> follow(Stored<PausesRecord> stored) {
+    known = stored.exists() ? stored.requireValue().paused() : Map.of();
     switches.values().forEach(each -> each.pause = known.get(each.name));
     return known;
-  }
-
-  private static Map<String, Pause> parse(String json) {
-    Stored stored = StoredJson.read(json, Stored.class);
-    if (stored == null || stored.v() != VERSION || stored.paused() == null) {
-      throw new IllegalStateException("The record of pauses is damaged, or of a newer version");
-    }
-    return stored.paused();
   }
 }

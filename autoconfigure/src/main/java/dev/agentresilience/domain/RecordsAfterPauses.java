@@ -4,7 +4,6 @@ import dev.agentresilience.store.RecordStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A store that does nothing until the pauses have been read. A process that starts during an outage
@@ -23,6 +22,11 @@ final class RecordsAfterPauses implements RecordStore {
     return pauses.haveBeenRead()
         ? operation.get()
         : pauses.firstReading().thenCompose(read -> operation.get());
+  }
+
+  @Override
+  public CompletableFuture<Long> now() {
+    return afterPauses(store::now);
   }
 
   @Override
@@ -53,10 +57,5 @@ final class RecordsAfterPauses implements RecordStore {
   @Override
   public CompletableFuture<List<Cursor>> positions(Query query) {
     return afterPauses(() -> store.positions(query));
-  }
-
-  @Override
-  public CompletableFuture<Found> findUnlisted(String kind, @Nullable String from) {
-    return afterPauses(() -> store.findUnlisted(kind, from));
   }
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience.domain;
 
+import dev.agentresilience.time.Backoff;
 import dev.agentresilience.time.Timekeeper;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Resilience4j's retry, asked only for its count and its delay, so that it never sleeps. */
 public final class RetryPolicy {
-  private final DomainSettings.RetrySettings settings;
+  private final Backoff backoff;
   private final DoubleSupplier random;
   private final Retry retry;
 
@@ -23,7 +24,9 @@ public final class RetryPolicy {
       DomainSettings.RetrySettings settings,
       DoubleSupplier random,
       RetryRegistry registry) {
-    this.settings = settings;
+    backoff =
+        new Backoff(
+            settings.initialDelay(), settings.maxDelay(), settings.multiplier(), settings.jitter());
     this.random = random;
     retry =
         registry.retry(
@@ -45,13 +48,11 @@ public final class RetryPolicy {
 
   private long delayMillis(int failedAttempts, @Nullable Duration serverWait) {
     // Servers send a wait of 0 with real throttles, so that one leaves the backoff in place.
-    if (serverWait != null && !serverWait.isZero()) {
-      return (Timekeeper.nanosOf(serverWait) + 999_999) / 1_000_000;
-    }
-    double initial = (double) Timekeeper.nanosOf(settings.initialDelay());
-    double grown = initial == 0 ? 0 : initial * Math.pow(settings.multiplier(), failedAttempts - 1);
-    double capped = Math.min(grown, (double) Timekeeper.nanosOf(settings.maxDelay()));
-    return (long) Math.ceil(capped * (1 + settings.jitter() * random.getAsDouble()) / 1e6);
+    Duration wait =
+        serverWait == null || serverWait.isZero()
+            ? backoff.after(failedAttempts, random.getAsDouble())
+            : serverWait;
+    return (Timekeeper.nanosOf(wait) + 999_999) / 1_000_000;
   }
 
   public void succeededAtOnce() {

@@ -2,18 +2,18 @@ package dev.agentresilience.domain;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.RecordKind.Marker;
 import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.Listing;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Records;
 import dev.agentresilience.store.SerialQueue;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -24,18 +24,16 @@ import org.jspecify.annotations.Nullable;
  * unreachable each process decides alone.
  */
 final class SharedBreaker {
-  static final String KIND = "breaker";
+  static final RecordKind<Marker> KIND = RecordKind.ofMarkers("breaker");
   static final String OPEN = "open";
-
-  private static final String JSON = "{\"v\":1}";
 
   /** A fleet that has had no call for this long starts closed again. */
   private static final Duration KEPT = Duration.ofHours(1);
 
   private final Breaker breaker;
-  private final RecordStore store;
+  private final Records<Marker> records;
   private final Timekeeper time;
-  private final RecordKey key;
+  private final String id;
   private final Duration openFor;
   private final Duration probeLease;
 
@@ -43,7 +41,7 @@ final class SharedBreaker {
   private final SerialQueue queue = new SerialQueue();
 
   private volatile boolean seenOpen;
-  private volatile @Nullable String heldProbe;
+  private volatile @Nullable Stored<Marker> heldProbe;
 
   /** The due time last read, or 0, and the same by this process's clock. */
   private volatile long seenDueAt;
@@ -53,15 +51,15 @@ final class SharedBreaker {
   SharedBreaker(
       String domain, DomainSettings settings, Breaker breaker, RecordStore store, Timekeeper time) {
     this.breaker = breaker;
-    this.store = store;
+    records = new Records<>(store, KIND);
     this.time = time;
-    key = new RecordKey(KIND, Digests.id(DomainNames.canonical(domain)));
+    id = Digests.id(DomainNames.canonical(domain));
     openFor = settings.breaker().openFor();
     probeLease = openFor.plus(settings.timeout().attempt());
   }
 
   String id() {
-    return key.id();
+    return id;
   }
 
   /**
@@ -77,49 +75,46 @@ final class SharedBreaker {
     return queue.take(
         () -> {
           if (dueAt == null || dueAt != seenDueAt) {
-            return store.get(key).thenApply(this::follow).thenApply(reply -> true);
+            return records.get(id).thenApply(this::follow).thenApply(reply -> true);
           }
           breaker.openWithFleet(probeAtNanos - time.nanos());
           return completedFuture(true);
         });
   }
 
-  private Reply follow(Reply reply) {
-    StoredRecord open = reply.current();
-    if (open != null) {
-      long remaining = TimeUnit.MILLISECONDS.toNanos(open.dueAt() - reply.now());
+  private StoreReply<Marker> follow(StoreReply<Marker> reply) {
+    if (reply.exists()) {
+      long remaining = TimeUnit.MILLISECONDS.toNanos(reply.dueAt() - reply.now());
       probeAtNanos = time.nanos() + remaining;
       breaker.openWithFleet(remaining);
     } else if (seenOpen) {
       breaker.closeWithFleet();
     }
-    seenOpen = open != null;
-    seenDueAt = open == null ? 0 : open.dueAt();
+    seenOpen = reply.exists();
+    seenDueAt = seenOpen ? reply.dueAt() : 0;
     return reply;
   }
 
   CompletableFuture<Boolean> takeProbe() {
     return queue
-        .take(() -> store.get(key).thenApply(this::follow).thenCompose(this::takeProbe))
+        .take(() -> records.get(id).thenApply(this::follow).thenCompose(this::takeProbe))
         .exceptionally(unreachable -> true);
   }
 
-  private CompletableFuture<Boolean> takeProbe(Reply reply) {
-    StoredRecord open = reply.current();
-    if (open == null && !breaker.isOpen()) {
+  private CompletableFuture<Boolean> takeProbe(StoreReply<Marker> reply) {
+    if (!reply.exists() && !breaker.isOpen()) {
       return completedFuture(true);
     }
-    if (open != null && open.dueAt() > reply.now()) {
+    if (reply.exists() && reply.dueAt() > reply.now()) {
       return completedFuture(false);
     }
-    Write taken = probeDueIn(probeLease);
-    return store
-        .putOver(key, open, taken)
+    return records
+        .replace(reply, probeDueIn(probeLease))
         .thenApply(
             race -> {
               seenOpen = true;
               seenDueAt = 0;
-              heldProbe = race.written() ? taken.revision() : null;
+              heldProbe = race.written() ? race : null;
               return race.written();
             });
   }
@@ -127,10 +122,10 @@ final class SharedBreaker {
   void returnProbe() {
     queue.take(
         () -> {
-          String held = letGo();
+          Stored<Marker> held = letGo();
           return held == null
               ? completedFuture(false)
-              : store.compareAndSet(key, held, probeDueIn(Duration.ZERO)).thenApply(Reply::written);
+              : records.replace(held, probeDueIn(Duration.ZERO)).thenApply(StoreReply::written);
         });
   }
 
@@ -140,24 +135,21 @@ final class SharedBreaker {
         () -> (open ? publishOpen(letGo()) : publishClosed(letGo())).thenApply(this::follow));
   }
 
-  private CompletableFuture<Reply> publishOpen(@Nullable String held) {
-    return held == null
-        ? store.putIfAbsent(key, probeDueIn(openFor))
-        : store.compareAndSet(key, held, probeDueIn(openFor));
+  private CompletableFuture<StoreReply<Marker>> publishOpen(@Nullable Stored<Marker> held) {
+    return records.replace(held == null ? records.absent(id) : held, probeDueIn(openFor));
   }
 
-  private CompletableFuture<Reply> publishClosed(@Nullable String held) {
-    return held == null ? store.get(key) : store.compareAndDelete(key, held);
+  private CompletableFuture<StoreReply<Marker>> publishClosed(@Nullable Stored<Marker> held) {
+    return held == null ? records.get(id) : records.delete(held);
   }
 
-  private @Nullable String letGo() {
-    String held = heldProbe;
+  private @Nullable Stored<Marker> letGo() {
+    Stored<Marker> held = heldProbe;
     heldProbe = null;
     return held;
   }
 
-  private static Write probeDueIn(Duration wait) {
-    return new Write(
-        UUID.randomUUID().toString(), JSON, new Listing(OPEN, null, wait), wait.plus(KEPT));
+  private static Content<Marker> probeDueIn(Duration wait) {
+    return Content.of(Marker.V1).listed(OPEN, null, wait).expiringIn(wait.plus(KEPT));
   }
 }

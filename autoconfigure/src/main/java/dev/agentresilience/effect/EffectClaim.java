@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.effect.EffectRecord.State;
 import dev.agentresilience.effect.EffectRecordUpdater.View;
-import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -37,7 +36,7 @@ public final class EffectClaim {
       EffectSpec tool,
       EffectKey key,
       ArgumentMatch arguments,
-      RecordStore store,
+      EffectRecords records,
       Timekeeper time) {
     this.effects = effects;
     this.tool = tool;
@@ -45,7 +44,7 @@ public final class EffectClaim {
     this.time = time;
     id = key.id();
     stateMachine = new EffectStateMachine(key, arguments, tool, time);
-    cell = new EffectRecordUpdater(store, time, id, tool.settings().retention());
+    cell = new EffectRecordUpdater(records, time, id, tool.settings().retention());
     leaseNanos = Timekeeper.nanosOf(tool.settings().lease());
   }
 
@@ -254,7 +253,7 @@ public final class EffectClaim {
   private ClaimStatus standing(View view) {
     EffectRecord record = view.record();
     if (record == null) {
-      return view.stored() == null ? ClaimStatus.FREE : ClaimStatus.UNREADABLE;
+      return view.reply().exists() ? ClaimStatus.UNREADABLE : ClaimStatus.FREE;
     }
     if (record.state == State.NOT_APPLIED) {
       return ClaimStatus.FREE;

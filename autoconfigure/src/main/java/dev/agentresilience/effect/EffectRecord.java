@@ -2,7 +2,8 @@ package dev.agentresilience.effect;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.Versioned;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,8 +19,8 @@ import org.jspecify.annotations.Nullable;
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
 @JsonInclude(JsonInclude.Include.NON_NULL)
-final class EffectRecord {
-  static final String KIND = "effect";
+final class EffectRecord implements Versioned {
+  static final RecordKind<EffectRecord> KIND = RecordKind.of("effect", EffectRecord.class, 1);
 
   /** The list of running and unknown records. A running one falls due when its lease runs out. */
   static final String UNSETTLED = "unsettled";
@@ -31,8 +32,6 @@ final class EffectRecord {
    * Bounds a record that every run of a task replays. Each further one has an {@link EffectUse}.
    */
   private static final int MAX_HOLDERS = 32;
-
-  private static final int VERSION = 1;
 
   enum State {
     RUNNING,
@@ -84,7 +83,7 @@ final class EffectRecord {
 
   static EffectRecord of(EffectKey key, ArgumentMatch arguments) {
     EffectRecord record = new EffectRecord();
-    record.v = VERSION;
+    record.v = 1;
     record.tool = key.tool();
     record.key = key.shown();
     record.scope = key.scope();
@@ -116,16 +115,14 @@ final class EffectRecord {
     return copy;
   }
 
-  /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
-  static @Nullable EffectRecord read(String json) {
-    EffectRecord record = StoredJson.read(json, EffectRecord.class);
-    return record != null && record.v == VERSION && record.state != null && record.senders != null
-        ? record
-        : null;
+  @Override
+  public int v() {
+    return v;
   }
 
-  String toJson() {
-    return StoredJson.write(this);
+  @Override
+  public boolean hasRequiredFields() {
+    return state != null && senders != null;
   }
 
   boolean isSettled() {

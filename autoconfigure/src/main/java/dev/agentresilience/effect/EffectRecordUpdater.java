@@ -1,23 +1,16 @@
 package dev.agentresilience.effect;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Pages;
-import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.Listing;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.store.SerialQueue;
 import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * at first from nothing, so a change that meets no rival costs one round trip.
  */
 final class EffectRecordUpdater {
-  private static final int MAX_LOST_RACES = 100;
 
   /** A change may be applied again, to a newer record, so it only reads what lies outside it. */
   @FunctionalInterface
@@ -36,53 +28,48 @@ final class EffectRecordUpdater {
     @Nullable EffectRecord apply(@Nullable EffectRecord record, StoreTimeBounds now);
   }
 
-  /**
-   * One reply, with the local times between which the store gave it.
-   *
-   * @param record not to be edited; null where there is none or it cannot be read
-   */
-  record View(
-      @Nullable StoredRecord stored,
-      @Nullable EffectRecord record,
-      boolean ownWrite,
-      long storeNow,
-      long sentNanos) {
-    /** Another writer's text may spell the same record differently. */
-    boolean holds(@Nullable String json) {
-      if (stored == null || record == null) {
-        return json == null;
-      }
-      return (ownWrite ? stored.json() : record.toJson()).equals(json);
+  /** One reply, with the local time at which it was asked for. */
+  record View(StoreReply<EffectRecord> reply, long sentNanos) {
+
+    /** Not to be edited. Null where there is none or it cannot be read. */
+    @Nullable EffectRecord record() {
+      return reply.value();
     }
 
-    @Nullable EffectRecord copyToEdit() {
-      return record == null ? null : record.copy();
+    /** Another writer's text may spell the same record differently. */
+    boolean holds(@Nullable Content<EffectRecord> next) {
+      EffectRecord record = record();
+      if (record == null || next == null) {
+        return record == null && next == null;
+      }
+      return (reply.written() ? reply.content() : Content.of(record)).json().equals(next.json());
     }
 
     StoreTimeBounds at(long nanos) {
-      if (stored == null) {
+      if (!reply.exists()) {
         return new StoreTimeBounds(0, 0, nanos);
       }
-      long replied = storeNow - stored.createdAt();
+      long replied = reply.now() - reply.createdAt();
       return new StoreTimeBounds(
           replied, replied + TimeUnit.NANOSECONDS.toMillis(nanos - sentNanos) + 1, nanos);
     }
   }
 
-  private final RecordStore store;
+  private final EffectRecords records;
   private final Timekeeper time;
-  private final RecordKey key;
+  private final String id;
   private final Duration retention;
   private final SerialQueue queue = new SerialQueue();
-  private volatile View view = new View(null, null, false, 0, 0);
+  private volatile View view;
   private volatile boolean writeInDoubt;
   private volatile @Nullable String holder;
   private volatile boolean isHeldBeside;
 
-  EffectRecordUpdater(RecordStore store, Timekeeper time, String id, Duration retention) {
-    this.store = store;
+  EffectRecordUpdater(EffectRecords records, Timekeeper time, String id, Duration retention) {
+    this.records = records;
     this.time = time;
-    this.key = new RecordKey(EffectRecord.KIND, id);
+    this.id = id;
+    view = new View(records.absent(id).asOf(0), 0);
     this.retention = retention;
   }
 
@@ -98,9 +85,10 @@ final class EffectRecordUpdater {
     if (own == null || record == null || record.isHeldBy(own) || isHeldBeside) {
       return completedFuture(seen);
     }
-    EffectUse use = EffectUse.byHolder(key.id(), own);
-    return store
-        .putIfAbsent(use.address(), use.write(HeldEffects.LATEST_CHECK))
+    EffectUse use = EffectUse.byHolder(id, own);
+    return records
+        .uses
+        .putIfAbsent(use.id(), use.content(HeldEffects.LATEST_CHECK))
         .thenCompose(
             reply -> {
               isHeldBeside = true;
@@ -124,45 +112,37 @@ final class EffectRecordUpdater {
   CompletableFuture<View> update(Change change, boolean readFirst) {
     return queue.take(
         () ->
-            readFirst || writeInDoubt
-                ? read().thenCompose(reply -> apply(change, 0))
-                : apply(change, 0));
+            readFirst || writeInDoubt ? read().thenCompose(reply -> apply(change)) : apply(change));
   }
 
-  private CompletableFuture<Reply> read() {
+  private CompletableFuture<?> read() {
     long sent = time.nanos();
-    return store.get(key).thenApply(reply -> saw(reply, null, sent));
+    return records.get(id).thenApply(reply -> saw(reply, sent));
   }
 
-  private CompletableFuture<View> apply(Change change, int lostRaces) {
-    View from = view;
-    StoredRecord stored = from.stored();
-    EffectRecord record = from.copyToEdit();
-    if (stored != null && record == null) {
-      return completedFuture(from);
-    }
+  private CompletableFuture<View> apply(Change change) {
+    return records
+        .untilWritten(view.reply(), seen -> tryApply(change, view))
+        .thenApply(last -> view);
+  }
+
+  private CompletableFuture<StoreReply<EffectRecord>> tryApply(Change change, View from) {
+    EffectRecord record = from.record();
     long sent = time.nanos();
     StoreTimeBounds now = from.at(sent);
-    EffectRecord next = withRetention(change, record, now);
-    String after = next == null ? null : next.toJson();
-    if (from.holds(after)) {
-      return completedFuture(from);
+    EffectRecord changed = withRetention(change, record == null ? null : record.copy(), now);
+    Content<EffectRecord> next = changed == null ? null : contentOf(changed, now);
+    if (from.holds(next)) {
+      return completedFuture(from.reply());
     }
-    if (lostRaces == MAX_LOST_RACES) {
-      return failedFuture(new StoreUnavailableException("The record keeps changing", null, false));
-    }
-    return send(stored, next, after, now)
+    return (next == null ? records.delete(from.reply()) : records.replace(from.reply(), next))
         .whenComplete(
             (reply, failure) -> {
               if (failure != null && mayHaveArrived(failure)) {
                 writeInDoubt = true;
               }
             })
-        .thenCompose(
-            reply ->
-                saw(reply, next, sent).written()
-                    ? completedFuture(view)
-                    : apply(change, lostRaces + 1));
+        .thenApply(reply -> saw(reply, sent));
   }
 
   /** Applies the change, and adds what decides how long the record lasts. */
@@ -192,40 +172,24 @@ final class EffectRecordUpdater {
     return !(cause instanceof StoreUnavailableException unavailable) || unavailable.sent();
   }
 
-  private CompletableFuture<Reply> send(
-      @Nullable StoredRecord stored,
-      @Nullable EffectRecord next,
-      @Nullable String json,
-      StoreTimeBounds now) {
-    if (next == null || json == null) {
-      return store.compareAndDelete(key, requireNonNull(stored).revision());
-    }
-    String revision = UUID.randomUUID().toString();
-    Listing listing = listing(next, now);
-    Write write = new Write(revision, json, listing, listing == null ? retention : null);
-    return store.putOver(key, stored, write);
-  }
-
-  /** Null for a record that expires. */
-  private static @Nullable Listing listing(EffectRecord record, StoreTimeBounds now) {
+  /** A record is either in a list, or expires. */
+  private Content<EffectRecord> contentOf(EffectRecord record, StoreTimeBounds now) {
+    Content<EffectRecord> content = Content.of(record);
     if (record.isSettled()) {
       Long keptUntil = record.keptUntil;
       return record.holders == null || keptUntil == null
-          ? null
-          : new Listing(EffectRecord.HELD, null, Duration.ofMillis(keptUntil - now.earliest()));
+          ? content.expiringIn(retention)
+          : content.listed(EffectRecord.HELD, null, Duration.ofMillis(keptUntil - now.earliest()));
     }
     Long since = record.doubtSince;
     long due =
         record.owner == null && since != null ? Math.min(since, now.latest()) : record.leaseUntil;
-    return new Listing(
+    return content.listed(
         EffectRecord.UNSETTLED, Pages.groupOf(record.scope), Duration.ofMillis(due - now.latest()));
   }
 
-  private Reply saw(Reply reply, @Nullable EffectRecord sent, long sentNanos) {
-    StoredRecord current = reply.current();
-    EffectRecord record =
-        current == null ? null : reply.written() ? sent : EffectRecord.read(current.json());
-    view = new View(current, record, reply.written(), reply.now(), sentNanos);
+  private StoreReply<EffectRecord> saw(StoreReply<EffectRecord> reply, long sentNanos) {
+    view = new View(reply, sentNanos);
     writeInDoubt = false;
     return reply;
   }

@@ -2,19 +2,11 @@ package dev.agentresilience.effect;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
-import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Listing;
-import dev.agentresilience.store.RecordStore.Query;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.Versioned;
 import java.time.Duration;
-import java.util.List;
-import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +18,11 @@ import org.jspecify.annotations.Nullable;
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-final class EffectUse {
-  static final String KIND = "effect-use";
+final class EffectUse implements Versioned {
+  static final RecordKind<EffectUse> KIND = RecordKind.of("effect-use", EffectUse.class, 1);
 
   /** The one list. A use falls due when it is time to see whether it is still needed. */
   static final String LISTED = "listed";
-
-  private static final int VERSION = 1;
 
   int v;
 
@@ -76,33 +66,28 @@ final class EffectUse {
 
   private static EffectUse of(String effect, String group) {
     EffectUse use = new EffectUse();
-    use.v = VERSION;
+    use.v = 1;
     use.effect = effect;
     use.group = group;
     return use;
   }
 
-  /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
-  static @Nullable EffectUse read(@Nullable StoredRecord stored) {
-    EffectUse use = stored == null ? null : StoredJson.read(stored.json(), EffectUse.class);
-    return use != null && use.v == VERSION && use.effect != null && use.group != null ? use : null;
+  @Override
+  public int v() {
+    return v;
   }
 
-  static CompletableFuture<List<StoredRecord>> page(
-      RecordStore store, String group, @Nullable Cursor after, int limit) {
-    return store.list(new Query(KIND, LISTED, group, false, after, limit));
+  @Override
+  public boolean hasRequiredFields() {
+    return effect != null && group != null;
   }
 
-  RecordKey address() {
-    return new RecordKey(
-        KIND, Digests.id(group, fingerprint == null ? holder : fingerprint.hash()));
+  String id() {
+    return Digests.id(group, fingerprint == null ? holder : fingerprint.hash());
   }
 
-  Write write(Duration lasts) {
-    return new Write(
-        UUID.randomUUID().toString(),
-        StoredJson.write(this),
-        new Listing(LISTED, group, lasts),
-        held ? null : lasts);
+  Content<EffectUse> content(Duration lasts) {
+    Content<EffectUse> content = Content.of(this).listed(LISTED, group, lasts);
+    return held ? content : content.expiringIn(lasts);
   }
 }

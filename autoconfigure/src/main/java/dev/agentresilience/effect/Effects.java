@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Effects {
   private static final Log log = LogFactory.getLog(Effects.class);
 
-  private final RecordStore store;
+  private final EffectRecords records;
   private final ResultCodec codec;
   private final Timekeeper time;
   private final @Nullable String application;
@@ -39,12 +39,12 @@ public final class Effects {
       Timekeeper time,
       @Nullable String application,
       Duration roundTrip) {
-    this.store = store;
+    records = new EffectRecords(store);
     this.codec = codec;
     this.time = time;
     this.application = application;
     roundTripNanos = Timekeeper.nanosOf(roundTrip);
-    unknown = new UnknownOutcomeCount(store, time);
+    unknown = new UnknownOutcomeCount(records, time);
   }
 
   public void register(EffectSpec tool) {
@@ -57,29 +57,29 @@ public final class Effects {
 
   /** A claim on which, once it has been acquired or refused, the call must leave or succeed. */
   public EffectClaim claim(EffectSpec tool, EffectKey key, String argumentHash) {
-    return new EffectClaim(this, tool, key, new ArgumentMatch(argumentHash), store, time);
+    return new EffectClaim(this, tool, key, new ArgumentMatch(argumentHash), records, time);
   }
 
   /** The same for an effect with a key, whose record may be older than its arguments' classes. */
   public EffectClaim claim(EffectSpec tool, EffectKey key, Arguments arguments) {
-    return new EffectClaim(this, tool, key, new ArgumentMatch(arguments, key), store, time);
+    return new EffectClaim(this, tool, key, new ArgumentMatch(arguments, key), records, time);
   }
 
   /** Finds the record for a call outside any run. */
   public CompletableFuture<RunEffects.Found> findAlone(EffectIdentity name) {
-    return RunEffects.findAlone(store, name);
+    return RunEffects.findAlone(records, name);
   }
 
   /** Finds the records for one attempt of a run. The holder is null outside a task. */
   public RunEffects inRun(
       EffectSpec tool, String group, @Nullable String holder, RunEffects.EarlierAttempts earlier) {
-    return new RunEffects(store, time, tool, group, holder, earlier);
+    return new RunEffects(records, time, tool, group, holder, earlier);
   }
 
   /** A tool that this process lacks gets the given retention. */
   public Outcomes outcomes(Duration defaultRetention, Visibility visibility) {
     return new StoredOutcomes(
-        store, time, codec, tools::get, unknown, defaultRetention, visibility);
+        records, time, codec, tools::get, unknown, defaultRetention, visibility);
   }
 
   public ValueCodec values() {

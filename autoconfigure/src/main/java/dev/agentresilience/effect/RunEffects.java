@@ -4,8 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.store.Digests;
-import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,7 +53,7 @@ public final class RunEffects {
 
   private record Candidate(EffectKey key, boolean same) {}
 
-  private final RecordStore store;
+  private final EffectRecords records;
   private final Timekeeper time;
   private final Duration retention;
   private final String group;
@@ -62,7 +61,7 @@ public final class RunEffects {
   private final EarlierAttempts earlier;
 
   /** By the hash of their fingerprints, as are the next two. */
-  private final Map<String, StoredRecord> stored = new HashMap<>();
+  private final Map<String, Stored<EffectUse>> stored = new HashMap<>();
 
   /** The uses of earlier attempts that this one has not come to. */
   private final Map<String, EffectUse> unmet = new LinkedHashMap<>();
@@ -73,17 +72,17 @@ public final class RunEffects {
   private final Map<String, List<EffectUse>> uses = new HashMap<>();
 
   private boolean anyUnreadable;
-  private @Nullable CompletableFuture<Boolean> loaded;
+  private @Nullable CompletableFuture<?> loaded;
   private @Nullable CompletableFuture<Set<String>> unlisted;
 
   RunEffects(
-      RecordStore store,
+      EffectRecords records,
       Timekeeper time,
       EffectSpec tool,
       String group,
       @Nullable String holder,
       EarlierAttempts earlier) {
-    this.store = store;
+    this.records = records;
     this.time = time;
     this.group = group;
     this.holder = holder;
@@ -97,13 +96,14 @@ public final class RunEffects {
   }
 
   /** For a call outside any run. */
-  static CompletableFuture<Found> findAlone(RecordStore store, EffectIdentity name) {
+  static CompletableFuture<Found> findAlone(EffectRecords records, EffectIdentity name) {
     List<EffectKey> keys = new ArrayList<>(name.earlier(MOST_PROBES));
     if (keys.isEmpty()) {
       return completedFuture(new Found(name.usual, false));
     }
     keys.add(0, name.usual);
-    return RecordedKeys.among(store, keys)
+    return records
+        .recordedAmong(keys)
         .thenApply(
             recorded ->
                 new Found(
@@ -141,15 +141,15 @@ public final class RunEffects {
         : name.earlier(MOST_PROBES);
   }
 
-  private synchronized CompletableFuture<Boolean> load() {
+  private synchronized CompletableFuture<?> load() {
     if (loaded == null || loaded.isCompletedExceptionally()) {
-      loaded = PagedRead.of(after -> EffectUse.page(store, group, after, PAGE), PAGE, this::note);
+      loaded = records.uses.list(EffectUse.LISTED).inGroup(group).forEach(PAGE, this::note);
     }
     return loaded;
   }
 
-  private synchronized void note(StoredRecord record) {
-    EffectUse use = EffectUse.read(record);
+  private synchronized void note(Stored<EffectUse> record) {
+    EffectUse use = record.value();
     if (use == null || use.fingerprint == null) {
       anyUnreadable = true;
     } else if (stored.put(use.fingerprint.hash(), record) == null) {
@@ -163,14 +163,14 @@ public final class RunEffects {
       return completedFuture(Set.of());
     }
     if (unlisted == null || unlisted.isCompletedExceptionally()) {
-      unlisted = UnlistedEffects.find(store, name.usual, holder);
+      unlisted = records.findUnlisted(name.usual, holder);
     }
     return unlisted;
   }
 
   private CompletableFuture<Found> locate(
       EffectIdentity name, Fingerprint fingerprint, List<EffectKey> guesses) {
-    StoredRecord own;
+    Stored<EffectUse> own;
     synchronized (this) {
       unmet.remove(fingerprint.hash());
       own = stored.get(fingerprint.hash());
@@ -187,7 +187,8 @@ public final class RunEffects {
               if (!keys.isEmpty() || !others.isEmpty()) {
                 keys.add(name.usual);
               }
-              return RecordedKeys.among(store, keys)
+              return records
+                  .recordedAmong(keys)
                   .thenCompose(
                       recorded ->
                           create(name, choose(name, fingerprint, candidates, recorded, others)));
@@ -277,36 +278,30 @@ public final class RunEffects {
 
   /** Of two processes that do so at once, both go on with what the first has stored. */
   private CompletableFuture<Found> create(EffectIdentity name, EffectUse use) {
-    return store
-        .putIfAbsent(use.address(), use.write(lifetime()))
-        .thenApply(reply -> foundBy(name, reply.written() ? use : readable(reply.current())));
+    return records
+        .uses
+        .putIfAbsent(use.id(), use.content(lifetime()))
+        .thenApply(reply -> foundBy(name, reply.requireValue()));
   }
 
   /** The effect may only now be applied, and its use must last as long as its record then does. */
-  private CompletableFuture<Found> keep(EffectIdentity name, StoredRecord record) {
-    EffectUse use = readable(record);
+  private CompletableFuture<Found> keep(EffectIdentity name, Stored<EffectUse> record) {
+    // A copy, so that a failed write does not pass for a stored one when it is tried again.
+    EffectUse use = record.copyOfValue();
     long left = record.dueAt() - time.now().toEpochMilli();
     if (left > retention.toMillis() * 3 / 2 && (use.held || holder == null)) {
       return completedFuture(foundBy(name, use));
     }
     use.held |= holder != null;
-    return store
-        .compareAndSet(use.address(), record.revision(), use.write(lifetime()))
+    return records
+        .uses
+        .replace(record, use.content(lifetime()))
         .thenCompose(
-            reply ->
-                reply.current() == null ? create(name, use) : completedFuture(foundBy(name, use)));
+            reply -> reply.exists() ? completedFuture(foundBy(name, use)) : create(name, use));
   }
 
   private Duration lifetime() {
     return retention.multipliedBy(2);
-  }
-
-  private static EffectUse readable(@Nullable StoredRecord record) {
-    EffectUse use = EffectUse.read(record);
-    if (use == null) {
-      throw new IllegalStateException("The effect's use is damaged, or of a newer version");
-    }
-    return use;
   }
 
   private static Found foundBy(EffectIdentity name, EffectUse use) {

@@ -1,16 +1,14 @@
 package dev.agentresilience.effect;
 
+import static dev.agentresilience.store.StoreFailures.await;
+
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.effect.EffectRecord.State;
 import dev.agentresilience.store.OperatorNames;
 import dev.agentresilience.store.Pages;
-import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Query;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -27,7 +25,7 @@ final class StoredOutcomes implements Outcomes {
   private static final Log log = LogFactory.getLog(StoredOutcomes.class);
   private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
 
-  private final RecordStore store;
+  private final EffectRecords records;
   private final Timekeeper time;
   private final ResultCodec codec;
 
@@ -39,7 +37,7 @@ final class StoredOutcomes implements Outcomes {
   private final Visibility visibility;
 
   StoredOutcomes(
-      RecordStore store,
+      EffectRecords records,
       Timekeeper time,
       ResultCodec codec,
       Function<String, @Nullable EffectSpec> tools,
@@ -47,7 +45,7 @@ final class StoredOutcomes implements Outcomes {
       Duration defaultRetention,
       Visibility visibility) {
     this.visibility = visibility;
-    this.store = store;
+    this.records = records;
     this.time = time;
     this.codec = codec;
     this.tools = tools;
@@ -71,15 +69,14 @@ final class StoredOutcomes implements Outcomes {
       @Nullable String scope, @Nullable UnknownOutcome after, int limit) {
     Cursor cursor =
         after == null ? null : new Cursor(after.since().toEpochMilli(), checked(after.id()));
-    Query query =
-        new Query(
-            EffectRecord.KIND, EffectRecord.UNSETTLED, Pages.groupOf(scope), true, cursor, limit);
-    return StoreFailures.await(store.list(query)).stream().map(StoredOutcomes::entry).toList();
+    return await(records.unknown().inGroup(Pages.groupOf(scope)).after(cursor).page(limit)).stream()
+        .map(StoredOutcomes::entry)
+        .toList();
   }
 
   /** A record that cannot be read is listed all the same, so that it is not overlooked. */
-  private static UnknownOutcome entry(StoredRecord stored) {
-    EffectRecord record = EffectRecord.read(stored.json());
+  private static UnknownOutcome entry(Stored<EffectRecord> stored) {
+    EffectRecord record = stored.value();
     Instant since = Instant.ofEpochMilli(stored.dueAt());
     return record == null
         ? new StoredOutcome(stored.id(), "", "", null, since)
@@ -110,16 +107,11 @@ final class StoredOutcomes implements Outcomes {
   }
 
   private @Nullable EffectSpec toolOf(String id) {
-    StoredRecord stored =
-        StoreFailures.await(store.get(new RecordKey(EffectRecord.KIND, checked(id)))).current();
-    if (stored == null) {
+    Stored<EffectRecord> stored = await(records.get(checked(id)));
+    if (!stored.exists()) {
       throw noSuchOutcome();
     }
-    EffectRecord record = EffectRecord.read(stored.json());
-    if (record == null) {
-      throw new IllegalStateException(
-          "The record is damaged, or of a newer version. Settle it from a process of that version.");
-    }
+    EffectRecord record = stored.requireValue();
     if (!visibility.includes(record.scope)) {
       throw noSuchOutcome();
     }
@@ -131,9 +123,9 @@ final class StoredOutcomes implements Outcomes {
     OperatorNames.checkName(by);
     EffectRecordUpdater cell =
         new EffectRecordUpdater(
-            store, time, id, tool == null ? defaultRetention : tool.settings().retention());
+            records, time, id, tool == null ? defaultRetention : tool.settings().retention());
     EffectRecordUpdater.View after =
-        StoreFailures.await(
+        await(
             cell.update(
                 (record, now) -> {
                   if (record == null) {

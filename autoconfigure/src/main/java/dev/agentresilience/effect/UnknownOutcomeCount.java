@@ -1,10 +1,9 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.Query;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -15,20 +14,20 @@ public final class UnknownOutcomeCount {
   public static final int MOST = 100;
 
   private static final Log log = LogFactory.getLog(UnknownOutcomeCount.class);
-  private static final long POLL_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final Duration POLL_GAP = Duration.ofSeconds(5);
 
-  private final RecordStore store;
-  private final Timekeeper time;
+  private final EffectRecords records;
+
   private final AtomicBoolean counting = new AtomicBoolean();
-  private final AtomicBoolean polling = new AtomicBoolean();
+  private final PeriodicJob polling;
   private int count;
   private long localChanges;
-  private volatile boolean stopped;
+
   private volatile Runnable listener = () -> {};
 
-  UnknownOutcomeCount(RecordStore store, Timekeeper time) {
-    this.store = store;
-    this.time = time;
+  UnknownOutcomeCount(EffectRecords records, Timekeeper time) {
+    this.records = records;
+    polling = PeriodicJob.ofAsync(time, POLL_GAP, this::recount);
   }
 
   /** The last count. Asking starts the next one, so it stays fresh also where polling is off. */
@@ -43,15 +42,7 @@ public final class UnknownOutcomeCount {
 
   /** Finds what other processes, and dead ones, have left. */
   public void startPolling() {
-    if (polling.compareAndSet(false, true)) {
-      poll();
-    }
-  }
-
-  private void poll() {
-    if (!stopped) {
-      recount().whenComplete((counted, unreachable) -> time.schedule(POLL_NANOS, this::poll));
-    }
+    polling.start();
   }
 
   /** Sets who hears that the list of unknown outcomes may have changed. It must not block. */
@@ -60,7 +51,7 @@ public final class UnknownOutcomeCount {
   }
 
   public void stop() {
-    stopped = true;
+    polling.stop();
   }
 
   synchronized void atLeastOne() {
@@ -80,8 +71,9 @@ public final class UnknownOutcomeCount {
     synchronized (this) {
       changesBefore = localChanges;
     }
-    return store
-        .positions(new Query(EffectRecord.KIND, EffectRecord.UNSETTLED, null, true, null, MOST))
+    return records
+        .unknown()
+        .positions(MOST)
         .thenAccept(found -> counted(found.size(), changesBefore));
   }
 

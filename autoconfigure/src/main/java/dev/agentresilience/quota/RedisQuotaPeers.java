@@ -4,16 +4,16 @@ import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.RedisScripts.Script;
 import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.Future;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ObjLongConsumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Learns of the other processes and their cooldowns by one poll, however many domains there are.
@@ -33,11 +33,11 @@ final class RedisQuotaPeers implements QuotaPeers {
   private final ObjLongConsumer<String> onPause;
   private final String process = UUID.randomUUID().toString();
   private final List<String> keys;
-  private final AtomicBoolean started = new AtomicBoolean();
+  private final PeriodicJob polling;
   private final AtomicBoolean warned = new AtomicBoolean();
   private volatile int processes = 1;
   private volatile long failedAt = Micros.LONG_AGO;
-  private @Nullable Future<?> timer;
+
   private boolean closed;
 
   /** Tells {@code onPause} of each paused domain, with the microseconds left. */
@@ -47,6 +47,7 @@ final class RedisQuotaPeers implements QuotaPeers {
     this.onPause = onPause;
     String prefix = scripts.keyPrefix() + ":quota-fleet:v1:{fleet}:";
     this.keys = List.of(prefix + "processes", prefix + "pauses");
+    polling = PeriodicJob.ofAsync(time, POLL_GAP, this::poll);
   }
 
   /** This process's name in Redis. */
@@ -59,28 +60,18 @@ final class RedisQuotaPeers implements QuotaPeers {
   }
 
   void start() {
-    if (started.compareAndSet(false, true)) {
-      poll();
-    }
+    polling.start();
   }
 
-  private void poll() {
-    scripts
+  private CompletableFuture<?> poll() {
+    return scripts
         .run(FLEET, keys, List.of(process, Long.toString(COUNTED_FOR.toMillis())))
         .thenAccept(this::read)
-        .whenComplete(
-            (ignored, failure) -> {
-              if (failure != null) {
-                failed(failure);
-              }
-              scheduleNextPoll();
+        .exceptionally(
+            failure -> {
+              failed(failure);
+              return null;
             });
-  }
-
-  private synchronized void scheduleNextPoll() {
-    if (!closed) {
-      timer = time.schedule(POLL_GAP.toNanos(), this::poll);
-    }
   }
 
   private void read(List<Object> reply) {
@@ -140,10 +131,8 @@ final class RedisQuotaPeers implements QuotaPeers {
       return;
     }
     closed = true;
-    if (timer != null) {
-      timer.cancel(false);
-    }
-    if (started.get()) {
+    polling.stop();
+    if (polling.wasStarted()) {
       scripts.run(FLEET, keys, List.of(process, "0"));
     }
   }

@@ -2,6 +2,7 @@ package dev.agentresilience.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.context.ThreadPools;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -19,7 +20,8 @@ final class BlockingRedisDriver implements RedisDriver {
   private static final int THREADS = 4;
 
   private final RedisConnectionFactory factory;
-  private final ExecutorService workers = StoreThreads.pool("redis", THREADS);
+  private final ExecutorService workers =
+      ThreadPools.fixed("agent-store-redis-", THREADS, RequestQueue.MOST_WAITING);
 
   BlockingRedisDriver(RedisConnectionFactory factory) {
     this.factory = factory;

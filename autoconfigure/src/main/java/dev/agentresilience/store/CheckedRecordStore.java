@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 /** Refuses malformed keys before a back end builds its own keys from them, and never throws. */
 abstract class CheckedRecordStore implements RecordStore {
 
+  abstract CompletableFuture<Long> readClock();
+
   abstract CompletableFuture<Reply> read(RecordKey key);
 
   /** With no expected revision, the record must be absent. */
@@ -21,15 +23,9 @@ abstract class CheckedRecordStore implements RecordStore {
 
   abstract CompletableFuture<List<Cursor>> pageOfPositions(Query query);
 
-  abstract CompletableFuture<Found> searchStep(String kind, @Nullable String from);
-
   @Override
-  public final CompletableFuture<Found> findUnlisted(String kind, @Nullable String from) {
-    return neverThrowing(
-        () -> {
-          RecordRules.checkKind(kind);
-          return searchStep(kind, from);
-        });
+  public final CompletableFuture<Long> now() {
+    return neverThrowing(this::readClock);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.agentresilience.store;
 
+import dev.agentresilience.context.ThreadPools;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.util.concurrent.ExecutionException;
@@ -18,7 +19,7 @@ public record Database(String product, boolean inMemory) {
 
   /** For start-up: it waits for a connection, 5 s at most, and is null if it gets none. */
   public static @Nullable Database behind(DataSource dataSource) {
-    ExecutorService asker = StoreThreads.pool("identify", 1);
+    ExecutorService asker = ThreadPools.fixed("agent-store-identify-", 1, 1);
     Future<Database> answer =
         asker.submit(
             () -> {

@@ -1,5 +1,7 @@
 package dev.agentresilience.store;
 
+import dev.agentresilience.context.ThreadPools;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -10,7 +12,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
@@ -43,14 +44,14 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
 
   private final DataSource dataSource;
   private final Runnable closePool;
-  private final Timekeeper time;
+
   private final int networkTimeoutMillis;
   private final JdbcProbe probe;
   private final StoreBreaker gate;
-  private final ExecutorService workers = StoreThreads.pool("jdbc", WORKERS);
+  private final ExecutorService workers =
+      ThreadPools.fixed("agent-store-jdbc-", WORKERS, RequestQueue.MOST_WAITING);
   private final Replacements replacements = new Replacements(workers, this::replace);
-  private @Nullable Future<?> nextSweep;
-  private boolean closed;
+  private final PeriodicJob sweeps;
 
   /** On the application's data source, which stays open. The settings must have a key prefix. */
   public JdbcRecordStore(DataSource dataSource, StoreSettings settings, Timekeeper time) {
@@ -61,7 +62,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
       DataSource dataSource, Runnable closePool, StoreSettings settings, Timekeeper time) {
     this.dataSource = dataSource;
     this.closePool = closePool;
-    this.time = time;
+    sweeps = PeriodicJob.withOwnWaits(time, SWEEP_INTERVAL, this::sweep);
     long patience = Timekeeper.nanosOf(settings.timeout()) + NETWORK_PATIENCE.toNanos();
     networkTimeoutMillis =
         (int) Math.min(TimeUnit.NANOSECONDS.toMillis(patience), Integer.MAX_VALUE);
@@ -83,6 +84,11 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     return database == null || database.isSupported()
         ? null
         : JdbcProbe.whyUnsupported(database.product());
+  }
+
+  @Override
+  CompletableFuture<Long> readClock() {
+    return submit((table, sql) -> Optional.of(table.now(sql)));
   }
 
   @Override
@@ -148,11 +154,6 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     return submit((table, sql) -> Optional.of(table.positions(sql, query)));
   }
 
-  @Override
-  CompletableFuture<Found> searchStep(String kind, @Nullable String from) {
-    return submit((table, sql) -> Optional.of(table.findUnlisted(sql, kind, from)));
-  }
-
   private <T> CompletableFuture<T> submit(Operation<T> operation) {
     return submit(operation, false);
   }
@@ -193,24 +194,13 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   }
 
   /** Removes expired records from now on. They are invisible whether or not it has. */
-  synchronized void startSweeping() {
-    if (nextSweep == null) {
-      sweepAfter(SWEEP_INTERVAL);
-    }
+  void startSweeping() {
+    sweeps.startAfter(SWEEP_INTERVAL);
   }
 
-  private synchronized void sweepAfter(Duration delay) {
-    if (!closed) {
-      nextSweep = time.schedule(delay.toNanos(), this::sweep);
-    }
-  }
-
-  private void sweep() {
-    this.<Integer>submit((table, sql) -> Optional.of(table.removeExpired(sql, SWEEP_BATCH)))
-        .whenComplete(
-            (removed, failure) ->
-                sweepAfter(
-                    failure == null && removed == SWEEP_BATCH ? SWEEP_PAUSE : SWEEP_INTERVAL));
+  private CompletableFuture<Duration> sweep() {
+    return this.<Integer>submit((table, sql) -> Optional.of(table.removeExpired(sql, SWEEP_BATCH)))
+        .thenApply(removed -> removed == SWEEP_BATCH ? SWEEP_PAUSE : SWEEP_INTERVAL);
   }
 
   StoreBreaker gate() {
@@ -219,12 +209,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
 
   @Override
   public void close() {
-    synchronized (this) {
-      closed = true;
-      if (nextSweep != null) {
-        nextSweep.cancel(false);
-      }
-    }
+    sweeps.stop();
     gate.close();
     // No interrupt: it would close the file of an embedded database.
     workers.shutdown();

@@ -73,20 +73,25 @@ public final class MemoryRecordStore extends CheckedRecordStore {
   }
 
   /** Monotonic, so that setting the system's clock ends no lease and expires no record. */
-  private long now() {
+  private long millis() {
     return epochMillisAtZero + TimeUnit.NANOSECONDS.toMillis(time.nanos());
   }
 
   @Override
+  CompletableFuture<Long> readClock() {
+    return completedFuture(millis());
+  }
+
+  @Override
   synchronized CompletableFuture<Reply> read(RecordKey key) {
-    long now = now();
+    long now = millis();
     return reply(false, live(key, now), now);
   }
 
   @Override
   synchronized CompletableFuture<Reply> write(
       RecordKey key, @Nullable String expected, Write write) {
-    long now = now();
+    long now = millis();
     for (int removed = 0; removed < REMOVALS_PER_WRITE; removed++) {
       if (!removeOneExpired(now)) {
         break;
@@ -112,7 +117,7 @@ public final class MemoryRecordStore extends CheckedRecordStore {
 
   @Override
   synchronized CompletableFuture<Reply> delete(RecordKey key, String expected) {
-    long now = now();
+    long now = millis();
     Entry old = live(key, now);
     if (old == null || !old.stored().revision().equals(expected)) {
       return reply(false, old, now);
@@ -123,7 +128,7 @@ public final class MemoryRecordStore extends CheckedRecordStore {
 
   @Override
   synchronized CompletableFuture<List<StoredRecord>> page(Query query) {
-    long now = now();
+    long now = millis();
     boolean expiredRemain = true;
     while (expiredRemain) {
       expiredRemain = removeOneExpired(now);
@@ -150,16 +155,6 @@ public final class MemoryRecordStore extends CheckedRecordStore {
   @Override
   CompletableFuture<List<Cursor>> pageOfPositions(Query query) {
     return page(query).thenApply(page -> page.stream().map(Cursor::after).toList());
-  }
-
-  @Override
-  synchronized CompletableFuture<Found> searchStep(String kind, @Nullable String from) {
-    List<String> ids =
-        entries.values().stream()
-            .filter(entry -> entry.key().kind().equals(kind) && entry.lists().isEmpty())
-            .map(entry -> entry.key().id())
-            .toList();
-    return completedFuture(new Found(ids, null));
   }
 
   /** From now on it refuses effects, approvals and tasks, with this message. */
@@ -227,7 +222,7 @@ public final class MemoryRecordStore extends CheckedRecordStore {
     if (refusedLastingRecord) {
       return whyNotDurable;
     }
-    if (!hasRoomFor(refusedBytes, now())) {
+    if (!hasRoomFor(refusedBytes, millis())) {
       return fullMessage();
     }
     refusedBytes = 0;

@@ -62,10 +62,6 @@ final class RecordRules {
     Pages.checkLimit(query.limit());
   }
 
-  static void checkKind(String kind) {
-    require(WORD, kind, "kind");
-  }
-
   static void checkRevision(String revision) {
     require(REVISION, revision, "revision");
   }

@@ -6,7 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Small records under compare-and-set, with time told by the store's own clock.
+ * Small records under compare-and-set, with time told by the store's own clock. Only {@link
+ * Records} calls it.
  *
  * <p>No method blocks or throws, and none joins the caller's transaction. A lost race is a {@link
  * Reply}; an outage fails the future with {@link StoreUnavailableException}, and a write that
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * reported as written and changes nothing.
  */
 public interface RecordStore {
+
+  /** The time by the store's clock, in epoch milliseconds. */
+  CompletableFuture<Long> now();
 
   /** Reads a record. The reply is never {@link Reply#written()}. */
   CompletableFuture<Reply> get(RecordKey key);
@@ -42,24 +46,6 @@ public interface RecordStore {
   default CompletableFuture<List<Cursor>> positions(Query query) {
     return list(query).thenApply(page -> page.stream().map(Cursor::after).toList());
   }
-
-  /**
-   * One step of a search for the records of a kind that are in no list. It can cost as much as all
-   * that the store holds, so it is only for migrations. An id may come twice, or be of an expired
-   * record. A store that no earlier release can have written need find nothing.
-   *
-   * @param from null for the first step, and then what the step before gave
-   */
-  default CompletableFuture<Found> findUnlisted(String kind, @Nullable String from) {
-    return CompletableFuture.completedFuture(new Found(List.of(), null));
-  }
-
-  /**
-   * What one step of a search has found, which may be nothing.
-   *
-   * @param next where to go on, or null after the last step
-   */
-  record Found(List<String> ids, @Nullable String next) {}
 
   /**
    * Where a record lives.

@@ -1,7 +1,6 @@
 package dev.agentresilience.store;
 
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Found;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
@@ -68,6 +67,10 @@ abstract class RecordTable {
     return "(expires_at IS NULL OR expires_at > " + now + ")";
   }
 
+  final long now(Sql sql) throws SQLException {
+    return sql.query("SELECT " + now, row -> row.getLong(1)).get(0);
+  }
+
   final Reply read(Sql sql, RecordKey key) throws SQLException {
     String select =
         "SELECT "
@@ -88,20 +91,6 @@ abstract class RecordTable {
   final List<Cursor> positions(Sql sql, Query query) throws SQLException {
     return page(
         sql, query, "id, due_at", row -> new Cursor(row.getLong("due_at"), row.getString("id")));
-  }
-
-  final Found findUnlisted(Sql sql, String kind, @Nullable String from) throws SQLException {
-    List<String> ids =
-        sql.query(
-            "SELECT id FROM "
-                + NAME
-                + " WHERE key_prefix = ? AND kind = ? AND id > ? AND state IS NULL ORDER BY key_prefix, kind, id FETCH FIRST ? ROWS ONLY",
-            row -> row.getString("id"),
-            prefix,
-            kind,
-            Objects.requireNonNullElse(from, ""),
-            Pages.MOST);
-    return new Found(ids, ids.size() < Pages.MOST ? null : ids.get(ids.size() - 1));
   }
 
   private <T> List<T> page(Sql sql, Query query, String columns, Sql.RowReader<T> reader)

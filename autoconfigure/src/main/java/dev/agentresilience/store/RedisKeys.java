@@ -55,11 +55,6 @@ final class RedisKeys {
     return start(shard) + "*:id:*";
   }
 
-  /** The same for one kind. An id is what follows the last colon. */
-  String unlistedPattern(String shard, String kind) {
-    return start(shard) + kind + ":id:*";
-  }
-
   /** Never exists. It only steers a probe to the shard's node. */
   String probe(int shard) {
     return start(shard) + "probe";

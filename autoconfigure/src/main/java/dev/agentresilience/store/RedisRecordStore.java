@@ -9,18 +9,16 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Records on Redis, one script an operation. {@code records.lua} describes the layout. */
 final class RedisRecordStore extends CheckedRecordStore {
 
-  private static final Log log = LogFactory.getLog(RedisRecordStore.class);
   private static final Script CHANGE =
       Script.load(RedisRecordStore.class, "records.lua", "change.lua");
   private static final Script LIST = Script.load(RedisRecordStore.class, "records.lua", "list.lua");
-  private static final Script FIND = Script.load(RedisRecordStore.class, "find.lua");
+  private static final Script NOW = Script.load(RedisRecordStore.class, "records.lua", "now.lua");
+
   private static final long LAST_DUE_TIME = 999_999_999_999_999L;
 
   private final RedisConnector redis;
@@ -30,6 +28,13 @@ final class RedisRecordStore extends CheckedRecordStore {
 
   RedisRecordStore(RedisConnector redis) {
     this.redis = redis;
+  }
+
+  @Override
+  CompletableFuture<Long> readClock() {
+    return redis
+        .run(NOW, List.of(redis.keys().probe(0)), List.of())
+        .thenApply(reply -> (Long) reply.get(0));
   }
 
   @Override
@@ -154,37 +159,6 @@ final class RedisRecordStore extends CheckedRecordStore {
                         : new StoredRecord(id, "", "", 0, (Long) value));
               }
               return page;
-            });
-  }
-
-  /** A place is a shard and its node's cursor. Only a Cluster needs a scan for each shard. */
-  @Override
-  CompletableFuture<Found> searchStep(String kind, @Nullable String from) {
-    boolean eachShard = refusesCrossSlot || redis.probe().mayBeCluster();
-    String[] place = Objects.requireNonNullElse(from, eachShard ? "0/0" : "*/0").split("/", 2);
-    int shard = place[0].equals("*") ? RedisKeys.SHARDS - 1 : Integer.parseInt(place[0]);
-    String pattern = redis.keys().unlistedPattern(place[0], kind);
-    return redis
-        .run(FIND, List.of(redis.keys().probe(shard)), List.of(place[1], pattern))
-        .thenApply(
-            reply -> {
-              if (reply.isEmpty()) {
-                log.warn(
-                    "Redis refuses SCAN, so records of kind "
-                        + kind
-                        + " from an earlier release are not migrated");
-                return new Found(List.of(), null);
-              }
-              List<String> ids =
-                  reply.stream()
-                      .skip(1)
-                      .map(String.class::cast)
-                      .map(key -> key.substring(key.lastIndexOf(':') + 1))
-                      .toList();
-              if (!reply.get(0).equals("0")) {
-                return new Found(ids, place[0] + "/" + reply.get(0));
-              }
-              return new Found(ids, shard + 1 < RedisKeys.SHARDS ? (shard + 1) + "/0" : null);
             });
   }
 

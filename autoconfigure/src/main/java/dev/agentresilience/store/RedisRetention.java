@@ -1,18 +1,18 @@
 package dev.agentresilience.store;
 
+import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.store.RedisScripts.Script;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Removes expired records, since a key that Redis expires is one that it may also evict. It goes
@@ -38,11 +38,11 @@ final class RedisRetention implements AutoCloseable {
   private final RedisKeys keys;
   private final RedisProbe probe;
   private final Timekeeper time;
-  private final ExecutorService thread = StoreThreads.pool("retention", 1);
+  private final ExecutorService thread = ThreadPools.fixed("agent-store-retention-", 1, 1);
   private final CompletableFuture<Boolean> firstRound = new CompletableFuture<>();
+  private final PeriodicJob rounds;
   private volatile boolean closed;
-  private boolean started;
-  private @Nullable Future<?> nextRound;
+
   private long scanInterval = SWEEP_INTERVAL.toNanos();
   private long scanDueAt;
   private boolean warned;
@@ -53,21 +53,15 @@ final class RedisRetention implements AutoCloseable {
     this.probe = probe;
     this.time = time;
     scanDueAt = time.nanos();
+    rounds =
+        PeriodicJob.ofAsync(
+            time, SWEEP_INTERVAL, () -> CompletableFuture.runAsync(this::round, thread));
   }
 
   /** Begins its rounds unless it has. The future tells when the first is over. */
-  synchronized CompletableFuture<Boolean> start() {
-    if (!started) {
-      started = true;
-      beginRound();
-    }
+  CompletableFuture<Boolean> start() {
+    rounds.start();
     return firstRound.copy();
-  }
-
-  private synchronized void beginRound() {
-    if (!closed) {
-      thread.execute(this::round);
-    }
   }
 
   private void round() {
@@ -81,11 +75,6 @@ final class RedisRetention implements AutoCloseable {
       }
     } catch (Exception failure) {
       report(failure);
-    }
-    synchronized (this) {
-      if (!closed) {
-        nextRound = time.schedule(SWEEP_INTERVAL.toNanos(), this::beginRound);
-      }
     }
     firstRound.complete(true);
   }
@@ -157,11 +146,9 @@ final class RedisRetention implements AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
+  public void close() {
     closed = true;
-    if (nextRound != null) {
-      nextRound.cancel(false);
-    }
+    rounds.stop();
     thread.shutdown();
   }
 }

@@ -3,6 +3,7 @@ package dev.agentresilience.store;
 import static dev.agentresilience.store.StoreRequests.noAnswer;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -46,7 +47,8 @@ final class StoreBreaker implements AutoCloseable {
   private final long timeout;
   private final Timekeeper time;
   private final Probe probe;
-  private final ExecutorService prober = StoreThreads.pool("probe", 1);
+  private final ExecutorService prober =
+      ThreadPools.fixed("agent-store-probe-", 1, RequestQueue.MOST_WAITING);
   private final StoreRequests requests;
   private final CompletableFuture<Boolean> firstProbe = new CompletableFuture<>();
 

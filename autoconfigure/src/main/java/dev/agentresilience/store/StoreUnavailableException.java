@@ -1,10 +1,12 @@
 package dev.agentresilience.store;
 
 import dev.agentresilience.AgentToolException;
+import dev.agentresilience.time.PeriodicJob;
 import org.jspecify.annotations.Nullable;
 
 /** The store did not answer in time, or refused. A write may still have happened. */
-public final class StoreUnavailableException extends AgentToolException {
+public final class StoreUnavailableException extends AgentToolException
+    implements PeriodicJob.AlreadyReported {
 
   private static final long serialVersionUID = 1L;
 

@@ -6,7 +6,7 @@ import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The JSON of stored records. Each kind of record has a format version, and checks it itself. */
+/** The JSON of stored records. */
 public final class StoredJson {
   private static final JsonMapper JSON =
       JsonMapper.builder()

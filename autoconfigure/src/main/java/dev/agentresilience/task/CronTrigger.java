@@ -2,11 +2,12 @@ package dev.agentresilience.task;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.Content;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.Records;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Stored;
+import dev.agentresilience.store.Versioned;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * whoever finds it noted stores the run, so a crash in between loses nothing.
  */
 final class CronTrigger {
-  private static final int VERSION = 1;
+  private static final RecordKind<Ticks> KIND = RecordKind.of("task-ticks", Ticks.class, 1);
   private static final Pattern END_OF_ID = Pattern.compile("@[\\d-]+T[\\d:]+Z$");
 
   /** Bounds the drift between two clocks, and the wait for a crashed process's tick. */
@@ -33,14 +34,15 @@ final class CronTrigger {
    * @param run the id of the latest tick that was not skipped
    * @param owed whether that run may not be stored yet
    */
-  record Ticks(int v, String schedule, long until, @Nullable String run, boolean owed) {}
+  record Ticks(int v, String schedule, long until, @Nullable String run, boolean owed)
+      implements Versioned {}
 
   private final TaskDefinition task;
   private final CronSchedule schedule;
   private final TaskRecords records;
   private final TaskReporter reporter;
   private final Consumer<String> wake;
-  private final RecordKey key;
+  private final Records<Ticks> allTicks;
   private volatile boolean introduced;
 
   CronTrigger(
@@ -54,7 +56,7 @@ final class CronTrigger {
     this.records = records;
     this.reporter = reporter;
     this.wake = wake;
-    key = new RecordKey("task-ticks", task.key);
+    allTicks = records.ofKind(KIND);
   }
 
   static boolean couldBeIdOfTick(String id) {
@@ -63,47 +65,42 @@ final class CronTrigger {
 
   /** Deals with what is due, and tells when to look again. */
   CompletableFuture<Duration> look() {
-    return records.store.get(key).thenCompose(this::advance);
+    return allTicks.get(task.key).thenCompose(this::advance);
   }
 
-  private CompletableFuture<Duration> advance(Reply seen) {
-    StoredRecord stored = seen.current();
-    if (stored == null) {
-      return records
-          .store
-          .putIfAbsent(key, write(schedule.toString(), seen.now(), null, false))
-          .thenCompose(this::advance);
-    }
-    Ticks ticks = StoredJson.read(stored.json(), Ticks.class);
-    if (ticks == null || ticks.v() != VERSION) {
-      return completedFuture(LONGEST_WAIT);
+  private CompletableFuture<Duration> advance(StoreReply<Ticks> seen) {
+    Ticks ticks = seen.value();
+    if (ticks == null) {
+      return seen.exists()
+          ? completedFuture(LONGEST_WAIT)
+          : write(seen, schedule.toString(), seen.now(), null, false).thenCompose(this::advance);
     }
     String run = ticks.run();
     if (ticks.owed() && run != null) {
       return records
           .create(TaskRecord.of(task.name, run, null, null))
           .thenRun(() -> wake.accept(task.name))
-          .thenCompose(done -> replace(stored, write(ticks.schedule(), ticks.until(), run, false)))
+          .thenCompose(done -> write(seen, ticks.schedule(), ticks.until(), run, false))
           .thenCompose(this::advance);
     }
     // A changed schedule has missed nothing. Only once, or two versions would keep undoing it.
     if (!introduced && !schedule.toString().equals(ticks.schedule())) {
-      return replace(stored, write(schedule.toString(), seen.now(), run, false))
-          .thenCompose(this::advance);
+      return write(seen, schedule.toString(), seen.now(), run, false).thenCompose(this::advance);
     }
     introduced = true;
     Instant tick = schedule.next(Instant.ofEpochMilli(ticks.until()));
     long wait = tick == null ? Long.MAX_VALUE : tick.toEpochMilli() - seen.now();
     return wait > 0
         ? completedFuture(Duration.ofMillis(Math.min(wait, LONGEST_WAIT.toMillis())))
-        : decide(stored, ticks, task.name + "@" + tick, seen.now()).thenCompose(this::advance);
+        : decide(seen, ticks, task.name + "@" + tick).thenCompose(this::advance);
   }
 
-  private CompletableFuture<Reply> decide(StoredRecord stored, Ticks ticks, String id, long now) {
+  private CompletableFuture<StoreReply<Ticks>> decide(
+      StoreReply<Ticks> seen, Ticks ticks, String id) {
     return isFinished(ticks.run())
         .thenCompose(
             free ->
-                replace(stored, write(ticks.schedule(), now, free ? id : ticks.run(), free))
+                write(seen, ticks.schedule(), seen.now(), free ? id : ticks.run(), free)
                     .thenApply(
                         reply -> {
                           if (reply.written() && !free) {
@@ -114,24 +111,18 @@ final class CronTrigger {
   }
 
   private CompletableFuture<Boolean> isFinished(@Nullable String run) {
-    if (run == null) {
-      return completedFuture(true);
-    }
-    return records
-        .get(run)
-        .thenApply(
-            reply -> {
-              TaskRecord record = TaskRecords.recordIn(reply);
-              return record == null ? reply.current() == null : record.isFinished();
-            });
+    return run == null
+        ? completedFuture(true)
+        : records
+            .at(run)
+            .thenApply(
+                stored ->
+                    !stored.exists()
+                        || (!stored.isUnreadable() && stored.requireValue().isFinished()));
   }
 
-  private CompletableFuture<Reply> replace(StoredRecord stored, Write write) {
-    return records.store.compareAndSet(key, stored.revision(), write);
-  }
-
-  private static Write write(String schedule, long until, @Nullable String run, boolean owed) {
-    Ticks ticks = new Ticks(VERSION, schedule, until, run, owed);
-    return new Write(TaskRecords.newRevision(), StoredJson.write(ticks), null, null);
+  private CompletableFuture<StoreReply<Ticks>> write(
+      Stored<Ticks> seen, String schedule, long until, @Nullable String run, boolean owed) {
+    return allTicks.replace(seen, Content.of(new Ticks(1, schedule, until, run, owed)));
   }
 }

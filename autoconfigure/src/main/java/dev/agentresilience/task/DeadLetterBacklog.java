@@ -5,7 +5,7 @@ import static dev.agentresilience.store.StoreFailures.await;
 import dev.agentresilience.alert.Backlog;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.Summaries;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
 final class DeadLetterBacklog implements Backlog {
   private final TaskRecords records;
   private final TaskCatalog catalog;
-  private final Summaries<Item> summaries;
+  private final Summaries<TaskRecord, Item> summaries;
 
   DeadLetterBacklog(TaskRecords records, TaskCatalog catalog) {
     this.records = records;
     this.catalog = catalog;
-    summaries = new Summaries<Item>(records.store, TaskRecords.KIND, this::summarise);
+    summaries = new Summaries<TaskRecord, Item>(records, this::summarise);
   }
 
   @Override
@@ -52,11 +52,11 @@ final class DeadLetterBacklog implements Backlog {
   }
 
   private List<Cursor> oldest(@Nullable String taskKey) {
-    return await(records.positions(TaskRecords.DEAD, taskKey, Pages.MOST));
+    return await(records.deadLetters().inGroup(taskKey).positions(Pages.MOST));
   }
 
-  private @Nullable Item summarise(StoredRecord stored) {
-    TaskRecord run = TaskRecord.read(stored.json());
+  private @Nullable Item summarise(Stored<TaskRecord> stored) {
+    TaskRecord run = stored.value();
     return run == null
         ? null
         : new Item(

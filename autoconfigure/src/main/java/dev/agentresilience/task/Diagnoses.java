@@ -3,8 +3,7 @@ package dev.agentresilience.task;
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.TaskRun.FailedAttempt;
 import dev.agentresilience.alert.Redaction;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.StoreReply;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,7 +38,7 @@ final class Diagnoses {
     CompletableFuture.completedFuture(dead)
         .thenCompose(run -> guesser.diagnose(run.task, errorsOf(run), outputOf(run)))
         .thenCompose(
-            guess -> records.get(dead.address()).thenCompose(seen -> add(guess, dead, seen)))
+            guess -> records.at(dead.address()).thenCompose(seen -> add(guess, dead, seen)))
         .whenComplete(
             (stored, failure) -> {
               if (failure != null) {
@@ -73,18 +72,15 @@ final class Diagnoses {
   }
 
   /** Only to the death that it is about, which keeps its place in the list. */
-  private CompletableFuture<Reply> add(Diagnosis guess, TaskRecord dead, Reply seen) {
-    StoredRecord stored = seen.current();
-    TaskRecord current = TaskRecords.recordIn(seen);
-    if (stored == null
-        || current == null
-        || !current.isDeadLetter()
-        || !current.failures.equals(dead.failures)) {
+  private CompletableFuture<StoreReply<TaskRecord>> add(
+      Diagnosis guess, TaskRecord dead, StoreReply<TaskRecord> seen) {
+    TaskRecord current = seen.value();
+    if (current == null || !current.isDeadLetter() || !current.failures.equals(dead.failures)) {
       return CompletableFuture.completedFuture(seen);
     }
     current.modelsGuess =
         new Diagnosis(
             Redaction.of(guess.likelyCause(), MAX_TEXT), Redaction.of(guess.nextStep(), MAX_TEXT));
-    return records.replace(stored, current, Duration.ofMillis(stored.dueAt() - seen.now()));
+    return records.save(seen, Duration.ofMillis(seen.dueAt() - seen.now()));
   }
 }

@@ -2,9 +2,9 @@ package dev.agentresilience.task;
 
 import static dev.agentresilience.store.StoreFailures.await;
 
-import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.Stored;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -28,7 +28,7 @@ final class DueRunQueue {
 
   final TaskDefinition task;
 
-  private final TaskRecords records;
+  private final RecordList<TaskRecord> list;
   private final int pageSize;
   private final Set<String> taken = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean woken = new AtomicBoolean();
@@ -36,14 +36,16 @@ final class DueRunQueue {
   private final AtomicInteger losses = new AtomicInteger();
 
   /** The next candidate is the last. */
-  private final List<StoredRecord> page = new ArrayList<>();
+  private final List<Stored<TaskRecord>> page = new ArrayList<>();
 
-  private @Nullable Cursor cursor;
+  /** What follows the last page, or null where that was the end of the list. */
+  private @Nullable RecordList<TaskRecord> rest;
+
   private boolean shuffled;
 
   DueRunQueue(TaskDefinition task, TaskRecords records, int pageSize) {
     this.task = task;
-    this.records = records;
+    list = records.due().inGroup(task.key);
     this.pageSize = pageSize;
   }
 
@@ -59,13 +61,13 @@ final class DueRunQueue {
   }
 
   /** A run to try for, which must be released afterwards. One thread at a time may ask. */
-  @Nullable StoredRecord next() {
+  @Nullable Stored<TaskRecord> next() {
     if (task.mustWait() || (isNarrow() && !taken.isEmpty())) {
       return null;
     }
     avoidRivals();
     while (!page.isEmpty() || refill()) {
-      StoredRecord candidate = page.remove(page.size() - 1);
+      Stored<TaskRecord> candidate = page.remove(page.size() - 1);
       if (taken.add(candidate.id())) {
         return candidate;
       }
@@ -93,16 +95,16 @@ final class DueRunQueue {
 
   private boolean refill() {
     if (rewound.getAndSet(false)) {
-      cursor = null;
+      rest = null;
     }
-    while (page.isEmpty() && (cursor != null || woken.getAndSet(false))) {
+    while (page.isEmpty() && (rest != null || woken.getAndSet(false))) {
       try {
-        List<StoredRecord> due = await(records.list(TaskRecords.QUEUE, task.key, cursor, pageSize));
-        cursor = due.size() < pageSize ? null : TaskRecords.after(due);
+        List<Stored<TaskRecord>> due = await((rest == null ? list : rest).page(pageSize));
+        rest = due.size() < pageSize ? null : list.after(due);
         due.stream().filter(run -> !taken.contains(run.id())).forEach(page::add);
       } catch (StoreUnavailableException outage) {
         log.debug("Due runs cannot be listed", outage);
-        cursor = null;
+        rest = null;
         return false;
       }
     }
@@ -116,7 +118,7 @@ final class DueRunQueue {
     losses.incrementAndGet();
   }
 
-  void release(StoredRecord run) {
+  void release(Stored<TaskRecord> run) {
     taken.remove(run.id());
   }
 }

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
 import dev.agentresilience.approval.DecisionListener;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Stored;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -27,13 +27,12 @@ final class ParkedRuns implements DecisionListener {
   @Override
   public CompletableFuture<Boolean> decided(String runId, String approvalId, Decision decision) {
     return records
-        .get(runId)
+        .at(runId)
         .thenCompose(
-            seen -> {
-              StoredRecord stored = seen.current();
-              TaskRecord run = TaskRecords.recordIn(seen);
-              if (stored == null || run == null) {
-                return completedFuture(stored == null);
+            stored -> {
+              TaskRecord run = stored.value();
+              if (run == null) {
+                return completedFuture(!stored.exists());
               }
               if (run.state != TaskState.NEEDS_APPROVAL || !approvalId.equals(run.approval)) {
                 // One that is running may have been refused just before the decision, and park
@@ -45,18 +44,19 @@ final class ParkedRuns implements DecisionListener {
   }
 
   /** For a run that was never told, as a request remembers only so many. */
-  void wakeUntold(StoredRecord stored) {
-    TaskRecord run = TaskRecord.read(stored.json());
+  void wakeUntold(Stored<TaskRecord> stored) {
+    TaskRecord run = stored.value();
     if (run != null) {
       await(unpark(stored, run, false));
     }
   }
 
-  private CompletableFuture<Boolean> unpark(StoredRecord stored, TaskRecord run, boolean expired) {
+  private CompletableFuture<Boolean> unpark(
+      Stored<TaskRecord> stored, TaskRecord run, boolean expired) {
     run.unpark(expired);
     return records
-        .replace(stored, run, Duration.ZERO)
-        .thenApply(Reply::written)
+        .save(stored, Duration.ZERO)
+        .thenApply(StoreReply::written)
         .whenComplete((written, outage) -> wake.accept(run.task));
   }
 }

@@ -1,6 +1,8 @@
 package dev.agentresilience.task;
 
 import dev.agentresilience.context.DaemonThreads;
+import dev.agentresilience.context.ThreadPools;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,7 +27,7 @@ final class RunningScheduler {
   private final Duration pollInterval;
   private final TaskAttemptRunner attempts;
   private final TaskWorkers workers;
-  private final ExecutorService housekeeper = TaskWorkers.pool("agent-task-housekeeping-", 1);
+  private final ExecutorService housekeeper = ThreadPools.fixed("agent-task-housekeeping-", 1, 8);
   private final List<PeriodicJob> repeaters = new ArrayList<>();
   private final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
@@ -43,20 +45,18 @@ final class RunningScheduler {
         new TaskAttemptRunner(
             records, time, parts.settings(), retryPolicy, reporter, parts.approvals());
     workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
-    repeaters.add(new PeriodicJob(time, pollInterval, this::poll));
+    repeaters.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);
     repeaters.add(
-        new PeriodicJob(
+        PeriodicJob.ofAsync(
             time,
             betweenRounds,
-            () ->
-                CompletableFuture.runAsync(maintenance::round, housekeeper)
-                    .thenApply(done -> betweenRounds)));
+            () -> CompletableFuture.runAsync(maintenance::round, housekeeper)));
     for (TaskDefinition task : tasks) {
       CronSchedule schedule = task.settings.schedule();
       if (schedule != null) {
         CronTrigger trigger = new CronTrigger(task, schedule, records, reporter, workers::wake);
-        repeaters.add(new PeriodicJob(time, pollInterval, trigger::look));
+        repeaters.add(PeriodicJob.withOwnWaits(time, pollInterval, trigger::look));
       }
     }
   }
@@ -68,19 +68,19 @@ final class RunningScheduler {
       keeper.setDaemon(false);
       keeper.start();
     }
-    repeaters.forEach(PeriodicJob::run);
+    repeaters.forEach(PeriodicJob::start);
   }
 
   /** While nothing is due this is all that polling costs, however many tasks and runs there are. */
-  private CompletableFuture<Duration> poll() {
+  private CompletableFuture<?> poll() {
     return records
-        .positions(TaskRecords.QUEUE, null, 1)
-        .thenApply(
+        .due()
+        .positions(1)
+        .thenAccept(
             due -> {
               if (!due.isEmpty()) {
                 workers.wakeAll();
               }
-              return pollInterval;
             });
   }
 

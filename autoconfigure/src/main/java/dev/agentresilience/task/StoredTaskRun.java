@@ -2,10 +2,9 @@ package dev.agentresilience.task;
 
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Stored;
 import java.time.Instant;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A run as applications and the endpoint see it. */
@@ -26,7 +25,8 @@ public record StoredTaskRun(
     @Nullable Diagnosis modelsGuess)
     implements TaskRun {
 
-  static StoredTaskRun of(TaskRecord record, StoredRecord stored) {
+  static StoredTaskRun of(Stored<TaskRecord> stored) {
+    TaskRecord record = stored.requireValue();
     Instant listedAt = Instant.ofEpochMilli(stored.dueAt());
     return new StoredTaskRun(
         record.id,
@@ -43,12 +43,6 @@ public record StoredTaskRun(
         List.copyOf(record.failures),
         record.output,
         record.modelsGuess);
-  }
-
-  /** Empty for a record that is damaged, or of a newer version. */
-  static Stream<StoredTaskRun> ifReadable(StoredRecord stored) {
-    TaskRecord record = TaskRecord.read(stored.json());
-    return record == null ? Stream.empty() : Stream.of(of(record, stored));
   }
 
   /** Stands for the last entry of a page, where only its tenant, id and time are known. */

@@ -1,7 +1,7 @@
 package dev.agentresilience.task;
 
 import static dev.agentresilience.store.StoreFailures.await;
-import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.IdempotencyConflictException;
@@ -9,9 +9,10 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.Pages;
+import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.value.StoredValue;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -112,12 +114,12 @@ public final class StoredTasks implements AgentTasks {
   }
 
   private void store(TaskRecord record, @Nullable ResolvableType payloadType) {
-    Reply reply = directory.create(record);
+    StoreReply<TaskRecord> reply = directory.create(record);
     if (reply.written()) {
       wake.accept(record.task);
       return;
     }
-    TaskRecord known = readable(requireNonNull(reply.current()));
+    TaskRecord known = reply.requireValue();
     if (!TaskDefinition.keyOf(known.task).equals(TaskDefinition.keyOf(record.task))
         || !Objects.equals(known.scope, record.scope)
         || !catalog.payloads.areSame(known.storedPayload(), record.storedPayload(), payloadType)) {
@@ -129,17 +131,17 @@ public final class StoredTasks implements AgentTasks {
 
   @Override
   public Optional<TaskRun> find(String id) {
-    return Optional.ofNullable(meantBy(id)).map(StoredTasks::shown);
+    return Optional.ofNullable(meantBy(id)).map(StoredTaskRun::of);
   }
 
   /** A caller with no tenant means its own run, or else the only one that has this id. */
-  private @Nullable StoredRecord meantBy(String id) {
+  private @Nullable Stored<TaskRecord> meantBy(String id) {
     String scope = visibility.scope();
-    StoredRecord own = directory.find(scope, id);
+    Stored<TaskRecord> own = directory.find(scope, id);
     if (own != null || scope != null) {
       return own;
     }
-    List<StoredRecord> others = directory.findAll(id).limit(2).toList();
+    List<Stored<TaskRecord>> others = directory.findAll(id).limit(2).toList();
     if (others.size() > 1) {
       throw new IllegalStateException(
           "Several tenants have a run with that id. Make this call as the tenant whose run you mean.");
@@ -149,17 +151,13 @@ public final class StoredTasks implements AgentTasks {
 
   /** For an operator: the run of exactly this tenant, or of none. */
   public Optional<TaskRun> find(@Nullable String scope, String id) {
-    return Optional.ofNullable(directory.find(scope, id)).map(StoredTasks::shown);
+    return Optional.ofNullable(directory.find(scope, id)).map(StoredTaskRun::of);
   }
 
   /** For an operator: the runs that have this id, of all tenants. */
   public List<TaskRun> findAll(String id, int limit) {
     Pages.checkLimit(limit);
-    return directory.findAll(id).limit(limit).map(StoredTasks::shown).toList();
-  }
-
-  private static TaskRun shown(StoredRecord stored) {
-    return StoredTaskRun.of(readable(stored), stored);
+    return directory.findAll(id).limit(limit).<TaskRun>map(StoredTaskRun::of).toList();
   }
 
   @Override
@@ -169,7 +167,7 @@ public final class StoredTasks implements AgentTasks {
 
   @Override
   public List<TaskRun> deadLetters(@Nullable String scope, @Nullable TaskRun after, int limit) {
-    return page(TaskRecords.DEAD, scope, after, limit);
+    return page(false, scope, after, limit);
   }
 
   @Override
@@ -179,24 +177,26 @@ public final class StoredTasks implements AgentTasks {
 
   @Override
   public List<TaskRun> archive(@Nullable String scope, @Nullable TaskRun after, int limit) {
-    return page(TaskRecords.ARCHIVE, scope, after, limit);
+    return page(true, scope, after, limit);
   }
 
   private List<TaskRun> page(
-      String list, @Nullable String scope, @Nullable TaskRun after, int limit) {
+      boolean archived, @Nullable String scope, @Nullable TaskRun after, int limit) {
     Pages.checkLimit(limit);
-    return visibility.list(scope, visible -> read(list, visible, after, limit));
+    return visibility.list(scope, visible -> read(archived, visible, after, limit));
   }
 
   /** Reads on past records of a newer version, so that only the last page is short. */
   private List<TaskRun> read(
-      String list, @Nullable String scope, @Nullable TaskRun after, int limit) {
-    String group = list.equals(TaskRecords.ARCHIVE) ? Pages.groupOf(scope) : null;
+      boolean archived, @Nullable String scope, @Nullable TaskRun after, int limit) {
+    RecordList<TaskRecord> list =
+        archived ? records.archive().inGroup(Pages.groupOf(scope)) : records.deadLetters();
     // A record can be large, so no more are fetched than asked for, unless some will be left out.
     int pageSize = scope == null ? Math.min(limit, TaskRecords.PAGE) : TaskRecords.PAGE;
-    return records
-        .scan(list, group, after == null ? null : positionOf(after), pageSize)
-        .<TaskRun>flatMap(StoredTaskRun::ifReadable)
+    return list.after(after == null ? null : positionOf(after))
+        .scan(pageSize)
+        .filter(stored -> !stored.isUnreadable())
+        .<TaskRun>map(StoredTaskRun::of)
         .filter(run -> scope == null || scope.equals(run.scope()))
         .limit(limit)
         .toList();
@@ -220,7 +220,7 @@ public final class StoredTasks implements AgentTasks {
     replayFound(() -> directory.find(scope, id));
   }
 
-  private void replayFound(Supplier<@Nullable StoredRecord> run) {
+  private void replayFound(Supplier<@Nullable Stored<TaskRecord>> run) {
     changeDead(
         run,
         (stored, record) -> {
@@ -232,9 +232,9 @@ public final class StoredTasks implements AgentTasks {
         });
   }
 
-  private Reply requeue(StoredRecord stored, TaskRecord record) {
+  private StoreReply<TaskRecord> requeue(Stored<TaskRecord> stored, TaskRecord record) {
     record.replay();
-    Reply reply = await(records.replace(stored, record, Duration.ZERO));
+    StoreReply<TaskRecord> reply = await(records.save(stored, Duration.ZERO));
     if (reply.written()) {
       reporter.leftDeadLetters(record, "replayed");
       wake.accept(record.task);
@@ -254,21 +254,24 @@ public final class StoredTasks implements AgentTasks {
 
   private int replayEach(String task, Predicate<TaskRecord> wanted) {
     // What dies again meanwhile joins the end of the list, and is not replayed a second time.
-    long began = records.now();
+    long began = await(records.now());
     return records
-        .scan(TaskRecords.DEAD, TaskDefinition.keyOf(task), null, TaskRecords.PAGE)
+        .deadLetters()
+        .inGroup(TaskDefinition.keyOf(task))
+        .scan(TaskRecords.PAGE)
         .takeWhile(stored -> stored.dueAt() <= began)
-        .mapToInt(stored -> replayIfDead(stored, wanted) ? 1 : 0)
+        .map(stored -> records.untilWritten(stored.asOf(began), seen -> replayIfDead(seen, wanted)))
+        .mapToInt(reply -> await(reply).written() ? 1 : 0)
         .sum();
   }
 
-  private boolean replayIfDead(@Nullable StoredRecord stored, Predicate<TaskRecord> wanted) {
-    TaskRecord record = stored == null ? null : TaskRecord.read(stored.json());
-    if (stored == null || record == null || !record.isDeadLetter() || !wanted.test(record)) {
-      return false;
-    }
-    Reply reply = requeue(stored, record);
-    return reply.written() || replayIfDead(reply.current(), wanted);
+  private CompletableFuture<StoreReply<TaskRecord>> replayIfDead(
+      StoreReply<TaskRecord> seen, Predicate<TaskRecord> wanted) {
+    TaskRecord record = seen.value();
+    return completedFuture(
+        record != null && record.isDeadLetter() && wanted.test(record)
+            ? requeue(seen, record)
+            : seen);
   }
 
   @Override
@@ -281,11 +284,11 @@ public final class StoredTasks implements AgentTasks {
     discardFound(() -> directory.find(scope, id));
   }
 
-  private void discardFound(Supplier<@Nullable StoredRecord> run) {
+  private void discardFound(Supplier<@Nullable Stored<TaskRecord>> run) {
     changeDead(
         run,
         (stored, record) -> {
-          boolean gone = await(records.delete(stored)).current() == null;
+          boolean gone = !await(records.delete(stored)).exists();
           if (gone) {
             reporter.leftDeadLetters(record, "discarded");
           }
@@ -295,27 +298,19 @@ public final class StoredTasks implements AgentTasks {
 
   /** Looks the run up again after a lost race, since its address may have gone to another. */
   private static void changeDead(
-      Supplier<@Nullable StoredRecord> run, BiPredicate<StoredRecord, TaskRecord> change) {
-    StoredRecord stored;
+      Supplier<@Nullable Stored<TaskRecord>> run,
+      BiPredicate<Stored<TaskRecord>, TaskRecord> change) {
+    Stored<TaskRecord> stored;
     TaskRecord record;
     do {
       stored = run.get();
       if (stored == null) {
         throw new IllegalArgumentException("There is no run with that id");
       }
-      record = readable(stored);
+      record = stored.requireValue();
       if (record.state != TaskState.DEAD) {
         throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
       }
     } while (!change.test(stored, record));
-  }
-
-  private static TaskRecord readable(StoredRecord stored) {
-    TaskRecord record = TaskRecord.read(stored.json());
-    if (record == null) {
-      throw new IllegalStateException(
-          "The run's record is damaged, or of a newer version. Use a process of that version.");
-    }
-    return record;
   }
 }

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
 import dev.agentresilience.approval.ApprovalService;
-import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.Optional;
@@ -51,13 +51,13 @@ final class TaskAttemptRunner {
    * Returns when the body has ended. The future completes when the result is stored too, with the
    * wait until the run is due again, if it is.
    */
-  CompletableFuture<Optional<Duration>> make(DueRunQueue queue, StoredRecord due) {
-    TaskRecord run = TaskRecord.read(due.json());
+  CompletableFuture<Optional<Duration>> make(DueRunQueue queue, Stored<TaskRecord> due) {
+    TaskRecord run = due.value();
     if (run == null) {
       return NOT_DUE_AGAIN;
     }
     TaskDefinition task = queue.task;
-    TaskLease lease = new TaskLease(records.store, time, due, settings.lease());
+    TaskLease lease = new TaskLease(records, time, due, settings.lease());
     if (run.state == TaskState.RUNNING) {
       return end(task, run, lease, retryPolicy.afterWorkerDied(task, run), 0);
     }

@@ -2,15 +2,14 @@ package dev.agentresilience.task;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.SerialQueue;
+import dev.agentresilience.store.Stored;
+import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -23,27 +22,26 @@ import org.jspecify.annotations.Nullable;
 final class TaskLease {
   private static final long REWRITE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
-  private final RecordStore store;
+  private final TaskRecords records;
   private final Timekeeper time;
-  private final RecordKey key;
+
   private final Duration length;
   private final long lengthNanos;
-  private final String token = TaskRecords.newRevision();
+  private final String token = UUID.randomUUID().toString();
   private final AtomicLong writes = new AtomicLong();
   private final SerialQueue queue = new SerialQueue();
   private final AtomicBoolean renewing = new AtomicBoolean();
-  private volatile String revision;
+  private volatile Stored<TaskRecord> stored;
   private volatile long confirmedAt;
   private volatile boolean ended;
-  private volatile @Nullable Future<?> timer;
+  private volatile @Nullable PeriodicJob checks;
 
-  TaskLease(RecordStore store, Timekeeper time, StoredRecord run, Duration length) {
-    this.store = store;
+  TaskLease(TaskRecords records, Timekeeper time, Stored<TaskRecord> run, Duration length) {
+    this.records = records;
     this.time = time;
     this.length = length;
     lengthNanos = Timekeeper.nanosOf(length);
-    key = TaskRecords.keyOfStored(run.id());
-    revision = run.revision();
+    stored = run;
   }
 
   /**
@@ -53,14 +51,17 @@ final class TaskLease {
    * @param lost called when the body must stop, before another worker can start
    */
   CompletableFuture<Boolean> acquire(TaskRecord running, Runnable lost) {
-    Write claim = TaskRecords.write(nextRevision(), running, length);
+    Content<TaskRecord> claim = TaskRecords.contentOf(running, length);
     long sent = time.nanos();
-    return send(claim)
+    return send(claim, nextRevision())
         .thenApply(
             held -> {
               if (held) {
                 confirmedAt = sent;
-                lookAgainIn(lengthNanos / 3, claim, lost);
+                PeriodicJob job =
+                    PeriodicJob.of(time, length.dividedBy(24), () -> check(claim, lost));
+                checks = job;
+                job.startAfter(length.dividedBy(3));
               }
               return held;
             });
@@ -72,29 +73,21 @@ final class TaskLease {
   }
 
   /** By the timer alone, so that the body is stopped in time however long the store takes. */
-  private void lookAgainIn(long nanos, Write claim, Runnable lost) {
-    timer =
-        time.schedule(
-            nanos,
-            () -> {
-              if (!ended) {
-                if (!isSafe()) {
-                  lost.run();
-                }
-                renewIfDue(claim, lost);
-                lookAgainIn(lengthNanos / 24, claim, lost);
-              }
-            });
+  private void check(Content<TaskRecord> claim, Runnable lost) {
+    if (!isSafe()) {
+      lost.run();
+    }
+    renewIfDue(claim, lost);
   }
 
-  private void renewIfDue(Write claim, Runnable lost) {
+  private void renewIfDue(Content<TaskRecord> claim, Runnable lost) {
     if (time.nanos() - confirmedAt < lengthNanos / 3 || !renewing.compareAndSet(false, true)) {
       return;
     }
     long sent = time.nanos();
-    Write renewal = new Write(nextRevision(), claim.json(), claim.listing(), null);
+
     queue
-        .take(() -> ended ? completedFuture(true) : send(renewal))
+        .take(() -> ended ? completedFuture(true) : send(claim, nextRevision()))
         .thenAccept(
             held -> {
               if (held) {
@@ -112,43 +105,43 @@ final class TaskLease {
    */
   CompletableFuture<Boolean> end(TaskRecord next, Duration span) {
     stopRenewing();
-    CompletableFuture<Boolean> stored = new CompletableFuture<>();
-    insist(TaskRecords.write(nextRevision(), next, span), stored);
-    return stored;
+    CompletableFuture<Boolean> written = new CompletableFuture<>();
+    insist(TaskRecords.contentOf(next, span), nextRevision(), written);
+    return written;
   }
 
   void stopRenewing() {
     ended = true;
-    Future<?> pending = timer;
-    if (pending != null) {
-      pending.cancel(false);
+    PeriodicJob job = checks;
+    if (job != null) {
+      job.stop();
     }
   }
 
-  private void insist(Write last, CompletableFuture<Boolean> stored) {
+  private void insist(
+      Content<TaskRecord> last, String revision, CompletableFuture<Boolean> written) {
     queue
-        .take(() -> send(last))
+        .take(() -> send(last, revision))
         .whenComplete(
             (held, outage) -> {
               if (outage == null) {
-                stored.complete(held);
+                written.complete(held);
               } else {
-                time.schedule(REWRITE_NANOS, () -> insist(last, stored));
+                time.schedule(REWRITE_NANOS, () -> insist(last, revision, written));
               }
             });
   }
 
-  private CompletableFuture<Boolean> send(Write write) {
-    return store
-        .compareAndSet(key, revision, write)
+  private CompletableFuture<Boolean> send(Content<TaskRecord> content, String revision) {
+    return records
+        .replace(stored, content, revision)
         .thenCompose(
             reply -> {
-              StoredRecord current = reply.current();
-              if (current == null || !current.revision().startsWith(token)) {
+              if (!reply.exists() || !reply.revision().startsWith(token)) {
                 return completedFuture(false);
               }
-              revision = current.revision();
-              return reply.written() ? completedFuture(true) : send(write);
+              stored = reply;
+              return reply.written() ? completedFuture(true) : send(content, revision);
             });
   }
 

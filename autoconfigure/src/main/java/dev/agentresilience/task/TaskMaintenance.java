@@ -4,7 +4,7 @@ import static dev.agentresilience.store.StoreFailures.await;
 
 import dev.agentresilience.effect.HeldEffects;
 import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.Stored;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -29,18 +29,15 @@ final class TaskMaintenance {
     this.records = records;
     this.directory = directory;
     this.reporter = reporter;
-    heldEffects = new HeldEffects(records.store, this::canStartAgain);
+    heldEffects = new HeldEffects(records, this::canStartAgain);
   }
 
   /** It blocks. */
   void round() {
-    long now = records.now();
-    List<Cursor> oldest = await(records.positions(TaskRecords.QUEUE, null, 1));
+    long now = await(records.now());
+    List<Cursor> oldest = await(records.due().positions(1));
     overdueMillis = oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).dueAt());
-    records
-        .scan(TaskRecords.PARKED, null, null, TaskRecords.PAGE)
-        .limit(MOST_A_ROUND)
-        .forEach(parked::wakeUntold);
+    records.parkedTooLong().scan(TaskRecords.PAGE).limit(MOST_A_ROUND).forEach(parked::wakeUntold);
     archive(now);
     directory.sweep(MOST_A_ROUND);
     heldEffects.sweep(now);
@@ -53,23 +50,24 @@ final class TaskMaintenance {
 
   private void archive(long now) {
     long diedBy = now - REPLAYABLE_FOR.toMillis();
-    List<Cursor> oldest = await(records.positions(TaskRecords.DEAD, null, 1));
+    List<Cursor> oldest = await(records.deadLetters().positions(1));
     if (oldest.isEmpty() || oldest.get(0).dueAt() > diedBy) {
       return;
     }
     // Small pages, since the list goes on with those that are too young.
     records
-        .scan(TaskRecords.DEAD, null, null, 4)
+        .deadLetters()
+        .scan(4)
         .takeWhile(stored -> stored.dueAt() <= diedBy)
         .limit(MOST_A_ROUND)
         .forEach(this::archive);
   }
 
-  private void archive(StoredRecord stored) {
-    TaskRecord run = TaskRecord.read(stored.json());
+  private void archive(Stored<TaskRecord> stored) {
+    TaskRecord run = stored.value();
     if (run != null) {
       run.archived = true;
-      if (await(records.replace(stored, run, Duration.ZERO)).written()) {
+      if (await(records.save(stored, Duration.ZERO)).written()) {
         reporter.leftDeadLetters(run, "archived");
       }
     }
@@ -77,14 +75,11 @@ final class TaskMaintenance {
 
   private CompletableFuture<Boolean> canStartAgain(String storedId) {
     return records
-        .store
-        .get(TaskRecords.keyOfStored(storedId))
+        .get(storedId)
         .thenApply(
             reply -> {
-              TaskRecord run = TaskRecords.recordIn(reply);
-              return run == null
-                  ? reply.current() != null
-                  : !run.isFinished() || run.isDeadLetter();
+              TaskRecord run = reply.value();
+              return run == null ? reply.exists() : !run.isFinished() || run.isDeadLetter();
             });
   }
 }

@@ -5,7 +5,8 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.TaskRun.FailedAttempt;
 import dev.agentresilience.TaskState;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.Versioned;
 import dev.agentresilience.value.StoredValue;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,13 +22,16 @@ import org.springframework.util.StringUtils;
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
 @JsonInclude(JsonInclude.Include.NON_NULL)
-final class TaskRecord {
+final class TaskRecord implements Versioned {
   private static final int VERSION = 1;
 
   /**
    * Of a run that a process which knows only version 1 would get wrong, and so must leave alone.
    */
   private static final int SECOND_VERSION = 2;
+
+  static final RecordKind<TaskRecord> KIND =
+      RecordKind.of("task", TaskRecord.class, SECOND_VERSION);
 
   private static final int MAX_ID = 1_024;
   private static final int MAX_FAILURES = 100;
@@ -99,21 +103,19 @@ final class TaskRecord {
         : new StoredValue(payload, Objects.requireNonNullElse(payloadTags, Map.of()));
   }
 
-  /** Null for a record that this version must leave alone: a newer one, or a damaged one. */
-  static @Nullable TaskRecord read(String json) {
-    TaskRecord record = StoredJson.read(json, TaskRecord.class);
-    return record != null && (record.v == VERSION || record.v == SECOND_VERSION) && record.isWhole()
-        ? record
-        : null;
-  }
-
   static boolean isId(String text) {
     return StringUtils.hasText(text)
         && text.length() <= MAX_ID
         && text.chars().noneMatch(Character::isISOControl);
   }
 
-  private boolean isWhole() {
+  @Override
+  public int v() {
+    return v;
+  }
+
+  @Override
+  public boolean hasRequiredFields() {
     return Stream.of(id, task, state, failures).allMatch(Objects::nonNull);
   }
 

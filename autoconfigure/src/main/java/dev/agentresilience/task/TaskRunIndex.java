@@ -1,18 +1,15 @@
 package dev.agentresilience.task;
 
 import static dev.agentresilience.store.StoreFailures.await;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
-import dev.agentresilience.store.Pages;
-import dev.agentresilience.store.RecordStore.Listing;
-import dev.agentresilience.store.RecordStore.Query;
-import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
-import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.StoredJson;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.RecordKind.Marker;
+import dev.agentresilience.store.Records;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Stored;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -26,19 +23,20 @@ import org.jspecify.annotations.Nullable;
  * caller with no tenant finds it. The entry is written first and removed some time after the run.
  */
 final class TaskRunIndex {
-  private static final String KIND = "task-id";
-  private static final String LIST = "shared";
-  private static final String ENTRY = StoredJson.write(new Entry(1));
-  private static final Duration CHECKED_EVERY = Duration.ofDays(1);
 
-  /** Its id is that of its run's record, and its group the hash of the run's id. */
-  private record Entry(int v) {}
+  private static final String LIST = "shared";
+
+  private static final Duration CHECKED_EVERY = Duration.ofDays(1);
 
   private final TaskRecords records;
   private final boolean hasTenants;
 
+  /** An entry has the id of its task run's record, and the hash of that run's id as its group. */
+  private final Records<Marker> entries;
+
   TaskRunIndex(TaskRecords records, boolean hasTenants) {
     this.records = records;
+    entries = records.ofKind(RecordKind.ofMarkers("task-id"));
     this.hasTenants = hasTenants;
   }
 
@@ -48,118 +46,101 @@ final class TaskRunIndex {
   }
 
   /** Stores a run unless its tenant has one of that id, which the reply then shows. */
-  Reply create(TaskRecord run) {
+  StoreReply<TaskRecord> create(TaskRecord run) {
     if (!hasTenants) {
       return await(records.create(run));
     }
     String own = ownAddress(run.scope, run.id);
-    Reply reply = await(records.get(own));
-    if (reply.current() != null) {
+    StoreReply<TaskRecord> reply = await(records.at(own));
+    if (reply.exists()) {
       return reply;
     }
     run.moveTo(run.id);
     // A tenant that took the id of a coming tick would keep that tick from running.
     boolean mayTakeId = run.scope == null || !CronTrigger.couldBeIdOfTick(run.id);
-    reply = await(mayTakeId ? records.create(run) : records.get(run.id));
-    if (!mayBelongTo(run.scope, reply.current())) {
+    reply = await(mayTakeId ? records.create(run) : records.at(run.id));
+    if (!mayBelongTo(run.scope, reply)) {
       run.moveTo(own);
       index(run);
       reply = await(records.create(run));
     }
-    return reply.written() && withdrawIfTwin(run, requireNonNull(reply.current()))
-        ? create(run)
-        : reply;
+    return reply.written() && withdrawIfTwin(run, reply) ? create(run) : reply;
   }
 
   /**
    * Two submits of one run can each take another address, if the id is freed between them. Each
    * looks at the other address after its own write, so at least one finds out.
    */
-  private boolean withdrawIfTwin(TaskRecord run, StoredRecord written) {
+  private boolean withdrawIfTwin(TaskRecord run, Stored<TaskRecord> written) {
     String other = run.address().equals(run.id) ? ownAddress(run.scope, run.id) : run.id;
-    return mayBelongTo(run.scope, await(records.get(other)).current())
+    return mayBelongTo(run.scope, await(records.at(other)))
         && await(records.delete(written)).written();
   }
 
   /** A record that cannot be read may be anyone's. */
-  private static boolean mayBelongTo(@Nullable String scope, @Nullable StoredRecord stored) {
-    TaskRecord run = stored == null ? null : TaskRecord.read(stored.json());
-    return run == null ? stored != null : Objects.equals(run.scope, scope);
+  private static boolean mayBelongTo(@Nullable String scope, Stored<TaskRecord> stored) {
+    TaskRecord run = stored.value();
+    return run == null ? stored.exists() : Objects.equals(run.scope, scope);
   }
 
   /** Always with a new revision, so that a sweep which has found no run cannot remove the entry. */
   private void index(TaskRecord run) {
-    RecordKey key = entryOf(run.address());
-    Write entry = entry(run.id);
-    Reply reply = await(records.store.putIfAbsent(key, entry));
-    while (!reply.written()) {
-      reply = await(records.store.putOver(key, reply.current(), entry));
-    }
+    await(
+        entries.untilWritten(
+            entries.absent(TaskRecords.idOf(run.address())).asOf(0),
+            seen -> entries.replace(seen, entry(run.id))));
   }
 
-  private static RecordKey entryOf(String address) {
-    return new RecordKey(KIND, TaskRecords.keyOf(address).id());
-  }
-
-  private static Write entry(String id) {
-    Listing listing = new Listing(LIST, Digests.id(id), CHECKED_EVERY);
-    return new Write(TaskRecords.newRevision(), ENTRY, listing, null);
+  private static Content<Marker> entry(String id) {
+    return Content.of(Marker.V1).listed(LIST, Digests.id(id), CHECKED_EVERY);
   }
 
   /** The run of exactly this tenant, or of none. */
-  @Nullable StoredRecord find(@Nullable String scope, String id) {
+  @Nullable Stored<TaskRecord> find(@Nullable String scope, String id) {
     if (!TaskRecord.isId(id)) {
       return null;
     }
-    StoredRecord own =
-        hasTenants || scope != null ? await(records.get(ownAddress(scope, id))).current() : null;
-    StoredRecord found = own != null ? own : await(records.get(id)).current();
+    Stored<TaskRecord> own =
+        hasTenants || scope != null ? await(records.at(ownAddress(scope, id))) : null;
+    Stored<TaskRecord> found = own != null && own.exists() ? own : await(records.at(id));
     return mayBelongTo(scope, found) ? found : null;
   }
 
   /** The runs of all tenants, read as far as the stream is consumed. */
-  Stream<StoredRecord> findAll(String id) {
+  Stream<Stored<TaskRecord>> findAll(String id) {
     if (!TaskRecord.isId(id)) {
       return Stream.empty();
     }
-    Stream<StoredRecord> first = Stream.ofNullable(await(records.get(id)).current());
-    return Stream.concat(first, entries(Digests.id(id), false).flatMap(this::runOf));
+    Stream<String> others =
+        entries.list(LIST).inGroup(Digests.id(id)).scan(TaskRecords.PAGE).map(Stored::id);
+    return Stream.concat(Stream.of(TaskRecords.idOf(id)), others)
+        .<Stored<TaskRecord>>map(each -> await(records.get(each)))
+        .filter(Stored::exists);
   }
 
   /** A run's place in the order of a list, also just after it has been discarded. */
   String storedIdOf(@Nullable String scope, String id) {
-    RecordKey entry = entryOf(ownAddress(scope, id));
+    String own = TaskRecords.idOf(ownAddress(scope, id));
     boolean hasOwnAddress =
         hasTenants
-            && await(records.store.get(entry)).current() != null
-            && !mayBelongTo(scope, await(records.get(id)).current());
-    return hasOwnAddress ? entry.id() : TaskRecords.keyOf(id).id();
+            && await(entries.get(own)).exists()
+            && !mayBelongTo(scope, await(records.at(id)));
+    return hasOwnAddress ? own : TaskRecords.idOf(id);
   }
 
   /** Removes the entries whose runs are gone. */
   void sweep(int most) {
     if (hasTenants) {
-      entries(null, true).limit(most).forEach(this::check);
+      entries.list(LIST).due().scan(TaskRecords.PAGE).limit(most).forEach(this::check);
     }
   }
 
-  private void check(StoredRecord entry) {
-    RecordKey key = new RecordKey(KIND, entry.id());
-    Reply seen = await(records.store.get(TaskRecords.keyOfStored(entry.id())));
-    TaskRecord run = TaskRecords.recordIn(seen);
-    if (seen.current() == null) {
-      await(records.store.compareAndDelete(key, entry.revision()));
-    } else if (run != null) {
-      await(records.store.compareAndSet(key, entry.revision(), entry(run.id)));
+  private void check(Stored<Marker> entry) {
+    Stored<TaskRecord> seen = await(records.get(entry.id()));
+    if (!seen.exists()) {
+      await(entries.delete(entry));
+    } else if (!seen.isUnreadable()) {
+      await(entries.replace(entry, entry(seen.requireValue().id)));
     }
-  }
-
-  private Stream<StoredRecord> runOf(StoredRecord entry) {
-    return Stream.ofNullable(
-        await(records.store.get(TaskRecords.keyOfStored(entry.id()))).current());
-  }
-
-  private Stream<StoredRecord> entries(@Nullable String group, boolean dueOnly) {
-    return Pages.scan(records.store, new Query(KIND, LIST, group, dueOnly, null, TaskRecords.PAGE));
   }
 }

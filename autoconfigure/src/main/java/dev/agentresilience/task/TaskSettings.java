@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.time.Backoff;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -21,12 +22,12 @@ public record TaskSettings(
   public record Retry(
       int maxAttempts, Duration initialDelay, Duration maxDelay, double multiplier, double jitter) {
 
-    /** The jitter comes after the cap, so that runs that have reached it still spread out. */
+    /** The wait after this many failed attempts, in the whole milliseconds that the store keeps. */
     Duration delayAfter(int failedAttempts, double random) {
-      double initial = (double) initialDelay.toMillis();
-      double grown = initial == 0 ? 0 : initial * Math.pow(multiplier, failedAttempts - 1);
-      double capped = Math.min(grown, (double) maxDelay.toMillis());
-      return Duration.ofMillis((long) (capped * (1 + jitter * random)));
+      return Duration.ofMillis(
+          new Backoff(initialDelay, maxDelay, multiplier, jitter)
+              .after(failedAttempts, random)
+              .toMillis());
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.context.DaemonThreads;
-import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.context.ThreadPools;
+import dev.agentresilience.store.Stored;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -10,9 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutorService;
 import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -24,13 +22,13 @@ final class TaskWorkers {
   private static final int PAGE_PER_WORKER = 16;
   private static final int MAX_PAGE = 200;
 
-  private record Candidate(DueRunQueue lane, StoredRecord run) {}
+  private record Candidate(DueRunQueue lane, Stored<TaskRecord> run) {}
 
   private final TaskAttemptRunner attempts;
   private final Timekeeper time;
   private final SchedulerSettings settings;
   private final Map<String, DueRunQueue> lanes;
-  private final ThreadPoolExecutor threads;
+  private final ExecutorService threads;
   private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
 
   /** Its lock is held while a lane lists, so that workers do not all ask the store at once. */
@@ -57,22 +55,7 @@ final class TaskWorkers {
                 Collectors.toMap(
                     task -> task.key, task -> new DueRunQueue(task, records, pageSize)));
     rotation = new ArrayDeque<>(lanes.values());
-    threads = pool("agent-task-", settings.workers());
-  }
-
-  static ThreadPoolExecutor pool(String name, int size) {
-
-    ThreadPoolExecutor pool =
-        new ThreadPoolExecutor(
-            size,
-            size,
-            5,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            DaemonThreads.named(name),
-            new ThreadPoolExecutor.DiscardPolicy());
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
+    threads = ThreadPools.fixed("agent-task-", settings.workers(), settings.workers());
   }
 
   /** A run of this task has become due. Never blocks. */
@@ -123,7 +106,7 @@ final class TaskWorkers {
       for (int asked = 0; asked < rotation.size() && !closed; asked++) {
         DueRunQueue queue = rotation.remove();
         rotation.add(queue);
-        StoredRecord run = queue.next();
+        Stored<TaskRecord> run = queue.next();
         if (run != null) {
           return new Candidate(queue, run);
         }
@@ -132,7 +115,7 @@ final class TaskWorkers {
     }
   }
 
-  private void attempt(DueRunQueue queue, StoredRecord run) {
+  private void attempt(DueRunQueue queue, Stored<TaskRecord> run) {
     boolean othersWait = queue.isNarrow();
     CompletableFuture<Optional<Duration>> stored =
         CompletableFuture.completedFuture(Optional.empty());

@@ -101,7 +101,7 @@ class ClaimPropertyTest {
     EffectRecord record() {
       RecordStore.StoredRecord stored =
           real.get(new RecordStore.RecordKey("effect", KEY.id())).join().current();
-      return stored == null ? null : EffectRecord.read(stored.json());
+      return stored == null ? null : EffectRecord.KIND.read(stored.json());
     }
 
     void checkSafety() {

@@ -10,7 +10,7 @@ class EffectRecordTest {
   @Test
   void aCopyHasEveryFieldAndSendersOfItsOwn() {
     EffectRecord record =
-        EffectRecord.read(
+        EffectRecord.KIND.read(
             """
             {"v":1,"state":"RUNNING","tool":"t","key":"k","scope":"s","arguments":"a","owner":"o",
              "leaseUntil":1,"senders":{"o":2},"quietAt":3,"doubtSince":4,"firstSentAt":5,

@@ -77,6 +77,11 @@ final class UnreliableStore implements RecordStore {
   }
 
   @Override
+  public CompletableFuture<Long> now() {
+    return real.now();
+  }
+
+  @Override
   public CompletableFuture<Reply> get(RecordKey key) {
     return send(() -> real.get(key));
   }

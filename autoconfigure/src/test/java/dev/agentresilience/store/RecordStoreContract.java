@@ -114,29 +114,15 @@ abstract class RecordStoreContract {
   }
 
   void waitUntilStoreTimePasses(long millis) {
-    await()
-        .pollInterval(Duration.ofMillis(2))
-        .until(() -> store.get(key("clock")).join().now() > millis);
+    await().pollInterval(Duration.ofMillis(2)).until(() -> store.now().join() > millis);
   }
 
   @Test
-  void aSearchFindsEveryUnlistedRecordOfItsKindAndNoOther() {
-    List<String> wanted = IntStream.range(0, 40).mapToObj(number -> "r-" + number).toList();
-    wanted.forEach(id -> store.putIfAbsent(new RecordKey("sought", id), plain("r1")).join());
-    store.putIfAbsent(new RecordKey("other", "a"), plain("r1")).join();
-    Write listed = new Write("r1", "{}", new Listing("open", null, Duration.ZERO), null);
-    store.putIfAbsent(new RecordKey("sought", "listed"), listed).join();
-    open("other-app").putIfAbsent(new RecordKey("sought", "b"), plain("r1")).join();
+  void theClockIsTheOneThatTimesTheRecords() {
+    long before = store.get(key("timed")).join().now();
+    long now = store.now().join();
 
-    List<String> found = new ArrayList<>();
-    String from = null;
-    do {
-      RecordStore.Found step = store.findUnlisted("sought", from).join();
-      found.addAll(step.ids());
-      from = step.next();
-    } while (from != null);
-
-    assertThat(found).hasSameElementsAs(wanted);
+    assertThat(now).isBetween(before, store.get(key("timed")).join().now());
   }
 
   @Test

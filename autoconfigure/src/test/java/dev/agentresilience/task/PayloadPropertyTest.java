@@ -35,7 +35,7 @@ class PayloadPropertyTest {
       return;
     }
     byte[] record = StoredJson.write(TaskRecord.of("t", "t-1", null, written)).getBytes(UTF_8);
-    StoredValue stored = TaskRecord.read(new String(record, UTF_8)).storedPayload();
+    StoredValue stored = TaskRecord.KIND.read(new String(record, UTF_8)).storedPayload();
 
     assertThat(WORKER.read(stored, sample.type())).isEqualTo(sample.value());
     assertThat(WORKER.areSame(stored, written, sample.type())).isTrue();

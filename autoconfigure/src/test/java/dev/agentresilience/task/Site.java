@@ -7,6 +7,7 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.testing.App;
@@ -160,5 +161,9 @@ final class Site implements AfterEachCallback {
   @Override
   public void afterEach(ExtensionContext context) {
     apps.afterEach(context);
+  }
+
+  static RecordKey keyOf(String address) {
+    return new RecordKey(TaskRecord.KIND.name(), TaskRecords.idOf(address));
   }
 }

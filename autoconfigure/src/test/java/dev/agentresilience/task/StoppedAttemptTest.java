@@ -85,7 +85,7 @@ class StoppedAttemptTest {
   /** With no grace, the shift's only wait comes after it has stopped them. */
   private static boolean isWaitingForStoppedBodies(Thread closing) {
     List<String> stack = Stream.of(closing.getStackTrace()).map(String::valueOf).toList();
-    return Stream.of("Shift.end", "CompletableFuture.join")
+    return Stream.of("RunningScheduler.end", "CompletableFuture.join")
         .allMatch(wanted -> stack.stream().anyMatch(frame -> frame.contains(wanted)));
   }
 

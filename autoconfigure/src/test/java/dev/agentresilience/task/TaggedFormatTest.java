@@ -59,7 +59,7 @@ class TaggedFormatTest {
 
   @Test
   void aStoredPayloadOpens() throws Exception {
-    TaskRecord run = TaskRecord.read(fixture("task.json"));
+    TaskRecord run = TaskRecord.KIND.read(fixture("task.json"));
 
     assertThat(new Payloads(values).read(run.storedPayload(), forClass(Order.class)))
         .isEqualTo(ORDER);

@@ -37,12 +37,12 @@ class TaskFormatTest {
   private void store(String id, String json, String list, String task, int dueInSeconds) {
     Listing listing =
         new Listing(list, TaskDefinition.keyOf(task), Duration.ofSeconds(dueInSeconds));
-    site.store.putIfAbsent(TaskRecords.keyOf(id), new Write("r1", json, listing, null)).join();
+    site.store.putIfAbsent(Site.keyOf(id), new Write("r1", json, listing, null)).join();
   }
 
   @Test
   void theIdsNeverChange() {
-    assertThat(TaskRecords.keyOf("n-1"))
+    assertThat(Site.keyOf("n-1"))
         .isEqualTo(new RecordKey("task", "I-CkxlDsYFcyGGbCU8J0UVGgLnj4oj94ejKH4rvRZ3E"));
     assertThat(TaskDefinition.keyOf("Ship-Order"))
         .isEqualTo("IWXrCdUdIYRmwzbNJhJ3AxTvNWuq7jA0-lLypW1OIvg");
@@ -71,8 +71,8 @@ class TaskFormatTest {
   @Test
   void aRunWithAnAddressOfItsOwnIsFoundThroughItsEntryAndFinished() throws Exception {
     store("acme\nn-1", fixture("task-v2-shared-id"), "queue", "nightly", 0);
-    Listing shared = new Listing("shared", TaskRecords.keyOf("n-1").id(), Duration.ofDays(1));
-    RecordKey entry = new RecordKey("task-id", TaskRecords.keyOf("acme\nn-1").id());
+    Listing shared = new Listing("shared", Site.keyOf("n-1").id(), Duration.ofDays(1));
+    RecordKey entry = new RecordKey("task-id", Site.keyOf("acme\nn-1").id());
     site.store.putIfAbsent(entry, new Write("r1", fixture("task-id-v1"), shared, null)).join();
 
     site.app(Jobs.class).start();
@@ -139,7 +139,7 @@ class TaskFormatTest {
     site.await("n-2", DONE, 1);
     for (int i = 0; i < unreadable.size(); i++) {
       String id = "odd-" + i;
-      assertThat(site.store.get(TaskRecords.keyOf(id)).join().current().revision()).isEqualTo("r1");
+      assertThat(site.store.get(Site.keyOf(id)).join().current().revision()).isEqualTo("r1");
       assertThatIllegalStateException().isThrownBy(() -> site.tasks().find(id));
     }
   }

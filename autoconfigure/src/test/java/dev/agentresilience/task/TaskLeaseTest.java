@@ -95,7 +95,7 @@ class TaskLeaseTest {
                 (proxy, method, arguments) -> {
                   Object reply = method.invoke(site.store, arguments);
                   return method.getName().equals("compareAndSet")
-                          && arguments[0].equals(TaskRecords.keyOf("n-1"))
+                          && arguments[0].equals(Site.keyOf("n-1"))
                           && writes.incrementAndGet() == lost
                       ? CompletableFuture.failedFuture(
                           new StoreUnavailableException("lost", null, true))

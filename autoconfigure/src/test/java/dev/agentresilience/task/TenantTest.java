@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import static dev.agentresilience.TaskState.DEAD;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.NEEDS_APPROVAL;
+import static dev.agentresilience.store.StoreFailures.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -250,7 +251,7 @@ class TenantTest {
   void aRunThatTheFirstReleaseStoredIsKnownToItsTenantAlone() throws Exception {
     Listing dead = new Listing("dead", TaskDefinition.keyOf("ship-order"), Duration.ZERO);
     Write released = new Write("r1", TaskFormatTest.fixture("task-v1-dead"), dead, null);
-    site.store.putIfAbsent(TaskRecords.keyOf("n-1"), released).join();
+    site.store.putIfAbsent(Site.keyOf("n-1"), released).join();
     app = site.app(Jobs.class).bean(AgentScope.class, tenant::get).start();
     tasks = app.get(AgentTasks.class);
 
@@ -289,7 +290,7 @@ class TenantTest {
               if (call.getArguments()[0] instanceof RecordKey key
                   && key.kind().equals("task-id")
                   && armed.getAndSet(false)) {
-                RecordKey first = TaskRecords.keyOf("o-1");
+                RecordKey first = Site.keyOf("o-1");
                 String revision = site.store.get(first).join().current().revision();
                 site.store.compareAndDelete(first, revision).join();
                 tasks.submit("order", "o-1", "small");

@@ -40,6 +40,11 @@ public final class SwitchedStore implements RecordStore {
   }
 
   @Override
+  public CompletableFuture<Long> now() {
+    return send(real::now);
+  }
+
+  @Override
   public CompletableFuture<Reply> get(RecordKey key) {
     return send(() -> real.get(key));
   }

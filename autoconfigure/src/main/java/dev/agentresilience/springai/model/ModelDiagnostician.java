@@ -3,7 +3,7 @@ package dev.agentresilience.springai.model;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.TaskRun.Diagnosis;
-import dev.agentresilience.context.DaemonThreads;
+import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayDeque;
@@ -11,11 +11,10 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.messages.SystemMessage;
@@ -48,20 +47,12 @@ public final class ModelDiagnostician implements Diagnostician, AutoCloseable {
 
   private final ChatModel model;
   private final Timekeeper time;
-  private final ThreadPoolExecutor thread;
+  private final ExecutorService thread = ThreadPools.fixed("agent-diagnosis-", 1, MOST_AN_HOUR);
   private final Deque<Question> lastHour = new ArrayDeque<>();
 
   public ModelDiagnostician(ChatModel model, Timekeeper time) {
     this.model = model;
     this.time = time;
-    thread =
-        new ThreadPoolExecutor(
-            0,
-            1,
-            5,
-            TimeUnit.SECONDS,
-            new ArrayBlockingQueue<>(MOST_AN_HOUR),
-            DaemonThreads.named("agent-diagnosis-"));
   }
 
   @Override

@@ -1,0 +1,2 @@
+-- Returns { now }.
+return { now }
