@@ -31,6 +31,7 @@ class LayeringTest {
           List.of(".task"),
           List.of(".agent"),
           List.of(".tool", ".model"),
+          List.of(".engine"),
           List.of(".call"),
           List.of(".effect", ".approval", ".domain", ".quota", ".run", ".alert", ".failure"),
           List.of(".store", ".value"),

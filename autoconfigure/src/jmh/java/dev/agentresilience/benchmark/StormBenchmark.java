@@ -5,7 +5,7 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.autoconfigure.AgentResilienceHttpAutoConfiguration;
 import dev.agentresilience.benchmark.StormServer.Weather;
-import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.testing.App;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.core.IntervalFunction;

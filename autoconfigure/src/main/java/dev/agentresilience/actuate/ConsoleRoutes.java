@@ -1,9 +1,9 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.Pauses.Pause;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.DomainEnvelope;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.run.Timeline;

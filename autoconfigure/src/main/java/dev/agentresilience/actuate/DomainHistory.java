@@ -1,6 +1,6 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;

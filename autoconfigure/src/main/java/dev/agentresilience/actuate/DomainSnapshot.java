@@ -1,8 +1,8 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.domain.DomainPolicies;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.quota.QuotaStatus;
 import java.util.LinkedHashMap;
 import java.util.List;

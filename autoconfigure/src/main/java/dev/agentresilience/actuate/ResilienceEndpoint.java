@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.Approval;
 import dev.agentresilience.UnknownOutcome;
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.DomainEnvelope;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.store.StoreUnavailableException;

@@ -1,8 +1,8 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.effect.Effects;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.store.StoreStatus;
 import dev.agentresilience.store.Stores;

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.call.Conversation;
-import dev.agentresilience.call.ToolRequest;
 import dev.agentresilience.tool.InputSchema;
 import dev.agentresilience.tool.JsonArguments;
 import dev.agentresilience.tool.MistakesException;

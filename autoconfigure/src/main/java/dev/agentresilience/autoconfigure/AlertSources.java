@@ -3,7 +3,7 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.alert.Backlog;
-import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.effect.UnknownEffects;
 import dev.agentresilience.quota.QuotaStatus;
 import dev.agentresilience.store.Pages;

@@ -10,8 +10,8 @@ import static dev.agentresilience.autoconfigure.Syntax.fraction;
 import static dev.agentresilience.autoconfigure.Syntax.oneOf;
 
 import dev.agentresilience.autoconfigure.Keys.Bounds;
-import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.call.DomainDefinition.Layers;
+import dev.agentresilience.call.spec.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition.Layers;
 import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.domain.DomainSettings.BreakerSettings;
 import dev.agentresilience.domain.DomainSettings.BudgetSettings;

@@ -2,7 +2,7 @@ package dev.agentresilience.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.envelope.CallOrder;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.store.DomainNames;

@@ -1,7 +1,7 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.Engine;
 import dev.agentresilience.effect.Effects;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.envelope.Envelopes;
 import dev.agentresilience.envelope.TaskLayers;

@@ -1,8 +1,7 @@
 package dev.agentresilience.autoconfigure;
 
-
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.model.ChatSettings.Entry;

@@ -1,7 +1,7 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.CurrentOperation;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.CurrentOperation;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.HeldModels;
 import dev.agentresilience.model.ModelKind;

@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.langchain4j.ServiceCalls;

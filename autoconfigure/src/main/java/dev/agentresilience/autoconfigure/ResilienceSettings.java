@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.StoreSettings;

@@ -8,7 +8,7 @@ import static dev.agentresilience.autoconfigure.Syntax.count;
 import static dev.agentresilience.autoconfigure.Syntax.flag;
 import static dev.agentresilience.autoconfigure.Syntax.oneOf;
 
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.StoreSettings;

@@ -1,10 +1,10 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentTasks;
+import dev.agentresilience.agent.TaskContexts;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.approval.ApprovalService;
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.TaskContexts;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.Stores;

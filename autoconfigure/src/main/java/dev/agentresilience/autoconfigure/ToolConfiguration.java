@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.tool.ListedMethodAdvisor;
 import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ProxyRules;

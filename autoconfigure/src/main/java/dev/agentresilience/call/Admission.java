@@ -1,6 +1,7 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.call.threads.Watchdog;
 import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.domain.BulkheadPermits;
 import dev.agentresilience.quota.Quota;
@@ -34,15 +35,15 @@ abstract class Admission extends Watchdog.Watched {
   abstract boolean isUnwanted();
 
   /** Goes through the three, and on to {@link #admitted} or {@link #refused}. */
-  final Step admit(boolean mayShareParentsPermit) {
+  public final Step admit(boolean mayShareParentsPermit) {
     return passBreaker(mayShareParentsPermit, false);
   }
 
   private Step passBreaker(boolean mayShare, boolean hasAllElse) {
-    if (call.domain().pause.pause() != null) {
+    if (call.domain().isPaused()) {
       return refuse(Rejections.paused(call));
     }
-    Breaker breaker = call.domain().breaker;
+    Breaker breaker = call.domain().breaker();
     long outersProbe = breaker.isOpen() ? probeOfEnclosingAttempt() : Breaker.REFUSED;
     ticketIsBorrowed = outersProbe != Breaker.REFUSED;
     ticket = ticketIsBorrowed ? outersProbe : breaker.admit();
@@ -50,8 +51,7 @@ abstract class Admission extends Watchdog.Watched {
       return refuse(Rejections.breakerOpen(call));
     }
     if (Breaker.isProbe(ticket) && !ticketIsBorrowed) {
-      return new Await<>(
-          Await.Kind.STORE,
+      return Await.store(
           breaker.confirmProbe(),
           (ours, failure) -> {
             if (!Boolean.TRUE.equals(ours)) {
@@ -65,11 +65,11 @@ abstract class Admission extends Watchdog.Watched {
 
   /** A probe that calls its own domain would otherwise be refused by itself, and never close it. */
   private long probeOfEnclosingAttempt() {
-    for (Attempt outer = call.parent; outer != null; outer = outer.call.parent) {
+    for (Attempt outer = call.parent(); outer != null; outer = outer.call.parent()) {
       long outers = ((Admission) outer).peekTicket();
       if (outer.call.domain() == call.domain()
           && Breaker.isProbe(outers)
-          && call.domain().breaker.isCurrent(outers)) {
+          && call.domain().breaker().isCurrent(outers)) {
         return outers;
       }
     }
@@ -77,7 +77,7 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   private Step enterBulkhead(boolean mayShare) {
-    BulkheadPermits permits = call.domain().permits;
+    BulkheadPermits permits = call.domain().permits();
     if (mayShare && sharePermit()) {
       return passQuota(false);
     }
@@ -109,10 +109,12 @@ abstract class Admission extends Watchdog.Watched {
   /** Without this, a tool that calls its own domain would wait for the permit that it holds. */
   private boolean sharePermit() {
     for (Call inner = call;
-        inner.isOnParentsThread && inner.parent != null;
-        inner = inner.parent.call) {
-      Admission holder = ((Admission) inner.parent).permitHolder;
-      if (inner.parent.call.domain() == call.domain() && holder != null && holder.addPermitUser()) {
+        inner.isOnParentsThread && inner.parent() != null;
+        inner = inner.parent().call) {
+      Admission holder = ((Admission) inner.parent()).permitHolder;
+      if (inner.parent().call.domain() == call.domain()
+          && holder != null
+          && holder.addPermitUser()) {
         permitHolder = holder;
         return true;
       }
@@ -125,14 +127,14 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   private Step passQuota(boolean hasWaited) {
-    Quota quota = call.domain().quota;
+    Quota quota = call.domain().quota();
     if (quota.isOpen() || isUnwanted()) {
       return hasWaited ? afterWaiting() : admitted();
     }
-    long asked = call.engine().time.nanos();
+    long asked = call.now();
     return call.waitFor(
         "quota",
-        quota.acquire(call.inputTokens(), call.invocation.outputTokens(), call.longestQueueing()),
+        quota.acquire(call.inputTokens(), call.invocation().outputTokens(), call.longestQueueing()),
         (granted, failure) -> {
           if (granted == null) {
             return refuse(
@@ -141,18 +143,18 @@ abstract class Admission extends Watchdog.Watched {
                     : Rejections.stopped(call, isUnwanted()));
           }
           grant = granted;
-          queued |= call.engine().time.nanos() - asked > QUEUED_NANOS;
+          queued |= call.now() - asked > QUEUED_NANOS;
           return afterWaiting();
         });
   }
 
   private Step afterWaiting() {
-    return call.domain().breaker.isCurrent(ticket) && call.domain().pause.pause() == null
+    return call.domain().breaker().isCurrent(ticket) && !call.domain().isPaused()
         ? admitted()
         : passBreaker(false, true);
   }
 
-  final boolean hadToQueue() {
+  public final boolean hadToQueue() {
     return queued;
   }
 
@@ -160,13 +162,13 @@ abstract class Admission extends Watchdog.Watched {
     return !queued && grant == null && !Breaker.isProbe(ticket);
   }
 
-  final Step refuse(CallRejectedException rejection) {
+  public final Step refuse(CallRejectedException rejection) {
     withdraw();
     return refused(rejection);
   }
 
   /** Gives everything back, because the body will not start. */
-  final void withdraw() {
+  public final void withdraw() {
     releaseTicket();
     releasePermit();
     Quota.Grant unused = takeGrant();
@@ -178,14 +180,14 @@ abstract class Admission extends Watchdog.Watched {
   final void recordInBreaker(boolean failed, long elapsedNanos) {
     long taken = takeTicket();
     if (taken != Breaker.REFUSED) {
-      call.domain().breaker.record(taken, failed, elapsedNanos);
+      call.domain().breaker().record(taken, failed, elapsedNanos);
     }
   }
 
   final void releaseTicket() {
     long taken = takeTicket();
     if (!ticketIsBorrowed) {
-      call.domain().breaker.release(taken);
+      call.domain().breaker().release(taken);
     }
   }
 
@@ -207,7 +209,7 @@ abstract class Admission extends Watchdog.Watched {
     Admission holder = permitHolder;
     permitHolder = null;
     if (holder != null && holder.removePermitUser()) {
-      call.domain().permits.release();
+      call.domain().permits().release();
     }
   }
 

@@ -1,6 +1,13 @@
 package dev.agentresilience.call;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.call.context.CallerContext;
+import dev.agentresilience.call.context.CapturedContext;
+import dev.agentresilience.call.context.PropagatedContext;
+import dev.agentresilience.call.spec.ReturnStyle;
 import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.failure.Causes;
 import io.micrometer.observation.Observation;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -14,34 +21,34 @@ import org.jspecify.annotations.Nullable;
  * publisher. It has two ends, which a timeout tears apart: when the call stops waiting for it, and
  * when the body really ends.
  */
-final class AsyncAttempt {
+public final class AsyncAttempt {
   private final Attempt attempt;
   private final Call call;
-  private final Engine engine;
+  private final CallPlan plan;
   private final CapturedContext context;
   private final boolean onWorker;
-  private final CompletableFuture<Ending> ending = new CompletableFuture<>();
+  private final CompletableFuture<BodyResult> awaited = new CompletableFuture<>();
 
   private boolean invoking = true;
   private boolean decided;
   private boolean stopped;
-  private boolean writtenOff;
-  private @Nullable Ending bodyEnding;
+  private boolean bodyIsLost;
+  private @Nullable BodyResult bodyResult;
   private @Nullable Runnable stopper;
-  private @Nullable Future<?> lastChance;
+  private @Nullable Future<?> lossTimer;
 
-  private record Ending(@Nullable Object value, @Nullable Throwable thrown) {}
+  private record BodyResult(@Nullable Object value, @Nullable Throwable thrown) {}
 
   AsyncAttempt(Attempt attempt) {
     this.attempt = attempt;
     call = attempt.call;
-    engine = call.engine();
+    plan = call.plan();
     context = call.context().within(attempt);
     onWorker = attempt.target.style() == ReturnStyle.BLOCKING || attempt.isIsolated();
   }
 
   Step await() {
-    ending.whenComplete(
+    awaited.whenComplete(
         (ended, cancelled) -> {
           if (cancelled != null) {
             attempt.cancel(onWorker);
@@ -51,9 +58,11 @@ final class AsyncAttempt {
     Await.Kind kind = attempt.hasEffect() ? Await.Kind.EFFECT : Await.Kind.BODY;
     return new Await<>(
             kind,
-            ending,
+            awaited,
             (ended, cancelled) ->
-                ended == null ? attempt.cancelled() : attempt.judge(ended.value(), ended.thrown()))
+                ended == null
+                    ? attempt.cancelled()
+                    : attempt.classifyAndConclude(ended.value(), ended.thrown()))
         .startedBy(this::start);
   }
 
@@ -63,7 +72,7 @@ final class AsyncAttempt {
       return;
     }
     try {
-      engine.threads.run(attempt.target, this::invoke);
+      plan.threads().run(attempt.target, this::invoke);
     } catch (RuntimeException | OutOfMemoryError noThread) {
       ended(null, noThread);
       invoked();
@@ -94,7 +103,7 @@ final class AsyncAttempt {
     } else if (returned == null) {
       throw new NullPointerException(
           "A method of tool "
-              + call.operation.spec.name()
+              + call.spec().name()
               + " returned null in place of a future or a publisher");
     } else if (style == ReturnStyle.FUTURE || style == ReturnStyle.CALLBACKS) {
       listenToStage((CompletionStage<?>) returned);
@@ -112,7 +121,7 @@ final class AsyncAttempt {
   }
 
   /** Says how to stop the body. If that is already due, it happens now. */
-  void stopBy(Runnable stop) {
+  public void stopBy(Runnable stop) {
     synchronized (this) {
       stopper = stop;
       if (!stopped) {
@@ -140,10 +149,10 @@ final class AsyncAttempt {
 
   /** Called on the timer's thread. */
   void timedOut() {
-    if (attempt.owner.holdsThread()) {
+    if (attempt.owner.holdsThread(call)) {
       giveUpWaiting();
     } else {
-      engine.threads.resume(this::giveUpWaiting);
+      plan.threads().resume(this::giveUpWaiting);
     }
   }
 
@@ -156,9 +165,11 @@ final class AsyncAttempt {
       }
       decided = true;
       if (followed) {
-        lastChance =
-            engine.time.schedule(
-                call.deadline - engine.time.nanos(), () -> engine.threads.resume(this::writeOff));
+        lossTimer =
+            plan.time()
+                .schedule(
+                    call.deadline - plan.time().nanos(),
+                    () -> plan.threads().resume(this::stopWaitingForBody));
       }
     }
     try {
@@ -166,22 +177,22 @@ final class AsyncAttempt {
         stop();
       }
     } finally {
-      ending.complete(new Ending(null, new CancellationException()));
+      awaited.complete(new BodyResult(null, new CancellationException()));
     }
   }
 
   /** An effect that never ends must not keep its permit and its lease, but it may still happen. */
-  private void writeOff() {
-    Ending lost = new Ending(null, new TimeoutException());
+  private void stopWaitingForBody() {
+    BodyResult lost = new BodyResult(null, new TimeoutException());
     boolean stillInvoking;
     synchronized (this) {
-      if (bodyEnding != null) {
+      if (bodyResult != null) {
         return;
       }
-      bodyEnding = lost;
-      writtenOff = true;
+      bodyResult = lost;
+      bodyIsLost = true;
       stillInvoking = invoking;
-      call.effect().bodyLost();
+      attempt.tellEffect(EffectGuard.BodyEvent.LOST);
     }
     try {
       stop();
@@ -193,9 +204,9 @@ final class AsyncAttempt {
   }
 
   /** The body has delivered its result. */
-  void ended(@Nullable Object value, @Nullable Throwable thrown) {
-    Ending result =
-        new Ending(
+  public void ended(@Nullable Object value, @Nullable Throwable thrown) {
+    BodyResult result =
+        new BodyResult(
             value,
             thrown == null || attempt.target.style() == ReturnStyle.BLOCKING
                 ? thrown
@@ -204,18 +215,18 @@ final class AsyncAttempt {
     boolean stillInvoking;
     boolean foundAgain;
     synchronized (this) {
-      first = bodyEnding == null;
+      first = bodyResult == null;
       // All that a publisher can report by now is our own cancellation.
-      foundAgain = writtenOff && attempt.target.style() == ReturnStyle.FUTURE;
+      foundAgain = bodyIsLost && attempt.target.style() == ReturnStyle.FUTURE;
       stillInvoking = invoking;
       if (first) {
-        bodyEnding = result;
+        bodyResult = result;
       }
     }
     if (!first) {
       late(result);
       if (foundAgain) {
-        call.effect().lostBodyEnded();
+        attempt.tellEffect(EffectGuard.BodyEvent.LOST_ONE_ENDED);
       }
     } else if (!stillInvoking) {
       finish(result);
@@ -226,67 +237,79 @@ final class AsyncAttempt {
    * The call goes on only once the thread has left the body, and so can no longer be interrupted.
    */
   private void invoked() {
-    Ending result;
+    BodyResult result;
     synchronized (this) {
       invoking = false;
-      result = bodyEnding;
+      result = bodyResult;
     }
     if (result != null) {
       finish(result);
     }
   }
 
-  private void finish(Ending result) {
+  private void finish(BodyResult result) {
     boolean inTime;
     synchronized (this) {
       inTime = !decided;
       decided = true;
-      if (lastChance != null) {
-        lastChance.cancel(false);
+      if (lossTimer != null) {
+        lossTimer.cancel(false);
       }
     }
     if (!inTime) {
       late(result);
     }
     attempt.bodyEnded();
-    if (inTime && !ending.complete(result)) {
+    if (inTime && !awaited.complete(result)) {
       late(result);
     }
   }
 
-  private void late(Ending result) {
+  private void late(BodyResult result) {
     if (result.thrown() == null) {
       attempt.lateResult(result.value());
     }
   }
 
-  PropagatedContext frame() {
-    return context.frame();
+  public PropagatedContext context() {
+    return context.caller();
   }
 
-  @Nullable Observation observation() {
+  public @Nullable Observation observation() {
     return call.observation();
   }
 
+  /** The one whose body this thread is invoking. */
+  public static AsyncAttempt current() {
+    return requireNonNull(
+        requireNonNull(Attempt.in(CallerContext.onThisThread())).activity().async);
+  }
+
+  /** The context of whoever made the call. */
+  public CapturedContext callersContext() {
+    return call.context();
+  }
+
   /** Whether an element of a stream may still be passed on. */
-  boolean acceptElement() {
+  public boolean acceptElement() {
     return attempt.acceptElement();
   }
 
   /** Starts the timeout of a gap in a stream, or pauses it. */
-  void expectElement(boolean expected) {
+  public void expectElement(boolean expected) {
     if (attempt.target.isBody()) {
-      engine.watchdog.move(
-          attempt,
-          expected
-              ? Math.min(call.deadline, engine.time.nanos() + call.domain().attemptNanos)
-              : call.deadline);
+      plan.watchdog()
+          .move(
+              attempt,
+              expected
+                  ? Math.min(call.deadline, plan.time().nanos() + call.domain().attemptNanos())
+                  : call.deadline);
     }
   }
 
   /** What the subscriber does with an element is no part of the attempt. */
-  void asCaller(Runnable delivery) {
-    CurrentContext.Binding replaced = call.context().frame().bind();
+  public void asCaller(Runnable delivery) {
+    CurrentContext.Binding replaced = call.context().caller().bind();
     try {
       delivery.run();
     } finally {

@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.call.context.CapturedContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,12 +8,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param publishers null unless the tool is reactive
  */
-record AsyncContext(CapturedContext context, @Nullable Publishers publishers) {
+public record AsyncContext(CapturedContext context, @Nullable Publishers publishers) {
   /**
    * Subscribes to what a reactive body returned. It keeps Reactor's types out of the other classes.
    */
   @FunctionalInterface
-  interface Publishers {
+  public interface Publishers {
     void subscribe(Object publisher, AsyncAttempt attempt);
   }
 }

@@ -1,8 +1,15 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.context.CallerContext;
+import dev.agentresilience.call.context.CallerContexts;
+import dev.agentresilience.call.context.EnclosingAttempt;
+import dev.agentresilience.call.context.PropagatedContext;
+import dev.agentresilience.call.spec.AttemptTarget;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.context.CurrentContext;
-import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.run.TaskAttempt;
@@ -15,8 +22,8 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a tool's body, of a fallback or of a look-up, under its deadline. */
-final class Attempt extends Admission implements Step, CallerContext {
+/** One invocation of a tool's body, a fallback or the reconcile method, under its deadline. */
+public final class Attempt extends Admission implements Step, CallerContext, EnclosingAttempt {
   private static final Log log = LogFactory.getLog(Attempt.class);
 
   /** A body that heeds an interrupt has ended well within this. */
@@ -34,70 +41,86 @@ final class Attempt extends Admission implements Step, CallerContext {
   private volatile boolean ended;
   private volatile @Nullable AttemptActivity activity;
 
-  Attempt(Call call, AttemptOwner owner, AttemptTarget target, int number) {
+  public Attempt(Call call, AttemptOwner owner, AttemptTarget target, int number) {
     super(call);
     this.owner = owner;
     this.target = target;
     this.number = number;
   }
 
+  /** The attempt that a context works for. */
+  public static @Nullable Attempt in(@Nullable CallerContext context) {
+    return context == null ? null : (Attempt) context.attempt();
+  }
+
+  /** Takes one that was withdrawn through admission again. */
+  public Step admitAnew() {
+    return new Attempt(call, owner, target, number).admit(true);
+  }
+
   @Override
-  Step admitted() {
-    return isUnwanted() ? refuse(Rejections.stopped(call, true)) : owner.admitted(this);
+  public Step admitted() {
+    try {
+      return isUnwanted() ? refuse(Rejections.stopped(call, true)) : owner.admitted(this);
+    } catch (RuntimeException | Error error) {
+      withdraw();
+      throw error;
+    }
   }
 
   @Override
   Step refused(CallRejectedException rejection) {
-    return owner.failed(AttemptFailure.rejected(rejection));
+    return owner.failed(call, AttemptFailure.rejected(rejection));
   }
 
   @Override
   boolean isUnwanted() {
-    return owner.isStopped();
+    return owner.isStopped(call);
   }
 
   /** The time that it gets if it starts now. A fallback must run although the call's is over. */
-  long allowedNanos(long now) {
+  public long allowedNanos(long now) {
     Domain domain = call.domain();
     return switch (target.role()) {
-      case BODY -> Math.min(domain.attemptNanos, call.deadline - now);
-      case FALLBACK -> Objects.requireNonNullElse(target.guardedIn(), domain).totalNanos;
-      case RECONCILE -> domain.attemptNanos;
+      case BODY -> Math.min(domain.attemptNanos(), call.deadline - now);
+      case FALLBACK -> Objects.requireNonNullElse(target.guardedIn(), domain).totalNanos();
+      case RECONCILE -> domain.attemptNanos();
     };
   }
 
   /** Starts the clock, and hands the body to the driver. */
-  Step start(long notAfter) {
-    started = passedAtOnce() && call.isPlain() ? call.started : call.engine().time.nanos();
+  public Step start(long notAfter) {
+    started = target.isBody() && passedAtOnce() && call.isPlain() ? call.started : call.now();
     deadline = Math.min(notAfter, started + allowedNanos(started));
     if (deadline <= started) {
       return refuse(Rejections.deadline(call));
     }
     AsyncAttempt async;
     try {
-      async = !owner.holdsThread() || isIsolated() ? detach() : null;
+      async = !owner.holdsThread(call) || isIsolated() ? startAsync() : null;
     } catch (RuntimeException | Error fault) {
       withdraw();
-      return owner.failed(AttemptFailure.fault(fault, false));
+      return owner.failed(call, AttemptFailure.fault(fault, false));
     }
-    call.bodyStarts(this);
-    call.engine().watchdog.watch(this);
+    owner.starting();
+    tellEffect(EffectGuard.BodyEvent.STARTED);
+    call.plan().watchdog().watch(this);
     return async == null ? this : async.await();
   }
 
   /** Captures the caller's thread-locals, and so runs the application's code, which may throw. */
-  private AsyncAttempt detach() {
+  private AsyncAttempt startAsync() {
     AsyncAttempt async = new AsyncAttempt(this);
-    notes().async = async;
+    activity().async = async;
     return async;
   }
 
   /** Whether waiting here, or in a call around it, left it less than its timeout. */
   boolean wasCutShortByWaiting() {
-    if (deadline < call.deadline || deadline - started >= call.domain().attemptNanos) {
+    if (deadline < call.deadline || deadline - started >= call.domain().attemptNanos()) {
       return false;
     }
-    Attempt outer = call.parent;
+    Attempt outer = call.parent();
     return number > 1
         || hadToQueue()
         || started - call.started > QUEUED_NANOS
@@ -105,14 +128,14 @@ final class Attempt extends Admission implements Step, CallerContext {
   }
 
   boolean isIsolated() {
-    return call.domain().isolated && target.guardedIn() == null;
+    return call.domain().isolated() && target.guardedIn() == null;
   }
 
-  boolean hasEffect() {
-    return call.operation.effect != null && target.role() != AttemptTarget.Role.RECONCILE;
+  public boolean hasEffect() {
+    return call.spec().hasEffect() && target.role() != AttemptTarget.Role.RECONCILE;
   }
 
-  Step runHere() {
+  public Step invokeOnThisThread() {
     Object value = null;
     Throwable thrown = null;
     CurrentContext.Binding replaced = CurrentContext.bind(this);
@@ -132,17 +155,13 @@ final class Attempt extends Admission implements Step, CallerContext {
       Thread.currentThread().interrupt();
     }
     bodyEnded();
-    return judge(value, thrown);
+    return classifyAndConclude(value, thrown);
   }
 
   @Nullable Object invoke() throws Throwable {
     Observation observation = call.observation();
     try (Observation.Scope ignored = observation == null ? null : observation.openScope()) {
-      return switch (target.role()) {
-        case BODY -> call.invocation.run();
-        case FALLBACK -> call.invocation.fallback(target.index(), call.failureForFallback());
-        case RECONCILE -> call.invocation.reconcile();
-      };
+      return owner.invoke(call.invocation());
     }
   }
 
@@ -168,10 +187,11 @@ final class Attempt extends Admission implements Step, CallerContext {
     }
     if (clear) {
       Thread.interrupted();
-      for (Attempt outer = call.parent; outer != null; outer = outer.call.parent) {
+      for (Attempt outer = call.parent(); outer != null; outer = outer.call.parent()) {
         outer.repeatInterrupt();
       }
-      TaskAttempt task = call.run == null ? null : call.run.taskAttempt();
+      Run run = call.run();
+      TaskAttempt task = run == null ? null : run.taskAttempt();
       if (task != null) {
         task.repeatInterrupt();
       }
@@ -197,13 +217,13 @@ final class Attempt extends Admission implements Step, CallerContext {
   }
 
   @Override
-  boolean canExpire() {
+  protected boolean canExpire() {
     return !timedOut && !cancelled && target.guardedIn() == null;
   }
 
   @Override
-  void expire() {
-    Timekeeper time = call.engine().time;
+  protected void expire() {
+    Timekeeper time = call.plan().time();
     synchronized (this) {
       if (ended || !canExpire()) {
         return;
@@ -229,7 +249,7 @@ final class Attempt extends Admission implements Step, CallerContext {
     if (!ended) {
       log.warn(
           "Tool %s ignores the interrupt at its timeout and still holds its caller's thread. Give its client a timeout, or use thread isolation: agent.resilience.domains.%s.timeout.isolation=thread"
-              .formatted(call.operation.spec.name(), call.domain().name));
+              .formatted(call.spec().name(), call.domain().name()));
     }
   }
 
@@ -246,12 +266,12 @@ final class Attempt extends Admission implements Step, CallerContext {
         if (timedOut || cancelled) {
           return false;
         }
-        call.emitted();
+        call.noteEmitted();
       }
       // From here the thread runs the subscriber's code, which is not ours to interrupt.
       exit();
-      long elapsed = call.engine().time.nanos() - started;
-      notes().firstElementNanos = elapsed;
+      long elapsed = call.now() - started;
+      activity().firstElementNanos = elapsed;
       if (isProbe()) {
         recordInBreaker(false, elapsed);
       }
@@ -262,7 +282,7 @@ final class Attempt extends Admission implements Step, CallerContext {
   /** The body has really ended, which may be long after the call stopped waiting for it. */
   void bodyEnded() {
     ended = true;
-    call.engine().watchdog.forget(this);
+    call.plan().watchdog().forget(this);
     releasePermit();
     AttemptActivity taken = activity;
     if (taken != null && taken.hasUsage()) {
@@ -271,26 +291,29 @@ final class Attempt extends Admission implements Step, CallerContext {
         grant.settle(taken.inputTokens(), taken.outputTokens());
       }
     }
-    call.bodyEnded(this);
+    tellEffect(EffectGuard.BodyEvent.ENDED);
+  }
+
+  void tellEffect(EffectGuard.BodyEvent event) {
+    if (hasEffect()) {
+      call.effect().onBody(event);
+    }
   }
 
   /** A result that no caller will see. If it is an effect's success, it is still stored. */
   void lateResult(@Nullable Object value) {
-    FailureRules rules = call.engine().rules;
-    if (hasEffect()
-        && rules.ofReturned(value) == null
-        && (value == null || !LazyResults.isLazy(value.getClass()))) {
+    if (hasEffect() && call.plan().classifier().isSuccess(value)) {
       call.effect().succeededLate(value);
     }
-    rules.discard(value);
+    call.discard(value);
   }
 
-  Step judge(@Nullable Object value, @Nullable Throwable thrown) {
+  Step classifyAndConclude(@Nullable Object value, @Nullable Throwable thrown) {
     AttemptFailure failure = classify(value, thrown);
-    if (failure == null && timedOut && !call.domain().isolated) {
+    if (failure == null && timedOut && !call.domain().isolated()) {
       log.warn(
           "Tool %s succeeded after its timeout, and its result is returned. To end calls on time, use thread isolation: agent.resilience.domains.%s.timeout.isolation=thread"
-              .formatted(call.operation.spec.name(), call.domain().name));
+              .formatted(call.spec().name(), call.domain().name()));
     }
     return conclude(value, failure);
   }
@@ -301,7 +324,7 @@ final class Attempt extends Admission implements Step, CallerContext {
       return AttemptFailure.fault(thrown, false);
     }
     try {
-      return AttemptClassifier.of(this, value, thrown);
+      return call.plan().classifier().classify(this, value, thrown);
     } catch (RuntimeException | Error fault) {
       return AttemptFailure.fault(fault, true);
     }
@@ -319,11 +342,13 @@ final class Attempt extends Admission implements Step, CallerContext {
     TimelineRecorder.attemptEnded(this, failure);
     if (target.isBody()) {
       AttemptAccounting.afterBody(this, failure);
+    } else if (failure != null && target.role() == AttemptTarget.Role.RECONCILE) {
+      AttemptAccounting.passOnServerWait(call, failure);
     }
     if (failure != null && !failure.verdict().notApplied()) {
-      ApprovalStage.mayHaveActed(call);
+      call.noteAmbiguousAttempt();
     }
-    return failure == null ? owner.succeeded(value) : owner.failed(failure);
+    return failure == null ? owner.succeeded(call, value) : owner.failed(call, failure);
   }
 
   /** For a stream, the time to its first element. */
@@ -335,8 +360,12 @@ final class Attempt extends Admission implements Step, CallerContext {
   }
 
   /** Also before the watchdog has come by: a client's own timeout may be set to the same moment. */
-  boolean isOverdue() {
-    return timedOut || (target.guardedIn() == null && call.engine().time.nanos() >= deadline);
+  public boolean isOverdue() {
+    return timedOut || (target.guardedIn() == null && call.now() >= deadline);
+  }
+
+  long deadline() {
+    return deadline;
   }
 
   int number() {
@@ -347,7 +376,8 @@ final class Attempt extends Admission implements Step, CallerContext {
     return started;
   }
 
-  boolean endedInTime() {
+  @Override
+  public boolean endedInTime() {
     return ended && !timedOut && !cancelled;
   }
 
@@ -359,7 +389,7 @@ final class Attempt extends Admission implements Step, CallerContext {
     return Math.min(deadline, call.outerLimit());
   }
 
-  AttemptActivity notes() {
+  public AttemptActivity activity() {
     AttemptActivity taken = activity;
     if (taken == null) {
       synchronized (this) {
@@ -373,18 +403,31 @@ final class Attempt extends Admission implements Step, CallerContext {
     return taken;
   }
 
-  @Nullable AttemptActivity notesIfAny() {
+  @Nullable AttemptActivity activityIfAny() {
     return activity;
   }
 
   @Override
-  public Engine engine() {
-    return call.engine();
+  public CallerContexts contexts() {
+    return call.plan().contexts();
+  }
+
+  @Override
+  public ToolCall asToolCall() {
+    return new CurrentToolCall(this);
+  }
+
+  public Call call() {
+    return call;
+  }
+
+  public AttemptTarget target() {
+    return target;
   }
 
   @Override
   public @Nullable Run run() {
-    return call.run;
+    return call.run();
   }
 
   @Override
@@ -393,7 +436,7 @@ final class Attempt extends Admission implements Step, CallerContext {
   }
 
   @Override
-  public @Nullable PropagatedContext carried() {
-    return call.carried;
+  public @Nullable PropagatedContext propagated() {
+    return call.propagated();
   }
 }

@@ -3,6 +3,7 @@ package dev.agentresilience.call;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Failure;
+import dev.agentresilience.call.metrics.AttemptResult;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
@@ -16,7 +17,7 @@ final class AttemptAccounting {
     Call call = attempt.call;
     AttemptResult result =
         failure == null ? AttemptResult.SUCCESS : requireNonNull(failure.result());
-    call.operation.meters.attempted(result);
+    call.plan().meters().attempted(result);
     boolean ourOwnDoing = result == AttemptResult.TIMEOUT && attempt.wasCutShortByWaiting();
     if (failure == null || (result.countsAgainstBreaker() && !ourOwnDoing)) {
       attempt.recordInBreaker(failure != null, attempt.responseNanos());
@@ -32,8 +33,8 @@ final class AttemptAccounting {
   }
 
   private static void chargeEstimateToRun(Attempt attempt) {
-    Run run = attempt.call.run;
-    AttemptActivity activity = attempt.notesIfAny();
+    Run run = attempt.call.run();
+    AttemptActivity activity = attempt.activityIfAny();
     if (run != null && run.countsTokens() && (activity == null || !activity.hasUsage())) {
       run.spendTokens(attempt.call.inputTokens());
     }
@@ -53,10 +54,7 @@ final class AttemptAccounting {
     Verdict verdict = failure.verdict();
     boolean throttle = verdict.kind() == Failure.Kind.THROTTLED;
     if (!failure.nested() && (throttle || verdict.serverWait() != null)) {
-      call.domain().quota.pushedBack(verdict.serverWait(), throttle);
-      if (verdict.serverWait() != null) {
-        call.serverNamedWait(verdict.serverWait());
-      }
+      call.domain().quota().pushedBack(verdict.serverWait(), throttle);
     }
   }
 }

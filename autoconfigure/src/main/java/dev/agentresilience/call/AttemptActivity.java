@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.run.Run;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** What some attempts gather as they run. Most gather nothing, and never allocate it. */
-final class AttemptActivity {
+public final class AttemptActivity {
   private static final int MAX_NESTED_FAILURES = 64;
 
   volatile @Nullable AsyncAttempt async;
@@ -25,7 +26,11 @@ final class AttemptActivity {
       new ArrayList<>();
   private NestedFailureTracker.@Nullable Mark beyondTheLimit;
 
-  synchronized SentRequests sent() {
+  public void addWrites(int change) {
+    writes.addAndGet(change);
+  }
+
+  public synchronized SentRequests sent() {
     if (sent == null) {
       sent = new SentRequests();
     }

@@ -6,18 +6,42 @@ import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.call.metrics.AttemptResult;
+import dev.agentresilience.call.spec.LazyResults;
 import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
 /** Adds to the classifier's verdict what only the call knows: timeouts, nesting, earlier writes. */
-final class AttemptClassifier {
-  private AttemptClassifier() {}
+public final class AttemptClassifier {
+  private final FailureRules rules;
+  private final NestedFailureTracker nestedFailures;
+
+  public AttemptClassifier(FailureRules rules, NestedFailureTracker nestedFailures) {
+    this.rules = rules;
+    this.nestedFailures = nestedFailures;
+  }
+
+  boolean isSuccess(@Nullable Object value) {
+    return rules.ofReturned(value) == null
+        && (value == null || !LazyResults.isLazy(value.getClass()));
+  }
+
+  /** Whether one request's failure proves that it never left. */
+  public boolean neverConnected(Throwable failure) {
+    return rules.ofThrown(failure, List.of()).notApplied();
+  }
+
+  void discard(@Nullable Object response) {
+    rules.discard(response);
+  }
 
   /** Null for a success. */
-  static @Nullable AttemptFailure of(
+  @Nullable AttemptFailure classify(
       Attempt attempt, @Nullable Object value, @Nullable Throwable thrown) {
     if (thrown != null) {
       return ofThrown(attempt, thrown);
@@ -27,18 +51,17 @@ final class AttemptClassifier {
           attempt,
           new IllegalStateException(
               "Tool %s returned a %s, whose work may not be done. Declare CompletableFuture or Mono."
-                  .formatted(attempt.call.operation.spec.name(), value.getClass().getName())));
+                  .formatted(attempt.call.spec().name(), value.getClass().getName())));
     }
-    Verdict verdict = attempt.engine().rules.ofReturned(value);
+    Verdict verdict = rules.ofReturned(value);
     if (verdict == null || value == null) {
       return null;
     }
-    return inContext(
-        attempt, value, true, verdict, attempt.engine().nestedFailures.find(attempt, value));
+    return inContext(attempt, value, true, verdict, nestedFailures.find(attempt, value));
   }
 
-  private static AttemptFailure ofThrown(Attempt attempt, Throwable thrown) {
-    NestedFailureTracker.Mark mark = attempt.engine().nestedFailures.find(attempt, thrown);
+  private AttemptFailure ofThrown(Attempt attempt, Throwable thrown) {
+    NestedFailureTracker.Mark mark = nestedFailures.find(attempt, thrown);
     // What lies under a nested call's final word, such as a timeout, must not make it transient.
     Throwable own = Disposition.decisiveIn(thrown);
     if (own != null) {
@@ -58,14 +81,11 @@ final class AttemptClassifier {
     if (attempt.isOverdue() && !(thrown instanceof Error)) {
       return timeout(attempt, thrown, mark);
     }
-    if (attempt.owner.holdsThread() && Thread.currentThread().isInterrupted()) {
+    if (attempt.owner.holdsThread(attempt.call) && Thread.currentThread().isInterrupted()) {
       return AttemptFailure.cancelled(thrown);
     }
     Verdict verdict =
-        attempt
-            .engine()
-            .rules
-            .ofThrown(thrown, attempt.call.domain().settings.retry().transientExceptions());
+        rules.ofThrown(thrown, attempt.call.domain().settings().retry().transientExceptions());
     return inContext(attempt, thrown, false, verdict, mark);
   }
 
@@ -84,7 +104,7 @@ final class AttemptClassifier {
     ToolTimeoutException timeout =
         new ToolTimeoutException(
             "Tool %s timed out in attempt %d"
-                .formatted(attempt.call.operation.spec.name(), attempt.number()),
+                .formatted(attempt.call.spec().name(), attempt.number()),
             thrown instanceof CancellationException ? null : thrown);
     Verdict verdict = new Verdict(Failure.Kind.TRANSIENT, null, true, false, "timeout");
     return new AttemptFailure(
@@ -95,7 +115,7 @@ final class AttemptClassifier {
         mark != null);
   }
 
-  private static AttemptFailure inContext(
+  private AttemptFailure inContext(
       Attempt attempt,
       Object failure,
       boolean returned,
@@ -110,7 +130,7 @@ final class AttemptClassifier {
     return new AttemptFailure(failure, returned, judged, result, mark != null);
   }
 
-  private static boolean provesNotApplied(
+  private boolean provesNotApplied(
       Attempt attempt, Object failure, Verdict verdict, NestedFailureTracker.@Nullable Mark mark) {
     if (attempt.target.guardedIn() != null) {
       // The nested call is all that this fallback did, and it has judged its own attempts.
@@ -125,15 +145,12 @@ final class AttemptClassifier {
     if (failure instanceof ToolRefusedException) {
       return !attempt.call.hasCalledAnEffect();
     }
-    if (attempt.call.operation.spec.notAppliedOn().stream()
-        .anyMatch(type -> type.isInstance(failure))) {
+    if (attempt.call.spec().notAppliedOn().stream().anyMatch(type -> type.isInstance(failure))) {
       return true;
     }
-    AttemptActivity activity = attempt.notesIfAny();
+    AttemptActivity activity = attempt.activityIfAny();
     return verdict.notApplied()
         && (activity == null || activity.writes.get() == 0)
-        && !(attempt.hasEffect()
-            && failure instanceof Throwable last
-            && attempt.engine().rules.mayHideTries(last));
+        && !(attempt.hasEffect() && failure instanceof Throwable last && rules.mayHideTries(last));
   }
 }

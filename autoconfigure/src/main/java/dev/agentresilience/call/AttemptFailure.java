@@ -1,12 +1,13 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.AgentToolException;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.call.metrics.AttemptResult;
 import dev.agentresilience.failure.Disposition;
-import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.Verdict;
 import org.jspecify.annotations.Nullable;
 
@@ -17,24 +18,24 @@ import org.jspecify.annotations.Nullable;
  * @param result null where the body did not run
  * @param nested whether it came out of a nested call
  */
-record AttemptFailure(
+public record AttemptFailure(
     Object failure,
     boolean returned,
     Verdict verdict,
     @Nullable AttemptResult result,
     boolean nested) {
 
-  static AttemptFailure rejected(CallRejectedException rejection) {
+  public static AttemptFailure rejected(CallRejectedException rejection) {
     return new AttemptFailure(rejection, false, verdictOn(rejection, true), null, false);
   }
 
   /** It counts as a rejection, after which nothing is retried and nothing stands in. */
-  static AttemptFailure asking(ApprovalRequiredException asked) {
+  public static AttemptFailure asking(ApprovalRequiredException asked) {
     Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, true, "approval required");
     return new AttemptFailure(asked, false, verdict, null, false);
   }
 
-  static AttemptFailure cancelled(Throwable thrown) {
+  public static AttemptFailure cancelled(Throwable thrown) {
     Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, "interrupt");
     return new AttemptFailure(thrown, false, verdict, AttemptResult.CANCELLED, false);
   }
@@ -46,10 +47,16 @@ record AttemptFailure(
     return new AttemptFailure(fault, false, verdict, AttemptResult.PERMANENT, false);
   }
 
-  static AttemptFailure interrupted(Call call) {
+  static AttemptFailure ofRecord(AgentToolException failure) {
+    String cause = failure.getClass().getSimpleName();
+    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, cause);
+    return new AttemptFailure(failure, false, verdict, AttemptResult.SPENT, false);
+  }
+
+  public static AttemptFailure interrupted(Call call) {
     return cancelled(
         new ToolInterruptedException(
-            "The caller of tool " + call.operation.spec.name() + " was interrupted"));
+            "The caller of tool " + call.spec().name() + " was interrupted"));
   }
 
   static Verdict verdictOn(CallRejectedException rejection, boolean notApplied) {
@@ -62,33 +69,33 @@ record AttemptFailure(
         rejection.reason().name());
   }
 
-  boolean isRejection() {
+  public boolean isRejection() {
     return result == null;
   }
 
-  boolean isSpent() {
+  public boolean isSpent() {
     return result == AttemptResult.SPENT;
   }
 
-  boolean fallsBack() {
+  public boolean fallsBack() {
     return verdict.kind() != Failure.Kind.PERMANENT;
   }
 
-  @Nullable Throwable thrown() {
+  public @Nullable Throwable thrown() {
     return returned ? null : (Throwable) failure;
   }
 
   /** For those who need an exception also where a response was returned. */
-  Throwable asThrowable() {
+  public Throwable asThrowable() {
     return returned
         ? new TransientToolException("The tool returned " + verdict.cause())
         : (Throwable) failure;
   }
 
   /** Closes a returned response that no caller will see. */
-  void discard(FailureRules rules) {
+  public void discard(Call call) {
     if (returned) {
-      rules.discard(failure);
+      call.discard(failure);
     }
   }
 }

@@ -1,14 +1,15 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.failure.Causes;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /** A wait, and what follows it. What follows always runs, so it can give back what was taken. */
-final class Await<T> implements Step {
+public final class Await<T> implements Step {
   /** What is waited for decides what a cancellation may do, and where the call goes on. */
-  enum Kind {
+  public enum Kind {
     /** A timer or a queue. */
     DELAY,
     /** A round trip to the store, which is short and cannot be taken back. */
@@ -21,28 +22,41 @@ final class Await<T> implements Step {
 
   /** The value is null exactly where there is a failure. */
   @FunctionalInterface
-  interface Next<T> {
+  public interface Next<T> {
     Step after(@Nullable T value, @Nullable Throwable failure);
   }
 
-  final Kind kind;
-  final CompletableFuture<T> future;
+  private final Kind kind;
+  private final CompletableFuture<T> future;
   private final Next<T> next;
   private @Nullable Runnable start;
 
-  Await(Kind kind, CompletableFuture<T> future, Next<T> next) {
+  public Await(Kind kind, CompletableFuture<T> future, Next<T> next) {
     this.kind = kind;
     this.future = future;
     this.next = next;
   }
 
+  public static <T> Await<T> store(CompletableFuture<T> roundTrip, Next<T> next) {
+    return new Await<>(Kind.STORE, roundTrip, next);
+  }
+
+  public CompletableFuture<T> future() {
+    return future;
+  }
+
+  /** Whether it goes on without a caller that has stopped waiting. */
+  public boolean outlivesCaller() {
+    return kind == Kind.EFFECT;
+  }
+
   /** Work that the driver starts only once it listens, because starting it may take long. */
-  Await<T> startedBy(Runnable work) {
+  public Await<T> startedBy(Runnable work) {
     start = work;
     return this;
   }
 
-  void start() {
+  public void start() {
     Runnable work = start;
     start = null;
     if (work != null) {
@@ -50,18 +64,18 @@ final class Await<T> implements Step {
     }
   }
 
-  void cancel() {
+  public void cancel() {
     if (kind == Kind.DELAY || kind == Kind.BODY) {
       future.cancel(false);
     }
   }
 
   /** Whether it ends on a timer or I/O thread, which users' code must stay off. */
-  boolean endsOnSharedThread() {
+  public boolean endsOnSharedThread() {
     return kind == Kind.DELAY || kind == Kind.STORE;
   }
 
-  Step resume() {
+  public Step resume() {
     T value;
     try {
       value = future.join();

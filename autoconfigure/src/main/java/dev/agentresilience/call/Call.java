@@ -2,321 +2,178 @@ package dev.agentresilience.call;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.AgentToolException;
-import dev.agentresilience.ApprovalRequiredException;
-import dev.agentresilience.CallRejectedException;
-import dev.agentresilience.OutcomeUnknownException;
-import dev.agentresilience.RejectionReason;
+import dev.agentresilience.call.context.CallerContext;
+import dev.agentresilience.call.context.CapturedContext;
+import dev.agentresilience.call.context.PropagatedContext;
+import dev.agentresilience.call.metrics.CallOutcome;
+import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.call.spec.Invocation;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.run.Run;
-import dev.agentresilience.time.Timekeeper;
 import io.micrometer.observation.Observation;
-import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call, from the checks before its first attempt to its result. What only a failure or an
- * effect needs is in other objects, which a plain success never allocates.
+ * One call of a tool. It goes in through the stages of its {@link CallPlan}, and always comes out
+ * through {@link #finish}.
  */
-final class Call implements AttemptOwner, AsyncDriver.Driven {
-  final GuardedOperation operation;
-  final Invocation invocation;
-  final @Nullable Attempt parent;
-  final @Nullable Run run;
-  final @Nullable PropagatedContext carried;
+public final class Call implements Step.Source {
+  private final CallPlan plan;
+  private final Invocation invocation;
+  private final @Nullable Attempt parent;
+  private final @Nullable Run run;
+  private final @Nullable PropagatedContext propagated;
   final boolean isOnParentsThread;
+  final long started;
   final long deadline;
 
-  final long started;
+  private byte nextStage;
+  private @Nullable Exits exits;
+  private @Nullable CallResult result;
+  private int attempts;
   private long answered = -1;
   private boolean holdsThread;
   private boolean inTransaction;
-  private volatile boolean abandoned;
-  private int attempts;
-  private @Nullable Object result;
-  private boolean failed;
-  private volatile @Nullable Extras extras;
 
-  /** The parts that most calls do without. */
-  private static final class Extras {
-    @Nullable AsyncContext async;
-    @Nullable Observation observation;
-    @Nullable RetryLoop retryLoop;
-    @Nullable RecordedEffect effect;
-    volatile @Nullable ApprovalStage approval;
-    @Nullable Run runOfNested;
-    @Nullable String operationId;
-    @Nullable Throwable callersFailure;
-    volatile @Nullable Throwable contextFault;
-    volatile long serverWaitEnds;
-    long inputTokens;
-    volatile boolean emitted;
-    volatile boolean calledAnEffect;
-  }
+  private EffectGuard effect = EffectGuard.NONE;
+  private @Nullable Observation observation;
+  private long inputTokens;
+  private volatile @Nullable AsyncContext async;
+  private @Nullable Run runOfNested;
+  private @Nullable String operationId;
+
+  private volatile boolean abandoned;
+  private volatile @Nullable Throwable contextFault;
+  private volatile boolean emitted;
+  private volatile boolean calledAnEffect;
+  private volatile boolean hadAmbiguousAttempt;
+
+  private record Exits(CallStage.Exit newest, @Nullable Exits older) {}
 
   /**
    * Starts the call's clock.
    *
    * @param async null for a call that holds its caller's thread
    */
-  Call(
-      GuardedOperation operation,
+  public Call(
+      CallPlan plan,
       Invocation invocation,
-      @Nullable CallerContext context,
+      @Nullable CallerContext caller,
       @Nullable AsyncContext async) {
-    this.operation = operation;
+    this.plan = plan;
     this.invocation = invocation;
     holdsThread = async == null;
-    parent = context == null ? null : context.attempt();
-    carried = context == null ? null : context.carried();
-    Run open = context == null ? null : context.run();
+    parent = Attempt.in(caller);
+    propagated = caller == null ? null : caller.propagated();
+    Run open = caller == null ? null : caller.run();
     run = open == null && parent != null ? parent.call.runOfNested() : open;
     isOnParentsThread = parent != null && parent.isOnThisThread();
-    started = operation.engine.time.nanos();
-    deadline = Math.min(started + operation.domain.totalNanos, limitOf(parent, run));
+    started = now();
+    deadline = Math.min(started + plan.domain().totalNanos(), outerLimit());
     if (async != null) {
-      extras().async = async;
+      this.async = async;
     }
   }
 
-  private static long limitOf(@Nullable Attempt parent, @Nullable Run run) {
-    return Math.min(
-        parent == null ? Long.MAX_VALUE : parent.limitForNested(),
-        run == null ? Long.MAX_VALUE : run.deadline());
-  }
-
-  Step begin(boolean wouldJoinTransaction) {
+  /** Enters the first stage. */
+  public Step begin(boolean wouldJoinTransaction) {
     inTransaction = wouldJoinTransaction;
-    if (engine().observations != null) {
-      extras().observation = TracingStage.start(this, engine().observations);
-    }
-    CallRejectedException rejection = RunLimitsStage.check(this, started);
-    if (rejection != null) {
-      return end(AttemptFailure.rejected(rejection));
-    }
-    if (parent != null && parent.target.isBody()) {
-      parent.call.domain().called(domain());
-    }
-    if (operation.spec.hasTokens()) {
-      extras().inputTokens = invocation.inputTokens(runId(), scope());
-    }
-    if (operation.effect == null) {
-      return firstAttempt();
-    }
-    for (Attempt outer = parent; outer != null; outer = outer.call.parent) {
-      outer.call.extras().calledAnEffect = true;
-    }
-    return RecordedEffect.begin(this, operation.effect, steps -> extras().effect = steps);
+    return proceed();
   }
 
-  /** Comes after the claim, so that a stored result needs no approval. */
-  Step firstAttempt() {
-    // A call that was displaced before any body started comes here again, with its approval.
+  /** Enters the next stage. */
+  public Step proceed() {
+    return plan.stages().get(nextStage++).enter(this);
+  }
+
+  /** Enters the last stage anew, for a call that had to wait before any body started. */
+  public Step restartAttempts() {
     attempts = 0;
-    return operation.spec.hasApproval() && approval() == null
-        ? ApprovalStage.begin(this, steps -> extras().approval = steps)
-        : nextAttempt();
+    nextStage--;
+    return proceed();
   }
 
-  /** The approval that this call has used, if it needed one. */
-  @Nullable ApprovalStage approval() {
-    Extras more = extras;
-    return more == null ? null : more.approval;
+  public void onExit(CallStage.Exit exit) {
+    exits = new Exits(exit, exits);
   }
 
-  Step nextAttempt() {
-    attempts++;
-    // Only a limit from outside, or a wait, can have used up the time of a first attempt.
-    if ((attempts > 1 || operation.effect != null) ? hasTooLittleTime() : deadline <= started) {
-      return failed(AttemptFailure.rejected(Rejections.deadline(this)));
+  /** Takes the result through the exits that are left, and then to the caller. */
+  public Step finish(CallResult outcome) {
+    Exits left = exits;
+    if (left != null) {
+      exits = left.older();
+      return left.newest().exit(this, outcome);
     }
-    if (operation.hedged && !inTransaction) {
-      return new HedgedAttempt(this, attempts).await();
-    }
-    return new Attempt(this, this, operation.body, attempts).admit(true);
-  }
-
-  @Override
-  public Step admitted(Attempt attempt) {
-    return attempts > 1 && attempt.hadToQueue()
-        ? recovery().afterQueueing(attempt)
-        : mayStart(attempt);
-  }
-
-  Step mayStart(Attempt attempt) {
-    return operation.effect == null ? attempt.start(Long.MAX_VALUE) : effect().beforeBody(attempt);
-  }
-
-  void bodyStarts(Attempt attempt) {
-    Extras more = extras;
-    if (more != null && more.retryLoop != null && attempt.target.isBody()) {
-      more.retryLoop.retryStarts();
-    }
-    if (attempt.hasEffect()) {
-      effect().bodyStarts();
-    }
-  }
-
-  void bodyEnded(Attempt attempt) {
-    if (attempt.hasEffect()) {
-      effect().bodyEnded();
-    }
-  }
-
-  @Override
-  public Step succeeded(@Nullable Object value) {
-    domain().budget.earn();
-    Extras more = extras;
-    if (more == null || more.retryLoop == null) {
-      domain().retries.succeededAtOnce();
-    } else {
-      more.retryLoop.succeeded();
-    }
-    return deliver(value, CallOutcome.SUCCESS);
-  }
-
-  @Override
-  public Step failed(AttemptFailure failure) {
-    UnfinishedConversation.handTo(this, failure.failure());
-    return recovery().after(failure);
-  }
-
-  /** Ends the call with a result that an effect stores first. */
-  Step deliver(@Nullable Object value, CallOutcome outcome) {
-    return operation.effect == null ? end(value, outcome) : effect().store(value, outcome);
-  }
-
-  /** Ends the call with a failure, for which an effect frees its key first. */
-  Step giveUp(AttemptFailure failure) {
-    return operation.effect == null ? end(failure) : effect().release(failure);
-  }
-
-  Step end(@Nullable Object value, CallOutcome outcome) {
-    result = value;
-    return close(outcome, null);
-  }
-
-  Step end(AttemptFailure failure) {
-    ApprovalStage approval = approval();
-    return approval == null ? fail(failure) : approval.giveBack(() -> fail(failure));
-  }
-
-  private Step fail(AttemptFailure failure) {
-    result = failure.failure();
-    failed = !failure.returned();
-    handOver(failure.failure(), spends(failure), leavesNoEffect(failure));
-    ToolRequest.report(this, failure.asThrowable(), failure);
-    return close(
-        failure.isRejection() ? CallOutcome.REJECTED : CallOutcome.FAILURE,
-        failure.verdict().cause());
-  }
-
-  /** Ends the call with one of the exceptions that speak of an effect's record. */
-  Step endWith(AgentToolException failure) {
-    result = failure;
-    failed = true;
-    handOver(failure, true, false);
-    ToolRequest.report(this, failure, null);
-    return close(
-        failure instanceof OutcomeUnknownException ? CallOutcome.UNKNOWN : CallOutcome.FAILURE,
-        failure.getClass().getSimpleName());
-  }
-
-  /** Only a tool with an effect of its own has judged what its body did. */
-  private boolean leavesNoEffect(AttemptFailure failure) {
-    if (operation.effect == null) {
-      return !hasCalledAnEffect();
-    }
-    if (failure.failure() instanceof ApprovalRequiredException) {
-      return !effect().isInDoubt();
-    }
-    return !(failure.failure() instanceof CallRejectedException rejection)
-        || rejection.reason() != RejectionReason.IN_PROGRESS;
-  }
-
-  /** A call that had one attempt and no say over more leaves its failure to the call around it. */
-  private boolean spends(AttemptFailure failure) {
-    boolean couldRetry = domain().settings.retry().maxAttempts() > 1 && !inTransaction;
-    return failure.isRejection()
-        || failure.isSpent()
-        || attempts > 1
-        || (couldRetry && failure.fallsBack());
-  }
-
-  private void handOver(Object failure, boolean spent, boolean untouched) {
-    engine()
-        .nestedFailures
-        .mark(
-            parent,
-            failure,
-            new NestedFailureTracker.Mark(domain().name, engine().time.nanos(), spent, untouched));
-    RunLimitsStage.countFailure(this, failure);
-    FailureWatch.report(operation, failure);
-  }
-
-  private Step close(CallOutcome outcome, @Nullable String cause) {
-    TimelineRecorder.callEnded(this, outcome);
-    operation.meters.called(
-        outcome, (isPlain() && answered >= 0 ? answered : engine().time.nanos()) - started);
-    Extras more = extras;
-    if (more != null && more.retryLoop != null) {
-      more.retryLoop.close(result);
-    }
-    if (more != null && more.observation != null) {
-      TracingStage.stop(more.observation, outcome, cause, attempts);
+    boolean isReported = result != null;
+    result = outcome;
+    if (!isReported) {
+      report(outcome);
     }
     return Step.End.DONE;
   }
 
+  private void report(CallResult ending) {
+    if (ending instanceof CallResult.Failed failed) {
+      plan.failures().report(this, failed);
+    }
+    TimelineRecorder.callEnded(this, ending.outcome());
+    boolean justAnswered = isPlain() && answered >= 0 && ending.outcome() == CallOutcome.SUCCESS;
+    plan.meters().called(ending.outcome(), (justAnswered ? answered : now()) - started);
+  }
+
   @Override
-  public void onInternalError(Throwable fault) {
-    result = fault;
-    failed = true;
-    RecordedEffect effect = extras().effect;
-    if (effect != null) {
-      effect.abort();
+  public Step onInternalError(Throwable error) {
+    boolean bodyRan = attempts > 0;
+    try {
+      effect.onInternalError();
+      return finish(
+          new CallResult.Failed(
+              AttemptFailure.fault(error, bodyRan), CallOutcome.FAILURE, bodyRan));
+    } catch (RuntimeException | Error next) {
+      // This ends, because nothing on the way out is tried twice.
+      Causes.suppress(error, next);
+      return onInternalError(error);
     }
   }
 
-  @Nullable Object result() throws Throwable {
-    Extras more = extras;
-    if (more != null && more.callersFailure != null) {
-      throw more.callersFailure;
+  /** What the finished call throws, or null where it returns {@link #value}. */
+  public @Nullable Throwable failure() {
+    return result instanceof CallResult.Failed failed ? failed.failure().thrown() : null;
+  }
+
+  public @Nullable Object value() {
+    if (result instanceof CallResult.Failed failed) {
+      return failed.failure().returned() ? failed.failure().failure() : null;
     }
-    if (failed) {
-      throw (Throwable) requireNonNull(result);
-    }
-    return result;
+    return ((CallResult.Value) requireNonNull(result)).value();
   }
 
-  @Nullable Throwable failure() {
-    return failed ? (Throwable) result : null;
-  }
-
-  @Nullable Object value() {
-    return failed ? null : result;
-  }
-
-  void discardResult() {
-    engine().rules.discard(value());
-  }
-
-  /** Lets an interrupted caller go while the effect that it started is still being recorded. */
-  void detachCaller() {
-    holdsThread = false;
-    extras().callersFailure = effect().unknownOutcome(null);
+  /** Closes a response that no caller will see. */
+  public void discard(@Nullable Object response) {
+    plan.classifier().discard(response);
   }
 
   /** A wait that the caller's leaving ends, and the shutdown too unless a running body needs it. */
   <T> Step waitFor(String what, CompletableFuture<T> wait, Await.Next<T> next) {
     TimelineRecorder.waitBegins(this, what, wait);
-    if (contextFault() != null) {
+    if (contextFault != null) {
       wait.cancel(false);
     } else if (parent == null) {
-      engine().shutdown.cancelAtShutdown(wait);
+      plan.shutdown().cancelAtShutdown(wait);
     }
     return new Await<>(Await.Kind.DELAY, wait, next);
+  }
+
+  /** Waits as {@link #waitFor} does. The timeline shows it under that name. */
+  public Step sleep(String what, long nanos, Supplier<Step> then, Supplier<Step> ifCancelled) {
+    return waitFor(
+        what,
+        plan.time().sleep(nanos),
+        (woken, cancelled) -> cancelled == null ? then.get() : ifCancelled.get());
   }
 
   @Override
@@ -324,64 +181,65 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     abandoned = true;
   }
 
-  /** Stops a call whose caller still waits, but whose thread-locals cannot be set. */
-  void loseContext(Throwable fault) {
-    extras().contextFault = fault;
-  }
-
-  @Nullable Throwable contextFault() {
-    Extras more = extras;
-    return more == null ? null : more.contextFault;
-  }
-
-  boolean isAbandoned() {
+  public boolean isAbandoned() {
     return abandoned;
   }
 
-  @Override
+  /** Stops a call whose caller still waits, but whose thread-locals cannot be set. */
+  public void loseContext(Throwable fault) {
+    contextFault = fault;
+  }
+
+  @Nullable Throwable contextFault() {
+    return contextFault;
+  }
+
   public boolean isStopped() {
     return abandoned
-        || contextFault() != null
+        || contextFault != null
         || (holdsThread && Thread.currentThread().isInterrupted())
         || (run != null && run.isStopped());
   }
 
-  @Override
-  public boolean holdsThread() {
+  boolean holdsThread() {
     return holdsThread;
   }
 
-  Engine engine() {
-    return operation.engine;
+  /** Lets an interrupted caller go while the effect that it started is still being recorded. */
+  public void releaseThread() {
+    holdsThread = false;
   }
 
-  Domain domain() {
-    return operation.domain;
+  /** Returns the number of the attempt that is about to be made. */
+  public int countAttempt() {
+    return ++attempts;
   }
 
-  int attempts() {
+  /** Counts a retry or a hedge against the run, unless the domain or the run cannot afford it. */
+  public boolean payForRetry() {
+    return domain().budget().hasBalance() && (run == null || run.admitRetry());
+  }
+
+  public int attempts() {
     return attempts;
   }
 
-  boolean isInTransaction() {
-    return inTransaction;
+  public long now() {
+    return plan.time().nanos();
   }
 
-  long nanosLeft() {
-    return deadline - engine().time.nanos();
+  public long startedNanos() {
+    return started;
   }
 
-  /**
-   * Whether it is nothing but its first attempt. The two then share their readings of the clock,
-   * each of which is a fifteenth of such a call.
-   */
-  boolean isPlain() {
-    return attempts == 1 && extras == null;
+  public long nanosLeft() {
+    return deadline - now();
   }
 
-  long noteAnswer() {
-    answered = engine().time.nanos();
-    return answered;
+  long outerLimit() {
+    return Math.min(
+        parent == null ? Long.MAX_VALUE : parent.limitForNested(),
+        run == null ? Long.MAX_VALUE : run.deadline());
   }
 
   /**
@@ -389,7 +247,7 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
    * retry does with half of that, or none could follow a timeout in a call of two attempts' time.
    */
   private long leastNanos(boolean retry) {
-    long first = Math.max(0, Math.min(domain().attemptNanos, (deadline - started) / 2));
+    long first = Math.max(0, Math.min(domain().attemptNanos(), (deadline - started) / 2));
     return retry ? first / 2 : first;
   }
 
@@ -397,8 +255,12 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     return nanosLeft() <= leastNanos(attempts > 1);
   }
 
-  /** The longest backoff before a retry. */
-  long longestWait() {
+  /** Only a limit from outside, or a wait for a record, can use up a first attempt's time. */
+  public boolean hasTimeForAttempt() {
+    return (attempts > 1 || spec().hasEffect()) ? !hasTooLittleTime() : deadline > started;
+  }
+
+  public long longestBackoff() {
     return Math.min(nanosLeft() - leastNanos(true), invocation.maxWaitNanos());
   }
 
@@ -406,111 +268,140 @@ final class Call implements AttemptOwner, AsyncDriver.Driven {
     return Math.max(0, Math.min(nanosLeft() - leastNanos(attempts > 1), invocation.maxWaitNanos()));
   }
 
-  /** Kept here too, because the domain's cooldown may be capped or turned off. */
-  void serverNamedWait(Duration wait) {
-    extras().serverWaitEnds = engine().time.nanos() - started + Timekeeper.nanosOf(wait);
+  /**
+   * Whether it is nothing but its first attempt. The two then share their readings of the clock,
+   * each of which is a fifteenth of such a call.
+   */
+  boolean isPlain() {
+    return attempts == 1 && plan.instantStages() && async == null;
   }
 
-  long serverWaitLeft() {
-    return extras().serverWaitEnds - (engine().time.nanos() - started);
+  long noteAnswer() {
+    answered = now();
+    return answered;
   }
 
-  long outerLimit() {
-    return limitOf(parent, run);
+  public CallPlan plan() {
+    return plan;
   }
 
-  @Nullable String runId() {
+  public ToolSpec spec() {
+    return plan.spec();
+  }
+
+  public Domain domain() {
+    return plan.domain();
+  }
+
+  public Invocation invocation() {
+    return invocation;
+  }
+
+  /** The attempt whose code made this call. */
+  public @Nullable Attempt parent() {
+    return parent;
+  }
+
+  public @Nullable Run run() {
+    return run;
+  }
+
+  public @Nullable String runId() {
     return run == null ? null : run.id();
   }
 
-  /**
-   * The tenant. A step of the call always runs on its caller's thread or in its caller's context.
-   */
-  @Nullable String scope() {
-    return engine().tenants.current(CallerContext.current(engine()));
+  /** A step of the call always runs on its caller's thread or in its caller's context. */
+  public @Nullable String tenant() {
+    return plan.contexts().tenant();
+  }
+
+  @Nullable PropagatedContext propagated() {
+    return propagated;
+  }
+
+  public boolean isInTransaction() {
+    return inTransaction;
+  }
+
+  public EffectGuard effect() {
+    return effect;
+  }
+
+  public void guardEffectBy(EffectGuard guard) {
+    effect = guard;
+  }
+
+  /** The observation in whose scope the attempts run. */
+  public @Nullable Observation observation() {
+    return observation;
+  }
+
+  public void observeIn(Observation started) {
+    observation = started;
   }
 
   long inputTokens() {
-    Extras more = extras;
-    return more == null ? 0 : more.inputTokens;
+    return inputTokens;
   }
 
-  @Nullable Observation observation() {
-    Extras more = extras;
-    return more == null ? null : more.observation;
+  public void estimateInputTokens(long tokens) {
+    inputTokens = tokens;
   }
 
+  /** Whether a call nested in this one was to a tool with an effect. */
   boolean hasCalledAnEffect() {
-    Extras more = extras;
-    return more != null && more.calledAnEffect;
+    return calledAnEffect;
   }
 
-  boolean hasEmitted() {
-    Extras more = extras;
-    return more != null && more.emitted;
+  public void noteNestedEffect() {
+    calledAnEffect = true;
   }
 
-  void emitted() {
-    extras().emitted = true;
+  /** Whether an attempt has failed in a way that does not prove that it did nothing. */
+  public boolean hadAmbiguousAttempt() {
+    return hadAmbiguousAttempt;
   }
 
-  RecordedEffect effect() {
-    return requireNonNull(extras().effect);
+  void noteAmbiguousAttempt() {
+    hadAmbiguousAttempt = true;
   }
 
-  Throwable failureForFallback() {
-    return recovery().last().asThrowable();
+  /** Whether a stream's subscriber has had an element, after which nothing may start again. */
+  public boolean hasEmitted() {
+    return emitted;
   }
 
-  RetryLoop recovery() {
-    Extras more = extras();
-    if (more.retryLoop == null) {
-      more.retryLoop = new RetryLoop(this);
-    }
-    return more.retryLoop;
+  void noteEmitted() {
+    emitted = true;
   }
 
   /**
    * A blocking call first asks for it on its caller's thread, and only when it has to leave that.
    */
-  CapturedContext context() {
-    Extras more = extras();
-    if (more.async == null) {
-      more.async =
-          new AsyncContext(
-              CapturedContext.capture(
-                  PropagatedContext.from(engine(), CallerContext.current(engine()))),
-              null);
+  public CapturedContext context() {
+    AsyncContext known = async;
+    if (known == null) {
+      known = new AsyncContext(CapturedContext.capture(plan.contexts().propagate()), null);
+      async = known;
     }
-    return more.async.context();
+    return known.context();
   }
 
   AsyncContext.Publishers publishers() {
-    return requireNonNull(requireNonNull(extras().async).publishers());
+    return requireNonNull(requireNonNull(async).publishers());
   }
 
-  synchronized String operationId() {
-    Extras more = extras();
-    if (more.operationId == null) {
-      more.operationId = UUID.randomUUID().toString();
+  public synchronized String operationId() {
+    if (operationId == null) {
+      operationId = UUID.randomUUID().toString();
     }
-    return more.operationId;
+    return operationId;
   }
 
   private synchronized Run runOfNested() {
-    Extras more = extras();
-    if (more.runOfNested == null) {
-      more.runOfNested = new Run(null, engine().runSettings, started, null);
+    if (runOfNested == null) {
+      runOfNested = plan.contexts().newRun(null, started, null);
     }
-    return more.runOfNested;
-  }
-
-  private synchronized Extras extras() {
-    Extras more = extras;
-    if (more == null) {
-      more = new Extras();
-      extras = more;
-    }
-    return more;
+    return runOfNested;
   }
 }

@@ -1,11 +1,13 @@
 package dev.agentresilience.call;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.run.Run;
 import java.time.Duration;
 
 /** An attempt as the tool's own code sees it. */
-record CurrentToolCall(Attempt running) implements ToolCall {
+public record CurrentToolCall(Attempt running) implements ToolCall {
   @Override
   public String operationId() {
     return running.call.operationId();
@@ -18,14 +20,12 @@ record CurrentToolCall(Attempt running) implements ToolCall {
 
   @Override
   public Duration remaining() {
-    return Duration.ofNanos(Math.max(0, running.deadline - running.engine().time.nanos()));
+    return Duration.ofNanos(Math.max(0, running.deadline() - running.call.now()));
   }
 
   @Override
   public String idempotencyKey() {
-    return running.call.operation.effect == null
-        ? operationId()
-        : running.call.effect().idempotencyKey();
+    return requireNonNullElseGet(running.call.effect().idempotencyKey(), this::operationId);
   }
 
   @Override
@@ -33,7 +33,7 @@ record CurrentToolCall(Attempt running) implements ToolCall {
     if (inputTokens < 0 || outputTokens < 0) {
       throw new IllegalArgumentException("A count of tokens cannot be negative");
     }
-    running.notes().addUsage(inputTokens, outputTokens);
+    running.activity().addUsage(inputTokens, outputTokens);
     Run run = running.run();
     if (run != null) {
       run.spendTokens(Run.saturatedSum(inputTokens, outputTokens));

@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Tells an attempt that its failure came out of a nested call, and whether that call spent it. */
-final class NestedFailureTracker {
+public final class NestedFailureTracker {
   /**
    * What a call says of the failure that it ended with.
    *
@@ -49,7 +49,7 @@ final class NestedFailureTracker {
 
   void mark(@Nullable Attempt parent, Object failure, Mark mark) {
     if (parent != null) {
-      parent.notes().nestedFailed(failure, mark);
+      parent.activity().nestedFailed(failure, mark);
     } else if (failure instanceof Throwable thrown && !(thrown instanceof CallRejectedException)) {
       while (collected.poll() instanceof Identity gone) {
         withoutParent.remove(gone);
@@ -86,13 +86,13 @@ final class NestedFailureTracker {
     Mark loose = withoutParent.get(new Identity(link, null));
     return loose != null
             && loose.atNanos() > attempt.startedNanos()
-            && !loose.domain().equals(attempt.call.domain().name)
+            && !loose.domain().equals(attempt.call.domain().name())
         ? loose
         : null;
   }
 
   private static @Nullable Mark notedIn(Attempt attempt, Object failure) {
-    AttemptActivity activity = attempt.notesIfAny();
+    AttemptActivity activity = attempt.activityIfAny();
     return activity == null ? null : activity.markOf(failure);
   }
 }

@@ -2,6 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.run.Run;
 import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreUnavailableException;
@@ -10,21 +11,21 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The rejections that a call makes itself. Their messages name the tool and the setting. */
-final class Rejections {
+public final class Rejections {
   private Rejections() {}
 
-  static CallRejectedException of(Call call, RejectionReason reason, String why) {
+  public static CallRejectedException of(Call call, RejectionReason reason, String why) {
     return new CallRejectedException(reason, message(call, why));
   }
 
-  static CallRejectedException because(
+  public static CallRejectedException because(
       Call call, RejectionReason reason, String why, @Nullable Throwable cause) {
     return new CallRejectedException(reason, message(call, why), null, cause);
   }
 
   static CallRejectedException breakerOpen(Call call) {
-    long nanos = call.domain().breaker.nanosUntilProbe();
-    String why = "the breaker of domain " + call.domain().name + " is open";
+    long nanos = call.domain().breaker().nanosUntilProbe();
+    String why = "the breaker of domain " + call.domain().name() + " is open";
     return new CallRejectedException(
         RejectionReason.BREAKER_OPEN,
         message(call, why),
@@ -38,23 +39,32 @@ final class Rejections {
         : of(
             call,
             RejectionReason.BULKHEAD_FULL,
-            "the bulkhead of domain " + call.domain().name + " is full");
+            "the bulkhead of domain " + call.domain().name() + " is full");
   }
 
   static CallRejectedException paused(Call call) {
-    TaskAttempt task = call.run == null ? null : call.run.taskAttempt();
+    Run run = call.run();
+    TaskAttempt task = run == null ? null : run.taskAttempt();
     if (task != null) {
-      task.metPause(DomainNames.canonical(call.domain().name));
+      task.metPause(DomainNames.canonical(call.domain().name()));
     }
-    return of(call, RejectionReason.PAUSED, "an operator has paused domain " + call.domain().name);
+    return of(
+        call, RejectionReason.PAUSED, "an operator has paused domain " + call.domain().name());
   }
 
-  static CallRejectedException deadline(Call call) {
+  public static CallRejectedException inTransaction(Call call) {
+    return of(
+        call,
+        RejectionReason.IN_TRANSACTION,
+        "it would join its caller's transaction, which could roll back after the effect is recorded. Give it @Transactional with propagation REQUIRES_NEW, or NOT_SUPPORTED if it writes nothing to that database.");
+  }
+
+  public static CallRejectedException deadline(Call call) {
     return of(call, RejectionReason.DEADLINE, "too little time is left before its deadline");
   }
 
   /** A wait was cancelled: by the caller, or else by the shutdown. */
-  static CallRejectedException stopped(Call call, boolean byCaller) {
+  public static CallRejectedException stopped(Call call, boolean byCaller) {
     Throwable fault = call.contextFault();
     if (fault != null) {
       return because(
@@ -65,7 +75,7 @@ final class Rejections {
         : of(call, RejectionReason.SHUTTING_DOWN, "the application is shutting down");
   }
 
-  static CallRejectedException storeUnavailable(Call call, @Nullable Throwable cause) {
+  public static CallRejectedException storeUnavailable(Call call, @Nullable Throwable cause) {
     Trouble trouble = StoreUnavailableException.troubleOf(cause);
     String state =
         switch (trouble) {
@@ -83,23 +93,23 @@ final class Rejections {
         cause);
   }
 
-  static CallRejectedException taskStopped(String tool) {
+  public static CallRejectedException taskStopped(String tool) {
     return new CallRejectedException(
         RejectionReason.INTERRUPTED, message(tool, "its task's attempt was stopped"));
   }
 
-  static CallRejectedException runBudget(String tool, String usedUp) {
+  public static CallRejectedException runBudget(String tool, String usedUp) {
     return new CallRejectedException(
         RejectionReason.RUN_BUDGET, message(tool, "the run has reached " + usedUp));
   }
 
-  static CallRejectedException repeated(String tool, @Nullable Throwable cause) {
+  public static CallRejectedException repeated(String tool, @Nullable Throwable cause) {
     String why = "the same call has already failed run.max-repeats times in this run";
     return new CallRejectedException(RejectionReason.REPEATED, message(tool, why), null, cause);
   }
 
   private static String message(Call call, String why) {
-    return message(call.operation.spec.name(), why);
+    return message(call.spec().name(), why);
   }
 
   private static String message(String tool, String why) {

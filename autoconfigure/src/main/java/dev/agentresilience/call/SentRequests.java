@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** What one attempt has sent, as far as it takes to recognise a request that is sent again. */
-final class SentRequests {
+public final class SentRequests {
   private static final int MAX_FAILED_REQUESTS = 256;
 
   private final Map<Long, Integer> failuresInARow = new LinkedHashMap<>();
@@ -17,7 +17,7 @@ final class SentRequests {
   private final Set<Write> failedWithKey = new HashSet<>();
 
   /** Notes how a request ended, and says how often it had failed in a row before. */
-  synchronized int ended(long fingerprint, boolean failed) {
+  public synchronized int ended(long fingerprint, boolean failed) {
     int before = Objects.requireNonNullElse(failuresInARow.remove(fingerprint), 0);
     if (failed) {
       failuresInARow.put(fingerprint, before + 1);
@@ -32,7 +32,7 @@ final class SentRequests {
    * Lets a write carry the attempt's idempotency key, unless its server may know that key from
    * another write. One that has failed may be sent again.
    */
-  synchronized boolean takeKey(String method, URI uri) {
+  public synchronized boolean takeKey(String method, URI uri) {
     Write write = new Write(method, uri);
     return Stream.concat(
                 withKey.stream(), failedWithKey.stream().filter(other -> !other.equals(write)))
@@ -45,7 +45,7 @@ final class SentRequests {
    *
    * @param harmless whether it is proven to have changed nothing
    */
-  synchronized void failedWithKey(String method, URI uri, boolean harmless) {
+  public synchronized void failedWithKey(String method, URI uri, boolean harmless) {
     Write write = new Write(method, uri);
     withKey.remove(write);
     if (!harmless) {

@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.run.Timeline;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -36,17 +37,16 @@ final class TimelineRecorder {
   static void waitBegins(Call call, String what, CompletableFuture<?> wait) {
     Timeline timeline = timelineOf(call);
     if (timeline != null && !wait.isDone()) {
-      long began = call.engine().time.nanos();
+      long began = call.now();
       wait.whenComplete((value, failure) -> add(timeline, call, "wait", what, began));
     }
   }
 
   private static @Nullable Timeline timelineOf(Call call) {
-    return call.run == null ? null : call.run.timeline();
+    return call.run() == null ? null : call.run().timeline();
   }
 
   private static void add(Timeline timeline, Call call, String kind, String note, long from) {
-    timeline.add(
-        call.started, call.operation.spec.name(), kind, note, from, call.engine().time.nanos());
+    timeline.add(call.started, call.spec().name(), kind, note, from, call.now());
   }
 }

@@ -1,4 +1,7 @@
-/** One call through a domain: the decisions, and the drivers that wait for them. */
+/**
+ * One call and its attempts. The stages, and the drivers that wait for them, are in the packages
+ * below.
+ */
 @NullMarked
 package dev.agentresilience.call;
 

@@ -3,7 +3,7 @@ package dev.agentresilience.envelope;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.domain.DomainSettings.RetrySettings;
 import dev.agentresilience.store.DomainNames;

@@ -2,7 +2,7 @@ package dev.agentresilience.envelope;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.envelope.CallGraph.Node;
 import dev.agentresilience.envelope.CallGraph.Tool;
 import dev.agentresilience.envelope.OutageCalls.Outage;

@@ -1,8 +1,8 @@
 package dev.agentresilience.envelope;
 
-import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.tool.ToolCatalog;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

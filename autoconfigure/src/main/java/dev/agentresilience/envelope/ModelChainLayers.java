@@ -1,6 +1,6 @@
 package dev.agentresilience.envelope;
 
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,7 +2,7 @@ package dev.agentresilience.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.HttpRequestTracker;
+import dev.agentresilience.call.http.HttpRequestTracker;
 import java.io.IOException;
 import org.apache.hc.client5.http.classic.ExecChain;
 import org.apache.hc.client5.http.classic.ExecChainHandler;

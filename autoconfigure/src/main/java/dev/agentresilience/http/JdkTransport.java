@@ -2,7 +2,7 @@ package dev.agentresilience.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.HttpRequestTracker;
+import dev.agentresilience.call.http.HttpRequestTracker;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Authenticator;

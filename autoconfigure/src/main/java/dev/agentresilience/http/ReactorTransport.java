@@ -1,6 +1,6 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.call.HttpRequestTracker;
+import dev.agentresilience.call.http.HttpRequestTracker;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.http.client.ClientHttpRequest;
 import reactor.netty.http.client.HttpClient;

@@ -1,6 +1,6 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.call.HttpRequestTracker;
+import dev.agentresilience.call.http.HttpRequestTracker;
 import java.io.IOException;
 import java.net.URI;
 import org.springframework.http.HttpMethod;

@@ -2,7 +2,7 @@ package dev.agentresilience.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.HttpRequestTracker;
+import dev.agentresilience.call.http.HttpRequestTracker;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;

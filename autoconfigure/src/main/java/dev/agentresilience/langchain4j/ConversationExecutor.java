@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.IncompleteCallException;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.agent.ToolStep;
-import dev.agentresilience.call.Conversation;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.exception.AsyncNotSupportedException;

@@ -1,6 +1,6 @@
 package dev.agentresilience.langchain4j;
 
-import dev.agentresilience.call.Conversation;
+import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.tool.ModelTools;
 import dev.langchain4j.internal.CurrentInvocation;
 import dev.langchain4j.invocation.InvocationContext;

@@ -2,7 +2,7 @@ package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
-import dev.agentresilience.call.CallbackStream;
+import dev.agentresilience.call.driver.CallbackStream;
 import dev.langchain4j.exception.UnsupportedFeatureException;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.CompleteToolCall;

@@ -1,11 +1,11 @@
 package dev.agentresilience.model;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.GuardedOperation;
-import dev.agentresilience.call.Invocation;
-import dev.agentresilience.call.ReturnStyle;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.Invocation;
+import dev.agentresilience.call.spec.ReturnStyle;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.Engine;
+import dev.agentresilience.engine.GuardedOperation;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
-import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;

@@ -1,6 +1,6 @@
 package dev.agentresilience.model;
 
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.aopalliance.intercept.MethodInterceptor;

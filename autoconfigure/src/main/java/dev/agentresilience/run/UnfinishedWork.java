@@ -19,6 +19,9 @@ public final class UnfinishedWork {
 
     /** The part with the lowest rank decides what becomes of the task. */
     int rank();
+
+    /** Whether it was held in the body of that call, which has now failed with it. */
+    boolean isLeftTo(Object call, Throwable thrown);
   }
 
   public synchronized void add(Part part) {

@@ -2,7 +2,7 @@ package dev.agentresilience.task;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.run.TaskAttempt;
 import java.io.IOException;

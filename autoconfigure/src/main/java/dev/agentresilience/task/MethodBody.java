@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.call.TaskContexts;
+import dev.agentresilience.agent.TaskContexts;
 import dev.agentresilience.run.TaskAttempt;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;

@@ -1,10 +1,10 @@
 package dev.agentresilience.task;
 
 import dev.agentresilience.AlertCause;
+import dev.agentresilience.agent.TaskContexts;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.approval.DecisionListener;
-import dev.agentresilience.call.TaskContexts;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;

@@ -1,10 +1,10 @@
 package dev.agentresilience.task;
 
 import dev.agentresilience.AgentTask;
-import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.LazyResults;
-import dev.agentresilience.call.TaskContexts;
+import dev.agentresilience.agent.TaskContexts;
+import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.call.spec.LazyResults;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;

@@ -1,6 +1,6 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.call.Domain;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.DomainNames;

@@ -2,7 +2,7 @@ package dev.agentresilience.tool;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.util.ArrayList;

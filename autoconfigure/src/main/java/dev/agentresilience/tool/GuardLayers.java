@@ -1,6 +1,6 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.call.Invocation;
+import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.store.DomainNames;
 import java.util.HashSet;
 import java.util.Set;

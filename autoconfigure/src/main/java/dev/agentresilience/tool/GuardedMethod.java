@@ -2,10 +2,10 @@ package dev.agentresilience.tool;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.GuardedOperation;
-import dev.agentresilience.call.Invocation;
+import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.effect.Arguments;
 import dev.agentresilience.effect.ToolKey;
+import dev.agentresilience.engine.GuardedOperation;
 import dev.agentresilience.quota.TokenEstimate;
 import java.util.ArrayList;
 import java.util.HashMap;

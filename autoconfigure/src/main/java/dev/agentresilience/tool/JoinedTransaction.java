@@ -1,7 +1,7 @@
 package dev.agentresilience.tool;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
 import java.lang.reflect.Method;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -3,11 +3,11 @@ package dev.agentresilience.tool;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.GuardedOperation;
-import dev.agentresilience.call.Invocation;
-import dev.agentresilience.call.ReturnStyle;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.Invocation;
+import dev.agentresilience.call.spec.ReturnStyle;
+import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.effect.ToolKey;
+import dev.agentresilience.engine.GuardedOperation;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

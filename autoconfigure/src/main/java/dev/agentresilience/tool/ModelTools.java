@@ -1,8 +1,8 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.Invocation;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.Invocation;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.store.DomainNames;

@@ -3,11 +3,11 @@ package dev.agentresilience.tool;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.Domain;
-import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.call.Engine;
-import dev.agentresilience.call.GuardedOperation;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.call.spec.DomainDefinition;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.Engine;
+import dev.agentresilience.engine.GuardedOperation;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;

@@ -1,6 +1,6 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.effect.Arguments;
 import java.util.List;
 import java.util.Map;

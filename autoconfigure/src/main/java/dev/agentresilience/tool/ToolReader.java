@@ -2,9 +2,9 @@ package dev.agentresilience.tool;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
-import dev.agentresilience.call.LazyResults;
-import dev.agentresilience.call.ReturnStyle;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.LazyResults;
+import dev.agentresilience.call.spec.ReturnStyle;
+import dev.agentresilience.call.spec.ToolSpec;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;

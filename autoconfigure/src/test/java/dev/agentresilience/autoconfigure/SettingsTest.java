@@ -11,7 +11,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.domain.DomainSettings.Isolation;
 import dev.agentresilience.domain.DomainSettings.TimeoutSettings;

@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.tool.MistakesException;
 import java.io.IOException;

@@ -86,7 +86,7 @@ class ApplicationFaultTest {
     assertThat(tools.blocking(Script.of(failing, "retried"))).isEqualTo("retried");
   }
 
-  private static final class Unreadable extends IOException {
+  private static final class Unreadable extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     @Override

@@ -13,6 +13,7 @@ import dev.agentresilience.Reconciliation;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolTimeoutException;
 import dev.agentresilience.effect.Effects;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.Gate;

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.Envelopes;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.Effect;
 import dev.agentresilience.autoconfigure.TestSettings;
-import dev.agentresilience.call.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.domain.DomainSettings;
 import java.util.ArrayList;
 import java.util.Collections;

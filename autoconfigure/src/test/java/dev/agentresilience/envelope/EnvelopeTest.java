@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.Effect;
 import dev.agentresilience.autoconfigure.TestSettings;
-import dev.agentresilience.call.DomainDefinition;
-import dev.agentresilience.call.DomainDefinition.Layers;
+import dev.agentresilience.call.spec.DomainDefinition;
+import dev.agentresilience.call.spec.DomainDefinition.Layers;
 import dev.agentresilience.tool.Mistake;
 import java.util.HashMap;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.agentresilience.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentRun;
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ManualTime;

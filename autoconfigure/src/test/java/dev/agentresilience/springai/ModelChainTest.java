@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.anthropic.errors.AnthropicServiceException;
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.call.Engine;
+import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.Envelopes;
 import dev.agentresilience.springai.ChatModelTest.Till;
 import dev.agentresilience.testing.App;

@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.AgentRun;
-import dev.agentresilience.call.Conversation;
+import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.tool.ModelTools;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;

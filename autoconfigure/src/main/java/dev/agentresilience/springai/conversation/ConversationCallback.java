@@ -1,10 +1,10 @@
 package dev.agentresilience.springai.conversation;
 
+import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.agent.ToolStep;
-import dev.agentresilience.call.Conversation;
-import dev.agentresilience.call.Invocation;
+import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.tool.GuardLayers;
 import dev.agentresilience.tool.ModelTools;

@@ -1,6 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
-import dev.agentresilience.call.Conversation;
+import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.tool.ModelTools;
 import java.lang.reflect.Method;
 import java.util.function.Supplier;

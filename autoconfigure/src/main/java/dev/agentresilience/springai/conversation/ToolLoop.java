@@ -1,6 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
-import dev.agentresilience.call.Conversation;
+import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.springai.provider.FinishReasons;
 import dev.agentresilience.tool.JsonArguments;
 import java.util.ArrayList;

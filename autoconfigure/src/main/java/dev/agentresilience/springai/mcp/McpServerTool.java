@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.agent.FailureWatch;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.agent.ToolStep;
-import dev.agentresilience.call.Conversation;
-import dev.agentresilience.call.FailureWatch;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.springai.conversation.CallbackBeans;
 import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ToolObjects;

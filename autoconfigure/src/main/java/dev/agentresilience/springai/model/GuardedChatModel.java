@@ -1,6 +1,6 @@
 package dev.agentresilience.springai.model;
 
-import dev.agentresilience.call.Conversation;
+import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;

@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.model;
 
-import dev.agentresilience.call.CurrentOperation;
-import dev.agentresilience.call.ToolSpec;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.CurrentOperation;
 import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
 import dev.agentresilience.springai.provider.OwnRetries;

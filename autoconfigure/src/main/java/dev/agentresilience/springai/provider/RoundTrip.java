@@ -2,7 +2,7 @@ package dev.agentresilience.springai.provider;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.call.HttpRequestTracker;
+import dev.agentresilience.call.http.HttpRequestTracker;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.provider;
 
 import dev.agentresilience.ToolTimeoutException;
-import dev.agentresilience.call.HttpRequestTracker;
+import dev.agentresilience.call.http.HttpRequestTracker;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;

@@ -1,0 +1,86 @@
+package dev.agentresilience.agent;
+
+import dev.agentresilience.call.Attempt;
+import dev.agentresilience.call.Call;
+import dev.agentresilience.call.context.PropagatedContext;
+import dev.agentresilience.failure.Causes;
+import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.run.Run;
+import dev.agentresilience.run.UnfinishedWork;
+import java.util.Comparator;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A conversation in a task that a failure has ended, and the rules by which the task's attempt ends
+ * with that failure too, whoever catches it on the way.
+ *
+ * @param inCall the guarded call in whose body the conversation was held
+ * @param inRequest the other conversation's tool call in which it was held
+ */
+record UnfinishedConversation(
+    RuntimeException failure, int rank, @Nullable Call inCall, @Nullable ToolRequest inRequest)
+    implements UnfinishedWork.Part {
+
+  static void note(Run run, PropagatedContext conversation, RuntimeException failure) {
+    UnfinishedWork work = run.unfinishedWork();
+    if (work != null) {
+      Attempt around = Attempt.in(conversation);
+      work.add(
+          new UnfinishedConversation(
+              failure,
+              rankOf(failure),
+              around == null ? null : around.call(),
+              (ToolRequest) conversation.listener()));
+    }
+  }
+
+  /**
+   * A failure that comes out of a guarded call's body is that call's to judge. It may retry or fall
+   * back, the model may do without it, and plain code may catch it.
+   */
+  @Override
+  public boolean isLeftTo(Object call, Throwable thrown) {
+    return inCall == call && holds(thrown, this);
+  }
+
+  /** What ended a conversation inside this tool call, even if the tool then returned. */
+  static @Nullable RuntimeException inside(Run run, ToolRequest request) {
+    UnfinishedWork.Part part = gravest(run, known -> request.encloses(known.inRequest));
+    return part == null ? null : part.failure();
+  }
+
+  /**
+   * What the attempt must end with instead of its own ending, or null.
+   *
+   * @param thrown null if the task's method returned
+   */
+  static @Nullable RuntimeException overruling(Run run, @Nullable Throwable thrown) {
+    UnfinishedWork.Part part = gravest(run, known -> true);
+    if (part == null) {
+      return null;
+    }
+    boolean stands = thrown != null && (holds(thrown, part) || rankOf(thrown) < part.rank());
+    return stands ? null : part.failure();
+  }
+
+  private static UnfinishedWork.@Nullable Part gravest(
+      Run run, Predicate<UnfinishedConversation> counts) {
+    UnfinishedWork work = run.unfinishedWork();
+    return work == null
+        ? null
+        : work.parts().stream()
+            .filter(part -> counts.test((UnfinishedConversation) part))
+            .min(Comparator.comparingInt(UnfinishedWork.Part::rank))
+            .orElse(null);
+  }
+
+  private static boolean holds(Throwable thrown, UnfinishedWork.Part part) {
+    return Causes.of(thrown).anyMatch(link -> Causes.isSame(link, part.failure()));
+  }
+
+  @SuppressWarnings("EnumOrdinal") // They are declared in this order for this purpose.
+  private static int rankOf(Throwable failure) {
+    return Disposition.of(failure).ordinal();
+  }
+}

@@ -1,0 +1,66 @@
+package dev.agentresilience.call.context;
+
+import dev.agentresilience.AgentScope;
+import dev.agentresilience.run.RecentRuns;
+import dev.agentresilience.run.Run;
+import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.run.TaskAttempt;
+import dev.agentresilience.time.Timekeeper;
+import org.jspecify.annotations.Nullable;
+
+/** Finds and makes the contexts of one application's callers. */
+public final class CallerContexts {
+  private final Timekeeper time;
+  private final RunSettings runSettings;
+  private final RecentRuns recentRuns;
+  private final Tenants tenants;
+
+  /**
+   * Creates them for an application.
+   *
+   * @param scope null where the application has no tenants
+   */
+  public CallerContexts(Timekeeper time, RunSettings runSettings, @Nullable AgentScope scope) {
+    this.time = time;
+    this.runSettings = runSettings;
+    recentRuns = new RecentRuns(time);
+    tenants = new Tenants(scope);
+    CallerContextAccessor.register();
+  }
+
+  /** This thread's. Another application has its own clock and domains, so its context is none. */
+  public @Nullable CallerContext current() {
+    CallerContext context = CallerContext.onThisThread();
+    return context != null && context.contexts() == this ? context : null;
+  }
+
+  /** This thread's, with its tenant, ready to be bound to another thread. */
+  public PropagatedContext propagate() {
+    return PropagatedContext.from(this, current());
+  }
+
+  /** This thread's tenant. */
+  public @Nullable String tenant() {
+    return tenants.current(current());
+  }
+
+  public Tenants tenants() {
+    return tenants;
+  }
+
+  public Run newRun(@Nullable String id, long nowNanos, @Nullable Run outer) {
+    return new Run(id, runSettings, nowNanos, outer);
+  }
+
+  public Run newTaskRun(String id, TaskAttempt attempt) {
+    return Run.ofTask(id, runSettings, now(), attempt);
+  }
+
+  public long now() {
+    return time.nanos();
+  }
+
+  public RecentRuns recentRuns() {
+    return recentRuns;
+  }
+}

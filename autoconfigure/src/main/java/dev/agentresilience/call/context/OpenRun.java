@@ -1,0 +1,56 @@
+package dev.agentresilience.call.context;
+
+import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.run.Run;
+import org.jspecify.annotations.Nullable;
+
+/** A run that the application has opened on a thread. */
+public final class OpenRun extends RunHandle implements CallerContext {
+  private final @Nullable CallerContext outer;
+  private final CurrentContext.@Nullable Binding replaced;
+  private volatile boolean closed;
+
+  private OpenRun(CallerContexts contexts, Run run, @Nullable CallerContext outer) {
+    super(contexts, run, contexts.tenants().current(outer));
+    this.outer = outer;
+    replaced = CurrentContext.get();
+    run.recordIn(contexts.recentRuns().open(id(), scope()));
+  }
+
+  public static OpenRun open(CallerContexts contexts, String id) {
+    CallerContext outer = contexts.current();
+    return open(contexts, contexts.newRun(id, contexts.now(), outer == null ? null : outer.run()));
+  }
+
+  public static OpenRun open(CallerContexts contexts, Run run) {
+    OpenRun opened = new OpenRun(contexts, run, contexts.current());
+    CurrentContext.bind(opened);
+    return opened;
+  }
+
+  /** Unbinds runs that were closed out of order, or from another thread. */
+  static CurrentContext.@Nullable Binding skipClosed() {
+    CurrentContext.Binding binding = CurrentContext.get();
+    while (binding instanceof OpenRun open && open.closed) {
+      binding = open.replaced;
+      CurrentContext.bind(binding);
+    }
+    return binding;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    skipClosed();
+  }
+
+  @Override
+  public @Nullable EnclosingAttempt attempt() {
+    return outer == null ? null : outer.attempt();
+  }
+
+  @Override
+  public @Nullable PropagatedContext propagated() {
+    return outer == null ? null : outer.propagated();
+  }
+}

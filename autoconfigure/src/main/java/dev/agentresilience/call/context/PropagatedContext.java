@@ -1,0 +1,124 @@
+package dev.agentresilience.call.context;
+
+import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.run.Run;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A context on its way to another thread, or bound there. */
+public sealed class PropagatedContext implements CallerContext {
+  private final CallerContexts contexts;
+  private final @Nullable Run run;
+  private final @Nullable EnclosingAttempt attempt;
+
+  /** The tenant where the context came from. */
+  final @Nullable String tenant;
+
+  /** What the application's bean said on this thread when the context arrived. */
+  final @Nullable String threadsOwnTenant;
+
+  public PropagatedContext(
+      CallerContexts contexts,
+      @Nullable Run run,
+      @Nullable EnclosingAttempt attempt,
+      @Nullable String scope,
+      @Nullable String threadsOwnScope) {
+    this.contexts = contexts;
+    this.run = run;
+    this.attempt = attempt;
+    this.tenant = scope;
+    this.threadsOwnTenant = threadsOwnScope;
+  }
+
+  /** Takes this thread's context, which may be none, together with its tenant. */
+  public static PropagatedContext from(CallerContexts contexts, @Nullable CallerContext context) {
+    return new PropagatedContext(
+            contexts,
+            context == null ? null : context.run(),
+            context == null ? null : context.attempt(),
+            contexts.tenants().current(context),
+            null)
+        .with(listenerOf(context));
+  }
+
+  public static @Nullable FailureListener listenerOf(@Nullable CallerContext context) {
+    PropagatedContext carried = context == null ? null : context.propagated();
+    return carried == null ? null : carried.listener();
+  }
+
+  public PropagatedContext with(@Nullable FailureListener listener) {
+    return listener == null ? this : new WithListener(this, listener);
+  }
+
+  /** Who hears of the calls that fail in it: the model's tool call that the work is part of. */
+  public @Nullable FailureListener listener() {
+    return null;
+  }
+
+  PropagatedContext within(EnclosingAttempt running) {
+    return new PropagatedContext(contexts, running.run(), running, tenant, null).with(listener());
+  }
+
+  /** Binds it to this thread, and returns what the caller must bind again. */
+  public CurrentContext.@Nullable Binding bind() {
+    return CurrentContext.bind(
+        new PropagatedContext(contexts, run, attempt, tenant, contexts.tenants().ofThread())
+            .with(listener()));
+  }
+
+  @Override
+  public CallerContexts contexts() {
+    return contexts;
+  }
+
+  /** The one that a Reactor context carries, which is asked by key so that Reactor is optional. */
+  public static @Nullable PropagatedContext in(Function<Object, @Nullable Object> reactorContext) {
+    return reactorContext.apply(CallerContextAccessor.KEY)
+            instanceof CallerContextAccessor.Captured captured
+        ? captured.context()
+        : null;
+  }
+
+  /** The entry under which a Reactor context carries it. */
+  public Map<Object, Object> asReactorContext() {
+    return Map.of(CallerContextAccessor.KEY, new CallerContextAccessor.Captured(this, null));
+  }
+
+  /** The tenant where it came from. */
+  public @Nullable String tenant() {
+    return tenant;
+  }
+
+  @Override
+  public @Nullable Run run() {
+    return run;
+  }
+
+  /** Work that outlives the attempt that started it is no longer bound by that attempt. */
+  @Override
+  public @Nullable EnclosingAttempt attempt() {
+    return attempt == null || attempt.endedInTime() ? null : attempt;
+  }
+
+  @Override
+  public PropagatedContext propagated() {
+    return this;
+  }
+
+  /** A class of its own, so that the contexts of other calls are no larger for it. */
+  private static final class WithListener extends PropagatedContext {
+    private final FailureListener listener;
+
+    WithListener(PropagatedContext context, FailureListener listener) {
+      super(
+          context.contexts, context.run, context.attempt, context.tenant, context.threadsOwnTenant);
+      this.listener = listener;
+    }
+
+    @Override
+    public FailureListener listener() {
+      return listener;
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.agentresilience.call.context;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.run.Run;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** A run with an id, as the application sees it. Only an {@link OpenRun} can be closed. */
+public sealed class RunHandle implements AgentRun permits OpenRun {
+  private final CallerContexts contexts;
+  private final Run run;
+  private final @Nullable String scope;
+
+  RunHandle(CallerContexts contexts, Run run, @Nullable String scope) {
+    this.contexts = contexts;
+    this.run = run;
+    this.scope = scope;
+  }
+
+  /** Null unless this thread works in a run that has an id. */
+  static @Nullable RunHandle current() {
+    if (!(OpenRun.skipClosed() instanceof CallerContext context)) {
+      return null;
+    }
+    Run run = context.run();
+    return run == null || run.id() == null
+        ? null
+        : new RunHandle(context.contexts(), run, context.contexts().tenants().current(context));
+  }
+
+  @Override
+  public String id() {
+    return requireNonNull(run.id());
+  }
+
+  @Override
+  public @Nullable String scope() {
+    return scope;
+  }
+
+  @Override
+  public <T extends @Nullable Object> Callable<T> wrap(Callable<T> work) {
+    CallerContext here = contexts.current();
+    String scopeHere = contexts.tenants().current(here);
+    CapturedContext context =
+        CapturedContext.capture(
+            new PropagatedContext(
+                contexts,
+                run,
+                here == null ? null : here.attempt(),
+                scopeHere != null ? scopeHere : scope,
+                null));
+    return () -> {
+      try (CapturedContext.Entered ignored = context.enter()) {
+        return work.call();
+      }
+    };
+  }
+
+  @Override
+  public void close() {}
+
+  public CallerContexts contexts() {
+    return contexts;
+  }
+
+  public Run run() {
+    return run;
+  }
+}

@@ -1,0 +1,5 @@
+/** The run, attempt and tenant that a thread works for, and how they reach other threads. */
+@NullMarked
+package dev.agentresilience.call.context;
+
+import org.jspecify.annotations.NullMarked;

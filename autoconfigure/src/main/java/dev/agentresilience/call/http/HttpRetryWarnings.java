@@ -1,0 +1,61 @@
+package dev.agentresilience.call.http;
+
+import dev.agentresilience.call.CallPlan;
+import dev.agentresilience.call.spec.Domain;
+import java.net.URI;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** What the wire count has to say about a domain, each thing once. */
+final class HttpRetryWarnings {
+  private static final Log log = LogFactory.getLog(HttpRequestTracker.class);
+
+  /** Weak, so that a closed application is not kept alive. */
+  private static final Map<Domain, Set<Topic>> given = new WeakHashMap<>();
+
+  private enum Topic {
+    MULTIPLIES,
+    UNSEEN_RETRIES
+  }
+
+  private HttpRetryWarnings() {}
+
+  /** The path is left out with the query: a webhook's holds its secret. */
+  static void sentAgain(CallPlan plan, String method, URI uri, int times) {
+    if (times > declaredSends(plan.domain()) && isFirst(plan.domain(), Topic.MULTIPLIES)) {
+      log.warn(
+          "A retry layer inside tool %s multiplies the retries of domain %s: one attempt sent the same %s request to %s %d times. Turn that layer off, or declare it in agent.resilience.domains.%s.inner-layers."
+              .formatted(
+                  plan.spec().name(),
+                  plan.domain().name(),
+                  method,
+                  uri.getHost(),
+                  times,
+                  plan.domain().name()));
+    }
+  }
+
+  static void unseenRetries(CallPlan plan, String layer, String remedy) {
+    if (declaredSends(plan.domain()) == 1 && isFirst(plan.domain(), Topic.UNSEEN_RETRIES)) {
+      log.warn(
+          "Tool %s uses %s, which multiplies the retries of domain %s with its own. %s, or declare it in agent.resilience.domains.%s.inner-layers."
+              .formatted(
+                  plan.spec().name(), layer, plan.domain().name(), remedy, plan.domain().name()));
+    }
+  }
+
+  private static double declaredSends(Domain domain) {
+    return domain.definition().layers().inner().values().stream()
+        .mapToDouble(
+            attempts -> attempts.map(Integer::doubleValue).orElse(Double.POSITIVE_INFINITY))
+        .reduce(1, (product, attempts) -> product * attempts);
+  }
+
+  private static synchronized boolean isFirst(Domain domain, Topic topic) {
+    return given.computeIfAbsent(domain, unused -> new HashSet<>()).add(topic);
+  }
+}

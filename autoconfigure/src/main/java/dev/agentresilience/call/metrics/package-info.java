@@ -1,0 +1,5 @@
+/** The meters of calls and attempts. */
+@NullMarked
+package dev.agentresilience.call.metrics;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,135 @@
+package dev.agentresilience.call.spec;
+
+import dev.agentresilience.domain.Breaker;
+import dev.agentresilience.domain.BulkheadPermits;
+import dev.agentresilience.domain.DomainPolicies;
+import dev.agentresilience.domain.DomainSettings;
+import dev.agentresilience.domain.Pauses;
+import dev.agentresilience.domain.RetryBudget;
+import dev.agentresilience.domain.RetryPolicy;
+import dev.agentresilience.quota.Quota;
+import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.time.Timekeeper;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** One outside dependency at run time: its settings and the state of its policies. */
+public final class Domain {
+  private static final Log log = LogFactory.getLog(Domain.class);
+
+  private final String name;
+  private final DomainDefinition definition;
+  private final DomainSettings settings;
+  private final RetryPolicy retries;
+  private final RetryBudget budget;
+  private final Breaker breaker;
+  private final BulkheadPermits permits;
+  private final Quota quota;
+  private final Pauses.Switch pause;
+  private final long attemptNanos;
+  private final long totalNanos;
+  private final boolean isolated;
+
+  private final Map<String, Boolean> declaredByCallee = new ConcurrentHashMap<>();
+
+  public Domain(
+      String name,
+      DomainDefinition definition,
+      DomainPolicies policies,
+      Quota quota,
+      Pauses.Switch pause) {
+    this.name = name;
+    this.definition = definition;
+    this.quota = quota;
+    this.pause = pause;
+    settings = definition.settings();
+    retries = policies.retries();
+    budget = policies.budget();
+    breaker = policies.breaker();
+    permits = policies.permits();
+    attemptNanos = Timekeeper.nanosOf(settings.timeout().attempt());
+    totalNanos = Timekeeper.nanosOf(settings.timeout().total());
+    isolated = settings.timeout().isolation() == DomainSettings.Isolation.THREAD;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public DomainDefinition definition() {
+    return definition;
+  }
+
+  public DomainPolicies policies() {
+    return new DomainPolicies(retries, budget, breaker, permits);
+  }
+
+  public DomainSettings settings() {
+    return settings;
+  }
+
+  public RetryPolicy retries() {
+    return retries;
+  }
+
+  public RetryBudget budget() {
+    return budget;
+  }
+
+  public Breaker breaker() {
+    return breaker;
+  }
+
+  public BulkheadPermits permits() {
+    return permits;
+  }
+
+  public long attemptNanos() {
+    return attemptNanos;
+  }
+
+  public long totalNanos() {
+    return totalNanos;
+  }
+
+  public boolean isolated() {
+    return isolated;
+  }
+
+  public boolean isPaused() {
+    return pause.pause() != null;
+  }
+
+  public Quota quota() {
+    return quota;
+  }
+
+  public Pauses.Switch pauseSwitch() {
+    return pause;
+  }
+
+  /** The domains that this one's tools have called although its {@code calls} lacks them. */
+  public List<String> undeclaredCalls() {
+    return declaredByCallee.entrySet().stream()
+        .filter(entry -> !entry.getValue())
+        .map(Map.Entry::getKey)
+        .sorted()
+        .toList();
+  }
+
+  public void called(Domain callee) {
+    if (callee != this && !declaredByCallee.containsKey(callee.name)) {
+      String wanted = DomainNames.canonical(callee.name);
+      boolean declared =
+          definition.layers().calls().stream().map(DomainNames::canonical).anyMatch(wanted::equals);
+      if (declaredByCallee.putIfAbsent(callee.name, declared) == null && !declared) {
+        log.warn(
+            "A tool of domain %s called domain %s, which the envelope does not count. Add it to agent.resilience.domains.%s.calls."
+                .formatted(name, callee.name, name));
+      }
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package dev.agentresilience.call.threads;
+
+import dev.agentresilience.call.spec.AttemptTarget;
+import dev.agentresilience.context.DaemonThreads;
+import dev.agentresilience.time.Timekeeper;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** The library's threads. Each pool starts them on demand and ends them when they are idle. */
+public final class CallThreads implements AutoCloseable {
+  private static final long IDLE_SECONDS = 5;
+
+  /** Bodies that have left their caller's thread. The bulkheads bound their number. */
+  private final ThreadPoolExecutor bodies =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          IDLE_SECONDS,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          DaemonThreads.named("agent-attempt-"));
+
+  /** Fallbacks and look-ups that may block. They hold no permit, so the pool bounds them. */
+  private final ThreadPoolExecutor fallbacks = bounded(100, "agent-fallback-");
+
+  /** Calls that go on after a wait, so that no user's code runs on a timer or I/O thread. */
+  private final ThreadPoolExecutor resumed;
+
+  public CallThreads(Timekeeper time) {
+    resumed = new GrowingPool(time, IDLE_SECONDS, DaemonThreads.named("agent-resume-"));
+  }
+
+  public void run(AttemptTarget target, Runnable task) {
+    (target.isBody() ? bodies : fallbacks).execute(task);
+  }
+
+  public void resume(Runnable task) {
+    resumed.execute(task);
+  }
+
+  private static ThreadPoolExecutor bounded(int threads, String name) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            threads,
+            threads,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            DaemonThreads.named(name));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  /** Ends idle threads at once. The pools stay open, so that a call that is still out can end. */
+  @Override
+  public void close() {
+    Stream.of(bodies, fallbacks, resumed)
+        .forEach(pool -> pool.setKeepAliveTime(1, TimeUnit.MILLISECONDS));
+  }
+}
