@@ -26,7 +26,9 @@ class LayeringTest {
   private static final List<List<String>> ROWS =
       List.of(
           List.of(".autoconfigure", ".test"),
+          List.of(".autoconfigure.aot", ".autoconfigure.store"),
           List.of(".actuate", ".springai", ".langchain4j", ".http"),
+          List.of(".settings"),
           List.of(".envelope"),
           List.of(".task"),
           List.of(".agent"),
@@ -37,7 +39,7 @@ class LayeringTest {
           List.of(".store", ".value"),
           List.of(""),
           List.of(".time"),
-          List.of(".context"));
+          List.of(".context", ".settings.annotation"));
 
   private static final JavaClasses LIBRARY =
       new ClassFileImporter()
@@ -119,7 +121,7 @@ class LayeringTest {
   void onlyItsAdapterUsesAnOptionalLibrary(String library, String adapter) {
     noClasses()
         .that()
-        .resideOutsideOfPackages(ROOT + "." + adapter, ROOT + ".autoconfigure")
+        .resideOutsideOfPackages(ROOT + "." + adapter, ROOT + ".autoconfigure..")
         .should()
         .dependOnClassesThat()
         .resideInAPackage(library)

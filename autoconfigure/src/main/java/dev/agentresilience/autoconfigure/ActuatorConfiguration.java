@@ -14,6 +14,7 @@ import dev.agentresilience.envelope.TaskLayers;
 import dev.agentresilience.http.CsrfHeader;
 import dev.agentresilience.http.ReactiveCsrfHeader;
 import dev.agentresilience.quota.Quotas;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.task.Scheduler;

@@ -8,6 +8,7 @@ import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.UnknownEffects;
 import dev.agentresilience.engine.Engine;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -1,14 +1,18 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.AlertCause;
 import dev.agentresilience.AlertChannel;
 import dev.agentresilience.alert.ChannelRoute;
 import dev.agentresilience.alert.MailChannel;
 import dev.agentresilience.alert.PagerDutyChannel;
 import dev.agentresilience.alert.SlackChannel;
+import dev.agentresilience.settings.AlertSettings;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.Mistake;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import org.springframework.context.ApplicationContext;
 import org.springframework.mail.MailSender;
 import org.springframework.util.ClassUtils;
@@ -28,7 +32,7 @@ final class AlertRoutes {
   }
 
   List<Mistake> mistakes() {
-    return settings.mail() == null
+    return settings.mail().to().isEmpty()
             || (ClassUtils.isPresent(MAIL_SENDER, context.getClassLoader())
                 && Mailing.hasSender(context))
         ? List.of()
@@ -42,23 +46,34 @@ final class AlertRoutes {
   List<ChannelRoute> routes() {
     List<ChannelRoute> routes = new ArrayList<>();
     AlertSettings.Slack slack = settings.slack();
-    if (slack != null) {
-      routes.add(slack.filter().route("slack", new SlackChannel(slack.webhookUrl(), time)));
+    if (slack.webhookUrl() != null) {
+      routes.add(
+          route(
+              "slack", new SlackChannel(slack.webhookUrl(), time), slack.after(), slack.causes()));
     }
     AlertSettings.Mail mail = settings.mail();
-    if (mail != null) {
-      routes.add(mail.filter().route("mail", Mailing.channel(mail, context)));
+    if (!mail.to().isEmpty()) {
+      routes.add(route("mail", Mailing.channel(mail, context), mail.after(), mail.causes()));
     }
-    AlertSettings.PagerDuty pager = settings.pagerDuty();
-    if (pager != null) {
+    AlertSettings.PagerDuty pager = settings.pagerduty();
+    if (pager.routingKey() != null) {
       AlertChannel channel = new PagerDutyChannel(pager.url(), pager.routingKey(), time);
-      routes.add(pager.filter().route("pagerduty", channel));
+      routes.add(route("pagerduty", channel, pager.after(), pager.causes()));
     }
     context
         .getBeansOfType(AlertChannel.class)
         .forEach((name, channel) -> routes.add(ChannelRoute.of("bean:" + name, channel)));
     routes.add(ChannelRoute.toListeners(context));
     return routes;
+  }
+
+  private static ChannelRoute route(
+      String name, AlertChannel channel, int after, List<AlertCause> causes) {
+    return new ChannelRoute(
+        name,
+        channel,
+        after,
+        causes.isEmpty() ? EnumSet.allOf(AlertCause.class) : EnumSet.copyOf(causes));
   }
 
   /** Loaded only where Spring's mail support is present. */
@@ -68,7 +83,8 @@ final class AlertRoutes {
     }
 
     static AlertChannel channel(AlertSettings.Mail mail, ApplicationContext context) {
-      return new MailChannel(context.getBean(MailSender.class), mail.from(), mail.to());
+      String from = Objects.requireNonNullElse(mail.from(), mail.to().get(0));
+      return new MailChannel(context.getBean(MailSender.class), from, mail.to());
     }
   }
 }

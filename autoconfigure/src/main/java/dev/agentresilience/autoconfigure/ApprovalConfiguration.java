@@ -8,6 +8,7 @@ import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.approval.PendingRequests;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.engine.Engine;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.Stores;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -1,6 +1,7 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.model.Guarded;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.springai.model.ModelDiagnostician;
 import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
@@ -66,7 +67,7 @@ class DiagnosisConfiguration {
   static final class Wanted implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      return new SettingsReader(context.getEnvironment()).diagnosis().enabled();
+      return ResilienceSettings.isOn(context.getEnvironment(), "diagnosis.enabled");
     }
   }
 }

@@ -1,10 +1,12 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.autoconfigure.store.StoreSelection;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.envelope.Envelopes;
 import dev.agentresilience.envelope.TaskLayers;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.Stores;

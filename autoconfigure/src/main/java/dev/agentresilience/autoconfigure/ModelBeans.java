@@ -3,6 +3,8 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.model.ChatSettings.Entry;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.ModelType;
+import dev.agentresilience.settings.BadValue;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.springai.model.GuardedChatModel;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
@@ -17,6 +19,10 @@ import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
@@ -24,7 +30,7 @@ import org.springframework.util.ClassUtils;
 final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
   static final String CHAT_MODEL = "org.springframework.ai.chat.model.ChatModel";
   private static final String EMBEDDING_MODEL = "org.springframework.ai.embedding.EmbeddingModel";
-  private static final String LIST = SettingSources.PREFIX + ".chat.models";
+  private static final String LIST = ResilienceSettings.PREFIX + ".chat.models";
 
   private final Environment environment;
 
@@ -38,8 +44,7 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
     List<String> chatModels = namesOf(CHAT_MODEL, beans);
     chatModels.forEach(name -> makeEager(name, beans));
     namesOf(EMBEDDING_MODEL, beans).forEach(name -> makeEager(name, beans));
-    if (new SettingSources(environment)
-        .listed().stream().allMatch(set -> set.below("chat") == null)) {
+    if (!hasChatKeys()) {
       return;
     }
     ResilienceSettings settings = ResilienceSettings.read(environment);
@@ -54,6 +59,17 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
     chain.setPrimary(true);
     chain.setLazyInit(false);
     registry.registerBeanDefinition("agentResilienceChatModel", chain);
+  }
+
+  private boolean hasChatKeys() {
+    ConfigurationPropertyName chat =
+        ConfigurationPropertyName.of(ResilienceSettings.PREFIX + ".chat");
+    for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+      if (source.containsDescendantOf(chat) == ConfigurationPropertyState.PRESENT) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** In a lazy application the envelope would otherwise lack the models. */
@@ -82,7 +98,7 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
         mistakes.add(
             new Mistake(
                 LIST,
-                Section.quote(entry.bean()) + " is not the name of a Spring AI ChatModel bean.",
+                BadValue.quote(entry.bean()) + " is not the name of a Spring AI ChatModel bean.",
                 candidates.isEmpty()
                     ? "Add the starter of a model, or remove the list."
                     : "Use one of: " + String.join(", ", candidates) + "."));

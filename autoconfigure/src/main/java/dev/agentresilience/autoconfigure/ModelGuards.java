@@ -9,6 +9,7 @@ import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
 import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.tool.ToolCatalog;
 import java.time.Duration;

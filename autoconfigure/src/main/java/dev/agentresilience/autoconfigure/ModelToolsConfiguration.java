@@ -4,6 +4,7 @@ import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.langchain4j.ServiceCalls;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.springai.conversation.CallbackBeans;
 import dev.agentresilience.springai.conversation.ClientBeans;
 import dev.agentresilience.springai.conversation.ConversationAdvisor;
@@ -36,14 +37,14 @@ class ModelToolsConfiguration {
   }
 
   @Bean
-  @ConditionalOnClass(name = ToolsReader.TOOL_CALLBACK)
+  @ConditionalOnClass(name = "org.springframework.ai.tool.ToolCallback")
   static BeanPostProcessor agentResilienceToolCallingHook(
       ConfigurableListableBeanFactory beans, ObjectProvider<ModelTools> tools) {
     return new ToolCallingHook(beans, tools::getObject);
   }
 
   @Bean
-  @ConditionalOnClass(name = ToolsReader.TOOL_CALLBACK)
+  @ConditionalOnClass(name = "org.springframework.ai.tool.ToolCallback")
   static BeanPostProcessor agentResilienceCallbackBeans(
       ConfigurableListableBeanFactory beans, ObjectProvider<ModelTools> tools) {
     return new CallbackBeans(beans, tools::getObject);

@@ -1,5 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.settings.ResilienceSettings;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
 import org.springframework.context.annotation.ConditionContext;
@@ -16,7 +17,7 @@ abstract class Switch extends SpringBootCondition {
   @Override
   public ConditionOutcome getMatchOutcome(
       ConditionContext context, AnnotatedTypeMetadata metadata) {
-    boolean enabled = ResilienceSettings.isEnabled(context.getEnvironment());
+    boolean enabled = ResilienceSettings.isOn(context.getEnvironment(), "enabled");
     return new ConditionOutcome(enabled == wanted, "agent.resilience.enabled is " + enabled);
   }
 

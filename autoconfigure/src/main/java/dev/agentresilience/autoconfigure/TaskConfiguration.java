@@ -6,6 +6,7 @@ import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.task.Diagnostician;

@@ -1,6 +1,8 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.autoconfigure.store.StoreMistakes;
 import dev.agentresilience.engine.Engine;
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.tool.ListedMethodAdvisor;
 import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ProxyRules;
@@ -37,7 +39,7 @@ class ToolConfiguration {
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static ListedMethodAdvisor agentResilienceListedMethodAdvisor(
       ObjectProvider<ModelTools> tools, Environment environment) {
-    return new ListedMethodAdvisor(ResilienceSettings.read(environment).tools(), tools::getObject);
+    return new ListedMethodAdvisor(ResilienceSettings.toolNames(environment), tools::getObject);
   }
 
   @Bean

@@ -1,4 +1,4 @@
-/** Properties and wiring. */
+/** Wiring. */
 @NullMarked
 package dev.agentresilience.autoconfigure;
 

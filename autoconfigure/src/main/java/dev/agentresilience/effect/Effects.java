@@ -118,7 +118,7 @@ public final class Effects {
   /** Null where the result cannot be stored, which must not hide that the effect happened. */
   @Nullable String write(EffectSpec tool, @Nullable Object result) {
     try {
-      return codec.write(result, tool.resultType(), tool.settings().maxResultBytes());
+      return codec.write(result, tool.resultType(), tool.settings().maxResultSize().toBytes());
     } catch (UnfitResultException unfit) {
       log.warn(
           "Tool "

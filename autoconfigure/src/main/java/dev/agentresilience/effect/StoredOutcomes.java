@@ -94,7 +94,8 @@ final class StoredOutcomes implements Outcomes {
       String json =
           tool == null
               ? null
-              : codec.writeGiven(result, tool.resultType(), tool.settings().maxResultBytes());
+              : codec.writeGiven(
+                  result, tool.resultType(), tool.settings().maxResultSize().toBytes());
       settle(id, tool, State.APPLIED, json, by);
     } catch (UnfitResultException unfit) {
       throw new IllegalArgumentException(unfit.getMessage(), unfit);

@@ -1,16 +1,21 @@
 package dev.agentresilience.model;
 
+import dev.agentresilience.settings.annotation.Range;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * The {@code chat} keys.
  *
- * @param models in the order in which they are tried
- * @param maxWait the longest wait for a model that has a successor
+ * @param models Chat models in the order in which they are tried, each with a bean, a domain and
+ *     optionally a model.
+ * @param maxWait Longest backoff, cooldown or queue for a model that has a successor.
  */
-public record ChatSettings(List<Entry> models, Duration maxWait) {
+public record ChatSettings(
+    @DefaultValue List<Entry> models,
+    @DefaultValue("5s") @Range(min = "0", max = "365d") Duration maxWait) {
 
   /** The domain of a chat model that no list names. */
   public static final String CHAT_DOMAIN = "model";
@@ -20,7 +25,9 @@ public record ChatSettings(List<Entry> models, Duration maxWait) {
   /**
    * One model of the chain.
    *
-   * @param model replaces the name in the bean's own options
+   * @param bean Name of its bean.
+   * @param domain Its retry domain.
+   * @param model Name of the model, in place of the one in the bean's options.
    */
   public record Entry(String bean, String domain, @Nullable String model) {
 

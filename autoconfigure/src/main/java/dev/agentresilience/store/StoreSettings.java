@@ -1,16 +1,27 @@
 package dev.agentresilience.store;
 
+import dev.agentresilience.settings.annotation.Format;
+import dev.agentresilience.settings.annotation.Range;
+import dev.agentresilience.settings.annotation.Secret;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * The {@code store} keys.
  *
- * @param type null where the application left the choice to the library
- * @param keyPrefix {@code store.key-prefix}, else {@code spring.application.name}, else null
+ * @param type Where records are kept. If unset, Redis where the application has a
+ *     RedisConnectionFactory. Without one, effects, approvals and tasks need this key. Quotas use
+ *     that Redis too, unless this is memory.
+ * @param keyPrefix Processes with one prefix share state. Redis and JDBC need one. If unset,
+ *     spring.application.name.
+ * @param timeout Time that the store has to answer one operation.
  */
 public record StoreSettings(
-    @Nullable StoreType type, @Nullable String keyPrefix, Duration timeout, JdbcSettings jdbc) {
+    @Nullable StoreType type,
+    @Nullable String keyPrefix,
+    @DefaultValue("1s") @Range(min = "1ms", max = "365d") Duration timeout,
+    @DefaultValue JdbcSettings jdbc) {
 
   /** Where records are kept. */
   public enum StoreType {
@@ -26,12 +37,20 @@ public record StoreSettings(
     NEVER
   }
 
-  /** The {@code store.jdbc} keys. Without a URL the application's {@code DataSource} is used. */
+  /**
+   * The {@code store.jdbc} keys.
+   *
+   * @param url Database for a small pool of its own. If unset, the store uses the DataSource of the
+   *     application.
+   * @param username User of that database.
+   * @param password Password of that user.
+   * @param initializeSchema In which databases the table is created at start-up.
+   */
   public record JdbcSettings(
-      @Nullable String url,
-      @Nullable String username,
-      @Nullable String password,
-      SchemaCreation initializeSchema) {
+      @Secret @Format(Format.Kind.VERBATIM) @Nullable String url,
+      @Secret @Format(Format.Kind.VERBATIM) @Nullable String username,
+      @Secret @Format(Format.Kind.VERBATIM) @Nullable String password,
+      @DefaultValue("embedded") SchemaCreation initializeSchema) {
     /** A URL can hold a password too, so neither is shown. */
     @Override
     public String toString() {

@@ -35,9 +35,9 @@ public final class ListedMethodAdvisor implements PointcutAdvisor, Ordered {
    *
    * @param tools asked for only at the first call, because advisors are made before other beans
    */
-  public ListedMethodAdvisor(List<ToolSettings> settings, Supplier<ModelTools> tools) {
+  public ListedMethodAdvisor(List<String> listed, Supplier<ModelTools> tools) {
     this.tools = tools;
-    names = settings.stream().map(tool -> DomainNames.canonical(tool.name())).collect(toSet());
+    names = listed.stream().map(DomainNames::canonical).collect(toSet());
     pointcut.setClassFilter(type -> !names.isEmpty());
   }
 

@@ -32,9 +32,13 @@ final class ListedTool {
   private final GuardedOperation operation;
   private volatile @Nullable InputSchema checked;
 
-  ListedTool(ToolSettings settings, ToolCatalog catalog, ConfigurableListableBeanFactory beans) {
+  ListedTool(
+      String name,
+      ToolSettings settings,
+      ToolCatalog catalog,
+      ConfigurableListableBeanFactory beans) {
     this.settings = settings;
-    report = new MethodMistakes("agent.resilience.tools." + settings.name(), new ArrayList<>());
+    report = new MethodMistakes("agent.resilience.tools." + name, new ArrayList<>());
     key =
         settings.key() == null
             ? null
@@ -53,11 +57,11 @@ final class ListedTool {
         approveWhen == null
             ? null
             : new ApprovalRule(
-                settings.name(), approveWhen.expression(), new ToolParameters(approveWhen.names()));
+                name, approveWhen.expression(), new ToolParameters(approveWhen.names()));
     spec =
         new ToolSpec(
-            settings.name(),
-            Objects.requireNonNullElse(settings.domain(), settings.name()),
+            name,
+            Objects.requireNonNullElse(settings.domain(), name),
             settings.effect(),
             ReturnStyle.BLOCKING,
             ResolvableType.forClass(String.class),

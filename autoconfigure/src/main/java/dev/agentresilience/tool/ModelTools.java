@@ -26,15 +26,15 @@ public final class ModelTools {
       Engine engine,
       ToolCatalog catalog,
       FailureRules rules,
-      List<ToolSettings> settings,
+      Map<String, ToolSettings> settings,
       ConfigurableListableBeanFactory beans) {
     this.engine = engine;
     this.catalog = catalog;
     this.rules = rules;
     objects = new ToolObjects(beans);
-    for (ToolSettings tool : settings) {
-      listed.put(DomainNames.canonical(tool.name()), new ListedTool(tool, catalog, beans));
-    }
+    settings.forEach(
+        (name, tool) ->
+            listed.put(DomainNames.canonical(name), new ListedTool(name, tool, catalog, beans)));
   }
 
   /** What is wrong under {@code tools}, once the catalog has scanned the beans. */

@@ -3,6 +3,7 @@ package dev.agentresilience.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import java.util.ArrayList;

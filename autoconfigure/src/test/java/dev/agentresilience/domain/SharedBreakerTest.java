@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.Mockito.mock;
 
-import dev.agentresilience.autoconfigure.TestSettings;
+import dev.agentresilience.settings.TestSettings;
 import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreUnavailableException;

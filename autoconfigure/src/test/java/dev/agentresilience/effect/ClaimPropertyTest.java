@@ -22,6 +22,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.statistics.Statistics;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.unit.DataSize;
 
 /**
  * Random interleavings of callers, crashes, freezes and store faults on one {@code ONCE} effect.
@@ -39,7 +40,12 @@ class ClaimPropertyTest {
           false,
           true,
           new EffectSettings(
-              Duration.ofDays(7), Duration.ofSeconds(3), SETTLE, Duration.ofDays(1), 1_000, null));
+              Duration.ofDays(7),
+              Duration.ofSeconds(3),
+              SETTLE,
+              Duration.ofDays(1),
+              DataSize.ofBytes(1_000),
+              null));
 
   @Property(tries = 600, seed = "20261225")
   void anEffectHappensAtMostOnceAndIsNeverOverlooked(@ForAll long seed) {

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.unit.DataSize;
 
 /** The edges in time of taking over from an owner that has stopped. */
 class TakeoverTest {
@@ -26,7 +27,13 @@ class TakeoverTest {
           ResolvableType.forClass(String.class),
           false,
           true,
-          new EffectSettings(Duration.ofDays(7), LEASE, SETTLE, Duration.ofDays(1), 1_000, null));
+          new EffectSettings(
+              Duration.ofDays(7),
+              LEASE,
+              SETTLE,
+              Duration.ofDays(1),
+              DataSize.ofBytes(1_000),
+              null));
 
   private final ManualTime time = new ManualTime();
   private final RecordStore store = new MemoryRecordStore(time);

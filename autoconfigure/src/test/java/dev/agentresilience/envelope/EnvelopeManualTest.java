@@ -2,7 +2,7 @@ package dev.agentresilience.envelope;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentresilience.autoconfigure.TestSettings;
+import dev.agentresilience.settings.TestSettings;
 import dev.agentresilience.tool.Mistake;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,9 +3,9 @@ package dev.agentresilience.envelope;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.autoconfigure.TestSettings;
 import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.domain.DomainSettings;
+import dev.agentresilience.settings.TestSettings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,12 +1,12 @@
 package dev.agentresilience.envelope;
 
-import static dev.agentresilience.autoconfigure.TestSettings.domains;
+import static dev.agentresilience.settings.TestSettings.domains;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.autoconfigure.TestSettings;
 import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.call.spec.DomainDefinition.Layers;
+import dev.agentresilience.settings.TestSettings;
 import dev.agentresilience.tool.Mistake;
 import java.util.HashMap;
 import java.util.List;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.TransientToolException;
-import dev.agentresilience.autoconfigure.TestSettings;
 import dev.agentresilience.model.Guarded;
+import dev.agentresilience.settings.TestSettings;
 import dev.agentresilience.springai.model.GuardedChatModel;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;

@@ -1,0 +1,167 @@
+package dev.agentresilience.autoconfigure.aot;
+
+import static org.springframework.aot.hint.MemberCategory.ACCESS_DECLARED_FIELDS;
+import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_CONSTRUCTORS;
+import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_METHODS;
+import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
+
+import dev.agentresilience.model.Guarded;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.core.type.classreading.MetadataReaderFactory;
+import org.springframework.core.type.classreading.SimpleMetadataReaderFactory;
+import org.springframework.util.ClassUtils;
+
+/** What the library loads as a resource or reaches by reflection, whatever the application. */
+final class LibraryHints implements RuntimeHintsRegistrar {
+
+  /** The private fields of other libraries that the adapters read, as {@code type#field}. */
+  static final List<String> FIELDS =
+      List.of(
+          "org.apache.hc.client5.http.impl.classic.ExecChainElement#handler",
+          "org.apache.hc.client5.http.impl.classic.ExecChainElement#next",
+          "org.apache.hc.client5.http.impl.classic.InternalHttpClient#execChain",
+          "org.springframework.ai.tool.method.MethodToolCallback#toolMethod",
+          "org.springframework.http.client.BufferingClientHttpRequestWrapper#request",
+          "org.springframework.http.client.HttpComponentsClientHttpRequest#httpClient",
+          "org.springframework.http.client.HttpComponentsClientHttpRequest#httpContext",
+          "org.springframework.http.client.HttpComponentsClientHttpRequest#httpRequest",
+          "org.springframework.http.client.JdkClientHttpRequest#httpClient",
+          "org.springframework.http.client.ReactorClientHttpRequest#httpClient",
+          "org.springframework.http.client.SimpleClientHttpRequest#connection",
+          "org.springframework.http.client.support.HttpAccessor#requestFactory",
+          "org.springframework.web.client.DefaultRestClientBuilder#requestFactory");
+
+  /** The interfaces that the wire count and the guarded chat model proxy. */
+  static final List<String> PROXIED =
+      List.of(
+          "org.springframework.ai.model.tool.ToolCallingChatOptions",
+          "org.springframework.ai.model.tool.ToolCallingChatOptions$Builder",
+          "org.springframework.web.client.RestClient$Builder",
+          "org.springframework.web.reactive.function.client.WebClient$Builder");
+
+  /** The interfaces by which a model of a final class is proxied. */
+  private static final List<String> MODELS =
+      List.of(
+          "org.springframework.ai.chat.model.ChatModel",
+          "org.springframework.ai.embedding.EmbeddingModel");
+
+  /** Optional types that are looked for, or whose methods are called, by name. */
+  static final List<String> NAMED =
+      List.of(
+          "com.fasterxml.jackson.databind.JsonNode",
+          "com.zaxxer.hikari.HikariDataSource",
+          "dev.langchain4j.model.anthropic.AnthropicTokenUsage",
+          "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException",
+          "dev.langchain4j.model.chat.ChatModel",
+          "dev.langchain4j.model.openai.OpenAiChatRequestParameters",
+          "dev.langchain4j.service.AiServices",
+          "io.lettuce.core.RedisClient",
+          "io.modelcontextprotocol.spec.McpSchema$CallToolRequest",
+          "jakarta.validation.Validator",
+          "org.h2.Driver",
+          "org.springframework.ai.anthropic.AnthropicChatOptions",
+          "org.springframework.ai.chat.model.ChatModel",
+          "org.springframework.ai.embedding.EmbeddingModel",
+          "org.springframework.ai.openai.OpenAiChatOptions",
+          "org.springframework.ai.openai.OpenAiEmbeddingModel",
+          "org.springframework.ai.tool.ToolCallback",
+          "org.springframework.data.domain.Page",
+          "org.springframework.data.redis.connection.RedisConnectionFactory",
+          "org.springframework.mail.MailSender",
+          "org.springframework.security.web.csrf.CsrfToken",
+          "org.springframework.security.web.csrf.CsrfTokenRequestAttributeHandler$SupplierCsrfToken",
+          "org.springframework.security.web.csrf.DefaultCsrfToken",
+          "org.springframework.security.web.server.csrf.DefaultCsrfToken",
+          "org.springframework.transaction.annotation.Transactional",
+          "org.springframework.transaction.support.TransactionSynchronizationManager",
+          "org.springframework.web.context.request.RequestContextHolder",
+          "reactor.core.publisher.Flux");
+
+  /** The types whose methods are called by name because only Spring AI 2.1 has them. */
+  private static final List<String> OF_SPRING_AI_21 =
+      List.of(
+          "org.springframework.ai.chat.messages.AssistantMessage",
+          "org.springframework.ai.chat.messages.part.OpaquePayload",
+          "org.springframework.ai.chat.messages.part.ReasoningPart",
+          "org.springframework.ai.chat.metadata.ChatGenerationMetadata",
+          "org.springframework.ai.chat.metadata.DefaultChatGenerationMetadata",
+          "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions",
+          "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions$Builder",
+          "org.springframework.ai.openai.responses.OpenAiResponsesException");
+
+  @Override
+  public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+    for (String extension : List.of("lua", "sql", "html", "css", "js")) {
+      hints.resources().registerPattern("dev/agentresilience/*/*." + extension);
+    }
+    for (String field : FIELDS) {
+      String[] parts = field.split("#", 2);
+      hints.reflection().registerTypeIfPresent(loader, parts[0], type -> type.withField(parts[1]));
+    }
+    for (String name : Stream.concat(NAMED.stream(), OF_SPRING_AI_21.stream()).toList()) {
+      hints.reflection().registerTypeIfPresent(loader, name, INVOKE_PUBLIC_METHODS);
+    }
+    for (String name : PROXIED) {
+      if (ClassUtils.isPresent(name, loader)) {
+        hints.proxies().registerJdkProxy(TypeReference.of(name));
+        hints.reflection().registerType(TypeReference.of(name), INVOKE_PUBLIC_METHODS);
+      }
+    }
+    for (String name : MODELS) {
+      if (ClassUtils.isPresent(name, loader)) {
+        hints
+            .proxies()
+            .registerJdkProxy(
+                AopProxyUtils.completeJdkProxyInterfaces(
+                    ClassUtils.resolveClassName(name, loader), Guarded.class));
+      }
+    }
+    String manager = "org.springframework.ai.model.tool.ToolCallingManager";
+    if (ClassUtils.isPresent(manager, loader)) {
+      Class<?> type = ClassUtils.resolveClassName(manager, loader);
+      hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(type));
+      hints.reflection().registerType(type, INVOKE_PUBLIC_METHODS);
+    }
+    try {
+      registerOwnData(hints, loader);
+    } catch (IOException unreadable) {
+      throw new UncheckedIOException(unreadable);
+    }
+  }
+
+  /**
+   * Whatever Jackson may meet in a store or the endpoint. Found rather than listed, since most are
+   * private to their packages, and read without being loaded, since some need optional libraries.
+   */
+  private static void registerOwnData(RuntimeHints hints, @Nullable ClassLoader loader)
+      throws IOException {
+    MetadataReaderFactory readers = new SimpleMetadataReaderFactory(loader);
+    for (Resource file :
+        new PathMatchingResourcePatternResolver(loader)
+            .getResources("classpath*:dev/agentresilience/**/*.class")) {
+      AnnotationMetadata type = readers.getMetadataReader(file).getAnnotationMetadata();
+      if (Record.class.getName().equals(type.getSuperClassName())
+          || Enum.class.getName().equals(type.getSuperClassName())
+          || type.getAnnotationTypes().stream().anyMatch(name -> name.contains(".jackson."))) {
+        hints
+            .reflection()
+            .registerType(
+                TypeReference.of(type.getClassName()),
+                ACCESS_DECLARED_FIELDS,
+                INVOKE_DECLARED_CONSTRUCTORS,
+                INVOKE_DECLARED_METHODS);
+      }
+    }
+  }
+}

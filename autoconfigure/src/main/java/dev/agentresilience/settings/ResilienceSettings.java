@@ -1,0 +1,71 @@
+package dev.agentresilience.settings;
+
+import dev.agentresilience.call.spec.DomainDefinition;
+import dev.agentresilience.model.ChatSettings;
+import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.settings.AgentResilienceProperties.Diagnosis;
+import dev.agentresilience.store.StoreSettings;
+import dev.agentresilience.task.SchedulerSettings;
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.ToolSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.Environment;
+
+/**
+ * Everything under {@code agent.resilience}, with every default filled in. A key that is in {@code
+ * mistakes} has its default here, so that start-up can go on to find the other mistakes.
+ *
+ * @param defaults the settings of a domain that a tool has to itself
+ * @param domains the configured domains, by name
+ * @param modelDefaults the settings of the domains model and embedding, where they have no keys
+ */
+public record ResilienceSettings(
+    DomainDefinition defaults,
+    Map<String, DomainDefinition> domains,
+    DomainDefinition modelDefaults,
+    ChatSettings chat,
+    RunSettings run,
+    StoreSettings store,
+    AlertSettings alerts,
+    Duration approvalValidFor,
+    Diagnosis diagnosis,
+    Duration shutdownGrace,
+    boolean schedulerEnabled,
+    SchedulerSettings scheduler,
+    @Nullable Long envelopeMaxCalls,
+    Map<String, ToolSettings> tools,
+    List<Mistake> mistakes) {
+
+  public static final String PREFIX = "agent.resilience";
+
+  /** Never throws for what a user wrote: all that is wrong is in {@link #mistakes()}. */
+  public static ResilienceSettings read(Environment environment) {
+    return new SettingsBinder(environment).bind();
+  }
+
+  /** The names under {@code tools}, for what is made too early for the bean. It binds nothing. */
+  public static List<String> toolNames(Environment environment) {
+    return new SettingValues(environment).namesIn("tools");
+  }
+
+  /**
+   * One switch, for a condition. A value that is neither true nor false counts as the default, so
+   * that a typo in {@code enabled} is reported rather than taking every guard away.
+   */
+  public static boolean isOn(Environment environment, String key) {
+    boolean standard =
+        (boolean) DeclaredKey.named(AgentResilienceProperties.class, key).defaultValue();
+    try {
+      return Binder.get(environment)
+          .bind(PREFIX + "." + key, Boolean.class)
+          .orElseGet(() -> standard);
+    } catch (BindException malformed) {
+      return standard;
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.agentresilience.settings;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.model.ChatSettings.Entry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.mock.env.MockEnvironment;
+
+class ChatSettingsTest {
+
+  private static MockEnvironment theManualsChain() throws IOException {
+    return TestSettings.yaml(
+        Files.readString(Path.of("../docs/models.md")).split("```(yaml)?", -1)[5]);
+  }
+
+  @Test
+  void theManualsChainIsValid() throws IOException {
+    ResilienceSettings settings = ResilienceSettings.read(theManualsChain());
+
+    assertThat(settings.mistakes()).isEmpty();
+    assertThat(settings.chat().models())
+        .containsExactly(
+            new Entry("anthropicChatModel", "claude", null),
+            new Entry("anthropicChatModel", "claude-small", "claude-haiku-4-5"),
+            new Entry("openAiChatModel", "openai", null));
+  }
+
+  @Test
+  void variablesReplaceTheWholeList() throws IOException {
+    MockEnvironment environment = theManualsChain();
+    environment
+        .getPropertySources()
+        .addFirst(
+            new SystemEnvironmentPropertySource(
+                "systemEnvironment",
+                Map.of(
+                    "AGENT_RESILIENCE_CHAT_MODELS_0_BEAN", "openAiChatModel",
+                    "AGENT_RESILIENCE_CHAT_MODELS_0_DOMAIN", "CLAUDE_SMALL",
+                    "AGENT_RESILIENCE_CHAT_MAX_WAIT", "2s")));
+
+    ResilienceSettings settings = ResilienceSettings.read(environment);
+
+    assertThat(settings.mistakes()).isEmpty();
+    assertThat(settings.chat().models())
+        .containsExactly(new Entry("openAiChatModel", "claude-small", null));
+    assertThat(settings.chat().maxWait()).isEqualTo(Duration.ofSeconds(2));
+  }
+}
