@@ -3,6 +3,7 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.autoconfigure.store.StoreMistakes;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.settings.ResilienceSettings;
+import dev.agentresilience.tool.DatabaseDependencies;
 import dev.agentresilience.tool.ListedMethodAdvisor;
 import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ProxyRules;
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -48,11 +50,13 @@ class ToolConfiguration {
       ResilienceSettings settings,
       StoreMistakes store,
       AlertRoutes alerts,
+      ConfigurableListableBeanFactory beans,
       Environment environment) {
     return new ToolCatalog(
         engine,
         settings.defaults(),
         interception(environment),
+        new DatabaseDependencies(beans),
         Stream.of(settings.mistakes(), store.mistakes(), alerts.mistakes())
             .flatMap(List::stream)
             .toList());

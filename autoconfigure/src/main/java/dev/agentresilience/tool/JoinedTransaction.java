@@ -4,12 +4,14 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.call.spec.ToolSpec;
 import java.lang.reflect.Method;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.function.SingletonSupplier;
 
 /** For a tool whose propagation joins a transaction that its caller has. Needs spring-tx. */
 final class JoinedTransaction implements ToolSpec.CallersTransaction {
@@ -20,20 +22,30 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
           TransactionDefinition.PROPAGATION_MANDATORY,
           TransactionDefinition.PROPAGATION_NESTED);
 
-  private JoinedTransaction() {}
+  private static final Object KEY_OF_NO_CONTEXT = new Object();
+
+  private final Supplier<Boolean> writesInIt;
+
+  private JoinedTransaction(Supplier<Boolean> writesInIt) {
+    this.writesInIt = writesInIt;
+  }
 
   /**
    * Null where the method keeps out of its caller's transaction. One that names no propagation
-   * writes in it all the same, which matters for an effect, whose record no rollback undoes.
+   * writes in it all the same if its bean has a database. That matters for an effect, whose record
+   * no rollback undoes.
    */
   static ToolSpec.@Nullable CallersTransaction of(
-      Method method, Class<?> beanClass, Effect effect) {
+      Method method, Class<?> beanClass, Effect effect, DatabaseDependencies databases) {
     TransactionAttribute attribute = attributeOf(method, beanClass);
-    boolean joins =
-        attribute == null
-            ? effect != Effect.NONE
-            : JOINING.contains(attribute.getPropagationBehavior());
-    return joins ? new JoinedTransaction() : null;
+    if (attribute != null) {
+      return JOINING.contains(attribute.getPropagationBehavior())
+          ? new JoinedTransaction(() -> true)
+          : null;
+    }
+    return effect == Effect.NONE
+        ? null
+        : new JoinedTransaction(SingletonSupplier.of(() -> databases.existFor(beanClass)));
   }
 
   static @Nullable TransactionAttribute attributeOf(Method method, Class<?> beanClass) {
@@ -43,11 +55,11 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
 
   @Override
   public boolean isOnThisThread() {
-    return TransactionSynchronizationManager.isActualTransactionActive();
+    return TransactionSynchronizationManager.isActualTransactionActive() && writesInIt.get();
   }
 
   @Override
   public Object reactorContextKey() {
-    return TransactionContext.class;
+    return writesInIt.get() ? TransactionContext.class : KEY_OF_NO_CONTEXT;
   }
 }

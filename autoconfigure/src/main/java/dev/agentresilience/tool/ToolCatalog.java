@@ -37,6 +37,7 @@ public final class ToolCatalog {
   private final DomainDefinition defaults;
   private final Set<String> configured;
   private final ProxyRules interception;
+  private final DatabaseDependencies databases;
   private final List<Mistake> earlierMistakes;
   private final Map<Source, Entry> entries = new LinkedHashMap<>();
   private final Map<String, String> whereByName = new HashMap<>();
@@ -68,10 +69,12 @@ public final class ToolCatalog {
       Engine engine,
       DomainDefinition defaults,
       ProxyRules interception,
+      DatabaseDependencies databases,
       List<Mistake> earlierMistakes) {
     this.engine = engine;
     this.defaults = defaults;
     this.interception = interception;
+    this.databases = databases;
     this.earlierMistakes = earlierMistakes;
     configured =
         engine.domains().stream().map(Domain::name).collect(Collectors.toCollection(TreeSet::new));
@@ -147,7 +150,7 @@ public final class ToolCatalog {
             "Method " + ToolMethods.describe(source.beanClass(), source.method()),
             new ArrayList<>());
     ToolReader reader = new ToolReader(source.beanClass(), source.method());
-    ToolDeclaration declared = reader.read(report);
+    ToolDeclaration declared = reader.read(databases, report);
     if (!reader.hasOwnDomain()) {
       checkDomain(reader.domain(), report);
     }
@@ -221,7 +224,7 @@ public final class ToolCatalog {
     }
   }
 
-  private static boolean leadsTo(Source start, ToolDeclaration from, Set<Method> seen) {
+  private boolean leadsTo(Source start, ToolDeclaration from, Set<Method> seen) {
     return from.fallbacks().stream()
         .filter(fallback -> fallback.isTool() && seen.add(fallback.method()))
         .anyMatch(
@@ -230,7 +233,7 @@ public final class ToolCatalog {
                     || leadsTo(
                         start,
                         new ToolReader(start.beanClass(), fallback.method())
-                            .read(new MethodMistakes("", new ArrayList<>())),
+                            .read(databases, new MethodMistakes("", new ArrayList<>())),
                         seen));
   }
 

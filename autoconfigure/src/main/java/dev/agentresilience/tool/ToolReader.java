@@ -90,7 +90,7 @@ final class ToolReader {
     return tool.domain().isBlank();
   }
 
-  ToolDeclaration read(MethodMistakes report) {
+  ToolDeclaration read(DatabaseDependencies databases, MethodMistakes report) {
     checkReturnType(report);
     checkOtherAnnotations(report);
     checkEffect(report);
@@ -125,7 +125,7 @@ final class ToolReader {
             List.of(tool.notAppliedOn()),
             fallbacks.stream().map(this::specOf).toList(),
             reconcile == null ? null : reconcile.returns().style(),
-            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass, tool.effect()) : null,
+            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass, tool.effect(), databases) : null,
             approval != null,
             tool.optional());
     List<Integer> compared = compared(report);

@@ -118,7 +118,7 @@ class EffectsOnEachStoreTest {
       postgres.execute("CREATE TABLE orders (id text)");
       DataSource dataSource = postgres.dataSource(pool -> pool.setAutoCommit(autoCommit));
       try (App app =
-          on(dataSource).settings("defaults.timeout.isolation=thread").startConnected()) {
+          on(dataSource).startConnected()) {
         new TransactionTemplate(new JdbcTransactionManager(dataSource))
             .executeWithoutResult(
                 transaction -> {

@@ -12,7 +12,19 @@ import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.SkippingTime;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
+import java.util.UUID;
+import java.util.function.Function;
+import javax.sql.DataSource;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+import org.springframework.transaction.reactive.TransactionContextManager;
+import org.springframework.context.annotation.Bean;
+import dev.agentresilience.AgentResilience;
+import dev.agentresilience.Outcomes;
+import dev.agentresilience.Approvals;
+import dev.agentresilience.AgentTasks;
+
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.context.annotation.Configuration;
@@ -30,6 +42,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 class TransactionTest {
   @RegisterExtension final Apps apps = new Apps();
+  @AutoClose("shutdown")
   private final EmbeddedDatabase database =
       new EmbeddedDatabaseBuilder()
           .setType(EmbeddedDatabaseType.H2)
@@ -47,6 +60,29 @@ class TransactionTest {
   @EnableTransactionManagement(order = 0)
   @Configuration(proxyBeanMethods = false)
   static class TransactionsFirst {}
+
+  @Configuration(proxyBeanMethods = false)
+  static class Database {
+    @Bean
+    JdbcTemplate jdbc(DataSource dataSource) {
+      return new JdbcTemplate(dataSource);
+    }
+  }
+
+  /** Its only way to the database is through the library, which keeps its records there. */
+  static class Mailer {
+    Mailer(AgentResilience resilience, Outcomes outcomes, Approvals approvals, AgentTasks tasks) {}
+
+    @AgentTool(effect = Effect.ONCE, key = "#id")
+    public String send(String id) {
+      return UUID.randomUUID().toString();
+    }
+
+    @AgentTool(effect = Effect.ONCE, key = "#id")
+    public Mono<String> sendLater(String id) {
+      return Mono.just("sent");
+    }
+  }
 
   static class Stock {
     private final JdbcTemplate jdbc;
@@ -81,6 +117,11 @@ class TransactionTest {
       jdbc.update("insert into written values (0)");
     }
 
+    @AgentTool(effect = Effect.ONCE, key = "#id")
+    public Mono<String> unannouncedLater(String id) {
+      return Mono.just("written");
+    }
+
     @Transactional(propagation = Propagation.NOT_SUPPORTED)
     @AgentTool(effect = Effect.ONCE, key = "#id")
     public void outside(String id) {
@@ -96,9 +137,10 @@ class TransactionTest {
 
   private App app(Class<?> configuration) {
     jdbc.execute("create table written (attempt int)");
-    return apps.of(configuration, Stock.class)
+    return apps.of(configuration, Database.class, Stock.class, Mailer.class)
         .time(new SkippingTime())
-        .bean(JdbcTemplate.class, jdbc)
+        .bean(DataSource.class, database)
+.settings("store.type=jdbc", "store.jdbc.initialize-schema=always", "store.timeout=30s", "store.key-prefix=shop")
         .bean(PlatformTransactionManager.class, transactions);
   }
 
@@ -110,10 +152,6 @@ class TransactionTest {
     return jdbc.queryForList("select attempt from written", Integer.class);
   }
 
-  @AfterEach
-  void dropDatabase() {
-    database.shutdown();
-  }
 
   @Test
   void eachAttemptIsATransaction() {
@@ -163,6 +201,29 @@ class TransactionTest {
         () -> callers.executeWithoutResult(status -> stock.unannounced("a")));
     stock.unannounced("a");
     assertThat(written()).containsExactly(0);
+  }
+
+  @Test
+  void anEffectOfABeanWithoutADatabaseRunsInItsCallersTransaction() {
+    Mailer mailer = app(Transactions.class).start().get(Mailer.class);
+    String receipt =
+        callers.execute(
+            status -> {
+              status.setRollbackOnly();
+              return mailer.send("a");
+            });
+    assertThat(mailer.send("a")).isEqualTo(receipt);
+  }
+
+  @Test
+  void aReactiveTransactionRejectsOnlyTheEffectOfABeanWithADatabase() {
+    App app = app(Transactions.class).start();
+    Function<Context, Context> transaction = TransactionContextManager.createTransactionContext();
+    assertThat(app.get(Mailer.class).sendLater("a").contextWrite(transaction).block())
+        .isEqualTo("sent");
+    assertRejected(
+        RejectionReason.IN_TRANSACTION,
+        () -> app.get(Stock.class).unannouncedLater("a").contextWrite(transaction).block());
   }
 
   @Test

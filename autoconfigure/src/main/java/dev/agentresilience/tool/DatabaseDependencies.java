@@ -1,0 +1,70 @@
+package dev.agentresilience.tool;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Tells from the dependencies between beans whether a tool can write to a database. */
+public final class DatabaseDependencies {
+  private static final Set<String> DATABASE_TYPES =
+      Set.of(
+          "javax.sql.DataSource",
+          "io.r2dbc.spi.ConnectionFactory",
+          "jakarta.persistence.EntityManagerFactory",
+          "org.springframework.transaction.TransactionManager");
+
+  /** The library's beans use a database only for their records, outside any transaction. */
+  private static final String LIBRARY_BEAN_PREFIX = "agentResilience";
+
+  private final ConfigurableListableBeanFactory beans;
+
+  public DatabaseDependencies(ConfigurableListableBeanFactory beans) {
+    this.beans = beans;
+  }
+
+  /**
+   * Whether a bean of this class depends on a database, directly or through other beans. Spring
+   * knows a bean's dependencies only once it has created the bean.
+   */
+  boolean existFor(Class<?> beanClass) {
+    Deque<String> unvisited = new ArrayDeque<>();
+    for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
+      Class<?> type = AutoProxyUtils.determineTargetClass(beans, name);
+      if (type != null && ClassUtils.getUserClass(type) == beanClass) {
+        unvisited.add(name);
+      }
+    }
+    Set<String> visited = new HashSet<>();
+    while (!unvisited.isEmpty()) {
+      String name = unvisited.remove();
+      if (name.startsWith(LIBRARY_BEAN_PREFIX) || !visited.add(name)) {
+        continue;
+      }
+      // An inner bean has a name and dependencies, but cannot be asked for its type.
+      if (beans.containsBean(name) && isDatabase(beans.getType(name, false))) {
+        return true;
+      }
+      unvisited.addAll(List.of(beans.getDependenciesForBean(name)));
+      String behindScopedProxy = ScopedProxyUtils.getTargetBeanName(name);
+      if (beans.containsBean(behindScopedProxy)) {
+        unvisited.add(behindScopedProxy);
+      }
+    }
+    return false;
+  }
+
+  private static boolean isDatabase(@Nullable Class<?> type) {
+    return type != null
+        && (DATABASE_TYPES.contains(type.getName())
+            || isDatabase(type.getSuperclass())
+            || Stream.of(type.getInterfaces()).anyMatch(DatabaseDependencies::isDatabase));
+  }
+}
