@@ -3,6 +3,7 @@ package dev.agentresilience;
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -22,7 +23,7 @@ class LayeringTest {
 
   private static final String ROOT = "dev.agentresilience";
 
-  /** A package may use only the rows below its own. */
+  /** A package may use only the rows below its own. A sub-package is part of its parent. */
   private static final List<List<String>> ROWS =
       List.of(
           List.of(".autoconfigure", ".test"),
@@ -46,17 +47,26 @@ class LayeringTest {
           .withImportOption(location -> !location.contains("/test-classes/"))
           .importPackages(ROOT);
 
+  private static String withSubPackages(String name) {
+    return name.isEmpty() ? ROOT : ROOT + name + "..";
+  }
+
+  @Test
+  void noPackageIsInACycleWithItsParentOrAnotherSubPackage() {
+    slices().matching("dev.(**)").should().beFreeOfCycles().check(LIBRARY);
+  }
+
   @Test
   void dependenciesPointDown() {
     List<String> sameOrAbove = new ArrayList<>();
     for (List<String> row : ROWS) {
-      row.forEach(name -> sameOrAbove.add(ROOT + name));
+      row.forEach(name -> sameOrAbove.add(withSubPackages(name)));
       for (String name : row) {
         String[] forbidden =
-            sameOrAbove.stream().filter(other -> !other.equals(ROOT + name)).toArray(String[]::new);
+            sameOrAbove.stream().filter(other -> !other.equals(withSubPackages(name))).toArray(String[]::new);
         noClasses()
             .that()
-            .resideInAPackage(ROOT + name)
+            .resideInAPackage(withSubPackages(name))
             .should()
             .dependOnClassesThat()
             .resideInAnyPackage(forbidden)
@@ -71,7 +81,7 @@ class LayeringTest {
     classes()
         .should()
         .resideInAnyPackage(
-            ROWS.stream().flatMap(List::stream).map(name -> ROOT + name).toArray(String[]::new))
+            ROWS.stream().flatMap(List::stream).map(LayeringTest::withSubPackages).toArray(String[]::new))
         .check(LIBRARY);
   }
 
@@ -121,7 +131,7 @@ class LayeringTest {
   void onlyItsAdapterUsesAnOptionalLibrary(String library, String adapter) {
     noClasses()
         .that()
-        .resideOutsideOfPackages(ROOT + "." + adapter, ROOT + ".autoconfigure..")
+        .resideOutsideOfPackages(withSubPackages("." + adapter), withSubPackages(".autoconfigure"))
         .should()
         .dependOnClassesThat()
         .resideInAPackage(library)
