@@ -42,11 +42,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.http.client.support.HttpAccessor#requestFactory",
           "org.springframework.web.client.DefaultRestClientBuilder#requestFactory");
 
-  /** The interfaces that the wire count and the guarded chat model proxy. */
+  /** The builders that are proxied, so that the requests of their clients are tracked. */
   static final List<String> PROXIED =
       List.of(
-          "org.springframework.ai.model.tool.ToolCallingChatOptions",
-          "org.springframework.ai.model.tool.ToolCallingChatOptions$Builder",
           "org.springframework.web.client.RestClient$Builder",
           "org.springframework.web.reactive.function.client.WebClient$Builder");
 
