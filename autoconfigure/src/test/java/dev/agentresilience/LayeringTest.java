@@ -63,7 +63,9 @@ class LayeringTest {
       row.forEach(name -> sameOrAbove.add(withSubPackages(name)));
       for (String name : row) {
         String[] forbidden =
-            sameOrAbove.stream().filter(other -> !other.equals(withSubPackages(name))).toArray(String[]::new);
+            sameOrAbove.stream()
+                .filter(other -> !other.equals(withSubPackages(name)))
+                .toArray(String[]::new);
         noClasses()
             .that()
             .resideInAPackage(withSubPackages(name))
@@ -81,7 +83,10 @@ class LayeringTest {
     classes()
         .should()
         .resideInAnyPackage(
-            ROWS.stream().flatMap(List::stream).map(LayeringTest::withSubPackages).toArray(String[]::new))
+            ROWS.stream()
+                .flatMap(List::stream)
+                .map(LayeringTest::withSubPackages)
+                .toArray(String[]::new))
         .check(LIBRARY);
   }
 

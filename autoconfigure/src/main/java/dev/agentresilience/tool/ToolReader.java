@@ -125,7 +125,9 @@ final class ToolReader {
             List.of(tool.notAppliedOn()),
             fallbacks.stream().map(this::specOf).toList(),
             reconcile == null ? null : reconcile.returns().style(),
-            HAS_TRANSACTIONS ? JoinedTransaction.of(method, beanClass, tool.effect(), databases) : null,
+            HAS_TRANSACTIONS
+                ? JoinedTransaction.of(method, beanClass, tool.effect(), databases)
+                : null,
             approval != null,
             tool.optional());
     List<Integer> compared = compared(report);

@@ -23,7 +23,8 @@ import org.springframework.core.io.ClassPathResource;
 /** The id and the JSON of a stored denial, which later versions must still read. */
 class DenialFormatTest {
   /** Of the tenant acme, the tool refund and the key a. */
-  private static final RecordKey KEY = new RecordKey("denial", "rI8rplih5nfMJJOfjkWfyTDoMzztnQVuC3e8DCDO3xQ");
+  private static final RecordKey KEY =
+      new RecordKey("denial", "rI8rplih5nfMJJOfjkWfyTDoMzztnQVuC3e8DCDO3xQ");
 
   @RegisterExtension final Apps apps = new Apps();
 

@@ -117,8 +117,7 @@ class EffectsOnEachStoreTest {
     try (PostgresServer postgres = PostgresServer.start()) {
       postgres.execute("CREATE TABLE orders (id text)");
       DataSource dataSource = postgres.dataSource(pool -> pool.setAutoCommit(autoCommit));
-      try (App app =
-          on(dataSource).startConnected()) {
+      try (App app = on(dataSource).startConnected()) {
         new TransactionTemplate(new JdbcTransactionManager(dataSource))
             .executeWithoutResult(
                 transaction -> {

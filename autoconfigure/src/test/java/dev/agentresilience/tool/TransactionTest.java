@@ -4,8 +4,12 @@ import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentresilience.AgentResilience;
+import dev.agentresilience.AgentTasks;
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.Effect;
+import dev.agentresilience.Outcomes;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.testing.App;
@@ -15,18 +19,10 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import javax.sql.DataSource;
-import reactor.core.publisher.Mono;
-import reactor.util.context.Context;
-import org.springframework.transaction.reactive.TransactionContextManager;
-import org.springframework.context.annotation.Bean;
-import dev.agentresilience.AgentResilience;
-import dev.agentresilience.Outcomes;
-import dev.agentresilience.Approvals;
-import dev.agentresilience.AgentTasks;
-
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.dao.OptimisticLockingFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -38,16 +34,21 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.reactive.TransactionContextManager;
 import org.springframework.transaction.support.TransactionTemplate;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 class TransactionTest {
   @RegisterExtension final Apps apps = new Apps();
+
   @AutoClose("shutdown")
   private final EmbeddedDatabase database =
       new EmbeddedDatabaseBuilder()
           .setType(EmbeddedDatabaseType.H2)
           .generateUniqueName(true)
           .build();
+
   private final JdbcTemplate jdbc = new JdbcTemplate(database);
   private final PlatformTransactionManager transactions =
       new DataSourceTransactionManager(database);
@@ -140,7 +141,11 @@ class TransactionTest {
     return apps.of(configuration, Database.class, Stock.class, Mailer.class)
         .time(new SkippingTime())
         .bean(DataSource.class, database)
-.settings("store.type=jdbc", "store.jdbc.initialize-schema=always", "store.timeout=30s", "store.key-prefix=shop")
+        .settings(
+            "store.type=jdbc",
+            "store.jdbc.initialize-schema=always",
+            "store.timeout=30s",
+            "store.key-prefix=shop")
         .bean(PlatformTransactionManager.class, transactions);
   }
 
@@ -151,7 +156,6 @@ class TransactionTest {
   private List<Integer> written() {
     return jdbc.queryForList("select attempt from written", Integer.class);
   }
-
 
   @Test
   void eachAttemptIsATransaction() {

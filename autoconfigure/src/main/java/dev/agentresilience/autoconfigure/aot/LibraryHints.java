@@ -101,7 +101,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
     for (String extension : List.of("lua", "sql", "html", "css", "js")) {
-      hints.resources().registerPattern("dev/agentresilience/*/*." + extension);
+      hints.resources().registerPattern("dev/agentresilience/**/*." + extension);
     }
     for (String field : FIELDS) {
       String[] parts = field.split("#", 2);
