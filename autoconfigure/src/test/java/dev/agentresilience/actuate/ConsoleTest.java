@@ -18,6 +18,7 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.actuate.ActionHistory.Action;
 import dev.agentresilience.store.Stores;
 import dev.agentresilience.testing.Browser;
@@ -104,6 +105,9 @@ class ConsoleTest {
 
     @AgentTask(name = "restock")
     public void restock(String error) {
+      if (error.equals("unfit")) {
+        throw new ToolRefusedException("No such shelf");
+      }
       if (broken) {
         throw new IllegalStateException(error);
       }
@@ -360,7 +364,7 @@ class ConsoleTest {
     for (int i = 0; i < 11; i++) {
       askForApproval("page-" + i, "");
       secured.loseReply("page-" + i);
-      tasks.submit("restock", "page +&/" + i, List.of("does not fit"));
+      tasks.submit("restock", "page +&/" + i, "unfit");
     }
     SOON.until(() -> tasks.deadLetters().size() == 11);
     refresh();
@@ -383,7 +387,7 @@ class ConsoleTest {
   @Test
   void newsLeavesTheFocusAndOpenDetailsAlone() throws Exception {
     AgentTasks tasks = secured.bean(AgentTasks.class);
-    tasks.submit("restock", "x".repeat(1_024), List.of("does not fit"));
+    tasks.submit("restock", "x".repeat(1_024), "unfit");
     SOON.until(() -> tasks.deadLetters().size() == 1);
     refresh();
     SOON.untilAsserted(() -> browser.findElement(By.tagName("summary")).click());

@@ -82,7 +82,7 @@ class StoreClasspathTest {
         }
         StoreSettings settings =
             new StoreSettings(
-                type.equals("JDBC") ? StoreType.JDBC : null,
+                type.equals("REDIS") ? null : StoreType.valueOf(type),
                 "app",
                 Duration.ofSeconds(30),
                 new JdbcSettings(null, null, null, SchemaCreation.EMBEDDED));

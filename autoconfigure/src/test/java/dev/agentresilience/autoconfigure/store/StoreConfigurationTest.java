@@ -85,9 +85,10 @@ class StoreConfigurationTest {
   }
 
   @Test
-  void withoutRedisTheDefaultIsMemoryEvenBesideADataSource() {
+  void memoryIsUsedWhereItIsAskedForEvenBesideADataSource() {
     assertWorks(
-        with(null, null, null).withBean(DataSource.class, () -> new DriverManagerDataSource(h2())),
+        with(StoreType.MEMORY, null, null)
+            .withBean(DataSource.class, () -> new DriverManagerDataSource(h2())),
         StoreType.MEMORY,
         false);
   }
