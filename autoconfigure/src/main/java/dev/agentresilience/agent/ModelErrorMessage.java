@@ -9,14 +9,13 @@ import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
-import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 import org.springframework.validation.method.MethodValidationException;
@@ -74,7 +73,7 @@ final class ModelErrorMessage {
 
   /** Null unless a refusal is what the tool ended with. */
   static @Nullable String refusalIn(Throwable failure) {
-    return causesOf(failure)
+    return Causes.of(failure)
         .filter(AgentToolException.class::isInstance)
         .findFirst()
         .filter(ToolRefusedException.class::isInstance)
@@ -176,7 +175,7 @@ final class ModelErrorMessage {
 
   private static boolean isAboutArguments(Throwable failure, int status) {
     return BAD_REQUESTS.contains(status)
-        || causesOf(failure)
+        || Causes.of(failure)
             .anyMatch(
                 cause ->
                     cause.getClass().getName().equals(INVALID)
@@ -188,10 +187,6 @@ final class ModelErrorMessage {
         .filter(seconds -> seconds > 0)
         .map(seconds -> "Try again later, in " + seconds + " s at the earliest.")
         .orElse("Try again later.");
-  }
-
-  private static Stream<Throwable> causesOf(Throwable failure) {
-    return FailureTree.chainOf(failure).stream();
   }
 
   /** A name may come from an MCP server. */

@@ -33,10 +33,11 @@ public final class TaskContexts {
       throws Exception {
     CurrentContext.Binding replaced =
         new PropagatedContext(contexts, null, null, scope, null).bind();
-    Run run = contexts.newTaskRun(id, attempt);
-    run.followAttempts(effectsListed);
     try (AutoCloseable ignored = contexts.tenants().open(scope);
-        OpenRun open = OpenRun.open(contexts, run)) {
+        OpenRun open =
+            OpenRun.open(
+                contexts,
+                contexts.runs().openForTask(id, contexts.tenant(), attempt, effectsListed))) {
       runToItsEnd(open.run(), body);
     } finally {
       CurrentContext.bind(replaced);

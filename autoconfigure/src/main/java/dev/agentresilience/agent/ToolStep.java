@@ -1,13 +1,22 @@
 package dev.agentresilience.agent;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.Effect;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.ToolInterruptedException;
+import dev.agentresilience.call.context.CallerContexts;
+import dev.agentresilience.call.context.FailureListener.FailedCall;
+import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.failure.Causes;
+import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.run.Run;
 import dev.agentresilience.tool.InputSchema;
-import dev.agentresilience.tool.JsonArguments;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ModelTools;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -17,25 +26,35 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** One tool call of a model, from the checks before it to what the model is told. */
-public final class ToolStep<R> {
+final class ToolStep<R> {
   /** The manual gives this name, and applications set its level. */
   private static final Log log = LogFactory.getLog("dev.agentresilience.tool.ModelTools");
 
   private final ModelTools tools;
   private final Conversation conversation;
   private final ModelToolCall<R> call;
-  private final ToolRequest request;
-  private final boolean isLeftOut;
+  private final Run run;
 
-  public ToolStep(ModelTools tools, Conversation conversation, ModelToolCall<R> call) {
-    this.tools = tools;
+  /** Null for a tool that has no guard of its own. */
+  private final @Nullable ToolSpec spec;
+
+  private final ToolFailures failures;
+  private final @Nullable RuntimeException endedBefore;
+  private final int failuresBefore;
+  private volatile boolean isInvoked;
+
+  ToolStep(Conversation conversation, ModelToolCall<R> call) {
     this.conversation = conversation;
     this.call = call;
-    request = conversation.request(call.name, tools.specOf(call.name));
-    isLeftOut = conversation.hasEnded();
+    tools = conversation.tools;
+    run = conversation.run;
+    spec = tools.specOf(call.name);
+    failures = new ToolFailures(conversation);
+    endedBefore = conversation.ending();
+    failuresBefore = run.hasFailures() ? run.failuresOf(key()) : 0;
   }
 
-  public CompletableFuture<ToolReply<R>> start() {
+  CompletableFuture<ToolReply<R>> start() {
     CompletableFuture<R> started;
     try {
       check();
@@ -61,8 +80,18 @@ public final class ToolStep<R> {
 
   /** Throws if the run refuses the call, or the call is incomplete. */
   private void check() {
-    conversation.admit(request, this::argumentHash);
-    if (conversation.takeCutOff(call.name, this::argumentHash)) {
+    if (endedBefore != null) {
+      throw endedBefore;
+    }
+    // A tool with a guard is admitted by that.
+    RuntimeException rejection =
+        spec != null
+            ? null
+            : run.admitCall(call.name, contexts().now(), failuresBefore > 0 ? key() : null);
+    if (rejection != null) {
+      throw rejection;
+    }
+    if (conversation.takeCutOff(call.name, call.input)) {
       throw IncompleteCallException.cutOff();
     }
     String missing = InputSchema.firstMissing(call.schema, call.input);
@@ -71,12 +100,16 @@ public final class ToolStep<R> {
     }
   }
 
-  @SuppressWarnings("unchecked") // The request returns what the invocation did.
   private CompletableFuture<R> invoke() throws Throwable {
-    boolean needsGuard = tools.isListed(call.name) && !call.isGuardedInside();
-    return (CompletableFuture<R>)
-        requireNonNull(
-            request.run(() -> needsGuard ? completedFuture(invokeUnderGuard()) : call.start()));
+    isInvoked = true;
+    CurrentContext.Binding replaced = contexts().propagate().with(failures).bind();
+    try {
+      return tools.isListed(call.name) && !call.isGuardedInside()
+          ? completedFuture(invokeUnderGuard())
+          : call.start();
+    } finally {
+      CurrentContext.bind(replaced);
+    }
   }
 
   /** The guard knows only text, so the library's own result is kept for a call that is new. */
@@ -100,23 +133,97 @@ public final class ToolStep<R> {
   }
 
   private ToolReply<R> returned(R result) {
-    Throwable hidden = call.failureBehind(result, request.lastThrown());
+    FailedCall last = failures.last();
+    Throwable hidden =
+        call.failureBehind(result, last == null || last.returned() ? null : last.failure());
     if (hidden != null) {
-      RuntimeException ending = endingAfter(hidden);
+      RuntimeException ending = endAfter(hidden);
       return new ToolReply<>(null, hidden, messageFor(hidden), ending);
     }
-    RuntimeException ending = conversation.returned(request);
+    boolean isOwn = last != null && spec != null && last.spec().name().equals(spec.name());
+    Throwable errorResponse = last != null && isOwn && last.returned() ? last.failure() : null;
+    RuntimeException ending =
+        end(errorResponse != null && endsAttempt(errorResponse) ? unchecked(errorResponse) : null);
     return ending == null ? new ToolReply<>(result, null, null, null) : reply(ending, ending);
   }
 
   private ToolReply<R> failed(Throwable thrown) {
-    return reply(thrown, endingAfter(call.unwrap(thrown)));
+    return reply(thrown, endAfter(call.unwrap(thrown)));
   }
 
-  private @Nullable RuntimeException endingAfter(Throwable failure) {
-    return failure instanceof MistakesException mistakes
-        ? conversation.end(mistakes)
-        : conversation.failed(request, argumentHash(), failure);
+  /** Ends the conversation if the failure calls for it. Null if the model is told and goes on. */
+  private @Nullable RuntimeException endAfter(Throwable failure) {
+    if (Causes.isSame(failure, endedBefore)) {
+      return endedBefore;
+    }
+    if (failure instanceof MistakesException mistakes) {
+      return end(mistakes);
+    }
+    Disposition disposition = Disposition.of(failure);
+    if (disposition == Disposition.STOP_RUN || endsAttempt(failure)) {
+      return end(requireNonNullElse(Disposition.decisiveIn(failure), unchecked(failure)));
+    }
+    if (Thread.currentThread().isInterrupted()) {
+      return end(
+          new ToolInterruptedException("The caller of tool " + call.name + " was interrupted"));
+    }
+    // Asking for approval is no failure: the same call must pass once it is approved.
+    if (disposition != Disposition.APPROVAL) {
+      countFailure(failure);
+    }
+    return end(conversation.limits.endingAfter(call.name, failure, run.isTooOften(failuresBefore)));
+  }
+
+  /** This also sees what no guard does, such as arguments that do not fit the method. */
+  private void countFailure(Throwable failure) {
+    Run.CallKey key = key();
+    boolean isCountedByGuard =
+        failures.sourceOf(failure) != null && run.failuresOf(key) > failuresBefore;
+    if (!isCountedByGuard) {
+      run.countFailure(key);
+    }
+  }
+
+  /** What has ended a conversation inside the tool ends this one too. */
+  private @Nullable RuntimeException end(@Nullable RuntimeException own) {
+    RuntimeException failure = own != null ? own : UnfinishedConversation.inside(run, failures);
+    return failure == null ? null : conversation.end(failure);
+  }
+
+  /**
+   * Whether a task must get the failure instead of the model, which could only apologise and leave
+   * the work undone.
+   */
+  private boolean endsAttempt(Throwable failure) {
+    if (run.task() == null) {
+      return false;
+    }
+    FailedCall source = failures.sourceOf(failure);
+    ToolSpec failed = source != null ? source.spec() : spec;
+    boolean isNeeded = failed == null || !failed.optional();
+    return switch (Disposition.of(failure)) {
+      case UNKNOWN_OUTCOME, STOP_RUN, APPROVAL -> true;
+      case WAIT, NO_CAPACITY -> isNeeded;
+      // A mistake in the task's code, which no other arguments would mend.
+      case NEVER -> Disposition.isRejection(failure, RejectionReason.IN_TRANSACTION);
+      // A tool with no guard is never retried, since nobody has said that a repeat is harmless.
+      case TOOLS_OWN -> source != null && source.mayPass() && isNeeded;
+    };
+  }
+
+  /** Whether the tool may have done something before this failure, which no guard has judged. */
+  private boolean mayHaveActedBefore(Throwable failure) {
+    if (spec == null) {
+      return isInvoked;
+    }
+    FailedCall source = failures.sourceOf(failure);
+    return spec.effect() == Effect.NONE && source != null && source.calledAnEffect();
+  }
+
+  private static RuntimeException unchecked(Throwable failure) {
+    return failure instanceof RuntimeException own
+        ? own
+        : new UndeclaredThrowableException(failure);
   }
 
   private ToolReply<R> reply(Throwable thrown, @Nullable RuntimeException ending) {
@@ -133,7 +240,7 @@ public final class ToolStep<R> {
     if (applications != null) {
       return applications;
     }
-    if (isLeftOut) {
+    if (endedBefore != null) {
       return ModelErrorMessage.ofLeftOut(call.name);
     }
     String refusal = ModelErrorMessage.refusalIn(failure);
@@ -148,7 +255,7 @@ public final class ToolStep<R> {
             failure,
             tools.verdictOn(call.name, failure),
             tools.rules().statusIn(failure),
-            request.mayHaveActedBefore(failure)),
+            mayHaveActedBefore(failure)),
         failure);
   }
 
@@ -163,7 +270,11 @@ public final class ToolStep<R> {
     return message;
   }
 
-  private String argumentHash() {
-    return JsonArguments.hashOf(call.input);
+  private Run.CallKey key() {
+    return conversation.keyOf(call.name, call.input);
+  }
+
+  private CallerContexts contexts() {
+    return conversation.context.contexts();
   }
 }

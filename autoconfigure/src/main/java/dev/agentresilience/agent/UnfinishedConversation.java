@@ -2,7 +2,6 @@ package dev.agentresilience.agent;
 
 import dev.agentresilience.call.Attempt;
 import dev.agentresilience.call.Call;
-import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.run.Run;
@@ -16,22 +15,22 @@ import org.jspecify.annotations.Nullable;
  * with that failure too, whoever catches it on the way.
  *
  * @param inCall the guarded call in whose body the conversation was held
- * @param inRequest the other conversation's tool call in which it was held
+ * @param inTool the other conversation's tool call in which it was held
  */
 record UnfinishedConversation(
-    RuntimeException failure, int rank, @Nullable Call inCall, @Nullable ToolRequest inRequest)
+    RuntimeException failure, int rank, @Nullable Call inCall, @Nullable ToolFailures inTool)
     implements UnfinishedWork.Part {
 
-  static void note(Run run, PropagatedContext conversation, RuntimeException failure) {
-    UnfinishedWork work = run.unfinishedWork();
+  static void note(Conversation conversation, RuntimeException failure) {
+    UnfinishedWork work = conversation.run.unfinishedWork();
     if (work != null) {
-      Attempt around = Attempt.in(conversation);
+      Attempt around = Attempt.in(conversation.context);
       work.add(
           new UnfinishedConversation(
               failure,
               rankOf(failure),
               around == null ? null : around.call(),
-              (ToolRequest) conversation.listener()));
+              conversation.enclosingTool));
     }
   }
 
@@ -41,12 +40,12 @@ record UnfinishedConversation(
    */
   @Override
   public boolean isLeftTo(Object call, Throwable thrown) {
-    return inCall == call && holds(thrown, this);
+    return inCall == call && Causes.contains(thrown, failure);
   }
 
   /** What ended a conversation inside this tool call, even if the tool then returned. */
-  static @Nullable RuntimeException inside(Run run, ToolRequest request) {
-    UnfinishedWork.Part part = gravest(run, known -> request.encloses(known.inRequest));
+  static @Nullable RuntimeException inside(Run run, ToolFailures tool) {
+    UnfinishedWork.Part part = gravest(run, known -> tool.encloses(known.inTool));
     return part == null ? null : part.failure();
   }
 
@@ -60,7 +59,8 @@ record UnfinishedConversation(
     if (part == null) {
       return null;
     }
-    boolean stands = thrown != null && (holds(thrown, part) || rankOf(thrown) < part.rank());
+    boolean stands =
+        thrown != null && (Causes.contains(thrown, part.failure()) || rankOf(thrown) < part.rank());
     return stands ? null : part.failure();
   }
 
@@ -73,10 +73,6 @@ record UnfinishedConversation(
             .filter(part -> counts.test((UnfinishedConversation) part))
             .min(Comparator.comparingInt(UnfinishedWork.Part::rank))
             .orElse(null);
-  }
-
-  private static boolean holds(Throwable thrown, UnfinishedWork.Part part) {
-    return Causes.of(thrown).anyMatch(link -> Causes.isSame(link, part.failure()));
   }
 
   @SuppressWarnings("EnumOrdinal") // They are declared in this order for this purpose.

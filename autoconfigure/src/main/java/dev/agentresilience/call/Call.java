@@ -319,6 +319,10 @@ public final class Call implements Step.Source {
     return propagated;
   }
 
+  public boolean isInConversation() {
+    return PropagatedContext.listenerOf(propagated) != null;
+  }
+
   public boolean isInTransaction() {
     return inTransaction;
   }
@@ -400,7 +404,7 @@ public final class Call implements Step.Source {
 
   private synchronized Run runOfNested() {
     if (runOfNested == null) {
-      runOfNested = plan.contexts().newRun(null, started, null);
+      runOfNested = plan.contexts().runs().openInCall(tenant(), started);
     }
     return runOfNested;
   }

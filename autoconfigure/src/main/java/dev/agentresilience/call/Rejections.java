@@ -93,26 +93,7 @@ public final class Rejections {
         cause);
   }
 
-  public static CallRejectedException taskStopped(String tool) {
-    return new CallRejectedException(
-        RejectionReason.INTERRUPTED, message(tool, "its task's attempt was stopped"));
-  }
-
-  public static CallRejectedException runBudget(String tool, String usedUp) {
-    return new CallRejectedException(
-        RejectionReason.RUN_BUDGET, message(tool, "the run has reached " + usedUp));
-  }
-
-  public static CallRejectedException repeated(String tool, @Nullable Throwable cause) {
-    String why = "the same call has already failed run.max-repeats times in this run";
-    return new CallRejectedException(RejectionReason.REPEATED, message(tool, why), null, cause);
-  }
-
   private static String message(Call call, String why) {
-    return message(call.spec().name(), why);
-  }
-
-  private static String message(String tool, String why) {
-    return "Tool " + tool + " did not run: " + why;
+    return "Tool " + call.spec().name() + " did not run: " + why;
   }
 }

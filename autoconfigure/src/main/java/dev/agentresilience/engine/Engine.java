@@ -137,7 +137,7 @@ public final class Engine implements AutoCloseable {
   }
 
   public RecentRuns recentRuns() {
-    return contexts.recentRuns();
+    return contexts.runs().recent();
   }
 
   public Shutdown shutdown() {

@@ -28,13 +28,21 @@ public final class Causes {
         .anyMatch(InterruptedException.class::isInstance);
   }
 
+  /** Whether the very instance is the failure or one of its causes. */
+  public static boolean contains(Throwable failure, Throwable instance) {
+    return of(failure).anyMatch(link -> isSame(link, instance));
+  }
+
   private static boolean isFromFuture(Throwable failure) {
     return failure instanceof CompletionException || failure instanceof ExecutionException;
   }
 
   /** A tool may throw one instance again and again, which must not grow without end. */
-  public static void suppress(@Nullable Throwable first, Throwable later) {
-    if (first != null && !isSame(first, later) && first.getSuppressed().length < MAX_SUPPRESSED) {
+  public static void suppress(@Nullable Throwable first, @Nullable Throwable later) {
+    if (first != null
+        && later != null
+        && !isSame(first, later)
+        && first.getSuppressed().length < MAX_SUPPRESSED) {
       first.addSuppressed(later);
     }
   }

@@ -25,7 +25,6 @@ public final class FailureTree {
       "reactor.core.publisher.FluxOnAssembly$OnAssemblyException";
   private static final int MAX_DEPTH = 64;
   private static final int MAX_SIZE = 10_000;
-  private static final int MAX_SUPPRESSED = 16;
 
   private FailureTree() {}
 
@@ -64,17 +63,6 @@ public final class FailureTree {
         ahead.addAll(
             isComposite(link) ? membersOf(link) : Stream.ofNullable(causeOf(link)).toList());
       }
-    }
-  }
-
-  /** Adds to the suppressed ones. A tool may throw one instance again and again, so only a few. */
-  @SuppressWarnings("ReferenceEquality") // An exception cannot suppress itself.
-  public static void suppress(@Nullable Throwable kept, @Nullable Throwable other) {
-    if (kept != null
-        && other != null
-        && kept != other
-        && kept.getSuppressed().length < MAX_SUPPRESSED) {
-      kept.addSuppressed(other);
     }
   }
 

@@ -4,11 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.IncompleteCallException;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
-import dev.agentresilience.agent.ToolStep;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.exception.AsyncNotSupportedException;
@@ -45,7 +43,7 @@ record ConversationExecutor(
     ServiceCall service = ServiceCalls.of(context);
     return service == null
         ? target.executeWithContext(request, context)
-        : resultOf(call(service, new Request(request, context, false)).join());
+        : resultOf(service.conversation().callTool(new Request(request, context, false)).join());
   }
 
   @Override
@@ -54,14 +52,10 @@ record ConversationExecutor(
     ServiceCall service = ServiceCalls.of(context);
     return service == null
         ? target.executeAsync(request, context)
-        : call(service, new Request(request, context, true))
+        : service
+            .conversation()
+            .callTool(new Request(request, context, true))
             .thenApply(ConversationExecutor::resultOf);
-  }
-
-  private static CompletableFuture<ToolReply<ToolExecutionResult>> call(
-      ServiceCall service, Request request) {
-    Conversation current = service.conversation();
-    return current.resume(() -> new ToolStep<>(service.tools, current, request).start());
   }
 
   private String schema() {

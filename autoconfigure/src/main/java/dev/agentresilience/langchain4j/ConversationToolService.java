@@ -50,8 +50,9 @@ final class ConversationToolService extends ToolService {
       Map<ToolExecutionRequest, ToolExecutionResult> results,
       ChatRequestParameters parameters) {
     ServiceCall call = ServiceCalls.of(invocation);
-    if (call != null) {
-      call.conversation().throwIfEnded();
+    RuntimeException ending = call == null ? null : call.conversation().ending();
+    if (ending != null) {
+      throw ending;
     }
     NextChatRequest next =
         super.prepareNextChatRequest(

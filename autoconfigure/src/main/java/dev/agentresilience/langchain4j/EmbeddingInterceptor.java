@@ -1,7 +1,5 @@
 package dev.agentresilience.langchain4j;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
@@ -53,7 +51,8 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     }
     Tokens tokens = new Tokens(estimate(call.getArguments()[0]), 0);
     if (method.getReturnType() == CompletableFuture.class) {
-      return guard.future(tokens, () -> sendAsync(call));
+      return guard.future(
+          tokens, () -> ModelInterceptor.proceedAsync(call, EmbeddingInterceptor::settle));
     }
     return guard.call(
         tokens,
@@ -71,16 +70,6 @@ final class EmbeddingInterceptor implements MethodInterceptor {
           guard.call(new Tokens(0, 0), () -> ModelInterceptor.proceed(call.invocableClone()));
     }
     return dimension;
-  }
-
-  private static CompletableFuture<?> sendAsync(ProxyMethodInvocation call) {
-    ToolCall attempt = ToolCall.current();
-    CompletableFuture<?> sent =
-        (CompletableFuture<?>) requireNonNull(ModelInterceptor.proceed(call.invocableClone()));
-    CompletableFuture<?> settled = sent.whenComplete((answer, failure) -> settle(attempt, answer));
-    // A cancellation does not travel up by itself.
-    var unused = settled.whenComplete((answer, failure) -> sent.cancel(true));
-    return settled;
   }
 
   private static long estimate(@Nullable Object input) {

@@ -17,7 +17,8 @@ final class GuardedStream implements StreamingHandle {
   /** Whether an answer with no finish reason is one that was cut short. */
   final boolean expectsFinishReason;
 
-  final @Nullable ServiceCall service;
+  /** Takes the whole answer before its last tool call is passed on; null outside an AI service. */
+  final @Nullable Consumer<ChatResponse> onAnswer;
 
   private volatile boolean cancelled;
   private volatile @Nullable CompletableFuture<ChatResponse> call;
@@ -27,8 +28,8 @@ final class GuardedStream implements StreamingHandle {
       StreamingChatResponseHandler caller,
       Tokens tokens,
       boolean expectsFinishReason,
-      @Nullable ServiceCall service) {
-    this.service = service;
+      @Nullable Consumer<ChatResponse> onAnswer) {
+    this.onAnswer = onAnswer;
     this.caller = caller;
     this.tokens = tokens;
     this.expectsFinishReason = expectsFinishReason;

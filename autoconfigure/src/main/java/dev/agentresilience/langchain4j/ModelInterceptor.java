@@ -18,7 +18,9 @@ import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
-import java.util.function.Supplier;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -64,81 +66,100 @@ final class ModelInterceptor implements MethodInterceptor {
     if (sent != null) {
       arguments[0] = sent;
     }
-    return inRunOf(service, () -> roundTrip(call, model, sent, service));
+    Tokens tokens = sent == null ? new Tokens(0, -1) : TokenCounts.of(sent, defaultsOf(model));
+    if (model instanceof StreamingChatModel streaming
+        && method.getReturnType() == Flow.Publisher.class
+        && sent != null) {
+      return new EventPublisher(
+          handler ->
+              asStepOf(
+                  service,
+                  onAnswer -> {
+                    GuardedStream stream = stream(streaming, tokens, handler, onAnswer);
+                    stream.start(guard, attempt -> streaming.chat(sent, attempt));
+                    return stream;
+                  }));
+    }
+    return asStepOf(service, onAnswer -> roundTrip(call, model, tokens, onAnswer));
   }
 
-  private static <T extends @Nullable Object> T inRunOf(
-      @Nullable ServiceCall service, Supplier<T> roundTrip) {
-    return service == null ? roundTrip.get() : service.inRun(roundTrip);
+  /** Outside an AI service the round trip gets null, as nobody waits for its answer. */
+  @SuppressWarnings("NullAway") // On JDK 17 it cannot see the type argument's annotation.
+  private static <T extends @Nullable Object> T asStepOf(
+      @Nullable ServiceCall service, Function<@Nullable Consumer<ChatResponse>, T> roundTrip) {
+    return service == null ? roundTrip.apply(null) : service.askModel(roundTrip);
   }
 
   @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
   private @Nullable Object roundTrip(
       ProxyMethodInvocation call,
       Object model,
-      @Nullable ChatRequest request,
-      @Nullable ServiceCall service) {
-    Tokens tokens =
-        request == null ? new Tokens(0, -1) : TokenCounts.of(request, defaultsOf(model));
+      Tokens tokens,
+      @Nullable Consumer<ChatResponse> onAnswer) {
     @Nullable Object[] arguments = call.getArguments();
-    Class<?> returns = call.getMethod().getReturnType();
-    if (model instanceof StreamingChatModel streaming) {
-      if (arguments[arguments.length - 1] instanceof StreamingChatResponseHandler handler) {
-        stream(streaming, tokens, handler, service)
-            .start(
-                guard,
-                own -> {
-                  @Nullable Object[] replaced = arguments.clone();
-                  replaced[replaced.length - 1] = own;
-                  proceed(call.invocableClone(replaced));
-                });
-        return null;
-      }
-      if (returns == Flow.Publisher.class && request != null) {
-        return new EventPublisher(
-            handler ->
-                inRunOf(
-                    service,
-                    () -> {
-                      GuardedStream stream = stream(streaming, tokens, handler, service);
-                      stream.start(guard, own -> streaming.chat(request, own));
-                      return stream;
-                    }));
-      }
+    if (model instanceof StreamingChatModel streaming
+        && arguments[arguments.length - 1] instanceof StreamingChatResponseHandler handler) {
+      stream(streaming, tokens, handler, onAnswer)
+          .start(
+              guard,
+              own -> {
+                @Nullable Object[] replaced = arguments.clone();
+                replaced[replaced.length - 1] = own;
+                proceed(call.invocableClone(replaced));
+              });
+      return null;
     }
-    if (returns == CompletableFuture.class) {
-      return guard.future(
-          tokens,
-          () -> settled((CompletableFuture<?>) requireNonNull(proceed(call.invocableClone()))));
+    if (call.getMethod().getReturnType() == CompletableFuture.class) {
+      CompletableFuture<?> answered =
+          guard.future(tokens, () -> proceedAsync(call, ModelInterceptor::recordUsage));
+      return onAnswer == null ? answered : after(answered, answer -> report(answer, onAnswer));
     }
-    return guard.call(
-        tokens,
-        () -> {
-          Object answer = proceed(call.invocableClone());
-          settle(ToolCall.current(), answer);
-          return answer;
-        });
+    Object answered =
+        guard.call(
+            tokens,
+            () -> {
+              Object answer = proceed(call.invocableClone());
+              recordUsage(ToolCall.current(), answer);
+              return answer;
+            });
+    report(answered, onAnswer);
+    return answered;
   }
 
-  private static <T> CompletableFuture<T> settled(CompletableFuture<T> sent) {
+  private static void report(@Nullable Object answer, @Nullable Consumer<ChatResponse> onAnswer) {
+    if (onAnswer != null && answer instanceof ChatResponse whole) {
+      onAnswer.accept(whole);
+    }
+  }
+
+  /** Makes one attempt's request, and records its usage when the answer is there. */
+  static CompletableFuture<?> proceedAsync(
+      ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
     ToolCall attempt = ToolCall.current();
-    CompletableFuture<T> settled = sent.whenComplete((answer, failure) -> settle(attempt, answer));
+    return after(
+        (CompletableFuture<?>) requireNonNull(proceed(call.invocableClone())),
+        answer -> recordUsage.accept(attempt, answer));
+  }
+
+  private static <T> CompletableFuture<T> after(
+      CompletableFuture<T> sent, Consumer<Object> action) {
+    CompletableFuture<T> done = sent.whenComplete((answer, failure) -> action.accept(answer));
     // A cancellation does not travel up by itself.
-    var unused = settled.whenComplete((answer, failure) -> sent.cancel(true));
-    return settled;
+    var unused = done.whenComplete((answer, failure) -> sent.cancel(true));
+    return done;
   }
 
   private static GuardedStream stream(
       StreamingChatModel model,
       Tokens tokens,
       StreamingChatResponseHandler handler,
-      @Nullable ServiceCall service) {
+      @Nullable Consumer<ChatResponse> onAnswer) {
     ModelProvider provider = model.provider();
     return new GuardedStream(
         handler,
         tokens,
         provider == ModelProvider.OPEN_AI || provider == ModelProvider.ANTHROPIC,
-        service);
+        onAnswer);
   }
 
   private static @Nullable ChatRequestParameters defaultsOf(Object model) {
@@ -147,7 +168,7 @@ final class ModelInterceptor implements MethodInterceptor {
         : ((StreamingChatModel) model).defaultRequestParameters();
   }
 
-  private static void settle(ToolCall attempt, @Nullable Object answer) {
+  private static void recordUsage(ToolCall attempt, @Nullable Object answer) {
     if (answer instanceof ChatResponse response) {
       TokenCounts.settle(attempt, response);
     }

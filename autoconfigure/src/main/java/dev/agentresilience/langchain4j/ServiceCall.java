@@ -1,14 +1,14 @@
 package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.agent.Conversation;
-import dev.agentresilience.tool.JsonArguments;
+import dev.agentresilience.agent.ModelAnswer;
+import dev.agentresilience.agent.ModelRequest;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.tool.ModelTools;
-import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.output.FinishReason;
-import java.util.List;
-import java.util.Objects;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One call of an AI service, as a conversation. */
@@ -24,7 +24,7 @@ final class ServiceCall {
 
   ServiceCall(ModelTools tools) {
     this.tools = tools;
-    conversation = Conversation.begin(tools.engine(), null);
+    conversation = Conversation.begin(tools, null);
   }
 
   Conversation conversation() {
@@ -33,16 +33,24 @@ final class ServiceCall {
 
   /** A stream may be started later than it was made, in a run or for a tenant that is new. */
   void asking() {
-    if (!hasAsked
-        && (Thread.currentThread().equals(caller) || Conversation.isInRun(tools.engine()))) {
-      conversation = Conversation.begin(tools.engine(), null);
+    if (!hasAsked && (Thread.currentThread().equals(caller) || Conversation.isInRun(tools))) {
+      conversation = Conversation.begin(tools, null);
     }
     hasAsked = true;
   }
 
-  /** A tool that calls a model itself is in the run already, and must stay in its own attempt. */
-  <T extends @Nullable Object> T inRun(Supplier<T> roundTrip) {
-    return Conversation.isInRun(tools.engine()) ? roundTrip.get() : conversation.resume(roundTrip);
+  /**
+   * Makes a round trip a step of the conversation.
+   *
+   * @param roundTrip reports the whole answer to the consumer that it is given
+   */
+  <T extends @Nullable Object> T askModel(Function<Consumer<ChatResponse>, T> roundTrip) {
+    Conversation current = conversation;
+    ModelRequest<T> request = onAnswer -> roundTrip.apply(answer -> report(answer, onAnswer));
+    // A tool that calls a model itself is in the run already, and must stay in its own attempt.
+    return Conversation.isInRun(tools)
+        ? current.askModel(request)
+        : current.resume(() -> current.askModel(request));
   }
 
   /** Outside a stream, LangChain4j's limit on round trips refuses even the final answer. */
@@ -57,18 +65,19 @@ final class ServiceCall {
       throw conversation.endAtLimit("maxToolCallingRoundTrips, which is " + mostRoundTrips, null);
     }
     toolRounds = callsTools ? toolRounds + 1 : 0;
-    noteCutOff(answer);
+    report(answer, conversation::noteAnswer);
   }
 
-  /** Notes an answer once, although a stream does so early and again when it is whole. */
-  @SuppressWarnings("ReferenceEquality") // The next answer may be an equal one.
-  void noteCutOff(ChatResponse answer) {
-    List<ToolExecutionRequest> calls = answer.aiMessage().toolExecutionRequests();
-    if (answer != latest && answer.finishReason() == FinishReason.LENGTH && !calls.isEmpty()) {
+  /** Reports an answer once, although both a model's guard and the AI service see it. */
+  private void report(ChatResponse answer, Consumer<ModelAnswer> onAnswer) {
+    if (!Causes.isSame(answer, latest)) {
       latest = answer;
-      ToolExecutionRequest last = calls.get(calls.size() - 1);
-      conversation.cutOffIn(
-          last.name(), JsonArguments.hashOf(Objects.toString(last.arguments(), "")));
+      onAnswer.accept(
+          new ModelAnswer(
+              answer.aiMessage().toolExecutionRequests().stream()
+                  .map(call -> new ModelAnswer.ToolUse(call.name(), call.arguments()))
+                  .toList(),
+              answer.finishReason() == FinishReason.LENGTH));
     }
   }
 }

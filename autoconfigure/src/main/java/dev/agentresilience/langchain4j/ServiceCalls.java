@@ -47,7 +47,7 @@ public final class ServiceCalls implements AutoCloseable {
     // A call in a run belongs to that run's application, even if a later one has started.
     ServiceCalls serving =
         RUNNING.stream()
-            .filter(calls -> Conversation.isInRun(calls.tools.engine()))
+            .filter(calls -> Conversation.isInRun(calls.tools))
             .findFirst()
             .orElseGet(RUNNING::peekFirst);
     if (serving == null) {

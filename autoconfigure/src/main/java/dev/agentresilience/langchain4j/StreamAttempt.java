@@ -109,7 +109,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
   public void onCompleteToolCall(CompleteToolCall call) {
     passLatestCall();
     latestCall = call;
-    if (stream.service == null) {
+    if (stream.onAnswer == null) {
       passLatestCall();
     }
   }
@@ -137,8 +137,8 @@ final class StreamAttempt implements StreamingChatResponseHandler {
       onError(new TransientToolException("The model's stream ended before its answer did"));
       return;
     }
-    if (stream.service != null) {
-      stream.service.noteCutOff(whole);
+    if (stream.onAnswer != null) {
+      stream.onAnswer.accept(whole);
     }
     passLatestCall();
     if (!held.isEmpty()) {

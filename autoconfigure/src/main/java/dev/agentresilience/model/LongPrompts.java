@@ -1,6 +1,6 @@
 package dev.agentresilience.model;
 
-import dev.agentresilience.failure.FailureTree;
+import dev.agentresilience.failure.Causes;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.springframework.util.StringUtils;
@@ -21,7 +21,7 @@ final class LongPrompts {
 
   /** The clients put the provider's words in their exception's message. */
   static boolean isRefusal(Throwable failure) {
-    return FailureTree.chainOf(failure).stream()
+    return Causes.of(failure)
         .map(Throwable::getMessage)
         .filter(Objects::nonNull)
         .anyMatch(message -> REFUSAL.matcher(StringUtils.truncate(message, MAX_CHARACTERS)).find());

@@ -6,9 +6,9 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.engine.Engine;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
-import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
@@ -81,7 +81,7 @@ public final class ModelChain {
     /** Takes that model's failure, and says whether another is to be asked. */
     public boolean movesOnAfter(Throwable failure) {
       if (endsTheCall(failure)) {
-        FailureTree.suppress(failure, reported);
+        Causes.suppress(failure, reported);
         reported = failure;
         return false;
       }
@@ -89,7 +89,7 @@ public final class ModelChain {
       if (reported == null) {
         reported = failure;
       } else {
-        FailureTree.suppress(reported, failure);
+        Causes.suppress(reported, failure);
       }
       if (place == models.size() - 1) {
         return false;

@@ -1,88 +1,78 @@
 package dev.agentresilience.run;
 
-import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.RejectionReason;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The budgets that the calls of one run share. */
+/** The calls that share one set of budgets. {@link RunFactory} makes it. */
 public final class Run {
   private static final int REMEMBERED_FAILURES = 1_000;
 
+  final @Nullable Task task;
   private final @Nullable String id;
+  private final @Nullable String tenant;
+  private final @Nullable Run parent;
   private final RunSettings settings;
   private final long deadline;
-  private final @Nullable TaskAttempt taskAttempt;
+  private final @Nullable Timeline timeline;
   private final AtomicLong calls = new AtomicLong();
   private final AtomicLong retries = new AtomicLong();
   private final AtomicLong tokens = new AtomicLong();
-  private final Map<FailedCall, Integer> failures = new LinkedHashMap<>();
+  private final Map<CallKey, Integer> failures = new LinkedHashMap<>();
   private volatile boolean anyFailure;
-  private volatile @Nullable Timeline timeline;
-  private volatile @Nullable Set<String> approvalsOfTask;
-  private volatile @Nullable UnfinishedWork unfinishedWork;
-  private volatile boolean hasModel;
-  private volatile boolean isATasksOwn;
-  private volatile boolean followsUnlistedEffects;
   private @Nullable Map<String, Object> shared;
 
-  /**
-   * Starts the budgets.
-   *
-   * @param id null for the run that calls get when they are nested in a call outside any run
-   * @param outer the run that this one is opened in, whose deadline it never passes
-   */
-  public Run(@Nullable String id, RunSettings settings, long nowNanos, @Nullable Run outer) {
-    this(id, settings, nowNanos, outer, outer == null ? null : outer.taskAttempt);
-  }
+  /** What makes two calls the same to the limit on repeats. */
+  public record CallKey(String tool, @Nullable String tenant, String argumentHash) {}
 
-  /** Starts those of a task's attempt. The runs that are opened in it belong to that too. */
-  public static Run ofTask(String id, RunSettings settings, long nowNanos, TaskAttempt attempt) {
-    Run run = new Run(id, settings, nowNanos, null, attempt);
-    run.approvalsOfTask = ConcurrentHashMap.newKeySet();
-    run.unfinishedWork = new UnfinishedWork();
-    return run;
-  }
+  /** What the run of a task's attempt shares with the runs that are opened in it. */
+  record Task(
+      TaskAttempt attempt,
+      boolean effectsListed,
+      Set<String> approvals,
+      UnfinishedWork unfinished) {}
 
-  private Run(
+  Run(
       @Nullable String id,
+      @Nullable String tenant,
+      @Nullable Run parent,
+      @Nullable Task task,
       RunSettings settings,
-      long nowNanos,
-      @Nullable Run outer,
-      @Nullable TaskAttempt taskAttempt) {
+      long deadline,
+      @Nullable Timeline timeline) {
     this.id = id;
-    this.taskAttempt = taskAttempt;
+    this.tenant = tenant;
+    this.parent = parent;
+    this.task = task;
     this.settings = settings;
-    long own =
-        nowNanos
-            + Timekeeper.nanosOf(
-                taskAttempt == null
-                    ? settings.deadline()
-                    : settings.deadlineWithin(taskAttempt.timeout()));
-    this.deadline = outer == null ? own : Math.min(own, outer.deadline);
-    approvalsOfTask = outer == null ? null : outer.approvalsOfTask;
-    unfinishedWork = outer == null ? null : outer.unfinishedWork;
-    followsUnlistedEffects = outer != null && outer.followsUnlistedEffects;
+    this.deadline = deadline;
+    this.timeline = timeline;
   }
 
-  /** Notes whether every earlier attempt of its task has listed the effects that it used. */
-  public void followAttempts(boolean effectsListed) {
-    isATasksOwn = true;
-    followsUnlistedEffects = !effectsListed;
+  /** The tenant for which it was opened. A call in it may be made for another. */
+  public @Nullable String tenant() {
+    return tenant;
+  }
+
+  /** The run that it was opened in, whose deadline it never passes. */
+  public @Nullable Run parent() {
+    return parent;
   }
 
   /** False also for a run that is opened in a task's, whose id may have been used anywhere. */
   public boolean isATasksOwn() {
-    return isATasksOwn;
+    return task != null && parent == null;
   }
 
+  /** Whether an earlier attempt of its task may have used effects without listing them. */
   public boolean followsUnlistedEffects() {
-    return followsUnlistedEffects;
+    return task != null && !task.effectsListed();
   }
 
   /** What this run's calls have in common under a name. The first that asks makes it. */
@@ -95,56 +85,68 @@ public final class Run {
 
   /** What keeps this attempt of a task from being done; null outside a task. */
   public @Nullable UnfinishedWork unfinishedWork() {
-    return unfinishedWork;
+    return task == null ? null : task.unfinished();
   }
 
   /** The approvals that this attempt of a task has used or is asking for; null outside a task. */
   public @Nullable Set<String> approvalsOfTask() {
-    return approvalsOfTask;
+    return task == null ? null : task.approvals();
   }
 
-  /** The {@linkplain TaskAttempt#address address} of the task's run that it is, or is part of. */
+  /** The {@linkplain TaskAttempt#address address} of the task run that it is part of. */
   public @Nullable String task() {
-    return taskAttempt == null ? null : taskAttempt.address();
+    return task == null ? null : task.attempt().address();
   }
 
   public @Nullable TaskAttempt taskAttempt() {
-    return taskAttempt;
+    return task == null ? null : task.attempt();
   }
 
   /** Whether it belongs to an attempt of a task that may make no further call. */
   public boolean isStopped() {
-    return taskAttempt != null && taskAttempt.isStopped();
+    return task != null && task.attempt().isStopped();
   }
 
   public @Nullable String id() {
     return id;
   }
 
-  public void recordIn(@Nullable Timeline steps) {
-    timeline = steps;
-  }
-
   public @Nullable Timeline timeline() {
     return timeline;
-  }
-
-  /** Notes that a model chooses this run's calls. */
-  public void handToModel() {
-    hasModel = true;
-  }
-
-  /** Whether an agent chooses its calls, rather than the body of one tool. */
-  public boolean isAnAgents() {
-    return id != null || hasModel;
   }
 
   public long deadline() {
     return deadline;
   }
 
-  /** Counts a call, and returns the key of the budget that refuses it, or null. */
-  public @Nullable String admitCall(long nowNanos) {
+  /**
+   * Counts a call, and returns its rejection if a limit refuses it.
+   *
+   * @param key null if the limit on repeats does not apply, or the run has no failures
+   */
+  public @Nullable CallRejectedException admitCall(
+      String tool, long nowNanos, @Nullable CallKey key) {
+    if (isStopped()) {
+      return rejection(RejectionReason.INTERRUPTED, tool, "its task's attempt was stopped", null);
+    }
+    String usedUp = budgetUsedUp(nowNanos);
+    if (usedUp != null) {
+      return rejection(RejectionReason.RUN_BUDGET, tool, "the run has reached " + usedUp, null);
+    }
+    return key != null && isTooOften(failuresOf(key)) ? repeated(tool, null) : null;
+  }
+
+  public static CallRejectedException repeated(String tool, @Nullable Throwable cause) {
+    String why = "the same call has already failed run.max-repeats times in this run";
+    return rejection(RejectionReason.REPEATED, tool, why, cause);
+  }
+
+  private static CallRejectedException rejection(
+      RejectionReason reason, String tool, String why, @Nullable Throwable cause) {
+    return new CallRejectedException(reason, "Tool " + tool + " did not run: " + why, null, cause);
+  }
+
+  private @Nullable String budgetUsedUp(long nowNanos) {
     if (nowNanos >= deadline) {
       return "run.deadline";
     }
@@ -183,11 +185,16 @@ public final class Run {
     return anyFailure;
   }
 
-  public synchronized boolean hasFailedTooOften(FailedCall call) {
-    return failures.getOrDefault(call, 0) >= Math.max(1, settings.maxRepeats());
+  public synchronized int failuresOf(CallKey call) {
+    return failures.getOrDefault(call, 0);
   }
 
-  public synchronized void failed(FailedCall call) {
+  /** Whether a call that has failed so many times must not be made again. */
+  public boolean isTooOften(int failed) {
+    return failed >= Math.max(1, settings.maxRepeats());
+  }
+
+  public synchronized void countFailure(CallKey call) {
     Integer before = failures.remove(call);
     failures.put(call, before == null ? 1 : before + 1);
     if (failures.size() > REMEMBERED_FAILURES) {
@@ -195,7 +202,4 @@ public final class Run {
     }
     anyFailure = true;
   }
-
-  /** What makes two calls the same to the limit on repeats. */
-  public record FailedCall(String tool, @Nullable String scope, String argumentHash) {}
 }

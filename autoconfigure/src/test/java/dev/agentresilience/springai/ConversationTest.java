@@ -33,6 +33,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.MDC;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClient.ChatClientRequestSpec;
 import org.springframework.ai.chat.model.ChatModel;
@@ -113,6 +114,11 @@ class ConversationTest {
     public String chargeAndSummarise() {
       runs.incrementAndGet();
       return app.get(ChatModel.class).call("long ".repeat(10_000));
+    }
+
+    @Tool
+    public String trace() {
+      return String.valueOf(MDC.get("request"));
     }
 
     @Tool
@@ -274,6 +280,18 @@ class ConversationTest {
     provider.answer(toolCall("receipt", "{}"));
 
     assertThatThrownBy(() -> answer(false)).hasMessage("no printer");
+  }
+
+  @Test
+  void aStreamsToolLogsWithTheCallersMdc() {
+    app().start();
+    provider.answer(toolCall("trace", "{}"), text("Done"));
+
+    try (MDC.MDCCloseable ignored = MDC.putCloseable("request", "r-7")) {
+      answer(true);
+    }
+
+    assertThat(toldToModel(provider)).singleElement().asString().contains("r-7");
   }
 
   @Test

@@ -1,18 +1,15 @@
 package dev.agentresilience.call.context;
 
 import dev.agentresilience.AgentScope;
-import dev.agentresilience.run.RecentRuns;
-import dev.agentresilience.run.Run;
+import dev.agentresilience.run.RunFactory;
 import dev.agentresilience.run.RunSettings;
-import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.time.Timekeeper;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and makes the contexts of one application's callers. */
 public final class CallerContexts {
   private final Timekeeper time;
-  private final RunSettings runSettings;
-  private final RecentRuns recentRuns;
+  private final RunFactory runs;
   private final Tenants tenants;
 
   /**
@@ -22,8 +19,7 @@ public final class CallerContexts {
    */
   public CallerContexts(Timekeeper time, RunSettings runSettings, @Nullable AgentScope scope) {
     this.time = time;
-    this.runSettings = runSettings;
-    recentRuns = new RecentRuns(time);
+    runs = new RunFactory(time, runSettings);
     tenants = new Tenants(scope);
     CallerContextAccessor.register();
   }
@@ -48,19 +44,11 @@ public final class CallerContexts {
     return tenants;
   }
 
-  public Run newRun(@Nullable String id, long nowNanos, @Nullable Run outer) {
-    return new Run(id, runSettings, nowNanos, outer);
-  }
-
-  public Run newTaskRun(String id, TaskAttempt attempt) {
-    return Run.ofTask(id, runSettings, now(), attempt);
+  public RunFactory runs() {
+    return runs;
   }
 
   public long now() {
     return time.nanos();
-  }
-
-  public RecentRuns recentRuns() {
-    return recentRuns;
   }
 }

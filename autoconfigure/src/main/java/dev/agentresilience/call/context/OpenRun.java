@@ -11,15 +11,15 @@ public final class OpenRun extends RunHandle implements CallerContext {
   private volatile boolean closed;
 
   private OpenRun(CallerContexts contexts, Run run, @Nullable CallerContext outer) {
-    super(contexts, run, contexts.tenants().current(outer));
+    super(contexts, run, run.tenant());
     this.outer = outer;
     replaced = CurrentContext.get();
-    run.recordIn(contexts.recentRuns().open(id(), scope()));
   }
 
   public static OpenRun open(CallerContexts contexts, String id) {
     CallerContext outer = contexts.current();
-    return open(contexts, contexts.newRun(id, contexts.now(), outer == null ? null : outer.run()));
+    return open(
+        contexts, contexts.runs().open(id, contexts.tenant(), outer == null ? null : outer.run()));
   }
 
   public static OpenRun open(CallerContexts contexts, Run run) {

@@ -51,7 +51,7 @@ public sealed class PropagatedContext implements CallerContext {
     return listener == null ? this : new WithListener(this, listener);
   }
 
-  /** Who hears of the calls that fail in it: the model's tool call that the work is part of. */
+  /** The conversation, or the model's tool call in one, that the work is part of. */
   public @Nullable FailureListener listener() {
     return null;
   }

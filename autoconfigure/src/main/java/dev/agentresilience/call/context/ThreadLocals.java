@@ -16,7 +16,7 @@ import org.slf4j.MDC;
  * A thread's MDC and the thread-locals that are registered with Micrometer. The MDC is copied here
  * because registering its accessor would change all of the application's own propagation.
  */
-record ThreadLocals(@Nullable Map<String, String> mdc, ContextSnapshot registered) {
+public record ThreadLocals(@Nullable Map<String, String> mdc, ContextSnapshot registered) {
   private static final Log log = LogFactory.getLog(ThreadLocals.class);
 
   /** A pooled thread's own values must not show where the caller had none. */
@@ -27,12 +27,16 @@ record ThreadLocals(@Nullable Map<String, String> mdc, ContextSnapshot registere
           .build();
 
   /** Takes this thread's values, and over them those of any Reactor context. */
-  static ThreadLocals capture(Object... contexts) {
+  public static ThreadLocals capture(Object... contexts) {
     return new ThreadLocals(MDC.getCopyOfContextMap(), SNAPSHOTS.captureAll(contexts));
   }
 
-  /** Sets them one by one, so that an accessor that throws leaves none of them on the thread. */
   ContextSnapshot.Scope set() {
+    return setAllBut(CallerContextAccessor.KEY);
+  }
+
+  /** Sets them one by one, so that an accessor that throws leaves none of them on the thread. */
+  public ContextSnapshot.Scope setAllBut(Object key) {
     Deque<ContextSnapshot.Scope> scopes = new ArrayDeque<>(4);
     Map<String, String> own = MDC.getCopyOfContextMap();
     setMdc(mdc);
@@ -40,7 +44,7 @@ record ThreadLocals(@Nullable Map<String, String> mdc, ContextSnapshot registere
     try {
       for (ThreadLocalAccessor<?> accessor :
           ContextRegistry.getInstance().getThreadLocalAccessors()) {
-        if (!CallerContextAccessor.KEY.equals(accessor.key())) {
+        if (!CallerContextAccessor.KEY.equals(accessor.key()) && !key.equals(accessor.key())) {
           scopes.push(registered.setThreadLocals(accessor.key()::equals));
         }
       }

@@ -9,7 +9,6 @@ import dev.agentresilience.call.Attempt;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.CallResult;
 import dev.agentresilience.call.CallStage;
-import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
 import dev.agentresilience.effect.ArgumentHash;
 import dev.agentresilience.failure.Causes;
@@ -32,15 +31,10 @@ public final class RunLimitsStage implements CallStage, CallStage.Exit {
       return call.proceed();
     }
     call.onExit(this);
-    String usedUp = run.admitCall(call.startedNanos());
-    if (usedUp != null) {
-      return call.finish(CallResult.rejected(Rejections.runBudget(call.spec().name(), usedUp)));
-    }
-    Run.FailedCall same = run.hasFailures() ? identify(call, run) : null;
-    if (same != null && run.hasFailedTooOften(same)) {
-      return call.finish(CallResult.rejected(Rejections.repeated(call.spec().name(), null)));
-    }
-    return call.proceed();
+    CallRejectedException rejection =
+        run.admitCall(
+            call.spec().name(), call.startedNanos(), run.hasFailures() ? keyOf(call, run) : null);
+    return rejection == null ? call.proceed() : call.finish(CallResult.rejected(rejection));
   }
 
   @Override
@@ -49,9 +43,9 @@ public final class RunLimitsStage implements CallStage, CallStage.Exit {
         && !call.isStopped()
         && counts(failed.failure().thrown())) {
       Run run = requireNonNull(call.run());
-      Run.FailedCall same = identify(call, run);
+      Run.CallKey same = keyOf(call, run);
       if (same != null) {
-        run.failed(same);
+        run.countFailure(same);
       }
     }
     return call.finish(result);
@@ -65,16 +59,17 @@ public final class RunLimitsStage implements CallStage, CallStage.Exit {
   }
 
   /** Null unless an agent made the call itself: a nested one is repeated by the retry around it. */
-  private static Run.@Nullable FailedCall identify(Call call, Run run) {
+  private static Run.@Nullable CallKey keyOf(Call call, Run run) {
     Attempt parent = call.parent();
-    if (!run.isAnAgents() || (parent != null && parent.run() == run)) {
+    boolean isAnAgents = run.id() != null || call.isInConversation();
+    if (!isAnAgents || (parent != null && parent.run() == run)) {
       return null;
     }
     Map<String, @Nullable Object> arguments = call.invocation().arguments();
     try {
       return arguments == null
           ? null
-          : new Run.FailedCall(call.spec().name(), call.tenant(), ArgumentHash.of(arguments));
+          : new Run.CallKey(call.spec().name(), call.tenant(), ArgumentHash.of(arguments));
     } catch (IllegalArgumentException notComparable) {
       return null;
     }

@@ -29,7 +29,7 @@ public final class ClientCall implements Function<ContextView, Conversation> {
 
   ClientCall(ModelTools tools) {
     this.tools = tools;
-    asCalled = Conversation.begin(tools.engine(), null);
+    asCalled = Conversation.begin(tools, null);
   }
 
   /** Null where the prompt has no tools, or the advisor has taken them over. */
@@ -79,6 +79,6 @@ public final class ClientCall implements Function<ContextView, Conversation> {
   }
 
   private Conversation begin(ContextView subscribers) {
-    return Conversation.begin(tools.engine(), null, subscribers);
+    return Conversation.begin(tools, null, subscribers);
   }
 }

@@ -30,10 +30,9 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
 
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
-    Conversation conversation =
-        Conversation.begin(tools.engine(), request.context().get(AgentRun.ID));
+    Conversation conversation = Conversation.begin(tools, request.context().get(AgentRun.ID));
     ChatClientResponse response =
-        conversation.hold(() -> chain.nextCall(within(conversation, request)));
+        conversation.block(() -> chain.nextCall(within(conversation, request)));
     ToolLoop.refuseTextOfLimit(conversation, response.chatResponse());
     return response;
   }
@@ -44,7 +43,7 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
     return Flux.deferContextual(
         subscribers -> {
           Conversation conversation =
-              Conversation.begin(tools.engine(), request.context().get(AgentRun.ID), subscribers);
+              Conversation.begin(tools, request.context().get(AgentRun.ID), subscribers);
           return chain
               .nextStream(within(conversation, request))
               .doOnNext(chunk -> ToolLoop.refuseTextOfLimit(conversation, chunk.chatResponse()))

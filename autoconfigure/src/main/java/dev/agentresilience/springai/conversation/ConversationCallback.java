@@ -3,9 +3,8 @@ package dev.agentresilience.springai.conversation;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
-import dev.agentresilience.agent.ToolStep;
 import dev.agentresilience.call.spec.Invocation;
-import dev.agentresilience.failure.FailureTree;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.tool.GuardLayers;
 import dev.agentresilience.tool.ModelTools;
 import dev.agentresilience.tool.ToolObjects;
@@ -39,9 +38,7 @@ record ConversationCallback(
   static Conversation conversationHere(
       @Nullable Function<ContextView, Conversation> source, ModelTools tools) {
     ContextView context = ToolCallReactiveContextHolder.getContext();
-    return source == null
-        ? Conversation.begin(tools.engine(), null, context)
-        : source.apply(context);
+    return source == null ? Conversation.begin(tools, null, context) : source.apply(context);
   }
 
   static @Nullable Function<ContextView, Conversation> sourceIn(Prompt prompt) {
@@ -114,12 +111,8 @@ record ConversationCallback(
     if (GuardLayers.isGuardedOutside(target.getToolDefinition().name(), target.getClass())) {
       return target.call(input, context);
     }
-    Conversation current = conversationHere(source, tools);
     ToolReply<String> reply =
-        current
-            .resume(
-                () -> new ToolStep<>(tools, current, new Request(target, input, context)).start())
-            .join();
+        conversationHere(source, tools).callTool(new Request(target, input, context)).join();
     if (reply.ending() != null) {
       // Not as a ToolExecutionException, which a processor could turn into text.
       throw reply.ending();
@@ -154,7 +147,7 @@ record ConversationCallback(
         return Objects.toString(
             GuardLayers.inside(target.getToolDefinition().name(), target.getClass(), body), "");
       } catch (ToolExecutionException wrapper) {
-        throw FailureTree.chainOf(wrapper).stream()
+        throw Causes.of(wrapper)
             .filter(link -> !(link instanceof ToolExecutionException))
             .findFirst()
             .orElse(wrapper);

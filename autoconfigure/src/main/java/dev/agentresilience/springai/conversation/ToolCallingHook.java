@@ -65,7 +65,7 @@ public final class ToolCallingHook implements BeanPostProcessor {
       Conversation conversation =
           ConversationCallback.conversationHere(ConversationCallback.sourceIn(prompt), tools.get());
       conversation.watchLimits();
-      new ToolLoop(conversation).take(response);
+      ToolLoop.note(conversation, response);
       arguments[0] = ConversationCallback.wrapAll(prompt, conversation, tools.get());
       try {
         return conversation.resume(() -> ReflectionUtils.invokeMethod(method, target, arguments));

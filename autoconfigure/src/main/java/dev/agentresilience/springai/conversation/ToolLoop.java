@@ -1,13 +1,17 @@
 package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.agent.ModelAnswer;
+import dev.agentresilience.call.context.CallerContext;
+import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.springai.provider.FinishReasons;
-import dev.agentresilience.tool.JsonArguments;
+import dev.agentresilience.tool.ModelTools;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
 import org.springframework.ai.chat.messages.Message;
@@ -20,6 +24,7 @@ import org.springframework.ai.model.tool.DefaultToolCallingManager;
 import org.springframework.ai.model.tool.ToolCallLimitExceededException;
 import reactor.core.publisher.Flux;
 import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * One answer of a model in Spring AI's loop of tool calls. That loop would run a call that was cut
@@ -30,38 +35,65 @@ public final class ToolLoop {
 
   private final Conversation conversation;
   private final List<ToolCall> calls = new ArrayList<>();
+  private final Consumer<ModelAnswer> onAnswer;
   private boolean isCutOff;
+  private boolean isReported;
 
-  ToolLoop(Conversation conversation) {
+  private ToolLoop(Conversation conversation, Consumer<ModelAnswer> onAnswer) {
     this.conversation = conversation;
+    this.onAnswer = onAnswer;
   }
 
-  /** Sees a model's answer before the loop does. */
-  public static ChatResponse watch(Prompt prompt, ChatResponse answer) {
-    var source = ConversationCallback.sourceIn(prompt);
-    if (source != null) {
-      ToolLoop round = new ToolLoop(source.apply(Context.empty()));
-      round.take(answer);
-      round.checkDefaultLimits(prompt);
-    }
-    return answer;
-  }
-
-  public static Flux<ChatResponse> watch(Prompt prompt, Flux<ChatResponse> answer) {
-    var source = ConversationCallback.sourceIn(prompt);
-    return source == null
-        ? answer
-        : Flux.deferContextual(
-            subscribers -> {
-              ToolLoop round = new ToolLoop(source.apply(subscribers));
-              return answer
-                  .doOnNext(round::take)
-                  .doOnComplete(() -> round.checkDefaultLimits(prompt));
+  /**
+   * Asks a model as a step of the conversation that the prompt or the thread belongs to, if any.
+   */
+  public static ChatResponse ask(Prompt prompt, ModelTools tools, Supplier<ChatResponse> model) {
+    Conversation conversation =
+        conversationOf(prompt, Context.empty(), tools.engine().contexts().current());
+    return conversation == null
+        ? model.get()
+        : conversation.askModel(
+            onAnswer -> {
+              ChatResponse answer = model.get();
+              ToolLoop round = new ToolLoop(conversation, onAnswer);
+              round.take(answer);
+              round.end(prompt);
+              return answer;
             });
   }
 
+  /** The same for a stream, which sends nothing until it is subscribed to. */
+  public static Flux<ChatResponse> ask(Prompt prompt, Flux<ChatResponse> model) {
+    return Flux.deferContextual(
+        subscribers -> {
+          Conversation conversation =
+              conversationOf(
+                  prompt,
+                  subscribers,
+                  PropagatedContext.in(key -> subscribers.getOrEmpty(key).orElse(null)));
+          return conversation == null
+              ? model
+              : conversation.askModel(
+                  onAnswer -> {
+                    ToolLoop round = new ToolLoop(conversation, onAnswer);
+                    return model.doOnNext(round::take).doOnComplete(() -> round.end(prompt));
+                  });
+        });
+  }
+
+  private static @Nullable Conversation conversationOf(
+      Prompt prompt, ContextView subscribers, @Nullable CallerContext caller) {
+    var source = ConversationCallback.sourceIn(prompt);
+    return source == null ? Conversation.of(caller) : source.apply(subscribers);
+  }
+
+  /** Notes an answer whose tools are about to run, since its model may be no bean. */
+  static void note(Conversation conversation, ChatResponse answer) {
+    new ToolLoop(conversation, conversation::noteAnswer).take(answer);
+  }
+
   /** Takes the answer, or the next chunk of it. */
-  synchronized void take(ChatResponse answer) {
+  private synchronized void take(ChatResponse answer) {
     // Of several alternatives, Spring AI runs the tools of the first that has any.
     Generation chosen =
         answer.getResults().stream()
@@ -73,10 +105,26 @@ public final class ToolLoop {
     }
     calls.addAll(chosen.getOutput().getToolCalls());
     isCutOff |= FinishReasons.isCutOff(chosen);
+    // An application's own loop may run the tools of this chunk before the stream completes.
     if (isCutOff && !calls.isEmpty()) {
-      ToolCall last = calls.get(calls.size() - 1);
-      conversation.cutOffIn(
-          last.name(), JsonArguments.hashOf(Objects.toString(last.arguments(), "")));
+      report();
+    }
+  }
+
+  private synchronized void end(Prompt prompt) {
+    report();
+    checkDefaultLimits(prompt);
+  }
+
+  private void report() {
+    if (!isReported) {
+      isReported = true;
+      onAnswer.accept(
+          new ModelAnswer(
+              calls.stream()
+                  .map(call -> new ModelAnswer.ToolUse(call.name(), call.arguments()))
+                  .toList(),
+              isCutOff));
     }
   }
 
@@ -84,7 +132,7 @@ public final class ToolLoop {
    * Nothing of ours sees what the manager of a client that was made by hand does, so the limits
    * that it has by default are applied before it reaches them.
    */
-  private synchronized void checkDefaultLimits(Prompt prompt) {
+  private void checkDefaultLimits(Prompt prompt) {
     if (calls.isEmpty() || conversation.seesLimits()) {
       return;
     }

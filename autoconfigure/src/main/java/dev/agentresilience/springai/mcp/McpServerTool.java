@@ -8,7 +8,6 @@ import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.FailureWatch;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
-import dev.agentresilience.agent.ToolStep;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.springai.conversation.CallbackBeans;
 import dev.agentresilience.tool.ModelTools;
@@ -118,8 +117,7 @@ final class McpServerTool {
     }
 
     CompletableFuture<ToolReply<CallToolResult>> send() {
-      Conversation own = Conversation.begin(tools.engine(), null);
-      return own.hold(() -> new ToolStep<>(tools, own, this).start());
+      return Conversation.begin(tools, null).callTool(this);
     }
 
     @Override

@@ -61,11 +61,11 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     Prompt prompt = guarded(given);
     ClientCall client = ClientCall.of(prompt);
     if (client == null) {
-      return ToolLoop.watch(prompt, ask(prompt));
+      return ToolLoop.ask(prompt, tools, () -> ask(prompt));
     }
     try {
-      return ToolLoop.watch(
-          prompt, conversationOf(client, prompt, Context.empty()).resume(() -> ask(prompt)));
+      Conversation conversation = conversationOf(client, prompt, Context.empty());
+      return ToolLoop.ask(prompt, tools, () -> conversation.resume(() -> ask(prompt)));
     } finally {
       client.answered();
     }
@@ -105,7 +105,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     List<Flux<ChatResponse>> streams =
         links.stream().map(link -> link.stream(promptFor(link, prompt))).toList();
     Flux<ChatResponse> answer =
-        ToolLoop.watch(prompt, Flux.defer(() -> stream(streams, chain.walk())));
+        ToolLoop.ask(prompt, Flux.defer(() -> stream(streams, chain.walk())));
     ClientCall client = ClientCall.of(prompt);
     return client == null
         ? answer
