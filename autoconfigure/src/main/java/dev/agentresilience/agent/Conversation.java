@@ -94,7 +94,7 @@ public final class Conversation implements FailureListener {
         : caller.contexts().runs().open(id, caller.tenant(), open);
   }
 
-  /** The one that a context works for. In a tool it is none: what a tool asks is its own affair. */
+  /** The one that a context works for. It is null inside a tool, whose own requests are no steps of it. */
   public static @Nullable Conversation of(@Nullable CallerContext context) {
     return PropagatedContext.listenerOf(context) instanceof Conversation current ? current : null;
   }
@@ -111,7 +111,7 @@ public final class Conversation implements FailureListener {
   }
 
   /**
-   * Runs a tool call of the model, on any thread. The future is complete unless the tool is
+   * Makes a tool call of the model, on any thread. The future is complete unless the tool is
    * asynchronous, and a failure of the tool is part of the reply.
    */
   public <R> CompletableFuture<ToolReply<R>> callTool(ModelToolCall<R> call) {
@@ -208,7 +208,7 @@ public final class Conversation implements FailureListener {
             RejectionReason.RUN_BUDGET, "The conversation has reached " + limit, null, cause));
   }
 
-  /** Ends it, and in a task the attempt. No further tool of it runs. */
+  /** Ends it, and in a task the attempt. No further tool of it is invoked. */
   RuntimeException end(RuntimeException failure) {
     // Tools that run at once may each end it, and the caller must learn of an unknown outcome.
     synchronized (this) {

@@ -24,7 +24,7 @@ import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.ValueInstantiationException;
 
 /**
- * Words a failed tool call for a model, in at most 200 characters. No text of an exception goes
+ * Describes a failed tool call to a model, in at most 200 characters. No text of an exception goes
  * into it: no filter could tell a secret from the rest. Only a refusal was written for the model.
  */
 final class ModelErrorMessage {
@@ -57,7 +57,7 @@ final class ModelErrorMessage {
    * The message.
    *
    * @param status of the HTTP response that the failure carries, or 0
-   * @param mayHaveActed whether the tool ran up to the failure, with nothing to keep a repeat from
+   * @param mayHaveActed whether the tool was invoked and got as far as the failure, with nothing to keep a repeat from
    *     doing harm
    */
   static String of(
@@ -67,7 +67,7 @@ final class ModelErrorMessage {
     }
     Throwable decisive = Disposition.decisiveIn(failure);
     String own =
-        decisive == null ? null : mayHaveActed ? ofCallInside(decisive) : ofOurOwn(decisive);
+        decisive == null ? null : mayHaveActed ? ofCallInside(decisive) : ofDecisive(decisive);
     return about(tool, own != null ? own : ofToolsOwn(failure, verdict, status, mayHaveActed));
   }
 
@@ -92,23 +92,23 @@ final class ModelErrorMessage {
   }
 
   private static String about(String tool, String what) {
-    return "Tool " + plain(tool, MOST_IN_NAME) + " " + what;
+    return "Tool " + sanitized(tool, MOST_IN_NAME) + " " + what;
   }
 
   private static String ofIncomplete(IncompleteCallException call) {
     return call.missing == null
         ? "the token limit cut the call off. Send it again in full, and shorter if you can."
-        : "it lacks the required argument " + plain(call.missing, MOST_IN_CAUSE) + ". " + FIX;
+        : "it lacks the required argument " + sanitized(call.missing, MOST_IN_CAUSE) + ". " + FIX;
   }
 
-  /** The tool did run, up to a call inside it that ended in this way. */
+  /** The tool was invoked, and got as far as a call inside it that ended in this way. */
   private static @Nullable String ofCallInside(Throwable own) {
     String cause =
         own instanceof CallRejectedException rejection
             ? rejection.reason().name()
-            : plain(own.getClass().getSimpleName(), MOST_IN_CAUSE);
+            : sanitized(own.getClass().getSimpleName(), MOST_IN_CAUSE);
     return switch (Disposition.of(own)) {
-      case UNKNOWN_OUTCOME -> ofOurOwn(own);
+      case UNKNOWN_OUTCOME -> ofDecisive(own);
       case NEVER, STOP_RUN -> "failed (" + cause + "). It may have taken effect. " + DO_NOT_REPEAT;
       case APPROVAL ->
           "may have taken effect in part, and waits for a person's approval. Do not repeat it or work around it; say that it is pending.";
@@ -116,7 +116,7 @@ final class ModelErrorMessage {
     };
   }
 
-  private static @Nullable String ofOurOwn(Throwable own) {
+  private static @Nullable String ofDecisive(Throwable own) {
     if (own instanceof CallRejectedException rejection) {
       return ofRejection(rejection);
     }
@@ -161,7 +161,7 @@ final class ModelErrorMessage {
     String what =
         failure instanceof ToolTimeoutException
             ? "timed out. "
-            : "failed (" + plain(verdict.cause(), MOST_IN_CAUSE) + "). ";
+            : "failed (" + sanitized(verdict.cause(), MOST_IN_CAUSE) + "). ";
     if (verdict.kind() == Failure.Kind.EXHAUSTED) {
       return what + "Its quota is used up. " + STOP;
     }
@@ -190,7 +190,7 @@ final class ModelErrorMessage {
   }
 
   /** A name may come from an MCP server. */
-  private static String plain(String name, int most) {
+  private static String sanitized(String name, int most) {
     return name.substring(0, Math.min(most, name.length())).replaceAll("[^\\w .-]", "_");
   }
 }

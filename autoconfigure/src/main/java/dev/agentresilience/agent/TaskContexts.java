@@ -10,7 +10,7 @@ import dev.agentresilience.run.Run;
 import dev.agentresilience.run.TaskAttempt;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a tenant from the thread that submits a task to the one that runs it. */
+/** Gives each attempt of a task its tenant and its run. */
 public final class TaskContexts {
   private final CallerContexts contexts;
 
@@ -24,39 +24,39 @@ public final class TaskContexts {
   }
 
   /**
-   * Runs one attempt of a task in the run of its id.
+   * Invokes a task's body for one attempt, in the run of its id.
    *
    * @param effectsListed whether every earlier attempt has listed the effects that it used
    */
   public void run(
-      String id, @Nullable String scope, boolean effectsListed, TaskAttempt attempt, TaskBody body)
+      String id, @Nullable String tenant, boolean effectsListed, TaskAttempt attempt, TaskBody body)
       throws Exception {
     CurrentContext.Binding replaced =
-        new PropagatedContext(contexts, null, null, scope, null).bind();
-    try (AutoCloseable ignored = contexts.tenants().open(scope);
+        new PropagatedContext(contexts, null, null, tenant, null).bind();
+    try (AutoCloseable ignored = contexts.tenants().open(tenant);
         OpenRun open =
             OpenRun.open(
                 contexts,
                 contexts.runs().openForTask(id, contexts.tenant(), attempt, effectsListed))) {
-      runToItsEnd(open.run(), body);
+      invokeAndCheckConversations(open.run(), body);
     } finally {
       CurrentContext.bind(replaced);
     }
   }
 
   /** Throws what left a conversation's work undone, even if the body has caught that. */
-  private static void runToItsEnd(Run run, TaskBody body) throws Exception {
+  private static void invokeAndCheckConversations(Run run, TaskBody body) throws Exception {
     try {
       body.run();
     } catch (Exception | Error thrown) {
-      RuntimeException overruling = UnfinishedConversation.overruling(run, thrown);
-      if (overruling == null) {
+      RuntimeException instead = UnfinishedConversation.failureInsteadOf(run, thrown);
+      if (instead == null) {
         throw thrown;
       }
-      Causes.suppress(overruling, thrown);
-      throw overruling;
+      Causes.suppress(instead, thrown);
+      throw instead;
     }
-    RuntimeException unfinished = UnfinishedConversation.overruling(run, null);
+    RuntimeException unfinished = UnfinishedConversation.failureInsteadOf(run, null);
     if (unfinished != null) {
       throw unfinished;
     }

@@ -20,7 +20,7 @@ final class ToolFailures implements FailureListener {
     this.conversation = conversation;
   }
 
-  /** A call that is nested in another guarded one is that one's to judge. */
+  /** A call that is nested in another guarded one is left to that one. */
   @Override
   public void callFailed(FailedCall call) {
     if (call.parent() == null || call.parent() == conversation.context.attempt()) {

@@ -174,7 +174,7 @@ final class ToolStep<R> {
     return end(conversation.limits.endingAfter(call.name, failure, run.isTooOften(failuresBefore)));
   }
 
-  /** This also sees what no guard does, such as arguments that do not fit the method. */
+  /** This also counts what no guard gets, such as arguments that do not fit the method. */
   private void countFailure(Throwable failure) {
     Run.CallKey key = key();
     boolean isCountedByGuard =
@@ -211,7 +211,7 @@ final class ToolStep<R> {
     };
   }
 
-  /** Whether the tool may have done something before this failure, which no guard has judged. */
+  /** Whether the tool may have done something before this failure, of which no guard has a record. */
   private boolean mayHaveActedBefore(Throwable failure) {
     if (spec == null) {
       return isInvoked;

@@ -35,7 +35,7 @@ record UnfinishedConversation(
   }
 
   /**
-   * A failure that comes out of a guarded call's body is that call's to judge. It may retry or fall
+   * A failure that comes out of a guarded call's body is left to that call. It may retry or fall
    * back, the model may do without it, and plain code may catch it.
    */
   @Override
@@ -45,7 +45,7 @@ record UnfinishedConversation(
 
   /** What ended a conversation inside this tool call, even if the tool then returned. */
   static @Nullable RuntimeException inside(Run run, ToolFailures tool) {
-    UnfinishedWork.Part part = gravest(run, known -> tool.encloses(known.inTool));
+    UnfinishedWork.Part part = strictest(run, known -> tool.encloses(known.inTool));
     return part == null ? null : part.failure();
   }
 
@@ -54,8 +54,8 @@ record UnfinishedConversation(
    *
    * @param thrown null if the task's method returned
    */
-  static @Nullable RuntimeException overruling(Run run, @Nullable Throwable thrown) {
-    UnfinishedWork.Part part = gravest(run, known -> true);
+  static @Nullable RuntimeException failureInsteadOf(Run run, @Nullable Throwable thrown) {
+    UnfinishedWork.Part part = strictest(run, known -> true);
     if (part == null) {
       return null;
     }
@@ -64,7 +64,7 @@ record UnfinishedConversation(
     return stands ? null : part.failure();
   }
 
-  private static UnfinishedWork.@Nullable Part gravest(
+  private static UnfinishedWork.@Nullable Part strictest(
       Run run, Predicate<UnfinishedConversation> counts) {
     UnfinishedWork work = run.unfinishedWork();
     return work == null

@@ -46,7 +46,7 @@ public final class FailureTree {
       link =
           isComposite(link)
               ? membersOf(link).stream()
-                  .min(Comparator.comparing(FailureTree::mostBindingIn))
+                  .min(Comparator.comparing(FailureTree::strictestIn))
                   .orElse(null)
               : causeOf(link);
     }
@@ -104,7 +104,7 @@ public final class FailureTree {
     return Collections.newSetFromMap(new IdentityHashMap<>());
   }
 
-  private static Disposition mostBindingIn(Throwable member) {
+  private static Disposition strictestIn(Throwable member) {
     Set<Disposition> found = EnumSet.of(Disposition.TOOLS_OWN);
     walk(
         member,

@@ -100,7 +100,7 @@ final class ResponseRules {
     status = inStream ? statusNamedInBody() : response.status();
   }
 
-  static Verdict judge(ErrorResponse response, Instant now) {
+  static Verdict verdictOn(ErrorResponse response, Instant now) {
     return new ResponseRules(response, now).verdict();
   }
 

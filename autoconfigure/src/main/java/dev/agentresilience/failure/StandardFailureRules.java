@@ -29,7 +29,7 @@ public final class StandardFailureRules implements FailureRules {
 
   /**
    * The index of a class's reader, or -1. Every successful call asks, and a failing {@code
-   * instanceof} on an interface costs several times this look-up. An index, unlike the reader, does
+   * instanceof} on an interface costs several times this. An index, unlike the reader, does
    * not keep our class loader alive from a JDK class.
    */
   private final ClassValue<Integer> readerIndex =
@@ -85,7 +85,7 @@ public final class StandardFailureRules implements FailureRules {
   @Override
   public int statusIn(Throwable thrown) {
     try {
-      return FailureTree.chainOf(thrown, StandardFailureRules::hasLastWord).stream()
+      return FailureTree.chainOf(thrown, StandardFailureRules::endsTheChain).stream()
           .flatMap(link -> Stream.ofNullable(responseIn(link)))
           .mapToInt(ErrorResponse::status)
           .findFirst()
@@ -152,7 +152,7 @@ public final class StandardFailureRules implements FailureRules {
       return null;
     }
     ErrorResponse error = reader.errorIn(value);
-    return error == null ? reader.verdictOn(value) : judge(error);
+    return error == null ? reader.verdictOn(value) : verdictOn(error);
   }
 
   @Override
@@ -177,13 +177,13 @@ public final class StandardFailureRules implements FailureRules {
 
   /**
    * The exception and its causes, each once. An {@link Error} or one of our own exceptions ends the
-   * chain: it has the last word, and a refusal beneath it proves nothing about the whole attempt.
+   * chain: it decides, and a refusal beneath it proves nothing about the whole attempt.
    */
   private static List<Throwable> chainOf(Throwable thrown) {
-    return FailureTree.chainOf(thrown, link -> hasLastWord(link) || FailureTree.isComposite(link));
+    return FailureTree.chainOf(thrown, link -> endsTheChain(link) || FailureTree.isComposite(link));
   }
 
-  private static boolean hasLastWord(Throwable link) {
+  private static boolean endsTheChain(Throwable link) {
     return link instanceof AgentToolException || link instanceof Error;
   }
 
@@ -237,7 +237,7 @@ public final class StandardFailureRules implements FailureRules {
     }
     ErrorResponse response = responseIn(link);
     if (response != null) {
-      return judge(response);
+      return verdictOn(response);
     }
     Failure failure = JdkExceptions.ofConnection(chain);
     return failure == null ? null : Verdicts.of(failure, link);
@@ -249,7 +249,7 @@ public final class StandardFailureRules implements FailureRules {
     for (Throwable link : cause == null ? List.<Throwable>of() : chainOf(cause)) {
       ErrorResponse response = responseIn(link);
       if (response != null) {
-        Verdict server = judge(response);
+        Verdict server = verdictOn(response);
         Kind kind = server.kind() == Kind.THROTTLED ? Kind.THROTTLED : Kind.TRANSIENT;
         return new Verdict(kind, server.serverWait(), true, false, server.cause());
       }
@@ -267,13 +267,13 @@ public final class StandardFailureRules implements FailureRules {
     return null;
   }
 
-  private Verdict judge(ErrorResponse response) {
+  private Verdict verdictOn(ErrorResponse response) {
     try {
-      return ResponseRules.judge(response, time.now());
+      return ResponseRules.verdictOn(response, time.now());
     } catch (RuntimeException unreadable) {
       // A decoded body is the application's object, and may throw when it is read.
       warn("Could not read the body of a response", unreadable);
-      return ResponseRules.judge(
+      return ResponseRules.verdictOn(
           new ErrorResponse(response.status(), response.headers(), null, response.redirected()),
           time.now());
     }

@@ -13,7 +13,7 @@ import org.springframework.util.ClassUtils;
 
 /** Makes the verdicts that no response has a say in. */
 final class Verdicts {
-  private static final List<Kind> BY_GRAVITY =
+  private static final List<Kind> BY_SEVERITY =
       List.of(Kind.TRANSIENT, Kind.THROTTLED, Kind.EXHAUSTED, Kind.PERMANENT);
 
   private Verdicts() {}
@@ -33,7 +33,7 @@ final class Verdicts {
     members.forEach(member -> Optional.ofNullable(member).ifPresent(known::add));
     Verdict worst =
         known.stream()
-            .max(Comparator.comparingInt(member -> BY_GRAVITY.indexOf(member.kind())))
+            .max(Comparator.comparingInt(member -> BY_SEVERITY.indexOf(member.kind())))
             .orElse(null);
     if (worst == null || (known.size() < members.size() && worst.kind() != Kind.PERMANENT)) {
       return null;

@@ -41,7 +41,7 @@ public final class AiServiceDefaults implements AiServiceContextFactory {
               || event instanceof AiServiceResponseReceivedEvent;
       ServiceCall call = matters ? ServiceCalls.of(event.invocationContext()) : null;
       if (call != null && event instanceof AiServiceRequestIssuedEvent) {
-        call.asking();
+        call.onRequest();
       } else if (call != null && event instanceof AiServiceResponseReceivedEvent received) {
         call.answered(received.response(), loop.maxToolCallingRoundTrips());
       }

@@ -10,7 +10,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * LangChain4j pastes a tool call's arguments into Anthropic's request as they came. Those that the
- * token limit has cut off would make it no JSON, and the model would never hear of them.
+ * token limit has cut off would make it no JSON, and the model would never be told of them.
  */
 final class BrokenToolCalls {
   private BrokenToolCalls() {}

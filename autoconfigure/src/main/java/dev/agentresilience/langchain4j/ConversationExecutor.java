@@ -26,7 +26,7 @@ import tools.jackson.databind.json.JsonMapper;
 /**
  * A tool as a conversation calls it.
  *
- * @param hasHandlerFor whether the application words such a failure itself
+ * @param hasHandlerFor whether the application has its own error handler for such a failure
  */
 record ConversationExecutor(
     ToolExecutor target, @Nullable ToolSpecification offered, Predicate<Throwable> hasHandlerFor)

@@ -129,7 +129,7 @@ final class ConversationToolService extends ToolService {
   private static void noteNoStream(InvocationContext invocation) {
     ServiceCall call = ServiceCalls.of(invocation);
     if (call != null) {
-      call.isNoStream();
+      call.markNotStreamed();
     }
   }
 
@@ -143,11 +143,11 @@ final class ConversationToolService extends ToolService {
   /** LangChain4j would otherwise warn that exceptions' messages reach the model. */
   @Override
   public boolean hasExplicitExecutionErrorHandler() {
-    return super.hasExplicitExecutionErrorHandler() || ServiceCalls.areServed();
+    return super.hasExplicitExecutionErrorHandler() || ServiceCalls.isInstalled();
   }
 
   @Override
   public boolean hasExplicitArgumentsErrorHandler() {
-    return super.hasExplicitArgumentsErrorHandler() || ServiceCalls.areServed();
+    return super.hasExplicitArgumentsErrorHandler() || ServiceCalls.isInstalled();
   }
 }

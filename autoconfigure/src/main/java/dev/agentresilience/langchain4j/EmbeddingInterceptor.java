@@ -52,13 +52,13 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     Tokens tokens = new Tokens(estimate(call.getArguments()[0]), 0);
     if (method.getReturnType() == CompletableFuture.class) {
       return guard.future(
-          tokens, () -> ModelInterceptor.proceedAsync(call, EmbeddingInterceptor::settle));
+          tokens, () -> ModelInterceptor.proceedAsync(call, EmbeddingInterceptor::recordUsage));
     }
     return guard.call(
         tokens,
         () -> {
           Object answer = ModelInterceptor.proceed(call.invocableClone());
-          settle(ToolCall.current(), answer);
+          recordUsage(ToolCall.current(), answer);
           return answer;
         });
   }
@@ -88,7 +88,7 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     return input instanceof String text ? TokenCounts.estimate(text) : 0;
   }
 
-  private static void settle(ToolCall attempt, @Nullable Object answer) {
+  private static void recordUsage(ToolCall attempt, @Nullable Object answer) {
     TokenUsage usage =
         answer instanceof EmbeddingResponse response
             ? response.tokenUsage()

@@ -65,14 +65,14 @@ final class GuardedStream implements StreamingHandle {
     if (failure != null) {
       caller.onError(failure);
     } else {
-      tell(() -> caller.onCompleteResponse(answer));
+      callHandler(() -> caller.onCompleteResponse(answer));
     }
   }
 
   /**
    * As in LangChain4j, what a callback throws goes to the handler, and is no fault of the model.
    */
-  void tell(Runnable callback) {
+  void callHandler(Runnable callback) {
     try {
       callback.run();
     } catch (RuntimeException callersOwn) {
@@ -85,7 +85,7 @@ final class GuardedStream implements StreamingHandle {
     cancelled = true;
     StreamAttempt running = attempt;
     if (running != null) {
-      running.settleByEstimate();
+      running.recordEstimatedUsage();
     }
     CompletableFuture<ChatResponse> started = call;
     if (started != null) {

@@ -170,7 +170,7 @@ final class ModelInterceptor implements MethodInterceptor {
 
   private static void recordUsage(ToolCall attempt, @Nullable Object answer) {
     if (answer instanceof ChatResponse response) {
-      TokenCounts.settle(attempt, response);
+      TokenCounts.recordUsage(attempt, response);
     }
   }
 

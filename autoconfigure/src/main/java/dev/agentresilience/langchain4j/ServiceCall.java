@@ -32,7 +32,7 @@ final class ServiceCall {
   }
 
   /** A stream may be started later than it was made, in a run or for a tenant that is new. */
-  void asking() {
+  void onRequest() {
     if (!hasAsked && (Thread.currentThread().equals(caller) || Conversation.isInRun(tools))) {
       conversation = Conversation.begin(tools, null);
     }
@@ -54,7 +54,7 @@ final class ServiceCall {
   }
 
   /** Outside a stream, LangChain4j's limit on round trips refuses even the final answer. */
-  void isNoStream() {
+  void markNotStreamed() {
     countsLastAnswer = true;
   }
 

@@ -34,7 +34,7 @@ public final class ServiceCalls implements AutoCloseable {
     return calls;
   }
 
-  static boolean areServed() {
+  static boolean isInstalled() {
     return !RUNNING.isEmpty();
   }
 
@@ -59,7 +59,7 @@ public final class ServiceCalls implements AutoCloseable {
 
   /** The one for which LangChain4j works on this thread. */
   static @Nullable ServiceCall current() {
-    return areServed() ? CALLS.get(CurrentInvocation.invocationId()) : null;
+    return isInstalled() ? CALLS.get(CurrentInvocation.invocationId()) : null;
   }
 
   @Override

@@ -39,7 +39,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
   private final CallbackStream chunks = CallbackStream.ofThisAttempt();
   private final List<Object> held = new ArrayList<>();
   private final AtomicLong estimatedOutput = new AtomicLong();
-  private final AtomicBoolean settled = new AtomicBoolean();
+  private final AtomicBoolean isUsageRecorded = new AtomicBoolean();
   private boolean begun;
   private @Nullable CompleteToolCall latestCall;
   private volatile @Nullable StreamingHandle connection;
@@ -51,7 +51,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
         answer.whenComplete(
             (whole, failure) -> {
               if (answer.isCancelled()) {
-                hangUp();
+                closeConnection();
               }
             });
     chunks.stopBy(() -> answer.cancel(true));
@@ -66,7 +66,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
 
   @Override
   public void onPartialResponse(PartialResponse part, @Nullable PartialResponseContext context) {
-    show(
+    forward(
         part.text(),
         context == null ? null : context.streamingHandle(),
         () -> caller.onPartialResponse(part, new PartialResponseContext(stream)));
@@ -79,7 +79,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
 
   @Override
   public void onPartialThinking(PartialThinking part, @Nullable PartialThinkingContext context) {
-    show(
+    forward(
         part.text(),
         context == null ? null : context.streamingHandle(),
         () -> caller.onPartialThinking(part, new PartialThinkingContext(stream)));
@@ -95,14 +95,14 @@ final class StreamAttempt implements StreamingChatResponseHandler {
     if (latestCall != null && latestCall.index() != part.index()) {
       passLatestCall();
     }
-    show(
+    forward(
         part.partialArguments(),
         context == null ? null : context.streamingHandle(),
         () -> caller.onPartialToolCall(part, new PartialToolCallContext(stream)));
   }
 
   /**
-   * An AI service may start the tool when it hears this. Only the end of the answer shows whether
+   * An AI service may start the tool when it gets this. Only the end of the answer shows whether
    * the token limit has cut its last call off, so that one waits for it.
    */
   @Override
@@ -118,14 +118,14 @@ final class StreamAttempt implements StreamingChatResponseHandler {
     CompleteToolCall call = latestCall;
     latestCall = null;
     if (call != null) {
-      show("", null, () -> caller.onCompleteToolCall(call));
+      forward("", null, () -> caller.onCompleteToolCall(call));
     }
   }
 
   @Override
   public void onUnmappedRawEvent(Object event) {
     if (begun) {
-      show("", null, () -> caller.onUnmappedRawEvent(event));
+      forward("", null, () -> caller.onUnmappedRawEvent(event));
     } else if (held.size() < MOST_HELD) {
       held.add(event);
     }
@@ -142,10 +142,10 @@ final class StreamAttempt implements StreamingChatResponseHandler {
     }
     passLatestCall();
     if (!held.isEmpty()) {
-      show("", null, () -> {});
+      forward("", null, () -> {});
     }
-    if (settled.compareAndSet(false, true)) {
-      TokenCounts.settle(attempt, whole);
+    if (isUsageRecorded.compareAndSet(false, true)) {
+      TokenCounts.recordUsage(attempt, whole);
     }
     answer.complete(whole);
   }
@@ -155,7 +155,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
     answer.completeExceptionally(failure);
   }
 
-  private void show(String text, @Nullable StreamingHandle handle, Runnable callback) {
+  private void forward(String text, @Nullable StreamingHandle handle, Runnable callback) {
     if (handle != null) {
       connection = handle;
     }
@@ -166,24 +166,24 @@ final class StreamAttempt implements StreamingChatResponseHandler {
             && !stream.isCancelled()
             && chunks.pass(
                 () -> {
-                  held.forEach(event -> stream.tell(() -> caller.onUnmappedRawEvent(event)));
+                  held.forEach(event -> stream.callHandler(() -> caller.onUnmappedRawEvent(event)));
                   held.clear();
-                  stream.tell(callback);
+                  stream.callHandler(callback);
                 });
     if (!wanted) {
-      hangUp();
+      closeConnection();
     }
   }
 
   /** Usage comes last, so a cancelled stream has only estimates. */
-  void settleByEstimate() {
-    if (!answer.isDone() && settled.compareAndSet(false, true)) {
+  void recordEstimatedUsage() {
+    if (!answer.isDone() && isUsageRecorded.compareAndSet(false, true)) {
       attempt.recordUsage(stream.tokens.input(), estimatedOutput.get());
     }
   }
 
   /** LangChain4j hands out the means only with a chunk, so before one it happens at the first. */
-  private void hangUp() {
+  private void closeConnection() {
     StreamingHandle handle = connection;
     try {
       if (handle != null) {

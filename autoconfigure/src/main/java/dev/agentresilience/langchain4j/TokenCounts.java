@@ -44,7 +44,7 @@ final class TokenCounts {
   }
 
   /** Anthropic's input leaves out both kinds of cached token, and only writes count for limits. */
-  static void settle(ToolCall attempt, ChatResponse response) {
+  static void recordUsage(ToolCall attempt, ChatResponse response) {
     TokenUsage usage = response.tokenUsage();
     if (usage == null || usage.inputTokenCount() == null) {
       return;

@@ -42,10 +42,10 @@ public final class GuardedModel {
     return entry;
   }
 
-  /** Runs the round trip once for each attempt, and returns its result. */
+  /** Invokes the round trip once for each attempt, and returns its result. */
   @SuppressWarnings({"unchecked", "NullAway"}) // The tool returns what the work did.
   public <T> T call(Tokens tokens, Supplier<T> roundTrip) {
-    return (T) run(blocking, tokens, roundTrip);
+    return (T) invoke(blocking, tokens, roundTrip);
   }
 
   /**
@@ -55,20 +55,20 @@ public final class GuardedModel {
    */
   @SuppressWarnings({"unchecked", "NullAway"})
   public <P> P stream(Tokens tokens, Supplier<P> roundTrip) {
-    return (P) run(streaming, tokens, roundTrip);
+    return (P) invoke(streaming, tokens, roundTrip);
   }
 
   /** As {@link #call}, with no thread that waits. */
   @SuppressWarnings({"unchecked", "NullAway"})
   public <T> CompletableFuture<T> future(Tokens tokens, Supplier<CompletableFuture<T>> roundTrip) {
-    return (CompletableFuture<T>) run(future, tokens, roundTrip);
+    return (CompletableFuture<T>) invoke(future, tokens, roundTrip);
   }
 
   /** A stream that needs no Reactor: the round trip passes its parts on through {@code Chunks}. */
   @SuppressWarnings({"unchecked", "NullAway"})
   public <T> CompletableFuture<T> callbacks(
       Tokens tokens, Supplier<CompletableFuture<T>> roundTrip) {
-    return (CompletableFuture<T>) run(callbacks, tokens, roundTrip);
+    return (CompletableFuture<T>) invoke(callbacks, tokens, roundTrip);
   }
 
   public ToolSpec spec() {
@@ -92,9 +92,10 @@ public final class GuardedModel {
         false);
   }
 
-  private @Nullable Object run(GuardedOperation operation, Tokens tokens, Supplier<?> roundTrip) {
+  private @Nullable Object invoke(
+      GuardedOperation operation, Tokens tokens, Supplier<?> roundTrip) {
     try {
-      return operation.call(new RoundTripWork(roundTrip, tokens, maxWaitNanos));
+      return operation.call(new RoundTripInvocation(roundTrip, tokens, maxWaitNanos));
     } catch (RuntimeException | Error unchanged) {
       throw unchanged;
     } catch (Throwable undeclared) {
@@ -102,7 +103,7 @@ public final class GuardedModel {
     }
   }
 
-  private record RoundTripWork(Supplier<?> roundTrip, Tokens tokens, long maxWaitNanos)
+  private record RoundTripInvocation(Supplier<?> roundTrip, Tokens tokens, long maxWaitNanos)
       implements Invocation {
     @Override
     public @Nullable Object run() {

@@ -47,35 +47,35 @@ public final class ModelChain {
     return List.copyOf(models);
   }
 
-  /** Asks the model at each place until one answers. */
+  /** Asks the model at each index until one answers. */
   public <T> T call(IntFunction<T> ask) {
-    Walk walk = walk();
+    Position position = start();
     while (true) {
       try {
-        return ask.apply(walk.place());
+        return ask.apply(position.index());
       } catch (RuntimeException failure) {
-        if (!walk.movesOnAfter(failure)) {
-          throw (RuntimeException) walk.failure();
+        if (!position.movesOnAfter(failure)) {
+          throw (RuntimeException) position.failure();
         }
       }
     }
   }
 
   /** For an adapter that cannot block, and so asks the models itself. */
-  public Walk walk() {
-    return new Walk();
+  public Position start() {
+    return new Position();
   }
 
-  /** The way of one round trip down the chain. */
-  public final class Walk {
-    private int place;
+  /** Which model of the chain one request has reached. */
+  public final class Position {
+    private int index;
     private @Nullable Throwable reported;
 
-    private Walk() {}
+    private Position() {}
 
     /** The model to ask now. */
-    public int place() {
-      return place;
+    public int index() {
+      return index;
     }
 
     /** Takes that model's failure, and says whether another is to be asked. */
@@ -91,25 +91,25 @@ public final class ModelChain {
       } else {
         Causes.suppress(reported, failure);
       }
-      if (place == models.size() - 1) {
+      if (index == models.size() - 1) {
         return false;
       }
       Verdict verdict =
           rules.ofThrown(
-              failure, domains.get(place).definition().settings().retry().transientExceptions());
-      // Where a stand-in refuses the request, its own key or options may be at fault.
+              failure, domains.get(index).definition().settings().retry().transientExceptions());
+      // Where a later model refuses the request, its own key or options may be at fault.
       if (isFirst && isAboutTheRequest(failure, verdict)) {
         return false;
       }
       log.info(
           "Asking model %s in place of %s: cause=\"%s\""
               .formatted(
-                  models.get(place + 1).entry().name(),
-                  models.get(place).entry().name(),
+                  models.get(index + 1).entry().name(),
+                  models.get(index).entry().name(),
                   failure instanceof CallRejectedException rejection
                       ? rejection.reason()
                       : verdict.cause()));
-      place++;
+      index++;
       return true;
     }
 

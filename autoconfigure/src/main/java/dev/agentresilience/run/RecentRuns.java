@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** The timelines of the last runs that made a call. They are kept only where someone can look. */
+/** The timelines of the last runs that made a call. They are kept only where the console can show them. */
 public final class RecentRuns {
   private static final int KEPT = 20;
 
@@ -24,8 +24,8 @@ public final class RecentRuns {
     recording = true;
   }
 
-  public @Nullable Timeline open(String id, @Nullable String scope) {
-    return recording ? new Timeline(this, id, scope, time) : null;
+  public @Nullable Timeline open(String id, @Nullable String tenant) {
+    return recording ? new Timeline(this, id, tenant, time) : null;
   }
 
   /**

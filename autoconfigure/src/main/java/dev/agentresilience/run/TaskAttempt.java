@@ -5,7 +5,7 @@ import java.time.Duration;
 /** One attempt of a task, as the calls in it see it. */
 public interface TaskAttempt {
 
-  /** What the task's run is stored under. Unlike its id, no other tenant's run has the same. */
+  /** What the task run is stored under. Unlike its id, no other tenant's task run has the same. */
   String address();
 
   Duration timeout();
@@ -13,7 +13,7 @@ public interface TaskAttempt {
   /** Whether it has timed out, lost its lease or been shut down, so that no call may start. */
   boolean isStopped();
 
-  /** If it is stopped and its body runs on this thread, interrupts that again. */
+  /** If it is stopped and its body was invoked on this thread, interrupts that again. */
   void repeatInterrupt();
 
   /** Notes a domain, by its canonical name, that has rejected a call because it is paused. */

@@ -1,4 +1,4 @@
-/** One task of an agent, and the budgets that its calls share. */
+/** A run of an agent: its tenant, its timeline, and the budgets that its calls share. */
 @NullMarked
 package dev.agentresilience.run;
 

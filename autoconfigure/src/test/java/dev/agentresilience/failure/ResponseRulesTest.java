@@ -143,6 +143,6 @@ class ResponseRulesTest {
       String[] nameAndValue = line.split(": ", 2);
       headers.put(nameAndValue[0], List.of(nameAndValue[1]));
     }
-    return ResponseRules.judge(new ErrorResponse(status, headers, body), ManualTime.START);
+    return ResponseRules.verdictOn(new ErrorResponse(status, headers, body), ManualTime.START);
   }
 }

@@ -19,9 +19,9 @@ import reactor.util.context.ContextView;
 public final class ClientCall implements Function<ContextView, Conversation> {
   private final ModelTools tools;
   private final Thread caller = Thread.currentThread();
-  private final Conversation asCalled;
+  private final Conversation callersConversation;
   private @Nullable Conversation begun;
-  private @Nullable Thread home;
+  private @Nullable Thread firstThread;
   private boolean isAnswered;
 
   /** Whether the options have served several callers, who then each go by their own thread. */
@@ -29,7 +29,7 @@ public final class ClientCall implements Function<ContextView, Conversation> {
 
   ClientCall(ModelTools tools) {
     this.tools = tools;
-    asCalled = Conversation.begin(tools, null);
+    callersConversation = Conversation.begin(tools, null);
   }
 
   /** Null where the prompt has no tools, or the advisor has taken them over. */
@@ -40,20 +40,20 @@ public final class ClientCall implements Function<ContextView, Conversation> {
   /**
    * Begins a round trip. One that follows an answer and brings no tool's result is a new question.
    */
-  public synchronized Conversation asking(Prompt prompt, ContextView subscribers) {
+  public synchronized Conversation beginRoundTrip(Prompt prompt, ContextView subscribers) {
     List<Message> messages = prompt.getInstructions();
     if (isAnswered
         && (messages.isEmpty()
             || !(messages.get(messages.size() - 1) instanceof ToolResponseMessage))) {
       isAnswered = false;
-      isShared |= !subscribers.isEmpty() || !Thread.currentThread().equals(home);
+      isShared |= !subscribers.isEmpty() || !Thread.currentThread().equals(firstThread);
       begun = isShared ? begun : null;
     }
     return apply(subscribers);
   }
 
   /** Ends a round trip, however it went. */
-  public synchronized void answered() {
+  public synchronized void endRoundTrip() {
     isAnswered = true;
   }
 
@@ -68,11 +68,12 @@ public final class ClientCall implements Function<ContextView, Conversation> {
     Thread here = Thread.currentThread();
     if (begun == null) {
       boolean hasLeftCaller =
-          !here.equals(caller) && (!subscribers.isEmpty() || asCalled.runId() != null);
-      home = here;
-      begun = hasLeftCaller ? asCalled.resume(() -> begin(subscribers)) : begin(subscribers);
+          !here.equals(caller) && (!subscribers.isEmpty() || callersConversation.runId() != null);
+      firstThread = here;
+      begun =
+          hasLeftCaller ? callersConversation.resume(() -> begin(subscribers)) : begin(subscribers);
     }
-    isShared |= subscribers.isEmpty() && !here.equals(home);
+    isShared |= subscribers.isEmpty() && !here.equals(firstThread);
     // Only a ChatClient runs a tool with that context, on a thread that knows nothing of the call.
     boolean isToolOfStream = !ToolCallReactiveContextHolder.getContext().isEmpty();
     return isShared && !isToolOfStream ? begin(subscribers) : begun;

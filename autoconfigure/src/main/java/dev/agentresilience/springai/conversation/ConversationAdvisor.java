@@ -14,7 +14,7 @@ import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
 import org.springframework.core.Ordered;
 import reactor.core.publisher.Flux;
 
-/** Puts a {@code ChatClient} call into a run, and its tools under that run's eye. */
+/** Makes a {@code ChatClient} call a conversation, and wraps its tools for that. */
 public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
   private final ModelTools tools;
 

@@ -127,7 +127,7 @@ record ConversationCallback(
             : new UndeclaredThrowableException(reply.thrown());
     throw reply.message() == null
         ? failure
-        : new Worded(getToolDefinition(), failure, reply.message());
+        : new WithMessageForModel(getToolDefinition(), failure, reply.message());
   }
 
   private static final class Request extends ModelToolCall<String> {
@@ -182,19 +182,19 @@ record ConversationCallback(
    * Spring AI's processor sends the message to the model and decides by the cause, so its settings
    * and an application's own processor keep working.
    */
-  private static final class Worded extends ToolExecutionException {
+  private static final class WithMessageForModel extends ToolExecutionException {
     private static final long serialVersionUID = 1L;
 
-    private final String line;
+    private final String message;
 
-    Worded(ToolDefinition tool, RuntimeException cause, String line) {
+    WithMessageForModel(ToolDefinition tool, RuntimeException cause, String message) {
       super(tool, cause);
-      this.line = line;
+      this.message = message;
     }
 
     @Override
     public String getMessage() {
-      return line;
+      return message;
     }
   }
 }

@@ -24,12 +24,14 @@ public final class OfferedTools {
   public static void guard(Prompt prompt, ModelTools tools) {
     ChatOptions options = prompt.getOptions();
     List<ToolCallback> offered = ConversationCallback.callbacksOf(options);
-    if (options == null || offered.stream().noneMatch(tool -> isBare(tool, tools))) {
+    if (options == null || offered.stream().noneMatch(tool -> isUnwrapped(tool, tools))) {
       return;
     }
     List<ToolCallback> guarded =
         offered.stream()
-            .map(tool -> isBare(tool, tools) ? ConversationCallback.wrap(tool, null, tools) : tool)
+            .map(
+                tool ->
+                    isUnwrapped(tool, tools) ? ConversationCallback.wrap(tool, null, tools) : tool)
             .toList();
     DirectFieldAccessor fields = new DirectFieldAccessor(options);
     if (!options.getClass().isRecord() && fields.getPropertyType(FIELD) == List.class) {
@@ -37,7 +39,9 @@ public final class OfferedTools {
     }
     for (ToolCallback tool : ConversationCallback.callbacksOf(options)) {
       String name = tool.getToolDefinition().name();
-      if (isBare(tool, tools) && tools.isListed(name) && !CallbackBeans.guardsItself(tool, name)) {
+      if (isUnwrapped(tool, tools)
+          && tools.isListed(name)
+          && !CallbackBeans.guardsItself(tool, name)) {
         throw new MistakesException(
             List.of(
                 new Mistake(
@@ -48,7 +52,7 @@ public final class OfferedTools {
     }
   }
 
-  private static boolean isBare(ToolCallback tool, ModelTools tools) {
+  private static boolean isUnwrapped(ToolCallback tool, ModelTools tools) {
     String name = tool.getToolDefinition().name();
     return ToolObjects.layersOf(tool).stream()
         .noneMatch(

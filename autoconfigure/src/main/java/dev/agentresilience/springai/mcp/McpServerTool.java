@@ -29,7 +29,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.json.JsonMapper;
 
-/** One tool of this application's MCP server. Its failures leave as tool errors of one line. */
+/** One tool of this application's MCP server. Its failures leave as tool errors with the message for the model. */
 final class McpServerTool {
   /** Starts the stored text of a result that is more than one text. It must never change. */
   private static final String WHOLE_RESULT = "mcp-result:";
@@ -199,9 +199,9 @@ final class McpServerTool {
       }
       boolean mayBeDeliberate =
           spec == null || spec.resultType().toClass().isAssignableFrom(CallToolResult.class);
-      boolean isWorded =
+      boolean hasMessageForModel =
           ToolObjects.layersOf(handler).stream().anyMatch(CallbackBeans.Guarded.class::isInstance);
-      return mayBeDeliberate || isWorded ? null : new ToolError();
+      return mayBeDeliberate || hasMessageForModel ? null : new ToolError();
     }
 
     /** Also cancels a call that its client has given up. */

@@ -29,7 +29,7 @@ import reactor.util.context.ContextView;
 
 /**
  * The guard of one {@code ChatModel} bean, or a chain of them. It sits below {@code ChatClient}'s
- * loop of tool calls, so a retry or a change of model runs no tool again.
+ * loop of tool calls, so a retry or a change of model invokes no tool again.
  */
 public final class GuardedChatModel implements ChatModel, Guarded {
 
@@ -41,19 +41,19 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   private final ModelChain chain;
   private final ModelTools tools;
   private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
-  private final List<ChainedChatModel> links = new ArrayList<>();
+  private final List<ChainedChatModel> models = new ArrayList<>();
 
-  public GuardedChatModel(ModelChain chain, BeanFactory beans, Function<String, ChatModel> models) {
+  public GuardedChatModel(ModelChain chain, BeanFactory beans, Function<String, ChatModel> beanNamed) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
     for (GuardedModel guard : chain.models()) {
-      links.add(new ChainedChatModel(models.apply(guard.entry().bean()), guard));
+      models.add(new ChainedChatModel(beanNamed.apply(guard.entry().bean()), guard));
     }
   }
 
   @Override
   public ChatOptions getOptions() {
-    return ToolGuardingOptions.of(links.get(0).options(), tools);
+    return ToolGuardingOptions.of(models.get(0).options(), tools);
   }
 
   @Override
@@ -67,7 +67,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
       Conversation conversation = conversationOf(client, prompt, Context.empty());
       return ToolLoop.ask(prompt, tools, () -> conversation.resume(() -> ask(prompt)));
     } finally {
-      client.answered();
+      client.endRoundTrip();
     }
   }
 
@@ -79,7 +79,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
 
   /** An advisor's parameters reach only advisors, so it is not even known whether one was set. */
   private Conversation conversationOf(ClientCall client, Prompt prompt, ContextView subscribers) {
-    Conversation conversation = client.asking(prompt, subscribers);
+    Conversation conversation = client.beginRoundTrip(prompt, subscribers);
     if (conversation.runId() == null && !warnedOfRunId.getAndSet(true)) {
       log.warn(
           "A ChatClient that was made by hand has tools and no open run. It cannot read the advisor"
@@ -92,9 +92,9 @@ public final class GuardedChatModel implements ChatModel, Guarded {
 
   private ChatResponse ask(Prompt prompt) {
     return chain.call(
-        place -> {
-          ChainedChatModel link = links.get(place);
-          return answerOf(link, link.call(promptFor(link, prompt)));
+        index -> {
+          ChainedChatModel model = models.get(index);
+          return answerOf(model, model.call(promptFor(model, prompt)));
         });
   }
 
@@ -103,67 +103,67 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     Prompt prompt = guarded(given);
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
-        links.stream().map(link -> link.stream(promptFor(link, prompt))).toList();
+        models.stream().map(model -> model.stream(promptFor(model, prompt))).toList();
     Flux<ChatResponse> answer =
-        ToolLoop.ask(prompt, Flux.defer(() -> stream(streams, chain.walk())));
+        ToolLoop.ask(prompt, Flux.defer(() -> stream(streams, chain.start())));
     ClientCall client = ClientCall.of(prompt);
     return client == null
         ? answer
         : answer
-            .doOnTerminate(client::answered)
-            .doOnCancel(client::answered)
+            .doOnTerminate(client::endRoundTrip)
+            .doOnCancel(client::endRoundTrip)
             .contextWrite(
                 context ->
                     context.putAllMap(conversationOf(client, prompt, context).reactorContext()));
   }
 
-  private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Walk walk) {
-    ChainedChatModel link = links.get(walk.place());
+  private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Position position) {
+    ChainedChatModel model = models.get(position.index());
     AtomicBoolean begun = new AtomicBoolean();
     return streams
-        .get(walk.place())
+        .get(position.index())
         .doOnNext(chunk -> begun.set(true))
-        .map(chunk -> answerOf(link, chunk))
+        .map(chunk -> answerOf(model, chunk))
         .onErrorResume(
             failure -> !begun.get(),
             failure ->
-                walk.movesOnAfter(failure) ? stream(streams, walk) : Flux.error(walk.failure()));
+                position.movesOnAfter(failure) ? stream(streams, position) : Flux.error(position.failure()));
   }
 
-  private Prompt promptFor(ChainedChatModel link, Prompt prompt) {
-    Prompt own = new Prompt(prompt.getInstructions(), optionsFor(link, prompt.getOptions()));
-    return links.size() == 1 ? own : link.dialect.inChain(own, link.guard.entry().bean());
+  private Prompt promptFor(ChainedChatModel model, Prompt prompt) {
+    Prompt own = new Prompt(prompt.getInstructions(), optionsFor(model, prompt.getOptions()));
+    return models.size() == 1 ? own : model.dialect.inChain(own, model.guard.entry().bean());
   }
 
-  private @Nullable ChatOptions optionsFor(ChainedChatModel link, @Nullable ChatOptions request) {
-    ChainedChatModel first = links.get(0);
+  private @Nullable ChatOptions optionsFor(ChainedChatModel model, @Nullable ChatOptions request) {
+    ChainedChatModel first = models.get(0);
     if (request == null) {
-      return link.dialect.hasSdk() || link.guard.entry().model() != null ? link.options() : null;
+      return model.dialect.hasSdk() || model.guard.entry().model() != null ? model.options() : null;
     }
     boolean fitsFirst =
         !first.dialect.hasSdk() || Dialect.of(request).getClass() == first.dialect.getClass();
-    if (link == first && fitsFirst) {
+    if (model == first && fitsFirst) {
       return request;
     }
-    if (link.bean == first.bean && fitsFirst) {
-      return link.named(request.mutate().model(link.bean.getOptions().getModel()).build());
+    if (model.bean == first.bean && fitsFirst) {
+      return model.named(request.mutate().model(model.bean.getOptions().getModel()).build());
     }
     ChatOptions carried =
-        new OptionsConverter(request, first.options()).onto(link.options(), link.dialect);
+        new OptionsConverter(request, first.options()).onto(model.options(), model.dialect);
     // Portable options can only mean the first model by a name.
-    return link == first && !Dialect.of(request).hasSdk() && request.getModel() != null
-        ? link.dialect.withModel(carried, request.getModel())
+    return model == first && !Dialect.of(request).hasSdk() && request.getModel() != null
+        ? model.dialect.withModel(carried, request.getModel())
         : carried;
   }
 
-  private ChatResponse answerOf(ChainedChatModel link, ChatResponse response) {
-    if (links.size() == 1) {
+  private ChatResponse answerOf(ChainedChatModel model, ChatResponse response) {
+    if (models.size() == 1) {
       return response;
     }
-    link.dialect.answeredInChain(response, link.guard.entry().bean());
+    model.dialect.answeredInChain(response, model.guard.entry().bean());
     return ChatResponse.builder()
         .from(response)
-        .metadata(DOMAIN, link.guard.entry().domain())
+        .metadata(DOMAIN, model.guard.entry().domain())
         .build();
   }
 }

@@ -27,7 +27,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Asks a chat model why a run became a dead letter. It makes one round trip and runs no tool, and
+ * Asks a chat model why a task run became a dead letter. It makes one round trip and invokes no tool, and
  * the answer is only ever shown.
  */
 public final class ModelDiagnostician implements Diagnostician, AutoCloseable {

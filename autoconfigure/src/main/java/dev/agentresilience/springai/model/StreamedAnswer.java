@@ -21,7 +21,7 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * The stream of one attempt. It holds back the chunks that show nothing until one does, so that a
- * retry stays possible and unseen; fails if it is cut short; and settles its tokens.
+ * retry stays possible and unseen; fails if it is cut short; and records its usage.
  */
 final class StreamedAnswer {
   private static final int MAX_HELD_CHUNKS = 64;
@@ -37,7 +37,7 @@ final class StreamedAnswer {
   private final List<ChatResponse> held = new ArrayList<>();
   private boolean begun;
   private boolean whole;
-  private boolean settled;
+  private boolean isUsageRecorded;
   private long estimatedOutput;
   private @Nullable Usage usage;
 
@@ -55,14 +55,14 @@ final class StreamedAnswer {
         .doFirst(trip::streamBegins)
         // Reactor would log the error that hanging up causes, as nobody is left to take it.
         .onErrorResume(
-            failure -> trip.isAbandoned() ? Flux.never() : Flux.error(trip.explain(failure)))
+            failure -> trip.isAbandoned() ? Flux.never() : Flux.error(trip.realFailureOf(failure)))
         .concatMap(chunk -> Flux.fromIterable(take(chunk)))
         .concatWith(Flux.defer(this::end))
-        .doOnTerminate(() -> settle(false))
+        .doOnTerminate(() -> recordUsage(false))
         .doOnCancel(
             () -> {
               // In this order, or the closed connection's error could end the stream first.
-              settle(true);
+              recordUsage(true);
               trip.abandon();
             });
   }
@@ -113,12 +113,12 @@ final class StreamedAnswer {
   }
 
   /** Usage comes last, so a cancelled stream has only estimates. */
-  private synchronized void settle(boolean cancelled) {
+  private synchronized void recordUsage(boolean cancelled) {
     trip.streamEnds();
-    if (settled) {
+    if (isUsageRecorded) {
       return;
     }
-    settled = true;
+    isUsageRecorded = true;
     if (usage != null) {
       attempt.recordUsage(
           dialect.inputTokens(usage), TokenUsages.count(usage.getCompletionTokens()));

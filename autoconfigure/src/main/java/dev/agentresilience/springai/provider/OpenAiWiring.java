@@ -3,7 +3,7 @@ package dev.agentresilience.springai.provider;
 import org.springframework.ai.openai.http.okhttp.OpenAiHttpClientBuilderCustomizer;
 import org.springframework.ai.openai.http.okhttp.SpringAiOpenAiHttpClient;
 
-/** Puts the wire count into the clients of OpenAI's SDK. */
+/** Adds the {@link SdkInterceptor} to the clients of OpenAI's SDK. */
 public final class OpenAiWiring implements OpenAiHttpClientBuilderCustomizer {
   @Override
   public void customize(SpringAiOpenAiHttpClient.Builder builder) {

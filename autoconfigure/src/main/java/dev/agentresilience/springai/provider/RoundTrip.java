@@ -25,7 +25,7 @@ public final class RoundTrip {
   public final String id = UUID.randomUUID().toString();
 
   private final boolean expectsInterceptor;
-  private @Nullable Runnable hangUp;
+  private @Nullable Runnable closeConnection;
   private boolean abandoned;
   private volatile @Nullable RuntimeException connectionFailure;
 
@@ -51,7 +51,7 @@ public final class RoundTrip {
       warnUnlessIntercepted();
       return result;
     } catch (RuntimeException failure) {
-      throw (RuntimeException) explain(failure);
+      throw (RuntimeException) realFailureOf(failure);
     } finally {
       blocking.set(outer);
     }
@@ -66,9 +66,9 @@ public final class RoundTrip {
   }
 
   /** A request is about to leave, and this closes its connection. */
-  void sending(Runnable cancel) {
+  void onRequest(Runnable cancel) {
     synchronized (this) {
-      hangUp = cancel;
+      closeConnection = cancel;
       if (!abandoned) {
         return;
       }
@@ -81,7 +81,7 @@ public final class RoundTrip {
     Runnable cancel;
     synchronized (this) {
       abandoned = true;
-      cancel = hangUp;
+      cancel = closeConnection;
     }
     if (cancel != null) {
       cancel.run();
@@ -97,7 +97,7 @@ public final class RoundTrip {
   }
 
   /** The failure for which the interceptor made up a response, else the one given. */
-  public Throwable explain(Throwable failure) {
+  public Throwable realFailureOf(Throwable failure) {
     if (Dialect.isFromAnSdk(failure)) {
       warnUnlessIntercepted();
     }
@@ -106,7 +106,7 @@ public final class RoundTrip {
   }
 
   public synchronized void warnUnlessIntercepted() {
-    if (expectsInterceptor && hangUp == null && !abandoned) {
+    if (expectsInterceptor && closeConnection == null && !abandoned) {
       tracker.warnOfUnseenRetries(
           "an SDK client that its model bean does not hold, or that does not use OkHttp",
           "Build that client with maxRetries(0)");

@@ -58,7 +58,7 @@ public final class SdkInterceptor implements Interceptor {
       return chain.proceed(request);
     }
     if (trip != null) {
-      trip.sending(chain.call()::cancel);
+      trip.onRequest(chain.call()::cancel);
     }
     try {
       return send(chain, tracker.begin(request.method(), request.url().uri()));

@@ -24,7 +24,7 @@ public final class TokenUsages {
     return tokens == null ? 0 : Math.max(0, tokens.longValue());
   }
 
-  /** Images and documents are left out, and so become debt when the usage is settled. */
+  /** Images and documents are left out, and so count only once the usage is reported. */
   public static long estimate(Prompt prompt) {
     long tokens = prompt.getInstructions().stream().mapToLong(TokenUsages::estimate).sum();
     if (prompt.getOptions() instanceof ToolCallingChatOptions options
