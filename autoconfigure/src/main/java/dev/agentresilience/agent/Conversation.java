@@ -94,7 +94,10 @@ public final class Conversation implements FailureListener {
         : caller.contexts().runs().open(id, caller.tenant(), open);
   }
 
-  /** The one that a context works for. It is null inside a tool, whose own requests are no steps of it. */
+  /**
+   * The one that a context works for. It is null inside a tool, whose own requests are no steps of
+   * it.
+   */
   public static @Nullable Conversation of(@Nullable CallerContext context) {
     return PropagatedContext.listenerOf(context) instanceof Conversation current ? current : null;
   }

@@ -57,8 +57,8 @@ final class ModelErrorMessage {
    * The message.
    *
    * @param status of the HTTP response that the failure carries, or 0
-   * @param mayHaveActed whether the tool was invoked and got as far as the failure, with nothing to keep a repeat from
-   *     doing harm
+   * @param mayHaveActed whether the tool was invoked and got as far as the failure, with nothing to
+   *     keep a repeat from doing harm
    */
   static String of(
       String tool, Throwable failure, Verdict verdict, int status, boolean mayHaveActed) {

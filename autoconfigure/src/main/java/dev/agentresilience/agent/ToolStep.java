@@ -211,7 +211,9 @@ final class ToolStep<R> {
     };
   }
 
-  /** Whether the tool may have done something before this failure, of which no guard has a record. */
+  /**
+   * Whether the tool may have done something before this failure, of which no guard has a record.
+   */
   private boolean mayHaveActedBefore(Throwable failure) {
     if (spec == null) {
       return isInvoked;

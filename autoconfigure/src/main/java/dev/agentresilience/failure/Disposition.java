@@ -11,8 +11,8 @@ import dev.agentresilience.ToolTimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the library's own exceptions ask of whoever catches them, the strictest first. In a chain
- * of causes the outermost decides: an unknown outcome stays one, whatever led to it.
+ * What the library's own exceptions ask of whoever catches them, the strictest first. In a chain of
+ * causes the outermost decides: an unknown outcome stays one, whatever led to it.
  */
 public enum Disposition {
   /** An effect may have happened, and only evidence can tell. */

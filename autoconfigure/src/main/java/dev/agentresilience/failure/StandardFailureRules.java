@@ -29,8 +29,8 @@ public final class StandardFailureRules implements FailureRules {
 
   /**
    * The index of a class's reader, or -1. Every successful call asks, and a failing {@code
-   * instanceof} on an interface costs several times this. An index, unlike the reader, does
-   * not keep our class loader alive from a JDK class.
+   * instanceof} on an interface costs several times this. An index, unlike the reader, does not
+   * keep our class loader alive from a JDK class.
    */
   private final ClassValue<Integer> readerIndex =
       new ClassValue<>() {

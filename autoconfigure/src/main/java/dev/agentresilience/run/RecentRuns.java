@@ -7,7 +7,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** The timelines of the last runs that made a call. They are kept only where the console can show them. */
+/**
+ * The timelines of the last runs that made a call. They are kept only where the console can show
+ * them.
+ */
 public final class RecentRuns {
   private static final int KEPT = 20;
 

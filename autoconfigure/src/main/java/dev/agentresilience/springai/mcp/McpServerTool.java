@@ -29,7 +29,10 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.json.JsonMapper;
 
-/** One tool of this application's MCP server. Its failures leave as tool errors with the message for the model. */
+/**
+ * One tool of this application's MCP server. Its failures leave as tool errors with the message for
+ * the model.
+ */
 final class McpServerTool {
   /** Starts the stored text of a result that is more than one text. It must never change. */
   private static final String WHOLE_RESULT = "mcp-result:";

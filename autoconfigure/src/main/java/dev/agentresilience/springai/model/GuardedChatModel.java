@@ -43,7 +43,8 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
   private final List<ChainedChatModel> models = new ArrayList<>();
 
-  public GuardedChatModel(ModelChain chain, BeanFactory beans, Function<String, ChatModel> beanNamed) {
+  public GuardedChatModel(
+      ModelChain chain, BeanFactory beans, Function<String, ChatModel> beanNamed) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
     for (GuardedModel guard : chain.models()) {
@@ -117,7 +118,8 @@ public final class GuardedChatModel implements ChatModel, Guarded {
                     context.putAllMap(conversationOf(client, prompt, context).reactorContext()));
   }
 
-  private Flux<ChatResponse> stream(List<Flux<ChatResponse>> streams, ModelChain.Position position) {
+  private Flux<ChatResponse> stream(
+      List<Flux<ChatResponse>> streams, ModelChain.Position position) {
     ChainedChatModel model = models.get(position.index());
     AtomicBoolean begun = new AtomicBoolean();
     return streams
@@ -127,7 +129,9 @@ public final class GuardedChatModel implements ChatModel, Guarded {
         .onErrorResume(
             failure -> !begun.get(),
             failure ->
-                position.movesOnAfter(failure) ? stream(streams, position) : Flux.error(position.failure()));
+                position.movesOnAfter(failure)
+                    ? stream(streams, position)
+                    : Flux.error(position.failure()));
   }
 
   private Prompt promptFor(ChainedChatModel model, Prompt prompt) {

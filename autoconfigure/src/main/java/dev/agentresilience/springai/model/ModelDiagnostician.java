@@ -27,8 +27,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Asks a chat model why a task run became a dead letter. It makes one round trip and invokes no tool, and
- * the answer is only ever shown.
+ * Asks a chat model why a task run became a dead letter. It makes one round trip and invokes no
+ * tool, and the answer is only ever shown.
  */
 public final class ModelDiagnostician implements Diagnostician, AutoCloseable {
   /** An outage can leave thousands of dead letters, and each question costs money. */
