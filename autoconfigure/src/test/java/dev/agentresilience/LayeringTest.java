@@ -27,7 +27,6 @@ class LayeringTest {
   private static final List<List<String>> ROWS =
       List.of(
           List.of(".autoconfigure", ".test"),
-          List.of(".autoconfigure.aot", ".autoconfigure.store"),
           List.of(".actuate", ".springai", ".langchain4j", ".http"),
           List.of(".settings"),
           List.of(".envelope"),

@@ -1,16 +1,16 @@
 package dev.agentresilience.benchmark;
 
-import dev.agentresilience.store.JdbcRecordStore;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.RedisConnector;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.jdbc.JdbcRecordStore;
+import dev.agentresilience.store.redis.RedisConnector;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.PostgresServer;
 import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.time.SystemTimekeeper;

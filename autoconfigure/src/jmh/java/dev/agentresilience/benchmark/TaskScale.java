@@ -6,7 +6,7 @@ import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Query;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.PostgresServer;
 import dev.agentresilience.testing.RedisServer;

@@ -7,7 +7,7 @@ import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.PostgresServer;
 import java.time.Duration;

@@ -8,7 +8,7 @@ import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.DomainEnvelope;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.store.StoreUnavailableException;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;

@@ -1,9 +1,9 @@
 package dev.agentresilience.alert;
 
 import dev.agentresilience.AlertCause;
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.time.Timekeeper;
 import java.util.List;
 import java.util.stream.Stream;

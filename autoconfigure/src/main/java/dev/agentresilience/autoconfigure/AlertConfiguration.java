@@ -9,7 +9,7 @@ import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.UnknownEffects;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.settings.ResilienceSettings;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;

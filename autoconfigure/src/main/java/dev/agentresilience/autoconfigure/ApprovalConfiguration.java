@@ -10,7 +10,7 @@ import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.Pages;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.temporal.ChronoUnit;

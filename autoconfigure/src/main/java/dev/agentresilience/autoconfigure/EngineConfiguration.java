@@ -12,7 +12,7 @@ import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.settings.ResilienceSettings;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.SystemTimekeeper;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.ToolCatalog;

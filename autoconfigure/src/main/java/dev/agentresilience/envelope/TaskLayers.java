@@ -1,7 +1,7 @@
 package dev.agentresilience.envelope;
 
-import dev.agentresilience.task.TaskDefinition;
-import dev.agentresilience.task.TaskSettings;
+import dev.agentresilience.task.definition.TaskDefinition;
+import dev.agentresilience.task.definition.TaskSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

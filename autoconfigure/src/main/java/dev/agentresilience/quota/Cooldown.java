@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Micros;
 import java.time.Duration;
 import java.util.function.DoubleSupplier;
 

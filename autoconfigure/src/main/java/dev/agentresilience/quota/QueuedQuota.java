@@ -4,11 +4,19 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.quota.LedgerDecision.Refusal;
-import dev.agentresilience.quota.LedgerRequest.Correction;
-import dev.agentresilience.quota.LedgerRequest.Demand;
-import dev.agentresilience.quota.LedgerRequest.Stamp;
 import dev.agentresilience.quota.QuotaStatus.LimitUse;
+import dev.agentresilience.quota.ledger.Ledger;
+import dev.agentresilience.quota.ledger.LedgerDecision;
+import dev.agentresilience.quota.ledger.LedgerDecision.Refusal;
+import dev.agentresilience.quota.ledger.LedgerRequest;
+import dev.agentresilience.quota.ledger.LedgerRequest.Correction;
+import dev.agentresilience.quota.ledger.LedgerRequest.Demand;
+import dev.agentresilience.quota.ledger.LedgerRequest.Stamp;
+import dev.agentresilience.quota.ledger.Limit;
+import dev.agentresilience.quota.ledger.Micros;
+import dev.agentresilience.quota.ledger.PendingLedgerUpdates;
+import dev.agentresilience.quota.ledger.QuotaPeers;
+import dev.agentresilience.quota.ledger.QuotaUsage;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -70,7 +78,7 @@ final class QueuedQuota implements Quota {
       DoubleSupplier random,
       QuotaMeters meters) {
     this.domain = domain;
-    this.limits = Limit.allOf(settings);
+    this.limits = Limits.of(settings);
     this.maxWait = Micros.of(settings.maxWait());
     this.followsServer = !settings.maxCooldown().isZero();
     this.ledger = ledger;

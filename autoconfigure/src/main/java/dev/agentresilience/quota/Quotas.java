@@ -1,7 +1,14 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Ledger;
+import dev.agentresilience.quota.ledger.Limit;
+import dev.agentresilience.quota.ledger.LocalLedger;
+import dev.agentresilience.quota.ledger.QuotaPeers;
+import dev.agentresilience.quota.ledger.RedisLedger;
+import dev.agentresilience.quota.ledger.RedisQuotaPeers;
+import dev.agentresilience.quota.ledger.SharedLedger;
 import dev.agentresilience.store.DomainNames;
-import dev.agentresilience.store.RedisScripts;
+import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
@@ -52,7 +59,7 @@ public final class Quotas implements AutoCloseable {
   }
 
   private QueuedQuota build(String domain, QuotaSettings settings) {
-    List<Limit> limits = Limit.allOf(settings);
+    List<Limit> limits = Limits.of(settings);
     Ledger ledger;
     if (fleet == null || limits.isEmpty()) {
       ledger = new LocalLedger(limits, time);

@@ -1,7 +1,9 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.quota.LedgerDecision.News;
 import dev.agentresilience.quota.RecentAttempts.Peak;
+import dev.agentresilience.quota.ledger.LearntRate;
+import dev.agentresilience.quota.ledger.LedgerDecision.News;
+import dev.agentresilience.quota.ledger.Micros;
 import org.jspecify.annotations.Nullable;
 
 /**

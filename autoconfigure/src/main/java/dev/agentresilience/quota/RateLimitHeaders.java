@@ -1,5 +1,7 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Dimension;
+import dev.agentresilience.quota.ledger.Micros;
 import dev.agentresilience.time.HeaderTimes;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Micros;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;

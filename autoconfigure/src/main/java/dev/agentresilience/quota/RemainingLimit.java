@@ -1,5 +1,7 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Dimension;
+
 /**
  * What a response says is left of one of the server's limits.
  *

@@ -1,5 +1,8 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Dimension;
+import dev.agentresilience.quota.ledger.Limit;
+import dev.agentresilience.quota.ledger.QuotaUsage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,8 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Dimension;
+import dev.agentresilience.quota.ledger.Micros;
+import dev.agentresilience.quota.ledger.QuotaUsage;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -2,6 +2,8 @@ package dev.agentresilience.quota;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.quota.ledger.Limit;
+import dev.agentresilience.quota.ledger.Micros;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,7 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Micros;
+import dev.agentresilience.quota.ledger.QuotaUsage;
 import java.util.concurrent.CompletableFuture;
 
 /** One caller in a quota's queue. Times are microseconds. */

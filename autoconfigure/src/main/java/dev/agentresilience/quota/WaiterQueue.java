@@ -1,5 +1,8 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.Dimension;
+import dev.agentresilience.quota.ledger.Limit;
+import dev.agentresilience.quota.ledger.QuotaUsage;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;

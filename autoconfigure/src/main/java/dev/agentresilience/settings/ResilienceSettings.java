@@ -5,7 +5,7 @@ import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.settings.AgentResilienceProperties.Diagnosis;
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.task.SchedulerSettings;
+import dev.agentresilience.task.definition.SchedulerSettings;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.ToolSettings;
 import java.time.Duration;

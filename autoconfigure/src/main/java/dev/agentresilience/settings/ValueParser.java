@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.agentresilience.quota.Rate;
 import dev.agentresilience.settings.annotation.Format.Kind;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
-import dev.agentresilience.task.CommandSettings;
+import dev.agentresilience.task.command.CommandSettings;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.net.http.HttpRequest;

@@ -41,7 +41,7 @@ public final class Digests {
     return digest.digest();
   }
 
-  static MessageDigest start(String algorithm) {
+  public static MessageDigest start(String algorithm) {
     try {
       return MessageDigest.getInstance(algorithm);
     } catch (NoSuchAlgorithmException everyJdkHasIt) {

@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the wrapper that a future adds off the failures of a store. */
+/** Finds a store's failure inside the exceptions that futures and drivers wrap it in. */
 public final class StoreFailures {
   private StoreFailures() {}
 
@@ -20,5 +20,16 @@ public final class StoreFailures {
   /** The failure behind one that a dependent stage was given. */
   public static @Nullable Throwable unwrap(Throwable failure) {
     return failure instanceof CompletionException ? failure.getCause() : failure;
+  }
+
+  /** Whether Redis refused with this code, however the driver has wrapped that. */
+  public static boolean redisRefusedWith(String code, Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      String message = cause.getMessage();
+      if (message != null && message.startsWith(code)) {
+        return true;
+      }
+    }
+    return false;
   }
 }

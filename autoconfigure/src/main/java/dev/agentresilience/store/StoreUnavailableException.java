@@ -28,11 +28,11 @@ public final class StoreUnavailableException extends AgentToolException
   }
 
   /** A refusal that this process makes itself. */
-  StoreUnavailableException(Trouble trouble, String message) {
+  public StoreUnavailableException(Trouble trouble, String message) {
     this(trouble, message, null, false);
   }
 
-  StoreUnavailableException(
+  public StoreUnavailableException(
       Trouble trouble, String message, @Nullable Throwable cause, boolean sent) {
     super(message, cause);
     this.trouble = trouble;
@@ -44,7 +44,7 @@ public final class StoreUnavailableException extends AgentToolException
     if (failure instanceof StoreUnavailableException unavailable) {
       return unavailable.trouble;
     }
-    return failure != null && RedisCommand.refusedWith("OOM", failure)
+    return failure != null && StoreFailures.redisRefusedWith("OOM", failure)
         ? Trouble.FULL
         : Trouble.UNREACHABLE;
   }

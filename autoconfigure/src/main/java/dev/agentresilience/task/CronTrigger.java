@@ -8,6 +8,8 @@ import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.Versioned;
+import dev.agentresilience.task.definition.CronSchedule;
+import dev.agentresilience.task.definition.TaskDefinition;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
@@ -65,7 +67,7 @@ final class CronTrigger {
 
   /** Deals with what is due, and tells when to look again. */
   CompletableFuture<Duration> look() {
-    return allTicks.get(task.key).thenCompose(this::advance);
+    return allTicks.get(task.key()).thenCompose(this::advance);
   }
 
   private CompletableFuture<Duration> advance(StoreReply<Ticks> seen) {
@@ -78,8 +80,8 @@ final class CronTrigger {
     String run = ticks.run();
     if (ticks.owed() && run != null) {
       return records
-          .create(TaskRecord.of(task.name, run, null, null))
-          .thenRun(() -> wake.accept(task.name))
+          .create(TaskRecord.of(task.name(), run, null, null))
+          .thenRun(() -> wake.accept(task.name()))
           .thenCompose(done -> write(seen, ticks.schedule(), ticks.until(), run, false))
           .thenCompose(this::advance);
     }
@@ -92,7 +94,7 @@ final class CronTrigger {
     long wait = tick == null ? Long.MAX_VALUE : tick.toEpochMilli() - seen.now();
     return wait > 0
         ? completedFuture(Duration.ofMillis(Math.min(wait, LONGEST_WAIT.toMillis())))
-        : decide(seen, ticks, task.name + "@" + tick).thenCompose(this::advance);
+        : decide(seen, ticks, task.name() + "@" + tick).thenCompose(this::advance);
   }
 
   private CompletableFuture<StoreReply<Ticks>> decide(

@@ -7,6 +7,8 @@ import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.Summaries;
+import dev.agentresilience.task.definition.TaskCatalog;
+import dev.agentresilience.task.definition.TaskDefinition;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -36,11 +38,11 @@ final class DeadLetterBacklog implements Backlog {
     List<Item> items = new ArrayList<>();
     List<Cursor> toRead = new ArrayList<>();
     for (TaskDefinition task : catalog.tasks()) {
-      List<Cursor> dead = complete && ofOtherTasks.isEmpty() ? List.of() : oldest(task.key);
+      List<Cursor> dead = complete && ofOtherTasks.isEmpty() ? List.of() : oldest(task.key());
       dead.forEach(ofOtherTasks::remove);
       if (!dead.isEmpty()) {
         for (Cursor older : dead.subList(0, dead.size() - 1)) {
-          items.add(new Item(task.name, older.id(), "", Instant.ofEpochMilli(older.dueAt())));
+          items.add(new Item(task.name(), older.id(), "", Instant.ofEpochMilli(older.dueAt())));
         }
         toRead.add(dead.get(dead.size() - 1));
       }
@@ -69,6 +71,6 @@ final class DeadLetterBacklog implements Backlog {
   /** A process that lacks the task stores its name as the caller spelt it. */
   private String nameOf(String stored) {
     TaskDefinition task = catalog.find(stored);
-    return task == null ? stored : task.name;
+    return task == null ? stored : task.name();
   }
 }

@@ -5,6 +5,7 @@ import static dev.agentresilience.store.StoreFailures.await;
 import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stored;
+import dev.agentresilience.task.definition.TaskDefinition;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -45,7 +46,7 @@ final class DueRunQueue {
 
   DueRunQueue(TaskDefinition task, TaskRecords records, int pageSize) {
     this.task = task;
-    list = records.due().inGroup(task.key);
+    list = records.due().inGroup(task.key());
     this.pageSize = pageSize;
   }
 
@@ -77,7 +78,7 @@ final class DueRunQueue {
 
   /** Whether it runs one at a time. */
   boolean isNarrow() {
-    return task.settings.schedule() != null || task.domainIsInTrouble();
+    return task.settings().schedule() != null || task.domainIsInTrouble();
   }
 
   /** All processes read the same page, and would fight over each run if they kept its order. */

@@ -2,6 +2,8 @@ package dev.agentresilience.task;
 
 import dev.agentresilience.context.DaemonThreads;
 import dev.agentresilience.context.ThreadPools;
+import dev.agentresilience.task.definition.CronSchedule;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -53,7 +55,7 @@ final class RunningScheduler {
             betweenRounds,
             () -> CompletableFuture.runAsync(maintenance::round, housekeeper)));
     for (TaskDefinition task : tasks) {
-      CronSchedule schedule = task.settings.schedule();
+      CronSchedule schedule = task.settings().schedule();
       if (schedule != null) {
         CronTrigger trigger = new CronTrigger(task, schedule, records, reporter, workers::wake);
         repeaters.add(PeriodicJob.withOwnWaits(time, pollInterval, trigger::look));
@@ -62,7 +64,7 @@ final class RunningScheduler {
   }
 
   void begin() {
-    if (tasks.stream().anyMatch(task -> task.settings.schedule() != null)) {
+    if (tasks.stream().anyMatch(task -> task.settings().schedule() != null)) {
       // Every other thread of the library is a daemon, and a cron runner may have none of its own.
       Thread keeper = DaemonThreads.named("agent-task-keep-alive-").newThread(over::join);
       keeper.setDaemon(false);

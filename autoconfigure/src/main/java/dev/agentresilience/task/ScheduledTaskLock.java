@@ -8,6 +8,7 @@ import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Versioned;
+import dev.agentresilience.task.definition.TaskDefinition;
 
 /**
  * Names the run of a scheduled task that started last. Ticks cannot meet, but a replayed or a
@@ -21,7 +22,7 @@ record ScheduledTaskLock(int v, String run) implements Versioned {
   static boolean take(TaskRecords records, TaskDefinition task, String runId) {
     Records<ScheduledTaskLock> locks = records.ofKind(KIND);
     Content<ScheduledTaskLock> mine = Content.of(new ScheduledTaskLock(1, runId));
-    StoreReply<ScheduledTaskLock> reply = await(locks.putIfAbsent(task.key, mine));
+    StoreReply<ScheduledTaskLock> reply = await(locks.putIfAbsent(task.key(), mine));
     ScheduledTaskLock last = reply.value();
     return reply.written()
         || (last != null

@@ -8,6 +8,8 @@ import dev.agentresilience.approval.DecisionListener;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
+import dev.agentresilience.task.definition.SchedulerSettings;
+import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -14,6 +14,9 @@ import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.store.Visibility;
+import dev.agentresilience.task.definition.Payloads;
+import dev.agentresilience.task.definition.TaskCatalog;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.value.StoredValue;
 import java.time.Duration;
 import java.time.Instant;
@@ -73,16 +76,12 @@ public final class StoredTasks implements AgentTasks {
           "A run's id must have 1 to 1,024 characters, and no control character");
     }
     TaskDefinition known = lookUp(task);
-    StoredValue stored = catalog.payloads.write(payload, known);
-    if (known != null
-        && known.body instanceof CommandBody
-        && stored != null
-        && CommandBody.asVariable(stored.json()).length() > CommandBody.MAX_PAYLOAD) {
-      throw new IllegalArgumentException(
-          "A command gets its payload in a variable, which holds 32,000 characters at most");
+    StoredValue stored = catalog.payloads().write(payload, known);
+    if (known != null && stored != null) {
+      known.body().checkPayload(stored);
     }
     TaskRecord record =
-        TaskRecord.of(known == null ? task : known.name, id, visibility.scope(), stored);
+        TaskRecord.of(known == null ? task : known.name(), id, visibility.scope(), stored);
     ResolvableType type = Payloads.typeOf(payload, known);
     if (HAS_TRANSACTIONS) {
       AfterCommit.run(() -> store(record, type));
@@ -122,7 +121,9 @@ public final class StoredTasks implements AgentTasks {
     TaskRecord known = reply.requireValue();
     if (!TaskDefinition.keyOf(known.task).equals(TaskDefinition.keyOf(record.task))
         || !Objects.equals(known.scope, record.scope)
-        || !catalog.payloads.areSame(known.storedPayload(), record.storedPayload(), payloadType)) {
+        || !catalog
+            .payloads()
+            .areSame(known.storedPayload(), record.storedPayload(), payloadType)) {
       throw new IdempotencyConflictException(
           "The id given to task %s is already known with another task, payload or tenant"
               .formatted(record.task));

@@ -7,6 +7,8 @@ import dev.agentresilience.TaskState;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stored;
+import dev.agentresilience.task.definition.SchedulerSettings;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.Optional;
@@ -90,7 +92,7 @@ final class TaskAttemptRunner {
         queue.lostRace();
         return NOT_DUE_AGAIN;
       }
-      if (task.settings.schedule() != null
+      if (task.settings().schedule() != null
           && !ScheduledTaskLock.take(records, task, run.address())) {
         return end(task, run, lease, retryPolicy.defer(run, settings.pollInterval()), 0);
       }
@@ -116,21 +118,21 @@ final class TaskAttemptRunner {
       TaskDefinition task, TaskRecord run, TaskCancellation cancellation) {
     Future<?> timeout =
         time.schedule(
-            Timekeeper.nanosOf(task.settings.timeout()),
+            Timekeeper.nanosOf(task.settings().timeout()),
             () -> cancellation.pull(TaskCancellation.Reason.TIMEOUT));
     RunningAttempt attempt =
         new RunningAttempt(
-            run.address(), task.settings.timeout(), cancellation, ConcurrentHashMap.newKeySet());
+            run.address(), task.settings().timeout(), cancellation, ConcurrentHashMap.newKeySet());
     Throwable thrown = null;
     try {
-      task.body.run(run, attempt);
+      task.body().invoke(run.asInput(), attempt);
     } catch (Throwable failure) {
       thrown = failure;
     }
     TaskCancellation.Reason stoppedFor = cancellation.leave();
     timeout.cancel(false);
     if (thrown != null) {
-      log.debug("Task " + task.name + " threw", thrown);
+      log.debug("Task " + task.name() + " threw", thrown);
     }
     return retryPolicy.after(task, run, thrown, stoppedFor, attempt.pausedDomains());
   }

@@ -7,6 +7,7 @@ import dev.agentresilience.TaskRun.FailedAttempt;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.Versioned;
+import dev.agentresilience.task.definition.TaskBody;
 import dev.agentresilience.value.StoredValue;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,7 +23,7 @@ import org.springframework.util.StringUtils;
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
 @JsonInclude(JsonInclude.Include.NON_NULL)
-final class TaskRecord implements Versioned {
+public final class TaskRecord implements Versioned {
   private static final int VERSION = 1;
 
   /**
@@ -30,7 +31,7 @@ final class TaskRecord implements Versioned {
    */
   private static final int SECOND_VERSION = 2;
 
-  static final RecordKind<TaskRecord> KIND =
+  public static final RecordKind<TaskRecord> KIND =
       RecordKind.of("task", TaskRecord.class, SECOND_VERSION);
 
   private static final int MAX_ID = 1_024;
@@ -82,7 +83,7 @@ final class TaskRecord implements Versioned {
 
   private TaskRecord() {}
 
-  static TaskRecord of(
+  public static TaskRecord of(
       String task, String id, @Nullable String scope, @Nullable StoredValue payload) {
     TaskRecord record = new TaskRecord();
     record.v = VERSION;
@@ -97,10 +98,22 @@ final class TaskRecord implements Versioned {
     return record;
   }
 
-  @Nullable StoredValue storedPayload() {
+  public @Nullable StoredValue storedPayload() {
     return payload == null
         ? null
         : new StoredValue(payload, Objects.requireNonNullElse(payloadTags, Map.of()));
+  }
+
+  /** The body may leave its output in this record. */
+  TaskBody.Input asInput() {
+    return new TaskBody.Input(
+        task,
+        id,
+        scope,
+        attempts,
+        storedPayload(),
+        Boolean.TRUE.equals(effectsListed),
+        tail -> output = tail);
   }
 
   static boolean isId(String text) {

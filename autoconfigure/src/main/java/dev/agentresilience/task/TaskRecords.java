@@ -8,6 +8,7 @@ import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
+import dev.agentresilience.task.definition.TaskDefinition;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 

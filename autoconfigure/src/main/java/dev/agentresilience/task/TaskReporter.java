@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Map;
@@ -28,26 +29,26 @@ final class TaskReporter {
   }
 
   TaskMeters metersOf(TaskDefinition task) {
-    return meters.computeIfAbsent(task.name, name -> new TaskMeters(name, registry));
+    return meters.computeIfAbsent(task.name(), name -> new TaskMeters(name, registry));
   }
 
   void ended(TaskDefinition task, TaskRecord run, TaskAttemptResult result, long elapsedNanos) {
     if (result.result() == TaskAttemptResult.Result.SUCCESS) {
-      alerts.taskSucceeded(task.name);
+      alerts.taskSucceeded(task.name());
     } else if (result.showsTrouble()) {
-      alerts.taskFailed(task.name, run.label(), String.valueOf(run.lastError()));
+      alerts.taskFailed(task.name(), run.label(), String.valueOf(run.lastError()));
     }
     if (run.state == TaskState.DEAD) {
       log.warn(
           "Task %s has a dead letter: run=%s attempt=%d cause=%s"
-              .formatted(task.name, run.label(), run.attempts, result.cause()));
+              .formatted(task.name(), run.label(), run.attempts, result.cause()));
       alerts.changed(AlertCause.DEAD_LETTER);
       diagnoses.request(run);
     } else if (!result.cause().isEmpty()) {
       log.info(
           "Retrying task %s: run=%s attempt=%d cause=%s wait=%s"
               .formatted(
-                  task.name,
+                  task.name(),
                   run.label(),
                   run.attempts,
                   result.cause(),

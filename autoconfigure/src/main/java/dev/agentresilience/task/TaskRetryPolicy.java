@@ -14,6 +14,8 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.task.TaskAttemptResult.Result;
+import dev.agentresilience.task.definition.BodyFailedException;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.time.Instant;
@@ -50,7 +52,7 @@ final class TaskRetryPolicy {
     if (stopped != null) {
       return switch (stopped) {
         case TIMEOUT -> {
-          String cause = "Timed out after " + print(task.settings.timeout());
+          String cause = "Timed out after " + print(task.settings().timeout());
           yield retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
         }
         case SHUTDOWN -> retryAtOnce(task, run, Result.SHUTDOWN, "Stopped at shutdown");
@@ -60,11 +62,11 @@ final class TaskRetryPolicy {
     }
     if (thrown == null) {
       run.state = TaskState.DONE;
-      return new TaskAttemptResult(Result.SUCCESS, task.settings.retention(), "");
+      return new TaskAttemptResult(Result.SUCCESS, task.settings().retention(), "");
     }
     if (thrown instanceof BodyFailedException own) {
       String cause = String.valueOf(own.getMessage());
-      return own.permanent
+      return own.isPermanent()
           ? giveUp(run, cause, cause)
           : retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
     }
@@ -135,9 +137,9 @@ final class TaskRetryPolicy {
     Verdict verdict =
         rules.ofRecognised(
             thrown,
-            task.domain == null
+            task.domain() == null
                 ? List.of()
-                : task.domain.definition().settings().retry().transientExceptions());
+                : task.domain().definition().settings().retry().transientExceptions());
     // Our other exceptions, such as a failed repair, end a call but need not end the next attempt.
     if (verdict == null
         || (verdict.kind() == Failure.Kind.PERMANENT
@@ -198,7 +200,7 @@ final class TaskRetryPolicy {
       String error,
       String cause,
       Duration wait) {
-    if (run.attempts >= task.settings.retry().maxAttempts()) {
+    if (run.attempts >= task.settings().retry().maxAttempts()) {
       return giveUp(run, error, cause);
     }
     run.fail(error, time.now(), TaskState.WAITING);
@@ -211,7 +213,7 @@ final class TaskRetryPolicy {
   }
 
   private Duration backoff(TaskDefinition task, TaskRecord run) {
-    return task.settings.retry().delayAfter(run.attempts, random.getAsDouble());
+    return task.settings().retry().delayAfter(run.attempts, random.getAsDouble());
   }
 
   private static Duration atLeast(Duration wait, @Nullable Duration named) {

@@ -2,6 +2,8 @@ package dev.agentresilience.task;
 
 import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.store.Stored;
+import dev.agentresilience.task.definition.SchedulerSettings;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -53,7 +55,7 @@ final class TaskWorkers {
         tasks.stream()
             .collect(
                 Collectors.toMap(
-                    task -> task.key, task -> new DueRunQueue(task, records, pageSize)));
+                    task -> task.key(), task -> new DueRunQueue(task, records, pageSize)));
     rotation = new ArrayDeque<>(lanes.values());
     threads = ThreadPools.fixed("agent-task-", settings.workers(), settings.workers());
   }
@@ -142,9 +144,9 @@ final class TaskWorkers {
   /** A longer wait is left to the polls, so that a waiting run takes no memory here. */
   private void wakeIn(Duration wait, DueRunQueue queue) {
     if (wait.isZero()) {
-      wake(queue.task.name);
+      wake(queue.task.name());
     } else if (wait.compareTo(settings.pollInterval()) < 0) {
-      time.schedule(wait.plusMillis(1).toNanos(), () -> wake(queue.task.name));
+      time.schedule(wait.plusMillis(1).toNanos(), () -> wake(queue.task.name()));
     }
   }
 

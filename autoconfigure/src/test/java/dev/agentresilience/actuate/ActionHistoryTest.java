@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.agentresilience.actuate.ActionHistory.Action;
 import dev.agentresilience.store.Digests;
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.SwitchedStore;
 import java.io.IOException;

@@ -20,7 +20,7 @@ import dev.agentresilience.RejectionReason;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.actuate.ActionHistory.Action;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.Browser;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.SwitchedStore;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.Mockito.mock;
 
 import dev.agentresilience.AlertCause;
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import java.time.Duration;
 import java.util.List;

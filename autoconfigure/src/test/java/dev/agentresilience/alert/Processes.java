@@ -3,7 +3,7 @@ package dev.agentresilience.alert;
 import dev.agentresilience.Alert;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.AlertChannel;
-import dev.agentresilience.store.MemoryRecordStore;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.SwitchedStore;
 import io.micrometer.core.instrument.MeterRegistry;

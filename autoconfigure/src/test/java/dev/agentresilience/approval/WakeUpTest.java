@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approval.State;
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.store.Visibility;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.SwitchedStore;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

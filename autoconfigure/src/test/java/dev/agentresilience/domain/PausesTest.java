@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.CallStyle;

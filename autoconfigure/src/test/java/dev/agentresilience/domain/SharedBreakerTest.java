@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.Mockito.mock;
 
 import dev.agentresilience.settings.TestSettings;
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.SwitchedStore;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

@@ -3,9 +3,9 @@ package dev.agentresilience.effect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.Outcomes;
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;

@@ -2,8 +2,8 @@ package dev.agentresilience.effect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentresilience.store.MemoryRecordStore;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;

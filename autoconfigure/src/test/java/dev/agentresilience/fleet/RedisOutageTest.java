@@ -14,7 +14,7 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.fleet.Ledger.Trap;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.RedisServer;

@@ -3,7 +3,7 @@ package dev.agentresilience.fleet;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintStream;

@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentresilience.store.RedisScripts;
 import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.testing.ManualTime;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,6 +3,8 @@ package dev.agentresilience.quota;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.quota.Quota.Grant;
+import dev.agentresilience.quota.ledger.Dimension;
+import dev.agentresilience.quota.ledger.Limit;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.RedisServer;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -155,7 +157,7 @@ class NoSpanExceedsItsLimitTest {
     }
 
     void assertWithinLimits() {
-      for (Limit limit : Limit.allOf(settings)) {
+      for (Limit limit : Limits.of(settings)) {
         for (Admission first : admissions) {
           long inSpan =
               admissions.stream()

@@ -3,10 +3,10 @@ package dev.agentresilience.quota;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.agentresilience.store.RedisConnector;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
+import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.testing.RedisCluster;
 import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.time.SystemTimekeeper;

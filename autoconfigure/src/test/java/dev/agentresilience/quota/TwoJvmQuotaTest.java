@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.sun.net.httpserver.HttpServer;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
 import java.io.InputStream;

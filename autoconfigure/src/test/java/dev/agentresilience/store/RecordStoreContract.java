@@ -11,6 +11,7 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.SystemTimekeeper;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,28 +44,28 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every back end must do. Each test has a kind of its own, so that they can share a store. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class RecordStoreContract {
+public abstract class RecordStoreContract {
 
-  static final Duration HOUR = Duration.ofHours(1);
+  public static final Duration HOUR = Duration.ofHours(1);
   private static final Duration AN_INSTANT = Duration.ofMillis(1);
 
-  final SystemTimekeeper time = new SystemTimekeeper();
+  protected final SystemTimekeeper time = new SystemTimekeeper();
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
   private int kinds;
-  RecordStore store;
-  String kind;
+  protected RecordStore store;
+  protected String kind;
 
   /** Starts the servers, and returns a way to open a store on them under a key prefix. */
-  abstract Function<String, Stores> start() throws Exception;
+  protected abstract Function<String, Stores> start() throws Exception;
 
   private Function<String, Stores> opener;
 
-  <T extends AutoCloseable> T closedAtEnd(T resource) {
+  protected <T extends AutoCloseable> T closedAtEnd(T resource) {
     resources.push(resource);
     return resource;
   }
 
-  RecordStore open(String prefix) {
+  protected RecordStore open(String prefix) {
     Stores stores = closedAtEnd(opener.apply(prefix));
     stores.watch();
     await()
@@ -93,19 +94,19 @@ abstract class RecordStoreContract {
     }
   }
 
-  RecordKey key(String id) {
+  protected RecordKey key(String id) {
     return new RecordKey(kind, id);
   }
 
-  static Write plain(String revision) {
+  public static Write plain(String revision) {
     return new Write(revision, "{\"by\":\"" + revision + "\"}", null, null);
   }
 
-  static Write listed(String revision, String state, String group, Duration dueIn) {
+  public static Write listed(String revision, String state, String group, Duration dueIn) {
     return new Write(revision, "{}", new Listing(state, group, dueIn), null);
   }
 
-  List<String> ids(String state, String group, boolean dueOnly) {
+  protected List<String> ids(String state, String group, boolean dueOnly) {
     Query query = new Query(kind, state, group, dueOnly, null, 1_000);
     List<Cursor> positions = store.positions(query).join();
     List<StoredRecord> page = store.list(query).join();
@@ -113,7 +114,7 @@ abstract class RecordStoreContract {
     return page.stream().map(StoredRecord::id).toList();
   }
 
-  void waitUntilStoreTimePasses(long millis) {
+  protected void waitUntilStoreTimePasses(long millis) {
     await().pollInterval(Duration.ofMillis(2)).until(() -> store.now().join() > millis);
   }
 

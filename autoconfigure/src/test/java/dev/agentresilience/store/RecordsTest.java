@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import java.time.Duration;
 import java.util.ArrayList;

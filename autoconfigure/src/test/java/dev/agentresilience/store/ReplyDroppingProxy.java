@@ -10,13 +10,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 
 /** Stands before a local server, and can cut the connection in place of passing on a reply. */
-final class ReplyDroppingProxy implements AutoCloseable {
+public final class ReplyDroppingProxy implements AutoCloseable {
 
   private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final AtomicBoolean dropNext = new AtomicBoolean();
 
-  ReplyDroppingProxy(int serverPort) throws IOException {
+  public ReplyDroppingProxy(int serverPort) throws IOException {
     threads.submit(
         () -> {
           while (!listener.isClosed()) {
@@ -42,11 +42,11 @@ final class ReplyDroppingProxy implements AutoCloseable {
     return null;
   }
 
-  int port() {
+  public int port() {
     return listener.getLocalPort();
   }
 
-  void dropNextReply() {
+  public void dropNextReply() {
     dropNext.set(true);
   }
 

@@ -12,29 +12,29 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
-final class TestStores {
+public final class TestStores {
 
   /** Long enough for a loaded machine. Tests of the timeout move a manual clock. */
-  static final Duration TIMEOUT = Duration.ofSeconds(20);
+  public static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   private TestStores() {}
 
-  static StoreSettings settings(String prefix) {
+  public static StoreSettings settings(String prefix) {
     return settings(prefix, SchemaCreation.ALWAYS);
   }
 
-  static StoreSettings settings(String prefix, SchemaCreation schema) {
+  public static StoreSettings settings(String prefix, SchemaCreation schema) {
     return new StoreSettings(null, prefix, TIMEOUT, new JdbcSettings(null, null, null, schema));
   }
 
-  static StoreUnavailableException outageOf(CompletableFuture<?> call) {
+  public static StoreUnavailableException outageOf(CompletableFuture<?> call) {
     Throwable thrown = catchThrowable(() -> call.get(30, TimeUnit.SECONDS));
     assertThat(thrown).cause().isInstanceOf(StoreUnavailableException.class);
     return (StoreUnavailableException) thrown.getCause();
   }
 
   /** Moves the clock in steps that let probes start, while they run on their own thread. */
-  static void advanceUntil(ManualTime clock, BooleanSupplier condition) {
+  public static void advanceUntil(ManualTime clock, BooleanSupplier condition) {
     await()
         .pollInterval(Duration.ofMillis(20))
         .atMost(Duration.ofSeconds(60))

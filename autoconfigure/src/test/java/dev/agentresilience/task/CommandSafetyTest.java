@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTasks;
+import dev.agentresilience.task.command.ProcessTree;
 import dev.agentresilience.testing.App;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
+import dev.agentresilience.task.command.CommandOutput;
+import dev.agentresilience.task.command.ProcessTree;
 import dev.agentresilience.testing.App;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -79,15 +81,6 @@ class CommandTest {
     assertThat(run.lastError()).isEqualTo("Exit code 1");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> tasks.submit("job", "j-2", "x".repeat(32_000)));
-  }
-
-  @Test
-  void aPayloadIsEscapedOnlyWhereTheLocaleWouldLoseItsCharacters() {
-    String json = "{\"city\":\"Zürich 🏔\"}";
-
-    assertThat(CommandBody.asVariable(json, StandardCharsets.UTF_8)).isEqualTo(json);
-    assertThat(CommandBody.asVariable(json, StandardCharsets.US_ASCII))
-        .isEqualTo("{\"city\":\"Z\\u00fcrich \\ud83c\\udfd4\"}");
   }
 
   @Test

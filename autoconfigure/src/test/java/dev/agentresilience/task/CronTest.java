@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.task.definition.CronSchedule;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.Script;

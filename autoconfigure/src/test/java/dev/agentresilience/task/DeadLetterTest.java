@@ -178,7 +178,9 @@ class DeadLetterTest {
     for (int i = 0; i < 250; i++) {
       tasks.submit("nightly", "n-" + i, null);
     }
-    tasks.submit("ship-order", "unfit", List.of());
+    // From a process that lacks the task, and so cannot check the payload.
+    site.tasks().submit("ship-order", "unfit", List.of());
+    site.pass(2);
     Site.soon().until(() -> tasks.deadLetters().size() == 251);
 
     List<TaskRun> paged = new ArrayList<>(tasks.deadLetters(null, null, 120));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.core.ResolvableType.forClass;
 
 import dev.agentresilience.effect.ResultCodec;
+import dev.agentresilience.task.definition.Payloads;
 import dev.agentresilience.value.Ordinary;
 import dev.agentresilience.value.Ordinary.Parcel;
 import dev.agentresilience.value.Ordinary.Payment;

@@ -30,6 +30,7 @@ import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.testing.App;
 import java.io.IOException;
 import java.time.Duration;

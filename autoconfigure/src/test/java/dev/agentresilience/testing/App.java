@@ -7,7 +7,7 @@ import dev.agentresilience.Outcomes;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.engine.Engine;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;

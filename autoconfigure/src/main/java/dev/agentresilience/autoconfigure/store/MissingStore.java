@@ -1,7 +1,7 @@
 package dev.agentresilience.autoconfigure.store;
 
-import dev.agentresilience.store.Database;
 import dev.agentresilience.store.StoreSettings;
+import dev.agentresilience.store.jdbc.Database;
 import dev.agentresilience.tool.Mistake;
 import java.util.ArrayList;
 import java.util.List;

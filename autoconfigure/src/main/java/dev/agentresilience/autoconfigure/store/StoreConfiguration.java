@@ -1,7 +1,7 @@
 package dev.agentresilience.autoconfigure.store;
 
 import dev.agentresilience.settings.ResilienceSettings;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.Timekeeper;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;

@@ -1,10 +1,10 @@
 package dev.agentresilience.autoconfigure.store;
 
-import dev.agentresilience.store.JdbcRecordStore;
-import dev.agentresilience.store.RedisConnector;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.StoreType;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.jdbc.JdbcRecordStore;
+import dev.agentresilience.store.redis.RedisConnector;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;

@@ -8,7 +8,7 @@ import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
 import dev.agentresilience.store.StoreSettings.StoreType;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import java.nio.file.Path;

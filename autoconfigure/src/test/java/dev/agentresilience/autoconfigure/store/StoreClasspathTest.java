@@ -8,7 +8,7 @@ import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.StoreSettings.StoreType;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.time.SystemTimekeeper;
 import java.io.File;

@@ -11,7 +11,7 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.store.StoreSettings.StoreType;
-import dev.agentresilience.store.Stores;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.test.AgentToolTest;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,0 +1,127 @@
+package dev.agentresilience.quota.ledger;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.agentresilience.quota.ledger.LedgerDecision.News;
+import dev.agentresilience.quota.ledger.LedgerDecision.Refusal;
+import dev.agentresilience.quota.ledger.LedgerRequest.Correction;
+import dev.agentresilience.quota.ledger.LedgerRequest.Demand;
+import dev.agentresilience.quota.ledger.LedgerRequest.Stamp;
+import dev.agentresilience.time.Timekeeper;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Counts in this process's memory. */
+public final class LocalLedger implements Ledger {
+
+  /** How much a pace may catch up after a late timer. */
+  private static final long CATCH_UP = 10 * Micros.MILLISECOND;
+
+  private final List<Limit> limits;
+  private final List<Window> windows;
+  private final Timekeeper time;
+  private long nextPacedAt = Micros.LONG_AGO;
+  private long queueingUntil = Micros.LONG_AGO;
+
+  public LocalLedger(List<Limit> limits, Timekeeper time) {
+    this.limits = limits;
+    this.windows = limits.stream().map(limit -> new Window(limit.period())).toList();
+    this.time = time;
+  }
+
+  @Override
+  public CompletableFuture<LedgerDecision> exchange(LedgerRequest request) {
+    return completedFuture(decide(request, 1));
+  }
+
+  /** Decides with one process's share of each limit. */
+  LedgerDecision decide(LedgerRequest request, int processes) {
+    long now = Micros.now(time);
+    correct(request.corrections(), now, processes);
+    long spacing = request.spacing() * processes;
+    int admitted = 0;
+    Refusal refusal = null;
+    for (Demand demand : request.demands()) {
+      refusal = refusal(demand, now, spacing, processes, now < queueingUntil);
+      if (refusal != null) {
+        if (refusal.delay() <= demand.patience()) {
+          // It will queue, so its wait is worked out again with the margin.
+          refusal = requireNonNull(refusal(demand, now, spacing, processes, true));
+          queueingUntil = now + refusal.delay() + Micros.SECOND;
+        }
+        break;
+      }
+      if (now >= queueingUntil) {
+        windows.forEach(window -> window.startIfIdle(now));
+      }
+      count(demand.cost(), now, processes);
+      nextPacedAt = Math.max(nextPacedAt, now - CATCH_UP) + spacing;
+      admitted++;
+    }
+    return new LedgerDecision(
+        admitted, new Stamp(now, Stamp.UNSHARED), refusal, used(now), News.NONE);
+  }
+
+  private @Nullable Refusal refusal(
+      Demand demand, long now, long spacing, int processes, boolean queueing) {
+    long longest = spacing > 0 ? nextPacedAt - now : 0;
+    Limit tightest = null;
+    for (int i = 0; i < limits.size(); i++) {
+      Limit limit = limits.get(i);
+      long share = Math.max(1, limit.amount() / processes);
+      long cost = limit.dimension().of(demand.cost());
+      long delay = windows.get(i).delay(now, cost, share, false);
+      if (queueing) {
+        // The margin is a courtesy, and never makes a call miss its deadline.
+        delay =
+            Math.max(
+                delay, Math.min(windows.get(i).delay(now, cost, share, true), demand.patience()));
+      }
+      if (delay > Math.max(0, longest)) {
+        longest = delay;
+        tightest = limit;
+      }
+    }
+    return longest > 0 ? new Refusal(tightest, longest, longest) : null;
+  }
+
+  /** Counts an admission without asking whether it fits. */
+  void count(QuotaUsage cost, long now, int processes) {
+    for (int i = 0; i < limits.size(); i++) {
+      Limit limit = limits.get(i);
+      windows.get(i).add(now, limit.dimension().of(cost), (double) limit.amount() / processes);
+    }
+  }
+
+  /** An overrun counts from now, since the admission's own entry may be about to lapse. */
+  void correct(List<Correction> corrections, long now, int processes) {
+    for (Correction correction : corrections) {
+      count(correction.difference(), now, processes);
+      for (int i = 0; i < limits.size(); i++) {
+        long difference = limits.get(i).dimension().of(correction.difference());
+        if (difference < 0) {
+          windows.get(i).subtract(correction.admitted().local(), -difference);
+        }
+      }
+    }
+  }
+
+  /** Raises each limit's use to one process's share of what all had used at the given time. */
+  void assumeShareOf(List<Long> usedByAll, long at, int processes) {
+    for (int i = 0; i < windows.size(); i++) {
+      Window window = windows.get(i);
+      window.add(at, usedByAll.get(i) / processes - window.used(at), Double.POSITIVE_INFINITY);
+    }
+  }
+
+  List<Long> used(long now) {
+    List<Long> used = new ArrayList<>(windows.size());
+    for (Window window : windows) {
+      used.add(window.used(now));
+    }
+    return used;
+  }
+}

@@ -1,0 +1,94 @@
+package dev.agentresilience.store.backend;
+
+import dev.agentresilience.store.Pages;
+import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.Query;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What every back end accepts, and how it counts time, so that they cannot differ. */
+public final class RecordRules {
+
+  public static final Comparator<StoredRecord> LIST_ORDER =
+      Comparator.comparingLong(StoredRecord::dueAt).thenComparing(StoredRecord::id);
+
+  private static final Pattern WORD = Pattern.compile("[a-z][a-z0-9_-]{0,31}");
+  private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
+  private static final Pattern REVISION = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
+
+  /** Keeps every due time positive, and exact as one of Lua's floating-point numbers. */
+  private static final long MAX_MILLIS = TimeUnit.DAYS.toMillis(50 * 365);
+
+  private static final String EFFECT = "effect";
+  private static final Set<String> LASTING_KINDS = Set.of(EFFECT, "approval", "task");
+
+  private RecordRules() {}
+
+  /** Whether losing the record would repeat or lose work, as losing an alert would not. */
+  public static boolean mustLast(RecordKey key) {
+    return LASTING_KINDS.contains(key.kind());
+  }
+
+  /** Whether a write begins an effect, so that refusing it leaves nothing half done. */
+  public static boolean beginsEffect(RecordKey key, @Nullable String expected) {
+    return expected == null && key.kind().equals(EFFECT);
+  }
+
+  static void check(RecordKey key) {
+    require(WORD, key.kind(), "kind");
+    require(ID, key.id(), "id");
+  }
+
+  static void check(Write write) {
+    checkRevision(write.revision());
+    Listing listing = write.listing();
+    if (listing != null) {
+      checkFilter(listing.state(), listing.group());
+    }
+  }
+
+  static void check(Query query) {
+    require(WORD, query.kind(), "kind");
+    checkFilter(query.state(), query.group());
+    if (query.after() != null && !query.after().id().isEmpty()) {
+      require(ID, query.after().id(), "id");
+    }
+    Pages.checkLimit(query.limit());
+  }
+
+  static void checkRevision(String revision) {
+    require(REVISION, revision, "revision");
+  }
+
+  private static void checkFilter(String state, @Nullable String group) {
+    require(WORD, state, "state");
+    if (group != null) {
+      require(ID, group, "group");
+    }
+  }
+
+  private static void require(Pattern form, String value, String what) {
+    if (!form.matcher(value).matches()) {
+      throw new IllegalArgumentException("A record's " + what + " must match " + form);
+    }
+  }
+
+  public static long dueInMillis(Listing listing) {
+    return millis(listing.dueIn(), -MAX_MILLIS);
+  }
+
+  public static long expiresInMillis(Duration expiresIn) {
+    return millis(expiresIn, 1);
+  }
+
+  private static long millis(Duration duration, long least) {
+    return Math.max(least, Math.min(TimeUnit.MILLISECONDS.convert(duration), MAX_MILLIS));
+  }
+}

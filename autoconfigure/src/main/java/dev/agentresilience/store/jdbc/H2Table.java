@@ -1,0 +1,138 @@
+package dev.agentresilience.store.jdbc;
+
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads, then writes on condition that nothing has changed. Round trips cost nothing here. */
+final class H2Table extends RecordTable {
+
+  private static final String NOW =
+      "CAST(FLOOR(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP) * 1000) AS BIGINT)";
+  private static final String DUPLICATE_KEY = "23505";
+  private static final String DELETE = "DELETE FROM " + NAME + " WHERE " + KEY_MATCHES;
+
+  private final boolean embedded;
+  private final boolean onDisk;
+
+  H2Table(String prefix, String url) {
+    super(prefix, NOW, "schema-h2.sql");
+    embedded = !url.startsWith("jdbc:h2:tcp:") && !url.startsWith("jdbc:h2:ssl:");
+    onDisk = !url.startsWith("jdbc:h2:mem:") && !url.contains("/mem:");
+  }
+
+  @Override
+  Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
+      throws SQLException {
+    Reply found = read(sql, key);
+    Optional<Reply> settled = settledBy(found, expected, write);
+    if (settled.isPresent()) {
+      return settled;
+    }
+    writeCommitsAtOnce(sql);
+    long now = found.now();
+    StoredRecord old = found.current();
+    boolean changed =
+        old == null ? insert(sql, key, write, now) : update(sql, key, old, write, now);
+    return changed
+        ? Optional.of(written(key, write, old == null ? now : old.createdAt(), now))
+        : Optional.empty();
+  }
+
+  private boolean insert(Sql sql, RecordKey key, Write write, long now) throws SQLException {
+    Columns columns = Columns.of(write, now);
+    try {
+      sql.update(
+          "INSERT INTO "
+              + NAME
+              + " (key_prefix, kind, id, revision, content, created_at, state, group_id, due_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          prefix,
+          key.kind(),
+          key.id(),
+          write.revision(),
+          write.json(),
+          now,
+          columns.state(),
+          columns.group(),
+          columns.dueAt(),
+          columns.expiresAt());
+      return true;
+    } catch (SQLException failure) {
+      if (!DUPLICATE_KEY.equals(failure.getSQLState())) {
+        throw failure;
+      }
+      // The row in the way is a rival's, or an expired one.
+      sql.update(DELETE + " AND expires_at <= ?", prefix, key.kind(), key.id(), now);
+      return false;
+    }
+  }
+
+  private boolean update(Sql sql, RecordKey key, StoredRecord old, Write write, long now)
+      throws SQLException {
+    Columns columns = Columns.of(write, now);
+    return sql.update(
+            "UPDATE "
+                + NAME
+                + " SET revision = ?, content = ?, state = ?, group_id = ?, due_at = ?, expires_at = ? WHERE "
+                + KEY_MATCHES
+                + " AND revision = ?",
+            write.revision(),
+            write.json(),
+            columns.state(),
+            columns.group(),
+            columns.dueAt(),
+            columns.expiresAt(),
+            prefix,
+            key.kind(),
+            key.id(),
+            old.revision())
+        == 1;
+  }
+
+  @Override
+  Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException {
+    Reply found = read(sql, key);
+    Optional<Reply> settled = settledBy(found, expected, null);
+    if (settled.isPresent()) {
+      return settled;
+    }
+    writeCommitsAtOnce(sql);
+    int deleted = sql.update(DELETE + " AND revision = ?", prefix, key.kind(), key.id(), expected);
+    return deleted == 1 ? Optional.of(new Reply(true, null, found.now())) : Optional.empty();
+  }
+
+  /**
+   * H2 keeps a commit in memory for half a second, so a killed process would forget a claim whose
+   * effect has run. Set before every write, because the pool can close and reopen the database.
+   */
+  private void writeCommitsAtOnce(Sql sql) throws SQLException {
+    if (onDisk) {
+      sql.update("SET WRITE_DELAY 0");
+    }
+  }
+
+  @Override
+  int removeExpired(Sql sql, int limit) throws SQLException {
+    return sql.update(
+        "DELETE FROM " + NAME + " WHERE expires_at <= " + NOW + " FETCH FIRST ? ROWS ONLY", limit);
+  }
+
+  @Override
+  void create(Sql sql, String script) throws SQLException {
+    sql.execute(script);
+  }
+
+  @Override
+  boolean isMissingTable(SQLException failure) {
+    return failure.getSQLState() != null && failure.getSQLState().startsWith("42S0");
+  }
+
+  @Override
+  boolean isEmbedded() {
+    return embedded;
+  }
+}

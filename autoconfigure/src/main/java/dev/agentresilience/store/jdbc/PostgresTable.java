@@ -1,0 +1,217 @@
+package dev.agentresilience.store.jdbc;
+
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.Write;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One statement both makes a change and, if it cannot, returns the record that stood in its way.
+ * That record comes from the statement's snapshot, so a writer that loses a close race sees a
+ * record that allowed its change, and tries again.
+ */
+final class PostgresTable extends RecordTable {
+
+  private static final String NOW =
+      "CAST(floor(extract(epoch FROM statement_timestamp()) * 1000) AS BIGINT)";
+
+  /** The first test keeps a replay from locking the row, and so from writing to the log. */
+  private static final String INSERT =
+      changeOrRead(
+          """
+          INSERT INTO $TABLE AS existing
+            (key_prefix, kind, id, revision, content, created_at, state, group_id, due_at, expires_at)
+          SELECT ?, ?, ?, ?, ?, $NOW, ?, ?, $NOW + ?, $NOW + ? WHERE NOT EXISTS (SELECT FROM live)
+          ON CONFLICT (key_prefix, kind, id) DO UPDATE SET
+            revision = excluded.revision, content = excluded.content, created_at = excluded.created_at,
+            state = excluded.state, group_id = excluded.group_id, due_at = excluded.due_at,
+            expires_at = excluded.expires_at
+          WHERE existing.expires_at <= $NOW
+          """);
+
+  private static final String UPDATE =
+      changeOrRead(
+          """
+          UPDATE $TABLE SET
+            revision = ?, content = ?, state = ?, group_id = ?, due_at = $NOW + ?, expires_at = $NOW + ?
+          WHERE $LIVE_RECORD AND revision = ? AND revision <> ?
+          """);
+
+  /**
+   * It passes over locked rows, so two of these cannot wait for each other. The subqueries hide the
+   * arrays' length, for which the server would otherwise plan each execution anew.
+   */
+  private static final String UPDATE_MANY =
+      expand(
+          """
+          UPDATE $TABLE AS target SET
+            revision = given.revision, content = given.content, state = given.state,
+            group_id = given.group_id, due_at = $NOW + given.due_in, expires_at = $NOW + given.expires_in
+          FROM unnest((SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]),
+              (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::bigint[]),
+              (SELECT ?::bigint[])) WITH ORDINALITY
+            AS given (kind, id, expected, revision, content, state, group_id, due_in, expires_in, place)
+          WHERE target.ctid = (
+            SELECT ctid FROM $TABLE
+            WHERE key_prefix = ? AND kind = given.kind AND id = given.id AND revision = given.expected
+              AND revision <> given.revision AND (expires_at IS NULL OR expires_at > $NOW)
+            FOR UPDATE SKIP LOCKED)
+          RETURNING given.place, target.created_at, $NOW AS store_time
+          """);
+
+  private static final String DELETE =
+      changeOrRead("DELETE FROM $TABLE WHERE $LIVE_RECORD AND revision = ?");
+
+  private static final String REMOVE_EXPIRED =
+      expand(
+          """
+          DELETE FROM $TABLE WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM $TABLE WHERE expires_at <= $NOW
+            ORDER BY expires_at LIMIT ? FOR UPDATE SKIP LOCKED))
+          """);
+
+  PostgresTable(String prefix) {
+    super(prefix, NOW, "schema-postgresql.sql");
+  }
+
+  private static String changeOrRead(String change) {
+    return expand(
+        """
+        WITH live AS (SELECT id, revision, content, created_at, due_at FROM $TABLE WHERE $LIVE_RECORD),
+        changed AS (%s RETURNING created_at)
+        SELECT $NOW AS store_time, (SELECT created_at FROM changed) AS changed_created_at, live.*
+        FROM (SELECT 1) always_a_row LEFT JOIN live ON NOT EXISTS (SELECT FROM changed)
+        """
+            .formatted(change));
+  }
+
+  private static String expand(String template) {
+    return template
+        .replace("$TABLE", NAME)
+        .replace("$LIVE_RECORD", KEY_MATCHES + " AND " + isLive(NOW))
+        .replace("$NOW", NOW);
+  }
+
+  @Override
+  Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
+      throws SQLException {
+    Columns columns = Columns.of(write, 0);
+    Sql.RowReader<Optional<Reply>> reader =
+        row ->
+            changed(row)
+                ? Optional.of(
+                    written(
+                        key, write, row.getLong("changed_created_at"), row.getLong("store_time")))
+                : settledBy(unchanged(row), expected, write);
+    if (expected == null) {
+      return sql.query(
+              INSERT,
+              reader,
+              prefix,
+              key.kind(),
+              key.id(),
+              prefix,
+              key.kind(),
+              key.id(),
+              write.revision(),
+              write.json(),
+              Sql.text(columns.state()),
+              Sql.text(columns.group()),
+              Sql.number(columns.dueAt()),
+              Sql.number(columns.expiresAt()))
+          .get(0);
+    }
+    return sql.query(
+            UPDATE,
+            reader,
+            prefix,
+            key.kind(),
+            key.id(),
+            write.revision(),
+            write.json(),
+            Sql.text(columns.state()),
+            Sql.text(columns.group()),
+            Sql.number(columns.dueAt()),
+            Sql.number(columns.expiresAt()),
+            prefix,
+            key.kind(),
+            key.id(),
+            expected,
+            write.revision())
+        .get(0);
+  }
+
+  @Override
+  Map<Integer, Reply> replaceTogether(Sql sql, List<Replacement> all) throws SQLException {
+    List<Columns> columns = all.stream().map(each -> Columns.of(each.write(), 0)).toList();
+    return sql
+        .query(
+            UPDATE_MANY,
+            row -> {
+              int index = row.getInt("place") - 1;
+              Replacement made = all.get(index);
+              return Map.entry(
+                  index,
+                  written(
+                      made.key(),
+                      made.write(),
+                      row.getLong("created_at"),
+                      row.getLong("store_time")));
+            },
+            all.stream().map(each -> each.key().kind()).toArray(String[]::new),
+            all.stream().map(each -> each.key().id()).toArray(String[]::new),
+            all.stream().map(Replacement::expected).toArray(String[]::new),
+            all.stream().map(each -> each.write().revision()).toArray(String[]::new),
+            all.stream().map(each -> each.write().json()).toArray(String[]::new),
+            columns.stream().map(Columns::state).toArray(String[]::new),
+            columns.stream().map(Columns::group).toArray(String[]::new),
+            columns.stream().map(Columns::dueAt).toArray(Long[]::new),
+            columns.stream().map(Columns::expiresAt).toArray(Long[]::new),
+            prefix)
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+
+  @Override
+  Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException {
+    Sql.RowReader<Optional<Reply>> reader =
+        row ->
+            changed(row)
+                ? Optional.of(new Reply(true, null, row.getLong("store_time")))
+                : settledBy(unchanged(row), expected, null);
+    return sql.query(
+            DELETE, reader, prefix, key.kind(), key.id(), prefix, key.kind(), key.id(), expected)
+        .get(0);
+  }
+
+  private static boolean changed(ResultSet row) throws SQLException {
+    return row.getObject("changed_created_at") != null;
+  }
+
+  @Override
+  int removeExpired(Sql sql, int limit) throws SQLException {
+    return sql.update(REMOVE_EXPIRED, limit);
+  }
+
+  @Override
+  void create(Sql sql, String script) throws SQLException {
+    // IF NOT EXISTS alone fails when two processes start together.
+    sql.execute("SELECT pg_advisory_xact_lock(" + NAME.hashCode() + ");\n" + script);
+  }
+
+  @Override
+  boolean isMissingTable(SQLException failure) {
+    return "42P01".equals(failure.getSQLState());
+  }
+
+  @Override
+  boolean isEmbedded() {
+    return false;
+  }
+}

@@ -1,0 +1,185 @@
+package dev.agentresilience.store.jdbc;
+
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.Query;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.backend.RecordRules;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.ClassPathResource;
+
+/** The SQL that both databases share. A subclass holds what one of them does in its own way. */
+abstract class RecordTable {
+
+  static final String NAME = "agent_resilience_record";
+  static final String KEY_MATCHES = "key_prefix = ? AND kind = ? AND id = ?";
+
+  final String prefix;
+  private final String now;
+  private final ClassPathResource schema;
+
+  /** Takes the SQL for the database's time in epoch milliseconds. */
+  RecordTable(String prefix, String now, String schemaScript) {
+    this.prefix = prefix;
+    this.now = now;
+    this.schema = new ClassPathResource(schemaScript, RecordStore.class);
+  }
+
+  /** Empty where another writer came between, so that the next try will see its record. */
+  abstract Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
+      throws SQLException;
+
+  /**
+   * Makes as many of the replacements as it can in one statement, and returns their replies by
+   * index. The others are left untouched, to be tried alone.
+   */
+  Map<Integer, Reply> replaceTogether(Sql sql, List<Replacement> replacements) throws SQLException {
+    return Map.of();
+  }
+
+  /** Empty where another writer came between. */
+  abstract Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException;
+
+  /** Removes records of any key prefix, so that a retired application's go too. */
+  abstract int removeExpired(Sql sql, int limit) throws SQLException;
+
+  abstract void create(Sql sql, String script) throws SQLException;
+
+  abstract boolean isMissingTable(SQLException failure);
+
+  abstract boolean isEmbedded();
+
+  final ClassPathResource schema() {
+    return schema;
+  }
+
+  static String isLive(String now) {
+    return "(expires_at IS NULL OR expires_at > " + now + ")";
+  }
+
+  final long now(Sql sql) throws SQLException {
+    return sql.query("SELECT " + now, row -> row.getLong(1)).get(0);
+  }
+
+  final Reply read(Sql sql, RecordKey key) throws SQLException {
+    String select =
+        "SELECT "
+            + now
+            + " AS store_time, id, revision, content, created_at, due_at FROM (SELECT 1 AS one) always_a_row LEFT JOIN "
+            + NAME
+            + " ON "
+            + KEY_MATCHES
+            + " AND "
+            + isLive(now);
+    return sql.query(select, RecordTable::unchanged, prefix, key.kind(), key.id()).get(0);
+  }
+
+  final List<StoredRecord> list(Sql sql, Query query) throws SQLException {
+    return page(sql, query, "id, revision, content, created_at, due_at", RecordTable::stored);
+  }
+
+  final List<Cursor> positions(Sql sql, Query query) throws SQLException {
+    return page(
+        sql, query, "id, due_at", row -> new Cursor(row.getLong("due_at"), row.getString("id")));
+  }
+
+  private <T> List<T> page(Sql sql, Query query, String columns, Sql.RowReader<T> reader)
+      throws SQLException {
+    Cursor after = Objects.requireNonNullElse(query.after(), new Cursor(0, ""));
+    List<Object> parameters =
+        new ArrayList<>(
+            List.of(query.state(), prefix, query.kind(), after.dueAt(), after.dueAt(), after.id()));
+    // H2 takes its range and its order from an index only when they are spelt out like this.
+    String where =
+        "state = ? AND key_prefix = ? AND kind = ? AND due_at >= ? AND (due_at, id) > (?, ?) AND "
+            + isLive(now);
+    String order = "state, key_prefix, kind, due_at, id";
+    if (query.group() != null) {
+      where += " AND group_id = ?";
+      order = "group_id, " + order;
+      parameters.add(query.group());
+    }
+    if (query.dueOnly()) {
+      where += " AND due_at <= " + now;
+    }
+    parameters.add(query.limit());
+    return sql.query(
+        "SELECT "
+            + columns
+            + " FROM "
+            + NAME
+            + " WHERE "
+            + where
+            + " ORDER BY "
+            + order
+            + " FETCH FIRST ? ROWS ONLY",
+        reader,
+        parameters.toArray());
+  }
+
+  static Reply unchanged(ResultSet row) throws SQLException {
+    return new Reply(
+        false, row.getString("id") == null ? null : stored(row), row.getLong("store_time"));
+  }
+
+  private static StoredRecord stored(ResultSet row) throws SQLException {
+    return new StoredRecord(
+        row.getString("id"),
+        row.getString("revision"),
+        row.getString("content"),
+        row.getLong("created_at"),
+        row.getLong("due_at"));
+  }
+
+  static Reply written(RecordKey key, Write write, long createdAt, long now) {
+    Listing listing = write.listing();
+    long dueAt = listing == null ? 0 : now + RecordRules.dueInMillis(listing);
+    return new Reply(
+        true, new StoredRecord(key.id(), write.revision(), write.json(), createdAt, dueAt), now);
+  }
+
+  /**
+   * The reply where the record as found settles the matter, or empty where it allows the change.
+   */
+  static Optional<Reply> settledBy(Reply found, @Nullable String expected, @Nullable Write write) {
+    StoredRecord current = found.current();
+    String revision = current == null ? null : current.revision();
+    if (write != null && write.revision().equals(revision)) {
+      return Optional.of(new Reply(true, current, found.now()));
+    }
+    return Objects.equals(expected, revision) ? Optional.empty() : Optional.of(found);
+  }
+
+  /** A write's nullable columns, with its times counted from an origin. */
+  record Columns(
+      @Nullable String state,
+      @Nullable String group,
+      @Nullable Long dueAt,
+      @Nullable Long expiresAt) {
+
+    static Columns of(Write write, long origin) {
+      Listing listing = write.listing();
+      Duration expiresIn = write.expiresIn();
+      Long expiresAt = expiresIn == null ? null : origin + RecordRules.expiresInMillis(expiresIn);
+      return listing == null
+          ? new Columns(null, null, null, expiresAt)
+          : new Columns(
+              listing.state(),
+              listing.group(),
+              origin + RecordRules.dueInMillis(listing),
+              expiresAt);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.agentresilience.store.jdbc;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/** Hands the next free writer all the writes that wait. None is held back to fill a batch. */
+final class Replacements {
+  /**
+   * One prepares its statement while the other commits, and the other threads stay free to read.
+   */
+  private static final int MOST_WRITERS = 2;
+
+  private static final int MOST_WRITES = 128;
+  private static final int MOST_CHARACTERS = 256 * 1024;
+
+  private final Executor threads;
+  private final Consumer<List<Replacement>> writer;
+  private final Queue<Replacement> waiting = new ArrayDeque<>();
+  private int writers;
+
+  Replacements(Executor threads, Consumer<List<Replacement>> writer) {
+    this.threads = threads;
+    this.writer = writer;
+  }
+
+  synchronized void add(Replacement replacement) {
+    // While the writers are stuck, those that have timed out would pile up.
+    while (!waiting.isEmpty() && waiting.element().request().answer().isDone()) {
+      waiting.remove();
+    }
+    if (writers < MOST_WRITERS) {
+      threads.execute(this::write);
+      writers++;
+    }
+    waiting.add(replacement);
+  }
+
+  private void write() {
+    for (List<Replacement> batch = take(); !batch.isEmpty(); batch = take()) {
+      try {
+        writer.accept(batch);
+      } catch (RuntimeException | Error unexpected) {
+        batch.forEach(each -> each.request().answer().completeExceptionally(unexpected));
+      }
+    }
+  }
+
+  /** An empty batch retires the writer. */
+  private synchronized List<Replacement> take() {
+    List<Replacement> batch = new ArrayList<>();
+    long characters = 0;
+    while (!waiting.isEmpty() && batch.size() < MOST_WRITES && characters < MOST_CHARACTERS) {
+      Replacement next = waiting.remove();
+      batch.add(next);
+      characters += next.write().json().length();
+    }
+    if (batch.isEmpty()) {
+      writers--;
+    }
+    return batch;
+  }
+}

@@ -1,0 +1,97 @@
+package dev.agentresilience.store.jdbc;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Statements on one borrowed connection. Each commits by itself, which saves a round trip. */
+final class Sql implements AutoCloseable {
+
+  interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /**
+   * PostgreSQL's driver prepares a statement anew whenever a null without a type replaces a value.
+   */
+  private record Absent(int sqlType) {}
+
+  private final Connection connection;
+  private final boolean autoCommitBefore;
+  private final int networkTimeoutBefore;
+
+  /** Closing gives the connection its settings back, and leaves it open. */
+  Sql(Connection connection, int networkTimeoutMillis) throws SQLException {
+    this.connection = connection;
+    autoCommitBefore = connection.getAutoCommit();
+    networkTimeoutBefore = connection.getNetworkTimeout();
+    connection.setNetworkTimeout(Runnable::run, networkTimeoutMillis);
+    connection.setAutoCommit(true);
+  }
+
+  <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, parameters);
+      try (ResultSet rows = statement.executeQuery()) {
+        List<T> found = new ArrayList<>();
+        while (rows.next()) {
+          found.add(reader.read(rows));
+        }
+        return found;
+      }
+    }
+  }
+
+  int update(String sql, @Nullable Object... parameters) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, parameters);
+      return statement.executeUpdate();
+    }
+  }
+
+  /** Runs any number of statements that have no parameters. */
+  void execute(String script) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(script);
+    }
+  }
+
+  /** The driver's cheapest round trip, bounded by the network timeout. */
+  void ping() throws SQLException {
+    if (!connection.isValid(0)) {
+      throw new SQLException("the connection is broken");
+    }
+  }
+
+  static Object text(@Nullable String value) {
+    return value != null ? value : new Absent(Types.VARCHAR);
+  }
+
+  static Object number(@Nullable Long value) {
+    return value != null ? value : new Absent(Types.BIGINT);
+  }
+
+  private static void bind(PreparedStatement statement, @Nullable Object[] parameters)
+      throws SQLException {
+    for (int index = 0; index < parameters.length; index++) {
+      if (parameters[index] instanceof Absent absent) {
+        statement.setNull(index + 1, absent.sqlType());
+      } else {
+        statement.setObject(index + 1, parameters[index]);
+      }
+    }
+  }
+
+  @Override
+  public void close() throws SQLException {
+    connection.setAutoCommit(autoCommitBefore);
+    connection.setNetworkTimeout(Runnable::run, networkTimeoutBefore);
+  }
+}

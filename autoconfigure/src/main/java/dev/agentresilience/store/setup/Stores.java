@@ -1,0 +1,121 @@
+package dev.agentresilience.store.setup;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.StoreSettings.StoreType;
+import dev.agentresilience.store.backend.MemoryRecordStore;
+import dev.agentresilience.store.backend.StoreBreaker;
+import dev.agentresilience.store.jdbc.JdbcRecordStore;
+import dev.agentresilience.store.redis.RedisConnector;
+import dev.agentresilience.store.redis.RedisScripts;
+import dev.agentresilience.time.Timekeeper;
+import org.jspecify.annotations.Nullable;
+
+/** The application's record store, and the Redis that its quotas share. */
+public final class Stores implements AutoCloseable {
+
+  private final StoreType type;
+  private final RecordStore records;
+  private final @Nullable StoreBreaker gate;
+  private final @Nullable RedisConnector redis;
+
+  private Stores(
+      StoreType type,
+      RecordStore records,
+      @Nullable StoreBreaker gate,
+      @Nullable RedisConnector redis) {
+    this.type = type;
+    this.records = records;
+    this.gate = gate;
+    this.redis = redis;
+  }
+
+  public static Stores inMemory(Timekeeper time) {
+    return new Stores(StoreType.MEMORY, new MemoryRecordStore(time), null, null);
+  }
+
+  /**
+   * Memory for alerts, pauses and breakers. It refuses what must last, since a bean can call a tool
+   * before start-up has checked the application.
+   */
+  public static Stores unchosen(Timekeeper time) {
+    MemoryRecordStore memory = new MemoryRecordStore(time);
+    memory.refuseLastingRecords(
+        "Effects, approvals and tasks need a store. Set agent.resilience.store.type to jdbc or redis,"
+            + " or to memory if forgetting is what you want.");
+    return new Stores(StoreType.MEMORY, memory, null, null);
+  }
+
+  /** Closes the connector when it is closed. */
+  public static Stores onRedis(RedisConnector redis) {
+    return new Stores(StoreType.REDIS, redis.records(), redis.gate(), redis);
+  }
+
+  /** Closes both when it is closed. */
+  public static Stores onJdbc(JdbcRecordStore records, @Nullable RedisConnector redisForQuotas) {
+    return new Stores(StoreType.JDBC, records, records.gate(), redisForQuotas);
+  }
+
+  public RecordStore records() {
+    return records;
+  }
+
+  /** Null where the application has no Redis, or {@code store.type} is {@code memory}. */
+  public @Nullable RedisScripts redis() {
+    return redis;
+  }
+
+  public StoreType type() {
+    return type;
+  }
+
+  /** Never waits. Without {@link #watch} it knows only what calls have found out. */
+  public StoreStatus status() {
+    String problem = gate == null ? null : gate.problem();
+    if (records instanceof MemoryRecordStore memory) {
+      problem = memory.problem();
+    }
+    return new StoreStatus(
+        problem == null, problem, redis == null ? null : redis.evictionWarning());
+  }
+
+  /** Why the store could lose a record, as far as {@link #watch} has found out, or null. */
+  public @Nullable String whyNotDurable() {
+    return redis == null ? null : redis.whyNotDurable();
+  }
+
+  /**
+   * For an application that keeps records: probes the store about once a second from now on, and
+   * removes expired records. It waits for the first probe, 5 s at most, so that the first call
+   * finds a connection, and does not fail when the store is down. It may be called again.
+   */
+  public void watch() {
+    if (type == StoreType.REDIS) {
+      requireNonNull(redis).watch();
+    } else if (records instanceof JdbcRecordStore jdbc) {
+      jdbc.gate().watch();
+      jdbc.startSweeping();
+    }
+  }
+
+  /** A stopping application closes its connections before this, which is no outage to warn of. */
+  public void applicationStopped(boolean stopped) {
+    if (gate != null) {
+      gate.applicationStopped(stopped);
+    }
+    if (redis != null) {
+      redis.gate().applicationStopped(stopped);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (records instanceof JdbcRecordStore jdbc) {
+      jdbc.close();
+    }
+    if (redis != null) {
+      redis.close();
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.agentresilience.task.definition;
+
+import dev.agentresilience.agent.TaskContexts;
+import dev.agentresilience.run.TaskAttempt;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ReflectionUtils;
+
+/** An {@code @AgentTask} method, called through its bean's proxy. */
+final class MethodBody implements TaskBody {
+  private final Supplier<Object> bean;
+  private final Method method;
+  private final TaskContexts runs;
+  private final Payloads payloads;
+
+  /** Null where the method has no parameter. */
+  final @Nullable ResolvableType payloadType;
+
+  MethodBody(
+      Supplier<Object> bean,
+      Class<?> beanClass,
+      Method method,
+      TaskContexts runs,
+      Payloads payloads) {
+    this.bean = bean;
+    this.method = method;
+    this.runs = runs;
+    this.payloads = payloads;
+    payloadType =
+        method.getParameterCount() == 0
+            ? null
+            : ResolvableType.forMethodParameter(method, 0, beanClass);
+  }
+
+  @Override
+  public void invoke(Input input, TaskAttempt attempt) throws Exception {
+    @Nullable Object[] arguments = new Object[method.getParameterCount()];
+    if (payloadType != null) {
+      arguments[0] = payloads.read(input.payload(), payloadType);
+    }
+    runs.run(
+        input.id(), input.scope(), input.effectsListed(), attempt, () -> invokeMethod(arguments));
+  }
+
+  private void invokeMethod(@Nullable Object[] arguments) throws Exception {
+    Object target = bean.get();
+    Method invocable = AopUtils.selectInvocableMethod(method, target.getClass());
+    ReflectionUtils.makeAccessible(invocable);
+    try {
+      invocable.invoke(target, arguments);
+    } catch (InvocationTargetException wrapped) {
+      ReflectionUtils.rethrowException(wrapped.getTargetException());
+    }
+  }
+}

@@ -1,0 +1,245 @@
+package dev.agentresilience.task.definition;
+
+import dev.agentresilience.AgentTask;
+import dev.agentresilience.agent.TaskContexts;
+import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.call.spec.LazyResults;
+import dev.agentresilience.engine.Engine;
+import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.task.command.CommandSettings;
+import dev.agentresilience.value.ValueCodec;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.MethodIntrospector;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.ClassUtils;
+
+/** The application's tasks: its {@code @AgentTask} methods and its configured commands. */
+public final class TaskCatalog {
+  public static final int MAX_NAME = 200;
+
+  private static final String KEYS = "agent.resilience.tasks.";
+
+  /** Takes what must fail start-up. */
+  public interface Mistakes {
+    void add(String where, String cause, String fix);
+  }
+
+  private final Payloads payloads;
+
+  private final Engine engine;
+  private final SchedulerSettings settings;
+  private final Map<String, TaskDefinition> byKey = new ConcurrentHashMap<>();
+  private volatile boolean scanned;
+
+  public TaskCatalog(Engine engine, SchedulerSettings settings) {
+    this.engine = engine;
+    this.settings = settings;
+    payloads = new Payloads(engine.values());
+  }
+
+  /** Reads the methods of all beans, lazy ones too, and joins them with their keys. */
+  public void scan(ConfigurableListableBeanFactory beans, Mistakes mistakes) {
+    Map<String, String> whereByKey = new HashMap<>();
+    for (String bean : beans.getBeanNamesForType(Object.class, true, false)) {
+      Class<?> type =
+          beans.containsBean(ScopedProxyUtils.getTargetBeanName(bean))
+              ? null
+              : AutoProxyUtils.determineTargetClass(beans, bean);
+      if (type != null) {
+        scanBean(beans, bean, ClassUtils.getUserClass(type), whereByKey, mistakes);
+      }
+    }
+    settings.tasks().forEach((name, keys) -> addCommand(name, keys, whereByKey, mistakes));
+    scanned = true;
+  }
+
+  private void scanBean(
+      ConfigurableListableBeanFactory beans,
+      String bean,
+      Class<?> beanClass,
+      Map<String, String> whereByKey,
+      Mistakes mistakes) {
+    Object instance = beans.containsSingleton(bean) ? beans.getSingleton(bean) : null;
+    annotated(beanClass)
+        .forEach(
+            (method, annotation) -> {
+              String where =
+                  "Bean '%s', method %s.%s".formatted(bean, beanClass.getName(), method.getName());
+              String name = annotation.name().isEmpty() ? method.getName() : annotation.name();
+              checkName(name, where, whereByKey, mistakes);
+              checkSignature(method, beanClass, where, mistakes);
+              checkProxy(method, instance, where, mistakes);
+              TaskSettings keys = keysOf(name);
+              MethodBody body =
+                  new MethodBody(
+                      () -> beans.getBean(bean),
+                      beanClass,
+                      method,
+                      new TaskContexts(engine),
+                      payloads);
+              checkPayload(body, where, mistakes);
+              byKey.put(
+                  TaskDefinition.keyOf(name),
+                  new TaskDefinition(name, keys, domainOf(keys), body, engine.pauses()));
+            });
+  }
+
+  private static Map<Method, AgentTask> annotated(Class<?> beanClass) {
+    if (!AnnotationUtils.isCandidateClass(beanClass, AgentTask.class)) {
+      return Map.of();
+    }
+    try {
+      return MethodIntrospector.selectMethods(
+          beanClass,
+          (MethodIntrospector.MetadataLookup<AgentTask>)
+              method -> AnnotatedElementUtils.findMergedAnnotation(method, AgentTask.class));
+    } catch (IllegalStateException | LinkageError needsAbsentLibrary) {
+      return Map.of();
+    }
+  }
+
+  private static void checkName(
+      String name, String where, Map<String, String> whereByKey, Mistakes mistakes) {
+    if (DomainNames.canonical(name).isEmpty() || name.length() > MAX_NAME) {
+      mistakes.add(
+          where,
+          "The task's name has no letter or digit, or over " + MAX_NAME + " characters.",
+          "Give it another with @AgentTask(name = ...).");
+    }
+    String other = whereByKey.putIfAbsent(TaskDefinition.keyOf(name), where);
+    if (other != null) {
+      mistakes.add(
+          where,
+          "The task name '" + name + "' is taken by: " + other + ".",
+          "Give one of them another with @AgentTask(name = ...).");
+    }
+  }
+
+  private static void checkSignature(
+      Method method, Class<?> beanClass, String where, Mistakes mistakes) {
+    if (returnsEarly(method, beanClass)) {
+      mistakes.add(
+          where,
+          "It can return before its work has ended, so the run would be done too early.",
+          "Wait in the method, as with join() or block(), and remove any @Async. A task has a thread of its own.");
+    } else if (method.getParameterCount() > 1) {
+      mistakes.add(
+          where, "A task takes one payload at most.", "Put the parameters into one record.");
+    }
+  }
+
+  private void checkPayload(MethodBody body, String where, Mistakes mistakes) {
+    String fault = body.payloadType == null ? null : payloads.faultOf(body.payloadType);
+    if (fault != null) {
+      mistakes.add(
+          where,
+          "Its payload cannot be stored: it " + fault + ".",
+          "Take " + ValueCodec.WHAT_WORKS);
+    }
+  }
+
+  private static boolean returnsEarly(Method method, Class<?> beanClass) {
+    return LazyResults.isAsynchronous(method.getReturnType())
+        || KotlinDetector.isSuspendingFunction(method)
+        || AnnotatedElementUtils.hasAnnotation(method, Async.class)
+        || AnnotatedElementUtils.hasAnnotation(beanClass, Async.class);
+  }
+
+  private static void checkProxy(
+      Method method, @Nullable Object bean, String where, Mistakes mistakes) {
+    if (bean == null || Modifier.isStatic(method.getModifiers())) {
+      return;
+    }
+    if (AopUtils.isCglibProxy(bean)
+        && (Modifier.isPrivate(method.getModifiers()) || Modifier.isFinal(method.getModifiers()))) {
+      mistakes.add(
+          where,
+          "The bean has a proxy, which cannot pass on a private or final method.",
+          "Remove the modifier.");
+    } else if (AopUtils.isJdkDynamicProxy(bean)
+        && Arrays.stream(bean.getClass().getInterfaces())
+            .noneMatch(
+                type -> ClassUtils.hasMethod(type, method.getName(), method.getParameterTypes()))) {
+      mistakes.add(
+          where,
+          "The bean has a proxy of its interfaces, and none of them has this method.",
+          "Declare it in one, or set spring.aop.proxy-target-class to true.");
+    }
+  }
+
+  private void addCommand(
+      String name, TaskSettings keys, Map<String, String> whereByKey, Mistakes mistakes) {
+    String method = whereByKey.get(TaskDefinition.keyOf(name));
+    CommandSettings command = keys.command();
+    if (command == null && method == null) {
+      mistakes.add(
+          KEYS + name,
+          "It has no command, and there is no @AgentTask method of this name.",
+          "Set " + KEYS + name + ".command, or annotate a bean's method.");
+    } else if (command != null && method != null) {
+      mistakes.add(
+          KEYS + name + ".command",
+          "The task is a method already: " + method + ".",
+          "Remove the command, or rename one of the two.");
+    } else if (command != null) {
+      Domain domain = domainOf(keys);
+      byKey.put(
+          TaskDefinition.keyOf(name),
+          new TaskDefinition(
+              name, keys, domain, new CommandBody(command, domain), engine.pauses()));
+    }
+  }
+
+  private TaskSettings keysOf(String name) {
+    return settings.tasks().entrySet().stream()
+        .filter(entry -> TaskDefinition.keyOf(entry.getKey()).equals(TaskDefinition.keyOf(name)))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .orElse(settings.defaults());
+  }
+
+  private @Nullable Domain domainOf(TaskSettings keys) {
+    return engine.domains().stream()
+        .filter(domain -> Objects.equals(domain.name(), keys.domain()))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** In the order of their names. */
+  public Payloads payloads() {
+    return payloads;
+  }
+
+  public List<TaskDefinition> tasks() {
+    return byKey.values().stream().sorted(Comparator.comparing(TaskDefinition::name)).toList();
+  }
+
+  public boolean isEmpty() {
+    return byKey.isEmpty();
+  }
+
+  /** False while beans are being created, when a task that exists may not be known yet. */
+  public boolean isComplete() {
+    return scanned;
+  }
+
+  public @Nullable TaskDefinition find(String name) {
+    return byKey.get(TaskDefinition.keyOf(name));
+  }
+}
