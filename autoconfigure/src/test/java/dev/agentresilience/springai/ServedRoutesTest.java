@@ -174,6 +174,19 @@ class ServedRoutesTest {
     assertThat(arrived).containsExactly("door");
   }
 
+  @Test
+  void aRequestThatLacksARequiredArgumentDoesNotReachTheTool() {
+    App app = apps.of(Camera.class, ServedSync.class).start();
+    var tool = handler(app.get(ServedSync.class).sync().get(0));
+
+    CallToolResult result =
+        tool.apply(CallToolRequest.builder("shoot").arguments(Map.of()).build());
+
+    assertThat(result.isError()).isTrue();
+    assertThat(result.content().toString()).contains("it lacks the required argument what");
+    assertThat(arrived).isEmpty();
+  }
+
   static class ServesNew {
     @Bean
     List<SyncToolSpecification> sync() {
