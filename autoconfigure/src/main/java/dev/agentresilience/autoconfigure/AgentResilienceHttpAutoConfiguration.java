@@ -1,11 +1,11 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.failure.SingleTryClients;
-import dev.agentresilience.http.ApacheConnectorWiring;
-import dev.agentresilience.http.ApacheRetrySwitch;
-import dev.agentresilience.http.RestClientWiring;
-import dev.agentresilience.http.RestTemplateWiring;
-import dev.agentresilience.http.WebClientWiring;
+import dev.agentresilience.http.tracking.ApacheConnectorWiring;
+import dev.agentresilience.http.tracking.ApacheRetrySwitch;
+import dev.agentresilience.http.tracking.RestClientWiring;
+import dev.agentresilience.http.tracking.RestTemplateWiring;
+import dev.agentresilience.http.tracking.WebClientWiring;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

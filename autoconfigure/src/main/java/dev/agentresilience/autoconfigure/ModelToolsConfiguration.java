@@ -11,7 +11,7 @@ import dev.agentresilience.springai.conversation.ConversationAdvisor;
 import dev.agentresilience.springai.conversation.ToolCallingHook;
 import dev.agentresilience.springai.mcp.McpResultReader;
 import dev.agentresilience.springai.mcp.McpServerHook;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import dev.agentresilience.tool.ToolCatalog;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
 import org.springframework.beans.factory.ObjectProvider;

@@ -1,5 +1,9 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.effect.arguments.Arguments;
+import dev.agentresilience.effect.arguments.EarlierHashes;
+import dev.agentresilience.effect.arguments.Fingerprint;
+import dev.agentresilience.effect.arguments.Similarity;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,8 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.effect.arguments.Arguments;
+import dev.agentresilience.effect.arguments.EarlierHashes;
+import dev.agentresilience.effect.arguments.ToolKey;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.effect.arguments.Fingerprint;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.store.Content;

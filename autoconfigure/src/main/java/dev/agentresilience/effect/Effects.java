@@ -1,5 +1,6 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;

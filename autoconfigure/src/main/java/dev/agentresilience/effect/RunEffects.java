@@ -1,5 +1,7 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.effect.arguments.Fingerprint;
+import dev.agentresilience.effect.arguments.Similarity;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 

@@ -4,7 +4,7 @@ import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelAnswer;
 import dev.agentresilience.agent.ModelRequest;
 import dev.agentresilience.failure.Causes;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.output.FinishReason;
 import java.util.function.Consumer;

@@ -1,7 +1,7 @@
 package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.agent.Conversation;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import dev.langchain4j.internal.CurrentInvocation;
 import dev.langchain4j.invocation.InvocationContext;
 import java.util.Collections;

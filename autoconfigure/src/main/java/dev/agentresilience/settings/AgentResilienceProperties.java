@@ -4,7 +4,7 @@ import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.settings.annotation.Range;
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.tool.ToolSettings;
+import dev.agentresilience.tool.listed.ToolSettings;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

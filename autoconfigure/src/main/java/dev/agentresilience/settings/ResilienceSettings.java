@@ -7,7 +7,7 @@ import dev.agentresilience.settings.AgentResilienceProperties.Diagnosis;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.task.definition.SchedulerSettings;
 import dev.agentresilience.tool.Mistake;
-import dev.agentresilience.tool.ToolSettings;
+import dev.agentresilience.tool.listed.ToolSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.effect.ReadableArguments;
+import dev.agentresilience.effect.arguments.ReadableArguments;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.expression.spel.support.StandardTypeConverter;
 
 /** A tool's {@code approveWhen}: which calls need approval, and what the person is shown. */
-final class ApprovalRule {
+public final class ApprovalRule {
   private static final Log log = LogFactory.getLog(ApprovalRule.class);
 
   private final String tool;
@@ -21,7 +21,7 @@ final class ApprovalRule {
   private final int[] ownParameters;
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  ApprovalRule(String tool, ToolExpression expression, ToolParameters parameters) {
+  public ApprovalRule(String tool, ToolExpression expression, ToolParameters parameters) {
     this.tool = tool;
     this.expression = expression;
     this.parameters = parameters;
@@ -37,7 +37,7 @@ final class ApprovalRule {
   }
 
   /** Only a plain false lets a call through. */
-  boolean holds(@Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
+  public boolean holds(@Nullable Object[] arguments, @Nullable String run, @Nullable String scope) {
     String fault;
     try {
       if (expression.evaluate(arguments, run, scope) instanceof Boolean needed) {

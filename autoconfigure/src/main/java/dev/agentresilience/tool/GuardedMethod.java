@@ -3,8 +3,8 @@ package dev.agentresilience.tool;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.spec.Invocation;
-import dev.agentresilience.effect.Arguments;
-import dev.agentresilience.effect.ToolKey;
+import dev.agentresilience.effect.arguments.Arguments;
+import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.engine.GuardedOperation;
 import dev.agentresilience.quota.TokenEstimate;
 import java.util.ArrayList;

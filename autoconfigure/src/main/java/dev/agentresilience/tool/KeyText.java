@@ -1,6 +1,6 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.effect.ToolKey;
+import dev.agentresilience.effect.arguments.ToolKey;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.time.temporal.TemporalAccessor;
@@ -22,7 +22,7 @@ import org.springframework.expression.spel.support.StandardTypeConverter;
  * every repeat. Left to itself SpEL may write an object by its identity, which would make a new
  * effect of each repeat.
  */
-final class KeyText implements TypeConverter {
+public final class KeyText implements TypeConverter {
   private static final TypeConverter STANDARD = new StandardTypeConverter();
 
   private final Map<String, Object> hashed = new HashMap<>();
@@ -32,7 +32,7 @@ final class KeyText implements TypeConverter {
    *
    * @throws IllegalArgumentException if a part is missing, or cannot be compared
    */
-  static ToolKey evaluate(
+  public static ToolKey evaluate(
       ToolExpression key,
       @Nullable Object[] arguments,
       @Nullable String run,

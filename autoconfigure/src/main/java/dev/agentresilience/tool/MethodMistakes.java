@@ -3,8 +3,8 @@ package dev.agentresilience.tool;
 import java.util.List;
 
 /** Collects the mistakes of one method. */
-record MethodMistakes(String where, List<Mistake> mistakes) {
-  void add(String cause, String fix) {
+public record MethodMistakes(String where, List<Mistake> mistakes) {
+  public void add(String cause, String fix) {
     mistakes.add(new Mistake(where, cause, fix));
   }
 }

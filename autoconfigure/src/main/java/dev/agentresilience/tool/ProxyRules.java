@@ -28,7 +28,7 @@ public final class ProxyRules {
   }
 
   /** The declaration of a method that is called on a bean of this class. */
-  static Method declarationOf(Method called, Class<?> beanClass) {
+  public static Method declarationOf(Method called, Class<?> beanClass) {
     return hasOnlyInterfaces(beanClass)
         ? called
         : AopUtils.getMostSpecificMethod(called, beanClass);
@@ -50,7 +50,7 @@ public final class ProxyRules {
    * guarded only by the callback or the server around them, which also waits for a lazy result and
    * reads MCP's own types.
    */
-  static boolean canGuardListed(Method method, Class<?> beanClass) {
+  public static boolean canGuardListed(Method method, Class<?> beanClass) {
     return !Modifier.isFinal(beanClass.getModifiers())
         && !Modifier.isStatic(method.getModifiers())
         && !LazyResults.isLazy(method.getReturnType())

@@ -20,7 +20,7 @@ import org.springframework.core.annotation.AnnotationUtils;
 /** The one advisor, on every method with {@code @AgentTool}. */
 public final class ToolAdvisor implements PointcutAdvisor, Ordered {
   /** Inside method security, whose orders are in the hundreds, and outside the transaction. */
-  static final int ORDER = Ordered.LOWEST_PRECEDENCE - 1_000;
+  public static final int ORDER = Ordered.LOWEST_PRECEDENCE - 1_000;
 
   private final Map<Class<?>, Map<Method, GuardedMethod>> plans = new ConcurrentHashMap<>();
   private final Supplier<ToolCatalog> catalog;

@@ -177,7 +177,7 @@ public final class ToolCatalog {
   }
 
   /** Guards a tool that the settings describe. */
-  synchronized GuardedOperation guardListed(
+  public synchronized GuardedOperation guardListed(
       ToolSpec spec, boolean hasOwnDomain, MethodMistakes report) {
     if (!hasOwnDomain) {
       checkDomain(spec.domain(), report);
@@ -188,12 +188,12 @@ public final class ToolCatalog {
   }
 
   /** The annotated tool that models call by this name, or null. */
-  @Nullable ToolSpec offeredAs(String name) {
+  public @Nullable ToolSpec offeredAs(String name) {
     return offered.get(name);
   }
 
   /** The annotated tools' own names, and those that models call them by. */
-  synchronized List<String> annotatedNames() {
+  public synchronized List<String> annotatedNames() {
     return Stream.concat(
             entries.values().stream().map(entry -> entry.declared().spec().name()),
             offered.keySet().stream())

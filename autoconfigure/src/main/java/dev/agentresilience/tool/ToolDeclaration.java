@@ -1,7 +1,7 @@
 package dev.agentresilience.tool;
 
 import dev.agentresilience.call.spec.ToolSpec;
-import dev.agentresilience.effect.Arguments;
+import dev.agentresilience.effect.arguments.Arguments;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -28,7 +28,7 @@ import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.util.ObjectUtils;
 
 /** SpEL from an annotation, checked at start-up. Arguments are only ever its data. */
-final class ToolExpression {
+public final class ToolExpression {
   private static final Set<String> BUILT_IN = Set.of("run", "scope");
 
   private final SpelExpression expression;
@@ -48,7 +48,7 @@ final class ToolExpression {
   }
 
   /** Null, with a mistake reported, where the text is no fit expression. */
-  static @Nullable ToolExpression parse(
+  public static @Nullable ToolExpression parse(
       String attribute,
       String text,
       ToolParameters parameters,
@@ -95,12 +95,12 @@ final class ToolExpression {
   }
 
   /** Lets {@code #order.id} read a JSON object. */
-  ToolExpression readingMapsAsObjects() {
+  public ToolExpression readingMapsAsObjects() {
     shared.addPropertyAccessor(new MapAccessor(false));
     return this;
   }
 
-  boolean isConstant() {
+  public boolean isConstant() {
     return variables.isEmpty();
   }
 

@@ -18,25 +18,25 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /** Finds the annotated methods of a bean's class, and names them for a report. */
-final class ToolMethods {
+public final class ToolMethods {
   private ToolMethods() {}
 
   /** In a fixed order, so that mistakes are always listed alike. */
-  static List<Method> of(Class<?> beanClass) {
+  public static List<Method> of(Class<?> beanClass) {
     return select(beanClass, ToolMethods::isAnnotated);
   }
 
   /** The methods that an AI library offers to models, guarded or not. */
-  static List<Method> offeredBy(Class<?> type) {
+  public static List<Method> offeredBy(Class<?> type) {
     return select(type, method -> !offeredNames(method).isEmpty());
   }
 
-  static boolean isAnnotated(Method method) {
+  public static boolean isAnnotated(Method method) {
     return AnnotatedElementUtils.hasAnnotation(method, AgentTool.class);
   }
 
   /** The names under which AI libraries offer it to a model. */
-  static List<String> offeredNames(Method method) {
+  public static List<String> offeredNames(Method method) {
     MergedAnnotations annotations =
         MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
     return ToolReader.OFFERED_TO_MODELS.stream()
@@ -48,7 +48,7 @@ final class ToolMethods {
   }
 
   /** The name by which the settings guard a method that has no annotation, or null. */
-  static @Nullable String listedName(Method method, Predicate<String> isListed) {
+  public static @Nullable String listedName(Method method, Predicate<String> isListed) {
     return offeredNames(method).stream()
         .filter(name -> isListed.test(name) && !isAnnotated(method))
         .findFirst()
@@ -75,7 +75,7 @@ final class ToolMethods {
     }
   }
 
-  static String describe(Class<?> beanClass, Method method) {
+  public static String describe(Class<?> beanClass, Method method) {
     Class<?> shown =
         ProxyRules.hasOnlyInterfaces(beanClass) ? method.getDeclaringClass() : beanClass;
     return shown.getName()

@@ -1,6 +1,6 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.effect.Arguments;
+import dev.agentresilience.effect.arguments.Arguments;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.Arrays;
@@ -17,7 +17,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** The parameters of a tool, by the names that its annotation may use. */
-final class ToolParameters {
+public final class ToolParameters {
   /** What a framework passes beside the model's arguments, and what differs on every repeat. */
   static final Set<String> FRAMEWORK_TYPES =
       Set.of(
@@ -43,7 +43,7 @@ final class ToolParameters {
   private final List<String> declaredNames;
 
   /** The annotation may be on an interface, whose names for the parameters come first. */
-  ToolParameters(Method method, Method annotated) {
+  public ToolParameters(Method method, Method annotated) {
     isMethod = true;
     declared = method.getParameters();
     for (Method source : List.of(annotated, method)) {
@@ -63,7 +63,7 @@ final class ToolParameters {
   }
 
   /** The arguments of a tool that is no method. */
-  ToolParameters(List<String> names) {
+  public ToolParameters(List<String> names) {
     isMethod = false;
     declared = new Parameter[0];
     declaredNames = names;
@@ -75,7 +75,7 @@ final class ToolParameters {
   }
 
   /** Its declared name, or else {@code p0}, {@code p1} and so on. */
-  String nameOf(int index) {
+  public String nameOf(int index) {
     return indexByName.entrySet().stream()
         .filter(entry -> entry.getValue() == index)
         .findFirst()
@@ -94,7 +94,7 @@ final class ToolParameters {
   }
 
   /** The positions of the arguments that make two calls the same. */
-  int[] compared(Set<Integer> ignored) {
+  public int[] compared(Set<Integer> ignored) {
     return IntStream.range(0, declared.length)
         .filter(index -> !ignored.contains(index) && !isFrameworks(index))
         .toArray();

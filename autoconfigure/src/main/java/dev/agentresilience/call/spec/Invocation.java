@@ -1,7 +1,7 @@
 package dev.agentresilience.call.spec;
 
-import dev.agentresilience.effect.Arguments;
-import dev.agentresilience.effect.ToolKey;
+import dev.agentresilience.effect.arguments.Arguments;
+import dev.agentresilience.effect.arguments.ToolKey;
 import java.util.Collections;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

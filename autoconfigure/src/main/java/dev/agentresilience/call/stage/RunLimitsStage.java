@@ -10,7 +10,7 @@ import dev.agentresilience.call.Call;
 import dev.agentresilience.call.CallResult;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.Step;
-import dev.agentresilience.effect.ArgumentHash;
+import dev.agentresilience.effect.arguments.ArgumentHash;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.run.Run;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import org.springframework.ai.chat.client.ChatClientRequest;
 import org.springframework.ai.chat.client.ChatClientResponse;
 import org.springframework.ai.chat.client.advisor.ToolCallingAdvisor;

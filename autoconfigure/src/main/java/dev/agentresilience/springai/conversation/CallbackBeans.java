@@ -2,8 +2,8 @@ package dev.agentresilience.springai.conversation;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.tool.ModelTools;
-import dev.agentresilience.tool.ToolObjects;
+import dev.agentresilience.tool.listed.ModelTools;
+import dev.agentresilience.tool.listed.ToolObjects;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.util.function.Supplier;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.DefaultChatClient;

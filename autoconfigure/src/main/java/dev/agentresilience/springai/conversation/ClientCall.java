@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.agent.Conversation;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

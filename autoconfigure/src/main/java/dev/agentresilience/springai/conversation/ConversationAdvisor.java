@@ -2,7 +2,7 @@ package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.agent.Conversation;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
 import org.springframework.ai.chat.client.ChatClientRequest;

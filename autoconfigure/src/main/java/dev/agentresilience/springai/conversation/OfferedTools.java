@@ -2,8 +2,8 @@ package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
-import dev.agentresilience.tool.ModelTools;
-import dev.agentresilience.tool.ToolObjects;
+import dev.agentresilience.tool.listed.ModelTools;
+import dev.agentresilience.tool.listed.ToolObjects;
 import java.util.List;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;

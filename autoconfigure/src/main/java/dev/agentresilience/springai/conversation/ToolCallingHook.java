@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.agent.Conversation;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.lang.reflect.Method;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;

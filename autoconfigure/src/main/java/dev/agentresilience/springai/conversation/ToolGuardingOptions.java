@@ -1,6 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.function.UnaryOperator;

@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.mcp;
 
 import dev.agentresilience.springai.conversation.BeanMethodTypes;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import io.modelcontextprotocol.server.McpServerFeatures;
 import io.modelcontextprotocol.server.McpStatelessServerFeatures;
 import java.util.ArrayList;

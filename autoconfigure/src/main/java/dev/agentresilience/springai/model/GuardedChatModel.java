@@ -10,7 +10,7 @@ import dev.agentresilience.springai.conversation.ToolGuardingOptions;
 import dev.agentresilience.springai.conversation.ToolLoop;
 import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.OptionsConverter;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,0 +1,123 @@
+package dev.agentresilience.effect.arguments;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.springframework.util.ClassUtils;
+
+/**
+ * The fields that hold the state of an application's class. Getters are not used: they may hide
+ * state, or compute something new on each call.
+ *
+ * @param fields by name; one that hides an inherited field has a {@code ^} for each that it hides
+ * @param polymorphic whether it shares a supertype of the application's with other classes
+ */
+record DataClass(Map<String, Field> fields, boolean polymorphic) {
+
+  /** What implements one of these is a source of data or a resource, whatever its fields are. */
+  private static final Set<String> LIVE_INTERFACES =
+      Set.of(
+          "java.lang.AutoCloseable",
+          "java.util.Iterator",
+          "java.util.Enumeration",
+          "java.util.concurrent.Future",
+          "java.util.concurrent.CompletionStage",
+          "java.util.concurrent.Flow$Publisher",
+          "org.reactivestreams.Publisher",
+          "java.net.http.HttpResponse");
+
+  private static final ClassValue<DataClass> KNOWN =
+      new ClassValue<>() {
+        @Override
+        protected DataClass computeValue(Class<?> type) {
+          return inspect(type);
+        }
+      };
+
+  static DataClass of(Class<?> type) {
+    return KNOWN.get(type);
+  }
+
+  static boolean isJdk(Class<?> type) {
+    ClassLoader loader = type.getClassLoader();
+    return loader == null || loader == ClassLoader.getPlatformClassLoader();
+  }
+
+  static Class<?> jdkAncestorOf(Class<?> type) {
+    Class<?> ancestor = type;
+    while (!isJdk(ancestor)) {
+      ancestor = ancestor.getSuperclass();
+    }
+    return ancestor;
+  }
+
+  /** The name without the package, so that moving a class does not change a stored hash. */
+  static String localName(Class<?> type) {
+    return type.getName().substring(type.getName().lastIndexOf('.') + 1);
+  }
+
+  /** Whether it has one that is not the JDK's. */
+  static boolean hasSupertype(Class<?> type) {
+    return (!isJdk(type) && !isJdk(type.getSuperclass()))
+        || !ClassUtils.getAllInterfacesForClassAsSet(type).stream().allMatch(DataClass::isJdk);
+  }
+
+  private static DataClass inspect(Class<?> type) {
+    Set<Class<?>> interfaces = ClassUtils.getAllInterfacesForClassAsSet(type);
+    boolean polymorphic = hasSupertype(type);
+    if (type.isEnum()) {
+      return new DataClass(Map.of(), polymorphic);
+    }
+    boolean container = Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
+    Class<?> ancestor = jdkAncestorOf(type);
+    boolean stateInJdk =
+        ancestor != Object.class && ancestor != Record.class && ancestor != Number.class;
+    if (!container
+        && (stateInJdk || isGenerated(type) || interfaces.stream().anyMatch(DataClass::isLive))) {
+      throw NotDataException.holds(type);
+    }
+    Map<String, Field> fields = new HashMap<>();
+    addFields(type, fields);
+    return new DataClass(Map.copyOf(fields), polymorphic);
+  }
+
+  private static void addFields(Class<?> type, Map<String, Field> fields) {
+    if (isJdk(type)) {
+      return;
+    }
+    addFields(type.getSuperclass(), fields);
+    for (Field field : type.getDeclaredFields()) {
+      boolean outerInstance = field.isSynthetic() && field.getName().startsWith("this$");
+      if (Modifier.isStatic(field.getModifiers()) || outerInstance) {
+        continue;
+      }
+      if (!field.trySetAccessible()) {
+        throw new NotDataException("holds a " + type.getName() + ", whose module does not open it");
+      }
+      String name = field.getName();
+      while (fields.putIfAbsent(name, field) != null) {
+        name += "^";
+      }
+    }
+  }
+
+  /** Lambdas, anonymous classes and proxies: behaviour, under a name that changes. */
+  private static boolean isGenerated(Class<?> type) {
+    return type.isHidden()
+        || type.isSynthetic()
+        || type.isAnonymousClass()
+        || Proxy.isProxyClass(type)
+        || type.getName().contains("$$")
+        || type.getName().contains("$HibernateProxy");
+  }
+
+  private static boolean isLive(Class<?> anInterface) {
+    return LIVE_INTERFACES.contains(anInterface.getName())
+        || Arrays.stream(anInterface.getInterfaces()).anyMatch(DataClass::isLive);
+  }
+}

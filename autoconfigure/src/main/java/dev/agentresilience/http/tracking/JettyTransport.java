@@ -1,0 +1,35 @@
+package dev.agentresilience.http.tracking;
+
+import dev.agentresilience.call.http.HttpRequestTracker;
+import org.eclipse.jetty.client.transport.HttpRequest;
+import org.jspecify.annotations.Nullable;
+
+/** Jetty's client, under a blocking request or a {@code WebClient}. */
+final class JettyTransport implements Transport {
+  private final HttpRequest request;
+  private final HttpRequestTracker.Request counted;
+
+  private JettyTransport(HttpRequest request, HttpRequestTracker.Request counted) {
+    this.request = request;
+    this.counted = counted;
+  }
+
+  static Transport watch(@Nullable Object nativeRequest, HttpRequestTracker.Request counted) {
+    if (!(nativeRequest instanceof HttpRequest request)) {
+      return UNKNOWN;
+    }
+    request.onRequestBegin(connected -> counted.sentAtLeast(1));
+    return new JettyTransport(request, counted);
+  }
+
+  @Override
+  public void reportSends(boolean answered) {
+    // Without an answer, the last redirect may never have connected.
+    counted.sentAtLeast(request.getConversation().getExchanges().size() - (answered ? 0 : 1));
+  }
+
+  @Override
+  public boolean takesBodyBeforeConnecting() {
+    return true;
+  }
+}
