@@ -28,19 +28,38 @@ final class LibraryHints implements RuntimeHintsRegistrar {
   /** The private fields of other libraries that the adapters read, as {@code type#field}. */
   static final List<String> FIELDS =
       List.of(
+          "dev.langchain4j.service.tool.DefaultToolExecutor#methodToInvoke",
+          "dev.langchain4j.service.tool.DefaultToolExecutor#object",
           "org.apache.hc.client5.http.impl.classic.ExecChainElement#handler",
           "org.apache.hc.client5.http.impl.classic.ExecChainElement#next",
           "org.apache.hc.client5.http.impl.classic.InternalHttpClient#execChain",
+          "org.springframework.ai.anthropic.AnthropicChatOptions#toolCallbacks",
+          "org.springframework.ai.mcp.annotation.method.tool.AbstractMcpToolMethodCallback#toolMethod",
+          "org.springframework.ai.mcp.annotation.method.tool.AbstractMcpToolMethodCallback#toolObject",
+          "org.springframework.ai.model.tool.DefaultToolCallingChatOptions#toolCallbacks",
+          "org.springframework.ai.openai.OpenAiChatOptions#toolCallbacks",
           "org.springframework.ai.tool.method.MethodToolCallback#toolMethod",
+          "org.springframework.ai.tool.method.MethodToolCallback#toolObject",
           "org.springframework.http.client.BufferingClientHttpRequestWrapper#request",
           "org.springframework.http.client.HttpComponentsClientHttpRequest#httpClient",
           "org.springframework.http.client.HttpComponentsClientHttpRequest#httpContext",
           "org.springframework.http.client.HttpComponentsClientHttpRequest#httpRequest",
           "org.springframework.http.client.JdkClientHttpRequest#httpClient",
+          "org.springframework.http.client.JettyClientHttpRequest#request",
           "org.springframework.http.client.ReactorClientHttpRequest#httpClient",
           "org.springframework.http.client.SimpleClientHttpRequest#connection",
+          "org.springframework.http.client.reactive.HttpComponentsClientHttpRequest#byteBufferFlux",
+          "org.springframework.http.client.reactive.HttpComponentsClientHttpRequest#context",
+          "org.springframework.http.client.reactive.JdkClientHttpConnector#bufferFactory",
+          "org.springframework.http.client.reactive.JdkClientHttpConnector#cookieParser",
+          "org.springframework.http.client.reactive.JdkClientHttpConnector#httpClient",
+          "org.springframework.http.client.reactive.JdkClientHttpConnector#readTimeout",
           "org.springframework.http.client.support.HttpAccessor#requestFactory",
-          "org.springframework.web.client.DefaultRestClientBuilder#requestFactory");
+          "org.springframework.web.client.DefaultRestClient#clientRequestFactory",
+          "org.springframework.web.client.DefaultRestClientBuilder#requestFactory",
+          "org.springframework.web.reactive.function.client.DefaultWebClient#exchangeFunction",
+          "org.springframework.web.reactive.function.client.DefaultWebClientBuilder#connector",
+          "org.springframework.web.reactive.function.client.ExchangeFunctions$DefaultExchangeFunction#connector");
 
   /** The builders that are proxied, so that the requests of their clients are tracked. */
   static final List<String> PROXIED =

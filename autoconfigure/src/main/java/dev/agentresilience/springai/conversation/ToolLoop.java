@@ -5,7 +5,7 @@ import dev.agentresilience.agent.ModelAnswer;
 import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.springai.provider.FinishReasons;
-import dev.agentresilience.tool.ModelTools;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -139,7 +139,7 @@ class RuntimeHintsTest {
       }
       if (type.getMethodCallsFromSelf().stream()
           .anyMatch(
-              call -> call.getTargetOwner().getSimpleName().matches("JsonMapper|StoredJson"))) {
+              call -> call.getTargetOwner().getSimpleName().matches("JsonMapper|StoredJson|RecordKind"))) {
         type.getReferencedClassObjects().stream()
             .map(literal -> literal.getValue().reflect())
             .filter(literal -> literal.isRecord() || literal.getSimpleName().endsWith("Record"))
