@@ -1,19 +1,23 @@
 package dev.agentresilience;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.agentresilience.context.DaemonThreads;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Timer;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,7 +27,10 @@ class LayeringTest {
 
   private static final String ROOT = "dev.agentresilience";
 
-  /** A package may use only the rows below its own. A sub-package is part of its parent. */
+  /**
+   * A package may use only the rows below its own. A sub-package that has no row is part of its
+   * parent.
+   */
   private static final List<List<String>> ROWS =
       List.of(
           List.of(".autoconfigure", ".test"),
@@ -55,23 +62,33 @@ class LayeringTest {
     slices().matching("dev.(**)").should().beFreeOfCycles().check(LIBRARY);
   }
 
+  /** The classes for which this is the longest name in the rows that they are under. */
+  private static DescribedPredicate<JavaClass> belongTo(List<String> names) {
+    return describe(
+        "belong to " + names,
+        type -> names.stream().anyMatch(name -> name.equals(nameInRows(type))));
+  }
+
+  private static @Nullable String nameInRows(JavaClass type) {
+    String own = type.getPackageName() + ".";
+    return ROWS.stream()
+        .flatMap(List::stream)
+        .filter(name -> name.isEmpty() ? own.equals(ROOT + ".") : own.startsWith(ROOT + name + "."))
+        .max(Comparator.comparingInt(String::length))
+        .orElse(null);
+  }
+
   @Test
   void dependenciesPointDown() {
     List<String> sameOrAbove = new ArrayList<>();
     for (List<String> row : ROWS) {
-      row.forEach(name -> sameOrAbove.add(withSubPackages(name)));
+      sameOrAbove.addAll(row);
       for (String name : row) {
-        String[] forbidden =
-            sameOrAbove.stream()
-                .filter(other -> !other.equals(withSubPackages(name)))
-                .toArray(String[]::new);
         noClasses()
-            .that()
-            .resideInAPackage(withSubPackages(name))
+            .that(belongTo(List.of(name)))
             .should()
-            .dependOnClassesThat()
-            .resideInAnyPackage(forbidden)
-            .allowEmptyShould(true)
+            .dependOnClassesThat(
+                belongTo(sameOrAbove.stream().filter(other -> !other.equals(name)).toList()))
             .check(LIBRARY);
       }
     }
@@ -79,14 +96,7 @@ class LayeringTest {
 
   @Test
   void everyPackageHasARow() {
-    classes()
-        .should()
-        .resideInAnyPackage(
-            ROWS.stream()
-                .flatMap(List::stream)
-                .map(LayeringTest::withSubPackages)
-                .toArray(String[]::new))
-        .check(LIBRARY);
+    assertThat(LIBRARY).filteredOn(type -> nameInRows(type) == null).isEmpty();
   }
 
   /** Any other thread would keep the inheritable tenant or user of the call that starts it. */

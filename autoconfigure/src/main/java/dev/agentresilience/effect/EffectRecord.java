@@ -1,8 +1,8 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.effect.arguments.Fingerprint;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.effect.arguments.Fingerprint;
 import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.Versioned;
 import java.util.List;

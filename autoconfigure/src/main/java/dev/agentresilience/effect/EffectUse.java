@@ -1,8 +1,8 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.effect.arguments.Fingerprint;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.effect.arguments.Fingerprint;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.RecordKind;

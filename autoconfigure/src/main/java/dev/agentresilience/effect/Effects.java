@@ -1,7 +1,7 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.Outcomes;
+import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;

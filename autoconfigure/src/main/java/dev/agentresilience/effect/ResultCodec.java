@@ -1,10 +1,10 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.effect.arguments.CanonicalJson;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
+import dev.agentresilience.effect.arguments.CanonicalJson;
 import dev.agentresilience.effect.arguments.CanonicalJson.Detail;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.StoredJson;

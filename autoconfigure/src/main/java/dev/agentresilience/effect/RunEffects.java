@@ -1,10 +1,10 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.effect.arguments.Fingerprint;
-import dev.agentresilience.effect.arguments.Similarity;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.effect.arguments.Fingerprint;
+import dev.agentresilience.effect.arguments.Similarity;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.time.Timekeeper;

@@ -1,11 +1,11 @@
 package dev.agentresilience.tool.bytecode;
 
-import dev.agentresilience.tool.Mistake;
-import dev.agentresilience.tool.listed.ModelTools;
-import dev.agentresilience.tool.ToolMethods;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.ToolMethods;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.util.ArrayList;

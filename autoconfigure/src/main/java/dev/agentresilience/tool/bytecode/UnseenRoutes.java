@@ -1,12 +1,12 @@
 package dev.agentresilience.tool.bytecode;
 
-import dev.agentresilience.tool.Mistake;
-import dev.agentresilience.tool.listed.ModelTools;
-import dev.agentresilience.tool.ProxyRules;
-import dev.agentresilience.tool.ToolMethods;
 import static java.util.stream.Collectors.toSet;
 
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.ProxyRules;
+import dev.agentresilience.tool.ToolMethods;
 import dev.agentresilience.tool.bytecode.CallSite.Member;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

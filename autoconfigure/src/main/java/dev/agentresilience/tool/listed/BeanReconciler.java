@@ -1,7 +1,7 @@
 package dev.agentresilience.tool.listed;
 
-import dev.agentresilience.tool.MethodMistakes;
 import dev.agentresilience.Reconciliation;
+import dev.agentresilience.tool.MethodMistakes;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.Arrays;

@@ -1,8 +1,8 @@
 package dev.agentresilience.tool.listed;
 
-import dev.agentresilience.tool.ToolParameters;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.tool.ToolParameters;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
 import java.util.Map;

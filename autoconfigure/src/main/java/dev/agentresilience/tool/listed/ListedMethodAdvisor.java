@@ -1,12 +1,12 @@
 package dev.agentresilience.tool.listed;
 
-import dev.agentresilience.tool.ProxyRules;
-import dev.agentresilience.tool.ToolAdvisor;
-import dev.agentresilience.tool.ToolMethods;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.tool.ProxyRules;
+import dev.agentresilience.tool.ToolAdvisor;
+import dev.agentresilience.tool.ToolMethods;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;

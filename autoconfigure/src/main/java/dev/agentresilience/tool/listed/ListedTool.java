@@ -1,11 +1,5 @@
 package dev.agentresilience.tool.listed;
 
-import dev.agentresilience.tool.ApprovalRule;
-import dev.agentresilience.tool.KeyText;
-import dev.agentresilience.tool.MethodMistakes;
-import dev.agentresilience.tool.MistakesException;
-import dev.agentresilience.tool.ToolCatalog;
-import dev.agentresilience.tool.ToolParameters;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
@@ -14,6 +8,12 @@ import dev.agentresilience.call.spec.ReturnStyle;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.engine.GuardedOperation;
+import dev.agentresilience.tool.ApprovalRule;
+import dev.agentresilience.tool.KeyText;
+import dev.agentresilience.tool.MethodMistakes;
+import dev.agentresilience.tool.MistakesException;
+import dev.agentresilience.tool.ToolCatalog;
+import dev.agentresilience.tool.ToolParameters;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,13 +1,13 @@
 package dev.agentresilience.tool.listed;
 
-import dev.agentresilience.tool.Mistake;
-import dev.agentresilience.tool.ToolCatalog;
 import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.ToolCatalog;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

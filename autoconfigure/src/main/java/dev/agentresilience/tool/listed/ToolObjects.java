@@ -1,11 +1,11 @@
 package dev.agentresilience.tool.listed;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ProxyRules;
 import dev.agentresilience.tool.ToolMethods;
-import static java.util.Objects.requireNonNull;
-
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;

@@ -139,7 +139,10 @@ class RuntimeHintsTest {
       }
       if (type.getMethodCallsFromSelf().stream()
           .anyMatch(
-              call -> call.getTargetOwner().getSimpleName().matches("JsonMapper|StoredJson|RecordKind"))) {
+              call ->
+                  call.getTargetOwner()
+                      .getSimpleName()
+                      .matches("JsonMapper|StoredJson|RecordKind"))) {
         type.getReferencedClassObjects().stream()
             .map(literal -> literal.getValue().reflect())
             .filter(literal -> literal.isRecord() || literal.getSimpleName().endsWith("Record"))

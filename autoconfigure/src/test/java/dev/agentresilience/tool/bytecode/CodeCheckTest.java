@@ -1,11 +1,11 @@
 package dev.agentresilience.tool.bytecode;
 
-import dev.agentresilience.tool.listed.ModelTools;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.testing.Apps;
+import dev.agentresilience.tool.listed.ModelTools;
 import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.model.chat.listener.ChatModelListener;
 import dev.langchain4j.service.AiServices;

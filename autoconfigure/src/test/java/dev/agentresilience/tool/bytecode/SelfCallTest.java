@@ -1,7 +1,5 @@
 package dev.agentresilience.tool.bytecode;
 
-import dev.agentresilience.tool.Mistake;
-import dev.agentresilience.tool.MistakesException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -10,6 +8,8 @@ import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.MistakesException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
