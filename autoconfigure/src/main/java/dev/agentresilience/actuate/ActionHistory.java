@@ -62,7 +62,7 @@ final class ActionHistory {
    * Carries out an action and then records it, so that a full store cannot refuse the discard that
    * makes room.
    *
-   * @param scope the tenant of the runs that it is about; empty for those of none, else null
+   * @param scope the tenant of the task runs that it is about; empty for those of none, else null
    * @param work returns how many things it has changed, and throws if it refuses
    */
   int carryOut(
@@ -98,7 +98,7 @@ final class ActionHistory {
   }
 
   /**
-   * Oldest first; with a subject, only the actions on that, and with a scope not another tenant's.
+   * Oldest first; with a subject, only the actions on that, and with a tenant not another tenant's.
    */
   Actions page(@Nullable String subject, Paging page) {
     Pages.checkLimit(page.limit());

@@ -32,7 +32,7 @@ public final class InboxRoutes {
   /** One page of requests for approval. */
   public record Requests(List<Approval> approvals) implements OperationResponseBody {}
 
-  /** One page of runs, each whole. */
+  /** One page of task runs, each whole. */
   public record Runs(List<TaskRun> runs) implements OperationResponseBody {}
 
   /** A dead letter in the overview. */
@@ -69,7 +69,7 @@ public final class InboxRoutes {
             : approvals.pending(page.scope(), page.after(StoredApproval::place), page.limit()));
   }
 
-  /** With no scope, those of all tenants. */
+  /** With no tenant, those of all tenants. */
   Runs runs(@Nullable String id, Paging page) {
     return new Runs(
         page.scope() == null
@@ -77,7 +77,9 @@ public final class InboxRoutes {
             : tasks.find(tenant(page.scope()), required(id)).stream().toList());
   }
 
-  /** The scope that names the one run which an operator means; empty for a run of no tenant. */
+  /**
+   * The tenant that names the one task run which an operator means; empty for a run of no tenant.
+   */
   String scopeOfRun(String id, @Nullable String given) {
     if (given != null) {
       return given;

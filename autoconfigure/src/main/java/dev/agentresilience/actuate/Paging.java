@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A page goes on after the id and the time of the last entry of the page before.
  *
- * @param afterScope that entry's tenant, where it is a run
+ * @param afterScope that entry's tenant, where it is a task run
  */
 record Paging(
     @Nullable String scope,

@@ -135,7 +135,7 @@ public final class ResilienceEndpoint {
   }
 
   /**
-   * Settles an unknown outcome, or decides on an approval.
+   * Resolves an unknown outcome, or decides on an approval.
    *
    * @param result JSON text, because the actuator takes only flat values
    * @param by who decides; where a user is logged in, that user does

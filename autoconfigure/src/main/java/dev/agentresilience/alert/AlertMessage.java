@@ -5,7 +5,7 @@ import dev.agentresilience.AlertCause;
 import dev.agentresilience.store.Digests;
 import java.time.Instant;
 
-/** One stored piece of news. Its count is 0 where it resolves the alert. */
+/** One stored message. Its count is 0 where it resolves the alert. */
 record AlertMessage(String id, int count, String detail, long at) {
   Alert about(AlertSubject subject, String application) {
     return new Outgoing(

@@ -25,7 +25,7 @@ final class AlertMeters {
                   stores
                       .records()
                       .filter(record -> record.open && record.cause == cause)
-                      .map(AlertRecord::topic)
+                      .map(AlertRecord::alertSubject)
                       .distinct()
                       .count())
           .tag("cause", tag(cause))

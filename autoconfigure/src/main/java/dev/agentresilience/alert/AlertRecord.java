@@ -22,8 +22,10 @@ final class AlertRecord implements Versioned {
 
   static final RecordKind<AlertRecord> KIND = RecordKind.of("alert", AlertRecord.class, 1);
 
-  /** An alert that keeps coming back within this time is resolved only after as long a calm. */
-  static final Duration CALM = Duration.ofMinutes(5);
+  /**
+   * An alert that keeps coming back within this time is resolved only after as long a quiet period.
+   */
+  static final Duration QUIET_PERIOD = Duration.ofMinutes(5);
 
   private static final int RETURNS_THAT_ARE_FLAPPING = 2;
   private static final long FOLLOW_UP_MILLIS = TimeUnit.HOURS.toMillis(1);
@@ -35,7 +37,10 @@ final class AlertRecord implements Versioned {
   String subject = "";
   boolean open;
 
-  /** Failures in a row, or items that wait. While it is 0, an open alert waits for its calm. */
+  /**
+   * Failures in a row, or items that wait. While it is 0, an open alert waits for its quiet period
+   * to end.
+   */
   int count;
 
   long failedAt;
@@ -46,7 +51,7 @@ final class AlertRecord implements Versioned {
   long clearedAt;
   long resolvedAt;
 
-  /** How often it has opened again with no calm in between. */
+  /** How often it has opened again with no quiet period in between. */
   int returns;
 
   /** Grows with each change of a backlog's alert, so that an older reading cannot undo it. */
@@ -88,7 +93,7 @@ final class AlertRecord implements Versioned {
     return v;
   }
 
-  AlertSubject topic() {
+  AlertSubject alertSubject() {
     return new AlertSubject(cause, subject);
   }
 
@@ -135,12 +140,12 @@ final class AlertRecord implements Versioned {
     }
     Backlog.Item newest = items.get(items.size() - 1);
     long newestSince = newest.since().toEpochMilli();
-    boolean unheardOf = !newest.id().equals(announcedItem) && newestSince >= announcedItemSince;
+    boolean unannounced = !newest.id().equals(announcedItem) && newestSince >= announcedItemSince;
     if (items.get(0).since().toEpochMilli() > announcedItemSince) {
       // All that people were told of is handled. They get a moment to work through the rest.
       followUpAt = Math.min(followUpAt, now + WORKING_MILLIS);
     }
-    boolean again = unheardOf && (count == 0 || now >= followUpAt);
+    boolean again = unannounced && (count == 0 || now >= followUpAt);
     begin(now);
     count = items.size();
     String detail = AlertText.detail(count == 1 ? "Id" : "Latest id", newest.id(), newest.detail());
@@ -150,12 +155,12 @@ final class AlertRecord implements Versioned {
     }
   }
 
-  /** Does what only needed time: forgets processes that are gone, and ends a calm. */
+  /** Does what only needed time: forgets processes that are gone, and ends a quiet period. */
   void age(long now) {
     if (holders.values().removeIf(until -> until <= now) && holders.isEmpty()) {
       clear(now);
     }
-    if (open && count == 0 && now - clearedAt >= CALM.toMillis()) {
+    if (open && count == 0 && now - clearedAt >= QUIET_PERIOD.toMillis()) {
       resolve(now);
     }
   }
@@ -174,8 +179,9 @@ final class AlertRecord implements Versioned {
   }
 
   /** Takes over what happened in one process's memory while the store was unreachable. */
-  void absorb(AlertRecord local, long now) {
-    local.outboxes.forEach((channel, box) -> box.messages.forEach(news -> post(channel, news)));
+  void mergeFrom(AlertRecord local, long now) {
+    local.outboxes.forEach(
+        (channel, delivery) -> delivery.messages.forEach(message -> enqueue(channel, message)));
     if (local.inherited != null) {
       told.removeAll(local.inherited);
     }
@@ -196,14 +202,14 @@ final class AlertRecord implements Versioned {
   private void begin(long now) {
     if (!open) {
       open = true;
-      returns = resolvedAt != 0 && now - resolvedAt < CALM.toMillis() ? returns + 1 : 0;
+      returns = resolvedAt != 0 && now - resolvedAt < QUIET_PERIOD.toMillis() ? returns + 1 : 0;
     }
   }
 
   private boolean announce(String detail, boolean again, List<ChannelRoute> routes, long now) {
     Set<String> channels = new TreeSet<>();
     for (ChannelRoute route : routes) {
-      if (route.wants(topic(), count) && (told.add(route.name()) || again)) {
+      if (route.wants(alertSubject(), count) && (told.add(route.name()) || again)) {
         channels.add(route.name());
       }
     }
@@ -213,8 +219,8 @@ final class AlertRecord implements Versioned {
     if (told.contains(ChannelRoute.EVENTS)) {
       channels.add(ChannelRoute.EVENTS);
     }
-    AlertMessage news = new AlertMessage(UUID.randomUUID().toString(), count, detail, now);
-    channels.forEach(channel -> post(channel, news));
+    AlertMessage message = new AlertMessage(UUID.randomUUID().toString(), count, detail, now);
+    channels.forEach(channel -> enqueue(channel, message));
     followUpAt = now + FOLLOW_UP_MILLIS;
     return true;
   }
@@ -230,15 +236,15 @@ final class AlertRecord implements Versioned {
   }
 
   private void resolve(long now) {
-    AlertMessage news = new AlertMessage(UUID.randomUUID().toString(), 0, "", now);
-    told.forEach(channel -> post(channel, news));
+    AlertMessage message = new AlertMessage(UUID.randomUUID().toString(), 0, "", now);
+    told.forEach(channel -> enqueue(channel, message));
     told.clear();
     open = false;
     count = 0;
     resolvedAt = now;
   }
 
-  private void post(String channel, AlertMessage news) {
-    outboxes.computeIfAbsent(channel, absent -> new PendingDelivery()).add(news);
+  private void enqueue(String channel, AlertMessage message) {
+    outboxes.computeIfAbsent(channel, absent -> new PendingDelivery()).add(message);
   }
 }

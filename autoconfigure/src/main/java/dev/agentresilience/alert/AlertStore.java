@@ -106,7 +106,8 @@ final class AlertStore {
     Content<AlertRecord> next =
         Content.of(record)
             .listed(LISTED, null, Duration.ZERO)
-            .expiringIn(record.open || !record.outboxes.isEmpty() ? KEPT : AlertRecord.CALM);
+            .expiringIn(
+                record.open || !record.outboxes.isEmpty() ? KEPT : AlertRecord.QUIET_PERIOD);
     if (next.json().equals(before)) {
       return latest;
     }
@@ -117,11 +118,12 @@ final class AlertStore {
     return follow(() -> records.replace(latest, next));
   }
 
-  /** Hands a record over and removes it, unless one of its messages is on its way. */
-  synchronized void handOver(AlertSubject subject, Consumer<AlertRecord> receiver) {
+  /** Gives a record to the receiver and removes it, unless one of its messages is on its way. */
+  synchronized void moveTo(AlertSubject subject, Consumer<AlertRecord> receiver) {
     Stored<AlertRecord> known = lastSeen(subject);
     AlertRecord record = known.value();
-    if (record != null && record.outboxes.values().stream().noneMatch(box -> box.sending)) {
+    if (record != null
+        && record.outboxes.values().stream().noneMatch(delivery -> delivery.sending)) {
       receiver.accept(record);
       follow(() -> records.delete(known));
     }

@@ -3,7 +3,7 @@ package dev.agentresilience.alert;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.store.Digests;
 
-/** What one alert is about. The whole fleet keeps one record for it. */
+/** What one alert is about. All processes share one record for it. */
 record AlertSubject(AlertCause cause, String subject) {
   String id() {
     return Digests.id(cause.name(), subject);

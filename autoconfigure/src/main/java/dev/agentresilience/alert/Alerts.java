@@ -2,7 +2,7 @@ package dev.agentresilience.alert;
 
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.alert.PendingAlertUpdates.Kind;
-import dev.agentresilience.alert.PendingAlertUpdates.Signal;
+import dev.agentresilience.alert.PendingAlertUpdates.Update;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
@@ -27,7 +27,7 @@ public final class Alerts {
   private static final Duration TICK = Duration.ofSeconds(2);
 
   /** One slow answer of the store is no outage. */
-  private static final long STORE_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(4);
+  private static final long STORE_OUTAGE_AFTER_NANOS = TimeUnit.SECONDS.toNanos(4);
 
   private static final long STORE_FAILURE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
@@ -50,16 +50,16 @@ public final class Alerts {
   private final Timekeeper time;
   private final FailoverAlertStore stores;
   private final AlertMeters meters;
-  private final CoalescingJob bookkeeping;
+  private final CoalescingJob writer;
   private final PendingAlertUpdates updates = new PendingAlertUpdates();
-  private final Map<AlertCause, BacklogMonitor> surveys = new ConcurrentHashMap<>();
+  private final Map<AlertCause, BacklogMonitor> monitors = new ConcurrentHashMap<>();
   private final List<Runnable> samplers = new CopyOnWriteArrayList<>();
 
-  /** The troubles that last in this process. Its word on them runs out unless it is renewed. */
-  private final Map<AlertSubject, Signal> held = new HashMap<>();
+  /** The troubles that last in this process. Its report of each expires unless it is renewed. */
+  private final Map<AlertSubject, Update> held = new HashMap<>();
 
   private volatile List<ChannelRoute> routes = List.of();
-  private volatile List<ChannelDispatcher> couriers = List.of();
+  private volatile List<ChannelDispatcher> dispatchers = List.of();
   private volatile boolean running;
   private volatile @Nullable PeriodicJob ticks;
   private @Nullable Long storeLostAtNanos;
@@ -69,7 +69,7 @@ public final class Alerts {
     time = parts.time();
     stores = new FailoverAlertStore(parts.store(), time);
     meters = new AlertMeters(parts.meters(), stores);
-    bookkeeping = new CoalescingJob(parts.threads(), this::keepBooks);
+    writer = new CoalescingJob(parts.threads(), this::writeReports);
   }
 
   /** An attempt of a task failed. Failures in a row are counted over all its runs and processes. */
@@ -109,14 +109,14 @@ public final class Alerts {
    */
   public void watch(AlertCause cause, Backlog backlog) {
     BacklogMonitor monitor = new BacklogMonitor(cause, backlog, time);
-    surveys.put(cause, monitor);
+    monitors.put(cause, monitor);
     meters.waiting(
         cause == AlertCause.APPROVAL_WAITING ? "approval" : AlertMeters.tag(cause), monitor::since);
   }
 
   /** An item of a watched backlog has been stored, or has left it. */
   public void changed(AlertCause cause) {
-    BacklogMonitor monitor = surveys.get(cause);
+    BacklogMonitor monitor = monitors.get(cause);
     if (monitor != null) {
       monitor.outdate();
       wake();
@@ -124,7 +124,7 @@ public final class Alerts {
   }
 
   /**
-   * Begins to write down what is reported.
+   * Begins to store what is reported.
    *
    * @param scheduled whether this process also polls and delivers
    */
@@ -132,7 +132,7 @@ public final class Alerts {
     this.routes = List.copyOf(routes);
     running = true;
     if (scheduled) {
-      couriers =
+      dispatchers =
           routes.stream()
               .map(
                   route ->
@@ -154,26 +154,26 @@ public final class Alerts {
     }
     long deadline = System.nanoTime() + Timekeeper.nanosOf(grace);
     try {
-      if (!updates.isEmpty() || surveys.values().stream().anyMatch(BacklogMonitor::isOutdated)) {
-        bookkeeping.wake();
+      if (!updates.isEmpty() || monitors.values().stream().anyMatch(BacklogMonitor::isOutdated)) {
+        writer.wake();
       }
-      bookkeeping.awaitRest(deadline);
-      for (ChannelDispatcher dispatcher : couriers) {
+      writer.awaitIdle(deadline);
+      for (ChannelDispatcher dispatcher : dispatchers) {
         dispatcher.finish(deadline);
       }
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     }
-    couriers = List.of();
+    dispatchers = List.of();
   }
 
   private boolean report(AlertSubject subject, Kind kind, int failures, String detail) {
-    return updates.add(subject, new Signal(kind, failures, detail, time.nanos()));
+    return updates.add(subject, new Update(kind, failures, detail, time.nanos()));
   }
 
   private void wake() {
     if (running) {
-      bookkeeping.wake();
+      writer.wake();
     }
   }
 
@@ -182,33 +182,33 @@ public final class Alerts {
     wake();
   }
 
-  private void keepBooks() {
+  private void writeReports() {
     // Taken before the store is read, so that the reading holds all that came before them.
-    Map<AlertSubject, Deque<Signal>> reported = updates.takeAll();
+    Map<AlertSubject, Deque<Update>> reported = updates.takeAll();
     boolean reachable = stores.refresh();
     followStore(reachable);
-    reported.forEach((subject, inOrder) -> inOrder.forEach(signal -> writeDown(subject, signal)));
+    reported.forEach((subject, inOrder) -> inOrder.forEach(update -> write(subject, update)));
     held.forEach(this::renew);
     if (reachable) {
-      surveys.values().forEach(monitor -> monitor.takeIfDue(stores.shared, routes));
+      monitors.values().forEach(monitor -> monitor.readIfDue(stores.shared, routes));
     }
     stores.age();
-    couriers.forEach(dispatcher -> dispatcher.deliverFrom(stores.usable()));
+    dispatchers.forEach(dispatcher -> dispatcher.deliverFrom(stores.usable()));
   }
 
-  private void writeDown(AlertSubject subject, Signal signal) {
-    switch (signal.kind()) {
+  private void write(AlertSubject subject, Update update) {
+    switch (update.kind()) {
       case FAILED ->
           stores.update(
               subject,
               (record, now) ->
                   record.failed(
-                      process, signal.failures(), signal.detail(), when(signal, now), routes));
+                      process, update.failures(), update.detail(), when(update, now), routes));
       case SUCCEEDED ->
-          stores.update(subject, (record, now) -> record.succeeded(process, when(signal, now)));
+          stores.update(subject, (record, now) -> record.succeeded(process, when(update, now)));
       case HELD -> {
-        held.put(subject, signal);
-        renew(subject, signal);
+        held.put(subject, update);
+        renew(subject, update);
       }
       case RELEASED -> {
         held.remove(subject);
@@ -217,14 +217,14 @@ public final class Alerts {
     }
   }
 
-  private void renew(AlertSubject subject, Signal signal) {
+  private void renew(AlertSubject subject, Update update) {
     stores.update(
         subject,
-        (record, now) -> record.heldBy(process, signal.failures(), signal.detail(), routes, now));
+        (record, now) -> record.heldBy(process, update.failures(), update.detail(), routes, now));
   }
 
-  private long when(Signal signal, long storeNow) {
-    return storeNow - TimeUnit.NANOSECONDS.toMillis(time.nanos() - signal.atNanos());
+  private long when(Update update, long storeNow) {
+    return storeNow - TimeUnit.NANOSECONDS.toMillis(time.nanos() - update.atNanos());
   }
 
   private void followStore(boolean reachable) {
@@ -233,14 +233,14 @@ public final class Alerts {
     if (reachable) {
       storeLostAtNanos = null;
       if (held.containsKey(subject)) {
-        writeDown(subject, new Signal(Kind.RELEASED, 0, "", now));
+        write(subject, new Update(Kind.RELEASED, 0, "", now));
       }
     } else if (storeLostAtNanos == null) {
       storeLostAtNanos = now;
-    } else if (now - storeLostAtNanos >= STORE_PATIENCE_NANOS) {
+    } else if (now - storeLostAtNanos >= STORE_OUTAGE_AFTER_NANOS) {
       int failures = (int) (1 + (now - storeLostAtNanos) / STORE_FAILURE_NANOS);
       String detail = "Effects, tasks and approvals need it. Each process reports this for itself.";
-      writeDown(subject, new Signal(Kind.HELD, failures, detail, now));
+      write(subject, new Update(Kind.HELD, failures, detail, now));
     }
   }
 }

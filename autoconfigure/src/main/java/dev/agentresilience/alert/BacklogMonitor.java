@@ -47,11 +47,11 @@ final class BacklogMonitor {
     return since;
   }
 
-  void takeIfDue(AlertStore book, List<ChannelRoute> routes) {
+  void readIfDue(AlertStore store, List<ChannelRoute> routes) {
     if (outdated.getAndSet(false) || time.nanos() - readAtNanos >= EVERY_NANOS) {
       readAtNanos = time.nanos();
       try {
-        take(book, routes);
+        read(store, routes);
       } catch (StoreUnavailableException unreachable) {
         outdate();
       } catch (RuntimeException unexpected) {
@@ -61,9 +61,9 @@ final class BacklogMonitor {
   }
 
   /** The alerts are read before the items, so a change of either in between shows as a mismatch. */
-  private void take(AlertStore book, List<ChannelRoute> routes) {
+  private void read(AlertStore store, List<ChannelRoute> routes) {
     Map<String, Long> generations = new HashMap<>();
-    book.records().stream()
+    store.records().stream()
         .filter(record -> record.cause == cause)
         .forEach(record -> generations.put(record.subject, record.generation));
     Backlog.Snapshot snapshot = backlog.read();
@@ -81,7 +81,7 @@ final class BacklogMonitor {
     }
     bySubject.forEach(
         (subject, items) ->
-            book.update(
+            store.update(
                 new AlertSubject(cause, subject),
                 (record, now) -> {
                   if (record.generation == generations.getOrDefault(subject, 0L)) {

@@ -34,7 +34,7 @@ final class ChannelDispatcher {
   /** What has been sent, in case the store could not be told. */
   private final Set<String> sent = new LinkedHashSet<>();
 
-  private volatile List<AlertStore> books = List.of();
+  private volatile List<AlertStore> stores = List.of();
   private long pausedUntilNanos;
 
   ChannelDispatcher(
@@ -51,27 +51,27 @@ final class ChannelDispatcher {
   }
 
   void deliverFrom(List<AlertStore> usable) {
-    books = usable;
-    if (usable.stream().anyMatch(book -> oldestDue(book) != null)) {
+    stores = usable;
+    if (usable.stream().anyMatch(store -> oldestDue(store) != null)) {
       job.wake();
     }
   }
 
   void finish(long deadline) throws InterruptedException {
     try {
-      job.awaitRest(deadline);
+      job.awaitIdle(deadline);
     } finally {
-      books = List.of();
+      stores = List.of();
     }
   }
 
   private void deliverAll() {
-    for (AlertStore book : books) {
+    for (AlertStore store : stores) {
       try {
-        for (AlertSubject due = oldestDue(book);
-            due != null && books.contains(book) && time.nanos() >= pausedUntilNanos;
-            due = oldestDue(book)) {
-          deliverNext(book, due);
+        for (AlertSubject due = oldestDue(store);
+            due != null && stores.contains(store) && time.nanos() >= pausedUntilNanos;
+            due = oldestDue(store)) {
+          deliverNext(store, due);
         }
       } catch (StoreUnavailableException unreachable) {
         log.debug("Stored alerts wait for the store", unreachable);
@@ -79,48 +79,49 @@ final class ChannelDispatcher {
     }
   }
 
-  private @Nullable AlertSubject oldestDue(AlertStore book) {
-    long now = book.now();
-    return book.records().stream()
+  private @Nullable AlertSubject oldestDue(AlertStore store) {
+    long now = store.now();
+    return store.records().stream()
         .filter(record -> due(record, now) != null)
         .min(Comparator.comparingLong(record -> requireNonNull(due(record, now)).next().at()))
-        .map(AlertRecord::topic)
+        .map(AlertRecord::alertSubject)
         .orElse(null);
   }
 
   private @Nullable PendingDelivery due(AlertRecord record, long now) {
-    PendingDelivery box = record.outboxes.get(route.name());
-    return box != null && box.notBefore <= now ? box : null;
+    PendingDelivery delivery = record.outboxes.get(route.name());
+    return delivery != null && delivery.notBefore <= now ? delivery : null;
   }
 
-  private void deliverNext(AlertStore book, AlertSubject subject) {
+  private void deliverNext(AlertStore store, AlertSubject subject) {
     AtomicReference<PendingDelivery> taken = new AtomicReference<>();
     boolean leased =
-        book.update(
+        store.update(
             subject,
             (record, now) -> {
-              PendingDelivery box = due(record, now);
-              if (box != null) {
-                box.sending = true;
-                box.notBefore = now + LEASE_MILLIS;
-                taken.set(box);
+              PendingDelivery delivery = due(record, now);
+              if (delivery != null) {
+                delivery.sending = true;
+                delivery.notBefore = now + LEASE_MILLIS;
+                taken.set(delivery);
               }
             });
     if (leased) {
-      PendingDelivery box = requireNonNull(taken.get());
-      AlertMessage news = box.next();
-      Duration wait = sent.contains(news.id()) ? null : send(news, subject, box.failures);
-      book.update(subject, (record, now) -> note(record, news, wait, now));
+      PendingDelivery delivery = requireNonNull(taken.get());
+      AlertMessage message = delivery.next();
+      Duration wait =
+          sent.contains(message.id()) ? null : send(message, subject, delivery.failures);
+      store.update(subject, (record, now) -> note(record, message, wait, now));
     }
   }
 
   /** Returns how long to wait before the next try, or null if there is to be none. */
-  private @Nullable Duration send(AlertMessage news, AlertSubject subject, int failures) {
+  private @Nullable Duration send(AlertMessage message, AlertSubject subject, int failures) {
     try {
-      route.channel().send(news.about(subject, application));
+      route.channel().send(message.about(subject, application));
       meters.sent(route.name(), "delivered");
     } catch (DeliveryFailedException failed) {
-      if (!failed.hopeless) {
+      if (!failed.permanent) {
         pausedUntilNanos = time.nanos() + Timekeeper.nanosOf(failed.pause);
         return tryLater(String.valueOf(failed.getMessage()), failures, failed.pause);
       }
@@ -130,7 +131,7 @@ final class ChannelDispatcher {
       // A client's message often holds the URL.
       return tryLater(failed.getClass().getName(), failures, Duration.ZERO);
     }
-    sent.add(news.id());
+    sent.add(message.id());
     if (sent.size() > REMEMBERED) {
       sent.remove(sent.iterator().next());
     }
@@ -146,21 +147,21 @@ final class ChannelDispatcher {
     return Duration.ofMillis(Math.max(backoff, atLeast.toMillis()));
   }
 
-  private void note(AlertRecord record, AlertMessage news, @Nullable Duration wait, long now) {
-    PendingDelivery box = record.outboxes.get(route.name());
-    if (box == null || !box.next().id().equals(news.id())) {
+  private void note(AlertRecord record, AlertMessage message, @Nullable Duration wait, long now) {
+    PendingDelivery delivery = record.outboxes.get(route.name());
+    if (delivery == null || !delivery.next().id().equals(message.id())) {
       return;
     }
-    box.sending = false;
+    delivery.sending = false;
     if (wait != null) {
-      box.failures++;
-      box.notBefore = now + wait.toMillis();
-    } else if (box.messages.size() == 1) {
+      delivery.failures++;
+      delivery.notBefore = now + wait.toMillis();
+    } else if (delivery.messages.size() == 1) {
       record.outboxes.remove(route.name());
     } else {
-      box.messages.remove(0);
-      box.failures = 0;
-      box.notBefore = 0;
+      delivery.messages.remove(0);
+      delivery.failures = 0;
+      delivery.notBefore = 0;
     }
   }
 }

@@ -49,8 +49,8 @@ final class CoalescingJob {
     return busy;
   }
 
-  /** Waits until the job rests, or until a reading of {@link System#nanoTime()}. */
-  synchronized void awaitRest(long deadline) throws InterruptedException {
+  /** Waits until the job is idle, or until a reading of {@link System#nanoTime()}. */
+  synchronized void awaitIdle(long deadline) throws InterruptedException {
     while (busy && deadline - System.nanoTime() > 0) {
       TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
     }

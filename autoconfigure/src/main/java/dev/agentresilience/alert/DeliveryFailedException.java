@@ -10,11 +10,11 @@ final class DeliveryFailedException extends Exception {
   final Duration pause;
 
   /** Whether the message itself was refused, so that sending it again would only block the rest. */
-  final boolean hopeless;
+  final boolean permanent;
 
-  DeliveryFailedException(String why, Duration pause, boolean hopeless) {
+  DeliveryFailedException(String why, Duration pause, boolean permanent) {
     super(why, null, false, false);
     this.pause = pause;
-    this.hopeless = hopeless;
+    this.permanent = permanent;
   }
 }

@@ -8,7 +8,7 @@ import dev.agentresilience.time.Timekeeper;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Keeps alerts in the fleet's store, and in memory for as long as that is unreachable. */
+/** Keeps alerts in the shared store, and in memory for as long as that is unreachable. */
 final class FailoverAlertStore {
   final AlertStore shared;
   final AlertStore local;
@@ -27,11 +27,11 @@ final class FailoverAlertStore {
       shared.refresh();
       reachable = true;
       for (AlertRecord kept : local.records()) {
-        AlertSubject subject = kept.topic();
+        AlertSubject subject = kept.alertSubject();
         if (kept.cause != AlertCause.STORE_UNREACHABLE) {
-          local.handOver(
+          local.moveTo(
               subject,
-              latest -> shared.update(subject, (stored, now) -> stored.absorb(latest, now)));
+              latest -> shared.update(subject, (stored, now) -> stored.mergeFrom(latest, now)));
         }
       }
     } catch (StoreUnavailableException unreachable) {
@@ -65,8 +65,8 @@ final class FailoverAlertStore {
   /** Lets time pass for every alert that can be written. */
   void age() {
     try {
-      for (AlertStore book : usable()) {
-        book.records().forEach(record -> book.update(record.topic(), AlertRecord::age));
+      for (AlertStore each : usable()) {
+        each.records().forEach(record -> each.update(record.alertSubject(), AlertRecord::age));
       }
     } catch (StoreUnavailableException unreachable) {
       reachable = false;
@@ -75,10 +75,10 @@ final class FailoverAlertStore {
 
   /** Whether the trouble was going on when last seen. It never waits. */
   boolean isRaised(AlertSubject subject) {
-    return records().anyMatch(record -> record.count > 0 && record.topic().equals(subject));
+    return records().anyMatch(record -> record.count > 0 && record.alertSubject().equals(subject));
   }
 
-  /** The books that can be written to now. */
+  /** The stores that can be written to now. */
   List<AlertStore> usable() {
     return reachable ? List.of(local, shared) : List.of(local);
   }

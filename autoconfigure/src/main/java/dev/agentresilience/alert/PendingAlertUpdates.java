@@ -5,10 +5,10 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** What this process has seen and not yet written down, in order for each topic. */
+/** What this process has seen and not yet stored, in order for each subject. */
 final class PendingAlertUpdates {
-  /** A topic that changes faster than the store is written loses its oldest changes. */
-  private static final int MOST_A_TOPIC = 16;
+  /** A subject that changes faster than the store is written loses its oldest changes. */
+  private static final int MOST_PER_SUBJECT = 16;
 
   enum Kind {
     FAILED,
@@ -17,25 +17,25 @@ final class PendingAlertUpdates {
     RELEASED
   }
 
-  record Signal(Kind kind, int failures, String detail, long atNanos) {}
+  record Update(Kind kind, int failures, String detail, long atNanos) {}
 
-  private Map<AlertSubject, Deque<Signal>> pending = new LinkedHashMap<>();
+  private Map<AlertSubject, Deque<Update>> pending = new LinkedHashMap<>();
 
   /** Returns whether it is of another kind than the one before it that is still pending. */
-  synchronized boolean add(AlertSubject subject, Signal signal) {
-    Deque<Signal> signals = pending.computeIfAbsent(subject, absent -> new ArrayDeque<>());
-    Signal last = signals.peekLast();
-    if (last == null || last.kind() != signal.kind()) {
-      if (signals.size() == MOST_A_TOPIC) {
-        signals.removeFirst();
+  synchronized boolean add(AlertSubject subject, Update update) {
+    Deque<Update> updates = pending.computeIfAbsent(subject, absent -> new ArrayDeque<>());
+    Update last = updates.peekLast();
+    if (last == null || last.kind() != update.kind()) {
+      if (updates.size() == MOST_PER_SUBJECT) {
+        updates.removeFirst();
       }
-      signals.addLast(signal);
+      updates.addLast(update);
       return last != null;
     }
-    int earlier = signal.kind() == Kind.FAILED ? last.failures() : 0;
-    signals.removeLast();
-    signals.addLast(
-        new Signal(signal.kind(), earlier + signal.failures(), signal.detail(), signal.atNanos()));
+    int earlier = update.kind() == Kind.FAILED ? last.failures() : 0;
+    updates.removeLast();
+    updates.addLast(
+        new Update(update.kind(), earlier + update.failures(), update.detail(), update.atNanos()));
     return false;
   }
 
@@ -43,8 +43,8 @@ final class PendingAlertUpdates {
     return pending.isEmpty();
   }
 
-  synchronized Map<AlertSubject, Deque<Signal>> takeAll() {
-    Map<AlertSubject, Deque<Signal>> taken = pending;
+  synchronized Map<AlertSubject, Deque<Update>> takeAll() {
+    Map<AlertSubject, Deque<Update>> taken = pending;
     pending = new LinkedHashMap<>();
     return taken;
   }

@@ -1,4 +1,4 @@
-/** Tells people what needs them, once for the whole fleet, and keeps trying until they are told. */
+/** Tells people what needs them, once for all processes, and keeps trying until they are told. */
 @NullMarked
 package dev.agentresilience.alert;
 

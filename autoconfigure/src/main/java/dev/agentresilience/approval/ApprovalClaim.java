@@ -10,10 +10,13 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
-/** One call's dealings with its approval. Futures fail where the store is unreachable. */
+/**
+ * Asks for, uses and releases the approval of one call. Futures fail where the store is
+ * unreachable.
+ */
 public final class ApprovalClaim {
   /**
-   * Where the call stands.
+   * The state of the call's request.
    *
    * @param state {@code USED} where this call has used the approval, and so may run; else {@code
    *     PENDING} or {@code DENIED}
@@ -87,7 +90,7 @@ public final class ApprovalClaim {
     if (record.state == State.PENDING) {
       return notifier.expire(key).thenCompose(expired -> records.get(key));
     }
-    return records.setAside(record, now).thenCompose(kept -> requestAnew(seen));
+    return records.keepUnderOwnId(record, now).thenCompose(kept -> requestAnew(seen));
   }
 
   private CompletableFuture<StoreReply<ApprovalRecord>> requestAnew(
@@ -105,7 +108,7 @@ public final class ApprovalClaim {
   }
 
   /** Lets another call use the approval, if this one took it. For a call that was not applied. */
-  public CompletableFuture<Boolean> giveBack() {
+  public CompletableFuture<Boolean> release() {
     taken.remove(key);
     return records
         .edit(

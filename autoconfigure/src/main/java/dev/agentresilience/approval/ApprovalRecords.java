@@ -17,10 +17,10 @@ final class ApprovalRecords extends Records<ApprovalRecord> {
   private static final String PENDING = "pending";
 
   /** No longer pending, with runs that have not been told. */
-  private static final String UNTOLD = "untold";
+  private static final String AWAITING_NOTIFICATION = "untold";
 
   private static final Duration KEPT = Duration.ofDays(30);
-  private static final Duration TOLD_AGAIN_IN = Duration.ofSeconds(1);
+  private static final Duration NOTIFIED_AGAIN_IN = Duration.ofSeconds(1);
 
   /** Changes a record that can be read, and says whether it did. It may be asked more than once. */
   @FunctionalInterface
@@ -43,7 +43,7 @@ final class ApprovalRecords extends Records<ApprovalRecord> {
   }
 
   /** Keeps a request that is about to be replaced, with whom it has to wake, under its own id. */
-  CompletableFuture<?> setAside(ApprovalRecord record, long now) {
+  CompletableFuture<?> keepUnderOwnId(ApprovalRecord record, long now) {
     return putIfAbsent(record.id, contentOf(record, now));
   }
 
@@ -64,8 +64,8 @@ final class ApprovalRecords extends Records<ApprovalRecord> {
     return list(PENDING);
   }
 
-  RecordList<ApprovalRecord> untold() {
-    return list(UNTOLD).due();
+  RecordList<ApprovalRecord> awaitingNotification() {
+    return list(AWAITING_NOTIFICATION).due();
   }
 
   private static Content<ApprovalRecord> contentOf(ApprovalRecord record, long now) {
@@ -74,6 +74,8 @@ final class ApprovalRecords extends Records<ApprovalRecord> {
     if (record.state == State.PENDING) {
       return content.listed(PENDING, Pages.groupOf(record.scope), left);
     }
-    return record.waiting.isEmpty() ? content : content.listed(UNTOLD, null, TOLD_AGAIN_IN);
+    return record.waiting.isEmpty()
+        ? content
+        : content.listed(AWAITING_NOTIFICATION, null, NOTIFIED_AGAIN_IN);
   }
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the effect's own key, which stands in for the run; null where the tool has none
  * @param arguments what the person is shown, as JSON's values
- * @param task the address of the task's run, which may have opened the call's run inside its own
+ * @param task the address of the task run, which may have opened the call's run inside its own
  */
 public record ApprovalRequest(
     @Nullable String scope,

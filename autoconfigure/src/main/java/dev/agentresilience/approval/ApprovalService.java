@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
 public final class ApprovalService {
-  /** A process in which no tool asks only tidies up after other, or earlier, versions. */
+  /** A process in which no tool asks only expires the requests of other, or earlier, versions. */
   private static final int IDLE_SWEEPS_SKIPPED = 15;
 
   private final Duration validFor;
@@ -27,7 +27,7 @@ public final class ApprovalService {
   private volatile boolean hasTools;
 
   /**
-   * Opens the desk.
+   * Creates the service.
    *
    * @param pendingChanged is run when a request has been made or has ended; it must not block
    */
@@ -80,8 +80,8 @@ public final class ApprovalService {
     return records.denials.holds(Denials.idOf(scope, tool, key));
   }
 
-  public ApprovalClaim ticket(ApprovalRequest request) {
-    return ticket(request, ConcurrentHashMap.newKeySet());
+  public ApprovalClaim newClaim(ApprovalRequest request) {
+    return newClaim(request, ConcurrentHashMap.newKeySet());
   }
 
   /**
@@ -90,7 +90,7 @@ public final class ApprovalService {
    *
    * @param taken shared by the calls of the task's attempt, which note their requests in it
    */
-  public ApprovalClaim ticket(ApprovalRequest request, Set<String> taken) {
+  public ApprovalClaim newClaim(ApprovalRequest request, Set<String> taken) {
     return new ApprovalClaim(request, taken, validFor, records, reporter, notifier);
   }
 

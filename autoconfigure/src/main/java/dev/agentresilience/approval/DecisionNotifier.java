@@ -40,7 +40,9 @@ final class DecisionNotifier {
       forAll(records.pending().due(), stored -> expire(stored.id()))
           .thenCompose(
               done ->
-                  listener == null ? completedFuture(true) : forAll(records.untold(), this::tell))
+                  listener == null
+                      ? completedFuture(true)
+                      : forAll(records.awaitingNotification(), this::notifyWaiters))
           .whenComplete(
               (done, failure) -> {
                 sweeping.set(false);
@@ -67,31 +69,31 @@ final class DecisionNotifier {
   /** Follows the write that ended a request's wait. */
   CompletableFuture<Boolean> ended(Stored<ApprovalRecord> written) {
     reporter.ended(written.requireValue());
-    return tell(written);
+    return notifyWaiters(written);
   }
 
-  private CompletableFuture<Boolean> tell(Stored<ApprovalRecord> stored) {
+  private CompletableFuture<Boolean> notifyWaiters(Stored<ApprovalRecord> stored) {
     ApprovalRecord ended = stored.value();
     DecisionListener runs = listener;
     if (ended == null || runs == null) {
       return completedFuture(true);
     }
-    Set<String> told = ConcurrentHashMap.newKeySet();
+    Set<String> notified = ConcurrentHashMap.newKeySet();
     CompletableFuture<Boolean> all = completedFuture(true);
     for (String run : ended.waiting) {
       all =
           all.thenCompose(done -> runs.decided(run, ended.id, ended.decision()))
-              .handle((woken, failure) -> Boolean.TRUE.equals(woken) && told.add(run));
+              .handle((woken, failure) -> Boolean.TRUE.equals(woken) && notified.add(run));
     }
     return all.thenCompose(
         done ->
-            told.isEmpty()
+            notified.isEmpty()
                 ? completedFuture(true)
                 : records
                     .edit(
                         stored.id(),
                         (record, now) ->
-                            record.id.equals(ended.id) && record.waiting.removeAll(told))
+                            record.id.equals(ended.id) && record.waiting.removeAll(notified))
                     .thenApply(StoreReply::written));
   }
 }

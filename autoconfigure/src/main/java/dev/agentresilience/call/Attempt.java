@@ -288,7 +288,7 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
     if (taken != null && taken.hasUsage()) {
       Quota.Grant grant = takeGrant();
       if (grant != null) {
-        grant.settle(taken.inputTokens(), taken.outputTokens());
+        grant.adjust(taken.inputTokens(), taken.outputTokens());
       }
     }
     tellEffect(EffectGuard.BodyEvent.ENDED);

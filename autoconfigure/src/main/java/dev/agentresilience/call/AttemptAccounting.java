@@ -54,7 +54,7 @@ final class AttemptAccounting {
     Verdict verdict = failure.verdict();
     boolean throttle = verdict.kind() == Failure.Kind.THROTTLED;
     if (!failure.nested() && (throttle || verdict.serverWait() != null)) {
-      call.domain().quota().pushedBack(verdict.serverWait(), throttle);
+      call.domain().quota().reportServerWait(verdict.serverWait(), throttle);
     }
   }
 }

@@ -43,7 +43,7 @@ public final class Breaker {
   private final AtomicInteger openingsInARow = new AtomicInteger();
   private final IntConsumer listener;
   private volatile long probeAt = Long.MAX_VALUE;
-  private volatile @Nullable SharedBreaker fleet;
+  private volatile @Nullable SharedBreaker sharedBreaker;
 
   Breaker(
       String name,
@@ -82,8 +82,8 @@ public final class Breaker {
         .onStateTransition(event -> entered(event.getStateTransition().getToState()));
   }
 
-  void shareThrough(SharedBreaker fleet) {
-    this.fleet = fleet;
+  void shareThrough(SharedBreaker sharedBreaker) {
+    this.sharedBreaker = sharedBreaker;
   }
 
   private void entered(State state) {
@@ -126,9 +126,9 @@ public final class Breaker {
     return ticket != REFUSED && ticket >> 1 == transitions.get();
   }
 
-  /** Whether this process's probe is also the fleet's. It never fails. */
+  /** Whether this process's probe is the one probe of all processes. It never fails. */
   public CompletableFuture<Boolean> confirmProbe() {
-    SharedBreaker shared = fleet;
+    SharedBreaker shared = sharedBreaker;
     return shared == null ? completedFuture(true) : shared.takeProbe();
   }
 
@@ -161,7 +161,7 @@ public final class Breaker {
       successesInARow.incrementAndGet();
       breaker.onSuccess(elapsedNanos, TimeUnit.NANOSECONDS);
     }
-    SharedBreaker shared = fleet;
+    SharedBreaker shared = sharedBreaker;
     if (shared != null && !isCurrent(ticket)) {
       shared.changedHere(isOpen());
     }
@@ -177,7 +177,7 @@ public final class Breaker {
   private synchronized void releaseProbe(long ticket) {
     if (isCurrent(ticket)) {
       breaker.releasePermission();
-      SharedBreaker shared = fleet;
+      SharedBreaker shared = sharedBreaker;
       if (shared != null) {
         shared.returnProbe();
       }
@@ -185,7 +185,7 @@ public final class Breaker {
   }
 
   /** Follows another process that has opened, or that holds the probe. */
-  synchronized void openWithFleet(long remainingNanos) {
+  synchronized void followSharedOpen(long remainingNanos) {
     if (breaker.getState() == State.CLOSED) {
       breaker.transitionToOpenState();
     }
@@ -195,7 +195,7 @@ public final class Breaker {
   }
 
   /** Follows another process whose probe succeeded. */
-  synchronized void closeWithFleet() {
+  synchronized void followSharedClose() {
     if (isOpen()) {
       breaker.transitionToClosedState();
     }

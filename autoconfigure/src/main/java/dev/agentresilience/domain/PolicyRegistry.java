@@ -73,9 +73,10 @@ public final class PolicyRegistry implements AutoCloseable {
         .tag("domain", domain)
         .register(meters);
     if (settings.breaker().enabled() && settings.breaker().shared()) {
-      SharedBreaker fleet = new SharedBreaker(domain, settings, policies.breaker(), store, time);
-      policies.breaker().shareThrough(fleet);
-      shared.add(fleet);
+      SharedBreaker sharedBreaker =
+          new SharedBreaker(domain, settings, policies.breaker(), store, time);
+      policies.breaker().shareThrough(sharedBreaker);
+      shared.add(sharedBreaker);
     }
     return policies;
   }

@@ -27,7 +27,7 @@ final class SharedBreaker {
   static final RecordKind<Marker> KIND = RecordKind.ofMarkers("breaker");
   static final String OPEN = "open";
 
-  /** A fleet that has had no call for this long starts closed again. */
+  /** A breaker that no process has called for this long is closed again. */
   private static final Duration KEPT = Duration.ofHours(1);
 
   private final Breaker breaker;
@@ -77,7 +77,7 @@ final class SharedBreaker {
           if (dueAt == null || dueAt != seenDueAt) {
             return records.get(id).thenApply(this::follow).thenApply(reply -> true);
           }
-          breaker.openWithFleet(probeAtNanos - time.nanos());
+          breaker.followSharedOpen(probeAtNanos - time.nanos());
           return completedFuture(true);
         });
   }
@@ -86,9 +86,9 @@ final class SharedBreaker {
     if (reply.exists()) {
       long remaining = TimeUnit.MILLISECONDS.toNanos(reply.dueAt() - reply.now());
       probeAtNanos = time.nanos() + remaining;
-      breaker.openWithFleet(remaining);
+      breaker.followSharedOpen(remaining);
     } else if (seenOpen) {
-      breaker.closeWithFleet();
+      breaker.followSharedClose();
     }
     seenOpen = reply.exists();
     seenDueAt = seenOpen ? reply.dueAt() : 0;
@@ -122,7 +122,7 @@ final class SharedBreaker {
   void returnProbe() {
     queue.take(
         () -> {
-          Stored<Marker> held = letGo();
+          Stored<Marker> held = releaseHeldProbe();
           return held == null
               ? completedFuture(false)
               : records.replace(held, probeDueIn(Duration.ZERO)).thenApply(StoreReply::written);
@@ -132,7 +132,9 @@ final class SharedBreaker {
   /** Publishes that this process's own attempts have opened or closed the breaker. */
   void changedHere(boolean open) {
     queue.take(
-        () -> (open ? publishOpen(letGo()) : publishClosed(letGo())).thenApply(this::follow));
+        () ->
+            (open ? publishOpen(releaseHeldProbe()) : publishClosed(releaseHeldProbe()))
+                .thenApply(this::follow));
   }
 
   private CompletableFuture<StoreReply<Marker>> publishOpen(@Nullable Stored<Marker> held) {
@@ -143,7 +145,7 @@ final class SharedBreaker {
     return held == null ? records.get(id) : records.delete(held);
   }
 
-  private @Nullable Stored<Marker> letGo() {
+  private @Nullable Stored<Marker> releaseHeldProbe() {
     Stored<Marker> held = heldProbe;
     heldProbe = null;
     return held;

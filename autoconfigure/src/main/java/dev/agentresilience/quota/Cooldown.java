@@ -15,7 +15,7 @@ final class Cooldown {
   private long stagger;
   private int returning;
   private boolean othersResumeToo;
-  private int crowd;
+  private int resumingCallers;
   private int resumed;
 
   Cooldown(Duration longest, DoubleSupplier random) {
@@ -66,13 +66,13 @@ final class Cooldown {
   /** When the next caller may go, once the pause has ended. A lone caller goes at once. */
   long nextTurn(int queued) {
     if (resumed == 0) {
-      crowd = Math.max(queued, returning);
+      resumingCallers = Math.max(queued, returning);
     }
     int turn = resumed++;
-    if (crowd <= 1 && !othersResumeToo) {
+    if (resumingCallers <= 1 && !othersResumeToo) {
       return until;
     }
-    double place = Math.min(1, (turn + random.getAsDouble()) / crowd);
+    double place = Math.min(1, (turn + random.getAsDouble()) / resumingCallers);
     return until + (long) (place * stagger);
   }
 }

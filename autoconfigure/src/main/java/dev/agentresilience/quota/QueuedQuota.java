@@ -49,7 +49,7 @@ final class QueuedQuota implements Quota {
   private final QuotaMeters meters;
 
   private final Object lock = new Object();
-  private final WaiterQueue line;
+  private final WaiterQueue queue;
   private final Reservations reservations;
   private final Cooldown cooldown;
   private final ServerAllowance allowance;
@@ -85,7 +85,7 @@ final class QueuedQuota implements Quota {
     this.peers = peers;
     this.time = time;
     this.meters = meters;
-    this.line = new WaiterQueue(limits, this::turnAway);
+    this.queue = new WaiterQueue(limits, this::reject);
     this.reservations = new Reservations(limits, settings.outputReserve());
     this.cooldown = new Cooldown(settings.maxCooldown(), random);
     this.allowance = new ServerAllowance(settings.maxCooldown());
@@ -121,9 +121,9 @@ final class QueuedQuota implements Quota {
     update(
         () -> {
           if (closed) {
-            shutOut(waiter);
+            rejectAsClosed(waiter);
           } else {
-            line.join(waiter);
+            queue.join(waiter);
           }
         });
     if (!waiter.future.isDone()) {
@@ -138,14 +138,14 @@ final class QueuedQuota implements Quota {
   }
 
   private void abandon(Waiter waiter) {
-    if (line.isFirst(waiter)) {
+    if (queue.isFirst(waiter)) {
       updates.refresh(); // Gives up its place among the other processes' waiters.
     }
-    line.leave(waiter);
+    queue.leave(waiter);
   }
 
   @Override
-  public void pushedBack(@Nullable Duration serverWait, boolean throttle) {
+  public void reportServerWait(@Nullable Duration serverWait, boolean throttle) {
     if (throttle) {
       meters.throttled();
     }
@@ -164,7 +164,7 @@ final class QueuedQuota implements Quota {
           if (throttle) {
             updates.throttled(learner.throttled(now, wait));
           }
-          line.unblock();
+          queue.unblock();
         });
   }
 
@@ -173,19 +173,19 @@ final class QueuedQuota implements Quota {
     update(
         () -> {
           cooldown.join(Micros.now(time), micros);
-          line.unblock();
+          queue.unblock();
         });
   }
 
   @Override
   public void observe(Function<String, @Nullable String> responseHeader) {
-    List<RemainingLimit> headroom =
+    List<RemainingLimit> remaining =
         followsServer ? RateLimitHeaders.read(responseHeader, time) : List.of();
-    if (!headroom.isEmpty()) {
+    if (!remaining.isEmpty()) {
       update(
           () -> {
-            allowance.replace(headroom, Micros.now(time), peers.processes());
-            line.unblock();
+            allowance.replace(remaining, Micros.now(time), peers.processes());
+            queue.unblock();
           });
     }
   }
@@ -211,7 +211,7 @@ final class QueuedQuota implements Quota {
       double pace = learner.perSecond(now);
       return new QuotaStatus(
           List.copyOf(uses),
-          line.size(),
+          queue.size(),
           Micros.toDuration(Math.max(0, cooldown.until() - now)),
           Double.isFinite(pace) ? pace : null);
     }
@@ -222,10 +222,10 @@ final class QueuedQuota implements Quota {
     update(
         () -> {
           closed = true;
-          while (line.size() > 0) {
-            Waiter waiter = line.iterator().next();
+          while (queue.size() > 0) {
+            Waiter waiter = queue.iterator().next();
             abandon(waiter);
-            shutOut(waiter);
+            rejectAsClosed(waiter);
           }
         });
   }
@@ -235,10 +235,10 @@ final class QueuedQuota implements Quota {
     List<Runnable> work = List.of();
     synchronized (lock) {
       change.run();
-      while (!exchanging && (updates.isDue() || (line.size() > 0 && !line.isBlocked()))) {
+      while (!exchanging && (updates.isDue() || (queue.size() > 0 && !queue.isBlocked()))) {
         exchange();
       }
-      if (!line.isBlocked()) {
+      if (!queue.isBlocked()) {
         stopTimer();
       }
       publishOpening();
@@ -253,7 +253,7 @@ final class QueuedQuota implements Quota {
   private void publishOpening() {
     if (limits.isEmpty()) {
       opensAt =
-          line.size() > 0
+          queue.size() > 0
               ? Long.MAX_VALUE
               : Math.max(cooldown.overAt(), Math.max(learner.watchUntil(), allowance.until()));
       open = Micros.now(time) >= opensAt;
@@ -284,34 +284,34 @@ final class QueuedQuota implements Quota {
     }
   }
 
-  /** The front of the line, as far as the cooldown and the server's headers let it go. */
+  /** The front of the queue, as far as the cooldown and the server's headers let it go. */
   private List<Waiter> readyWaiters(long now) {
-    line.unblock();
+    queue.unblock();
     List<Waiter> batch = new ArrayList<>();
-    WaitReason obstacle = null;
-    for (Waiter waiter : line) {
-      obstacle = localObstacle(waiter, now);
-      if (obstacle != null || batch.size() == LedgerRequest.MAX_BATCH) {
+    WaitReason waitReason = null;
+    for (Waiter waiter : queue) {
+      waitReason = localWaitReason(waiter, now);
+      if (waitReason != null || batch.size() == LedgerRequest.MAX_BATCH) {
         break;
       }
       allowance.take(waiter.estimate);
       batch.add(waiter);
     }
     batch.forEach(waiter -> allowance.giveBack(waiter.estimate));
-    if (batch.isEmpty() && obstacle != null) {
-      block(obstacle, obstacle.until(), now);
+    if (batch.isEmpty() && waitReason != null) {
+      block(waitReason, waitReason.until(), now);
     }
     return batch;
   }
 
-  private @Nullable WaitReason localObstacle(Waiter waiter, long now) {
+  private @Nullable WaitReason localWaitReason(Waiter waiter, long now) {
     if (now < cooldown.until()) {
       return WaitReason.cooldown(cooldown.until());
     }
     if (now < cooldown.overAt()) {
       if (waiter.turnAfter != cooldown.until()) {
         waiter.turnAfter = cooldown.until();
-        waiter.turn = Math.min(cooldown.nextTurn(line.size()), line.earliestDeadline());
+        waiter.turn = Math.min(cooldown.nextTurn(queue.size()), queue.earliestDeadline());
       }
       if (now < waiter.turn) {
         return WaitReason.cooldown(waiter.turn);
@@ -327,8 +327,8 @@ final class QueuedQuota implements Quota {
     used = decision.used();
     usedAt = now;
     if (followsServer) {
-      learner.hear(now, decision.news());
-      cooldown.join(now, decision.news().pause());
+      learner.addPeerActivity(now, decision.peerActivity());
+      cooldown.join(now, decision.peerActivity().pause());
     }
     if (decision.admitted() > 0) {
       learner.sent(now, decision.admitted());
@@ -337,12 +337,12 @@ final class QueuedQuota implements Quota {
       admit(batch.get(i), demands.get(i).cost(), decision.stamp(), now);
     }
     Refusal refusal = decision.refusal();
-    // During a cooldown the next round finds that obstacle, and rejects under its name.
+    // During a cooldown the next round finds that reason to wait, and rejects under its name.
     if (refusal != null
         && now >= cooldown.until()
-        && line.isFirst(batch.get(decision.admitted()))) {
+        && queue.isFirst(batch.get(decision.admitted()))) {
       block(WaitReason.of(refusal.limit(), now + refusal.delay()), now + refusal.recheck(), now);
-      if (line.isBlocked()) {
+      if (queue.isBlocked()) {
         queueingUntil = now + refusal.recheck() + Micros.SECOND;
       }
     }
@@ -350,7 +350,7 @@ final class QueuedQuota implements Quota {
 
   private void admit(Waiter waiter, QuotaUsage reserved, Stamp stamp, long now) {
     Grant grant = new Reservation(waiter.estimate, reserved, stamp);
-    line.leave(waiter);
+    queue.leave(waiter);
     allowance.sent(waiter.estimate, now);
     outsideLock.add(
         () -> {
@@ -361,9 +361,9 @@ final class QueuedQuota implements Quota {
         });
   }
 
-  private void block(WaitReason obstacle, long recheckAt, long now) {
-    line.block(obstacle);
-    if (line.isBlocked() && (timer == null || wakeAt != recheckAt)) {
+  private void block(WaitReason waitReason, long recheckAt, long now) {
+    queue.block(waitReason);
+    if (queue.isBlocked() && (timer == null || wakeAt != recheckAt)) {
       stopTimer();
       wakeAt = recheckAt;
       timer =
@@ -373,7 +373,7 @@ final class QueuedQuota implements Quota {
 
   private void wake() {
     stopTimer();
-    line.unblock();
+    queue.unblock();
   }
 
   private void stopTimer() {
@@ -383,16 +383,16 @@ final class QueuedQuota implements Quota {
     }
   }
 
-  private void turnAway(Waiter waiter, WaitReason obstacle) {
+  private void reject(Waiter waiter, WaitReason waitReason) {
     long now = Micros.now(time);
     outsideLock.add(
         () -> {
           meters.rejected(now - waiter.since);
-          waiter.future.completeExceptionally(obstacle.rejection(domain, now));
+          waiter.future.completeExceptionally(waitReason.rejection(domain, now));
         });
   }
 
-  private void shutOut(Waiter waiter) {
+  private void rejectAsClosed(Waiter waiter) {
     String message = "Domain '" + domain + "' admits no calls: the application is shutting down";
     outsideLock.add(
         () ->
@@ -414,7 +414,7 @@ final class QueuedQuota implements Quota {
     }
 
     @Override
-    public void settle(long inputTokens, long outputTokens) {
+    public void adjust(long inputTokens, long outputTokens) {
       QuotaUsage real = QuotaUsage.ofAttempt(inputTokens, outputTokens);
       end(real, () -> reservations.learn(estimate, real));
     }

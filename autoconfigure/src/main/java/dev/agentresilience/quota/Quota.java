@@ -32,7 +32,7 @@ public interface Quota {
    * @param serverWait pauses the domain in every process; null where the server named none
    * @param throttle whether the failure was a rate limit, which also lowers the pace
    */
-  void pushedBack(@Nullable Duration serverWait, boolean throttle);
+  void reportServerWait(@Nullable Duration serverWait, boolean throttle);
 
   /**
    * Reads the rate-limit headers of one response, whatever its status. Malformed ones are ignored.
@@ -48,7 +48,7 @@ public interface Quota {
   interface Grant {
 
     /** Replaces the reserved tokens with those really used. */
-    void settle(long inputTokens, long outputTokens);
+    void adjust(long inputTokens, long outputTokens);
 
     /** Returns the reserved tokens of an attempt that was sent but not applied. */
     void releaseTokens();

@@ -24,7 +24,7 @@ public final class Quotas implements AutoCloseable {
   private final DoubleSupplier random;
   private final MeterRegistry registry;
   private final Map<String, QueuedQuota> quotas = new ConcurrentHashMap<>();
-  private final @Nullable RedisQuotaPeers fleet;
+  private final @Nullable RedisQuotaPeers peers;
 
   /** Quotas for this process alone. */
   public Quotas(Timekeeper time, DoubleSupplier random, MeterRegistry registry) {
@@ -45,15 +45,15 @@ public final class Quotas implements AutoCloseable {
     this.time = time;
     this.random = random;
     this.registry = registry;
-    this.fleet = redis == null ? null : new RedisQuotaPeers(redis, time, this::pausedElsewhere);
+    this.peers = redis == null ? null : new RedisQuotaPeers(redis, time, this::pausedElsewhere);
   }
 
   /** The quota of a domain. Asked again for the same name, it returns the first. */
   public Quota create(String domain, QuotaSettings settings) {
     Quota quota =
         quotas.computeIfAbsent(DomainNames.canonical(domain), unseen -> build(domain, settings));
-    if (fleet != null) {
-      fleet.start();
+    if (peers != null) {
+      peers.start();
     }
     return quota;
   }
@@ -61,13 +61,13 @@ public final class Quotas implements AutoCloseable {
   private QueuedQuota build(String domain, QuotaSettings settings) {
     List<Limit> limits = Limits.of(settings);
     Ledger ledger;
-    if (fleet == null || limits.isEmpty()) {
+    if (peers == null || limits.isEmpty()) {
       ledger = new LocalLedger(limits, time);
     } else {
       boolean heedsPause = !settings.maxCooldown().isZero();
       RedisLedger redis =
-          new RedisLedger(fleet.scripts(), fleet.process(), domain, limits, heedsPause, time);
-      ledger = new SharedLedger(redis, fleet, limits, time);
+          new RedisLedger(peers.scripts(), peers.process(), domain, limits, heedsPause, time);
+      ledger = new SharedLedger(redis, peers, limits, time);
     }
     QuotaMeters meters = new QuotaMeters(registry, domain);
     QueuedQuota quota =
@@ -75,7 +75,7 @@ public final class Quotas implements AutoCloseable {
             domain,
             settings,
             ledger,
-            fleet == null ? QuotaPeers.ALONE : fleet,
+            peers == null ? QuotaPeers.ALONE : peers,
             time,
             random,
             meters);
@@ -92,15 +92,15 @@ public final class Quotas implements AutoCloseable {
 
   /** Whether Redis is configured but skipped for now. It never waits. */
   public boolean sharingLost() {
-    return fleet != null && fleet.sharingLost();
+    return peers != null && peers.sharingLost();
   }
 
   /** Rejects the callers that still wait, and stops polling. */
   @Override
   public void close() {
     quotas.values().forEach(QueuedQuota::close);
-    if (fleet != null) {
-      fleet.close();
+    if (peers != null) {
+      peers.close();
     }
   }
 }

@@ -2,7 +2,7 @@ package dev.agentresilience.quota;
 
 import dev.agentresilience.quota.RecentAttempts.Peak;
 import dev.agentresilience.quota.ledger.LearntRate;
-import dev.agentresilience.quota.ledger.LedgerDecision.News;
+import dev.agentresilience.quota.ledger.LedgerDecision.PeerActivity;
 import dev.agentresilience.quota.ledger.Micros;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,7 @@ final class RateLearner {
   private static final long RECOVERY_PER_THROTTLE = 4 * Micros.SECOND;
   private static final long LONGEST_RECOVERY = 20 * Micros.SECOND;
 
-  private final RecentAttempts traffic = new RecentAttempts();
+  private final RecentAttempts recentAttempts = new RecentAttempts();
   private @Nullable LearntRate pace;
   private long throttles;
   private int episodesInARow;
@@ -35,22 +35,22 @@ final class RateLearner {
   private double paceBeforeEpisode = Double.POSITIVE_INFINITY;
 
   void sent(long now, int attempts) {
-    traffic.sent(now, attempts);
+    recentAttempts.sent(now, attempts);
   }
 
   /** Takes in what the other processes did and learnt. */
-  void hear(long now, News news) {
-    if (news.sent() > 0 || news.throttled() > 0) {
-      // Of the traffic during a long silence, only the last second's part belongs here.
-      double recent = Math.min(1, (double) Micros.SECOND / Math.max(1, news.span()));
-      traffic.sent(now, news.sent() * recent);
-      traffic.throttled(news.throttled() * recent);
+  void addPeerActivity(long now, PeerActivity peers) {
+    if (peers.sent() > 0 || peers.throttled() > 0) {
+      // Of the recentAttempts during a long silence, only the last second's part belongs here.
+      double recent = Math.min(1, (double) Micros.SECOND / Math.max(1, peers.span()));
+      recentAttempts.sent(now, peers.sent() * recent);
+      recentAttempts.throttled(peers.throttled() * recent);
     }
-    if (news.throttled() > 0 && news.span() < Micros.MINUTE) {
-      note(now, news.throttled(), 0);
+    if (peers.throttled() > 0 && peers.span() < Micros.MINUTE) {
+      note(now, peers.throttled(), 0);
     }
-    if (news.pace() != null) {
-      pace = news.pace();
+    if (peers.pace() != null) {
+      pace = peers.pace();
     }
   }
 
@@ -58,10 +58,11 @@ final class RateLearner {
   @Nullable LearntRate throttled(long now, long serverWait) {
     // A long wait hints at a long window, over which a burst says little.
     long span = Math.max(Micros.SECOND, Math.min(serverWait, Micros.MINUTE));
-    traffic.throttled(1);
+    recentAttempts.throttled(1);
     note(now, 1, span);
     Peak peak =
-        traffic.peak(Math.max(now - 3 * span, Math.min(previousEpisodeEnd, now - span)), span);
+        recentAttempts.peak(
+            Math.max(now - 3 * span, Math.min(previousEpisodeEnd, now - span)), span);
     if (perSecond(now) == Double.POSITIVE_INFINITY && !(peak.accepted() >= 1 && isTrend(now))) {
       return null;
     }
@@ -90,7 +91,7 @@ final class RateLearner {
   }
 
   private boolean isTrend(long now) {
-    Peak minute = traffic.peak(now - Micros.MINUTE, 2 * Micros.MINUTE);
+    Peak minute = recentAttempts.peak(now - Micros.MINUTE, 2 * Micros.MINUTE);
     return throttles > 1
         && minute.sent() >= FEWEST_ATTEMPTS
         && (minute.sent() - minute.accepted() > TOLERATED * minute.sent()

@@ -51,8 +51,8 @@ final class ServerAllowance {
   }
 
   /** A response knows nothing of the attempts sent after its own, so those are taken off. */
-  void replace(List<RemainingLimit> headroom, long now, int processes) {
-    balances = headroom.stream().map(one -> new Balance(one, now, longest, processes)).toList();
+  void replace(List<RemainingLimit> remaining, long now, int processes) {
+    balances = remaining.stream().map(one -> new Balance(one, now, longest, processes)).toList();
     unanswered.removeIf(sent -> now - sent.time() > ANSWERED_WITHIN);
     unanswered.pollFirst();
     unanswered.forEach(sent -> take(sent.cost()));

@@ -10,47 +10,45 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The waiters of one domain, first come first served. It turns away those who cannot be in time.
- */
+/** The waiters of one domain, first come first served. It rejects those who cannot be in time. */
 final class WaiterQueue implements Iterable<Waiter> {
 
   private final Set<Waiter> waiters = new LinkedHashSet<>();
   private final List<Limit> requestLimits;
-  private final BiConsumer<Waiter, WaitReason> turnAway;
-  private @Nullable WaitReason obstacle;
+  private final BiConsumer<Waiter, WaitReason> reject;
+  private @Nullable WaitReason waitReason;
 
-  WaiterQueue(List<Limit> limits, BiConsumer<Waiter, WaitReason> turnAway) {
+  WaiterQueue(List<Limit> limits, BiConsumer<Waiter, WaitReason> reject) {
     // Tokens are left out: those ahead may use far less than they reserve.
     this.requestLimits =
         limits.stream().filter(limit -> limit.dimension() == Dimension.REQUESTS).toList();
-    this.turnAway = turnAway;
+    this.reject = reject;
   }
 
   void join(Waiter waiter) {
-    WaitReason known = obstacle == null ? null : behind(obstacle, waiters.size());
+    WaitReason known = waitReason == null ? null : behind(waitReason, waiters.size());
     if (known != null && known.until() > waiter.deadline) {
-      turnAway.accept(waiter, known);
+      reject.accept(waiter, known);
     } else {
       waiters.add(waiter);
     }
   }
 
-  /** Whether it was still in line. */
+  /** Whether it was still in the queue. */
   boolean leave(Waiter waiter) {
     if (isFirst(waiter)) {
-      obstacle = null;
+      waitReason = null;
     }
     return waiters.remove(waiter);
   }
 
   /**
-   * Makes everyone wait behind the first. If the first cannot wait that long it goes, and the line
+   * Makes everyone wait behind the first. If the first cannot wait that long it goes, and the queue
    * is not blocked, since a smaller request may fit.
    */
   void block(WaitReason found) {
     QuotaUsage blockedCost = waiters.iterator().next().estimate;
-    obstacle = null;
+    waitReason = null;
     int ahead = 0;
     for (Iterator<Waiter> line = waiters.iterator(); line.hasNext(); ) {
       Waiter waiter = line.next();
@@ -60,9 +58,9 @@ final class WaiterQueue implements Iterable<Waiter> {
       WaitReason known = behind(found, ahead);
       if (known.until() > waiter.deadline) {
         line.remove();
-        turnAway.accept(waiter, known);
+        reject.accept(waiter, known);
       } else {
-        obstacle = found;
+        waitReason = found;
         ahead++;
       }
     }
@@ -80,11 +78,11 @@ final class WaiterQueue implements Iterable<Waiter> {
   }
 
   void unblock() {
-    obstacle = null;
+    waitReason = null;
   }
 
   boolean isBlocked() {
-    return obstacle != null;
+    return waitReason != null;
   }
 
   boolean isFirst(Waiter waiter) {

@@ -18,9 +18,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one task's cron ticks into runs, by the store's clock. Every process does so on one record,
- * and a compare-and-set picks the winner. A tick is noted there before its run is stored, and
- * whoever finds it noted stores the run, so a crash in between loses nothing.
+ * Turns one task's cron ticks into task runs, by the store's clock. Every process does so on one
+ * record, and a compare-and-set picks the winner. A tick is noted there before its run is stored,
+ * and whoever finds it noted stores the run, so a crash in between loses nothing.
  */
 final class CronTrigger {
   private static final RecordKind<Ticks> KIND = RecordKind.of("task-ticks", Ticks.class, 1);
@@ -34,7 +34,7 @@ final class CronTrigger {
    *
    * @param until the epoch millisecond up to which all ticks are dealt with
    * @param run the id of the latest tick that was not skipped
-   * @param owed whether that run may not be stored yet
+   * @param owed whether that task run may not be stored yet
    */
   record Ticks(int v, String schedule, long until, @Nullable String run, boolean owed)
       implements Versioned {}
@@ -66,7 +66,7 @@ final class CronTrigger {
   }
 
   /** Deals with what is due, and tells when to look again. */
-  CompletableFuture<Duration> look() {
+  CompletableFuture<Duration> check() {
     return allTicks.get(task.key()).thenCompose(this::advance);
   }
 

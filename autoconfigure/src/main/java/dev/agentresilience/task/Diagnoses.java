@@ -32,14 +32,14 @@ final class Diagnoses {
 
   /** Never blocks or throws. */
   void request(TaskRecord dead) {
-    Diagnostician guesser = diagnostician.get();
-    if (guesser == null) {
+    Diagnostician configured = diagnostician.get();
+    if (configured == null) {
       return;
     }
     CompletableFuture.completedFuture(dead)
-        .thenCompose(run -> guesser.diagnose(run.task, errorsOf(run), outputOf(run)))
+        .thenCompose(run -> configured.diagnose(run.task, errorsOf(run), outputOf(run)))
         .thenCompose(
-            guess -> records.at(dead.address()).thenCompose(seen -> add(guess, dead, seen)))
+            diagnosis -> records.at(dead.address()).thenCompose(seen -> add(diagnosis, dead, seen)))
         .whenComplete(
             (stored, failure) -> {
               if (failure != null) {
@@ -74,14 +74,15 @@ final class Diagnoses {
 
   /** Only to the death that it is about, which keeps its place in the list. */
   private CompletableFuture<StoreReply<TaskRecord>> add(
-      Diagnosis guess, TaskRecord dead, StoreReply<TaskRecord> seen) {
+      Diagnosis diagnosis, TaskRecord dead, StoreReply<TaskRecord> seen) {
     TaskRecord current = seen.value();
     if (current == null || !current.isDeadLetter() || !current.failures.equals(dead.failures)) {
       return CompletableFuture.completedFuture(seen);
     }
     current.modelsGuess =
         new Diagnosis(
-            Redaction.of(guess.likelyCause(), MAX_TEXT), Redaction.of(guess.nextStep(), MAX_TEXT));
+            Redaction.of(diagnosis.likelyCause(), MAX_TEXT),
+            Redaction.of(diagnosis.nextStep(), MAX_TEXT));
     return records.save(seen, Duration.ofMillis(seen.dueAt() - seen.now()));
   }
 }

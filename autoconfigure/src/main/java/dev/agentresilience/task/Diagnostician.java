@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
-/** Guesses why a run became a dead letter. It is asked after the alert has been raised. */
+/** Guesses why a task run became a dead letter. It is asked after the alert has been raised. */
 @FunctionalInterface
 public interface Diagnostician {
 

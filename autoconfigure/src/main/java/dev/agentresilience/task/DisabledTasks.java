@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The bean while the library is off. It refuses a run, which nothing would ever start. */
+/** The bean while the library is off. It refuses a task run, which nothing would ever start. */
 public final class DisabledTasks implements AgentTasks {
 
   @Override

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The due runs of one task, a page at a time. Each task has its own, so a backlog of one that is
- * waiting for its domain, or that only another process has, is in nobody's way.
+ * waiting for its domain, or that only another process has, delays no other.
  */
 final class DueRunQueue {
   private static final Log log = LogFactory.getLog(DueRunQueue.class);
@@ -50,23 +50,23 @@ final class DueRunQueue {
     this.pageSize = pageSize;
   }
 
-  /** A run may have joined the end of the list. */
+  /** A task run may have joined the end of the list. */
   void wake() {
     woken.set(true);
   }
 
-  /** Runs may be anywhere in the list, also where this lane has already been. */
+  /** Task runs may be anywhere in the list, also where this queue has already been. */
   void rewind() {
     rewound.set(true);
     wake();
   }
 
-  /** A run to try for, which must be released afterwards. One thread at a time may ask. */
+  /** A task run to try for, which must be released afterwards. One thread at a time may ask. */
   @Nullable Stored<TaskRecord> next() {
-    if (task.mustWait() || (isNarrow() && !taken.isEmpty())) {
+    if (task.mustWait() || (runsOneAtATime() && !taken.isEmpty())) {
       return null;
     }
-    avoidRivals();
+    reorderAfterLostRaces();
     while (!page.isEmpty() || refill()) {
       Stored<TaskRecord> candidate = page.remove(page.size() - 1);
       if (taken.add(candidate.id())) {
@@ -76,13 +76,13 @@ final class DueRunQueue {
     return null;
   }
 
-  /** Whether it runs one at a time. */
-  boolean isNarrow() {
+  /** Whether only one of its task runs may be under way. */
+  boolean runsOneAtATime() {
     return task.settings().schedule() != null || task.domainIsInTrouble();
   }
 
-  /** All processes read the same page, and would fight over each run if they kept its order. */
-  private void avoidRivals() {
+  /** All processes read the same page, and would race for each task run if they kept its order. */
+  private void reorderAfterLostRaces() {
     int lost = losses.get();
     if (lost >= MAX_LOSSES) {
       page.clear();

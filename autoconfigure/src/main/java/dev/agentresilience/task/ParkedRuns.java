@@ -12,7 +12,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * Puts runs that wait for a person back in the queue. Any process may, with or without the task.
+ * Puts task runs that wait for a person back in the queue. Any process may, with or without the
+ * task.
  */
 final class ParkedRuns implements DecisionListener {
   private final TaskRecords records;
@@ -23,7 +24,7 @@ final class ParkedRuns implements DecisionListener {
     this.wake = wake;
   }
 
-  /** A denial wakes the run too: its call is then rejected, which its code may handle. */
+  /** A denial wakes the task run too: its call is then rejected, which its code may handle. */
   @Override
   public CompletableFuture<Boolean> decided(String runId, String approvalId, Decision decision) {
     return records
@@ -43,8 +44,8 @@ final class ParkedRuns implements DecisionListener {
             });
   }
 
-  /** For a run that was never told, as a request remembers only so many. */
-  void wakeUntold(Stored<TaskRecord> stored) {
+  /** For a task run that was never told, as a request remembers only so many. */
+  void wakeUnnotified(Stored<TaskRecord> stored) {
     TaskRecord run = stored.value();
     if (run != null) {
       await(unpark(stored, run, false));

@@ -6,17 +6,17 @@ import java.util.Set;
 
 /** What an attempt's worker shares with the calls of its body. */
 record RunningAttempt(
-    String address, Duration timeout, TaskCancellation brake, Set<String> pausedDomains)
+    String address, Duration timeout, TaskCancellation cancellation, Set<String> pausedDomains)
     implements TaskAttempt {
 
   @Override
   public boolean isStopped() {
-    return brake.isPulled();
+    return cancellation.isCancelled();
   }
 
   @Override
   public void repeatInterrupt() {
-    brake.repeatInterrupt();
+    cancellation.repeatInterrupt();
   }
 
   @Override

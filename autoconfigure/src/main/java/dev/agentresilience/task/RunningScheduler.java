@@ -29,9 +29,10 @@ final class RunningScheduler {
   private final Duration pollInterval;
   private final TaskAttemptRunner attempts;
   private final TaskWorkers workers;
-  private final ExecutorService housekeeper = ThreadPools.fixed("agent-task-housekeeping-", 1, 8);
-  private final List<PeriodicJob> repeaters = new ArrayList<>();
-  private final CompletableFuture<Boolean> over = new CompletableFuture<>();
+  private final ExecutorService maintenanceThread =
+      ThreadPools.fixed("agent-task-housekeeping-", 1, 8);
+  private final List<PeriodicJob> jobs = new ArrayList<>();
+  private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
 
   RunningScheduler(
       Scheduler.Parts parts,
@@ -47,33 +48,36 @@ final class RunningScheduler {
         new TaskAttemptRunner(
             records, time, parts.settings(), retryPolicy, reporter, parts.approvals());
     workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
-    repeaters.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
+    jobs.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);
-    repeaters.add(
+    jobs.add(
         PeriodicJob.ofAsync(
             time,
             betweenRounds,
-            () -> CompletableFuture.runAsync(maintenance::round, housekeeper)));
+            () -> CompletableFuture.runAsync(maintenance::round, maintenanceThread)));
     for (TaskDefinition task : tasks) {
       CronSchedule schedule = task.settings().schedule();
       if (schedule != null) {
         CronTrigger trigger = new CronTrigger(task, schedule, records, reporter, workers::wake);
-        repeaters.add(PeriodicJob.withOwnWaits(time, pollInterval, trigger::look));
+        jobs.add(PeriodicJob.withOwnWaits(time, pollInterval, trigger::check));
       }
     }
   }
 
-  void begin() {
+  void start() {
     if (tasks.stream().anyMatch(task -> task.settings().schedule() != null)) {
       // Every other thread of the library is a daemon, and a cron runner may have none of its own.
-      Thread keeper = DaemonThreads.named("agent-task-keep-alive-").newThread(over::join);
-      keeper.setDaemon(false);
-      keeper.start();
+      Thread keepAlive = DaemonThreads.named("agent-task-keep-alive-").newThread(stopped::join);
+      keepAlive.setDaemon(false);
+      keepAlive.start();
     }
-    repeaters.forEach(PeriodicJob::start);
+    jobs.forEach(PeriodicJob::start);
   }
 
-  /** While nothing is due this is all that polling costs, however many tasks and runs there are. */
+  /**
+   * While nothing is due this is all that polling costs, however many tasks and task runs there
+   * are.
+   */
   private CompletableFuture<?> poll() {
     return records
         .due()
@@ -90,9 +94,9 @@ final class RunningScheduler {
     workers.wake(task);
   }
 
-  void end(Duration grace) {
-    repeaters.forEach(PeriodicJob::stop);
-    housekeeper.shutdown();
+  void stop(Duration grace) {
+    jobs.forEach(PeriodicJob::stop);
+    maintenanceThread.shutdown();
     CompletableFuture<Boolean> drained = workers.close();
     if (!grace.isZero() && !drained.isDone()) {
       CompletableFuture<Boolean> graceOver = time.sleep(Timekeeper.nanosOf(grace));
@@ -107,6 +111,6 @@ final class RunningScheduler {
       log.warn(
           "shutdown.grace is over, and a task ignores the interrupt or cannot store its result. Another process takes it over when this one has ended and its lease has run out.");
     }
-    over.complete(true);
+    stopped.complete(true);
   }
 }

@@ -12,13 +12,13 @@ import dev.agentresilience.task.definition.TaskDefinition;
 
 /**
  * Names the run of a scheduled task that started last. Ticks cannot meet, but a replayed or a
- * submitted run could meet one. The turn ends with that run's lease, so nobody gives it back.
+ * submitted task run could meet one. The lock ends with that run's lease, so nobody releases it.
  */
 record ScheduledTaskLock(int v, String run) implements Versioned {
   private static final RecordKind<ScheduledTaskLock> KIND =
       RecordKind.of("task-turn", ScheduledTaskLock.class, 1);
 
-  /** The run must be claimed already, so that whoever comes next finds it running. */
+  /** The task run must be claimed already, so that whoever comes next finds it running. */
   static boolean take(TaskRecords records, TaskDefinition task, String runId) {
     Records<ScheduledTaskLock> locks = records.ofKind(KIND);
     Content<ScheduledTaskLock> mine = Content.of(new ScheduledTaskLock(1, runId));

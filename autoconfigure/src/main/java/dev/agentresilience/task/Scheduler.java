@@ -44,7 +44,7 @@ public final class Scheduler {
 
   private final Parts parts;
   private final TaskRecords records;
-  private final TaskRunIndex directory;
+  private final TaskRunIndex index;
   private final TaskReporter reporter;
   private final ParkedRuns parked;
   private final TaskMaintenance maintenance;
@@ -54,7 +54,7 @@ public final class Scheduler {
   public Scheduler(Parts parts) {
     this.parts = parts;
     records = new TaskRecords(parts.store());
-    directory = new TaskRunIndex(records, parts.hasTenants());
+    index = new TaskRunIndex(records, parts.hasTenants());
     reporter =
         new TaskReporter(
             parts.meters(),
@@ -62,7 +62,7 @@ public final class Scheduler {
             new Diagnoses(records, () -> diagnostician),
             parts.time());
     parked = new ParkedRuns(records, this::wake);
-    maintenance = new TaskMaintenance(records, directory, reporter, parked);
+    maintenance = new TaskMaintenance(records, index, reporter, parked);
   }
 
   public DecisionListener decisionListener() {
@@ -71,7 +71,7 @@ public final class Scheduler {
 
   public StoredTasks agentTasks(Visibility visibility) {
     return new StoredTasks(
-        records, directory, parts.catalog(), visibility, reporter, parts.sharedStore(), this::wake);
+        records, index, parts.catalog(), visibility, reporter, parts.sharedStore(), this::wake);
   }
 
   private void wake(String task) {
@@ -95,7 +95,7 @@ public final class Scheduler {
         .register(parts.meters());
     RunningScheduler next = new RunningScheduler(parts, records, reporter, maintenance);
     running = next;
-    next.begin();
+    next.start();
   }
 
   /** Takes no new work, gives running bodies the grace, and then interrupts them. */
@@ -103,7 +103,7 @@ public final class Scheduler {
     RunningScheduler current = running;
     if (current != null) {
       running = null;
-      current.end(grace);
+      current.stop(grace);
     }
   }
 }

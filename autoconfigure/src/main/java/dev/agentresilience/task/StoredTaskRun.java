@@ -7,7 +7,7 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A run as applications and the endpoint see it. */
+/** A task run as applications and the endpoint see it. */
 public record StoredTaskRun(
     String id,
     String task,

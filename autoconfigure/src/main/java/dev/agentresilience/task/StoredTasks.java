@@ -44,7 +44,7 @@ public final class StoredTasks implements AgentTasks {
           StoredTasks.class.getClassLoader());
 
   private final TaskRecords records;
-  private final TaskRunIndex directory;
+  private final TaskRunIndex index;
   private final TaskCatalog catalog;
   private final Visibility visibility;
   private final TaskReporter reporter;
@@ -54,7 +54,7 @@ public final class StoredTasks implements AgentTasks {
 
   StoredTasks(
       TaskRecords records,
-      TaskRunIndex directory,
+      TaskRunIndex index,
       TaskCatalog catalog,
       Visibility visibility,
       TaskReporter reporter,
@@ -62,7 +62,7 @@ public final class StoredTasks implements AgentTasks {
       Consumer<String> wake) {
     this.records = records;
     this.catalog = catalog;
-    this.directory = directory;
+    this.index = index;
     this.visibility = visibility;
     this.reporter = reporter;
     this.sharedStore = sharedStore;
@@ -113,7 +113,7 @@ public final class StoredTasks implements AgentTasks {
   }
 
   private void store(TaskRecord record, @Nullable ResolvableType payloadType) {
-    StoreReply<TaskRecord> reply = directory.create(record);
+    StoreReply<TaskRecord> reply = index.create(record);
     if (reply.written()) {
       wake.accept(record.task);
       return;
@@ -135,14 +135,14 @@ public final class StoredTasks implements AgentTasks {
     return Optional.ofNullable(meantBy(id)).map(StoredTaskRun::of);
   }
 
-  /** A caller with no tenant means its own run, or else the only one that has this id. */
+  /** A caller with no tenant means its own task run, or else the only one that has this id. */
   private @Nullable Stored<TaskRecord> meantBy(String id) {
     String scope = visibility.scope();
-    Stored<TaskRecord> own = directory.find(scope, id);
+    Stored<TaskRecord> own = index.find(scope, id);
     if (own != null || scope != null) {
       return own;
     }
-    List<Stored<TaskRecord>> others = directory.findAll(id).limit(2).toList();
+    List<Stored<TaskRecord>> others = index.findAll(id).limit(2).toList();
     if (others.size() > 1) {
       throw new IllegalStateException(
           "Several tenants have a run with that id. Make this call as the tenant whose run you mean.");
@@ -152,13 +152,13 @@ public final class StoredTasks implements AgentTasks {
 
   /** For an operator: the run of exactly this tenant, or of none. */
   public Optional<TaskRun> find(@Nullable String scope, String id) {
-    return Optional.ofNullable(directory.find(scope, id)).map(StoredTaskRun::of);
+    return Optional.ofNullable(index.find(scope, id)).map(StoredTaskRun::of);
   }
 
-  /** For an operator: the runs that have this id, of all tenants. */
+  /** For an operator: the task runs that have this id, of all tenants. */
   public List<TaskRun> findAll(String id, int limit) {
     Pages.checkLimit(limit);
-    return directory.findAll(id).limit(limit).<TaskRun>map(StoredTaskRun::of).toList();
+    return index.findAll(id).limit(limit).<TaskRun>map(StoredTaskRun::of).toList();
   }
 
   @Override
@@ -208,7 +208,7 @@ public final class StoredTasks implements AgentTasks {
     if (since == null) {
       throw new IllegalArgumentException("A page can only go on after an entry of its list");
     }
-    return new Cursor(since.toEpochMilli(), directory.storedIdOf(entry.scope(), entry.id()));
+    return new Cursor(since.toEpochMilli(), index.storedIdOf(entry.scope(), entry.id()));
   }
 
   @Override
@@ -218,7 +218,7 @@ public final class StoredTasks implements AgentTasks {
 
   /** For an operator: the run of exactly this tenant, or of none. */
   public void replay(@Nullable String scope, String id) {
-    replayFound(() -> directory.find(scope, id));
+    replayFound(() -> index.find(scope, id));
   }
 
   private void replayFound(Supplier<@Nullable Stored<TaskRecord>> run) {
@@ -282,7 +282,7 @@ public final class StoredTasks implements AgentTasks {
 
   /** For an operator: the run of exactly this tenant, or of none. */
   public void discard(@Nullable String scope, String id) {
-    discardFound(() -> directory.find(scope, id));
+    discardFound(() -> index.find(scope, id));
   }
 
   private void discardFound(Supplier<@Nullable Stored<TaskRecord>> run) {
@@ -297,7 +297,7 @@ public final class StoredTasks implements AgentTasks {
         });
   }
 
-  /** Looks the run up again after a lost race, since its address may have gone to another. */
+  /** Looks the task run up again after a lost race, since its address may have gone to another. */
   private static void changeDead(
       Supplier<@Nullable Stored<TaskRecord>> run,
       BiPredicate<Stored<TaskRecord>, TaskRecord> change) {

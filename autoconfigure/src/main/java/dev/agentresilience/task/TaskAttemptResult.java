@@ -4,14 +4,14 @@ import dev.agentresilience.RejectionReason;
 import java.time.Duration;
 
 /**
- * What an attempt came to. The run's record has been brought to its next state.
+ * What an attempt came to. The task run's record has been brought to its next state.
  *
  * @param span until the run is due again; for one that is done, until it is forgotten
  * @param cause a few words that are safe to log
  */
 record TaskAttemptResult(Result result, Duration span, String cause) {
 
-  /** A person's refusal ends a run, but says nothing of the task's health. */
+  /** A person's refusal ends a task run, but says nothing of the task's health. */
   boolean showsTrouble() {
     return result == Result.FAILURE && !cause.equals(RejectionReason.DENIED.name());
   }
@@ -24,7 +24,7 @@ record TaskAttemptResult(Result result, Duration span, String cause) {
     SHUTDOWN,
     /** It waits for a person, and does not count. */
     PARKED,
-    /** It waits for its domain or its turn, and does not count. */
+    /** It waits for its domain or its lock, and does not count. */
     DEFERRED
   }
 }

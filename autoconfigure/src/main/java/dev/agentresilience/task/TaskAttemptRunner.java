@@ -19,7 +19,7 @@ import java.util.concurrent.Future;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** Takes a due run through one attempt: the claim, the body, and the write of what follows. */
+/** Takes a due task run through one attempt: the claim, the body, and the write of what follows. */
 final class TaskAttemptRunner {
   private static final Log log = LogFactory.getLog(TaskAttemptRunner.class);
   private static final CompletableFuture<Optional<Duration>> NOT_DUE_AGAIN =
@@ -51,7 +51,7 @@ final class TaskAttemptRunner {
 
   /**
    * Returns when the body has ended. The future completes when the result is stored too, with the
-   * wait until the run is due again, if it is.
+   * wait until the task run is due again, if it is.
    */
   CompletableFuture<Optional<Duration>> make(DueRunQueue queue, Stored<TaskRecord> due) {
     TaskRecord run = due.value();
@@ -74,20 +74,20 @@ final class TaskAttemptRunner {
     TaskCancellation cancellation = new TaskCancellation();
     running.add(cancellation);
     try {
-      return claimAndRun(queue, run, lease, cancellation);
+      return claimAndInvoke(queue, run, lease, cancellation);
     } finally {
       running.remove(cancellation);
       lease.stopRenewing();
     }
   }
 
-  private CompletableFuture<Optional<Duration>> claimAndRun(
+  private CompletableFuture<Optional<Duration>> claimAndInvoke(
       DueRunQueue queue, TaskRecord run, TaskLease lease, TaskCancellation cancellation) {
     TaskDefinition task = queue.task;
     boolean claimed = false;
     try {
       claimed =
-          await(lease.acquire(run, () -> cancellation.pull(TaskCancellation.Reason.LEASE_LOST)));
+          await(lease.acquire(run, () -> cancellation.cancel(TaskCancellation.Reason.LEASE_LOST)));
       if (!claimed) {
         queue.lostRace();
         return NOT_DUE_AGAIN;
@@ -105,7 +105,7 @@ final class TaskAttemptRunner {
     long began = time.nanos();
     TaskAttemptResult result =
         !stopped && lease.isSafe() && cancellation.enter()
-            ? runBody(task, run, cancellation)
+            ? invokeBody(task, run, cancellation)
             : retryPolicy.defer(run, Duration.ZERO);
     if (result.result() == TaskAttemptResult.Result.PARKED && run.approval != null) {
       // Before the run parks, so that a crash in between leaves it to a takeover.
@@ -114,12 +114,12 @@ final class TaskAttemptRunner {
     return end(task, run, lease, result, time.nanos() - began);
   }
 
-  private TaskAttemptResult runBody(
+  private TaskAttemptResult invokeBody(
       TaskDefinition task, TaskRecord run, TaskCancellation cancellation) {
     Future<?> timeout =
         time.schedule(
             Timekeeper.nanosOf(task.settings().timeout()),
-            () -> cancellation.pull(TaskCancellation.Reason.TIMEOUT));
+            () -> cancellation.cancel(TaskCancellation.Reason.TIMEOUT));
     RunningAttempt attempt =
         new RunningAttempt(
             run.address(), task.settings().timeout(), cancellation, ConcurrentHashMap.newKeySet());
@@ -155,9 +155,9 @@ final class TaskAttemptRunner {
             });
   }
 
-  /** Interrupts the bodies that run, and lets no other start. */
+  /** Interrupts the bodies that have been invoked, and lets no other start. */
   void stop() {
     stopped = true;
-    running.forEach(cancellation -> cancellation.pull(TaskCancellation.Reason.SHUTDOWN));
+    running.forEach(cancellation -> cancellation.cancel(TaskCancellation.Reason.SHUTDOWN));
   }
 }

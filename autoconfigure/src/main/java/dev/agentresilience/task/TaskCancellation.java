@@ -28,7 +28,7 @@ final class TaskCancellation {
     return reason;
   }
 
-  boolean isPulled() {
+  boolean isCancelled() {
     return reason != null;
   }
 
@@ -39,7 +39,7 @@ final class TaskCancellation {
     }
   }
 
-  synchronized void pull(Reason why) {
+  synchronized void cancel(Reason why) {
     if (reason == null) {
       reason = why;
       if (inBody != null) {

@@ -16,8 +16,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One worker's hold on a run. Each of its revisions starts with its token, so it knows a write of
- * its own whose reply was lost, and changes nothing once another worker has taken over.
+ * One worker's lease on a task run. Each of its revisions starts with its token, so it knows a
+ * write of its own whose reply was lost, and changes nothing once another worker has taken over.
  */
 final class TaskLease {
   private static final long REWRITE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
@@ -45,8 +45,8 @@ final class TaskLease {
   }
 
   /**
-   * Claims the run, and renews the claim until {@link #end}. Where the store does not answer, the
-   * future fails, and {@link #end} undoes a claim that arrived.
+   * Claims the task run, and renews the claim until {@link #end}. Where the store does not answer,
+   * the future fails, and {@link #end} undoes a claim that arrived.
    *
    * @param lost called when the body must stop, before another worker can start
    */
@@ -101,12 +101,12 @@ final class TaskLease {
 
   /**
    * Stores what comes next, trying for as long as the store is unreachable. The future tells
-   * whether the run was still this worker's, and never fails.
+   * whether the task run was still this worker's, and never fails.
    */
   CompletableFuture<Boolean> end(TaskRecord next, Duration span) {
     stopRenewing();
     CompletableFuture<Boolean> written = new CompletableFuture<>();
-    insist(TaskRecords.contentOf(next, span), nextRevision(), written);
+    writeUntilAnswered(TaskRecords.contentOf(next, span), nextRevision(), written);
     return written;
   }
 
@@ -118,7 +118,7 @@ final class TaskLease {
     }
   }
 
-  private void insist(
+  private void writeUntilAnswered(
       Content<TaskRecord> last, String revision, CompletableFuture<Boolean> written) {
     queue
         .take(() -> send(last, revision))
@@ -127,7 +127,7 @@ final class TaskLease {
               if (outage == null) {
                 written.complete(held);
               } else {
-                time.schedule(REWRITE_NANOS, () -> insist(last, revision, written));
+                time.schedule(REWRITE_NANOS, () -> writeUntilAnswered(last, revision, written));
               }
             });
   }

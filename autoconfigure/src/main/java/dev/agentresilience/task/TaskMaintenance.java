@@ -17,17 +17,17 @@ final class TaskMaintenance {
   private static final int MOST_A_ROUND = 10_000;
 
   private final TaskRecords records;
-  private final TaskRunIndex directory;
+  private final TaskRunIndex index;
   private final TaskReporter reporter;
   private final ParkedRuns parked;
   private final HeldEffects heldEffects;
   private volatile long overdueMillis;
 
   TaskMaintenance(
-      TaskRecords records, TaskRunIndex directory, TaskReporter reporter, ParkedRuns parked) {
+      TaskRecords records, TaskRunIndex index, TaskReporter reporter, ParkedRuns parked) {
     this.parked = parked;
     this.records = records;
-    this.directory = directory;
+    this.index = index;
     this.reporter = reporter;
     heldEffects = new HeldEffects(records, this::canStartAgain);
   }
@@ -37,13 +37,17 @@ final class TaskMaintenance {
     long now = await(records.now());
     List<Cursor> oldest = await(records.due().positions(1));
     overdueMillis = oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).dueAt());
-    records.parkedTooLong().scan(TaskRecords.PAGE).limit(MOST_A_ROUND).forEach(parked::wakeUntold);
+    records
+        .parkedTooLong()
+        .scan(TaskRecords.PAGE)
+        .limit(MOST_A_ROUND)
+        .forEach(parked::wakeUnnotified);
     archive(now);
-    directory.sweep(MOST_A_ROUND);
+    index.sweep(MOST_A_ROUND);
     heldEffects.sweep(now);
   }
 
-  /** How long the run that has been due for longest has waited, as of the last round. */
+  /** How long the task run that has been due for longest has waited, as of the last round. */
   double overdueSeconds() {
     return overdueMillis / 1e3;
   }

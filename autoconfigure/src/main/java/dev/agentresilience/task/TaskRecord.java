@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** A task's run as it is stored. Its due time, which is also its lease, is the listing's. */
+/** A task run as it is stored. Its due time, which is also its lease, is the listing's. */
 @JsonAutoDetect(
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
@@ -27,7 +27,8 @@ public final class TaskRecord implements Versioned {
   private static final int VERSION = 1;
 
   /**
-   * Of a run that a process which knows only version 1 would get wrong, and so must leave alone.
+   * Of a task run that a process which knows only version 1 would get wrong, and so must leave
+   * alone.
    */
   private static final int SECOND_VERSION = 2;
 
@@ -132,7 +133,7 @@ public final class TaskRecord implements Versioned {
     return Stream.of(id, task, state, failures).allMatch(Objects::nonNull);
   }
 
-  /** Unique among all runs, as an id is only among those of one tenant. */
+  /** Unique among all task runs, as an id is only among those of one tenant. */
   String address() {
     return address == null ? id : address;
   }

@@ -26,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.format.annotation.DurationFormat;
 import org.springframework.format.datetime.standard.DurationFormatterUtils;
 
-/** Decides what follows an attempt, and brings the run's record there. It does no I/O. */
+/** Decides what follows an attempt, and brings the task run's record there. It does no I/O. */
 final class TaskRetryPolicy {
   private static final Duration LEAST_DEFERRAL = Duration.ofSeconds(1);
-  private static final Duration LONGEST_BETWEEN_LOOKS = Duration.ofSeconds(30);
-  private static final Duration TIME_TO_BE_TOLD = Duration.ofMinutes(10);
+  private static final Duration LONGEST_BETWEEN_CHECKS = Duration.ofSeconds(30);
+  private static final Duration TIME_TO_BE_NOTIFIED = Duration.ofMinutes(10);
 
   private final FailureRules rules;
   private final Timekeeper time;
@@ -84,20 +84,20 @@ final class TaskRetryPolicy {
     };
   }
 
-  /** The attempt counts, so that a run that kills its process ends as a dead letter. */
+  /** The attempt counts, so that a task run that kills its process ends as a dead letter. */
   TaskAttemptResult afterWorkerDied(TaskDefinition task, TaskRecord run) {
     return retryAtOnce(task, run, Result.FAILURE, "Its worker died or lost the store");
   }
 
-  /** It costs an attempt, or a run that nobody attends to would ask for ever. */
+  /** It costs an attempt, or a task run that nobody attends to would ask for ever. */
   TaskAttemptResult afterApprovalExpired(TaskDefinition task, TaskRecord run) {
     run.start(time.now());
     return retryAtOnce(task, run, Result.FAILURE, "Its request for approval expired");
   }
 
   /**
-   * Keeps a run from starting, and so from paying for its model again, while the pauses that it has
-   * met all last. The longer they have, the less often it looks. Null if it may start.
+   * Keeps a task run from starting, and so from paying for its model again, while the pauses that
+   * it has met all last. The longer they have, the less often it looks. Null if it may start.
    */
   @Nullable TaskAttemptResult whilePaused(TaskDefinition task, TaskRecord run) {
     if (run.pausedDomains == null) {
@@ -115,7 +115,7 @@ final class TaskRetryPolicy {
     Duration wait = atLeast(LEAST_DEFERRAL, Duration.between(latest, time.now()).dividedBy(10));
     return new TaskAttemptResult(
         Result.DEFERRED,
-        wait.compareTo(LONGEST_BETWEEN_LOOKS) < 0 ? wait : LONGEST_BETWEEN_LOOKS,
+        wait.compareTo(LONGEST_BETWEEN_CHECKS) < 0 ? wait : LONGEST_BETWEEN_CHECKS,
         "");
   }
 
@@ -128,7 +128,7 @@ final class TaskRetryPolicy {
     run.park(request.approvalId());
     Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
     return new TaskAttemptResult(
-        Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_TOLD), "");
+        Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_NOTIFIED), "");
   }
 
   private TaskAttemptResult byVerdict(

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores and finds runs by tenant and id. Its methods block.
+ * Stores and finds task runs by tenant and id. Its methods block.
  *
  * <p>The first run of an id has that id as its address, where every release looks for it. A run
  * whose id another tenant holds has an address of its own, and an entry in an index by which a
@@ -45,7 +45,7 @@ final class TaskRunIndex {
     return requireNonNullElse(scope, "") + '\n' + id;
   }
 
-  /** Stores a run unless its tenant has one of that id, which the reply then shows. */
+  /** Stores a task run unless its tenant has one of that id, which the reply then shows. */
   StoreReply<TaskRecord> create(TaskRecord run) {
     if (!hasTenants) {
       return await(records.create(run));
@@ -64,14 +64,14 @@ final class TaskRunIndex {
       index(run);
       reply = await(records.create(run));
     }
-    return reply.written() && withdrawIfTwin(run, reply) ? create(run) : reply;
+    return reply.written() && deleteIfDuplicate(run, reply) ? create(run) : reply;
   }
 
   /**
-   * Two submits of one run can each take another address, if the id is freed between them. Each
-   * looks at the other address after its own write, so at least one finds out.
+   * Two submits of one task run can each take another address, if the id is freed between them.
+   * Each looks at the other address after its own write, so at least one finds out.
    */
-  private boolean withdrawIfTwin(TaskRecord run, Stored<TaskRecord> written) {
+  private boolean deleteIfDuplicate(TaskRecord run, Stored<TaskRecord> written) {
     String other = run.address().equals(run.id) ? ownAddress(run.scope, run.id) : run.id;
     return mayBelongTo(run.scope, await(records.at(other)))
         && await(records.delete(written)).written();
@@ -83,7 +83,10 @@ final class TaskRunIndex {
     return run == null ? stored.exists() : Objects.equals(run.scope, scope);
   }
 
-  /** Always with a new revision, so that a sweep which has found no run cannot remove the entry. */
+  /**
+   * Always with a new revision, so that a sweep which has found no task run cannot remove the
+   * entry.
+   */
   private void index(TaskRecord run) {
     await(
         entries.untilWritten(
@@ -118,7 +121,7 @@ final class TaskRunIndex {
         .filter(Stored::exists);
   }
 
-  /** A run's place in the order of a list, also just after it has been discarded. */
+  /** A task run's place in the order of a list, also just after it has been discarded. */
   String storedIdOf(@Nullable String scope, String id) {
     String own = TaskRecords.idOf(ownAddress(scope, id));
     boolean hasOwnAddress =
@@ -128,7 +131,7 @@ final class TaskRunIndex {
     return hasOwnAddress ? own : TaskRecords.idOf(id);
   }
 
-  /** Removes the entries whose runs are gone. */
+  /** Removes the entries whose task runs are gone. */
   void sweep(int most) {
     if (hasTenants) {
       entries.list(LIST).due().scan(TaskRecords.PAGE).limit(most).forEach(this::check);

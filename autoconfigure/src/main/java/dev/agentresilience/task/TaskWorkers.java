@@ -24,16 +24,16 @@ final class TaskWorkers {
   private static final int PAGE_PER_WORKER = 16;
   private static final int MAX_PAGE = 200;
 
-  private record Candidate(DueRunQueue lane, Stored<TaskRecord> run) {}
+  private record Candidate(DueRunQueue queue, Stored<TaskRecord> run) {}
 
   private final TaskAttemptRunner attempts;
   private final Timekeeper time;
   private final SchedulerSettings settings;
-  private final Map<String, DueRunQueue> lanes;
+  private final Map<String, DueRunQueue> queues;
   private final ExecutorService threads;
   private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
 
-  /** Its lock is held while a lane lists, so that workers do not all ask the store at once. */
+  /** Its lock is held while a queue lists, so that workers do not all ask the store at once. */
   private final Deque<DueRunQueue> rotation;
 
   private int working;
@@ -51,37 +51,37 @@ final class TaskWorkers {
     this.time = time;
     this.settings = settings;
     int pageSize = Math.min(MAX_PAGE, PAGE_PER_WORKER * settings.workers());
-    lanes =
+    queues =
         tasks.stream()
             .collect(
                 Collectors.toMap(
                     task -> task.key(), task -> new DueRunQueue(task, records, pageSize)));
-    rotation = new ArrayDeque<>(lanes.values());
+    rotation = new ArrayDeque<>(queues.values());
     threads = ThreadPools.fixed("agent-task-", settings.workers(), settings.workers());
   }
 
   /** A run of this task has become due. Never blocks. */
   void wake(String task) {
-    DueRunQueue queue = lanes.get(TaskDefinition.keyOf(task));
+    DueRunQueue queue = queues.get(TaskDefinition.keyOf(task));
     if (queue != null) {
       queue.wake();
       signal();
     }
   }
 
-  /** Runs of any task may be due. Never blocks. */
+  /** Task runs of any task may be due. Never blocks. */
   void wakeAll() {
-    lanes.values().forEach(DueRunQueue::rewind);
+    queues.values().forEach(DueRunQueue::rewind);
     signal();
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the lock, and only read outside it.
   private synchronized void signal() {
     wakeUps++;
-    recruit();
+    startWorker();
   }
 
-  private synchronized void recruit() {
+  private synchronized void startWorker() {
     if (!closed && working < settings.workers()) {
       working++;
       threads.execute(this::work);
@@ -94,13 +94,13 @@ final class TaskWorkers {
       seen = wakeUps;
       try {
         for (Candidate due = next(); due != null; due = next()) {
-          recruit();
-          attempt(due.lane(), due.run());
+          startWorker();
+          attempt(due.queue(), due.run());
         }
       } catch (RuntimeException | Error unexpected) {
         log.error("A task worker failed", unexpected);
       }
-    } while (!retire(seen));
+    } while (!stopWorker(seen));
   }
 
   private @Nullable Candidate next() {
@@ -118,7 +118,7 @@ final class TaskWorkers {
   }
 
   private void attempt(DueRunQueue queue, Stored<TaskRecord> run) {
-    boolean othersWait = queue.isNarrow();
+    boolean othersWait = queue.runsOneAtATime();
     CompletableFuture<Optional<Duration>> stored =
         CompletableFuture.completedFuture(Optional.empty());
     count(1);
@@ -134,14 +134,14 @@ final class TaskWorkers {
             } else {
               dueIn.ifPresent(wait -> wakeIn(wait, queue));
             }
-            if (othersWait || queue.isNarrow()) {
+            if (othersWait || queue.runsOneAtATime()) {
               signal();
             }
           });
     }
   }
 
-  /** A longer wait is left to the polls, so that a waiting run takes no memory here. */
+  /** A longer wait is left to the polls, so that a waiting task run takes no memory here. */
   private void wakeIn(Duration wait, DueRunQueue queue) {
     if (wait.isZero()) {
       wake(queue.task.name());
@@ -151,7 +151,7 @@ final class TaskWorkers {
   }
 
   /** False where a wake-up came while this worker was finding nothing. */
-  private synchronized boolean retire(long seen) {
+  private synchronized boolean stopWorker(long seen) {
     if (seen != wakeUps && !closed) {
       return false;
     }

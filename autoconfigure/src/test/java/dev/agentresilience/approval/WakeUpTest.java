@@ -49,7 +49,7 @@ class WakeUpTest {
   }
 
   private ApprovalClaim.Answer ask(String run) {
-    return first.ticket(request(run)).ask().join();
+    return first.newClaim(request(run)).ask().join();
   }
 
   private void sweep(ApprovalService desk, int times) {
@@ -115,7 +115,7 @@ class WakeUpTest {
   void expiryWakesMoreRunsThanAPageHoldsAlsoAfterAnOutage() {
     for (int i = 0; i < 250; i++) {
       first
-          .ticket(new ApprovalRequest(null, "export", null, "run-" + i, "hash", Map.of()))
+          .newClaim(new ApprovalRequest(null, "export", null, "run-" + i, "hash", Map.of()))
           .ask()
           .join();
     }

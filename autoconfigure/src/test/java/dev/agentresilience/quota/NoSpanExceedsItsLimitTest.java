@@ -123,7 +123,7 @@ class NoSpanExceedsItsLimitTest {
         } else if (action < 99 && !calls.isEmpty()) {
           calls.get(calls.size() - 1 - random.nextInt(Math.min(5, calls.size()))).cancel(false);
         } else if (throttles) {
-          quota.pushedBack(Duration.ofMillis(random.nextInt(300)), true);
+          quota.reportServerWait(Duration.ofMillis(random.nextInt(300)), true);
         }
       }
       time.advance(Duration.ofSeconds(6));
@@ -150,7 +150,7 @@ class NoSpanExceedsItsLimitTest {
                   if (refund) {
                     grant.refund();
                   } else {
-                    grant.settle(used, 0);
+                    grant.adjust(used, 0);
                   }
                 });
           });

@@ -132,7 +132,7 @@ abstract class QuotaContract extends QuotaFixture {
                 .outputReserve(500));
     List<Grant> grants = Stream.generate(() -> admitted(quota, 100)).limit(4).toList();
     pass(5_000);
-    grants.get(0).settle(130, 20);
+    grants.get(0).adjust(130, 20);
     grants.get(1).releaseTokens();
     grants.get(2).refund();
     grants.get(2).refund();
@@ -147,7 +147,7 @@ abstract class QuotaContract extends QuotaFixture {
     Grant first = admitted(quota, 80);
     CompletableFuture<Long> second = queue(quota, 80);
     pass(700);
-    first.settle(10, 10);
+    first.adjust(10, 10);
     assertThat(second).isCompletedWithValue(700L);
   }
 
@@ -167,7 +167,7 @@ abstract class QuotaContract extends QuotaFixture {
     Quota quota = quota(Settings.tokens("100/m"));
     Grant grant = admitted(quota, 50);
     pass(61_000);
-    grant.settle(usedTokens, 0);
+    grant.adjust(usedTokens, 0);
     assertThat(rejection(quota.acquire(1, -1, 0)).retryAfter())
         .contains(Duration.ofMinutes(minutes));
     pass(minutes * 60_000L);
@@ -177,7 +177,7 @@ abstract class QuotaContract extends QuotaFixture {
   @Test
   void aServersWaitPausesTheDomainAndCallersResumeSpreadOut() {
     Quota quota = quota(Settings.requests("1000/s"));
-    quota.pushedBack(Duration.ofSeconds(4), true);
+    quota.reportServerWait(Duration.ofSeconds(4), true);
     CallRejectedException rejected = rejection(quota.acquire(0, -1, 1_000_000_000));
     assertThat(rejected.reason()).isEqualTo(RejectionReason.COOLDOWN);
     assertThat(rejected.retryAfter()).contains(Duration.ofSeconds(4));
@@ -192,7 +192,7 @@ abstract class QuotaContract extends QuotaFixture {
   void throttledCallersThatComeBackTogetherAreSpreadOutToo() {
     Quota quota = quota(Settings.none());
     for (int i = 0; i < 4; i++) {
-      quota.pushedBack(Duration.ofSeconds(4), true);
+      quota.reportServerWait(Duration.ofSeconds(4), true);
     }
     pass(4_000);
     List<CompletableFuture<Long>> calls = queueMany(quota, 4);
@@ -203,7 +203,7 @@ abstract class QuotaContract extends QuotaFixture {
   @Test
   void theStaggerRejectsNobodyWhoCouldWaitForThePause() {
     Quota quota = quota(Settings.none().maxWait(Duration.ofMillis(4_200)));
-    quota.pushedBack(Duration.ofSeconds(4), false);
+    quota.reportServerWait(Duration.ofSeconds(4), false);
     List<CompletableFuture<Long>> calls = queueMany(quota, 10);
     pass(4_200);
     assertThat(times(calls)).allSatisfy(at -> assertThat(at).isBetween(4_000L, 4_200L));
@@ -213,7 +213,7 @@ abstract class QuotaContract extends QuotaFixture {
   void oneThrottleAloneDelaysNothingBeyondItsWait() {
     Quota quota = quota(Settings.requests("100/s"));
     admit(quota, 20);
-    quota.pushedBack(Duration.ofSeconds(2), true);
+    quota.reportServerWait(Duration.ofSeconds(2), true);
     CompletableFuture<Long> retry = queue(quota, 0);
     pass(2_000);
     assertThat(retry).isCompletedWithValue(2_000L);
@@ -224,8 +224,8 @@ abstract class QuotaContract extends QuotaFixture {
   @Test
   void aCooldownIsCappedAndNeverShortened() {
     Quota quota = quota(Settings.requests("10/s").maxCooldown(Duration.ofSeconds(30)));
-    quota.pushedBack(Duration.ofSeconds(Long.MAX_VALUE), true);
-    quota.pushedBack(Duration.ofSeconds(1), true);
+    quota.reportServerWait(Duration.ofSeconds(Long.MAX_VALUE), true);
+    quota.reportServerWait(Duration.ofSeconds(1), true);
     assertThat(quota.status().cooldown()).isEqualTo(Duration.ofSeconds(30));
   }
 
@@ -234,7 +234,7 @@ abstract class QuotaContract extends QuotaFixture {
     Quota quota = quota(Settings.requests("100/s").maxCooldown(Duration.ZERO));
     admit(quota, 30);
     for (int i = 0; i < 10; i++) {
-      quota.pushedBack(Duration.ofSeconds(5), true);
+      quota.reportServerWait(Duration.ofSeconds(5), true);
     }
     quota.observe(Map.of("ratelimit", "\"a\";r=0;t=9")::get);
     assertThat(drain(quota)).isEqualTo(70);
@@ -245,7 +245,7 @@ abstract class QuotaContract extends QuotaFixture {
     Quota quota = quota(Settings.requests("100/s"));
     admit(quota, 100);
     for (int i = 0; i < 30; i++) {
-      quota.pushedBack(null, true);
+      quota.reportServerWait(null, true);
     }
     assertThat(quota.status().pace()).isBetween(67.0, 70.0);
     pass(2_000);
@@ -262,7 +262,7 @@ abstract class QuotaContract extends QuotaFixture {
   void aDomainWithNoRateIsOpenUnlessTheServerPushedBackLately() {
     Quota quota = quota(Settings.none());
     assertThat(quota.isOpen()).isTrue();
-    quota.pushedBack(Duration.ofSeconds(1), true);
+    quota.reportServerWait(Duration.ofSeconds(1), true);
     assertThat(quota.isOpen()).isFalse();
     pass(61_000);
     assertThat(quota.isOpen()).isTrue();
@@ -284,7 +284,7 @@ abstract class QuotaContract extends QuotaFixture {
     assertThat(meters.get("agent.quota.wait").tag("result", "rejected").timer().count())
         .isEqualTo(1);
     assertThat(meters.get("agent.quota.used").gauge().value()).isZero();
-    quota.pushedBack(Duration.ofSeconds(3), true);
+    quota.reportServerWait(Duration.ofSeconds(3), true);
     assertThat(meters.get("agent.quota.cooldown").gauge().value()).isEqualTo(3);
     assertThat(meters.get("agent.quota.throttles").counter().count()).isEqualTo(1);
     assertThat(meters.get("agent.quota.pace").gauge().value()).isNaN();

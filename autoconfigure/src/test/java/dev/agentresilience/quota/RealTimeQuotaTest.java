@@ -76,7 +76,7 @@ class RealTimeQuotaTest {
           .isEqualTo(150);
     }
     Quota unlimited = second.create("free", Settings.none().build());
-    first.create("free", Settings.none().build()).pushedBack(Duration.ofMinutes(4), true);
+    first.create("free", Settings.none().build()).reportServerWait(Duration.ofMinutes(4), true);
     await().atMost(Duration.ofSeconds(30)).until(() -> !unlimited.isOpen());
   }
 

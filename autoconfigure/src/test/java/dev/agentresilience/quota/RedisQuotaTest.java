@@ -186,7 +186,7 @@ class RedisQuotaTest extends QuotaContract {
     Quota first = quota(Settings.requests("10/s"));
     Quota second = quota(Settings.requests("10/s"));
     Quota deaf = quota(Settings.requests("10/s").maxCooldown(Duration.ZERO));
-    first.pushedBack(Duration.ofSeconds(3), true);
+    first.reportServerWait(Duration.ofSeconds(3), true);
     assertThat(rejection(second.acquire(0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
     admit(deaf, 1);
   }
@@ -200,7 +200,7 @@ class RedisQuotaTest extends QuotaContract {
       second.create("d" + i, Settings.none().build());
     }
     int before = redis.scriptsRun;
-    first.create("d7", Settings.none().build()).pushedBack(Duration.ofSeconds(5), false);
+    first.create("d7", Settings.none().build()).reportServerWait(Duration.ofSeconds(5), false);
     pass(500);
     Quota paused = second.create("d7", Settings.none().build());
     assertThat(paused.isOpen()).isFalse();
@@ -218,7 +218,7 @@ class RedisQuotaTest extends QuotaContract {
     admit(second, 50);
     admit(first, 50);
     for (int i = 0; i < 30; i++) {
-      first.pushedBack(null, true);
+      first.reportServerWait(null, true);
     }
     pass(100);
     assertThat(second.status().pace()).isBetween(67.0, 70.0);
@@ -282,7 +282,7 @@ class RedisQuotaTest extends QuotaContract {
   void everyKeyExpires() {
     Quota quota = process().create("}odd{name}", Settings.requests("5/d").build());
     admit(quota, 1);
-    quota.pushedBack(Duration.ofSeconds(50), true);
+    quota.reportServerWait(Duration.ofSeconds(50), true);
     assertThat(jedis.keys(redis.keyPrefix() + ":*"))
         .hasSize(3)
         .allSatisfy(key -> assertThat(jedis.ttl(key)).isPositive());

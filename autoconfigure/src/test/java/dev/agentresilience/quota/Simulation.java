@@ -90,7 +90,7 @@ final class Simulation {
           transit() + 20_000_000,
           () -> {
             processes.get(process).observe(headers::get);
-            grant.settle(cost, 0);
+            grant.adjust(cost, 0);
             call(process, 0);
           });
     } else {
@@ -112,7 +112,7 @@ final class Simulation {
           case NONE -> null;
         };
     grant.releaseTokens();
-    processes.get(process).pushedBack(named, true);
+    processes.get(process).reportServerWait(named, true);
     long backoff = (long) ((200_000_000L << retries) * (1 + 0.3 * random.nextDouble()));
     time.schedule(
         named == null ? backoff : named.toNanos(), () -> call(process, (retries + 1) % 4));

@@ -35,7 +35,7 @@ final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
     Object shift = getField(started.getApplicationContext().getBean(Scheduler.class), "running");
     if (shift != null) {
       workers.add((TaskWorkers) getField(shift, "workers"));
-      housekeepers.add((ExecutorService) getField(shift, "housekeeper"));
+      housekeepers.add((ExecutorService) getField(shift, "maintenanceThread"));
     }
   }
 

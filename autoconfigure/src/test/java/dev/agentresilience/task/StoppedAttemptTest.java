@@ -82,10 +82,10 @@ class StoppedAttemptTest {
     closing.join();
   }
 
-  /** With no grace, the shift's only wait comes after it has stopped them. */
+  /** With no grace, the scheduler's only wait comes after it has stopped them. */
   private static boolean isWaitingForStoppedBodies(Thread closing) {
     List<String> stack = Stream.of(closing.getStackTrace()).map(String::valueOf).toList();
-    return Stream.of("RunningScheduler.end", "CompletableFuture.join")
+    return Stream.of("RunningScheduler.stop", "CompletableFuture.join")
         .allMatch(wanted -> stack.stream().anyMatch(frame -> frame.contains(wanted)));
   }
 

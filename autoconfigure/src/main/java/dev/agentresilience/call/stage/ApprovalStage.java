@@ -80,13 +80,13 @@ public final class ApprovalStage implements CallStage {
     Run run = call.run();
     Set<String> taken = run == null || call.spec().hasEffect() ? null : run.approvalsOfTask();
     ApprovalClaim claim =
-        taken == null ? approvals.ticket(request) : approvals.ticket(request, taken);
+        taken == null ? approvals.newClaim(request) : approvals.newClaim(request, taken);
     return Await.store(
         claim.ask(),
         (answer, unreachable) -> {
           if (answer == null) {
             // The approval may have been taken all the same. Giving it back is not waited for.
-            claim.giveBack();
+            claim.release();
             return reject(call, Rejections.storeUnavailable(call, unreachable));
           }
           if (answer.state() == Approval.State.USED) {
@@ -114,7 +114,7 @@ public final class ApprovalStage implements CallStage {
             && !failed.effectPossible()
             && (call.spec().hasEffect() || !call.hadAmbiguousAttempt());
     return unused
-        ? Await.store(claim.giveBack(), (given, unreachable) -> call.finish(result))
+        ? Await.store(claim.release(), (given, unreachable) -> call.finish(result))
         : call.finish(result);
   }
 

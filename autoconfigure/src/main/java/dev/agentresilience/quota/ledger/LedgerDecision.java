@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  * @param admitted how many of the demands, from the first, may start
  * @param refusal why the next demand may not; null if all were admitted
  * @param used the use of each limit, in order
- * @param news what the other processes have done since the last exchange
+ * @param peerActivity what the other processes have done since the last exchange
  */
 public record LedgerDecision(
     int admitted,
     LedgerRequest.Stamp stamp,
     @Nullable Refusal refusal,
     List<Long> used,
-    News news) {
+    PeerActivity peerActivity) {
 
   /**
    * The first demand that did not fit.
@@ -28,8 +28,9 @@ public record LedgerDecision(
   public record Refusal(@Nullable Limit limit, long delay, long recheck) {}
 
   /** Others' attempts and throttles during the last {@code span}, their cooldown and their pace. */
-  public record News(long sent, long throttled, long span, long pause, @Nullable LearntRate pace) {
+  public record PeerActivity(
+      long sent, long throttled, long span, long pause, @Nullable LearntRate pace) {
 
-    static final News NONE = new News(0, 0, 0, 0, null);
+    static final PeerActivity NONE = new PeerActivity(0, 0, 0, 0, null);
   }
 }

@@ -23,8 +23,8 @@ public record LedgerRequest(
   /** Bounds the time that one script holds Redis. */
   public static final int MAX_BATCH = 64;
 
-  /** One waiter, which has waited for {@code age} and can wait for {@code patience} more. */
-  public record Demand(QuotaUsage cost, long age, long patience) {}
+  /** One waiter, which has waited for {@code age} and can wait for {@code timeLeft} more. */
+  public record Demand(QuotaUsage cost, long age, long timeLeft) {}
 
   /** The difference between what an earlier admission reserved and what it used. */
   public record Correction(Stamp admitted, QuotaUsage difference) {}

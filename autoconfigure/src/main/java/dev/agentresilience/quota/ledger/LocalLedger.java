@@ -3,7 +3,7 @@ package dev.agentresilience.quota.ledger;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.quota.ledger.LedgerDecision.News;
+import dev.agentresilience.quota.ledger.LedgerDecision.PeerActivity;
 import dev.agentresilience.quota.ledger.LedgerDecision.Refusal;
 import dev.agentresilience.quota.ledger.LedgerRequest.Correction;
 import dev.agentresilience.quota.ledger.LedgerRequest.Demand;
@@ -47,7 +47,7 @@ public final class LocalLedger implements Ledger {
     for (Demand demand : request.demands()) {
       refusal = refusal(demand, now, spacing, processes, now < queueingUntil);
       if (refusal != null) {
-        if (refusal.delay() <= demand.patience()) {
+        if (refusal.delay() <= demand.timeLeft()) {
           // It will queue, so its wait is worked out again with the margin.
           refusal = requireNonNull(refusal(demand, now, spacing, processes, true));
           queueingUntil = now + refusal.delay() + Micros.SECOND;
@@ -62,7 +62,7 @@ public final class LocalLedger implements Ledger {
       admitted++;
     }
     return new LedgerDecision(
-        admitted, new Stamp(now, Stamp.UNSHARED), refusal, used(now), News.NONE);
+        admitted, new Stamp(now, Stamp.UNSHARED), refusal, used(now), PeerActivity.NONE);
   }
 
   private @Nullable Refusal refusal(
@@ -78,7 +78,7 @@ public final class LocalLedger implements Ledger {
         // The margin is a courtesy, and never makes a call miss its deadline.
         delay =
             Math.max(
-                delay, Math.min(windows.get(i).delay(now, cost, share, true), demand.patience()));
+                delay, Math.min(windows.get(i).delay(now, cost, share, true), demand.timeLeft()));
       }
       if (delay > Math.max(0, longest)) {
         longest = delay;

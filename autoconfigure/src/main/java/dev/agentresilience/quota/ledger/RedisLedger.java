@@ -1,6 +1,6 @@
 package dev.agentresilience.quota.ledger;
 
-import dev.agentresilience.quota.ledger.LedgerDecision.News;
+import dev.agentresilience.quota.ledger.LedgerDecision.PeerActivity;
 import dev.agentresilience.quota.ledger.LedgerDecision.Refusal;
 import dev.agentresilience.quota.ledger.LedgerRequest.Correction;
 import dev.agentresilience.quota.ledger.LedgerRequest.Demand;
@@ -104,7 +104,7 @@ public final class RedisLedger {
     for (Demand demand : request.demands()) {
       QuotaUsage cost = demand.cost();
       demands.add(
-          row(cost.requests(), cost.input(), cost.output(), demand.age(), demand.patience()));
+          row(cost.requests(), cost.input(), cost.output(), demand.age(), demand.timeLeft()));
     }
     LearntRate pace = request.pace();
     return row(
@@ -161,8 +161,8 @@ public final class RedisLedger {
     Totals before =
         totals.born() == seen.born() ? seen : new Totals(totals.born(), totals.born(), 0, 0);
     seen = totals;
-    News news =
-        new News(
+    PeerActivity peerActivity =
+        new PeerActivity(
             Math.max(0, totals.sent() - before.sent() - admitted),
             Math.max(0, totals.throttled() - before.throttled() - request.throttles()),
             totals.at() - before.at(),
@@ -172,7 +172,7 @@ public final class RedisLedger {
         admitted == request.demands().size()
             ? null
             : new Refusal(tightest == 0 ? null : limits.get(tightest - 1), delay, recheck);
-    return new LedgerDecision(admitted, stamp, refusal, used, news);
+    return new LedgerDecision(admitted, stamp, refusal, used, peerActivity);
   }
 
   private @Nullable LearntRate unseenPace(long learntAt, long accepted, long recovery, Stamp now) {

@@ -21,12 +21,12 @@ import org.apache.commons.logging.LogFactory;
 public final class RedisQuotaPeers implements QuotaPeers {
 
   private static final Log log = LogFactory.getLog(RedisQuotaPeers.class);
-  private static final Script FLEET = Script.load(RedisQuotaPeers.class, "fleet.lua");
+  private static final Script PEERS = Script.load(RedisQuotaPeers.class, "fleet.lua");
   private static final Duration POLL_GAP = Duration.ofMillis(400);
   private static final Duration COUNTED_FOR = Duration.ofSeconds(10);
 
   /** After an outage the others need a moment to report back, and must not be thought gone. */
-  private static final long DOUBT_FOR = 3 * Micros.SECOND;
+  private static final long RECOUNT_FOR = 3 * Micros.SECOND;
 
   private final RedisScripts scripts;
   private final Timekeeper time;
@@ -65,7 +65,7 @@ public final class RedisQuotaPeers implements QuotaPeers {
 
   private CompletableFuture<?> poll() {
     return scripts
-        .run(FLEET, keys, List.of(process, Long.toString(COUNTED_FOR.toMillis())))
+        .run(PEERS, keys, List.of(process, Long.toString(COUNTED_FOR.toMillis())))
         .thenAccept(this::read)
         .exceptionally(
             failure -> {
@@ -76,9 +76,9 @@ public final class RedisQuotaPeers implements QuotaPeers {
 
   private void read(List<Object> reply) {
     int counted = ((Long) reply.get(0)).intValue();
-    boolean settled = Micros.now(time) - failedAt >= DOUBT_FOR;
-    processes = Math.max(counted, settled ? 1 : processes);
-    if (settled && warned.compareAndSet(true, false)) {
+    boolean countIsComplete = Micros.now(time) - failedAt >= RECOUNT_FOR;
+    processes = Math.max(counted, countIsComplete ? 1 : processes);
+    if (countIsComplete && warned.compareAndSet(true, false)) {
       log.info("Quotas are shared through Redis again");
     }
     for (int i = 1; i < reply.size(); i += 2) {
@@ -96,7 +96,7 @@ public final class RedisQuotaPeers implements QuotaPeers {
     long millis = (micros + Micros.MILLISECOND - 1) / Micros.MILLISECOND;
     // If this fails the others learn from a throttle of their own, and the poll reports the outage.
     scripts.run(
-        FLEET,
+        PEERS,
         keys,
         List.of(
             process,
@@ -133,7 +133,7 @@ public final class RedisQuotaPeers implements QuotaPeers {
     closed = true;
     polling.stop();
     if (polling.wasStarted()) {
-      scripts.run(FLEET, keys, List.of(process, "0"));
+      scripts.run(PEERS, keys, List.of(process, "0"));
     }
   }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class SharedLedger implements Ledger {
 
   private final RedisLedger redis;
-  private final RedisQuotaPeers fleet;
+  private final RedisQuotaPeers peers;
   private final List<Limit> limits;
   private final Timekeeper time;
   private final LocalLedger own;
@@ -25,9 +25,9 @@ public final class SharedLedger implements Ledger {
   private @Nullable LedgerDecision lastShared;
 
   public SharedLedger(
-      RedisLedger redis, RedisQuotaPeers fleet, List<Limit> limits, Timekeeper time) {
+      RedisLedger redis, RedisQuotaPeers peers, List<Limit> limits, Timekeeper time) {
     this.redis = redis;
-    this.fleet = fleet;
+    this.peers = peers;
     this.limits = limits;
     this.time = time;
     this.own = new LocalLedger(limits, time);
@@ -36,7 +36,7 @@ public final class SharedLedger implements Ledger {
 
   @Override
   public CompletableFuture<LedgerDecision> exchange(LedgerRequest request) {
-    if (!fleet.isReachable()) {
+    if (!peers.isReachable()) {
       return completedFuture(decideAlone(request));
     }
     long now = Micros.now(time);
@@ -45,7 +45,7 @@ public final class SharedLedger implements Ledger {
         .handle(
             (decision, failure) -> {
               if (failure != null) {
-                fleet.failed(failure);
+                peers.failed(failure);
                 return decideAlone(request);
               }
               unreported = null;
@@ -56,7 +56,7 @@ public final class SharedLedger implements Ledger {
   }
 
   private LedgerDecision decideAlone(LedgerRequest request) {
-    int processes = fleet.processes();
+    int processes = peers.processes();
     if (lastShared != null) {
       own.assumeShareOf(lastShared.used(), lastShared.stamp().local(), processes);
       lastShared = null;

@@ -24,17 +24,17 @@ import org.springframework.core.NestedExceptionUtils;
 /**
  * Passes requests to a remote store, and refuses them at once while it is down.
  *
- * <p>A timeout shuts the gate and starts a probe. Any other failure only starts the probe, since an
- * error in one command says little about the next. A probe that fails or is late shuts the gate,
- * and one that succeeds in time opens it. Only one probe runs at a time, so a frozen server holds
- * one thread.
+ * <p>A timeout marks the store as down and starts a probe. Any other failure only starts the probe,
+ * since an error in one command says little about the next. A probe that fails or is late marks it
+ * as down, and one that succeeds in time marks it as up. Only one probe runs at a time, so a frozen
+ * server holds one thread.
  */
 public final class StoreBreaker implements AutoCloseable {
 
   /** Connects if need be, and returns normally if the store can be used. May block. */
   public interface Probe {
     /** Where {@code inDoubt} is false, nothing has failed since the last probe succeeded. */
-    void run(boolean inDoubt) throws Exception;
+    void run(boolean requestFailedSinceProbe) throws Exception;
   }
 
   /** The first connection also loads the driver's classes, which can take longer than a reply. */
@@ -53,7 +53,7 @@ public final class StoreBreaker implements AutoCloseable {
   private final StoreRequests requests;
   private final CompletableFuture<Boolean> firstProbe = new CompletableFuture<>();
 
-  /** Why the gate is shut, or null while it is open. */
+  /** Why the store counts as down, or null while it is up. */
   private volatile @Nullable Throwable outage;
 
   private volatile long probesStarted;
@@ -61,11 +61,11 @@ public final class StoreBreaker implements AutoCloseable {
   private volatile boolean stopped;
   private long lastGoodProbe;
   private boolean probing;
-  private boolean inDoubt = true;
+  private boolean requestFailedSinceProbe = true;
   private boolean watching;
   private boolean downAtWarmUp;
   private @Nullable Future<?> nextProbe;
-  private CompletableFuture<Boolean> nextVerdict = new CompletableFuture<>();
+  private CompletableFuture<Boolean> nextProbeResult = new CompletableFuture<>();
 
   public StoreBreaker(String name, Duration timeout, Timekeeper time, Probe probe) {
     this.name = name;
@@ -136,7 +136,7 @@ public final class StoreBreaker implements AutoCloseable {
     return stopped;
   }
 
-  public boolean isOpen() {
+  public boolean isUp() {
     return outage == null;
   }
 
@@ -151,29 +151,29 @@ public final class StoreBreaker implements AutoCloseable {
    * outage is waited for once.
    */
   public void warmUp() {
-    CompletableFuture<Boolean> verdict;
+    CompletableFuture<Boolean> probeResult;
     synchronized (this) {
       if (downAtWarmUp && outage != null) {
         return;
       }
-      verdict = nextVerdict;
+      probeResult = nextProbeResult;
       startProbe();
     }
     try {
-      verdict.get(FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS);
+      probeResult.get(FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     } catch (ExecutionException | TimeoutException silent) {
-      shutUnlessProbed(verdict);
+      markDownUnlessProbed(probeResult);
     }
     synchronized (this) {
       downAtWarmUp = outage != null;
     }
   }
 
-  private synchronized void shutUnlessProbed(CompletableFuture<Boolean> verdict) {
-    if (verdict == nextVerdict) {
-      shut(noAnswer(FIRST_CONNECTION.toNanos()));
+  private synchronized void markDownUnlessProbed(CompletableFuture<Boolean> probeResult) {
+    if (probeResult == nextProbeResult) {
+      markDown(noAnswer(FIRST_CONNECTION.toNanos()));
     }
   }
 
@@ -198,9 +198,9 @@ public final class StoreBreaker implements AutoCloseable {
     }
     // A probe that began after this request and succeeded is better evidence than its timeout.
     if (failure instanceof TimeoutException && lastGoodProbe <= probesBefore) {
-      shut(failure);
+      markDown(failure);
     }
-    inDoubt = true;
+    requestFailedSinceProbe = true;
     startProbe();
   }
 
@@ -218,31 +218,31 @@ public final class StoreBreaker implements AutoCloseable {
     cancelNextProbe();
     long number = probesStarted + 1;
     probesStarted = number;
-    boolean doubted = inDoubt;
-    inDoubt = false;
+    boolean afterFailedRequest = requestFailedSinceProbe;
+    requestFailedSinceProbe = false;
     long allowed = number == 1 ? Math.max(timeout, FIRST_CONNECTION.toNanos()) : timeout;
-    prober.execute(() -> runProbe(number, doubted, allowed));
+    prober.execute(() -> runProbe(number, afterFailedRequest, allowed));
   }
 
-  private void runProbe(long number, boolean doubted, long allowed) {
+  private void runProbe(long number, boolean afterFailedRequest, long allowed) {
     long deadline = time.nanos() + allowed;
     Future<?> timer = time.schedule(allowed, () -> probeIsLate(number, allowed));
     Throwable failure = null;
     try {
-      probe.run(doubted);
+      probe.run(afterFailedRequest);
     } catch (Exception | LinkageError thrown) {
       failure = thrown;
     }
     timer.cancel(false);
-    CompletableFuture<Boolean> verdict = probeEnded(number, failure, time.nanos() >= deadline);
+    CompletableFuture<Boolean> probeResult = probeEnded(number, failure, time.nanos() >= deadline);
     // Outside the lock: callers' continuations run from here.
     firstProbe.complete(true);
-    verdict.complete(true);
+    probeResult.complete(true);
   }
 
   private synchronized void probeIsLate(long number, long allowed) {
     if (probing && probesStarted == number && outage == null) {
-      shut(noAnswer(allowed));
+      markDown(noAnswer(allowed));
     }
   }
 
@@ -250,10 +250,10 @@ public final class StoreBreaker implements AutoCloseable {
       long number, @Nullable Throwable failure, boolean late) {
     probing = false;
     if (closed) {
-      return nextVerdict;
+      return nextProbeResult;
     }
     if (failure != null) {
-      shut(failure);
+      markDown(failure);
       nextProbe = time.schedule(RECOVERY_INTERVAL, this::startProbe);
     } else if (late) {
       startProbe();
@@ -267,17 +267,17 @@ public final class StoreBreaker implements AutoCloseable {
         nextProbe = time.schedule(WATCH_INTERVAL, this::startProbe);
       }
     }
-    CompletableFuture<Boolean> verdict = nextVerdict;
-    nextVerdict = new CompletableFuture<>();
-    return verdict;
+    CompletableFuture<Boolean> probeResult = nextProbeResult;
+    nextProbeResult = new CompletableFuture<>();
+    return probeResult;
   }
 
-  private void shut(Throwable cause) {
+  private void markDown(Throwable cause) {
     if (outage == null && !stopped) {
       log.warn(describe(cause));
     }
     outage = cause;
-    inDoubt = true;
+    requestFailedSinceProbe = true;
   }
 
   private void cancelNextProbe() {
@@ -292,27 +292,28 @@ public final class StoreBreaker implements AutoCloseable {
   }
 
   private String describe(Throwable cause) {
-    Throwable telling =
+    Throwable mostSpecific =
         cause instanceof StoreUnavailableException
             ? cause
             : NestedExceptionUtils.getMostSpecificCause(cause);
     return name
         + " is unavailable: "
-        + Objects.requireNonNullElse(telling.getMessage(), telling.getClass().getSimpleName());
+        + Objects.requireNonNullElse(
+            mostSpecific.getMessage(), mostSpecific.getClass().getSimpleName());
   }
 
   @Override
   public void close() {
-    CompletableFuture<Boolean> verdict;
+    CompletableFuture<Boolean> probeResult;
     synchronized (this) {
       closed = true;
       outage = new IllegalStateException("the store is closed");
       cancelNextProbe();
       // No interrupt: it would close the file of an embedded database.
       prober.shutdown();
-      verdict = nextVerdict;
+      probeResult = nextProbeResult;
     }
     firstProbe.complete(true);
-    verdict.complete(true);
+    probeResult.complete(true);
   }
 }

@@ -29,9 +29,9 @@ final class H2Table extends RecordTable {
   Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
       throws SQLException {
     Reply found = read(sql, key);
-    Optional<Reply> settled = settledBy(found, expected, write);
-    if (settled.isPresent()) {
-      return settled;
+    Optional<Reply> decided = replyIfDecided(found, expected, write);
+    if (decided.isPresent()) {
+      return decided;
     }
     writeCommitsAtOnce(sql);
     long now = found.now();
@@ -65,7 +65,7 @@ final class H2Table extends RecordTable {
       if (!DUPLICATE_KEY.equals(failure.getSQLState())) {
         throw failure;
       }
-      // The row in the way is a rival's, or an expired one.
+      // The row in the way is another writer's, or an expired one.
       sql.update(DELETE + " AND expires_at <= ?", prefix, key.kind(), key.id(), now);
       return false;
     }
@@ -96,9 +96,9 @@ final class H2Table extends RecordTable {
   @Override
   Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException {
     Reply found = read(sql, key);
-    Optional<Reply> settled = settledBy(found, expected, null);
-    if (settled.isPresent()) {
-      return settled;
+    Optional<Reply> decided = replyIfDecided(found, expected, null);
+    if (decided.isPresent()) {
+      return decided;
     }
     writeCommitsAtOnce(sql);
     int deleted = sql.update(DELETE + " AND revision = ?", prefix, key.kind(), key.id(), expected);

@@ -36,7 +36,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   static final Duration SWEEP_PAUSE = Duration.ofMillis(50);
 
   /** How long after its caller has given up a worker still waits for a silent server. */
-  private static final Duration NETWORK_PATIENCE = Duration.ofSeconds(5);
+  private static final Duration NETWORK_TIMEOUT_MARGIN = Duration.ofSeconds(5);
 
   /** A serialization failure, under a pool with strict isolation, and H2's concurrent update. */
   private static final Set<String> LOST_A_RACE = Set.of("40001", "90131");
@@ -53,7 +53,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
 
   private final int networkTimeoutMillis;
   private final JdbcProbe probe;
-  private final StoreBreaker gate;
+  private final StoreBreaker breaker;
   private final ExecutorService workers =
       ThreadPools.fixed("agent-store-jdbc-", WORKERS, RequestQueue.MOST_WAITING);
   private final Replacements replacements = new Replacements(workers, this::replace);
@@ -69,11 +69,11 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     this.dataSource = dataSource;
     this.closePool = closePool;
     sweeps = PeriodicJob.withOwnWaits(time, SWEEP_INTERVAL, this::sweep);
-    long patience = Timekeeper.nanosOf(settings.timeout()) + NETWORK_PATIENCE.toNanos();
+    long networkTimeout = Timekeeper.nanosOf(settings.timeout()) + NETWORK_TIMEOUT_MARGIN.toNanos();
     networkTimeoutMillis =
-        (int) Math.min(TimeUnit.NANOSECONDS.toMillis(patience), Integer.MAX_VALUE);
+        (int) Math.min(TimeUnit.NANOSECONDS.toMillis(networkTimeout), Integer.MAX_VALUE);
     probe = new JdbcProbe(dataSource, settings, networkTimeoutMillis);
-    gate = new StoreBreaker("The database", settings.timeout(), time, probe);
+    breaker = new StoreBreaker("The database", settings.timeout(), time, probe);
   }
 
   /** On a small pool of its own, for {@code store.jdbc.url}. Needs HikariCP. */
@@ -109,7 +109,8 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
           (table, sql) -> table.tryWrite(sql, key, null, write),
           RecordRules.beginsEffect(key, null));
     }
-    return gate.call(request -> replacements.add(new Replacement(key, expected, write, request)));
+    return breaker.call(
+        request -> replacements.add(new Replacement(key, expected, write, request)));
   }
 
   private void replaceAlone(Replacement one) {
@@ -165,7 +166,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   }
 
   private <T> CompletableFuture<T> submit(Operation<T> operation, boolean newEffect) {
-    return gate.call(request -> workers.execute(() -> answer(request, operation)), newEffect);
+    return breaker.call(request -> workers.execute(() -> answer(request, operation)), newEffect);
   }
 
   private <T> void answer(StoreRequest<T> request, Operation<T> operation) {
@@ -209,14 +210,14 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
         .thenApply(removed -> removed == SWEEP_BATCH ? SWEEP_PAUSE : SWEEP_INTERVAL);
   }
 
-  public StoreBreaker gate() {
-    return gate;
+  public StoreBreaker breaker() {
+    return breaker;
   }
 
   @Override
   public void close() {
     sweeps.stop();
-    gate.close();
+    breaker.close();
     // No interrupt: it would close the file of an embedded database.
     workers.shutdown();
     closePool.run();

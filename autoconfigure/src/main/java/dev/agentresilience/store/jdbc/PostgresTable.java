@@ -108,7 +108,7 @@ final class PostgresTable extends RecordTable {
                 ? Optional.of(
                     written(
                         key, write, row.getLong("changed_created_at"), row.getLong("store_time")))
-                : settledBy(unchanged(row), expected, write);
+                : replyIfDecided(unchanged(row), expected, write);
     if (expected == null) {
       return sql.query(
               INSERT,
@@ -184,7 +184,7 @@ final class PostgresTable extends RecordTable {
         row ->
             changed(row)
                 ? Optional.of(new Reply(true, null, row.getLong("store_time")))
-                : settledBy(unchanged(row), expected, null);
+                : replyIfDecided(unchanged(row), expected, null);
     return sql.query(
             DELETE, reader, prefix, key.kind(), key.id(), prefix, key.kind(), key.id(), expected)
         .get(0);

@@ -151,9 +151,10 @@ abstract class RecordTable {
   }
 
   /**
-   * The reply where the record as found settles the matter, or empty where it allows the change.
+   * The reply where the record as found decides the result, or empty where it allows the change.
    */
-  static Optional<Reply> settledBy(Reply found, @Nullable String expected, @Nullable Write write) {
+  static Optional<Reply> replyIfDecided(
+      Reply found, @Nullable String expected, @Nullable Write write) {
     StoredRecord current = found.current();
     String revision = current == null ? null : current.revision();
     if (write != null && write.revision().equals(revision)) {

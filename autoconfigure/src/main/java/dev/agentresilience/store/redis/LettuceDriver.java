@@ -151,9 +151,9 @@ final class LettuceDriver implements RedisDriver {
               && StoreFailures.redisRefusedWith("NOSCRIPT", failure)) {
             RedisFuture<List<Object>> byText = eval(commands, command);
             cancelOnFailure(answer, byText);
-            byText.whenComplete((second, secondFailure) -> settle(answer, second, secondFailure));
+            byText.whenComplete((second, secondFailure) -> complete(answer, second, secondFailure));
           } else {
-            settle(answer, reply, failure);
+            complete(answer, reply, failure);
           }
         });
   }
@@ -177,7 +177,7 @@ final class LettuceDriver implements RedisDriver {
         });
   }
 
-  private static void settle(
+  private static void complete(
       CompletableFuture<List<Object>> answer, List<Object> reply, @Nullable Throwable failure) {
     if (failure == null) {
       answer.complete(RedisCommand.decode(reply));

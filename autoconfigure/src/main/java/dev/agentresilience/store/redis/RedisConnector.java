@@ -22,7 +22,7 @@ public final class RedisConnector implements RedisScripts {
   private final RedisKeys keys;
   private final RedisDriver driver;
   private final RedisProbe probe;
-  private final StoreBreaker gate;
+  private final StoreBreaker breaker;
   private final RedisRetention retention;
   private volatile boolean holdsRecords;
 
@@ -32,7 +32,7 @@ public final class RedisConnector implements RedisScripts {
     keys = new RedisKeys(requireNonNull(settings.keyPrefix(), "Redis needs a key prefix"));
     driver = lettuce != null ? lettuce : new BlockingRedisDriver(factory);
     probe = new RedisProbe(driver, keys);
-    gate = new StoreBreaker("Redis", settings.timeout(), time, probe);
+    breaker = new StoreBreaker("Redis", settings.timeout(), time, probe);
     retention = new RedisRetention(driver, keys, probe, time);
   }
 
@@ -42,16 +42,16 @@ public final class RedisConnector implements RedisScripts {
   }
 
   CompletableFuture<List<Object>> run(RedisCommand command, boolean newEffect) {
-    return gate.call(request -> driver.send(command, request), newEffect);
+    return breaker.call(request -> driver.send(command, request), newEffect);
   }
 
   /** Watches Redis as the home of records that must last, and waits for the first look. */
   public void watch() {
     probe.holdsRecords();
-    gate.watch();
-    CompletableFuture<Boolean> tidied = retention.start();
-    if (gate.isOpen()) {
-      tidied
+    breaker.watch();
+    CompletableFuture<Boolean> firstRetentionRound = retention.start();
+    if (breaker.isUp()) {
+      firstRetentionRound
           .completeOnTimeout(false, StoreBreaker.FIRST_CONNECTION.toMillis(), TimeUnit.MILLISECONDS)
           .join();
     }
@@ -62,7 +62,7 @@ public final class RedisConnector implements RedisScripts {
   void holdRecords() {
     if (!holdsRecords) {
       probe.holdsRecords();
-      gate.keepProbing();
+      breaker.keepProbing();
       retention.start();
       holdsRecords = true;
     }
@@ -81,17 +81,17 @@ public final class RedisConnector implements RedisScripts {
 
   @Override
   public boolean isReachable() {
-    return gate.isOpen();
+    return breaker.isUp();
   }
 
   @Override
   public void warmUp() {
-    gate.warmUp();
+    breaker.warmUp();
   }
 
   @Override
   public boolean hasApplicationStopped() {
-    return gate.hasApplicationStopped();
+    return breaker.hasApplicationStopped();
   }
 
   RedisKeys keys() {
@@ -116,14 +116,14 @@ public final class RedisConnector implements RedisScripts {
     return probe;
   }
 
-  public StoreBreaker gate() {
-    return gate;
+  public StoreBreaker breaker() {
+    return breaker;
   }
 
   @Override
   public void close() {
     retention.close();
-    gate.close();
+    breaker.close();
     driver.close();
   }
 }

@@ -16,8 +16,8 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /**
- * Removes expired records, since a key that Redis expires is one that it may also evict. It goes
- * around the gate, because a full Redis counts as down and only this makes room in it.
+ * Removes expired records, since a key that Redis expires is one that it may also evict. It
+ * bypasses the store's breaker, because a full Redis counts as down and only this makes room in it.
  *
  * <p>It also takes Redis's expiry off the keys that an earlier release wrote, where they are in
  * danger. It looks for them again and again, since that release may still be running.
@@ -80,7 +80,10 @@ final class RedisRetention implements AutoCloseable {
     firstRound.complete(true);
   }
 
-  /** The gate logs outages, but not a command that only this class needs and an ACL forbids. */
+  /**
+   * The store's breaker logs outages, but not a command that only this class needs and an ACL
+   * forbids.
+   */
   private void report(Exception failure) {
     if (!warned && StoreFailures.redisRefusedWith("ERR", failure)) {
       warned = true;

@@ -37,7 +37,7 @@ public interface RedisScripts extends AutoCloseable {
     return false;
   }
 
-  /** Whether the application has stopped, so that a failure is no news. */
+  /** Whether the application has stopped, so that a failure is expected. */
   default boolean hasApplicationStopped() {
     return false;
   }

@@ -17,17 +17,17 @@ public final class Stores implements AutoCloseable {
 
   private final StoreType type;
   private final RecordStore records;
-  private final @Nullable StoreBreaker gate;
+  private final @Nullable StoreBreaker breaker;
   private final @Nullable RedisConnector redis;
 
   private Stores(
       StoreType type,
       RecordStore records,
-      @Nullable StoreBreaker gate,
+      @Nullable StoreBreaker breaker,
       @Nullable RedisConnector redis) {
     this.type = type;
     this.records = records;
-    this.gate = gate;
+    this.breaker = breaker;
     this.redis = redis;
   }
 
@@ -49,12 +49,12 @@ public final class Stores implements AutoCloseable {
 
   /** Closes the connector when it is closed. */
   public static Stores onRedis(RedisConnector redis) {
-    return new Stores(StoreType.REDIS, redis.records(), redis.gate(), redis);
+    return new Stores(StoreType.REDIS, redis.records(), redis.breaker(), redis);
   }
 
   /** Closes both when it is closed. */
   public static Stores onJdbc(JdbcRecordStore records, @Nullable RedisConnector redisForQuotas) {
-    return new Stores(StoreType.JDBC, records, records.gate(), redisForQuotas);
+    return new Stores(StoreType.JDBC, records, records.breaker(), redisForQuotas);
   }
 
   public RecordStore records() {
@@ -72,7 +72,7 @@ public final class Stores implements AutoCloseable {
 
   /** Never waits. Without {@link #watch} it knows only what calls have found out. */
   public StoreStatus status() {
-    String problem = gate == null ? null : gate.problem();
+    String problem = breaker == null ? null : breaker.problem();
     if (records instanceof MemoryRecordStore memory) {
       problem = memory.problem();
     }
@@ -94,18 +94,18 @@ public final class Stores implements AutoCloseable {
     if (type == StoreType.REDIS) {
       requireNonNull(redis).watch();
     } else if (records instanceof JdbcRecordStore jdbc) {
-      jdbc.gate().watch();
+      jdbc.breaker().watch();
       jdbc.startSweeping();
     }
   }
 
   /** A stopping application closes its connections before this, which is no outage to warn of. */
   public void applicationStopped(boolean stopped) {
-    if (gate != null) {
-      gate.applicationStopped(stopped);
+    if (breaker != null) {
+      breaker.applicationStopped(stopped);
     }
     if (redis != null) {
-      redis.gate().applicationStopped(stopped);
+      redis.breaker().applicationStopped(stopped);
     }
   }
 

@@ -12,7 +12,7 @@ import java.util.function.BooleanSupplier;
  * that process looks like one that is only late.
  */
 final class ProcessOutputStream extends InputStream {
-  private static final long BETWEEN_LOOKS_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+  private static final long BETWEEN_CHECKS_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   private final InputStream output;
   private final BooleanSupplier writersEnded;
@@ -40,7 +40,7 @@ final class ProcessOutputStream extends InputStream {
       if (ready > 0) {
         return ready;
       }
-      LockSupport.parkNanos(BETWEEN_LOOKS_NANOS);
+      LockSupport.parkNanos(BETWEEN_CHECKS_NANOS);
     }
     return output.available();
   }

@@ -1,6 +1,6 @@
 package dev.agentresilience.task.definition;
 
-/** A failure that the library itself has found and judged. Its message is safe to log. */
+/** A failure that the library itself has found and classified. Its message is safe to log. */
 public final class BodyFailedException extends Exception {
   private static final long serialVersionUID = 1L;
 

@@ -14,7 +14,7 @@ import org.springframework.util.ReflectionUtils;
 final class MethodBody implements TaskBody {
   private final Supplier<Object> bean;
   private final Method method;
-  private final TaskContexts runs;
+  private final TaskContexts contexts;
   private final Payloads payloads;
 
   /** Null where the method has no parameter. */
@@ -24,11 +24,11 @@ final class MethodBody implements TaskBody {
       Supplier<Object> bean,
       Class<?> beanClass,
       Method method,
-      TaskContexts runs,
+      TaskContexts contexts,
       Payloads payloads) {
     this.bean = bean;
     this.method = method;
-    this.runs = runs;
+    this.contexts = contexts;
     this.payloads = payloads;
     payloadType =
         method.getParameterCount() == 0
@@ -42,7 +42,7 @@ final class MethodBody implements TaskBody {
     if (payloadType != null) {
       arguments[0] = payloads.read(input.payload(), payloadType);
     }
-    runs.run(
+    contexts.run(
         input.id(), input.scope(), input.effectsListed(), attempt, () -> invokeMethod(arguments));
   }
 

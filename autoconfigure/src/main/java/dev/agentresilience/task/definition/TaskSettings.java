@@ -13,7 +13,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The keys of one task, with every default filled in.
  *
  * @param command null where the task is a method
- * @param retention how long a run that is done keeps its id known
+ * @param retention how long a task run that is done keeps its id known
  */
 public record TaskSettings(
     @Nullable CronSchedule schedule,
@@ -26,7 +26,7 @@ public record TaskSettings(
   /**
    * The {@code retry} keys.
    *
-   * @param maxAttempts Most attempts of a run, the first included.
+   * @param maxAttempts Most attempts of a task run, the first included.
    * @param initialDelay Wait after the first failure.
    * @param maxDelay Longest wait, before jitter.
    * @param multiplier Growth of the wait from one failure to the next.

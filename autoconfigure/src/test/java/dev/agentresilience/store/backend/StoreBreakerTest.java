@@ -85,7 +85,7 @@ class StoreBreakerTest {
 
     probesAllowed.release();
 
-    eventually(gate::isOpen);
+    eventually(gate::isUp);
   }
 
   @Test
@@ -97,7 +97,7 @@ class StoreBreakerTest {
     time.advance(TIMEOUT);
 
     assertThat(slow).isCompletedExceptionally();
-    assertThat(gate.isOpen()).isTrue();
+    assertThat(gate.isUp()).isTrue();
   }
 
   @Test
@@ -105,11 +105,11 @@ class StoreBreakerTest {
     probeFailure = new IOException("refused");
     call();
     sent.get(0).answer().completeExceptionally(new IOException("reset"));
-    assertThat(gate.isOpen()).isTrue();
+    assertThat(gate.isUp()).isTrue();
 
     probesAllowed.release();
 
-    eventually(() -> !gate.isOpen());
+    eventually(() -> !gate.isUp());
     assertThat(gate.problem()).isEqualTo("The store is unavailable: refused");
   }
 
@@ -121,14 +121,14 @@ class StoreBreakerTest {
     eventually(() -> probesBegun.get() == 3);
 
     time.advance(Duration.ofHours(1));
-    assertThat(gate.isOpen()).isFalse();
+    assertThat(gate.isUp()).isFalse();
     assertThat(probesBegun).hasValue(3);
 
     probesAllowed.release();
     eventually(() -> probesBegun.get() == 4);
-    assertThat(gate.isOpen()).as("a late answer proves too little").isFalse();
+    assertThat(gate.isUp()).as("a late answer proves too little").isFalse();
     probesAllowed.release();
-    eventually(gate::isOpen);
+    eventually(gate::isUp);
   }
 
   private CompletableFuture<String> newEffect() {
@@ -168,7 +168,7 @@ class StoreBreakerTest {
     StoreUnavailableException refusal = TestStores.outageOf(effect);
     assertThat(troubleOf(refusal)).isEqualTo(Trouble.OVERLOADED);
     assertThat(refusal.sent()).isFalse();
-    assertThat(gate.isOpen()).isTrue();
+    assertThat(gate.isUp()).isTrue();
     assertThat(probesBegun).hasValue(1);
     for (int index = 0; index < sent.size(); index++) {
       sent.get(index).answer().complete("answer");
@@ -216,6 +216,6 @@ class StoreBreakerTest {
     gate.applicationStopped(false);
     probeFailure = null;
     gate.warmUp();
-    assertThat(gate.isOpen()).as("the next start waits again").isTrue();
+    assertThat(gate.isUp()).as("the next start waits again").isTrue();
   }
 }

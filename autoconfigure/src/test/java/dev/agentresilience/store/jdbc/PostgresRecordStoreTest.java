@@ -223,7 +223,8 @@ class PostgresRecordStoreTest extends RecordStoreContract {
       TestStores.advanceUntil(
           clock,
           () ->
-              server.execute("SELECT count(*) FROM " + table).equals("1") && swept.gate().isOpen());
+              server.execute("SELECT count(*) FROM " + table).equals("1")
+                  && swept.breaker().isUp());
       assertThat(swept.get(key("kept")).join().current()).isNotNull();
     }
   }
