@@ -1,5 +1,6 @@
 package dev.agentresilience.tool;
 
+import dev.agentresilience.value.PlainData;
 import java.io.DataInput;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -123,7 +124,7 @@ final class ReadOnceArguments {
     return !Modifier.isStatic(field.getModifiers())
         && !field.getType().isPrimitive()
         && !field.getName().startsWith("this$")
-        && !isJdk(field.getDeclaringClass())
+        && !PlainData.isJdk(field.getDeclaringClass())
         && field.trySetAccessible();
   }
 
@@ -139,7 +140,7 @@ final class ReadOnceArguments {
       return Collections.singletonList(entry.getValue());
     }
     Class<?> type = value.getClass();
-    while (!isJdk(type)) {
+    while (!PlainData.isJdk(type)) {
       type = type.getSuperclass();
     }
     if (type == Object.class || Modifier.isAbstract(type.getModifiers())) {
@@ -155,10 +156,5 @@ final class ReadOnceArguments {
     } catch (RuntimeException changedMeanwhile) {
       return List.of();
     }
-  }
-
-  private static boolean isJdk(Class<?> type) {
-    ClassLoader loader = type.getClassLoader();
-    return loader == null || loader == ClassLoader.getPlatformClassLoader();
   }
 }

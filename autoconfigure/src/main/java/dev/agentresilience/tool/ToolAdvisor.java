@@ -12,20 +12,19 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.aop.support.StaticMethodMatcherPointcut;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 
 /** The one advisor, on every method with {@code @AgentTool}. */
-public final class ToolAdvisor implements PointcutAdvisor, Ordered {
+@SuppressWarnings("serial") // It is never serialized.
+public final class ToolAdvisor extends StaticMethodMatcherPointcutAdvisor {
   /** Inside method security, whose orders are in the hundreds, and outside the transaction. */
   public static final int ORDER = Ordered.LOWEST_PRECEDENCE - 1_000;
 
   private final Map<Class<?>, Map<Method, GuardedMethod>> plans = new ConcurrentHashMap<>();
   private final Supplier<ToolCatalog> catalog;
-  private final StaticMethodMatcherPointcut pointcut = new Annotated();
-  private final MethodInterceptor interceptor = this::intercept;
 
   /**
    * Creates it.
@@ -34,9 +33,11 @@ public final class ToolAdvisor implements PointcutAdvisor, Ordered {
    */
   public ToolAdvisor(Supplier<ToolCatalog> catalog, ProxyRules interception) {
     this.catalog = catalog;
+    setAdvice((MethodInterceptor) this::intercept);
+    setOrder(ORDER);
     // A class that cannot be proxied would fail start-up alone, before the other mistakes are
     // known.
-    pointcut.setClassFilter(
+    setClassFilter(
         type ->
             AnnotationUtils.isCandidateClass(type, AgentTool.class) && interception.canProxy(type));
   }
@@ -57,26 +58,9 @@ public final class ToolAdvisor implements PointcutAdvisor, Ordered {
     return plan.invoke(invocation);
   }
 
-  @Override
-  public Pointcut getPointcut() {
-    return pointcut;
-  }
-
-  @Override
-  public Advice getAdvice() {
-    return interceptor;
-  }
-
-  @Override
-  public int getOrder() {
-    return ORDER;
-  }
-
-  private static final class Annotated extends StaticMethodMatcherPointcut {
     @Override
     public boolean matches(Method method, Class<?> targetClass) {
       return AnnotatedElementUtils.hasAnnotation(
           ProxyRules.declarationOf(method, targetClass), AgentTool.class);
     }
-  }
 }

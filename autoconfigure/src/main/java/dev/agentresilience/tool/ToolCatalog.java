@@ -157,7 +157,7 @@ public final class ToolCatalog {
     if (declared.spec().effect() != Effect.NONE && report.mistakes().isEmpty()) {
       checkResult(declared.spec(), report);
     }
-    reader.offeredNames().forEach(name -> offered.put(name, declared.spec()));
+    ToolMethods.offeredNames(source.method()).forEach(name -> offered.put(name, declared.spec()));
     if (leadsTo(source, declared, new HashSet<>())) {
       report.add("Its fallbacks lead back to it.", "Remove one fallback of the circle.");
     }

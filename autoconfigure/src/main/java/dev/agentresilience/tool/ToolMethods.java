@@ -19,6 +19,12 @@ import org.springframework.util.StringUtils;
 
 /** Finds the annotated methods of a bean's class, and names them for a report. */
 public final class ToolMethods {
+  static final List<String> OFFERED_TO_MODELS =
+      List.of(
+          "org.springframework.ai.tool.annotation.Tool",
+          "org.springframework.ai.mcp.annotation.McpTool",
+          "dev.langchain4j.agent.tool.Tool");
+
   private ToolMethods() {}
 
   /** In a fixed order, so that mistakes are always listed alike. */
@@ -39,7 +45,7 @@ public final class ToolMethods {
   public static List<String> offeredNames(Method method) {
     MergedAnnotations annotations =
         MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
-    return ToolReader.OFFERED_TO_MODELS.stream()
+    return OFFERED_TO_MODELS.stream()
         .map(annotations::get)
         .filter(MergedAnnotation::isPresent)
         .map(offered -> offered.getString("name"))

@@ -29,12 +29,6 @@ final class ToolReader {
           "org.springframework.transaction.annotation.Transactional",
           ToolReader.class.getClassLoader());
 
-  static final List<String> OFFERED_TO_MODELS =
-      List.of(
-          "org.springframework.ai.tool.annotation.Tool",
-          "org.springframework.ai.mcp.annotation.McpTool",
-          "dev.langchain4j.agent.tool.Tool");
-
   private static final List<String> OTHER_RETRIES =
       List.of(
           "io.github.resilience4j.retry.annotation.Retry",
@@ -63,23 +57,13 @@ final class ToolReader {
   String name() {
     return Stream.concat(
             Stream.of(tool.name()),
-            OFFERED_TO_MODELS.stream()
+            ToolMethods.OFFERED_TO_MODELS.stream()
                 .map(annotations::get)
                 .filter(MergedAnnotation::isPresent)
                 .map(offered -> offered.getString("name")))
         .filter(StringUtils::hasText)
         .findFirst()
         .orElse(method.getName());
-  }
-
-  /** The names under which AI libraries offer it to a model. */
-  List<String> offeredNames() {
-    return OFFERED_TO_MODELS.stream()
-        .map(annotations::get)
-        .filter(MergedAnnotation::isPresent)
-        .map(offered -> offered.getString("name"))
-        .map(name -> StringUtils.hasText(name) ? name : method.getName())
-        .toList();
   }
 
   String domain() {
@@ -235,7 +219,7 @@ final class ToolReader {
           "An effect cannot return a stream, because a stream cannot be stored and replayed.",
           "Return a List, or a Mono of one.");
     }
-    if (tool.key().isEmpty() && OFFERED_TO_MODELS.stream().anyMatch(annotations::isPresent)) {
+    if (tool.key().isEmpty() && !ToolMethods.offeredNames(method).isEmpty()) {
       report.add(
           "A model can call this effect, and it has no key. A model words its repeats differently, so they would run again.",
           "Set key, as in key = \"#orderId\". " + parameters.advice());

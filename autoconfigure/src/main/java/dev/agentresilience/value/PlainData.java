@@ -31,7 +31,7 @@ import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 
 /** Tells data from streams, resources and behaviour, by its class. */
-final class PlainData {
+public final class PlainData {
 
   private static final List<Class<?>> JDK_VALUES =
       List.of(
@@ -106,7 +106,7 @@ final class PlainData {
   }
 
   /** Lambdas, anonymous classes and proxies: behaviour, of a class that cannot be declared. */
-  private static boolean isGenerated(Class<?> type) {
+  public static boolean isGenerated(Class<?> type) {
     return type.isHidden()
         || type.isSynthetic()
         || type.isAnonymousClass()
@@ -115,12 +115,12 @@ final class PlainData {
         || type.getName().contains("$HibernateProxy");
   }
 
-  static boolean isJdk(Class<?> type) {
+  public static boolean isJdk(Class<?> type) {
     ClassLoader loader = type.getClassLoader();
     return loader == null || loader == ClassLoader.getPlatformClassLoader();
   }
 
-  static Class<?> jdkAncestorOf(Class<?> type) {
+  public static Class<?> jdkAncestorOf(Class<?> type) {
     Class<?> ancestor = type;
     while (ancestor != null && !isJdk(ancestor)) {
       ancestor = ancestor.getSuperclass();

@@ -14,7 +14,7 @@ class LibraryNamesTest {
 
   @Test
   void everyToolAnnotationExistsAndHasAName() {
-    assertThat(ToolReader.OFFERED_TO_MODELS)
+    assertThat(ToolMethods.OFFERED_TO_MODELS)
         .allMatch(name -> ClassUtils.hasMethod(ClassUtils.resolveClassName(name, null), "name"));
   }
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience.effect.arguments;
 
+import dev.agentresilience.value.PlainData;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -87,7 +88,7 @@ public final class CanonicalJson {
   }
 
   private String writePresent(Object value) {
-    boolean jdk = DataClass.isJdk(value.getClass());
+    boolean jdk = PlainData.isJdk(value.getClass());
     if (value instanceof String text) {
       return quoted(text);
     }
@@ -178,7 +179,7 @@ public final class CanonicalJson {
             || (container instanceof SortedMap<?, ?> map && map.comparator() != null);
     String json = ownOrder ? taggedIfExact("comparator", elements) : elements;
     Class<?> type = container.getClass();
-    Class<?> ancestor = DataClass.jdkAncestorOf(type);
+    Class<?> ancestor = PlainData.jdkAncestorOf(type);
     // The fields of a class that implements a collection by itself are only its workings.
     boolean extendsWorkingCollection =
         ancestor != type

@@ -1,5 +1,6 @@
 package dev.agentresilience.effect.arguments;
 
+import dev.agentresilience.value.PlainData;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -43,19 +44,6 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
     return KNOWN.get(type);
   }
 
-  static boolean isJdk(Class<?> type) {
-    ClassLoader loader = type.getClassLoader();
-    return loader == null || loader == ClassLoader.getPlatformClassLoader();
-  }
-
-  static Class<?> jdkAncestorOf(Class<?> type) {
-    Class<?> ancestor = type;
-    while (!isJdk(ancestor)) {
-      ancestor = ancestor.getSuperclass();
-    }
-    return ancestor;
-  }
-
   /** The name without the package, so that moving a class does not change a stored hash. */
   static String localName(Class<?> type) {
     return type.getName().substring(type.getName().lastIndexOf('.') + 1);
@@ -63,8 +51,8 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
 
   /** Whether it has one that is not the JDK's. */
   static boolean hasSupertype(Class<?> type) {
-    return (!isJdk(type) && !isJdk(type.getSuperclass()))
-        || !ClassUtils.getAllInterfacesForClassAsSet(type).stream().allMatch(DataClass::isJdk);
+    return (!PlainData.isJdk(type) && !PlainData.isJdk(type.getSuperclass()))
+        || !ClassUtils.getAllInterfacesForClassAsSet(type).stream().allMatch(PlainData::isJdk);
   }
 
   private static DataClass inspect(Class<?> type) {
@@ -74,11 +62,11 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
       return new DataClass(Map.of(), polymorphic);
     }
     boolean container = Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
-    Class<?> ancestor = jdkAncestorOf(type);
+    Class<?> ancestor = PlainData.jdkAncestorOf(type);
     boolean stateInJdk =
         ancestor != Object.class && ancestor != Record.class && ancestor != Number.class;
     if (!container
-        && (stateInJdk || isGenerated(type) || interfaces.stream().anyMatch(DataClass::isLive))) {
+        && (stateInJdk || PlainData.isGenerated(type) || interfaces.stream().anyMatch(DataClass::isLive))) {
       throw NotDataException.holds(type);
     }
     Map<String, Field> fields = new HashMap<>();
@@ -87,7 +75,7 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
   }
 
   private static void addFields(Class<?> type, Map<String, Field> fields) {
-    if (isJdk(type)) {
+    if (PlainData.isJdk(type)) {
       return;
     }
     addFields(type.getSuperclass(), fields);
@@ -104,16 +92,6 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
         name += "^";
       }
     }
-  }
-
-  /** Lambdas, anonymous classes and proxies: behaviour, under a name that changes. */
-  private static boolean isGenerated(Class<?> type) {
-    return type.isHidden()
-        || type.isSynthetic()
-        || type.isAnonymousClass()
-        || Proxy.isProxyClass(type)
-        || type.getName().contains("$$")
-        || type.getName().contains("$HibernateProxy");
   }
 
   private static boolean isLive(Class<?> anInterface) {

@@ -2,6 +2,7 @@ package dev.agentresilience.effect.arguments;
 
 import dev.agentresilience.effect.arguments.CanonicalJson.Detail;
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.value.PlainData;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.nio.ByteBuffer;
@@ -70,7 +71,7 @@ final class FieldDigestsWriter {
       addAll(slot, Arrays.asList(array), true, place);
     } else if (value instanceof Optional<?> optional) {
       addAll(slot, optional.stream().toList(), true, place);
-    } else if (value instanceof Map.Entry<?, ?> entry && DataClass.isJdk(value.getClass())) {
+    } else if (value instanceof Map.Entry<?, ?> entry && PlainData.isJdk(value.getClass())) {
       addEntry(slot, entry.getKey(), entry.getValue(), place);
     } else if (value instanceof Enum<?> constant) {
       slot.digest += hash(place, text(constant.name()));
@@ -85,7 +86,7 @@ final class FieldDigestsWriter {
   }
 
   private static boolean hasFields(Object value) {
-    return !DataClass.isJdk(value.getClass()) && !(value instanceof JsonNode);
+    return !PlainData.isJdk(value.getClass()) && !(value instanceof JsonNode);
   }
 
   private void addAll(FieldDigests slot, Collection<?> elements, boolean ordered, long place) {
@@ -181,7 +182,7 @@ final class FieldDigestsWriter {
     if (Number.class.isAssignableFrom(type)) {
       return "Number";
     }
-    if (!type.isArray() && !DataClass.isJdk(type)) {
+    if (!type.isArray() && !PlainData.isJdk(type)) {
       return type.isEnum() ? "Enum" : "Object";
     }
     List<ResolvableType> parts = partsOf(declared, depth);

@@ -1,6 +1,7 @@
 package dev.agentresilience.effect.arguments;
 
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.value.PlainData;
 import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -49,7 +50,7 @@ final class JdkValues {
     if (value instanceof byte[] bytes) {
       return new Spelled("bytes", Digests.ofBytes(bytes));
     }
-    if (!DataClass.isJdk(value.getClass())) {
+    if (!PlainData.isJdk(value.getClass())) {
       return null;
     }
     for (Class<?> type : SPELLED_BY_TO_STRING) {

@@ -1,5 +1,6 @@
 package dev.agentresilience.effect.arguments;
 
+import dev.agentresilience.value.PlainData;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -47,7 +48,7 @@ public record ToolKey(String text, Map<String, Object> objects) {
     for (Map.Entry<String, Object> part : objects.entrySet()) {
       String name = "part" + values.size();
       Class<?> type = part.getValue().getClass();
-      boolean standsAlone = !DataClass.isJdk(type) && !DataClass.hasSupertype(type);
+      boolean standsAlone = !PlainData.isJdk(type) && !DataClass.hasSupertype(type);
       around = around.replace(part.getKey(), name);
       values.put(name, part.getValue());
       parameters.put(
