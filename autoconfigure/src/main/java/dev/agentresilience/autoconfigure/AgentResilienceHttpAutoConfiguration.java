@@ -1,11 +1,11 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.failure.SingleTryClients;
-import dev.agentresilience.http.tracking.ApacheConnectorWiring;
-import dev.agentresilience.http.tracking.ApacheRetrySwitch;
-import dev.agentresilience.http.tracking.RestClientWiring;
-import dev.agentresilience.http.tracking.RestTemplateWiring;
-import dev.agentresilience.http.tracking.WebClientWiring;
+import dev.agentresilience.http.tracking.ApacheConnectorTracking;
+import dev.agentresilience.http.tracking.ApacheRetryDisabler;
+import dev.agentresilience.http.tracking.RestClientTracking;
+import dev.agentresilience.http.tracking.RestTemplateTracking;
+import dev.agentresilience.http.tracking.WebClientTracking;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -15,9 +15,9 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 
-/** The wire count on the HTTP client builders that the application has. */
+/** Tracks the requests of the application's HTTP clients. */
 @AutoConfiguration
-@Conditional(Switch.On.class)
+@Conditional(OnEnabledCondition.On.class)
 public final class AgentResilienceHttpAutoConfiguration {
 
   /** Without it, the application's own exception around a refusal would pass for an SDK's. */
@@ -31,8 +31,8 @@ public final class AgentResilienceHttpAutoConfiguration {
   @ConditionalOnClass(name = "org.springframework.boot.restclient.RestClientCustomizer")
   static class RestClients {
     @Bean
-    static RestClientWiring agentResilienceRestClientWiring() {
-      return new RestClientWiring();
+    static RestClientTracking agentResilienceRestClientTracking() {
+      return new RestClientTracking();
     }
   }
 
@@ -40,8 +40,8 @@ public final class AgentResilienceHttpAutoConfiguration {
   @ConditionalOnClass(name = "org.springframework.boot.restclient.RestTemplateCustomizer")
   static class RestTemplates {
     @Bean
-    RestTemplateWiring agentResilienceRestTemplateWiring() {
-      return new RestTemplateWiring();
+    RestTemplateTracking agentResilienceRestTemplateTracking() {
+      return new RestTemplateTracking();
     }
   }
 
@@ -49,8 +49,8 @@ public final class AgentResilienceHttpAutoConfiguration {
   @ConditionalOnClass(name = "org.springframework.boot.webclient.WebClientCustomizer")
   static class WebClients {
     @Bean
-    static WebClientWiring agentResilienceWebClientWiring() {
-      return new WebClientWiring();
+    static WebClientTracking agentResilienceWebClientTracking() {
+      return new WebClientTracking();
     }
   }
 
@@ -62,8 +62,8 @@ public final class AgentResilienceHttpAutoConfiguration {
       })
   static class ApacheClients {
     @Bean
-    static ApacheRetrySwitch agentResilienceApacheRetrySwitch() {
-      return new ApacheRetrySwitch();
+    static ApacheRetryDisabler agentResilienceApacheRetryDisabler() {
+      return new ApacheRetryDisabler();
     }
   }
 
@@ -76,8 +76,8 @@ public final class AgentResilienceHttpAutoConfiguration {
       })
   static class ApacheConnectors {
     @Bean
-    ApacheConnectorWiring agentResilienceApacheConnectorWiring() {
-      return new ApacheConnectorWiring();
+    ApacheConnectorTracking agentResilienceApacheConnectorTracking() {
+      return new ApacheConnectorTracking();
     }
   }
 }

@@ -72,9 +72,9 @@ class AlertConfiguration {
     return new AlertLifecycle(settings, alerts, routes);
   }
 
-  /** Starts before calls and tasks do and stops after them, so that their last news goes out. */
+  /** Starts before calls and tasks do and stops after them, so that their last alerts are sent. */
   static final class AlertLifecycle implements SmartLifecycle {
-    private static final Duration LONGEST_FAREWELL = Duration.ofSeconds(5);
+    private static final Duration MAX_SHUTDOWN_WAIT = Duration.ofSeconds(5);
 
     private final ResilienceSettings settings;
     private final Alerts alerts;
@@ -95,7 +95,7 @@ class AlertConfiguration {
 
     @Override
     public void stop() {
-      alerts.stop(Collections.min(List.of(settings.shutdownGrace(), LONGEST_FAREWELL)));
+      alerts.stop(Collections.min(List.of(settings.shutdownGrace(), MAX_SHUTDOWN_WAIT)));
       running = false;
     }
 

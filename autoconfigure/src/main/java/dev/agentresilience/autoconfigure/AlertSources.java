@@ -14,12 +14,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Tells the alerts of breakers, quotas and unknown outcomes, whose packages know nothing of them.
+ * Raises the alerts for breakers, quotas and unknown outcomes, whose packages know nothing of them.
  */
 final class AlertSources {
   private static final double HIGH = 0.8;
 
-  /** Use that hovers about the mark is one alert. */
+  /** Lower than the threshold, so that use which stays near it raises one alert. */
   private static final double LOW_AGAIN = 0.7;
 
   private final Alerts alerts;

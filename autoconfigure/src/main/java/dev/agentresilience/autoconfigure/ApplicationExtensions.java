@@ -13,8 +13,8 @@ import org.springframework.beans.factory.support.ScopeNotActiveException;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * The application's classifiers and its scope. They are looked up only when all beans exist, or at
- * an earlier call, so that they may themselves depend on the library's beans.
+ * The application's classifiers and its {@code AgentScope}. They are looked up only when all beans
+ * exist, or at an earlier call, so that they may themselves depend on the library's beans.
  */
 final class ApplicationExtensions implements SmartInitializingSingleton {
   private final ListableBeanFactory beans;

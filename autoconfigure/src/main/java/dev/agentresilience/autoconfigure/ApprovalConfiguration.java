@@ -24,13 +24,13 @@ import org.springframework.context.annotation.Configuration;
 class ApprovalConfiguration {
 
   @Bean
-  ApprovalService agentResilienceApprovalDesk(
+  ApprovalService agentResilienceApprovalService(
       ResilienceSettings settings,
       Stores stores,
       PolicyRegistry policies,
       Alerts alerts,
       ObjectProvider<MeterRegistry> meters) {
-    ApprovalService desk =
+    ApprovalService service =
         new ApprovalService(
             policies.pauses().recordsOnceRead(),
             settings.approvalValidFor(),
@@ -38,13 +38,13 @@ class ApprovalConfiguration {
             () -> alerts.changed(AlertCause.APPROVAL_WAITING));
     PendingRequests pending = new PendingRequests(stores.records());
     alerts.watch(AlertCause.APPROVAL_WAITING, () -> backlog(pending));
-    alerts.sample(desk::sweep);
-    return desk;
+    alerts.sample(service::sweep);
+    return service;
   }
 
   @Bean
-  Approvals agentResilienceApprovals(ApprovalService desk, Engine engine) {
-    return desk.approvals(engine.callersVisibility());
+  Approvals agentResilienceApprovals(ApprovalService service, Engine engine) {
+    return service.approvals(engine.callersVisibility());
   }
 
   /** The arguments stay out of alerts, which go to other companies' servers. */

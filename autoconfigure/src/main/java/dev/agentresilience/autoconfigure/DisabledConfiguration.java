@@ -18,7 +18,7 @@ import org.springframework.context.annotation.Configuration;
 
 /** Keeps the beans that an application injects, so that switching the library off needs no code. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(Switch.Off.class)
+@Conditional(OnEnabledCondition.Off.class)
 class DisabledConfiguration {
 
   @Bean

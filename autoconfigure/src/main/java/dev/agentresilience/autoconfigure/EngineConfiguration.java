@@ -31,7 +31,7 @@ import org.springframework.core.env.Environment;
 
 /** The engine and its policies. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(Switch.On.class)
+@Conditional(OnEnabledCondition.On.class)
 @Import({
   FailureConfiguration.class,
   StoreConfiguration.class,
@@ -113,7 +113,7 @@ class EngineConfiguration {
                 approvals,
                 settings.run(),
                 orNone(meters),
-                TracingRegistry.find(beans),
+                TracingDetector.find(beans),
                 extensions.scope()));
     settings.domains().forEach(engine::define);
     return engine;
@@ -130,7 +130,7 @@ class EngineConfiguration {
   }
 
   @Bean
-  EngineLifecycle agentResilienceStartAndStop(
+  EngineLifecycle agentResilienceEngineLifecycle(
       ResilienceSettings settings,
       Engine engine,
       ToolCatalog catalog,

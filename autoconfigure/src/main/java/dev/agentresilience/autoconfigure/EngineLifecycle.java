@@ -14,7 +14,7 @@ import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ToolCatalog;
-import dev.agentresilience.tool.bytecode.CodeCheck;
+import dev.agentresilience.tool.bytecode.BytecodeCheck;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +62,8 @@ final class EngineLifecycle implements SmartInitializingSingleton, SmartLifecycl
     mistakes.addAll(beans.getBean(ModelTools.class).mistakes());
     TaskCatalog tasks = beans.getBean(TaskCatalog.class);
     tasks.scan(beans, (where, cause, fix) -> mistakes.add(new Mistake(where, cause, fix)));
-    mistakes.addAll(CodeCheck.mistakes(beans, beans.getBean(ModelTools.class), !tasks.isEmpty()));
+    mistakes.addAll(
+        BytecodeCheck.mistakes(beans, beans.getBean(ModelTools.class), !tasks.isEmpty()));
     Envelope envelope = TaskLayers.around(Envelopes.of(engine, catalog), tasks.tasks());
     Long maxCalls = settings.envelopeMaxCalls();
     if (maxCalls != null) {

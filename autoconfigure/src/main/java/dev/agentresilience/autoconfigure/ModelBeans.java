@@ -53,7 +53,7 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
       return;
     }
     check(listed, chatModels, beans, settings);
-    standInFor(chatModels, beans);
+    takeOverAsPrimary(chatModels, beans);
     RootBeanDefinition chain =
         new RootBeanDefinition(GuardedChatModel.class, () -> WithSpringAi.chain(beans));
     chain.setPrimary(true);
@@ -120,7 +120,7 @@ final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
   }
 
   /** Two beans cannot be primary. The application's still wins where its class is injected. */
-  private static void standInFor(List<String> names, ConfigurableListableBeanFactory beans) {
+  private static void takeOverAsPrimary(List<String> names, ConfigurableListableBeanFactory beans) {
     if (names.stream().anyMatch(name -> isPrimary(name, beans))) {
       for (String name : names) {
         if (beans.containsBeanDefinition(name)) {

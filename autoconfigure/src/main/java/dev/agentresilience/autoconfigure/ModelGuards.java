@@ -65,7 +65,7 @@ final class ModelGuards {
   }
 
   /** The guard of one bean, for those who call it directly. */
-  ModelChain alone(String bean, ModelType type) {
+  ModelChain guardOf(String bean, ModelType type) {
     // Before the lock, since these may have to be made.
     beans.getBean(ToolCatalog.class);
     Entry entry = new Entry(bean, domainOf(bean, type), null);
@@ -118,7 +118,9 @@ final class ModelGuards {
         .anyMatch(DomainNames.canonical(domain)::equals);
   }
 
-  /** A bean that only a qualifier can ask for is no rival of one that is injected by default. */
+  /**
+   * A bean that only a qualifier can ask for does not count beside one that is injected by default.
+   */
   private boolean isOnly(String bean, ModelType type) {
     List<String> all = ModelBeans.namesOf(type.api(), beans);
     return all.size() <= 1 || all.stream().filter(this::isDefault).toList().equals(List.of(bean));

@@ -67,10 +67,10 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
     return bean;
   }
 
-  /** The envelope is drawn next, and must show the models that nobody has called yet. */
+  /** The envelope is computed next, and must show the models that nobody has called yet. */
   @Override
   public void afterSingletonsInstantiated() {
-    proxied.forEach(guards::alone);
+    proxied.forEach(guards::guardOf);
   }
 
   private Object guard(Object model, String name, ModelType type) {
@@ -120,7 +120,7 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
     Predicate<@Nullable ToolSpec> isGuardedBy = tool -> guards.isGuardedBy(tool, name, type);
     Supplier<MethodInterceptor> guard =
         SingletonSupplier.of(
-            () -> type.interceptors().of(model, guards.alone(name, type), isGuardedBy));
+            () -> type.interceptors().of(model, guards.guardOf(name, type), isGuardedBy));
     Set<String> methods =
         Arrays.stream(type.api().getMethods()).map(Method::getName).collect(Collectors.toSet());
     return call ->

@@ -33,7 +33,7 @@ class ToolConfiguration {
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static ToolAdvisor agentResilienceAdvisor(
       ObjectProvider<ToolCatalog> catalog, Environment environment) {
-    return new ToolAdvisor(catalog::getObject, interception(environment));
+    return new ToolAdvisor(catalog::getObject, proxyRules(environment));
   }
 
   /** It reads the settings itself, because advisors are made before other beans. */
@@ -55,14 +55,14 @@ class ToolConfiguration {
     return new ToolCatalog(
         engine,
         settings.defaults(),
-        interception(environment),
+        proxyRules(environment),
         new DatabaseDependencies(beans),
         Stream.of(settings.mistakes(), store.mistakes(), alerts.mistakes())
             .flatMap(List::stream)
             .toList());
   }
 
-  private static ProxyRules interception(Environment environment) {
+  private static ProxyRules proxyRules(Environment environment) {
     return new ProxyRules(
         environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true));
   }

@@ -1,4 +1,4 @@
-/** Wiring. */
+/** Creates the library's beans from the settings and the class path. */
 @NullMarked
 package dev.agentresilience.autoconfigure;
 

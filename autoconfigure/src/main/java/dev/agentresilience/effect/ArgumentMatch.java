@@ -29,7 +29,7 @@ final class ArgumentMatch {
     fingerprint = arguments.fingerprint(key.id());
   }
 
-  /** The key says that it is the same effect, so only a sign of other values speaks against it. */
+  /** Equal keys mean one effect, so the arguments match unless a value is known to differ. */
   synchronized boolean fits(EffectRecord record) {
     if (hash.equals(record.arguments)) {
       return true;

@@ -1,6 +1,6 @@
 package dev.agentresilience.effect;
 
-/** Where a call stands with the record of its effect. */
+/** What a call found when it read or claimed the record of its effect. */
 public enum ClaimStatus {
   /** This call owns the record. */
   OWNED,

@@ -12,8 +12,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call's dealings with the record of its effect. It renews the lease and repeats a failed last
- * write in the background, for as long as that takes. Futures fail where the store is unreachable.
+ * Claims, updates and releases the record of an effect for one call. It renews the lease and
+ * repeats a failed last write in the background, for as long as that takes. Futures fail where the
+ * store is unreachable.
  */
 public final class EffectClaim {
   private static final long REWRITE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
@@ -24,12 +25,12 @@ public final class EffectClaim {
   private final String id;
   private final Timekeeper time;
   private final EffectStateMachine stateMachine;
-  private final EffectRecordUpdater cell;
+  private final EffectRecordUpdater updater;
   private final long leaseNanos;
 
-  private boolean asked;
-  private @Nullable Future<?> nextReport;
-  private long reports;
+  private boolean hasTriedToAcquire;
+  private @Nullable Future<?> nextWrite;
+  private long writes;
 
   EffectClaim(
       Effects effects,
@@ -44,14 +45,14 @@ public final class EffectClaim {
     this.time = time;
     id = key.id();
     stateMachine = new EffectStateMachine(key, arguments, tool, time);
-    cell = new EffectRecordUpdater(records, time, id, tool.settings().retention());
+    updater = new EffectRecordUpdater(records, time, id, tool.settings().retention());
     leaseNanos = Timekeeper.nanosOf(tool.settings().lease());
   }
 
-  /** Keeps the record past its retention while this run of a task can come back to it. */
+  /** Keeps the record past its retention while this task run can start again. */
   public EffectClaim heldFor(@Nullable String holder) {
     if (holder != null) {
-      cell.holdFor(holder);
+      updater.holdFor(holder);
     }
     return this;
   }
@@ -62,54 +63,58 @@ public final class EffectClaim {
     return this;
   }
 
-  /** What {@link Outcomes} knows it by. */
+  /** The effect's id in {@link Outcomes}. */
   public String id() {
     return id;
   }
 
   public String idempotencyKey() {
-    return key.forOtherSide(effects.application());
+    return key.idempotencyKey(effects.application());
   }
 
   /** Tries to become the owner, for an attempt that takes at most this long. */
   public CompletableFuture<ClaimStatus> acquire(long attemptNanos) {
-    boolean readFirst = asked;
-    asked = true;
+    boolean readFirst = hasTriedToAcquire;
+    hasTriedToAcquire = true;
     effects.began(this);
-    return cell.update(
-            (record, now) -> stateMachine.acquire(record, now, promise(attemptNanos)), readFirst)
-        .thenCompose(cell::holdBeside)
+    return updater
+        .update(
+            (record, now) -> stateMachine.acquire(record, now, withRoundTrip(attemptNanos)),
+            readFirst)
+        .thenCompose(updater::storeOverflowHolder)
         .thenApply(
             view -> {
-              ClaimStatus status = standing(view);
+              ClaimStatus status = statusOf(view);
               if (status == ClaimStatus.OWNED) {
-                reportIn(leaseNanos / 3, 0);
+                scheduleWrite(leaseNanos / 3, 0);
               }
               return status;
             });
   }
 
   /** Stores the deadline of a further attempt, or of one that had to queue. */
-  public CompletableFuture<ClaimStatus> announce(long attemptNanos, boolean fallback) {
-    return cell.update(
-            (record, now) -> stateMachine.announce(record, now, promise(attemptNanos), fallback),
+  public CompletableFuture<ClaimStatus> storeDeadline(long attemptNanos, boolean fallback) {
+    return updater
+        .update(
+            (record, now) ->
+                stateMachine.storeDeadline(record, now, withRoundTrip(attemptNanos), fallback),
             false)
-        .thenApply(this::standing);
+        .thenApply(this::statusOf);
   }
 
   /** The stored deadline allows for the round trip that stores it. */
-  private long promise(long attemptNanos) {
+  private long withRoundTrip(long attemptNanos) {
     return attemptNanos + effects.roundTripNanos();
   }
 
   /** Whether the last deadline stored covers a body that starts now, under a lease that holds. */
-  public boolean covers(long attemptNanos) {
-    return stateMachine.hasPromised(attemptNanos);
+  public boolean storedDeadlineCovers(long attemptNanos) {
+    return stateMachine.storedDeadlineCovers(attemptNanos);
   }
 
   /** The stored deadline, by this process's clock. */
-  public long promisedUntil() {
-    return stateMachine.promisedUntil();
+  public long storedDeadline() {
+    return stateMachine.storedDeadline();
   }
 
   public void bodyStarted() {
@@ -118,19 +123,19 @@ public final class EffectClaim {
 
   public void bodyEnded() {
     stateMachine.bodyEnded();
-    if (stateMachine.hasLeft()) {
-      report();
+    if (stateMachine.isReleased()) {
+      writeState();
     }
   }
 
   /** A body that is no longer followed, and so may have its effect at any time. */
-  public void bodyLost() {
-    stateMachine.bodyLost();
+  public void bodyAbandoned() {
+    stateMachine.bodyAbandoned();
   }
 
-  public void lostBodyEnded() {
-    stateMachine.lostBodyEnded();
-    report();
+  public void abandonedBodyEnded() {
+    stateMachine.abandonedBodyEnded();
+    writeState();
   }
 
   public boolean hasRunningBody() {
@@ -139,63 +144,66 @@ public final class EffectClaim {
 
   /** An attempt was ambiguous. */
   public void markAmbiguous() {
-    stateMachine.doubt(true);
+    stateMachine.setAmbiguous(true);
   }
 
   public boolean isAmbiguous() {
-    return stateMachine.isInDoubt(cell.view().record());
+    return stateMachine.isAmbiguous(updater.view().record());
   }
 
-  /** Whether the effect may be sent again in spite of doubt. */
+  /** Whether the effect may be sent again although an attempt was ambiguous. */
   public boolean mayRepeat() {
-    View view = cell.view();
+    View view = updater.view();
     EffectRecord record = view.record();
     return record != null && stateMachine.mayRepeat(record, view.at(time.nanos()));
   }
 
-  /** Stores that no attempt is about to start, and reads the store's clock for a look-up. */
-  public CompletableFuture<ClaimStatus> pause() {
-    stateMachine.withdraw();
-    return cell.update(stateMachine::report, true).thenApply(this::standing);
+  /** Stores that no attempt is about to start, and reads the store's clock for a reconcile. */
+  public CompletableFuture<ClaimStatus> clearDeadline() {
+    stateMachine.clearDeadline();
+    return updater.update(stateMachine::writeState, true).thenApply(this::statusOf);
   }
 
   /** A time by the store's clock that has certainly passed. */
   public long storeTime() {
-    return cell.view().at(time.nanos()).earliest();
+    return updater.view().at(time.nanos()).earliest();
   }
 
-  /** How long after the last reply a look-up must begin for "not applied" to be believed. */
+  /** How long after the last reply a reconcile must begin for "not applied" to be believed. */
   public long nanosUntilSettled() {
-    EffectRecord record = cell.view().record();
+    EffectRecord record = updater.view().record();
     return record == null
         ? 0
         : TimeUnit.MILLISECONDS.toNanos(stateMachine.settlesAt(record) - storeTime());
   }
 
-  /** Ends the doubt if the look-up began late enough; {@link #isAmbiguous()} then tells. */
+  /**
+   * Accepts "not applied" if the reconcile began late enough, after which {@link #isAmbiguous()} is
+   * false.
+   */
   public CompletableFuture<ClaimStatus> foundNotApplied(long beganAtStoreTime) {
-    return cell.update(
-            (record, now) -> stateMachine.believeNotApplied(record, now, beganAtStoreTime), false)
+    return updater
+        .update((record, now) -> stateMachine.foundNotApplied(record, now, beganAtStoreTime), false)
         .thenApply(
             view -> {
               EffectRecord record = view.record();
               if (record != null && stateMachine.owns(record) && record.doubtSince == null) {
-                stateMachine.doubt(false);
+                stateMachine.setAmbiguous(false);
               }
-              return standing(view);
+              return statusOf(view);
             });
   }
 
   /** Stores a success, with its result if that can be stored. */
   public CompletableFuture<ClaimStatus> applied(@Nullable Object result) {
     stateMachine.applied(effects.write(tool, result));
-    return report();
+    return writeState();
   }
 
-  /** Frees the key, or leaves the outcome unknown if there is doubt. */
+  /** Frees the key, or leaves the outcome unknown if an attempt was ambiguous. */
   public CompletableFuture<ClaimStatus> release() {
-    stateMachine.leave();
-    return report();
+    stateMachine.release();
+    return writeState();
   }
 
   /**
@@ -204,44 +212,45 @@ public final class EffectClaim {
    * @throws UnfitResultException if it was not stored or no longer fits the tool's type
    */
   public @Nullable Object storedResult() {
-    return effects.read(tool, requireNonNull(cell.view().record()).result);
+    return effects.read(tool, requireNonNull(updater.view().record()).result);
   }
 
-  private CompletableFuture<ClaimStatus> report() {
-    long number = nextReportNumber();
+  private CompletableFuture<ClaimStatus> writeState() {
+    long number = nextWriteNumber();
     boolean last = stateMachine.isFinished();
-    return cell.update(stateMachine::report, false)
+    return updater
+        .update(stateMachine::writeState, false)
         .whenComplete(
             (view, unreachable) -> {
               if (unreachable != null) {
-                reportIn(Math.min(REWRITE_NANOS, leaseNanos / 3), number);
+                scheduleWrite(Math.min(REWRITE_NANOS, leaseNanos / 3), number);
               } else if (last) {
-                finish(number, standing(view) == ClaimStatus.UNKNOWN);
+                finish(number, statusOf(view) == ClaimStatus.UNKNOWN);
               } else {
-                reportIn(leaseNanos / 3, number);
+                scheduleWrite(leaseNanos / 3, number);
               }
             })
-        .thenApply(this::standing);
+        .thenApply(this::statusOf);
   }
 
-  private synchronized long nextReportNumber() {
-    if (nextReport != null) {
-      nextReport.cancel(false);
+  private synchronized long nextWriteNumber() {
+    if (nextWrite != null) {
+      nextWrite.cancel(false);
     }
     effects.began(this);
-    return ++reports;
+    return ++writes;
   }
 
-  /** Only the newest report decides what follows, so there is never more than one timer. */
-  private synchronized void reportIn(long nanos, long after) {
-    if (after == reports) {
-      nextReport = time.schedule(nanos, this::report);
+  /** Only the newest write decides what follows, so there is never more than one timer. */
+  private synchronized void scheduleWrite(long nanos, long after) {
+    if (after == writes) {
+      nextWrite = time.schedule(nanos, this::writeState);
     }
   }
 
   private void finish(long after, boolean unknown) {
     synchronized (this) {
-      if (after == reports) {
+      if (after == writes) {
         effects.ended(this);
       }
     }
@@ -250,7 +259,7 @@ public final class EffectClaim {
     }
   }
 
-  private ClaimStatus standing(View view) {
+  private ClaimStatus statusOf(View view) {
     EffectRecord record = view.record();
     if (record == null) {
       return view.reply().exists() ? ClaimStatus.UNREADABLE : ClaimStatus.FREE;

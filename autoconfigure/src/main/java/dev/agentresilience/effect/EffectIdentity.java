@@ -7,8 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a call's effect is known by where that is a hash of objects: all its arguments, or a key
- * that holds an object. That hash changes with their classes.
+ * Identifies an effect by a hash of objects: all its arguments, or a key that holds an object. That
+ * hash changes with their classes.
  */
 public final class EffectIdentity {
   final EffectKey usual;

@@ -21,7 +21,7 @@ public record EffectKey(@Nullable String scope, String tool, @Nullable String ru
   }
 
   /** A version 8 UUID, because some services take no longer key and some take only UUIDs. */
-  String forOtherSide(@Nullable String application) {
+  String idempotencyKey(@Nullable String application) {
     ByteBuffer hash = ByteBuffer.wrap(Digests.sha256(application, scope, tool, run, key));
     return new UUID((hash.getLong() & ~0xF000L) | 0x8000L, (hash.getLong() >>> 2) | Long.MIN_VALUE)
         .toString();

@@ -24,14 +24,12 @@ final class EffectRecord implements Versioned {
   static final RecordKind<EffectRecord> KIND = RecordKind.of("effect", EffectRecord.class, 1);
 
   /** The list of running and unknown records. A running one falls due when its lease runs out. */
-  static final String UNSETTLED = "unsettled";
+  static final String UNRESOLVED = "unsettled";
 
   /** The list of applied records that tasks hold. One falls due when its retention is over. */
   static final String HELD = "held";
 
-  /**
-   * Bounds a record that every run of a task replays. Each further one has an {@link EffectUse}.
-   */
+  /** Bounds a record that every task run replays. Each further one has an {@link EffectUse}. */
   private static final int MAX_HOLDERS = 32;
 
   enum State {
@@ -60,7 +58,10 @@ final class EffectRecord implements Versioned {
   /** When the last of the bodies that are no longer in {@link #senders} had ended. */
   long quietAt;
 
-  /** When the first ambiguous attempt was noticed; null while there has been none. */
+  /**
+   * When the first ambiguous attempt was noticed; null while there has been none. The name is
+   * stored.
+   */
   @Nullable Long doubtSince;
 
   long firstSentAt;
@@ -71,10 +72,10 @@ final class EffectRecord implements Versioned {
   /** The result's JSON; null where it could not be stored. */
   @Nullable String result;
 
-  /** The operator who settled it. */
+  /** The operator who resolved it. */
   @Nullable String by;
 
-  /** The tasks' runs that may come back to this effect; null where there are none. */
+  /** The task runs that may replay this effect; null where there are none. */
   @Nullable List<String> holders;
 
   /** When the retention of an applied record is over. */
@@ -126,7 +127,7 @@ final class EffectRecord implements Versioned {
     return state != null && senders != null;
   }
 
-  boolean isSettled() {
+  boolean isResolved() {
     return state == State.APPLIED || state == State.NOT_APPLIED;
   }
 
@@ -154,7 +155,7 @@ final class EffectRecord implements Versioned {
     return senders.values().stream().reduce(quietAt, Math::max);
   }
 
-  /** Gives up on an owner whose lease has run out: what it did is not known. */
+  /** Removes an owner whose lease has run out, and leaves the outcome unknown. */
   void displaceOwner(long now) {
     if (owner != null) {
       doubtSince = Objects.requireNonNullElse(doubtSince, leaseUntil);
@@ -169,7 +170,7 @@ final class EffectRecord implements Versioned {
     senders.values().removeIf(until -> until < now);
   }
 
-  void settle(State outcome, @Nullable String resultJson, @Nullable String operator) {
+  void resolve(State outcome, @Nullable String resultJson, @Nullable String operator) {
     state = outcome;
     result = resultJson;
     by = operator;

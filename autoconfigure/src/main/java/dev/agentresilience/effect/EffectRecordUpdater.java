@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Applies changes to one record by compare-and-set, one at a time. It starts from what it last saw,
- * at first from nothing, so a change that meets no rival costs one round trip.
+ * at first from nothing, so a change with no concurrent writer costs one round trip.
  */
 final class EffectRecordUpdater {
 
@@ -61,9 +61,9 @@ final class EffectRecordUpdater {
   private final Duration retention;
   private final SerialQueue queue = new SerialQueue();
   private volatile View view;
-  private volatile boolean writeInDoubt;
+  private volatile boolean lastWriteAmbiguous;
   private volatile @Nullable String holder;
-  private volatile boolean isHeldBeside;
+  private volatile boolean hasStoredOverflowHolder;
 
   EffectRecordUpdater(EffectRecords records, Timekeeper time, String id, Duration retention) {
     this.records = records;
@@ -73,16 +73,16 @@ final class EffectRecordUpdater {
     this.retention = retention;
   }
 
-  /** Names a task's run in the record, from the next update on. */
+  /** Names a task run in the record, from the next update on. */
   void holdFor(String holder) {
     this.holder = holder;
   }
 
   /** Stores the holder beside a record that has had no room for it. */
-  CompletableFuture<View> holdBeside(View seen) {
+  CompletableFuture<View> storeOverflowHolder(View seen) {
     String own = holder;
     EffectRecord record = seen.record();
-    if (own == null || record == null || record.isHeldBy(own) || isHeldBeside) {
+    if (own == null || record == null || record.isHeldBy(own) || hasStoredOverflowHolder) {
       return completedFuture(seen);
     }
     EffectUse use = EffectUse.byHolder(id, own);
@@ -91,7 +91,7 @@ final class EffectRecordUpdater {
         .putIfAbsent(use.id(), use.content(HeldEffects.LATEST_CHECK))
         .thenCompose(
             reply -> {
-              isHeldBeside = true;
+              hasStoredOverflowHolder = true;
               return update(EffectRecordUpdater::outdateSweep, false);
             });
   }
@@ -112,12 +112,14 @@ final class EffectRecordUpdater {
   CompletableFuture<View> update(Change change, boolean readFirst) {
     return queue.take(
         () ->
-            readFirst || writeInDoubt ? read().thenCompose(reply -> apply(change)) : apply(change));
+            readFirst || lastWriteAmbiguous
+                ? read().thenCompose(reply -> apply(change))
+                : apply(change));
   }
 
   private CompletableFuture<?> read() {
     long sent = time.nanos();
-    return records.get(id).thenApply(reply -> saw(reply, sent));
+    return records.get(id).thenApply(reply -> remember(reply, sent));
   }
 
   private CompletableFuture<View> apply(Change change) {
@@ -139,10 +141,10 @@ final class EffectRecordUpdater {
         .whenComplete(
             (reply, failure) -> {
               if (failure != null && mayHaveArrived(failure)) {
-                writeInDoubt = true;
+                lastWriteAmbiguous = true;
               }
             })
-        .thenApply(reply -> saw(reply, sent));
+        .thenApply(reply -> remember(reply, sent));
   }
 
   /** Applies the change, and adds what decides how long the record lasts. */
@@ -175,7 +177,7 @@ final class EffectRecordUpdater {
   /** A record is either in a list, or expires. */
   private Content<EffectRecord> contentOf(EffectRecord record, StoreTimeBounds now) {
     Content<EffectRecord> content = Content.of(record);
-    if (record.isSettled()) {
+    if (record.isResolved()) {
       Long keptUntil = record.keptUntil;
       return record.holders == null || keptUntil == null
           ? content.expiringIn(retention)
@@ -185,12 +187,14 @@ final class EffectRecordUpdater {
     long due =
         record.owner == null && since != null ? Math.min(since, now.latest()) : record.leaseUntil;
     return content.listed(
-        EffectRecord.UNSETTLED, Pages.groupOf(record.scope), Duration.ofMillis(due - now.latest()));
+        EffectRecord.UNRESOLVED,
+        Pages.groupOf(record.scope),
+        Duration.ofMillis(due - now.latest()));
   }
 
-  private StoreReply<EffectRecord> saw(StoreReply<EffectRecord> reply, long sentNanos) {
+  private StoreReply<EffectRecord> remember(StoreReply<EffectRecord> reply, long sentNanos) {
     view = new View(reply, sentNanos);
-    writeInDoubt = false;
+    lastWriteAmbiguous = false;
     return reply;
   }
 }

@@ -25,7 +25,7 @@ final class EffectRecords extends Records<EffectRecord> {
 
   /** Those whose outcome is unknown, or whose owner's lease has run out, oldest first. */
   RecordList<EffectRecord> unknown() {
-    return list(EffectRecord.UNSETTLED).due();
+    return list(EffectRecord.UNRESOLVED).due();
   }
 
   /** Those of the keys under which an effect may have happened. It asks for all at once. */
@@ -67,7 +67,7 @@ final class EffectRecords extends Records<EffectRecord> {
           }
         };
     // In this order, so that one which is applied meanwhile is not missed.
-    return list(EffectRecord.UNSETTLED)
+    return list(EffectRecord.UNRESOLVED)
         .inGroup(Pages.groupOf(sample.scope()))
         .forEach(PAGE, note)
         .thenCompose(done -> list(EffectRecord.HELD).forEach(PAGE, note))

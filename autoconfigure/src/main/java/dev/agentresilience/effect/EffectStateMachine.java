@@ -8,8 +8,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one call knows of its own part in an effect, and the changes that this makes to the record.
- * It holds all the rules of the record's states, and does no I/O.
+ * Tracks one call's attempts at an effect, and works out how they change the record. It holds all
+ * the rules of the record's states, and does no I/O.
  */
 final class EffectStateMachine {
   /** Later than any clock, with room for the durations that are added to it. */
@@ -21,17 +21,17 @@ final class EffectStateMachine {
   private final EffectSpec tool;
   private final Timekeeper time;
 
-  /** Whether the record promises a body that has not started yet. */
-  private boolean announced;
+  /** Whether the record has the deadline of a body that has not started yet. */
+  private boolean awaitsBody;
 
-  private long promisedUntil;
+  private long storedDeadline;
   private long leasedUntil;
   private int runningBodies;
-  private int lostBodies;
+  private int abandonedBodies;
   private long lastBodyEnded = -1;
-  private boolean doubt;
+  private boolean ambiguous;
   private boolean mayBeAnEarlierEffect;
-  private boolean left;
+  private boolean released;
   private boolean applied;
   private @Nullable String result;
 
@@ -43,7 +43,7 @@ final class EffectStateMachine {
   }
 
   synchronized void bodyStarted() {
-    announced = false;
+    awaitsBody = false;
     runningBodies++;
   }
 
@@ -52,22 +52,22 @@ final class EffectStateMachine {
     lastBodyEnded = time.nanos();
   }
 
-  synchronized void bodyLost() {
-    lostBodies++;
+  synchronized void bodyAbandoned() {
+    abandonedBodies++;
   }
 
-  synchronized void lostBodyEnded() {
-    lostBodies--;
+  synchronized void abandonedBodyEnded() {
+    abandonedBodies--;
     lastBodyEnded = time.nanos();
   }
 
-  /** The promised body will not start. */
-  synchronized void withdraw() {
-    announced = false;
+  /** The body whose deadline is stored will not start. */
+  synchronized void clearDeadline() {
+    awaitsBody = false;
   }
 
-  synchronized void doubt(boolean inDoubt) {
-    doubt = inDoubt;
+  synchronized void setAmbiguous(boolean isAmbiguous) {
+    ambiguous = isAmbiguous;
   }
 
   /** The effect may have happened under another record. */
@@ -75,9 +75,9 @@ final class EffectStateMachine {
     mayBeAnEarlierEffect = true;
   }
 
-  synchronized void leave() {
-    left = true;
-    announced = false;
+  synchronized void release() {
+    released = true;
+    awaitsBody = false;
   }
 
   synchronized void applied(@Nullable String resultJson) {
@@ -87,30 +87,30 @@ final class EffectStateMachine {
     }
   }
 
-  synchronized long promisedUntil() {
-    return promisedUntil;
+  synchronized long storedDeadline() {
+    return storedDeadline;
   }
 
-  synchronized boolean hasPromised(long attemptNanos) {
+  synchronized boolean storedDeadlineCovers(long attemptNanos) {
     long now = time.nanos();
-    return announced && now + attemptNanos <= promisedUntil && now < leasedUntil;
+    return awaitsBody && now + attemptNanos <= storedDeadline && now < leasedUntil;
   }
 
   synchronized boolean hasRunningBody() {
     return runningBodies > 0;
   }
 
-  synchronized boolean hasLeft() {
-    return left;
+  synchronized boolean isReleased() {
+    return released;
   }
 
-  /** Whether the next {@link #report} is the last that it has to make. */
+  /** Whether the next {@link #writeState} is the last that it has to make. */
   synchronized boolean isFinished() {
-    return applied || (left && runningBodies == 0);
+    return applied || (released && runningBodies == 0);
   }
 
-  synchronized boolean isInDoubt(@Nullable EffectRecord record) {
-    return doubt || (record != null && owns(record) && record.doubtSince != null);
+  synchronized boolean isAmbiguous(@Nullable EffectRecord record) {
+    return ambiguous || (record != null && owns(record) && record.doubtSince != null);
   }
 
   boolean owns(EffectRecord record) {
@@ -131,7 +131,7 @@ final class EffectStateMachine {
   /** Becomes the owner if there is none alive and this call could get further than the last. */
   synchronized EffectRecord acquire(
       @Nullable EffectRecord record, StoreTimeBounds now, long sendNanos) {
-    announced = false;
+    awaitsBody = false;
     if (record == null && mayBeAnEarlierEffect) {
       // Not repeatable either: the other side knows the earlier effect by another key.
       EffectRecord unknown = EffectRecord.of(key, arguments);
@@ -141,7 +141,7 @@ final class EffectStateMachine {
     if (record == null || record.state == State.NOT_APPLIED) {
       EffectRecord fresh = EffectRecord.of(key, arguments);
       startAfresh(fresh, now);
-      return promiseBody(own(fresh, now), now, sendNanos);
+      return withDeadline(own(fresh, now), now, sendNanos);
     }
     if (record.state == State.APPLIED
         || !hasSameArguments(record)
@@ -150,33 +150,33 @@ final class EffectStateMachine {
     }
     record.displaceOwner(now.earliest());
     if (mayRepeat(record, now)) {
-      return promiseBody(own(record, now), now, sendNanos);
+      return withDeadline(own(record, now), now, sendNanos);
     }
     return tool.reconciles() ? own(record, now) : record;
   }
 
   /** Stores the deadline of the body that is about to start, if this call is still the owner. */
-  synchronized @Nullable EffectRecord announce(
+  synchronized @Nullable EffectRecord storeDeadline(
       @Nullable EffectRecord record, StoreTimeBounds now, long sendNanos, boolean fallback) {
-    EffectRecord reported = report(record, now);
-    if (reported == null || !owns(reported)) {
-      return reported;
+    EffectRecord updated = writeState(record, now);
+    if (updated == null || !owns(updated)) {
+      return updated;
     }
     // A fallback goes to another service, which has never seen the key.
-    reported.repeatable &= !fallback;
-    return promiseBody(reported, now, sendNanos);
+    updated.repeatable &= !fallback;
+    return withDeadline(updated, now, sendNanos);
   }
 
-  /** Ends the doubt if the look-up that found nothing began late enough. */
-  synchronized @Nullable EffectRecord believeNotApplied(
-      @Nullable EffectRecord record, StoreTimeBounds now, long lookUpBegan) {
-    EffectRecord reported = report(record, now);
-    if (reported != null && owns(reported) && lookUpBegan >= settlesAt(reported)) {
-      reported.doubtSince = null;
-      reported.senders.clear();
-      startAfresh(reported, now);
+  /** Marks the effect as not ambiguous if the reconcile that found nothing began late enough. */
+  synchronized @Nullable EffectRecord foundNotApplied(
+      @Nullable EffectRecord record, StoreTimeBounds now, long reconcileBegan) {
+    EffectRecord updated = writeState(record, now);
+    if (updated != null && owns(updated) && reconcileBegan >= settlesAt(updated)) {
+      updated.doubtSince = null;
+      updated.senders.clear();
+      startAfresh(updated, now);
     }
-    return reported;
+    return updated;
   }
 
   long settlesAt(EffectRecord record) {
@@ -184,24 +184,25 @@ final class EffectStateMachine {
   }
 
   /** Brings the record up to date with all that this call knows, and renews its lease. */
-  synchronized @Nullable EffectRecord report(@Nullable EffectRecord record, StoreTimeBounds now) {
+  synchronized @Nullable EffectRecord writeState(
+      @Nullable EffectRecord record, StoreTimeBounds now) {
     if (applied && (record == null || record.state != State.APPLIED)) {
       // A success is a fact, whoever owns the record by now.
       EffectRecord success = EffectRecord.of(key, arguments);
-      success.settle(State.APPLIED, result, null);
+      success.resolve(State.APPLIED, result, null);
       return success;
     }
-    if (record == null || record.isSettled()) {
+    if (record == null || record.isResolved()) {
       return record;
     }
-    reportBodies(record, now);
+    writeSenders(record, now);
     if (!owns(record)) {
       return record;
     }
-    if (doubt && record.doubtSince == null) {
+    if (ambiguous && record.doubtSince == null) {
       record.doubtSince = now.latest();
     }
-    if (!left) {
+    if (!released) {
       return own(record, now);
     }
     if (record.doubtSince == null) {
@@ -215,14 +216,14 @@ final class EffectStateMachine {
   /**
    * A body that outlives its call, or its call's lease, keeps "not applied" from being believed.
    */
-  private void reportBodies(EffectRecord record, StoreTimeBounds now) {
-    if (lostBodies > 0 || runningBodies > 0 || (announced && owns(record))) {
-      record.senders.merge(token, lostBodies > 0 ? NO_END : leaseFrom(now), Math::max);
+  private void writeSenders(EffectRecord record, StoreTimeBounds now) {
+    if (abandonedBodies > 0 || runningBodies > 0 || (awaitsBody && owns(record))) {
+      record.senders.merge(token, abandonedBodies > 0 ? NO_END : leaseFrom(now), Math::max);
       return;
     }
     boolean listed = record.senders.remove(token) != null;
     long ago = TimeUnit.NANOSECONDS.toMillis(now.localNanos() - lastBodyEnded);
-    // A sender that was taken for dead is no longer listed, yet its body may have ended just now.
+    // A sender whose lease ran out is no longer listed, yet its body may have ended just now.
     if (lastBodyEnded >= 0 && (listed || now.earliest() - ago > record.quietAt)) {
       record.quietAt = Math.max(record.quietAt, now.latest() - ago + 1);
     }
@@ -240,9 +241,9 @@ final class EffectStateMachine {
     return record;
   }
 
-  private EffectRecord promiseBody(EffectRecord record, StoreTimeBounds now, long sendNanos) {
-    announced = true;
-    promisedUntil = now.localNanos() + sendNanos;
+  private EffectRecord withDeadline(EffectRecord record, StoreTimeBounds now, long sendNanos) {
+    awaitsBody = true;
+    storedDeadline = now.localNanos() + sendNanos;
     leasedUntil = now.localNanos() + Timekeeper.nanosOf(tool.settings().lease());
     long deadline = now.latest() + TimeUnit.NANOSECONDS.toMillis(sendNanos) + 1;
     record.senders.merge(token, Math.max(deadline, leaseFrom(now)), Math::max);

@@ -32,7 +32,7 @@ final class EffectUse implements Versioned {
 
   String group = "";
 
-  /** The task's run for which the effect is kept, if that is what this is for. */
+  /** The task run for which the effect is kept, if that is what this is for. */
   @Nullable String holder;
 
   /** The last part of the effect's {@link EffectKey}. */

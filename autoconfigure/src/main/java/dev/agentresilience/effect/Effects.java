@@ -25,11 +25,11 @@ public final class Effects {
   private final @Nullable String application;
   private final long roundTripNanos;
   private final Map<String, EffectSpec> tools = new ConcurrentHashMap<>();
-  private final Set<EffectClaim> underWay = ConcurrentHashMap.newKeySet();
+  private final Set<EffectClaim> activeClaims = ConcurrentHashMap.newKeySet();
   private final UnknownOutcomeCount unknown;
 
   /**
-   * Creates the ledger.
+   * Creates it with no tools.
    *
    * @param application the store's key prefix, which keeps applications apart at a shared service
    * @param roundTrip the longest that the store takes to answer
@@ -56,7 +56,10 @@ public final class Effects {
     return !tools.isEmpty();
   }
 
-  /** A claim on which, once it has been acquired or refused, the call must leave or succeed. */
+  /**
+   * A claim on which, once it has been acquired or refused, the call must call {@code release} or
+   * {@code applied}.
+   */
   public EffectClaim claim(EffectSpec tool, EffectKey key, String argumentHash) {
     return new EffectClaim(this, tool, key, new ArgumentMatch(argumentHash), records, time);
   }
@@ -67,8 +70,8 @@ public final class Effects {
   }
 
   /** Finds the record for a call outside any run. */
-  public CompletableFuture<RunEffects.Found> findAlone(EffectIdentity name) {
-    return RunEffects.findAlone(records, name);
+  public CompletableFuture<RunEffects.Found> findOutsideRun(EffectIdentity name) {
+    return RunEffects.findOutsideRun(records, name);
   }
 
   /** Finds the records for one attempt of a run. The holder is null outside a task. */
@@ -92,16 +95,16 @@ public final class Effects {
   }
 
   /** The claims that are running or still have something to write. */
-  public int underWay() {
-    return underWay.size();
+  public int activeClaims() {
+    return activeClaims.size();
   }
 
   void began(EffectClaim claim) {
-    underWay.add(claim);
+    activeClaims.add(claim);
   }
 
   void ended(EffectClaim claim) {
-    underWay.remove(claim);
+    activeClaims.remove(claim);
   }
 
   void sawUnknown() {

@@ -14,7 +14,7 @@ import java.util.function.Function;
 
 /**
  * The applied effects that tasks have used. The store does not expire them. Once its retention is
- * over, each is removed here when no run that used it can start again, and then its uses.
+ * over, each is removed here when no task run that used it can start again, and then its uses.
  */
 public final class HeldEffects {
   /** Small, so that calls do not queue behind a page's requests. */
@@ -66,7 +66,7 @@ public final class HeldEffects {
                 found ->
                     found || !record.mayHaveMoreHolders()
                         ? completedFuture(found)
-                        : isHeldBeside(stored.id()));
+                        : hasOverflowHolder(stored.id()));
     // The longer it has been held, the longer it is likely to be.
     long overdue = storeNow - stored.createdAt() - record.keptUntil;
     Duration wait =
@@ -75,7 +75,7 @@ public final class HeldEffects {
   }
 
   /** A use that cannot be read may be of any holder. */
-  private CompletableFuture<Boolean> isHeldBeside(String effect) {
+  private CompletableFuture<Boolean> hasOverflowHolder(String effect) {
     return uses.list(EffectUse.LISTED)
         .inGroup(effect)
         .anyMatch(

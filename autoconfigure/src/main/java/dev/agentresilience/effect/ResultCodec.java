@@ -88,12 +88,12 @@ public final class ResultCodec {
    *
    * @throws UnfitResultException if the value does not fit the type
    */
-  String writeGiven(@Nullable Object given, ResolvableType declared, long maxBytes) {
+  String writeFromOperator(@Nullable Object given, ResolvableType declared, long maxBytes) {
     if (isVoid(declared)) {
       return write(given, declared, maxBytes);
     }
     try {
-      StoredValue stored = values.writeGiven(given, declared, maxBytes);
+      StoredValue stored = values.writeFromOperator(given, declared, maxBytes);
       return textOf(stored, values.read(stored, declared), declared, maxBytes);
     } catch (UnfitValueException unfit) {
       throw unfit("The given result does not fit", declared, unfit, maxBytes);

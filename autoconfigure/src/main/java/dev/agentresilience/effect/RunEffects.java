@@ -65,8 +65,8 @@ public final class RunEffects {
   /** By the hash of their fingerprints, as are the next two. */
   private final Map<String, Stored<EffectUse>> stored = new HashMap<>();
 
-  /** The uses of earlier attempts that this one has not come to. */
-  private final Map<String, EffectUse> unmet = new LinkedHashMap<>();
+  /** The uses of earlier attempts that no call of this one has matched. */
+  private final Map<String, EffectUse> unmatched = new LinkedHashMap<>();
 
   private final Map<String, CompletableFuture<Found>> found = new HashMap<>();
 
@@ -98,7 +98,7 @@ public final class RunEffects {
   }
 
   /** For a call outside any run. */
-  static CompletableFuture<Found> findAlone(EffectRecords records, EffectIdentity name) {
+  static CompletableFuture<Found> findOutsideRun(EffectRecords records, EffectIdentity name) {
     List<EffectKey> keys = new ArrayList<>(name.earlier(MOST_PROBES));
     if (keys.isEmpty()) {
       return completedFuture(new Found(name.usual, false));
@@ -155,7 +155,7 @@ public final class RunEffects {
     if (use == null || use.fingerprint == null) {
       anyUnreadable = true;
     } else if (stored.put(use.fingerprint.hash(), record) == null) {
-      unmet.put(use.fingerprint.hash(), use);
+      unmatched.put(use.fingerprint.hash(), use);
       usesOf(use.effect).add(use);
     }
   }
@@ -174,7 +174,7 @@ public final class RunEffects {
       EffectIdentity name, Fingerprint fingerprint, List<EffectKey> guesses) {
     Stored<EffectUse> own;
     synchronized (this) {
-      unmet.remove(fingerprint.hash());
+      unmatched.remove(fingerprint.hash());
       own = stored.get(fingerprint.hash());
     }
     if (own != null) {
@@ -201,7 +201,7 @@ public final class RunEffects {
   private synchronized List<Candidate> candidates(
       EffectIdentity name, Fingerprint fingerprint, List<EffectKey> guesses, Set<String> others) {
     List<Candidate> candidates = new ArrayList<>();
-    for (EffectUse use : unmet.values()) {
+    for (EffectUse use : unmatched.values()) {
       Similarity similarity = fingerprint.comparedWith(requireNonNull(use.fingerprint));
       if (similarity != Similarity.DIFFERENT) {
         boolean same = similarity == Similarity.SAME || use.key.equals(name.usual.key());
@@ -232,7 +232,7 @@ public final class RunEffects {
     boolean usualIsTaken =
         name.isKeyless()
             && uses.getOrDefault(name.usual.id(), List.of()).stream()
-                .anyMatch(use -> isMetByAnother(use, fingerprint));
+                .anyMatch(use -> isMatchedByAnother(use, fingerprint));
     EffectKey fresh = usualIsTaken ? name.at(fingerprint.hash()) : name.usual;
     EffectUse use = EffectUse.inRun(group, fresh, fingerprint);
     if (!recorded.contains(fresh)) {
@@ -259,19 +259,19 @@ public final class RunEffects {
     return use;
   }
 
-  /** Whether a call with other arguments has made that effect its own. */
+  /** Whether a call with other arguments has been matched to that effect. */
   private boolean isTaken(EffectKey key, Fingerprint fingerprint) {
     return uses.getOrDefault(key.id(), List.of()).stream()
         .anyMatch(
             use ->
-                isMetByAnother(use, fingerprint)
+                isMatchedByAnother(use, fingerprint)
                     || fingerprint.comparedWith(requireNonNull(use.fingerprint))
                         == Similarity.DIFFERENT);
   }
 
-  private boolean isMetByAnother(EffectUse use, Fingerprint fingerprint) {
+  private boolean isMatchedByAnother(EffectUse use, Fingerprint fingerprint) {
     String other = requireNonNull(use.fingerprint).hash();
-    return !other.equals(fingerprint.hash()) && !unmet.containsKey(other);
+    return !other.equals(fingerprint.hash()) && !unmatched.containsKey(other);
   }
 
   private List<EffectUse> usesOf(String effect) {

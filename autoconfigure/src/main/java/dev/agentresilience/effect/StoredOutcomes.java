@@ -20,7 +20,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Lists unknown outcomes and stores an operator's word on them. */
+/** Lists unknown outcomes and stores an operator's decisions about them. */
 final class StoredOutcomes implements Outcomes {
   private static final Log log = LogFactory.getLog(StoredOutcomes.class);
   private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
@@ -94,9 +94,9 @@ final class StoredOutcomes implements Outcomes {
       String json =
           tool == null
               ? null
-              : codec.writeGiven(
+              : codec.writeFromOperator(
                   result, tool.resultType(), tool.settings().maxResultSize().toBytes());
-      settle(id, tool, State.APPLIED, json, by);
+      resolve(id, tool, State.APPLIED, json, by);
     } catch (UnfitResultException unfit) {
       throw new IllegalArgumentException(unfit.getMessage(), unfit);
     }
@@ -104,7 +104,7 @@ final class StoredOutcomes implements Outcomes {
 
   @Override
   public void markNotApplied(String id, String by) {
-    settle(id, toolOf(id), State.NOT_APPLIED, null, by);
+    resolve(id, toolOf(id), State.NOT_APPLIED, null, by);
   }
 
   private @Nullable EffectSpec toolOf(String id) {
@@ -119,7 +119,7 @@ final class StoredOutcomes implements Outcomes {
     return tools.apply(record.tool);
   }
 
-  private void settle(
+  private void resolve(
       String id, @Nullable EffectSpec tool, State outcome, @Nullable String result, String by) {
     OperatorNames.checkName(by);
     EffectRecordUpdater cell =
@@ -135,7 +135,7 @@ final class StoredOutcomes implements Outcomes {
                   if (outcome != State.APPLIED || !hasLostItsResult(record, tool)) {
                     requireUnknown(record, now);
                   }
-                  record.settle(outcome, result, by);
+                  record.resolve(outcome, result, by);
                   return record;
                 },
                 true));
@@ -155,7 +155,7 @@ final class StoredOutcomes implements Outcomes {
   }
 
   private static void requireUnknown(EffectRecord record, StoreTimeBounds now) {
-    if (record.isSettled()) {
+    if (record.isResolved()) {
       throw new IllegalStateException("The outcome is already " + record.state);
     }
     if (record.hasLiveOwner(now.earliest())) {

@@ -45,7 +45,8 @@ final class CallPlanner {
     this.contexts = contexts;
     this.threads = threads;
     watchdog = new Watchdog(parts.time());
-    shutdown = new Shutdown(parts.time(), () -> watchdog.watched() + parts.effects().underWay());
+    shutdown =
+        new Shutdown(parts.time(), () -> watchdog.watched() + parts.effects().activeClaims());
     NestedFailureTracker nestedFailures = new NestedFailureTracker();
     classifier = new AttemptClassifier(parts.rules(), nestedFailures);
     failures = new FailureReporter(nestedFailures, listeners);

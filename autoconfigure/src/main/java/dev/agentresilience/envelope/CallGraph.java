@@ -88,8 +88,8 @@ final class CallGraph {
     return definition(domain).settings().timeout().total();
   }
 
-  /** How often a tool's body runs, or sends its request, in so many attempts. */
-  CallCount runs(Tool tool, int attempts) {
+  /** How often a tool's body is invoked, or sends its request, in so many attempts. */
+  CallCount invocations(Tool tool, int attempts) {
     CallCount runs = CallCount.of(attempts).times(CallCount.of(copies(tool)));
     for (Layer layer : innerLayers(tool.domain())) {
       runs = runs.times(layer.attempts());

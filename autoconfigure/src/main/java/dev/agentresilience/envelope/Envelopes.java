@@ -21,16 +21,16 @@ public final class Envelopes {
     catalog.summaries().forEach(tool -> byName.put(tool.spec().name(), tool));
     Map<String, ToolLayers> facts = new HashMap<>();
     List<ToolLayers> tools =
-        byName.values().stream().map(tool -> factsOf(tool, byName, facts)).toList();
+        byName.values().stream().map(tool -> layersOf(tool, byName, facts)).toList();
     ModelChainLayers chains = new ModelChainLayers(catalog.chains());
     return chains.shownIn(
         Envelope.of(
             engine.domains().stream().collect(Collectors.toMap(Domain::name, Domain::definition)),
-            Stream.concat(tools.stream(), chains.facts().stream()).toList()));
+            Stream.concat(tools.stream(), chains.toolLayers().stream()).toList()));
   }
 
   /** The catalog leaves out tools whose fallbacks form a circle, so this ends. */
-  private static ToolLayers factsOf(
+  private static ToolLayers layersOf(
       ToolCatalog.Summary tool,
       Map<String, ToolCatalog.Summary> byName,
       Map<String, ToolLayers> known) {
@@ -41,7 +41,7 @@ public final class Envelopes {
           tool.fallbackTools().stream()
               .map(byName::get)
               .filter(Objects::nonNull)
-              .map(fallback -> factsOf(fallback, byName, known))
+              .map(fallback -> layersOf(fallback, byName, known))
               .toList();
       facts =
           new ToolLayers(

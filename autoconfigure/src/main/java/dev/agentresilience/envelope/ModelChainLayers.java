@@ -7,17 +7,17 @@ import java.util.List;
 /** Chains of models. Each counts as its first model, with the others for fallbacks. */
 record ModelChainLayers(List<List<ToolSpec>> chains) {
 
-  List<ToolLayers> facts() {
+  List<ToolLayers> toolLayers() {
     return chains.stream()
         .map(
             chain ->
-                factsOf(
+                layersOf(
                     chain.get(0),
-                    chain.stream().skip(1).map(model -> factsOf(model, List.of())).toList()))
+                    chain.stream().skip(1).map(model -> layersOf(model, List.of())).toList()))
         .toList();
   }
 
-  private static ToolLayers factsOf(ToolSpec model, List<ToolLayers> successors) {
+  private static ToolLayers layersOf(ToolSpec model, List<ToolLayers> successors) {
     return new ToolLayers(model.name(), model.domain(), model.effect(), successors, 0);
   }
 

@@ -71,7 +71,7 @@ final class OutageCalls {
       int attempts = inner.spent() && !retry.nested() ? 1 : retry.maxAttempts();
       ways.add(
           new Outage(
-              graph.runs(tool, attempts).times(inner.calls()).plus(fallbacks),
+              graph.invocations(tool, attempts).times(inner.calls()).plus(fallbacks),
               attempts > 1 ? tool.domain() : inner.owner()));
     }
     return ways;

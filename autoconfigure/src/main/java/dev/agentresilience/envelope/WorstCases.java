@@ -58,7 +58,7 @@ final class WorstCases {
   }
 
   private Load withFallbacks(Tool tool) {
-    CallCount runs = graph.runs(tool, graph.retry(tool.domain()).maxAttempts());
+    CallCount runs = graph.invocations(tool, graph.retry(tool.domain()).maxAttempts());
     Load body = load(new Body(tool.domain()));
     CallCount most = runs.times(body.most());
     Map<String, CallCount> atJoins = new HashMap<>();

@@ -24,13 +24,13 @@ public final class ReactiveCsrfHeader implements WebFilter {
     if (exchange.getRequest().getPath().pathWithinApplication().value().equals(path)
         && exchange.getAttribute(TOKEN) instanceof Mono<?> token) {
       return token
-          .doOnNext(value -> tell(exchange.getResponse().getHeaders(), value))
+          .doOnNext(value -> addHeader(exchange.getResponse().getHeaders(), value))
           .then(chain.filter(exchange));
     }
     return chain.filter(exchange);
   }
 
-  private static void tell(HttpHeaders response, Object token) {
+  private static void addHeader(HttpHeaders response, Object token) {
     CsrfHeader.of(token).forEach((name, value) -> response.set("Csrf-Header", name + " " + value));
   }
 }

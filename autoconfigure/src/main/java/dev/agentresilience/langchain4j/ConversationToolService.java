@@ -70,7 +70,7 @@ final class ConversationToolService extends ToolService {
       return tools;
     }
     if (call != null) {
-      tools.toolExecutors().values().forEach(call.tools.objects()::useBeans);
+      tools.toolExecutors().values().forEach(call.tools.targets()::useBeans);
     }
     Map<String, ToolSpecification> offered = new HashMap<>();
     tools.availableTools().forEach(tool -> offered.put(tool.name(), tool));

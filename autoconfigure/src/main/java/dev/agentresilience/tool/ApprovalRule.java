@@ -28,7 +28,7 @@ public final class ApprovalRule {
     ownParameters = parameters.compared(Set.of());
   }
 
-  /** Null, with a mistake reported, where the text is no fit expression. */
+  /** Null, with a mistake reported, where the text is not a valid expression. */
   static @Nullable ApprovalRule parse(
       String tool, String text, ToolParameters parameters, MethodMistakes report) {
     ToolExpression expression =

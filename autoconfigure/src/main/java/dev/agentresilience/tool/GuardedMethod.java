@@ -118,7 +118,7 @@ final class GuardedMethod {
     @Override
     public @Nullable ToolKey key(@Nullable String run, @Nullable String scope) {
       try {
-        return KeyText.evaluate(
+        return KeyConverter.evaluate(
             requireNonNull(declared.key()), invocation.getArguments(), run, scope);
       } catch (RuntimeException missing) {
         // Its message may quote an argument.
@@ -142,7 +142,7 @@ final class GuardedMethod {
           .arguments(invocation.getArguments(), declared.compared());
     }
 
-    /** An estimate is not worth a failed call: the real usage settles it afterwards. */
+    /** An estimate is not worth a failed call: the real usage corrects it afterwards. */
     @Override
     public long inputTokens(@Nullable String run, @Nullable String scope) {
       try {

@@ -14,7 +14,7 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** What a proxy can intercept, and in which order. */
+/** Checks that a proxy can intercept a tool's method, and that its advice is in the right order. */
 public final class ProxyRules {
   private final boolean proxiesClasses;
 

@@ -111,7 +111,7 @@ final class ReadOnceArguments {
   private void addPartsOf(Object value, int depth) {
     elementsOf(value).forEach(element -> add(element, depth));
     if (depth < MOST_OBJECTS_DEEP) {
-      // A lambda often captures a whole bean, whose own streams are none of the call's business.
+      // A lambda often captures a whole bean, whose own streams the call does not use up.
       int next = ClassUtils.isLambdaClass(value.getClass()) ? MOST_OBJECTS_DEEP : depth + 1;
       ReflectionUtils.doWithFields(
           value.getClass(),

@@ -5,12 +5,9 @@ import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.Pointcut;
-import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.core.Ordered;
@@ -23,7 +20,8 @@ public final class ToolAdvisor extends StaticMethodMatcherPointcutAdvisor {
   /** Inside method security, whose orders are in the hundreds, and outside the transaction. */
   public static final int ORDER = Ordered.LOWEST_PRECEDENCE - 1_000;
 
-  private final Map<Class<?>, Map<Method, GuardedMethod>> plans = new ConcurrentHashMap<>();
+  private final Map<Class<?>, Map<Method, GuardedMethod>> guardedMethods =
+      new ConcurrentHashMap<>();
   private final Supplier<ToolCatalog> catalog;
 
   /**
@@ -31,7 +29,7 @@ public final class ToolAdvisor extends StaticMethodMatcherPointcutAdvisor {
    *
    * @param catalog asked for only at the first call, because advisors are made before other beans
    */
-  public ToolAdvisor(Supplier<ToolCatalog> catalog, ProxyRules interception) {
+  public ToolAdvisor(Supplier<ToolCatalog> catalog, ProxyRules proxyRules) {
     this.catalog = catalog;
     setAdvice((MethodInterceptor) this::intercept);
     setOrder(ORDER);
@@ -39,28 +37,31 @@ public final class ToolAdvisor extends StaticMethodMatcherPointcutAdvisor {
     // known.
     setClassFilter(
         type ->
-            AnnotationUtils.isCandidateClass(type, AgentTool.class) && interception.canProxy(type));
+            AnnotationUtils.isCandidateClass(type, AgentTool.class) && proxyRules.canProxy(type));
   }
 
   private @Nullable Object intercept(MethodInvocation invocation) throws Throwable {
     Object target = invocation.getThis();
     Method method = invocation.getMethod();
     Class<?> type = target == null ? method.getDeclaringClass() : target.getClass();
-    Map<Method, GuardedMethod> ofType = plans.get(type);
-    GuardedMethod plan = ofType == null ? null : ofType.get(method);
-    if (plan == null) {
-      plan =
+    Map<Method, GuardedMethod> ofType = guardedMethods.get(type);
+    GuardedMethod guarded = ofType == null ? null : ofType.get(method);
+    if (guarded == null) {
+      guarded =
           catalog
               .get()
-              .planOf(target == null ? type : AopProxyUtils.ultimateTargetClass(target), method);
-      plans.computeIfAbsent(type, unseen -> new ConcurrentHashMap<>()).put(method, plan);
+              .guardedMethodOf(
+                  target == null ? type : AopProxyUtils.ultimateTargetClass(target), method);
+      guardedMethods
+          .computeIfAbsent(type, unseen -> new ConcurrentHashMap<>())
+          .put(method, guarded);
     }
-    return plan.invoke(invocation);
+    return guarded.invoke(invocation);
   }
 
-    @Override
-    public boolean matches(Method method, Class<?> targetClass) {
-      return AnnotatedElementUtils.hasAnnotation(
-          ProxyRules.declarationOf(method, targetClass), AgentTool.class);
-    }
+  @Override
+  public boolean matches(Method method, Class<?> targetClass) {
+    return AnnotatedElementUtils.hasAnnotation(
+        ProxyRules.declarationOf(method, targetClass), AgentTool.class);
+  }
 }

@@ -36,7 +36,7 @@ public final class ToolCatalog {
   private final Engine engine;
   private final DomainDefinition defaults;
   private final Set<String> configured;
-  private final ProxyRules interception;
+  private final ProxyRules proxyRules;
   private final DatabaseDependencies databases;
   private final List<Mistake> earlierMistakes;
   private final Map<Source, Entry> entries = new LinkedHashMap<>();
@@ -48,9 +48,9 @@ public final class ToolCatalog {
 
   private record Source(Class<?> beanClass, Method method) {}
 
-  /** The plan is null where there are mistakes. */
+  /** The guarded method is null where there are mistakes. */
   private record Entry(
-      ToolDeclaration declared, List<Mistake> mistakes, @Nullable GuardedMethod plan) {}
+      ToolDeclaration declared, List<Mistake> mistakes, @Nullable GuardedMethod guarded) {}
 
   /**
    * A tool as the envelope sees it.
@@ -63,17 +63,17 @@ public final class ToolCatalog {
    * Creates it empty.
    *
    * @param engine has the configured domains, and no others yet
-   * @param earlierMistakes those of the settings; while there are any, no tool runs
+   * @param earlierMistakes those of the settings; while there are any, no tool is invoked
    */
   public ToolCatalog(
       Engine engine,
       DomainDefinition defaults,
-      ProxyRules interception,
+      ProxyRules proxyRules,
       DatabaseDependencies databases,
       List<Mistake> earlierMistakes) {
     this.engine = engine;
     this.defaults = defaults;
-    this.interception = interception;
+    this.proxyRules = proxyRules;
     this.databases = databases;
     this.earlierMistakes = earlierMistakes;
     configured =
@@ -101,7 +101,7 @@ public final class ToolCatalog {
             new MethodMistakes(
                 "Bean '" + name + "', method " + ToolMethods.describe(beanClass, method),
                 new ArrayList<>());
-        interception.check(method, beanClass, bean, report);
+        proxyRules.check(method, beanClass, bean, report);
         Entry entry = entry(new Source(beanClass, method));
         entry.mistakes().forEach(mistake -> report.add(mistake.cause(), mistake.fix()));
         checkName(entry, scannedByName, report);
@@ -125,7 +125,7 @@ public final class ToolCatalog {
   /**
    * Also serves a call made while beans are still being created, and a class that only shows later.
    */
-  synchronized GuardedMethod planOf(Class<?> targetClass, Method called) {
+  synchronized GuardedMethod guardedMethodOf(Class<?> targetClass, Method called) {
     Method method = ProxyRules.declarationOf(called, ClassUtils.getUserClass(targetClass));
     Class<?> beanClass = ClassUtils.getUserClass(targetClass);
     Entry entry = entry(new Source(beanClass, method));
@@ -137,7 +137,7 @@ public final class ToolCatalog {
     if (!report.mistakes().isEmpty()) {
       throw new MistakesException(report.mistakes());
     }
-    return requireNonNull(entry.plan());
+    return requireNonNull(entry.guarded());
   }
 
   private synchronized Entry entry(Source source) {
@@ -167,11 +167,11 @@ public final class ToolCatalog {
         .map(ToolSpec.Fallback::domain)
         .filter(Objects::nonNull)
         .forEach(domain -> engine.define(domain, defaults));
-    GuardedMethod plan =
+    GuardedMethod guarded =
         report.mistakes().isEmpty()
             ? new GuardedMethod(engine.guard(declared.spec()), declared)
             : null;
-    Entry entry = new Entry(declared, report.mistakes(), plan);
+    Entry entry = new Entry(declared, report.mistakes(), guarded);
     entries.put(source, entry);
     return entry;
   }
@@ -206,7 +206,7 @@ public final class ToolCatalog {
     } catch (UnfitValueException unfit) {
       report.add(
           "Its result cannot be stored for a replay: it " + unfit.getMessage() + ".",
-          "Return " + ValueCodec.WHAT_WORKS);
+          "Return " + ValueCodec.STORABLE_TYPES);
     }
   }
 
@@ -250,7 +250,7 @@ public final class ToolCatalog {
   public synchronized List<Summary> summaries() {
     return Stream.concat(
             entries.entrySet().stream()
-                .filter(entry -> entry.getValue().plan() != null)
+                .filter(entry -> entry.getValue().guarded() != null)
                 .map(entry -> summary(entry.getKey(), entry.getValue().declared())),
             listed.stream().map(spec -> new Summary(spec, List.of())))
         .toList();

@@ -34,7 +34,7 @@ public final class ToolExpression {
   private final SpelExpression expression;
   private final ToolParameters parameters;
   private final Set<String> variables = new LinkedHashSet<>();
-  private final List<String> strays = new ArrayList<>();
+  private final List<String> unknownNames = new ArrayList<>();
 
   /** Holds the resolvers, whose caches make each evaluation cheap. */
   private final StandardEvaluationContext shared = new StandardEvaluationContext();
@@ -47,7 +47,7 @@ public final class ToolExpression {
     collect(expression.getAST(), false, false);
   }
 
-  /** Null, with a mistake reported, where the text is no fit expression. */
+  /** Null, with a mistake reported, where the text is not a valid expression. */
   public static @Nullable ToolExpression parse(
       String attribute,
       String text,
@@ -63,12 +63,12 @@ public final class ToolExpression {
           "Write an expression such as #orderId.");
       return null;
     }
-    for (String stray : parsed.strays) {
+    for (String stray : parsed.unknownNames) {
       report.add(
           attribute + " = \"" + text + "\" uses " + stray + ", which is no parameter.",
           "Write # before a parameter's name, or use #run or #scope. " + parameters.advice());
     }
-    return parsed.strays.isEmpty() ? parsed : null;
+    return parsed.unknownNames.isEmpty() ? parsed : null;
   }
 
   /** Inside a projection or a selection, a bare name is a property of the element. */
@@ -78,13 +78,13 @@ public final class ToolExpression {
       if (parameters.indexOf(name) != null || BUILT_IN.contains(name)) {
         variables.add(name);
       } else if (!(inElement && name.equals("this"))) {
-        strays.add(node.toStringAST());
+        unknownNames.add(node.toStringAST());
       }
     }
     boolean needsTarget =
         node instanceof PropertyOrFieldReference || node instanceof MethodReference;
     if (node instanceof BeanReference || (needsTarget && !followsAnother && !inElement)) {
-      strays.add(node.toStringAST());
+      unknownNames.add(node.toStringAST());
     }
     for (int index = 0; index < node.getChildCount(); index++) {
       collect(

@@ -137,7 +137,7 @@ final class ToolReader {
     ToolExpression key =
         tool.key().isEmpty()
             ? null
-            : ToolExpression.parse("key", tool.key(), parameters, new KeyText(), report);
+            : ToolExpression.parse("key", tool.key(), parameters, new KeyConverter(), report);
     if (key != null && key.isConstant()) {
       report.add(
           "key = \"" + tool.key() + "\" names no parameter, so all calls would be one effect.",

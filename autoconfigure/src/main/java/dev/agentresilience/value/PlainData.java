@@ -60,7 +60,7 @@ public final class PlainData {
           OptionalDouble.class);
 
   /** Sources of data, whatever their fields are. */
-  private static final List<Class<?>> LIVE =
+  private static final List<Class<?>> RESOURCES =
       List.of(
           AutoCloseable.class,
           Iterator.class,
@@ -102,7 +102,7 @@ public final class PlainData {
     Class<?> ancestor = jdkAncestorOf(type);
     return (ancestor == Object.class || ancestor == Record.class || ancestor == Number.class)
         && !isGenerated(type)
-        && LIVE.stream().noneMatch(live -> live.isAssignableFrom(type));
+        && RESOURCES.stream().noneMatch(live -> live.isAssignableFrom(type));
   }
 
   /** Lambdas, anonymous classes and proxies: behaviour, of a class that cannot be declared. */

@@ -154,7 +154,7 @@ final class RoundTripCheck {
 
   /**
    * A subclass of {@code ArrayList} may add state, such as a total. The fields of a class that
-   * implements a collection by itself are only its workings.
+   * implements a collection by itself are implementation details.
    */
   private void compareOwnFields(Object container, Object back) {
     Class<?> type = container.getClass();

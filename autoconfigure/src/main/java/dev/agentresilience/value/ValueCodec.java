@@ -23,7 +23,7 @@ import tools.jackson.databind.type.TypeFactory;
  */
 public final class ValueCodec {
   /** Ends the advice for a type that {@link #check} refuses. */
-  public static final String WHAT_WORKS =
+  public static final String STORABLE_TYPES =
       "plain data, such as a record with only what is needed. Make an interface sealed, or give it @JsonTypeInfo(use = NAME).";
 
   /** Tags the whole value, where its {@code @JsonInclude} and {@code @JsonFormat} were not used. */
@@ -99,7 +99,8 @@ public final class ValueCodec {
    * The form to store of what an operator gave: a value of the declared type, or its JSON as maps,
    * lists and scalars, which must name every field.
    */
-  public StoredValue writeGiven(@Nullable Object given, ResolvableType declared, long maxBytes) {
+  public StoredValue writeFromOperator(
+      @Nullable Object given, ResolvableType declared, long maxBytes) {
     Object value = given;
     ValueAdapter adapter = libraries.get().adapterOf(declared.toClass());
     if (adapter != null && !declared.toClass().isInstance(given)) {

@@ -81,7 +81,7 @@ final class ValueMapper {
         .build();
   }
 
-  /** The same, but deaf to the annotations that leave out an empty field or round a time. */
+  /** The same, but it ignores the annotations that leave out an empty field or round a time. */
   static JsonMapper unabridged(JsonMapper mapper) {
     return mapper.rebuild().annotationIntrospector(new Unabridged()).build();
   }

@@ -69,7 +69,7 @@ class ConcurrentEffectTest {
   }
 
   private void awaitRecorded() {
-    await().until(() -> app.get(Effects.class).underWay() == 0);
+    await().until(() -> app.get(Effects.class).activeClaims() == 0);
   }
 
   @Test
@@ -277,7 +277,7 @@ class ConcurrentEffectTest {
         inBackground(
             () -> {
               real.close();
-              return effects.underWay();
+              return effects.activeClaims();
             });
 
     assertRejected(RejectionReason.SHUTTING_DOWN, () -> outcomeOf(twin));

@@ -129,7 +129,7 @@ class ClaimPropertyTest {
       store.drain();
       time.advance(Duration.ofMinutes(1));
       EffectRecord record = record();
-      assertThat(outcomes.unknown()).hasSize(record == null || record.isSettled() ? 0 : 1);
+      assertThat(outcomes.unknown()).hasSize(record == null || record.isResolved() ? 0 : 1);
 
       Caller last = new Caller(this);
       for (int step = 0; step < 200 && !last.done; step++) {
@@ -184,10 +184,10 @@ class ClaimPropertyTest {
     }
 
     void attempt() {
-      if (claim.covers(ATTEMPT)) {
+      if (claim.storedDeadlineCovers(ATTEMPT)) {
         send();
       } else {
-        whenOwned(claim.announce(ATTEMPT, false), this::send);
+        whenOwned(claim.storeDeadline(ATTEMPT, false), this::send);
       }
     }
 
@@ -195,8 +195,8 @@ class ClaimPropertyTest {
      * The effect may land until {@code settle} after its body ends, or after the stored deadline.
      */
     void send() {
-      long latest = claim.promisedUntil() + SETTLE.toNanos();
-      if (nanos() >= claim.promisedUntil()) {
+      long latest = claim.storedDeadline() + SETTLE.toNanos();
+      if (nanos() >= claim.storedDeadline()) {
         leave();
         return;
       }
@@ -250,7 +250,7 @@ class ClaimPropertyTest {
 
     void lookUp() {
       whenOwned(
-          claim.pause(),
+          claim.clearDeadline(),
           () -> {
             long began = claim.storeTime();
             List<String> found = List.copyOf(world.ledger);

@@ -453,7 +453,7 @@ class ResultCodecTest {
   }
 
   private static String writeGiven(Object value, ResolvableType declared) {
-    return CODEC.writeGiven(value, declared, 1 << 20);
+    return CODEC.writeFromOperator(value, declared, 1 << 20);
   }
 
   private static Object given(Object value, ResolvableType declared) {

@@ -117,9 +117,9 @@ class StoredFormatTest {
   void idsAndKeysForTheOtherSideNeverChange() {
     EffectKey key = new EffectKey("acme", "charge", null, "o-1");
     assertThat(key.id()).isEqualTo("Yd5P3nS0b3mPFlMYoDvjOJNu0fphTTVf2g6J3oAdLGQ");
-    assertThat(key.forOtherSide("shop"))
+    assertThat(key.idempotencyKey("shop"))
         .isEqualTo("0ff0bc70-8159-89b8-97fc-8408fbc053e5")
-        .isNotEqualTo(key.forOtherSide("other"));
+        .isNotEqualTo(key.idempotencyKey("other"));
   }
 
   @Property(tries = 20, seed = "1")

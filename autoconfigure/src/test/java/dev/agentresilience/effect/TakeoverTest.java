@@ -63,7 +63,7 @@ class TakeoverTest {
   }
 
   private static boolean believesNotApplied(EffectClaim claim) {
-    claim.pause().join();
+    claim.clearDeadline().join();
     claim.foundNotApplied(claim.storeTime()).join();
     return !claim.isAmbiguous();
   }
@@ -92,11 +92,11 @@ class TakeoverTest {
     EffectClaim next = claimOn(time);
     assertThat(next.acquire(1).join()).isEqualTo(ClaimStatus.OWNED);
 
-    assertThat(stale.covers(1)).isFalse();
-    assertThat(stale.announce(1, false).join()).isEqualTo(ClaimStatus.BUSY);
+    assertThat(stale.storedDeadlineCovers(1)).isFalse();
+    assertThat(stale.storeDeadline(1, false).join()).isEqualTo(ClaimStatus.BUSY);
 
     stale.applied("late").join();
-    assertThat(next.pause().join()).isEqualTo(ClaimStatus.APPLIED);
+    assertThat(next.clearDeadline().join()).isEqualTo(ClaimStatus.APPLIED);
     assertThat(next.storedResult()).isEqualTo("late");
   }
 }

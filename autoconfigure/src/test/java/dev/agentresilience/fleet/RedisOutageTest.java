@@ -159,7 +159,7 @@ class RedisOutageTest {
     redis.freeze();
     // The first claim is sent, and arrives after the thaw. The second is never sent.
     Future<String> sent = inBackground(() -> payments.charge("sent"));
-    SOON.until(() -> app.get(Effects.class).underWay() == 1);
+    SOON.until(() -> app.get(Effects.class).activeClaims() == 1);
     timeOutUntil(sent::isDone);
     assertRejected(RejectionReason.STORE_UNAVAILABLE, () -> outcomeOf(sent));
     assertRejected(RejectionReason.STORE_UNAVAILABLE, () -> payments.charge("not-sent"));

@@ -29,10 +29,10 @@ class KeyTest {
             "key",
             expression,
             new ToolParameters(method, method),
-            new KeyText(),
+            new KeyConverter(),
             new MethodMistakes("", new ArrayList<>()));
     try {
-      return KeyText.evaluate(parsed, new Object[] {a, b}, null, "acme").text();
+      return KeyConverter.evaluate(parsed, new Object[] {a, b}, null, "acme").text();
     } catch (IllegalArgumentException missing) {
       return null;
     }

@@ -362,11 +362,12 @@ class ValueCodecTest {
     Object given = Map.of("id", "c-1", "payment", Map.of("parts", List.of(refund, "WELCOME")));
     ResolvableType type = forClass(Checkout.class);
 
-    assertThat(CODEC.read(CODEC.writeGiven(given, type, 1_000), type))
+    assertThat(CODEC.read(CODEC.writeFromOperator(given, type, 1_000), type))
         .isEqualTo(
             new Checkout("c-1", new Split(List.of(new Refund(CARD.amount()), Voucher.WELCOME))));
     assertThatExceptionOfType(UnfitValueException.class)
-        .isThrownBy(() -> CODEC.writeGiven(Map.of("amount", 1), forClass(Payment.class), 1_000))
+        .isThrownBy(
+            () -> CODEC.writeFromOperator(Map.of("amount", 1), forClass(Payment.class), 1_000))
         .withMessageContainingAll("Card", "Refund", "@type");
   }
 

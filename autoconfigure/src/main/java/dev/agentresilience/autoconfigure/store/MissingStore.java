@@ -11,7 +11,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 
-/** The mistake of keeping records with no store, and the lines that mend it in this application. */
+/** Reports that the application keeps records and has no store, with the settings that it needs. */
 final class MissingStore {
   private static final String KEYS = "agent.resilience.store.";
   private static final String MARGIN = System.lineSeparator() + " ".repeat(12);
@@ -52,7 +52,7 @@ final class MissingStore {
         "Paste one of these into application.properties:" + String.join("", choices));
   }
 
-  /** One that is down is given the benefit of the doubt. */
+  /** One that is down is assumed to keep them. */
   private static boolean mayKeepRecords(DataSource dataSource) {
     Database database = Database.behind(dataSource);
     return database == null || (database.isSupported() && !database.inMemory());

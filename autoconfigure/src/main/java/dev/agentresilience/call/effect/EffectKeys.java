@@ -71,7 +71,7 @@ final class EffectKeys {
     Run run = call.run();
     String id = call.runId();
     if (run == null || id == null) {
-      return effects.findAlone(name);
+      return effects.findOutsideRun(name);
     }
     String group = RunEffects.groupOf(tenant, tool.name(), id);
     return run.shared(

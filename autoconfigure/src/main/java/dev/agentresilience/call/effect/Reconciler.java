@@ -47,7 +47,7 @@ final class Reconciler {
   /** Without the store it can still find the effect, though finding nothing then proves nothing. */
   Step resolve(Supplier<Step> ifNotApplied) {
     return Await.store(
-        claim.pause(),
+        claim.clearDeadline(),
         (status, unreachable) ->
             status == null || status == ClaimStatus.OWNED
                 ? ask(ifNotApplied)
@@ -100,7 +100,7 @@ final class Reconciler {
         running ? RUNNING_BODY_POLL_NANOS : Math.min(wait, LONGEST_POLL_NANOS),
         () ->
             whileOwned(
-                claim.pause(),
+                claim.clearDeadline(),
                 () ->
                     claim.nanosUntilSettled() <= 0
                         ? ask(ifNotApplied)

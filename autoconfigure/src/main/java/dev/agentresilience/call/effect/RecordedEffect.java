@@ -132,7 +132,8 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
 
   private Step watchOwner() {
     return Await.store(
-        claim.pause(), (status, unreachable) -> status == null ? unknown(null) : displaced(status));
+        claim.clearDeadline(),
+        (status, unreachable) -> status == null ? unknown(null) : displaced(status));
   }
 
   /** No body starts unless the record holds this call's token and a deadline that covers it. */
@@ -144,11 +145,11 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
       return reconcile(attempt::admitAnew);
     }
     long allowed = Math.max(0, attempt.allowedNanos(call.now()));
-    if (isBody && !attempt.hadToQueue() && claim.covers(allowed)) {
-      return attempt.start(claim.promisedUntil());
+    if (isBody && !attempt.hadToQueue() && claim.storedDeadlineCovers(allowed)) {
+      return attempt.start(claim.storedDeadline());
     }
     return Await.store(
-        claim.announce(allowed, !isBody),
+        claim.storeDeadline(allowed, !isBody),
         (status, unreachable) -> {
           if (status == null) {
             return attempt.refuse(Rejections.storeUnavailable(call, unreachable));
@@ -159,7 +160,7 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
           }
           return call.isStopped()
               ? attempt.refuse(Rejections.stopped(call, true))
-              : attempt.start(claim.promisedUntil());
+              : attempt.start(claim.storedDeadline());
         });
   }
 
@@ -171,8 +172,8 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
         claim.bodyStarted();
       }
       case ENDED -> claim.bodyEnded();
-      case LOST -> claim.bodyLost();
-      case LOST_ONE_ENDED -> claim.lostBodyEnded();
+      case LOST -> claim.bodyAbandoned();
+      case LOST_ONE_ENDED -> claim.abandonedBodyEnded();
     }
   }
 

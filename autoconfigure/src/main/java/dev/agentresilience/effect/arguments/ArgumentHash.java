@@ -49,7 +49,7 @@ public final class ArgumentHash {
             "The argument '"
                 + shown.apply(argument.getKey())
                 + "' cannot be compared with an earlier call's: it "
-                + NotDataException.reasonFor(failure)
+                + NotPlainDataException.reasonFor(failure)
                 + ". Pass plain data, or list the parameter in ignoreArguments.");
       }
     }

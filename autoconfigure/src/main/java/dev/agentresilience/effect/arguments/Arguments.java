@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
-/** The arguments of one call with an effect, and the ways in which a record knows them. */
+/**
+ * The arguments of one call with an effect, with the hashes and the fingerprint that a record
+ * stores of them.
+ */
 public final class Arguments {
   /** A method's parameter. */
   public record Parameter(String name, ResolvableType type) {}

@@ -32,8 +32,8 @@ import tools.jackson.databind.node.POJONode;
 
 /**
  * Writes a value as JSON that is the same in every JVM and differs for different values. It reads
- * fields and consumes nothing. Hashes of this text are stored, so <b>no spelling here may
- * change</b>.
+ * fields and consumes nothing. Hashes of this text are stored, so <b>the text written here must
+ * never change</b>.
  *
  * <p>What JSON has no type for is written as {@code {"$tag":...}}; a key of the value's own that
  * starts with {@code $} gets a second one.
@@ -75,13 +75,17 @@ public final class CanonicalJson {
     this.exact = detail != Detail.VALUE;
   }
 
-  /** Throws {@link NotDataException} for a stream, a lambda, a cycle or a value past the limits. */
+  /**
+   * Throws {@link NotPlainDataException} for a stream, a lambda, a cycle or a value past the
+   * limits.
+   */
   public String write(@Nullable Object value) {
     if (++depth > MAX_DEPTH) {
-      throw new NotDataException("holds a cycle, or is nested over " + MAX_DEPTH + " levels deep");
+      throw new NotPlainDataException(
+          "holds a cycle, or is nested over " + MAX_DEPTH + " levels deep");
     }
     // Shared references can make a small graph expand without end.
-    spend(exact && value instanceof byte[] bytes ? bytes.length + 4L : 4);
+    countSize(exact && value instanceof byte[] bytes ? bytes.length + 4L : 4);
     String json = value == null ? "null" : writePresent(value);
     depth--;
     return json;
@@ -113,7 +117,7 @@ public final class CanonicalJson {
     if (value instanceof JsonNode node) {
       return taggedIfExact("JsonNode", write(contentOf(node)));
     }
-    JdkValues.Spelled spelled = JdkValues.spell(value);
+    JdkValues.TaggedText spelled = JdkValues.format(value);
     if (spelled != null) {
       return tagged(spelled.tag(), quoted(spelled.text()));
     }
@@ -142,7 +146,7 @@ public final class CanonicalJson {
           exact ? number.getClass().getSimpleName() : "number", quoted(JdkValues.digitsOf(number)));
     }
     String digits = JdkValues.byValue(number);
-    spend(digits.length());
+    countSize(digits.length());
     return digits;
   }
 
@@ -180,7 +184,7 @@ public final class CanonicalJson {
     String json = ownOrder ? taggedIfExact("comparator", elements) : elements;
     Class<?> type = container.getClass();
     Class<?> ancestor = PlainData.jdkAncestorOf(type);
-    // The fields of a class that implements a collection by itself are only its workings.
+    // The fields of a class that implements a collection by itself are implementation details.
     boolean extendsWorkingCollection =
         ancestor != type
             && ancestor != Object.class
@@ -206,7 +210,7 @@ public final class CanonicalJson {
       }
     }
     if (skipped > 0 && skipped == fields.size()) {
-      throw new NotDataException(
+      throw new NotPlainDataException(
           "holds a " + bean.getClass().getName() + ", whose fields are all transient");
     }
     Collections.sort(members);
@@ -286,7 +290,7 @@ public final class CanonicalJson {
   }
 
   private String quoted(String text) {
-    spend(text.length());
+    countSize(text.length());
     StringBuilder json = new StringBuilder(text.length() + 2).append('"');
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
@@ -294,7 +298,7 @@ public final class CanonicalJson {
         json.append('\\').append(c);
       } else if (c < ' ' || Character.isSurrogate(c)) {
         // UTF-8 would turn every unpaired surrogate into the same '?'.
-        spend(5);
+        countSize(5);
         json.append("\\u").append(HexFormat.of().toHexDigits(c));
       } else {
         json.append(c);
@@ -303,10 +307,10 @@ public final class CanonicalJson {
     return json.append('"').toString();
   }
 
-  private void spend(long characters) {
+  private void countSize(long characters) {
     size += characters;
     if (size > MAX_SIZE) {
-      throw new NotDataException("is larger than " + (MAX_SIZE >> 20) + " MiB as JSON");
+      throw new NotPlainDataException("is larger than " + (MAX_SIZE >> 20) + " MiB as JSON");
     }
   }
 }

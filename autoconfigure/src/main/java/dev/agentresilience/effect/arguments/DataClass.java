@@ -3,7 +3,6 @@ package dev.agentresilience.effect.arguments;
 import dev.agentresilience.value.PlainData;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -21,7 +20,7 @@ import org.springframework.util.ClassUtils;
 record DataClass(Map<String, Field> fields, boolean polymorphic) {
 
   /** What implements one of these is a source of data or a resource, whatever its fields are. */
-  private static final Set<String> LIVE_INTERFACES =
+  private static final Set<String> RESOURCE_INTERFACES =
       Set.of(
           "java.lang.AutoCloseable",
           "java.util.Iterator",
@@ -66,8 +65,10 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
     boolean stateInJdk =
         ancestor != Object.class && ancestor != Record.class && ancestor != Number.class;
     if (!container
-        && (stateInJdk || PlainData.isGenerated(type) || interfaces.stream().anyMatch(DataClass::isLive))) {
-      throw NotDataException.holds(type);
+        && (stateInJdk
+            || PlainData.isGenerated(type)
+            || interfaces.stream().anyMatch(DataClass::isResource))) {
+      throw NotPlainDataException.holds(type);
     }
     Map<String, Field> fields = new HashMap<>();
     addFields(type, fields);
@@ -85,7 +86,8 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
         continue;
       }
       if (!field.trySetAccessible()) {
-        throw new NotDataException("holds a " + type.getName() + ", whose module does not open it");
+        throw new NotPlainDataException(
+            "holds a " + type.getName() + ", whose module does not open it");
       }
       String name = field.getName();
       while (fields.putIfAbsent(name, field) != null) {
@@ -94,8 +96,8 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
     }
   }
 
-  private static boolean isLive(Class<?> anInterface) {
-    return LIVE_INTERFACES.contains(anInterface.getName())
-        || Arrays.stream(anInterface.getInterfaces()).anyMatch(DataClass::isLive);
+  private static boolean isResource(Class<?> anInterface) {
+    return RESOURCE_INTERFACES.contains(anInterface.getName())
+        || Arrays.stream(anInterface.getInterfaces()).anyMatch(DataClass::isResource);
   }
 }

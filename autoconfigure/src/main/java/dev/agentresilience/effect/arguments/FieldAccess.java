@@ -87,7 +87,7 @@ final class FieldAccess extends MethodVisitor {
       }
       return methods;
     } catch (IOException unreadable) {
-      throw new NotDataException("holds a " + type.getName() + ", whose class cannot be read");
+      throw new NotPlainDataException("holds a " + type.getName() + ", whose class cannot be read");
     }
   }
 

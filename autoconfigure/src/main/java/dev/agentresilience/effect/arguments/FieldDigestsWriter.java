@@ -23,8 +23,8 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Makes the {@link FieldDigests} of values that {@link CanonicalJson} has accepted. Each value adds
- * a hash of its text and its place to the digest of its field. The digests are stored, so <b>no
- * spelling here may change</b>.
+ * a hash of its text and its place to the digest of its field. The digests are stored, so <b>the
+ * text written here must never change</b>.
  */
 final class FieldDigestsWriter {
   private static final int MOST_NODES = 2_000;
@@ -140,7 +140,7 @@ final class FieldDigestsWriter {
         });
   }
 
-  /** A type such as {@code T extends Comparable<T>} has no bottom. */
+  /** A type such as {@code T extends Comparable<T>} would recurse without end. */
   private static @Nullable ResolvableType find(Class<?> type, ResolvableType declared, int depth) {
     if (declared.resolve() == type) {
       return declared;

@@ -24,13 +24,13 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberOutput;
 
-/** Spells the JDK's value types in ways that depend on no JVM, locale or default time zone. */
+/** Formats the JDK's value types in ways that depend on no JVM, locale or default time zone. */
 final class JdkValues {
 
   /** A value as text, with a tag that keeps it apart from the same text of another type. */
-  record Spelled(String tag, String text) {}
+  record TaggedText(String tag, String text) {}
 
-  private static final List<Class<?>> SPELLED_BY_TO_STRING =
+  private static final List<Class<?>> FORMATTED_BY_TO_STRING =
       List.of(
           UUID.class,
           URI.class,
@@ -46,38 +46,39 @@ final class JdkValues {
 
   /** Null for a type that is not known here. */
   @SuppressWarnings("JavaUtilDate") // Applications still pass them.
-  static @Nullable Spelled spell(Object value) {
+  static @Nullable TaggedText format(Object value) {
     if (value instanceof byte[] bytes) {
-      return new Spelled("bytes", Digests.ofBytes(bytes));
+      return new TaggedText("bytes", Digests.ofBytes(bytes));
     }
     if (!PlainData.isJdk(value.getClass())) {
       return null;
     }
-    for (Class<?> type : SPELLED_BY_TO_STRING) {
+    for (Class<?> type : FORMATTED_BY_TO_STRING) {
       if (type.isInstance(value)) {
-        return new Spelled(type.getSimpleName(), value.toString());
+        return new TaggedText(type.getSimpleName(), value.toString());
       }
     }
     if (value instanceof TemporalAccessor || value instanceof TemporalAmount) {
-      return new Spelled(value.getClass().getSimpleName(), value.toString());
+      return new TaggedText(value.getClass().getSimpleName(), value.toString());
     }
     if (value instanceof Timestamp timestamp) {
-      return new Spelled("Timestamp", timestamp.toInstant().toString());
+      return new TaggedText("Timestamp", timestamp.toInstant().toString());
     }
     if (value instanceof java.sql.Date || value instanceof Time) {
       // These stand for a local date or time, which their milliseconds give only with a zone.
-      return new Spelled("sql." + value.getClass().getSimpleName(), value.toString());
+      return new TaggedText("sql." + value.getClass().getSimpleName(), value.toString());
     }
     if (value instanceof Date date) {
-      return new Spelled("Date", date.toInstant().toString());
+      return new TaggedText("Date", date.toInstant().toString());
     }
     if (value instanceof Calendar calendar) {
-      return new Spelled("Calendar", calendar.toInstant() + " " + calendar.getTimeZone().getID());
+      return new TaggedText(
+          "Calendar", calendar.toInstant() + " " + calendar.getTimeZone().getID());
     }
     if (value instanceof ByteBuffer buffer) {
       byte[] bytes = new byte[buffer.remaining()];
       buffer.duplicate().get(bytes);
-      return new Spelled("ByteBuffer", Digests.ofBytes(bytes));
+      return new TaggedText("ByteBuffer", Digests.ofBytes(bytes));
     }
     return null;
   }
@@ -98,7 +99,7 @@ final class JdkValues {
         || Double.isFinite(number.doubleValue());
   }
 
-  /** One spelling for a finite value, whatever its type and scale: 1500 is {@code 15e2}. */
+  /** One text for a finite value, whatever its type and scale: 1500 is {@code 15e2}. */
   static String byValue(Number number) {
     BigDecimal decimal =
         number instanceof BigDecimal exact ? exact : new BigDecimal(digitsOf(number));

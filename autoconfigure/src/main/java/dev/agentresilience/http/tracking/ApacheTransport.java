@@ -9,7 +9,7 @@ import org.apache.hc.core5.concurrent.Cancellable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpRequest;
 
-/** Apache HttpClient, whoever built it. */
+/** Tracks a request of Apache HttpClient, whoever built the client. */
 final class ApacheTransport {
   private ApacheTransport() {}
 
@@ -75,7 +75,7 @@ final class ApacheTransport {
         link != null;
         link = PrivateFields.read(link, "next", Object.class)) {
       Object handler = PrivateFields.read(link, "handler", Object.class);
-      if (handler instanceof ApacheRetrySwitch.Landing) {
+      if (handler instanceof ApacheRetryDisabler.Landing) {
         return false;
       }
       if (handler instanceof HttpRequestRetryExec) {

@@ -30,7 +30,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpRequest;
 
-/** Stands between one request and the JDK's client, which has no hooks of its own. */
+/** Wraps the JDK's client for one request, because that client has no hooks of its own. */
 final class JdkTransport extends HttpClient {
   private static final Log log = LogFactory.getLog(JdkTransport.class);
 

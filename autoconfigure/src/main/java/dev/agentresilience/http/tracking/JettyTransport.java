@@ -4,7 +4,7 @@ import dev.agentresilience.call.http.HttpRequestTracker;
 import org.eclipse.jetty.client.transport.HttpRequest;
 import org.jspecify.annotations.Nullable;
 
-/** Jetty's client, under a blocking request or a {@code WebClient}. */
+/** Tracks a request of Jetty's client, made by a blocking client or a {@code WebClient}. */
 final class JettyTransport implements Transport {
   private final HttpRequest request;
   private final HttpRequestTracker.Request counted;

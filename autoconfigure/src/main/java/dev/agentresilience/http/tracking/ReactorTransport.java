@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.http.client.ClientHttpRequest;
 import reactor.netty.http.client.HttpClient;
 
-/** Reactor Netty under a blocking request. An interrupt ends it, so it needs no deadline. */
+/** Tracks a blocking request of Reactor Netty. An interrupt ends it, so it needs no deadline. */
 final class ReactorTransport {
   private ReactorTransport() {}
 

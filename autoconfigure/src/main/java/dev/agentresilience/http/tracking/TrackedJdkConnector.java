@@ -16,8 +16,9 @@ import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import reactor.core.publisher.Mono;
 
 /**
- * The JDK's client under a {@code WebClient}. It tells of a redirect only in its own response,
- * which Spring's connector does not pass on, so each watched request gets a copy of the connector.
+ * Tracks the requests of the JDK's client under a {@code WebClient}. That client tells of a
+ * redirect only in its own response, which Spring's connector does not pass on, so each watched
+ * request gets a copy of the connector.
  */
 record TrackedJdkConnector(ClientHttpConnector shared, HttpClient client)
     implements ClientHttpConnector {

@@ -4,7 +4,10 @@ import dev.agentresilience.call.http.HttpRequestTracker;
 import java.net.HttpURLConnection;
 import org.springframework.http.client.ClientHttpRequest;
 
-/** The client under one request: how to end it on time, and to learn of its redirects. */
+/**
+ * Ends one request at its deadline and reports its redirects, in the way that its HTTP client
+ * allows.
+ */
 interface Transport {
   /** A client that tells nothing afterwards. */
   Transport UNKNOWN = answered -> {};

@@ -3,7 +3,7 @@ package dev.agentresilience.springai.conversation;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.tool.listed.ModelTools;
-import dev.agentresilience.tool.listed.ToolObjects;
+import dev.agentresilience.tool.listed.ToolTargets;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,8 +54,8 @@ public final class CallbackBeans implements BeanPostProcessor {
 
   /** Whether a call of the tool meets a guard for this listed name further in. */
   public static boolean guardsItself(Object tool, String name) {
-    return ToolObjects.endsInListedBean(tool, name)
-        || ToolObjects.layersOf(tool).stream()
+    return ToolTargets.endsInListedBean(tool, name)
+        || ToolTargets.layersOf(tool).stream()
             .anyMatch(
                 layer ->
                     layer instanceof Guarded
@@ -81,7 +81,7 @@ public final class CallbackBeans implements BeanPostProcessor {
   private boolean needsProxy(ToolCallbackProvider provider) {
     return provider instanceof MethodToolCallbackProvider
         ? Stream.of(provider.getToolCallbacks())
-            .anyMatch(callback -> tools.get().objects().useBeans(callback) || lacksGuard(callback))
+            .anyMatch(callback -> tools.get().targets().useBeans(callback) || lacksGuard(callback))
         : !(provider instanceof Guarded) && tools.get().hasListed();
   }
 
@@ -90,7 +90,7 @@ public final class CallbackBeans implements BeanPostProcessor {
   }
 
   private ToolCallback guardCallback(ToolCallback callback) {
-    tools.get().objects().useBeans(callback);
+    tools.get().targets().useBeans(callback);
     if (!lacksGuard(callback)) {
       return callback;
     }

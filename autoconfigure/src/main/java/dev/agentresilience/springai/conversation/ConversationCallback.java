@@ -5,9 +5,9 @@ import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.failure.Causes;
-import dev.agentresilience.tool.listed.GuardLayers;
 import dev.agentresilience.tool.listed.ModelTools;
-import dev.agentresilience.tool.listed.ToolObjects;
+import dev.agentresilience.tool.listed.NestedGuards;
+import dev.agentresilience.tool.listed.ToolTargets;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
 import java.util.Objects;
@@ -47,7 +47,7 @@ record ConversationCallback(
 
   static @Nullable Function<ContextView, Conversation> sourceIn(@Nullable ChatOptions options) {
     for (ToolCallback callback : callbacksOf(options)) {
-      for (Object layer : ToolObjects.layersOf(callback)) {
+      for (Object layer : ToolTargets.layersOf(callback)) {
         if (layer instanceof ConversationCallback wrapped && wrapped.source != null) {
           return wrapped.source;
         }
@@ -84,7 +84,7 @@ record ConversationCallback(
       ToolCallback callback,
       @Nullable Function<ContextView, Conversation> source,
       ModelTools tools) {
-    tools.objects().useBeans(callback);
+    tools.targets().useBeans(callback);
     return new ConversationCallback(
         callback instanceof ConversationCallback wrapped ? wrapped.target : callback,
         source,
@@ -108,7 +108,7 @@ record ConversationCallback(
 
   @Override
   public String call(String input, @Nullable ToolContext context) {
-    if (GuardLayers.isGuardedOutside(target.getToolDefinition().name(), target.getClass())) {
+    if (NestedGuards.isGuardedOutside(target.getToolDefinition().name(), target.getClass())) {
       return target.call(input, context);
     }
     ToolReply<String> reply =
@@ -145,7 +145,7 @@ record ConversationCallback(
     protected String invoke() throws Throwable {
       try {
         return Objects.toString(
-            GuardLayers.inside(target.getToolDefinition().name(), target.getClass(), body), "");
+            NestedGuards.inside(target.getToolDefinition().name(), target.getClass(), body), "");
       } catch (ToolExecutionException wrapper) {
         throw Causes.of(wrapper)
             .filter(link -> !(link instanceof ToolExecutionException))

@@ -3,7 +3,7 @@ package dev.agentresilience.springai.conversation;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.listed.ModelTools;
-import dev.agentresilience.tool.listed.ToolObjects;
+import dev.agentresilience.tool.listed.ToolTargets;
 import java.util.List;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
@@ -54,7 +54,7 @@ public final class OfferedTools {
 
   private static boolean isUnwrapped(ToolCallback tool, ModelTools tools) {
     String name = tool.getToolDefinition().name();
-    return ToolObjects.layersOf(tool).stream()
+    return ToolTargets.layersOf(tool).stream()
         .noneMatch(
             layer ->
                 layer instanceof ConversationCallback wrapped

@@ -11,7 +11,7 @@ import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.springai.conversation.CallbackBeans;
 import dev.agentresilience.tool.listed.ModelTools;
-import dev.agentresilience.tool.listed.ToolObjects;
+import dev.agentresilience.tool.listed.ToolTargets;
 import io.modelcontextprotocol.spec.McpError;
 import io.modelcontextprotocol.spec.McpSchema;
 import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
@@ -87,7 +87,7 @@ final class McpServerTool {
 
   /** A bean's own guard is the better one, since it sees the failure itself and not its text. */
   private boolean needsGuard(Object handler) {
-    tools.objects().useBeans(handler);
+    tools.targets().useBeans(handler);
     return tools.isListed(name) && !CallbackBeans.guardsItself(handler, name);
   }
 
@@ -203,7 +203,7 @@ final class McpServerTool {
       boolean mayBeDeliberate =
           spec == null || spec.resultType().toClass().isAssignableFrom(CallToolResult.class);
       boolean hasMessageForModel =
-          ToolObjects.layersOf(handler).stream().anyMatch(CallbackBeans.Guarded.class::isInstance);
+          ToolTargets.layersOf(handler).stream().anyMatch(CallbackBeans.Guarded.class::isInstance);
       return mayBeDeliberate || hasMessageForModel ? null : new ToolError();
     }
 

@@ -150,7 +150,7 @@ public final class TaskCatalog {
       mistakes.add(
           where,
           "Its payload cannot be stored: it " + fault + ".",
-          "Take " + ValueCodec.WHAT_WORKS);
+          "Take " + ValueCodec.STORABLE_TYPES);
     }
   }
 

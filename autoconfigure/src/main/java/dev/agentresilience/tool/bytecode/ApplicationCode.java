@@ -23,8 +23,8 @@ import org.springframework.util.ClassUtils;
 
 /**
  * The calls in the application's methods, and where their objects come from. It reads only what its
- * beans can reach, so that tests and unused code beside them raise no alarm. What it cannot follow,
- * such as reflection or a call through an interface, has no origin.
+ * beans can reach, so that tests and unused code beside them are not reported. What it cannot
+ * follow, such as reflection or a call through an interface, has no origin.
  */
 final class ApplicationCode {
   static final String CHAT_CLIENT = "org/springframework/ai/chat/client/ChatClient";
@@ -54,9 +54,9 @@ final class ApplicationCode {
     this.loader = loader;
     this.isApplications = isApplications;
     for (Class<?> beanClass : beanClasses) {
-      made(Type.getInternalName(beanClass));
+      instantiate(Type.getInternalName(beanClass));
       // A generated class has no file to name its interfaces, whose default methods are code too.
-      Stream.of(beanClass.getInterfaces()).map(Type::getInternalName).forEach(this::made);
+      Stream.of(beanClass.getInterfaces()).map(Type::getInternalName).forEach(this::instantiate);
     }
     while (!unread.isEmpty()) {
       String owner = unread.keySet().iterator().next();
@@ -64,7 +64,7 @@ final class ApplicationCode {
       unread.remove(owner);
       file(owner)
           .orElseThrow()
-          .read(methods, (method, access) -> new MethodFlow(this, method, access));
+          .read(methods, (method, access) -> new ObjectFlowVisitor(this, method, access));
     }
   }
 
@@ -94,13 +94,13 @@ final class ApplicationCode {
   }
 
   /** Any method of an object may be called, by Spring or by whoever is given it. */
-  TrackedObject made(String type) {
+  TrackedObject instantiate(String type) {
     if (instantiated.add(type)) {
       file(type)
           .ifPresent(
               file -> {
                 file.methods.forEach(this::reach);
-                file.supertypes.forEach(this::made);
+                file.supertypes.forEach(this::instantiate);
               });
     }
     return new TrackedObject(TrackedObject.Kind.NEW, type);

@@ -50,7 +50,7 @@ final class ClassFile extends ClassVisitor {
     return new FieldVisitor(api) {
       @Override
       public @Nullable AnnotationVisitor visitAnnotation(String annotation, boolean visible) {
-        if (MethodFlow.INJECTING.contains(annotation)) {
+        if (ObjectFlowVisitor.INJECTING.contains(annotation)) {
           managed.add(field);
         }
         return null;

@@ -57,7 +57,7 @@ record BeanReconciler(BeanFactory beans, String beanName, Method method) {
   }
 
   /**
-   * Calls it, and words an applied result as the tool would.
+   * Calls it, and formats an applied result as the tool would.
    *
    * @param declared the arguments in the tool's schema
    */

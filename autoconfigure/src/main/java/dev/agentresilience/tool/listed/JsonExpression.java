@@ -19,7 +19,7 @@ record JsonExpression(ToolExpression expression, List<String> names) {
   private static final Pattern VARIABLE = Pattern.compile("#([\\p{L}_$][\\p{L}\\d_$]*)");
   private static final Set<String> NO_ARGUMENTS = Set.of("run", "scope", "this", "root");
 
-  /** Null, with a mistake reported, where the text is no fit expression. */
+  /** Null, with a mistake reported, where the text is not a valid expression. */
   static @Nullable JsonExpression parse(
       String key, String text, TypeConverter converter, MethodMistakes report) {
     List<String> names =

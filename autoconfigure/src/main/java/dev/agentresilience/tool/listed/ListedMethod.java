@@ -51,8 +51,8 @@ final class ListedMethod {
   }
 
   @Nullable Object invoke(ProxyMethodInvocation invocation) throws Throwable {
-    if (GuardLayers.isGuardedOutside(name, ListedMethod.class)) {
-      return GuardLayers.innermost(invocation::proceed);
+    if (NestedGuards.isGuardedOutside(name, ListedMethod.class)) {
+      return NestedGuards.innermost(invocation::proceed);
     }
     Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
     positions.forEach((argument, at) -> arguments.put(argument, invocation.getArguments()[at]));
@@ -74,7 +74,7 @@ final class ListedMethod {
   /** Without a clone a retry would skip the advice inside ours, such as the transaction's. */
   private static Result attempt(ProxyMethodInvocation invocation) throws Throwable {
     Object value =
-        GuardLayers.innermost(
+        NestedGuards.innermost(
             () -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone()));
     return new Result(value, JsonArguments.write(value));
   }

@@ -9,7 +9,7 @@ import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.engine.GuardedOperation;
 import dev.agentresilience.tool.ApprovalRule;
-import dev.agentresilience.tool.KeyText;
+import dev.agentresilience.tool.KeyConverter;
 import dev.agentresilience.tool.MethodMistakes;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ToolCatalog;
@@ -48,7 +48,7 @@ final class ListedTool {
     key =
         settings.key() == null
             ? null
-            : JsonExpression.parse("key", settings.key(), new KeyText(), report);
+            : JsonExpression.parse("key", settings.key(), new KeyConverter(), report);
     reconciler =
         settings.reconcile() == null
             ? null
@@ -196,7 +196,7 @@ final class ListedTool {
     public @Nullable ToolKey key(@Nullable String run, @Nullable String scope) {
       JsonExpression own = requireNonNull(key);
       try {
-        return KeyText.evaluate(own.expression(), own.valuesIn(arguments), run, scope);
+        return KeyConverter.evaluate(own.expression(), own.valuesIn(arguments), run, scope);
       } catch (RuntimeException missing) {
         return null;
       }

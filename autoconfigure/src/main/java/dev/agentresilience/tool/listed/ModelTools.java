@@ -21,7 +21,7 @@ public final class ModelTools {
   private final Engine engine;
   private final ToolCatalog catalog;
   private final FailureRules rules;
-  private final ToolObjects objects;
+  private final ToolTargets targets;
   private final Map<String, ListedTool> listed = new LinkedHashMap<>();
 
   public ModelTools(
@@ -33,7 +33,7 @@ public final class ModelTools {
     this.engine = engine;
     this.catalog = catalog;
     this.rules = rules;
-    objects = new ToolObjects(beans);
+    targets = new ToolTargets(beans);
     settings.forEach(
         (name, tool) ->
             listed.put(DomainNames.canonical(name), new ListedTool(name, tool, catalog, beans)));
@@ -62,8 +62,8 @@ public final class ModelTools {
     return engine;
   }
 
-  public ToolObjects objects() {
-    return objects;
+  public ToolTargets targets() {
+    return targets;
   }
 
   public boolean hasListed() {
@@ -94,7 +94,7 @@ public final class ModelTools {
     ListedTool tool = listed(name);
     return tool == null
         ? (String) body.run()
-        : tool.call(schema, input, () -> GuardLayers.inside(name, body));
+        : tool.call(schema, input, () -> NestedGuards.inside(name, body));
   }
 
   public FailureRules rules() {

@@ -62,7 +62,7 @@ import reactor.core.publisher.Mono;
 
 @ExtendWith(OutputCaptureExtension.class)
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-class WireTest {
+class RequestTrackingTest {
   private static final String KEY = "Idempotency-Key";
 
   @RegisterExtension final Apps apps = new Apps();
@@ -578,23 +578,23 @@ class WireTest {
         .run(
             context ->
                 assertThat(context)
-                    .doesNotHaveBean(RestClientWiring.class)
-                    .doesNotHaveBean(WebClientWiring.class));
+                    .doesNotHaveBean(RestClientTracking.class)
+                    .doesNotHaveBean(WebClientTracking.class));
     runner
         .withClassLoader(
             new FilteredClassLoader("org.apache.hc", "org.springframework.boot.webclient"))
         .run(
             context ->
                 assertThat(context)
-                    .hasSingleBean(RestClientWiring.class)
-                    .doesNotHaveBean(WebClientWiring.class)
-                    .doesNotHaveBean(ApacheRetrySwitch.class));
+                    .hasSingleBean(RestClientTracking.class)
+                    .doesNotHaveBean(WebClientTracking.class)
+                    .doesNotHaveBean(ApacheRetryDisabler.class));
     runner
         .withClassLoader(new FilteredClassLoader("org.springframework.boot.restclient"))
         .run(
             context ->
                 assertThat(context)
-                    .hasSingleBean(WebClientWiring.class)
-                    .doesNotHaveBean(RestClientWiring.class));
+                    .hasSingleBean(WebClientTracking.class)
+                    .doesNotHaveBean(RestClientTracking.class));
   }
 }

@@ -19,12 +19,12 @@ import org.springframework.boot.http.client.HttpComponentsClientHttpRequestFacto
  * Turns Apache HttpClient's retries off inside an attempt. Setting a retry strategy would replace
  * the application's, so the outcome of the first try is carried past the retry step instead.
  */
-public final class ApacheRetrySwitch implements BeanPostProcessor {
+public final class ApacheRetryDisabler implements BeanPostProcessor {
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     return bean instanceof HttpComponentsClientHttpRequestFactoryBuilder builder
-        ? builder.withHttpClientCustomizer(ApacheRetrySwitch::install)
+        ? builder.withHttpClientCustomizer(ApacheRetryDisabler::install)
         : bean;
   }
 
@@ -33,10 +33,11 @@ public final class ApacheRetrySwitch implements BeanPostProcessor {
     String retry = ChainElement.RETRY.name();
     client
         .addExecInterceptorBefore(retry, "agent-resilience-landing", new Landing())
-        .addExecInterceptorAfter(retry, "agent-resilience-leap", ApacheRetrySwitch::leap);
+        .addExecInterceptorAfter(
+            retry, "agent-resilience-leap", ApacheRetryDisabler::skipRetryStep);
   }
 
-  private static ClassicHttpResponse leap(
+  private static ClassicHttpResponse skipRetryStep(
       ClassicHttpRequest request, ExecChain.Scope scope, ExecChain chain)
       throws IOException, HttpException {
     if (HttpRequestTracker.current() == null) {

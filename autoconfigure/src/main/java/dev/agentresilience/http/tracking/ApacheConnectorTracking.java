@@ -10,10 +10,10 @@ import org.springframework.boot.http.client.reactive.HttpComponentsClientHttpCon
 import org.springframework.core.Ordered;
 
 /**
- * Apache HttpClient under a {@code WebClient}: no retries inside an attempt, and every send
- * counted.
+ * Makes Apache HttpClient under a {@code WebClient} count every send, and not retry inside an
+ * attempt.
  */
-public final class ApacheConnectorWiring
+public final class ApacheConnectorTracking
     implements ClientHttpConnectorBuilderCustomizer<HttpComponentsClientHttpConnectorBuilder>,
         Ordered {
 

@@ -12,8 +12,8 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
  * Finds out whether the application traces. The actuator always brings an observation registry, and
  * an observation costs several times the rest of a call, so the registry alone is not enough.
  */
-final class TracingRegistry {
-  private TracingRegistry() {}
+final class TracingDetector {
+  private TracingDetector() {}
 
   /** The registry, if it has handlers beyond Boot's for metrics or is the application's own. */
   static @Nullable ObservationRegistry find(ConfigurableListableBeanFactory beans) {

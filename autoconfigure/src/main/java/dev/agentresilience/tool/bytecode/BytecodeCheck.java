@@ -26,9 +26,9 @@ import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 
-/** Reads the application's byte code at start-up, for the calls that no proxy would ever see. */
-public final class CodeCheck {
-  private static final String OWN_FILE = Type.getInternalName(CodeCheck.class) + ".class";
+/** Checks the application's byte code at start-up for calls that would bypass a tool's proxy. */
+public final class BytecodeCheck {
+  private static final String OWN_FILE = Type.getInternalName(BytecodeCheck.class) + ".class";
 
   /** Libraries and unrelated applications have packages below each of these. */
   private static final Set<String> SHARED_ROOTS =
@@ -37,17 +37,18 @@ public final class CodeCheck {
   private final ModelTools tools;
   private final ClassLoader loader;
   private final Set<Class<?>> beanClasses = new LinkedHashSet<>();
-  private final Map<Class<?>, List<Method>> neverOnThis = new LinkedHashMap<>();
+  private final Map<Class<?>, List<Method>> toolsNeedingProxy = new LinkedHashMap<>();
 
   /** The first parts of the names of the application's packages. */
   private final Set<String> roots = new HashSet<>();
 
   private boolean offersTools;
 
-  private CodeCheck(ConfigurableListableBeanFactory beans, ModelTools tools) {
+  private BytecodeCheck(ConfigurableListableBeanFactory beans, ModelTools tools) {
     this.tools = tools;
     loader =
-        Objects.requireNonNullElse(beans.getBeanClassLoader(), CodeCheck.class.getClassLoader());
+        Objects.requireNonNullElse(
+            beans.getBeanClassLoader(), BytecodeCheck.class.getClassLoader());
     if (AutoConfigurationPackages.has(beans)) {
       AutoConfigurationPackages.get(beans).forEach(name -> roots.add(rootOf(name + ".")));
     }
@@ -59,23 +60,26 @@ public final class CodeCheck {
     }
   }
 
-  /** What is wrong in the code. An application with no tool at stake has none of its code read. */
+  /**
+   * What is wrong in the code. An application with no tool that could be affected has none of its
+   * code read.
+   */
   public static List<Mistake> mistakes(
       ConfigurableListableBeanFactory beans, ModelTools tools, boolean hasTasks) {
-    return new CodeCheck(beans, tools).mistakes(hasTasks);
+    return new BytecodeCheck(beans, tools).mistakes(hasTasks);
   }
 
   private List<Mistake> mistakes(boolean hasTasks) {
     boolean hasRoutes = offersTools || tools.hasListed();
-    if (!hasRoutes && neverOnThis.isEmpty()) {
+    if (!hasRoutes && toolsNeedingProxy.isEmpty()) {
       return List.of();
     }
-    Collection<Class<?>> start = hasRoutes ? beanClasses : neverOnThis.keySet();
-    start.stream().filter(CodeCheck::isOutsideJars).forEach(this::addRootOf);
+    Collection<Class<?>> start = hasRoutes ? beanClasses : toolsNeedingProxy.keySet();
+    start.stream().filter(BytecodeCheck::isOutsideJars).forEach(this::addRootOf);
     ApplicationCode code = new ApplicationCode(start, applications(), loader);
-    Set<Mistake> mistakes = new LinkedHashSet<>(SelfCalls.in(code, neverOnThis));
+    Set<Mistake> mistakes = new LinkedHashSet<>(SelfCallCheck.in(code, toolsNeedingProxy));
     if (hasRoutes) {
-      mistakes.addAll(new UnseenRoutes(code, tools, hasTasks).mistakes());
+      mistakes.addAll(new UnguardedCallCheck(code, tools, hasTasks).mistakes());
     }
     return List.copyOf(mistakes);
   }
@@ -99,7 +103,7 @@ public final class CodeCheck {
       }
     }
     if (!risky.isEmpty()) {
-      neverOnThis.put(beanClass, risky);
+      toolsNeedingProxy.put(beanClass, risky);
     }
   }
 

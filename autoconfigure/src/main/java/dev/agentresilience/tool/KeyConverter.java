@@ -22,7 +22,7 @@ import org.springframework.expression.spel.support.StandardTypeConverter;
  * every repeat. Left to itself SpEL may write an object by its identity, which would make a new
  * effect of each repeat.
  */
-public final class KeyText implements TypeConverter {
+public final class KeyConverter implements TypeConverter {
   private static final TypeConverter STANDARD = new StandardTypeConverter();
 
   private final Map<String, Object> hashed = new HashMap<>();
@@ -37,7 +37,7 @@ public final class KeyText implements TypeConverter {
       @Nullable Object[] arguments,
       @Nullable String run,
       @Nullable String scope) {
-    KeyText converter = new KeyText();
+    KeyConverter converter = new KeyConverter();
     String text = converter.of(key.evaluateWhole(arguments, run, scope, converter));
     Map<String, Object> objects = new LinkedHashMap<>();
     converter.hashed.entrySet().stream()

@@ -7,10 +7,10 @@ import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /**
- * Makes the wire count the last filter of every {@code WebClient} that Boot's builders make, or
- * that is a bean.
+ * Makes {@link TrackingFilter} the last filter of every {@code WebClient} that Boot's builders
+ * make, or that is a bean.
  */
-public final class WebClientWiring implements WebClientCustomizer, BeanPostProcessor {
+public final class WebClientTracking implements WebClientCustomizer, BeanPostProcessor {
 
   @Override
   public void customize(WebClient.Builder builder) {
@@ -33,14 +33,14 @@ public final class WebClientWiring implements WebClientCustomizer, BeanPostProce
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    if (bean instanceof WebClient client && BuilderHook.isSprings(WebClient.class, client)) {
+    if (bean instanceof WebClient client && ClientBuilderProxy.isSprings(WebClient.class, client)) {
       WebClient.Builder builder = client.mutate();
       // The builder lacks the connector where that was chosen from the class path.
       useConnectorOf(PrivateFields.read(client, "exchangeFunction", Object.class), builder);
       return builder.apply(this::customize).build();
     }
     return bean instanceof WebClient.Builder builder
-        ? BuilderHook.around(WebClient.Builder.class, builder, this::customize)
+        ? ClientBuilderProxy.around(WebClient.Builder.class, builder, this::customize)
         : bean;
   }
 }

@@ -7,10 +7,10 @@ import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /** Reads {@code agent.resilience.enabled}. Boot's own condition would take a typo for "off". */
-abstract class Switch extends SpringBootCondition {
+abstract class OnEnabledCondition extends SpringBootCondition {
   private final boolean wanted;
 
-  private Switch(boolean wanted) {
+  private OnEnabledCondition(boolean wanted) {
     this.wanted = wanted;
   }
 
@@ -21,13 +21,13 @@ abstract class Switch extends SpringBootCondition {
     return new ConditionOutcome(enabled == wanted, "agent.resilience.enabled is " + enabled);
   }
 
-  static final class On extends Switch {
+  static final class On extends OnEnabledCondition {
     On() {
       super(true);
     }
   }
 
-  static final class Off extends Switch {
+  static final class Off extends OnEnabledCondition {
     Off() {
       super(false);
     }

@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.asm.Type;
 
 /**
- * Finds the code that runs a guarded tool with no bean in between, so that nothing could guard it
- * at run time: Spring AI has no hook for a client, a model or a callback that is no bean.
+ * Finds the code that invokes a guarded tool with no bean in between, so that nothing could guard
+ * it at run time: Spring AI has no hook for a client, a model or a callback that is no bean.
  */
-final class UnseenRoutes {
+final class UnguardedCallCheck {
   private static final String AI = "org/springframework/ai/";
   private static final String MODEL = AI + "chat/model/ChatModel";
   private static final String MANAGER = AI + "model/tool/ToolCallingManager";
@@ -46,7 +46,7 @@ final class UnseenRoutes {
   /** What Spring or the configurer gives the guard. */
   private final Set<TrackedObject> configured;
 
-  UnseenRoutes(ApplicationCode code, ModelTools tools, boolean hasTasks) {
+  UnguardedCallCheck(ApplicationCode code, ModelTools tools, boolean hasTasks) {
     this.code = code;
     this.tools = tools;
     this.hasTasks = hasTasks;
@@ -63,7 +63,7 @@ final class UnseenRoutes {
   List<Mistake> mistakes() {
     List<Mistake> mistakes = new ArrayList<>();
     for (CallSite call : code.calls()) {
-      if (givesToolsToUnseenClient(call)) {
+      if (givesToolsToUnguardedClient(call)) {
         report(
             call,
             toolIn(call.arguments(), hasTasks),
@@ -71,14 +71,14 @@ final class UnseenRoutes {
             "Make the model or the client a bean, or pass the client's builder through the"
                 + " ChatClientBuilderConfigurer bean: configurer.configure(ChatClient.builder(model)).",
             mistakes);
-      } else if (runsUnseenLoop(call)) {
+      } else if (startsUnguardedLoop(call)) {
         report(
             call,
             toolIn(call.arguments().subList(0, 1), hasTasks),
             "to a ToolCallingManager that is no bean",
             "Inject the ToolCallingManager, or declare yours as a bean of that type.",
             mistakes);
-      } else if (runsCallback(call)) {
+      } else if (invokesCallback(call)) {
         report(
             call,
             toolIn(List.of(call.receiver()), false),
@@ -109,7 +109,7 @@ final class UnseenRoutes {
     }
   }
 
-  private boolean givesToolsToUnseenClient(CallSite call) {
+  private boolean givesToolsToUnguardedClient(CallSite call) {
     return call.called().owner().startsWith(ApplicationCode.CHAT_CLIENT)
         && GIVE_TOOLS.contains(call.called().name())
         && unconfigured(call.receiver())
@@ -119,10 +119,10 @@ final class UnseenRoutes {
   }
 
   /** A model bean guards the tools in the very options that it is sent; a client sends a copy. */
-  private boolean runsUnseenLoop(CallSite call) {
+  private boolean startsUnguardedLoop(CallSite call) {
     return call.called().name().equals("executeToolCalls")
         && is(call.called().owner(), MANAGER)
-        && unconfigured(call.receiver()).anyMatch(UnseenRoutes::builds)
+        && unconfigured(call.receiver()).anyMatch(UnguardedCallCheck::builds)
         && (hasOwnModel(call.arguments().get(1)) || comesFromClient(call.arguments().get(1)));
   }
 
@@ -133,7 +133,7 @@ final class UnseenRoutes {
   }
 
   /** A callback that wraps another is guarded as a whole. */
-  private boolean runsCallback(CallSite call) {
+  private boolean invokesCallback(CallSite call) {
     Member called = call.called();
     return (called.name().equals("call") || called.name().startsWith("execute"))
         && isCallback(called.owner())
@@ -175,7 +175,7 @@ final class UnseenRoutes {
   }
 
   /**
-   * Words the first tool that would go unguarded.
+   * Describes the first tool that would go unguarded.
    *
    * @param beansToo a bean guards its own calls, but a task must also learn that one failed
    */

@@ -21,7 +21,7 @@ import org.springframework.asm.Type;
  * Follows the objects of one method through its stack and its variables, in one pass. Spring's copy
  * of ASM lacks the package that would do this.
  */
-final class MethodFlow extends MethodVisitor {
+final class ObjectFlowVisitor extends MethodVisitor {
   static final Set<String> INJECTING =
       Set.of(
           "Lorg/springframework/beans/factory/annotation/Autowired;",
@@ -46,7 +46,7 @@ final class MethodFlow extends MethodVisitor {
     }
   }
 
-  MethodFlow(ApplicationCode code, Member method, int access) {
+  ObjectFlowVisitor(ApplicationCode code, Member method, int access) {
     super(SpringAsmInfo.ASM_VERSION);
     this.code = code;
     this.method = method;
@@ -211,7 +211,7 @@ final class MethodFlow extends MethodVisitor {
   @Override
   public void visitTypeInsn(int opcode, String type) {
     if (opcode == Opcodes.NEW) {
-      now.stack.add(code.made(type));
+      now.stack.add(code.instantiate(type));
     } else if (opcode == Opcodes.ANEWARRAY) {
       pop();
       now.stack.add(new TrackedObject(TrackedObject.Kind.OTHER, null));

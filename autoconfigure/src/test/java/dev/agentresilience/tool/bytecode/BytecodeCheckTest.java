@@ -19,7 +19,7 @@ import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 
-class CodeCheckTest {
+class BytecodeCheckTest {
   @RegisterExtension final Apps apps = new Apps();
 
   static class Desk implements ChatModelListener {
@@ -52,7 +52,7 @@ class CodeCheckTest {
     AutoConfigurationPackages.register(beans, "org.springframework.samples.petclinic");
     ModelTools tools = apps.of(Desk.class).start().get(ModelTools.class);
 
-    assertThat(CodeCheck.mistakes(beans, tools, true)).isEmpty();
+    assertThat(BytecodeCheck.mistakes(beans, tools, true)).isEmpty();
     assertThat(read)
         .anyMatch(file -> file.endsWith("$Desk.class"))
         .allMatch(file -> file.startsWith("dev/agentresilience/"));

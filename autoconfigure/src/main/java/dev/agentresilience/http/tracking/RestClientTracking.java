@@ -5,10 +5,8 @@ import org.springframework.boot.restclient.RestClientCustomizer;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 
-/**
- * Puts the wire count under every {@code RestClient} that Boot's builders make, or that is a bean.
- */
-public final class RestClientWiring implements RestClientCustomizer, BeanPostProcessor {
+/** Tracks the requests of every {@code RestClient} that Boot's builders make, or that is a bean. */
+public final class RestClientTracking implements RestClientCustomizer, BeanPostProcessor {
 
   /** For builders that are no beans, such as those of HTTP service clients. */
   @Override
@@ -22,7 +20,8 @@ public final class RestClientWiring implements RestClientCustomizer, BeanPostPro
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    if (bean instanceof RestClient client && BuilderHook.isSprings(RestClient.class, client)) {
+    if (bean instanceof RestClient client
+        && ClientBuilderProxy.isSprings(RestClient.class, client)) {
       // Its builder lacks the factory where that was chosen from the class path.
       ClientHttpRequestFactory factory =
           PrivateFields.read(client, "clientRequestFactory", ClientHttpRequestFactory.class);
@@ -31,7 +30,7 @@ public final class RestClientWiring implements RestClientCustomizer, BeanPostPro
           : client.mutate().requestFactory(TrackedRequestFactory.around(factory)).build();
     }
     return bean instanceof RestClient.Builder builder
-        ? BuilderHook.around(RestClient.Builder.class, builder, this::customize)
+        ? ClientBuilderProxy.around(RestClient.Builder.class, builder, this::customize)
         : bean;
   }
 }

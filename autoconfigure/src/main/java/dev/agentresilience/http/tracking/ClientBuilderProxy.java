@@ -9,15 +9,16 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Has the last word on a client's builder. A customizer runs before the application's own calls, so
- * it would miss a request factory set later, and sit above an interceptor that retries.
+ * Proxies a client's builder, to change it just before it builds. A customizer runs before the
+ * application's own calls, so it would miss a request factory set later, and sit above an
+ * interceptor that retries.
  */
-final class BuilderHook<B> implements InvocationHandler {
+final class ClientBuilderProxy<B> implements InvocationHandler {
   private final Class<B> type;
   private final B builder;
   private final Consumer<B> beforeBuild;
 
-  private BuilderHook(Class<B> type, B builder, Consumer<B> beforeBuild) {
+  private ClientBuilderProxy(Class<B> type, B builder, Consumer<B> beforeBuild) {
     this.type = type;
     this.builder = builder;
     this.beforeBuild = beforeBuild;
@@ -36,7 +37,7 @@ final class BuilderHook<B> implements InvocationHandler {
         Proxy.newProxyInstance(
             type.getClassLoader(),
             new Class<?>[] {type},
-            new BuilderHook<>(type, builder, beforeBuild)));
+            new ClientBuilderProxy<>(type, builder, beforeBuild)));
   }
 
   @Override

@@ -24,10 +24,10 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Looks behind a library's tool, at the object whose method it calls. The libraries keep that in
+ * Finds the object and the method that an AI library's tool invokes. The libraries keep that in
  * private fields, and have no other way to it.
  */
-public final class ToolObjects {
+public final class ToolTargets {
   /** The types of the fields through which one tool passes a call on to another. */
   private static final Set<String> LAYERS =
       Set.of(
@@ -56,7 +56,7 @@ public final class ToolObjects {
 
   private final ConfigurableListableBeanFactory beans;
 
-  ToolObjects(ConfigurableListableBeanFactory beans) {
+  ToolTargets(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
   }
 

@@ -13,9 +13,9 @@ import org.springframework.asm.Type;
 import org.springframework.core.BridgeMethodResolver;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds the calls of a tool on {@code this}, which pass by its bean's proxy. */
-final class SelfCalls {
-  private SelfCalls() {}
+/** Finds the calls of a tool on {@code this}, which bypass its bean's proxy. */
+final class SelfCallCheck {
+  private SelfCallCheck() {}
 
   /**
    * One mistake for each such call.
@@ -52,7 +52,7 @@ final class SelfCalls {
         && resolve(call.called(), beanClass, code).contains(tool);
   }
 
-  /** Whether the bean has replaced this inherited method, and so never runs it. */
+  /** Whether the bean has replaced this inherited method, and so never invokes it. */
   private static boolean isOverridden(Member method, Class<?> beanClass, ApplicationCode code) {
     Class<?> owner = code.load(method.owner());
     return owner.isAssignableFrom(beanClass)

@@ -10,43 +10,43 @@ import org.jspecify.annotations.Nullable;
  * Keeps one call of a tool from being guarded twice. It can pass a conversation's callback, a
  * callback bean and a bean's proxy, any of which may be the only one. The outermost guards it.
  */
-public final class GuardLayers {
-  private static final ThreadLocal<@Nullable GuardLayers> CURRENT = new ThreadLocal<>();
+public final class NestedGuards {
+  private static final ThreadLocal<@Nullable NestedGuards> CURRENT = new ThreadLocal<>();
 
   private final String tool;
   private final Set<Class<?>> passed = new HashSet<>();
 
-  private GuardLayers(String tool) {
+  private NestedGuards(String tool) {
     this.tool = DomainNames.canonical(tool);
   }
 
-  /** Runs what a guard has let through, on the thread of its attempt. */
+  /** Invokes what a guard has admitted, on the thread of its attempt. */
   static @Nullable Object inside(String tool, Invocation body) throws Throwable {
-    return with(new GuardLayers(tool), body);
+    return with(new NestedGuards(tool), body);
   }
 
   /** The same for a layer that the body may reach again, by calling the tool itself. */
   public static @Nullable Object inside(String tool, Class<?> layer, Invocation body)
       throws Throwable {
-    GuardLayers call = new GuardLayers(tool);
+    NestedGuards call = new NestedGuards(tool);
     call.passed.add(layer);
     return with(call, body);
   }
 
-  /** Runs the tool's own method, whose calls are all new ones. */
+  /** Invokes the tool's own method, whose calls are all new ones. */
   static @Nullable Object innermost(Invocation body) throws Throwable {
     return with(null, body);
   }
 
   /** Whether an outer layer guards this call. One that meets a layer again is a new call. */
   public static boolean isGuardedOutside(String tool, Class<?> layer) {
-    GuardLayers call = CURRENT.get();
+    NestedGuards call = CURRENT.get();
     return call != null && call.tool.equals(DomainNames.canonical(tool)) && call.passed.add(layer);
   }
 
-  private static @Nullable Object with(@Nullable GuardLayers call, Invocation body)
+  private static @Nullable Object with(@Nullable NestedGuards call, Invocation body)
       throws Throwable {
-    GuardLayers outer = CURRENT.get();
+    NestedGuards outer = CURRENT.get();
     CURRENT.set(call);
     try {
       return body.run();

@@ -2,9 +2,9 @@ package dev.agentresilience.http.tracking;
 
 import org.springframework.http.client.ClientHttpRequestFactory;
 
-/** Puts the wire count under every {@code RestTemplate} that Boot's builder makes. */
+/** Tracks the requests of every {@code RestTemplate} that Boot's builder makes. */
 @SuppressWarnings({"deprecation", "removal"}) // Applications still use it.
-public final class RestTemplateWiring
+public final class RestTemplateTracking
     implements org.springframework.boot.restclient.RestTemplateCustomizer {
 
   @Override
