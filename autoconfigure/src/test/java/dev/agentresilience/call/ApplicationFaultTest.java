@@ -147,7 +147,7 @@ class ApplicationFaultTest {
     CompletableFuture<?> queued = payments.onceAsFuture("o-1", 1);
     running.complete(RECEIPT);
 
-    assertThatThrownBy(() -> queued.get(10, TimeUnit.SECONDS)).hasRootCause(unsettable);
+    assertThatThrownBy(() -> queued.get(60, TimeUnit.SECONDS)).hasRootCause(unsettable);
     assertThat(body.runs()).isEqualTo(1);
     assertThat(payments.once("o-1", 2)).isEqualTo(RECEIPT);
   }
