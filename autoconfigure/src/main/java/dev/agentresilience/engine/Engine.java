@@ -121,7 +121,7 @@ public final class Engine implements AutoCloseable {
 
   /** What the calling thread's tenant may see. */
   public Visibility callersVisibility() {
-    return new Visibility(contexts::tenant);
+    return new Visibility(() -> contexts.tenants().visibleTo(contexts.current()));
   }
 
   public boolean hasTenants() {

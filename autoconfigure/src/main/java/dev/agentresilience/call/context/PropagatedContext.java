@@ -12,7 +12,7 @@ public sealed class PropagatedContext implements CallerContext {
   private final @Nullable Run run;
   private final @Nullable EnclosingAttempt attempt;
 
-  /** The tenant where the context came from. */
+  /** The tenant where the context came from, or that the bean failed there. */
   final @Nullable String tenant;
 
   /** What the application's bean said on this thread when the context arrived. */
@@ -37,7 +37,7 @@ public sealed class PropagatedContext implements CallerContext {
             contexts,
             context == null ? null : context.run(),
             context == null ? null : context.attempt(),
-            contexts.tenants().current(context),
+            contexts.tenants().find(context),
             null)
         .with(listenerOf(context));
   }
@@ -87,7 +87,7 @@ public sealed class PropagatedContext implements CallerContext {
 
   /** The tenant where it came from. */
   public @Nullable String tenant() {
-    return tenant;
+    return Tenants.known(tenant);
   }
 
   @Override
