@@ -18,7 +18,6 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -114,10 +113,10 @@ final class FieldDigestsWriter {
     type.digest += present;
     for (Map.Entry<String, Field> member : DataClass.of(object.getClass()).fields().entrySet()) {
       Field field = member.getValue();
-      if (!Modifier.isTransient(field.getModifiers()) && !CachedFields.isCache(field)) {
+      if (!Modifier.isTransient(field.getModifiers())) {
         FieldDigests inner =
             type.fields.computeIfAbsent(member.getKey(), name -> slot(field, type));
-        add(inner, ReflectionUtils.getField(field, object), place);
+        add(inner, ArgumentHash.withoutCache(field, object), place);
       }
     }
   }
