@@ -1,5 +1,13 @@
 package dev.agentresilience.tool;
 
+import java.util.Objects;
+import java.util.stream.Stream;
+import java.util.function.Predicate;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.spec.ToolSpec;
 import java.lang.reflect.Method;
@@ -46,6 +54,28 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
     return effect == Effect.NONE
         ? null
         : new JoinedTransaction(SingletonSupplier.of(() -> databases.existFor(beanClass)));
+  }
+
+  /** For an effect under {@code tools}. Only one that is a bean's method shows what it joins. */
+  static ToolSpec.CallersTransaction ofListed(String tool, ConfigurableListableBeanFactory beans) {
+    return new JoinedTransaction(
+        SingletonSupplier.of(
+            () ->
+                Stream.of(beans.getBeanNamesForType(Object.class, true, false))
+                    .map(name -> AutoProxyUtils.determineTargetClass(beans, name))
+                    .filter(Objects::nonNull)
+                    .map(ClassUtils::getUserClass)
+                    .anyMatch(type -> joins(tool, type, new DatabaseDependencies(beans)))));
+  }
+
+  private static boolean joins(String tool, Class<?> beanClass, DatabaseDependencies databases) {
+    Predicate<String> isTool = name -> DomainNames.canonical(name).equals(DomainNames.canonical(tool));
+    return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(beanClass))
+        .filter(method -> ToolMethods.listedName(method, isTool) != null)
+        .anyMatch(
+            method ->
+                of(method, beanClass, Effect.ONCE, databases) instanceof JoinedTransaction joined
+                    && joined.writesInIt.get());
   }
 
   static @Nullable TransactionAttribute attributeOf(Method method, Class<?> beanClass) {

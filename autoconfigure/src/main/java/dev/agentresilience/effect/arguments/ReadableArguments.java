@@ -1,5 +1,7 @@
 package dev.agentresilience.effect.arguments;
 
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,6 +25,13 @@ public final class ReadableArguments {
       JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
 
   private ReadableArguments() {}
+
+  /** Whether a field is one by which arguments are told apart. */
+  public static boolean holdsData(Field field) {
+    return !DataClass.isJdk(field.getDeclaringClass())
+        && !Modifier.isTransient(field.getModifiers())
+        && !CachedFields.isCache(field);
+  }
 
   /** Whether a value can be compared and shown at all, as a stream or a lambda cannot. */
   public static boolean isData(@Nullable Object value) {

@@ -1,19 +1,34 @@
 package dev.agentresilience.tool.listed;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.Effect;
 import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.effect.ReadableArguments;
 import dev.agentresilience.tool.ToolParameters;
+import dev.agentresilience.value.StoredValue;
+import dev.agentresilience.value.UnfitValueException;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.PropertyName;
+import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.introspect.Annotated;
+import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -27,19 +42,28 @@ final class ListedMethod {
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .changeDefaultPropertyInclusion(
               inclusion -> inclusion.withValueInclusion(JsonInclude.Include.NON_NULL))
+          .annotationIntrospector(new FieldsWithoutGetters())
           .build();
+
+  /** The members of a record's result where the text alone would not give the value back. */
+  private static final String TEXT = "$text";
+
+  private static final String VALUE = "$value";
+  private static final String TAGS = "$tags";
 
   private final String name;
   private final Method method;
+  private final ResolvableType resultType;
   private final ModelTools modelTools;
   private final Map<String, Integer> positions = new LinkedHashMap<>();
   private final String schema;
 
-  private record Result(@Nullable Object value, String text) {}
+  private record Result(@Nullable Object value, Object recorded) {}
 
   ListedMethod(String name, Method method, ModelTools modelTools) {
     this.name = name;
     this.method = method;
+    resultType = ResolvableType.forMethodReturnType(method);
     this.modelTools = modelTools;
     ToolParameters parameters = new ToolParameters(method, method);
     for (int index : parameters.compared(Set.of())) {
@@ -57,41 +81,100 @@ final class ListedMethod {
     Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
     positions.forEach((argument, at) -> arguments.put(argument, invocation.getArguments()[at]));
     AtomicReference<@Nullable Result> fresh = new AtomicReference<>();
-    String text =
-        modelTools.call(
+    Object recorded =
+        modelTools.callForValue(
             name,
             schema,
             JSON.writeValueAsString(arguments),
             () -> {
               Result result = attempt(invocation);
               fresh.set(result);
-              return result.text();
+              return result.recorded();
             });
     Result result = fresh.get();
-    return result != null && result.text().equals(text) ? result.value() : replayOf(text);
+    return result != null && result.recorded().equals(recorded) ? result.value() : replayOf(recorded);
   }
 
   /** Without a clone a retry would skip the advice inside ours, such as the transaction's. */
-  private static Result attempt(ProxyMethodInvocation invocation) throws Throwable {
+  private Result attempt(ProxyMethodInvocation invocation) throws Throwable {
     Object value =
         NestedGuards.innermost(
             () -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone()));
-    return new Result(value, JsonArguments.write(value));
+    return new Result(value, recordOf(value));
   }
 
-  private @Nullable Object replayOf(@Nullable String text) {
+  private Object recordOf(@Nullable Object value) {
+    String text = JsonArguments.write(value);
+    if (value == null
+        || value instanceof String
+        || requireNonNull(modelTools.specOf(name)).effect() == Effect.NONE) {
+      return text;
+    }
+    try {
+      StoredValue stored = modelTools.engine().values().write(value, resultType, Integer.MAX_VALUE);
+      return Map.of(TEXT, text, VALUE, stored.json(), TAGS, stored.tags());
+    } catch (UnfitValueException unfit) {
+      // No record takes this either, so it counts as a lost result, which an operator can supply.
+      return new Unstorable(text);
+    }
+  }
+
+  private record Unstorable(String text) {}
+
+  /** What a model reads of a listed tool's result. An operator may have given it as any JSON. */
+  static @Nullable String textOf(@Nullable Object recorded) {
+    if (recorded instanceof Map<?, ?> members && members.get(TEXT) instanceof String text) {
+      return text;
+    }
+    if (recorded instanceof Unstorable lost) {
+      return lost.text();
+    }
+    return recorded == null ? null : JsonArguments.write(recorded);
+  }
+
+  private @Nullable Object replayOf(@Nullable Object recorded) {
     Class<?> type = method.getReturnType();
+    String text = textOf(recorded);
     if (text == null || ClassUtils.isVoidType(type)) {
       return null;
     }
     try {
+      if (recorded instanceof Map<?, ?> members && members.get(VALUE) instanceof String json) {
+        StoredValue stored =
+            new StoredValue(json, JSON.convertValue(members.get(TAGS), new TypeReference<>() {}));
+        return modelTools.engine().values().read(stored, resultType);
+      }
       return type.isInstance(text)
           ? text
           : JSON.readValue(text, JSON.constructType(method.getGenericReturnType()));
-    } catch (JacksonException unreadable) {
+    } catch (JacksonException | UnfitValueException unreadable) {
       throw new ResultUnavailableException(
           "Tool " + name + " has taken effect, but its stored result is no " + type.getName(),
           null);
+    }
+  }
+
+  /** Without them, two different arguments could be written alike and so be one call. */
+  private static final class FieldsWithoutGetters extends JacksonAnnotationIntrospector {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public @Nullable PropertyName findNameForSerialization(MapperConfig<?> config, Annotated member) {
+      PropertyName annotated = super.findNameForSerialization(config, member);
+      return annotated == null
+              && member.getAnnotated() instanceof Field field
+              && !field.getDeclaringClass().isRecord()
+              && ReadableArguments.holdsData(field)
+              && !hasGetter(field)
+          ? PropertyName.USE_DEFAULT
+          : annotated;
+    }
+
+    private static boolean hasGetter(Field field) {
+      String name = StringUtils.capitalize(field.getName());
+      return Stream.of("get" + name, "is" + name)
+              .anyMatch(getter -> ClassUtils.hasMethod(field.getDeclaringClass(), getter))
+          || (name.startsWith("Is") && ClassUtils.hasMethod(field.getDeclaringClass(), field.getName()));
     }
   }
 }

@@ -70,13 +70,13 @@ final class ListedTool {
             Objects.requireNonNullElse(settings.domain(), name),
             settings.effect(),
             ReturnStyle.BLOCKING,
-            ResolvableType.forClass(String.class),
+            ResolvableType.forClass(Object.class),
             key != null,
             false,
             List.of(),
             List.of(),
             reconciler == null ? null : ReturnStyle.BLOCKING,
-            null,
+            settings.effect() != Effect.NONE && ToolReader.HAS_TRANSACTIONS ? JoinedTransaction.ofListed(name, beans) : null,
             approval != null,
             settings.optional());
     operation = catalog.guardListed(spec, settings.domain() == null, report);
@@ -113,9 +113,9 @@ final class ListedTool {
    *
    * @throws MistakesException if the settings do not fit the tool
    */
-  @Nullable String call(String schema, String input, Invocation body) throws Throwable {
+  @Nullable Object call(String schema, String input, Invocation body) throws Throwable {
     InputSchema declared = check(schema);
-    return (String) operation.call(new JsonInvocation(JsonArguments.parse(input), declared, body));
+    return operation.call(new JsonInvocation(JsonArguments.parse(input), declared, body));
   }
 
   /** The tool may first appear at run time. A misspelt name would quietly be null on every call. */

@@ -91,9 +91,15 @@ public final class ModelTools {
    */
   public @Nullable String call(String name, String schema, String input, Invocation body)
       throws Throwable {
+    return ListedMethod.textOf(callForValue(name, schema, input, body));
+  }
+
+  /** The same for a body that may give more than text. */
+  @Nullable Object callForValue(String name, String schema, String input, Invocation body)
+      throws Throwable {
     ListedTool tool = listed(name);
     return tool == null
-        ? (String) body.run()
+        ? body.run()
         : tool.call(schema, input, () -> NestedGuards.inside(name, body));
   }
 
