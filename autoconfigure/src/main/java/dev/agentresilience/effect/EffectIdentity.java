@@ -4,6 +4,7 @@ import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.effect.arguments.EarlierHashes;
 import dev.agentresilience.effect.arguments.ToolKey;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,9 @@ public final class EffectIdentity {
   final EffectKey usual;
   final Arguments parts;
   private final @Nullable ToolKey own;
+
+  /** What the key was before its class lost fields. */
+  private List<String> formerKeys = List.of();
 
   private EffectIdentity(EffectKey usual, Arguments parts, @Nullable ToolKey own) {
     this.usual = usual;
@@ -32,6 +36,12 @@ public final class EffectIdentity {
     return parts != null && parts.hasObjects() ? new EffectIdentity(key, parts, own) : null;
   }
 
+  EffectIdentity formerly(List<String> keys) {
+    EffectIdentity known = new EffectIdentity(usual, parts, own);
+    known.formerKeys = keys;
+    return known;
+  }
+
   boolean isKeyless() {
     return own == null;
   }
@@ -40,10 +50,10 @@ public final class EffectIdentity {
     return new EffectKey(usual.scope(), usual.tool(), usual.run(), key);
   }
 
-  /** Where else the effect may be, if it was recorded with no fingerprint. */
+  /** Where else the effect may be, if its run has no fingerprint of it. */
   List<EffectKey> earlier(int most) {
     List<String> keys =
         own == null ? parts.earlierHashes(EarlierHashes.Added.ANY, most) : own.earlierTexts(most);
-    return keys.stream().map(this::at).toList();
+    return Stream.concat(formerKeys.stream(), keys.stream()).map(this::at).toList();
   }
 }

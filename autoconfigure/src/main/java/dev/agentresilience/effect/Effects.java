@@ -69,6 +69,13 @@ public final class Effects {
     return new EffectClaim(this, tool, key, new ArgumentMatch(arguments, key), records, time);
   }
 
+  /** Adds what a key that holds an object was before a deploy. */
+  public CompletableFuture<EffectIdentity> withFormerKeys(EffectSpec tool, EffectIdentity name) {
+    return new KeyIndex(records)
+        .enter(name, tool.settings().retention().multipliedBy(2))
+        .thenApply(name::formerly);
+  }
+
   /** Finds the record for a call outside any run. */
   public CompletableFuture<RunEffects.Found> findOutsideRun(EffectIdentity name) {
     return RunEffects.findOutsideRun(records, name);

@@ -1,5 +1,6 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.effect.arguments.ReadableArguments;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentRun;

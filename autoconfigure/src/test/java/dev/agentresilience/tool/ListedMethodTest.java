@@ -1,5 +1,7 @@
 package dev.agentresilience.tool;
 
+import dev.agentresilience.tool.listed.JsonArguments;
+import dev.agentresilience.tool.listed.ModelTools;
 import javax.sql.DataSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;

@@ -2,6 +2,8 @@ package dev.agentresilience.effect.arguments;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.store.StoredJson;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +14,31 @@ import org.jspecify.annotations.Nullable;
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Fingerprint(String hash, @Nullable FieldDigests digests) {
+
+  /** The digests of the fields that hold a value and no further fields, by their paths. */
+  public Map<String, Long> values() {
+    Map<String, Long> values = new TreeMap<>();
+    if (digests != null) {
+      collect(digests, "", values);
+    }
+    return values;
+  }
+
+  private static void collect(FieldDigests owner, String path, Map<String, Long> values) {
+    owner.fields.forEach(
+        (name, field) -> {
+          if (field.classes.isEmpty() && field.digest != 0) {
+            values.merge(path + name, field.digest, Long::sum);
+          }
+          field.classes.values().forEach(type -> collect(type, path + name + ".", values));
+        });
+  }
+
+  /** Whether it is the same but for lost fields. A value in a new field may make a new key. */
+  public boolean isPartOf(Fingerprint earlier) {
+    return comparedWith(earlier) == Similarity.SAME
+        && earlier.values().values().containsAll(values().values());
+  }
 
   public Similarity comparedWith(Fingerprint earlier) {
     if (hash.equals(earlier.hash)) {

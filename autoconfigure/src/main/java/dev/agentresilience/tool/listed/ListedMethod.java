@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.Effect;
 import dev.agentresilience.ResultUnavailableException;
-import dev.agentresilience.effect.ReadableArguments;
+import dev.agentresilience.effect.arguments.ReadableArguments;
 import dev.agentresilience.tool.ToolParameters;
 import dev.agentresilience.value.StoredValue;
 import dev.agentresilience.value.UnfitValueException;
