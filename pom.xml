@@ -57,6 +57,7 @@
     <spring-ai.version>2.0.2</spring-ai.version>
     <spring-ai-mcp.version>2.0.2</spring-ai-mcp.version>
     <anthropic.version>2.72.0</anthropic.version>
+    <awssdk.version>2.59.7</awssdk.version>
     <openai.version>4.80.0</openai.version>
     <archunit.version>1.5.1</archunit.version>
     <jqwik.version>1.9.3</jqwik.version>

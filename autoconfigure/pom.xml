@@ -162,6 +162,18 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>com.stripe</groupId>
+      <artifactId>stripe-java</artifactId>
+      <version>31.1.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>aws-core</artifactId>
+      <version>${awssdk.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>com.anthropic</groupId>
       <artifactId>anthropic-java-core</artifactId>
       <version>${anthropic.version}</version>
@@ -382,7 +394,7 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>sqs</artifactId>
-      <version>2.59.7</version>
+      <version>${awssdk.version}</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>
@@ -390,12 +402,6 @@
           <artifactId>netty-nio-client</artifactId>
         </exclusion>
       </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>com.stripe</groupId>
-      <artifactId>stripe-java</artifactId>
-      <version>31.1.0</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.github.openfeign</groupId>

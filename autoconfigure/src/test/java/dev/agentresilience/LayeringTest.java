@@ -1,6 +1,7 @@
 package dev.agentresilience;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -136,6 +137,8 @@ class LayeringTest {
     "io.lettuce.., store",
     "org.springframework.data.domain.., value",
     "com.fasterxml.jackson.databind.., value",
+    "com.stripe.., value",
+    "software.amazon.., value",
     "org.springframework.test.., test",
     "org.springframework.boot.test.., test",
     "org.junit.., test",

@@ -121,9 +121,23 @@ final class DeclaredTypes {
 
   private void checkField(Field field, Class<?> owner) {
     String place = " in " + owner.getName() + "." + field.getName();
-    if (isStored(field) && !hasOwnReader(field, place)) {
+    if (isStored(field) && !hasOwnReader(field, place) && !isOpen(field)) {
       check(ResolvableType.forField(field, owner), place);
     }
+  }
+
+  /** Libraries' classes have many such fields that stay null or empty, so only a value can tell. */
+  private static boolean isOpen(Field field) {
+    ResolvableType type = ResolvableType.forField(field);
+    return Stream.concat(Stream.of(type), Stream.of(type.getGenerics()))
+        .map(ResolvableType::toClass)
+        .anyMatch(
+            raw ->
+                Modifier.isAbstract(raw.getModifiers())
+                    && !raw.isArray()
+                    && !raw.isSealed()
+                    && !PlainData.isJdk(raw)
+                    && PlainData.isData(raw));
   }
 
   private static boolean isStored(Field field) {

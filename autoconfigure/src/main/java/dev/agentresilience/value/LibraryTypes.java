@@ -23,6 +23,12 @@ final class LibraryTypes {
       add("jackson2-node", new Jackson2Trees());
       adapters.add(new SdkAdapter());
     }
+    if (isPresent("com.stripe.model.StripeObject")) {
+      adapters.add(new StripeAdapter());
+    }
+    if (isPresent("software.amazon.awssdk.awscore.AwsResponse")) {
+      adapters.add(new AwsAdapter());
+    }
     if (isPresent("org.springframework.data.domain.Page")) {
       adapters.addAll(SpringDataAdapters.all());
       byTag.putAll(SpringDataAdapters.byTag());

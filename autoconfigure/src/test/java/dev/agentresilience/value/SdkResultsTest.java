@@ -1,0 +1,93 @@
+package dev.agentresilience.value;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.stripe.model.Refund;
+import com.stripe.net.ApiResource;
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.Effect;
+import dev.agentresilience.testing.App;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import software.amazon.awssdk.awscore.DefaultAwsResponseMetadata;
+import software.amazon.awssdk.core.SdkBytes;
+import software.amazon.awssdk.http.SdkHttpResponse;
+import software.amazon.awssdk.services.sqs.model.Message;
+import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
+import software.amazon.awssdk.services.sqs.model.ReceiveMessageResponse;
+
+/** Effects that return what an SDK gave them. */
+class SdkResultsTest {
+  interface Detail {}
+
+  record Receipt(String id, Detail detail) {}
+
+  static class Refunds {
+    @AgentTool(effect = Effect.ONCE, key = "#order")
+    public Refund refund(String order) {
+      return ApiResource.GSON.fromJson(
+          """
+          {"id": "re_1", "object": "refund", "amount": 900, "payment_intent": "pi_1",
+           "metadata": {"order": "o-1"}, "receipt_number": "7",
+           "charge": {"id": "ch_1", "object": "charge", "amount_refunded": 900,
+                      "source": {"id": "card_1", "object": "card", "last4": "4242"}}}""",
+          Refund.class);
+    }
+  }
+
+  static class Queue {
+    @AgentTool(effect = Effect.ONCE, key = "#id")
+    public ReceiveMessageResponse take(String id) {
+      MessageAttributeValue bytes =
+          MessageAttributeValue.builder().binaryValue(SdkBytes.fromUtf8String("é")).build();
+      ReceiveMessageResponse.Builder response =
+          ReceiveMessageResponse.builder()
+              .messages(
+                  Message.builder().md5OfBody("5").messageAttributes(Map.of("a", bytes)).build());
+      response.responseMetadata(DefaultAwsResponseMetadata.create(Map.of("AWS_REQUEST_ID", "r-1")));
+      response.sdkHttpResponse(SdkHttpResponse.builder().statusCode(200).putHeader("A", "b").build());
+      return response.build();
+    }
+  }
+
+  static class Receipts {
+    @AgentTool(effect = Effect.ONCE, key = "#id")
+    public Receipt print(String id) {
+      return new Receipt(id, null);
+    }
+  }
+
+  @Test
+  void stripesObjectComesBackEqual() {
+    try (App app = App.of(Refunds.class).start()) {
+      Refund first = app.get(Refunds.class).refund("o-1");
+      Refund replayed = app.get(Refunds.class).refund("o-1");
+
+      assertThat(replayed).isEqualTo(first).isNotSameAs(first);
+      assertThat(replayed.getChargeObject()).isEqualTo(first.getChargeObject());
+    }
+  }
+
+  @Test
+  void awsResponseComesBackWithItsFieldsStatusAndRequestId() {
+    try (App app = App.of(Queue.class).start()) {
+      ReceiveMessageResponse first = app.get(Queue.class).take("1");
+      ReceiveMessageResponse replayed = app.get(Queue.class).take("1");
+
+      assertThat(replayed).isNotSameAs(first);
+      assertThat(replayed.messages()).isEqualTo(first.messages());
+      assertThat(replayed.responseMetadata().requestId()).isEqualTo("r-1");
+      assertThat(replayed.sdkHttpResponse().isSuccessful()).isTrue();
+      assertThat(replayed.sdkHttpResponse().firstMatchingHeader("a")).contains("b");
+    }
+  }
+
+  @Test
+  void aFieldOfAnOpenInterfaceMayAlwaysBeNull() {
+    try (App app = App.of(Receipts.class).start()) {
+      Receipt first = app.get(Receipts.class).print("1");
+
+      assertThat(app.get(Receipts.class).print("1")).isEqualTo(first).isNotSameAs(first);
+    }
+  }
+}
