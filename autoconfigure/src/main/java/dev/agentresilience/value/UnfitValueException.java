@@ -1,5 +1,6 @@
 package dev.agentresilience.value;
 
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -25,6 +26,12 @@ public class UnfitValueException extends RuntimeException {
   static UnfitValueException from(Throwable failure) {
     // Jackson wraps what is thrown inside it.
     Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+    if (root instanceof UnrecognizedPropertyException) {
+      return new UnfitValueException(
+          "has a key"
+              + placeOf(failure)
+              + " that the type lacks. Correct it, or give the type @JsonIgnoreProperties(ignoreUnknown = true)");
+    }
     return root instanceof UnfitValueException explained
         ? explained
         : new UnfitValueException(

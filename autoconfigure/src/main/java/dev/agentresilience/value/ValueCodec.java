@@ -11,7 +11,9 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.type.TypeFactory;
 
@@ -83,7 +85,9 @@ public final class ValueCodec {
    * record. It has been read as that type.
    */
   public StoredValue writeAs(@Nullable Object value, ResolvableType target, long maxBytes) {
-    Read read = decode(writeUnchecked(value, maxBytes), target);
+    // The compiler has checked a class's fields, but no map's keys.
+    boolean strict = value != null && evidentTypeOf(value) == null;
+    Read read = decode(writeUnchecked(value, maxBytes), target, strict);
     if (isUnrelated(read.needed(), read.value(), target)) {
       throw new UnfitValueException("has no field in common with that type");
     }
@@ -255,6 +259,10 @@ public final class ValueCodec {
   }
 
   private Read decode(StoredValue stored, ResolvableType declared) {
+    return decode(stored, declared, false);
+  }
+
+  private Read decode(StoredValue stored, ResolvableType declared, boolean strict) {
     return explained(
         () -> {
           Map<String, List<Integer>> tags = new TreeMap<>(stored.tags());
@@ -265,9 +273,10 @@ public final class ValueCodec {
               && stored.json().equals("null")) {
             throw new UnfitValueException("is null");
           }
+          ObjectReader reader = with.readerFor(ValueMapper.javaType(declared, with.getTypeFactory()));
           try (TagParser parser = new TagParser(with, new StoredValue(stored.json(), tags))) {
             Object value =
-                with.readValue(parser, ValueMapper.javaType(declared, with.getTypeFactory()));
+                (strict ? reader.with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES) : reader).readValue(parser);
             if (value != null && !ClassUtils.isAssignableValue(declared.toClass(), value)) {
               throw new UnfitValueException("is a " + value.getClass().getName());
             }

@@ -24,6 +24,7 @@ import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.deser.DeserializationProblemHandler;
 import tools.jackson.databind.introspect.Annotated;
 import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
@@ -76,6 +77,7 @@ final class ValueMapper {
             DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
             DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
             DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+        .addHandler(new VariantNames())
         .polymorphicTypeValidator(new NoClassIds())
         .addModule(types)
         .build();
@@ -156,6 +158,19 @@ final class ValueMapper {
     @Override
     public JsonInclude.Value findPropertyInclusion(MapperConfig<?> config, Annotated annotated) {
       return JsonInclude.Value.empty();
+    }
+  }
+
+  /** The key that names a sealed type's variant is no field of it, but is not misspelt either. */
+  private static final class VariantNames extends DeserializationProblemHandler {
+    @Override
+    public boolean handleUnknownProperty(
+        DeserializationContext context,
+        JsonParser parser,
+        ValueDeserializer<?> reader,
+        Object bean,
+        String name) {
+      return name.equals(SealedTypeReader.NAME_FIELD) && parser.currentToken().isScalarValue();
     }
   }
 
