@@ -54,7 +54,7 @@ final class ApprovalRecord implements Versioned {
     record.id = ApprovalIds.next(binding);
     record.tool = request.tool();
     record.arguments = request.arguments();
-    record.denial = Denials.idOf(request.scope(), request.tool(), request.key());
+    record.denial = Denials.idOf(request.scope(), request.tool(), request.key(), request.run());
     record.run = request.run();
     record.scope = request.scope();
     record.requestedAt = now;

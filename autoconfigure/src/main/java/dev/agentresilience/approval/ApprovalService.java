@@ -74,10 +74,10 @@ public final class ApprovalService {
             });
   }
 
-  /** Whether a person has denied a call with this key, and that still holds. */
+  /** Whether a person has denied a call with this key, or else in this run, and that still holds. */
   public CompletableFuture<Boolean> isDenied(
-      @Nullable String scope, String tool, @Nullable String key) {
-    return records.denials.holds(Denials.idOf(scope, tool, key));
+      @Nullable String scope, String tool, @Nullable String key, @Nullable String run) {
+    return records.denials.holds(Denials.idOf(scope, tool, key, run));
   }
 
   public ApprovalClaim newClaim(ApprovalRequest request) {

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys for which a person has denied a call. A request is found only by its arguments, so
+ * The keys, or else the runs, for which a person has denied a call. A request is found only by its arguments, so
  * without these a model could get round a denial by asking for a little less.
  */
 final class Denials {
@@ -30,9 +30,12 @@ final class Denials {
     records = new Records<>(store, KIND);
   }
 
-  /** It is stored, so it must never change. Null for a call without a key. */
-  static @Nullable String idOf(@Nullable String scope, String tool, @Nullable String key) {
-    return key == null ? null : Digests.id(scope, tool, key);
+  /** It is stored, so it must never change. Null for a call with neither key nor run. */
+  static @Nullable String idOf(@Nullable String scope, String tool, @Nullable String key, @Nullable String run) {
+    if (key != null) {
+      return Digests.id(scope, tool, key);
+    }
+    return run == null ? null : Digests.id(scope, tool, null, run);
   }
 
   CompletableFuture<Boolean> holds(@Nullable String id) {

@@ -1,5 +1,6 @@
 package dev.agentresilience.approval;
 
+import dev.agentresilience.AgentRun;
 import static dev.agentresilience.approval.Shop.asked;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -23,12 +24,13 @@ class DenialTest {
 
   private final SkippingTime time = new SkippingTime();
   private final AtomicReference<String> tenant = new AtomicReference<>("acme");
+  private App app;
   private Shop shop;
   private Approvals approvals;
 
   @BeforeEach
   void start() {
-    App app =
+    app =
         apps.of(Shop.class)
             .bean(AgentScope.class, tenant::get)
             .time(time)
@@ -67,6 +69,30 @@ class DenialTest {
     shop.refund("a", 4);
 
     assertThat(shop.ran()).containsExactly("b:1", "a:2", "a:4");
+  }
+
+  @Test
+  void withoutAKeyItHoldsTheToolInItsRun() throws Exception {
+    try (AgentRun ignored = app.resilience().openRun("r-1")) {
+      approvals.deny(asked(() -> shop.credit(250)), "bob");
+    }
+    try (AgentRun ignored = app.resilience().openRun("r-1")) {
+      asked(() -> shop.credit(100));
+    }
+    try (AgentRun ignored = app.resilience().openRun("r-2")) {
+      shop.credit(99);
+    }
+
+    assertThat(shop.ran()).containsExactly("credit:99");
+  }
+
+  @Test
+  void aRunThatIsDeniedAReadCannotReadLess() throws Exception {
+    try (AgentRun ignored = app.resilience().openRun("r-1")) {
+      approvals.deny(asked(() -> shop.export(250)), "bob");
+
+      asked(() -> shop.export(100));
+    }
   }
 
   @Test

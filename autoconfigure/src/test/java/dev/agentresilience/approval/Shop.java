@@ -60,6 +60,11 @@ public class Shop {
     return finding;
   }
 
+  @AgentTool(effect = Effect.ONCE, approveWhen = "#cents > 100")
+  public String credit(long cents) throws Exception {
+    return act("credit:" + cents);
+  }
+
   @AgentTool(effect = Effect.KEYED, key = "#order", approveWhen = "true")
   public String keyed(String order) throws Exception {
     return act(order);

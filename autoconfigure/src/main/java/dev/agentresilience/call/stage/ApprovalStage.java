@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a call go on if it needs no approval or has one, and otherwise asks a person. */
@@ -47,11 +48,13 @@ public final class ApprovalStage implements CallStage {
       return request(call, tenant);
     }
     ToolKey key = keyOf(call, tenant);
-    if (key == null) {
+    Run run = call.run();
+    // A read touches no store unless its run has asked for this tool's approval.
+    if (!call.spec().hasEffect() && (run == null || !hasAsked(run, call).get())) {
       return call.proceed();
     }
     return Await.store(
-        approvals.isDenied(tenant, call.spec().name(), key.text()),
+        approvals.isDenied(tenant, call.spec().name(), key == null ? null : key.text(), call.runId()),
         (denied, unreachable) -> {
           if (denied == null) {
             return reject(call, Rejections.storeUnavailable(call, unreachable));
@@ -76,8 +79,11 @@ public final class ApprovalStage implements CallStage {
   }
 
   private Step ask(Call call, ApprovalRequest request) {
-    // An effect that has run is replayed, and so takes no approval from the next call.
     Run run = call.run();
+    if (run != null) {
+      hasAsked(run, call).set(true);
+    }
+    // An effect that has run is replayed, and so takes no approval from the next call.
     Set<String> taken = run == null || call.spec().hasEffect() ? null : run.approvalsOfTask();
     ApprovalClaim claim =
         taken == null ? approvals.newClaim(request) : approvals.newClaim(request, taken);
@@ -104,6 +110,10 @@ public final class ApprovalStage implements CallStage {
                   AttemptFailure.asking(
                       new ApprovalRequiredException(message, answer.id(), answer.expiresAt()))));
         });
+  }
+
+  private static AtomicBoolean hasAsked(Run run, Call call) {
+    return run.shared("asked " + call.spec().name(), AtomicBoolean.class, AtomicBoolean::new);
   }
 
   /** Unless the call may have acted, the next one can use its approval. */
