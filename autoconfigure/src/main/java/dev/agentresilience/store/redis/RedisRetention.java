@@ -33,6 +33,9 @@ final class RedisRetention implements AutoCloseable {
   /** Keeps a script to about a millisecond. */
   private static final String BATCH = "250";
 
+  /** Start-up does not wait for the rest of a scan whose first pages hold no such key. */
+  private static final int SAMPLE_PAGES = 16;
+
   private static final long LONGEST_SCAN_INTERVAL = TimeUnit.HOURS.toNanos(1);
 
   private final RedisDriver driver;
@@ -59,7 +62,7 @@ final class RedisRetention implements AutoCloseable {
             time, SWEEP_INTERVAL, () -> CompletableFuture.runAsync(this::round, thread));
   }
 
-  /** Begins its rounds unless it has. The future tells when the first is over. */
+  /** Begins its rounds unless it has. The future tells when start-up need wait no longer. */
   CompletableFuture<Boolean> start() {
     rounds.start();
     return firstRound.copy();
@@ -108,6 +111,7 @@ final class RedisRetention implements AutoCloseable {
   /** Says whether there were any. */
   private boolean protectExpiringKeys() throws Exception {
     boolean found = false;
+    int pages = 0;
     boolean eachShard = probe.mayBeCluster();
     for (int shard = 0; shard < (eachShard ? RedisKeys.SHARDS : 1); shard++) {
       String pattern = keys.unlistedPattern(eachShard ? Integer.toString(shard) : "*");
@@ -121,6 +125,9 @@ final class RedisRetention implements AutoCloseable {
         if (reply.size() > 1) {
           found = true;
           protect(reply.stream().skip(1).map(String.class::cast).toList());
+        }
+        if (!found && ++pages == SAMPLE_PAGES) {
+          firstRound.complete(true);
         }
       } while (!cursor.equals("0") && !closed);
     }
