@@ -54,7 +54,7 @@ public final class RunFactory {
       Run.@Nullable Task task,
       long startNanos) {
     Duration length =
-        task == null ? settings.deadline() : settings.deadlineWithin(task.attempt().timeout());
+        settings.deadlineWithin(task == null ? Duration.ZERO : task.attempt().timeout());
     long own = startNanos + Timekeeper.nanosOf(length);
     long deadline = parent == null ? own : Math.min(own, parent.deadline());
     Timeline timeline = id == null ? null : recent.open(id, tenant);

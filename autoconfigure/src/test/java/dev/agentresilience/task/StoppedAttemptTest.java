@@ -90,7 +90,7 @@ class StoppedAttemptTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"'', DONE", "run.deadline=10m, DEAD"})
+  @CsvSource({"'', DONE", "run.deadline=10m, DEAD", "run.deadline=1h, DEAD"})
   void aLongTimeoutHoldsUnlessADeadlineIsSet(String deadline, String end) throws Exception {
     App app =
         site.app(Jobs.class)
