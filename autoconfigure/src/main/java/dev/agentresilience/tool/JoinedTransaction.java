@@ -22,7 +22,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.util.function.SingletonSupplier;
 
 /** For a tool whose propagation joins a transaction that its caller has. Needs spring-tx. */
-final class JoinedTransaction implements ToolSpec.CallersTransaction {
+public final class JoinedTransaction implements ToolSpec.CallersTransaction {
   private static final Set<Integer> JOINING =
       Set.of(
           TransactionDefinition.PROPAGATION_REQUIRED,
@@ -57,7 +57,7 @@ final class JoinedTransaction implements ToolSpec.CallersTransaction {
   }
 
   /** For an effect under {@code tools}. Only one that is a bean's method shows what it joins. */
-  static ToolSpec.CallersTransaction ofListed(String tool, ConfigurableListableBeanFactory beans) {
+  public static ToolSpec.CallersTransaction ofListed(String tool, ConfigurableListableBeanFactory beans) {
     return new JoinedTransaction(
         SingletonSupplier.of(
             () ->

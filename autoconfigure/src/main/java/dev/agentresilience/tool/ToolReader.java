@@ -23,8 +23,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /** Reads one {@code @AgentTool} method, and reports all that is wrong with it. */
-final class ToolReader {
-  static final boolean HAS_TRANSACTIONS =
+public final class ToolReader {
+  public static final boolean HAS_TRANSACTIONS =
       ClassUtils.isPresent(
           "org.springframework.transaction.annotation.Transactional",
           ToolReader.class.getClassLoader());

@@ -62,7 +62,7 @@ public record JsonArguments(String text, Map<String, @Nullable Object> byName) {
     return JSON.convertValue(value, JSON.constructType(type));
   }
 
-  static String write(@Nullable Object result) {
+  public static String write(@Nullable Object result) {
     return result instanceof String text ? text : JSON.writeValueAsString(result);
   }
 
