@@ -81,7 +81,9 @@ public final class ApprovalClaim {
       // A request of an earlier release does not know its key, so its denial has not held that.
       return records
           .denials
-          .hold(Denials.idOf(request.scope(), request.tool(), request.key(), request.run()), record.expiresAt)
+          .hold(
+              Denials.idOf(request.scope(), request.tool(), request.key(), request.run()),
+              record.expiresAt)
           .thenApply(written -> seen);
     }
     if (record.is(State.PENDING, now) || isMine(record)) {

@@ -74,7 +74,9 @@ public final class ApprovalService {
             });
   }
 
-  /** Whether a person has denied a call with this key, or else in this run, and that still holds. */
+  /**
+   * Whether a person has denied a call with this key, or else in this run, and that still holds.
+   */
   public CompletableFuture<Boolean> isDenied(
       @Nullable String scope, String tool, @Nullable String key, @Nullable String run) {
     return records.denials.holds(Denials.idOf(scope, tool, key, run));

@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys, or else the runs, for which a person has denied a call. A request is found only by its arguments, so
- * without these a model could get round a denial by asking for a little less.
+ * The keys, or else the runs, for which a person has denied a call. A request is found only by its
+ * arguments, so without these a model could get round a denial by asking for a little less.
  */
 final class Denials {
   private static final RecordKind<Denial> KIND = RecordKind.of("denial", Denial.class, 1);
@@ -31,7 +31,8 @@ final class Denials {
   }
 
   /** It is stored, so it must never change. Null for a call with neither key nor run. */
-  static @Nullable String idOf(@Nullable String scope, String tool, @Nullable String key, @Nullable String run) {
+  static @Nullable String idOf(
+      @Nullable String scope, String tool, @Nullable String key, @Nullable String run) {
     if (key != null) {
       return Digests.id(scope, tool, key);
     }

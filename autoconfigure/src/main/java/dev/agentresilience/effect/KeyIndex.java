@@ -63,7 +63,9 @@ final class KeyIndex {
 
   private static Set<Long> placesOf(Map<String, Long> values) {
     List<Long> fields =
-        values.entrySet().stream().map(field -> field.getValue() * (2L * field.getKey().hashCode() + 1)).toList();
+        values.entrySet().stream()
+            .map(field -> field.getValue() * (2L * field.getKey().hashCode() + 1))
+            .toList();
     long all = fields.stream().mapToLong(Long::longValue).sum();
     Set<Long> places = new LinkedHashSet<>(List.of(all));
     fields.stream().limit(MOST_FIELDS).forEach(field -> places.addAll(List.of(field, all - field)));

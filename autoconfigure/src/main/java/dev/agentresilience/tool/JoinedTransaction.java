@@ -1,24 +1,24 @@
 package dev.agentresilience.tool;
 
-import java.util.Objects;
-import java.util.stream.Stream;
-import java.util.function.Predicate;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
-import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.store.DomainNames;
 import java.lang.reflect.Method;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** For a tool whose propagation joins a transaction that its caller has. Needs spring-tx. */
@@ -56,8 +56,9 @@ public final class JoinedTransaction implements ToolSpec.CallersTransaction {
         : new JoinedTransaction(SingletonSupplier.of(() -> databases.existFor(beanClass)));
   }
 
-  /** For an effect under {@code tools}. Only one that is a bean's method shows what it joins. */
-  public static ToolSpec.CallersTransaction ofListed(String tool, ConfigurableListableBeanFactory beans) {
+  /** For an effect that the settings list. Only one that is a bean's method shows what it joins. */
+  public static ToolSpec.CallersTransaction ofListed(
+      String tool, ConfigurableListableBeanFactory beans) {
     return new JoinedTransaction(
         SingletonSupplier.of(
             () ->
@@ -69,7 +70,8 @@ public final class JoinedTransaction implements ToolSpec.CallersTransaction {
   }
 
   private static boolean joins(String tool, Class<?> beanClass, DatabaseDependencies databases) {
-    Predicate<String> isTool = name -> DomainNames.canonical(name).equals(DomainNames.canonical(tool));
+    Predicate<String> isTool =
+        name -> DomainNames.canonical(name).equals(DomainNames.canonical(tool));
     return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(beanClass))
         .filter(method -> ToolMethods.listedName(method, isTool) != null)
         .anyMatch(

@@ -42,7 +42,8 @@ final class AwsAdapter implements ValueAdapter {
   @Override
   public Object toStored(Object value) {
     // By way of text, because Jackson cannot put a read-only buffer into a tree.
-    JsonNode fields = JSON.readTree(JSON.writeValueAsString(((ToCopyableBuilder<?, ?>) value).toBuilder()));
+    JsonNode fields =
+        JSON.readTree(JSON.writeValueAsString(((ToCopyableBuilder<?, ?>) value).toBuilder()));
     if (!(value instanceof AwsResponse response)) {
       return new Stored(fields, null, null);
     }

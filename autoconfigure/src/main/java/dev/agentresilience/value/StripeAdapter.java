@@ -3,7 +3,6 @@ package dev.agentresilience.value;
 import com.stripe.model.StripeObject;
 import com.stripe.net.ApiResource;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Type;
 
 /** Stores Stripe's objects as the JSON of its API, which only its own reader understands. */
 final class StripeAdapter implements ValueAdapter {
@@ -26,7 +25,6 @@ final class StripeAdapter implements ValueAdapter {
 
   @Override
   public Object fromStored(Object stored, Class<?> declared) {
-    return StripeObject.deserializeStripeObject(
-        ((Stored) stored).stripeJson(), (Type) declared, ApiResource.getGlobalResponseGetter());
+    return ApiResource.GSON.fromJson(((Stored) stored).stripeJson(), declared);
   }
 }

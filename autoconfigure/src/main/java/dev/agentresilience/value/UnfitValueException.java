@@ -1,11 +1,11 @@
 package dev.agentresilience.value;
 
-import tools.jackson.databind.exc.UnrecognizedPropertyException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.springframework.core.NestedExceptionUtils;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
 
 /**
  * A value cannot be stored or read back as it is. The message completes "it ...". It holds no part

@@ -273,10 +273,12 @@ public final class ValueCodec {
               && stored.json().equals("null")) {
             throw new UnfitValueException("is null");
           }
-          ObjectReader reader = with.readerFor(ValueMapper.javaType(declared, with.getTypeFactory()));
+          ObjectReader reader =
+              with.readerFor(ValueMapper.javaType(declared, with.getTypeFactory()));
           try (TagParser parser = new TagParser(with, new StoredValue(stored.json(), tags))) {
             Object value =
-                (strict ? reader.with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES) : reader).readValue(parser);
+                (strict ? reader.with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES) : reader)
+                    .readValue(parser);
             if (value != null && !ClassUtils.isAssignableValue(declared.toClass(), value)) {
               throw new UnfitValueException("is a " + value.getClass().getName());
             }

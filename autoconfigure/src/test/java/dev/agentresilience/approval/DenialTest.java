@@ -1,11 +1,11 @@
 package dev.agentresilience.approval;
 
-import dev.agentresilience.AgentRun;
 import static dev.agentresilience.approval.Shop.asked;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.RejectionReason;

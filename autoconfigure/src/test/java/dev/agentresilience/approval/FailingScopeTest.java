@@ -63,7 +63,8 @@ class FailingScopeTest {
   @Test
   void aRequestWithNoTenantSeesNothingAndAThreadWithNoRequestAll() throws Exception {
     App app =
-        apps.of(Shop.class, Jobs.class).domain("crm")
+        apps.of(Shop.class, Jobs.class)
+            .domain("crm")
             .bean(AgentScope.class, FailingScopeTest::tenantOfRequest)
             .start();
     Approvals approvals = app.get(Approvals.class);

@@ -1,11 +1,11 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.effect.arguments.ReadableArguments;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
+import dev.agentresilience.effect.arguments.ReadableArguments;
 import dev.agentresilience.testing.App;
 import java.util.ArrayList;
 import java.util.List;

@@ -45,7 +45,10 @@ class ReshapedKeyTest {
 
   private App deploy(Class<?> tools) {
     return App.of(tools)
-        .settings("store.type=jdbc", "store.key-prefix=shop", "store.jdbc.url=jdbc:h2:file:" + directory.resolve("store"))
+        .settings(
+            "store.type=jdbc",
+            "store.key-prefix=shop",
+            "store.jdbc.url=jdbc:h2:file:" + directory.resolve("store"))
         .startConnected();
   }
 

@@ -1,8 +1,5 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.tool.listed.JsonArguments;
-import dev.agentresilience.tool.listed.ModelTools;
-import javax.sql.DataSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -11,8 +8,11 @@ import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.tool.listed.JsonArguments;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.math.BigDecimal;
 import java.util.Map;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -100,8 +100,7 @@ class ListedMethodTest {
   @Test
   void anEffectDoesNotJoinItsCallersTransaction() {
     TransactionTemplate callers =
-        new TransactionTemplate(
-            new DataSourceTransactionManager(DATABASE));
+        new TransactionTemplate(new DataSourceTransactionManager(DATABASE));
 
     assertThatExceptionOfType(CallRejectedException.class)
         .isThrownBy(() -> callers.execute(status -> bank.pay("c", null)))

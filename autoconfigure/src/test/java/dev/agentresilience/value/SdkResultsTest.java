@@ -45,7 +45,8 @@ class SdkResultsTest {
               .messages(
                   Message.builder().md5OfBody("5").messageAttributes(Map.of("a", bytes)).build());
       response.responseMetadata(DefaultAwsResponseMetadata.create(Map.of("AWS_REQUEST_ID", "r-1")));
-      response.sdkHttpResponse(SdkHttpResponse.builder().statusCode(200).putHeader("A", "b").build());
+      response.sdkHttpResponse(
+          SdkHttpResponse.builder().statusCode(200).putHeader("A", "b").build());
       return response.build();
     }
   }

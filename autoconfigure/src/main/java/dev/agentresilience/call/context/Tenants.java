@@ -1,9 +1,9 @@
 package dev.agentresilience.call.context;
 
-import java.util.Objects;
-import dev.agentresilience.run.Run;
-import dev.agentresilience.failure.Causes;
 import dev.agentresilience.AgentScope;
+import dev.agentresilience.failure.Causes;
+import dev.agentresilience.run.Run;
+import java.util.Objects;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -79,7 +79,9 @@ public final class Tenants {
     }
   }
 
-  /** Spring's request scope, its injected request and {@code RequestContextHolder} all end in it. */
+  /**
+   * Spring's request scope, its injected request and {@code RequestContextHolder} all end in it.
+   */
   private static boolean saysNoRequest(Throwable failure) {
     return failure instanceof IllegalStateException
         && String.valueOf(failure.getMessage()).startsWith("No thread-bound request found");

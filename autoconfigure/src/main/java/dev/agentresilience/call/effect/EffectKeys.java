@@ -10,9 +10,9 @@ import dev.agentresilience.effect.EffectIdentity;
 import dev.agentresilience.effect.EffectKey;
 import dev.agentresilience.effect.EffectSpec;
 import dev.agentresilience.effect.Effects;
+import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.RunEffects.EarlierAttempts;
 import dev.agentresilience.effect.RunEffects.Found;
-import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.run.Run;
@@ -64,7 +64,9 @@ final class EffectKeys {
     }
     EffectKey key = new EffectKey(tenant, tool.name(), null, own.text());
     EffectIdentity name = EffectIdentity.of(key, own);
-    return name == null ? CompletableFuture.completedFuture(new Found(key, false)) : effects.withFormerKeys(tool, name).thenCompose(this::find);
+    return name == null
+        ? CompletableFuture.completedFuture(new Found(key, false))
+        : effects.withFormerKeys(tool, name).thenCompose(this::find);
   }
 
   private CompletableFuture<Found> find(EffectIdentity name) {

@@ -54,7 +54,8 @@ public final class ApprovalStage implements CallStage {
       return call.proceed();
     }
     return Await.store(
-        approvals.isDenied(tenant, call.spec().name(), key == null ? null : key.text(), call.runId()),
+        approvals.isDenied(
+            tenant, call.spec().name(), key == null ? null : key.text(), call.runId()),
         (denied, unreachable) -> {
           if (denied == null) {
             return reject(call, Rejections.storeUnavailable(call, unreachable));

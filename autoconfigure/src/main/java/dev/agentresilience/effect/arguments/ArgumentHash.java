@@ -65,7 +65,9 @@ public final class ArgumentHash {
 
   /** Empty rather than left out, so that a new object has the hash that all its fields give. */
   static @Nullable Object withEmptyCache(Field field, Object owner) {
-    return CachedFields.isCacheIn(field, owner) ? unset(field) : ReflectionUtils.getField(field, owner);
+    return CachedFields.isCacheIn(field, owner)
+        ? unset(field)
+        : ReflectionUtils.getField(field, owner);
   }
 
   static @Nullable Object withoutCache(Field field, Object owner) {

@@ -49,7 +49,9 @@ record CachedFields(Set<Field> caches, Set<Field> selfSet, Map<Field, Getter> ge
     return KNOWN.get(field.getDeclaringClass()).caches.contains(field);
   }
 
-  /** No bytecode shows what a mapper sets, so the value must be the one that its getter works out. */
+  /**
+   * No bytecode shows what a mapper sets, so the value must be the one that its getter works out.
+   */
   static boolean isCacheIn(Field field, Object owner) {
     Getter getter = KNOWN.get(field.getDeclaringClass()).getters.get(field);
     if (getter == null) {
@@ -71,7 +73,8 @@ record CachedFields(Set<Field> caches, Set<Field> selfSet, Map<Field, Getter> ge
               && held instanceof Number number
               && number.longValue() != -1
               && held.equals(
-                  callOnCopy(getter, owner, copy -> ReflectionUtils.setField(field, copy, (byte) -1))));
+                  callOnCopy(
+                      getter, owner, copy -> ReflectionUtils.setField(field, copy, (byte) -1))));
     } catch (RuntimeException cannotBeWorkedOut) {
       return false;
     }

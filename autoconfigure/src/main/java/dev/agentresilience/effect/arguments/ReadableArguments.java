@@ -1,5 +1,6 @@
 package dev.agentresilience.effect.arguments;
 
+import dev.agentresilience.value.PlainData;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
@@ -28,7 +29,7 @@ public final class ReadableArguments {
 
   /** Whether a field is one by which arguments are told apart. */
   public static boolean holdsData(Field field) {
-    return !DataClass.isJdk(field.getDeclaringClass())
+    return !PlainData.isJdk(field.getDeclaringClass())
         && !Modifier.isTransient(field.getModifiers())
         && !CachedFields.isCache(field);
   }

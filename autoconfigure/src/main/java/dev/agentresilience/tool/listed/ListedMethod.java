@@ -92,7 +92,9 @@ final class ListedMethod {
               return result.recorded();
             });
     Result result = fresh.get();
-    return result != null && result.recorded().equals(recorded) ? result.value() : replayOf(recorded);
+    return result != null && result.recorded().equals(recorded)
+        ? result.value()
+        : replayOf(recorded);
   }
 
   /** Without a clone a retry would skip the advice inside ours, such as the transaction's. */
@@ -159,7 +161,8 @@ final class ListedMethod {
     private static final long serialVersionUID = 1L;
 
     @Override
-    public @Nullable PropertyName findNameForSerialization(MapperConfig<?> config, Annotated member) {
+    public @Nullable PropertyName findNameForSerialization(
+        MapperConfig<?> config, Annotated member) {
       PropertyName annotated = super.findNameForSerialization(config, member);
       return annotated == null
               && member.getAnnotated() instanceof Field field
@@ -174,7 +177,8 @@ final class ListedMethod {
       String name = StringUtils.capitalize(field.getName());
       return Stream.of("get" + name, "is" + name)
               .anyMatch(getter -> ClassUtils.hasMethod(field.getDeclaringClass(), getter))
-          || (name.startsWith("Is") && ClassUtils.hasMethod(field.getDeclaringClass(), field.getName()));
+          || (name.startsWith("Is")
+              && ClassUtils.hasMethod(field.getDeclaringClass(), field.getName()));
     }
   }
 }

@@ -78,7 +78,9 @@ final class ListedTool {
             List.of(),
             List.of(),
             reconciler == null ? null : ReturnStyle.BLOCKING,
-            settings.effect() != Effect.NONE && ToolReader.HAS_TRANSACTIONS ? JoinedTransaction.ofListed(name, beans) : null,
+            settings.effect() != Effect.NONE && ToolReader.HAS_TRANSACTIONS
+                ? JoinedTransaction.ofListed(name, beans)
+                : null,
             approval != null,
             settings.optional());
     operation = catalog.guardListed(spec, settings.domain() == null, report);

@@ -1,14 +1,14 @@
 package dev.agentresilience.store.redis;
 
-import static org.mockito.Mockito.withSettings;
-import java.util.Collections;
-import dev.agentresilience.testing.ManualTime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
+import static org.mockito.Mockito.withSettings;
 
+import dev.agentresilience.testing.ManualTime;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
