@@ -1,5 +1,6 @@
 package dev.agentresilience.benchmark;
 
+import java.util.List;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
@@ -44,7 +45,7 @@ public final class StoreScale {
           null,
           "benchmark",
           Duration.ofSeconds(30),
-          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS));
+          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS), List.of());
   private static final Random RANDOM = new Random(1);
 
   private StoreScale() {}

@@ -242,7 +242,12 @@ public final class ResilienceEndpoint {
     try {
       return work.get();
     } catch (StoreUnavailableException unreachable) {
-      return new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
+      // A driver's message can name hosts and users, so only this one is passed on.
+      return new WebEndpointResponse<>(
+          StoreUnavailableException.troubleOf(unreachable) == StoreUnavailableException.Trouble.KEY_MISSING
+              ? new Refusal(String.valueOf(unreachable.getMessage()))
+              : null,
+          WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     } catch (IllegalArgumentException | IllegalStateException refused) {
       return new WebEndpointResponse<>(
           new Refusal(String.valueOf(refused.getMessage())),

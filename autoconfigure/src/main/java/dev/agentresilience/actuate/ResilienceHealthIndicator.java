@@ -43,18 +43,22 @@ public final class ResilienceHealthIndicator implements HealthIndicator {
             .toList();
     int unknown = effects.hasTools() ? effects.unknownCount().get() : 0;
     boolean sharingLost = quotas.sharingLost();
+    List<String> missingKeys = stores.missingKeys();
 
     Health.Builder health = new Health.Builder();
     if ((engine.needsStore() || !tasks.isEmpty()) && !store.reachable()) {
       health.down();
     } else {
-      health.status(!open.isEmpty() || unknown > 0 || sharingLost ? DEGRADED : Status.UP);
+      health.status(!open.isEmpty() || unknown > 0 || sharingLost || !missingKeys.isEmpty() ? DEGRADED : Status.UP);
     }
     health
         .withDetail("store", stores.type().name().toLowerCase(Locale.ROOT))
         .withDetail("openBreakers", open)
         .withDetail("unknownOutcomes", unknown)
         .withDetail("quotasShared", stores.redis() != null && !sharingLost);
+    if (!missingKeys.isEmpty()) {
+      health.withDetail("missingEncryptionKeys", missingKeys);
+    }
     if (store.problem() != null) {
       health.withDetail("storeProblem", store.problem());
     }

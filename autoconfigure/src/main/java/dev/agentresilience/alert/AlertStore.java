@@ -92,7 +92,7 @@ final class AlertStore {
   synchronized boolean update(AlertSubject subject, Change change) {
     return await(
             records.untilWritten(
-                lastSeen(subject).asOf(now()),
+                lastSeen(subject).requireKey().asOf(now()),
                 latest -> completedFuture(tryUpdate(latest, subject, change))))
         .written();
   }

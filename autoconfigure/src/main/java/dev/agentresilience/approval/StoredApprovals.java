@@ -49,7 +49,7 @@ final class StoredApprovals implements Approvals {
         .inGroup(Pages.groupOf(scope))
         .after(cursor)
         .scan(limit)
-        .filter(stored -> !stored.isUnreadable())
+        .filter(stored -> !stored.requireKey().isUnreadable())
         .limit(limit)
         .map(stored -> stored.requireValue().shown(stored.dueAt(), now))
         .toList();

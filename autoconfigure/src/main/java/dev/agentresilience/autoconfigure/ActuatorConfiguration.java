@@ -6,6 +6,7 @@ import dev.agentresilience.actuate.InboxRoutes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
 import dev.agentresilience.actuate.SecretValues;
+import java.util.stream.Stream;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.engine.Engine;
@@ -110,7 +111,7 @@ class ActuatorConfiguration {
 
     @Bean
     SecretValues agentResilienceSecretValues(ResilienceSettings settings) {
-      return new SecretValues(settings.alerts().secrets());
+      return new SecretValues(Stream.concat(settings.alerts().secrets().stream(), settings.store().encryptionKeys().stream()).toList());
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -151,7 +151,7 @@ public final class RunEffects {
   }
 
   private synchronized void note(Stored<EffectUse> record) {
-    EffectUse use = record.value();
+    EffectUse use = record.requireKey().value();
     if (use == null || use.fingerprint == null) {
       anyUnreadable = true;
     } else if (stored.put(use.fingerprint.hash(), record) == null) {

@@ -98,6 +98,7 @@ final class ValueParser {
               "is not a mail address",
               "Write one such as ops@example.com or Ops <ops@example.com>.");
       case DOMAIN, TEXT_OR_OFF, CONDITION -> text;
+      case ENCRYPTION_KEY -> encryptionKey(text);
       case VERBATIM -> typed;
       case PROCESS_TEXT -> {
         check(
@@ -141,7 +142,7 @@ final class ValueParser {
       try {
         values.add(then.apply(parse(key, item)));
       } catch (BadValue bad) {
-        throw items.size() == 1 ? bad : bad.inItem(item);
+        throw items.size() == 1 || key.isSecret() ? bad : bad.inItem(item);
       }
     }
     return values;
@@ -223,6 +224,18 @@ final class ValueParser {
       }
     }
     throw new IllegalStateException("No parser for " + type + ", the type of " + key.name());
+  }
+
+  /** A key must be the same key whether YAML, a properties file or a variable holds it. */
+  private static String encryptionKey(String text) {
+    String fix = "Make a key with: openssl rand -base64 32. Commas separate keys.";
+    String key = text.replaceAll("^[\"']|[\"']$", "");
+    check(
+        key,
+        key.chars().allMatch(each -> each >= ' ' && each <= '~'),
+        "holds a key with a line break, or with another character that is not printable ASCII",
+        fix);
+    return check(key, key.length() >= 24, "holds a key of fewer than 24 characters", fix);
   }
 
   private static long whole(String text, long min, long max) {

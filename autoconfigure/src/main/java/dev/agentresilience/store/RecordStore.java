@@ -79,8 +79,13 @@ public interface RecordStore {
    *
    * @param createdAt when {@link #putIfAbsent} made it; later writes leave it alone
    * @param dueAt 0 where it has no listing
+   * @param missingKey the id of the key that it is encrypted with, if this process lacks that
    */
-  record StoredRecord(String id, String revision, String json, long createdAt, long dueAt) {}
+  record StoredRecord(String id, String revision, String json, long createdAt, long dueAt, @Nullable String missingKey) {
+    public StoredRecord(String id, String revision, String json, long createdAt, long dueAt) {
+      this(id, revision, json, createdAt, dueAt, null);
+    }
+  }
 
   /**
    * The answer to one round trip.

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>A record that is damaged or of a newer version is never replaced or removed. As in {@link
- * RecordStore}, no method blocks, and an outage fails the future.
+ * RecordStore}, no method blocks, and an outage fails the future. So does a record whose encryption key is missing, except in a list, where it is unreadable.
  */
 public class Records<T extends Versioned> {
 
@@ -157,6 +157,10 @@ public class Records<T extends Versioned> {
   private CompletableFuture<StoreReply<T>> typed(
       String id, @Nullable T sent, CompletableFuture<Reply> answer) {
     return answer.thenApply(
-        reply -> new StoreReply<>(kind, id, reply, reply.written() ? sent : null));
+        reply -> {
+          StoreReply<T> typed = new StoreReply<>(kind, id, reply, reply.written() ? sent : null);
+          typed.requireKey();
+          return typed;
+        });
   }
 }

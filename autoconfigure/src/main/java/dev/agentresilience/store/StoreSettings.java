@@ -4,6 +4,7 @@ import dev.agentresilience.settings.annotation.Format;
 import dev.agentresilience.settings.annotation.Range;
 import dev.agentresilience.settings.annotation.Secret;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
@@ -16,12 +17,22 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param keyPrefix Processes with one prefix share state. Redis and JDBC need one. If unset,
  *     spring.application.name.
  * @param timeout Time that the store has to answer one operation.
+ * @param encryptionKeys The first encrypts the records that hold users' data, and all of them
+ *     decrypt. If unset, records are written in clear.
  */
 public record StoreSettings(
     @Nullable StoreType type,
     @Nullable String keyPrefix,
     @DefaultValue("1s") @Range(min = "1ms", max = "365d") Duration timeout,
-    @DefaultValue JdbcSettings jdbc) {
+    @DefaultValue JdbcSettings jdbc,
+    @DefaultValue @Secret @Format(Format.Kind.ENCRYPTION_KEY) List<String> encryptionKeys) {
+
+  /** The encryption keys are not shown. */
+  @Override
+  public String toString() {
+    return "StoreSettings[type=%s, keyPrefix=%s, timeout=%s, jdbc=%s]"
+        .formatted(type, keyPrefix, timeout, jdbc);
+  }
 
   /** Where records are kept. */
   public enum StoreType {

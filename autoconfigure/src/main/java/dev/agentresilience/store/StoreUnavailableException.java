@@ -17,7 +17,9 @@ public final class StoreUnavailableException extends AgentToolException
     OVERLOADED,
     FULL,
     /** It could lose a record that must last. */
-    NOT_DURABLE
+    NOT_DURABLE,
+    /** It holds the record under an encryption key that this process lacks. */
+    KEY_MISSING
   }
 
   private final Trouble trouble;
@@ -37,6 +39,13 @@ public final class StoreUnavailableException extends AgentToolException
     super(message, cause);
     this.trouble = trouble;
     this.sent = sent;
+  }
+
+  public static StoreUnavailableException keyMissing(String kind, String keyId) {
+    return new StoreUnavailableException(
+        Trouble.KEY_MISSING,
+        "The %s record is encrypted with the key %s, which this process lacks. Add that key to agent.resilience.store.encryption-keys. The record is left as it is."
+            .formatted(kind, keyId));
   }
 
   /** What any failure of a store's operation comes down to. */

@@ -33,7 +33,7 @@ public sealed class Stored<T extends Versioned> permits StoreReply {
     return record != null;
   }
 
-  /** Whether there is a record, and it is damaged or of a newer version. */
+  /** Whether there is a record, and it is damaged, of a newer version, or lacks its key. */
   public boolean isUnreadable() {
     return record != null && value() == null;
   }
@@ -49,7 +49,8 @@ public sealed class Stored<T extends Versioned> permits StoreReply {
   /**
    * The value of a record that exists.
    *
-   * @throws IllegalStateException if it is unreadable
+   * @throws IllegalStateException if it is damaged or of a newer version
+   * @throws StoreUnavailableException if this process lacks its encryption key
    */
   public T requireValue() {
     T readable = value();
@@ -64,7 +65,22 @@ public sealed class Stored<T extends Versioned> permits StoreReply {
     return requireNonNull(kind.read(content().json()));
   }
 
-  IllegalStateException unreadable() {
+  /**
+   * For a record from a list that must not be passed over as a damaged one may be.
+   *
+   * @throws StoreUnavailableException if this process lacks its encryption key
+   */
+  public Stored<T> requireKey() {
+    if (record != null && record.missingKey() != null) {
+      throw unreadable();
+    }
+    return this;
+  }
+
+  RuntimeException unreadable() {
+    if (record != null && record.missingKey() != null) {
+      return StoreUnavailableException.keyMissing(kind.name(), record.missingKey());
+    }
     return new IllegalStateException(
         "The "
             + kind.name()

@@ -196,7 +196,7 @@ public final class StoredTasks implements AgentTasks {
     int pageSize = scope == null ? Math.min(limit, TaskRecords.PAGE) : TaskRecords.PAGE;
     return list.after(after == null ? null : positionOf(after))
         .scan(pageSize)
-        .filter(stored -> !stored.isUnreadable())
+        .filter(stored -> !stored.requireKey().isUnreadable())
         .<TaskRun>map(StoredTaskRun::of)
         .filter(run -> scope == null || scope.equals(run.scope()))
         .limit(limit)

@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.store.StoreUnavailableException.troubleOf;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.AgentToolException;
@@ -17,6 +18,7 @@ import dev.agentresilience.task.TaskAttemptResult.Result;
 import dev.agentresilience.task.definition.BodyFailedException;
 import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -71,6 +73,10 @@ final class TaskRetryPolicy {
           : retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
     }
     List<Throwable> chain = FailureTree.chainOf(thrown);
+    // The run is not at fault, and another process, or this one after a deploy, has the key.
+    if (chain.stream().anyMatch(link -> troubleOf(link) == Trouble.KEY_MISSING)) {
+      return defer(run, atLeast(LEAST_DEFERRAL, backoff(task, run)));
+    }
     String error = describe(chain);
     RuntimeException decisive = Disposition.decisiveIn(thrown);
     if (decisive instanceof CallRejectedException rejection) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import java.util.List;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.testing.ManualTime;
@@ -24,7 +25,7 @@ public final class TestStores {
   }
 
   public static StoreSettings settings(String prefix, SchemaCreation schema) {
-    return new StoreSettings(null, prefix, TIMEOUT, new JdbcSettings(null, null, null, schema));
+    return new StoreSettings(null, prefix, TIMEOUT, new JdbcSettings(null, null, null, schema), List.of());
   }
 
   public static StoreUnavailableException outageOf(CompletableFuture<?> call) {

@@ -42,7 +42,7 @@ public final class StoreSelection {
             && mistakes.isEmpty()
             && !context.containsBean(TestContextMarker.BEAN_NAME);
     if (chosen != null) {
-      stores = chosen;
+      stores = chosen.encryptedWith(settings.encryptionKeys());
     } else {
       stores = missing ? Stores.unchosen(time) : Stores.inMemory(time);
     }

@@ -20,6 +20,7 @@ public @interface Format {
     ATTEMPTS_OR_UNKNOWN,
     HEADER_NAME,
     MAIL_ADDRESS,
+    ENCRYPTION_KEY,
     /** The name of a configured domain, in any spelling. */
     DOMAIN,
     /** Text that {@code off} unsets. */

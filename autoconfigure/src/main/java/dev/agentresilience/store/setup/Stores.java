@@ -10,6 +10,8 @@ import dev.agentresilience.store.jdbc.JdbcRecordStore;
 import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.store.backend.EncryptedRecordStore;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The application's record store, and the Redis that its quotas share. */
@@ -17,6 +19,7 @@ public final class Stores implements AutoCloseable {
 
   private final StoreType type;
   private final RecordStore records;
+  private final @Nullable EncryptedRecordStore encrypted;
   private final @Nullable StoreBreaker breaker;
   private final @Nullable RedisConnector redis;
 
@@ -25,7 +28,12 @@ public final class Stores implements AutoCloseable {
       RecordStore records,
       @Nullable StoreBreaker breaker,
       @Nullable RedisConnector redis) {
+    this(type, records, null, breaker, redis);
+  }
+
+  private Stores(StoreType type, RecordStore records, @Nullable EncryptedRecordStore encrypted, @Nullable StoreBreaker breaker, @Nullable RedisConnector redis) {
     this.type = type;
+    this.encrypted = encrypted;
     this.records = records;
     this.breaker = breaker;
     this.redis = redis;
@@ -57,8 +65,18 @@ public final class Stores implements AutoCloseable {
     return new Stores(StoreType.JDBC, records, records.breaker(), redisForQuotas);
   }
 
+  /** The same stores behind the cipher, which is needed with no keys too, to name a missing one. */
+  public Stores encryptedWith(List<String> keys) {
+    return new Stores(type, records, new EncryptedRecordStore(records, keys), breaker, redis);
+  }
+
   public RecordStore records() {
-    return records;
+    return encrypted == null ? records : encrypted;
+  }
+
+  /** The ids of the encryption keys that this process has needed and lacks. */
+  public List<String> missingKeys() {
+    return encrypted == null ? List.of() : encrypted.missingKeys();
   }
 
   /** Null where the application has no Redis, or {@code store.type} is {@code memory}. */

@@ -36,7 +36,7 @@ class H2RecordStoreTest extends RecordStoreContract {
     JdbcSettings jdbc = new JdbcSettings("jdbc:h2:file:" + file, "sa", "", SchemaCreation.EMBEDDED);
     return Stores.onJdbc(
         JdbcRecordStore.withOwnPool(
-            new StoreSettings(null, prefix, TestStores.TIMEOUT, jdbc), time),
+            new StoreSettings(null, prefix, TestStores.TIMEOUT, jdbc, List.of()), time),
         null);
   }
 

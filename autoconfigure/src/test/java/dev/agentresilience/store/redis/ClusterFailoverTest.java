@@ -23,7 +23,7 @@ class ClusterFailoverTest {
           null,
           "app",
           Duration.ofSeconds(1),
-          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS));
+          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS), List.of());
 
   @Test
   void replicatedClaimsStillHoldForBothClientsAfterAReplicaHasTakenOver() {
