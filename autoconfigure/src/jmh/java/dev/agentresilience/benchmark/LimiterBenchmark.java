@@ -83,7 +83,8 @@ public final class LimiterBenchmark {
             null,
             "bench",
             Duration.ofSeconds(5),
-            new JdbcSettings(null, null, null, SchemaCreation.NEVER), List.of());
+            new JdbcSettings(null, null, null, SchemaCreation.NEVER),
+            List.of());
     SystemTimekeeper time = new SystemTimekeeper();
     RedisConnector connector = new RedisConnector(redis.connectionFactory(), store, time);
     Quotas quotas = new Quotas(time, Math::random, new SimpleMeterRegistry(), connector);

@@ -1,6 +1,5 @@
 package dev.agentresilience.benchmark;
 
-import java.util.List;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
@@ -19,6 +18,7 @@ import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -45,7 +45,8 @@ public final class StoreScale {
           null,
           "benchmark",
           Duration.ofSeconds(30),
-          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS), List.of());
+          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS),
+          List.of());
   private static final Random RANDOM = new Random(1);
 
   private StoreScale() {}

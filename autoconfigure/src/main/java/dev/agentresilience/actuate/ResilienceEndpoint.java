@@ -244,7 +244,8 @@ public final class ResilienceEndpoint {
     } catch (StoreUnavailableException unreachable) {
       // A driver's message can name hosts and users, so only this one is passed on.
       return new WebEndpointResponse<>(
-          StoreUnavailableException.troubleOf(unreachable) == StoreUnavailableException.Trouble.KEY_MISSING
+          StoreUnavailableException.troubleOf(unreachable)
+                  == StoreUnavailableException.Trouble.KEY_MISSING
               ? new Refusal(String.valueOf(unreachable.getMessage()))
               : null,
           WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);

@@ -49,7 +49,10 @@ public final class ResilienceHealthIndicator implements HealthIndicator {
     if ((engine.needsStore() || !tasks.isEmpty()) && !store.reachable()) {
       health.down();
     } else {
-      health.status(!open.isEmpty() || unknown > 0 || sharingLost || !missingKeys.isEmpty() ? DEGRADED : Status.UP);
+      health.status(
+          !open.isEmpty() || unknown > 0 || sharingLost || !missingKeys.isEmpty()
+              ? DEGRADED
+              : Status.UP);
     }
     health
         .withDetail("store", stores.type().name().toLowerCase(Locale.ROOT))

@@ -6,7 +6,6 @@ import dev.agentresilience.actuate.InboxRoutes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
 import dev.agentresilience.actuate.SecretValues;
-import java.util.stream.Stream;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.engine.Engine;
@@ -23,6 +22,7 @@ import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.ToolCatalog;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -111,7 +111,10 @@ class ActuatorConfiguration {
 
     @Bean
     SecretValues agentResilienceSecretValues(ResilienceSettings settings) {
-      return new SecretValues(Stream.concat(settings.alerts().secrets().stream(), settings.store().encryptionKeys().stream()).toList());
+      return new SecretValues(
+          Stream.concat(
+                  settings.alerts().secrets().stream(), settings.store().encryptionKeys().stream())
+              .toList());
     }
 
     @Configuration(proxyBeanMethods = false)

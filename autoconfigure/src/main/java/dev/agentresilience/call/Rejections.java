@@ -83,7 +83,8 @@ public final class Rejections {
           case OVERLOADED -> "has more calls than it can take in time";
           case FULL -> "is full";
           case NOT_DURABLE -> "could lose them";
-          case KEY_MISSING -> "holds one under a key that agent.resilience.store.encryption-keys lacks";
+          case KEY_MISSING ->
+              "holds one under a key that agent.resilience.store.encryption-keys lacks";
         };
     return because(
         call,

@@ -81,7 +81,13 @@ public interface RecordStore {
    * @param dueAt 0 where it has no listing
    * @param missingKey the id of the key that it is encrypted with, if this process lacks that
    */
-  record StoredRecord(String id, String revision, String json, long createdAt, long dueAt, @Nullable String missingKey) {
+  record StoredRecord(
+      String id,
+      String revision,
+      String json,
+      long createdAt,
+      long dueAt,
+      @Nullable String missingKey) {
     public StoredRecord(String id, String revision, String json, long createdAt, long dueAt) {
       this(id, revision, json, createdAt, dueAt, null);
     }

@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>A record that is damaged or of a newer version is never replaced or removed. As in {@link
- * RecordStore}, no method blocks, and an outage fails the future. So does a record whose encryption key is missing, except in a list, where it is unreadable.
+ * RecordStore}, no method blocks, and an outage fails the future. So does a record whose encryption
+ * key is missing, except in a list, where it is unreadable.
  */
 public class Records<T extends Versioned> {
 

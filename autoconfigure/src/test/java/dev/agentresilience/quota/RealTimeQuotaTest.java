@@ -45,7 +45,8 @@ class RealTimeQuotaTest {
             null,
             "app",
             Duration.ofSeconds(20),
-            new JdbcSettings(null, null, null, SchemaCreation.NEVER), List.of());
+            new JdbcSettings(null, null, null, SchemaCreation.NEVER),
+            List.of());
     RedisConnector redis = own(new RedisConnector(factory, store, time));
     redis.warmUp();
     await().pollDelay(Duration.ZERO).until(redis::isReachable);

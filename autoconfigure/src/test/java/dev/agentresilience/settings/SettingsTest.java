@@ -150,7 +150,8 @@ class SettingsTest {
                 "shop",
                 ofSeconds(4),
                 new StoreSettings.JdbcSettings(
-                    "jdbc:h2:mem:", "sa", " off ", StoreSettings.SchemaCreation.ALWAYS), List.of()));
+                    "jdbc:h2:mem:", "sa", " off ", StoreSettings.SchemaCreation.ALWAYS),
+                List.of()));
     assertThat(
             TestSettings.run(
                 "max-retries=0", "max-repeats=5", "deadline=6s", "max-calls=7", "run.max-tokens=8"))

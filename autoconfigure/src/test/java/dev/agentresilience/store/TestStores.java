@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
-import java.util.List;
 import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.testing.ManualTime;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -25,7 +25,8 @@ public final class TestStores {
   }
 
   public static StoreSettings settings(String prefix, SchemaCreation schema) {
-    return new StoreSettings(null, prefix, TIMEOUT, new JdbcSettings(null, null, null, schema), List.of());
+    return new StoreSettings(
+        null, prefix, TIMEOUT, new JdbcSettings(null, null, null, schema), List.of());
   }
 
   public static StoreUnavailableException outageOf(CompletableFuture<?> call) {

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreSettings.StoreType;
+import dev.agentresilience.store.backend.EncryptedRecordStore;
 import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.store.backend.StoreBreaker;
 import dev.agentresilience.store.jdbc.JdbcRecordStore;
 import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
-import dev.agentresilience.store.backend.EncryptedRecordStore;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +31,12 @@ public final class Stores implements AutoCloseable {
     this(type, records, null, breaker, redis);
   }
 
-  private Stores(StoreType type, RecordStore records, @Nullable EncryptedRecordStore encrypted, @Nullable StoreBreaker breaker, @Nullable RedisConnector redis) {
+  private Stores(
+      StoreType type,
+      RecordStore records,
+      @Nullable EncryptedRecordStore encrypted,
+      @Nullable StoreBreaker breaker,
+      @Nullable RedisConnector redis) {
     this.type = type;
     this.encrypted = encrypted;
     this.records = records;

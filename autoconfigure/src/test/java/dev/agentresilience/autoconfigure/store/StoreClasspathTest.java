@@ -85,7 +85,8 @@ class StoreClasspathTest {
                 type.equals("REDIS") ? null : StoreType.valueOf(type),
                 "app",
                 Duration.ofSeconds(30),
-                new JdbcSettings(null, null, null, SchemaCreation.EMBEDDED), List.of());
+                new JdbcSettings(null, null, null, SchemaCreation.EMBEDDED),
+                List.of());
         context.registerBean(
             StoreSelection.class, () -> new StoreSelection(settings, time, context));
         context.registerBean(Stores.class, () -> context.getBean(StoreSelection.class).stores());

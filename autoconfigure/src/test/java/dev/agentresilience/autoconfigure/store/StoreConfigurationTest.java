@@ -38,7 +38,8 @@ class StoreConfigurationTest {
             type,
             prefix,
             Duration.ofSeconds(20),
-            new JdbcSettings(url, null, null, SchemaCreation.EMBEDDED), List.of());
+            new JdbcSettings(url, null, null, SchemaCreation.EMBEDDED),
+            List.of());
     ResilienceSettings settings = Mockito.mock(ResilienceSettings.class);
     Mockito.when(settings.store()).thenReturn(store);
     return new ApplicationContextRunner()

@@ -23,7 +23,8 @@ class ClusterFailoverTest {
           null,
           "app",
           Duration.ofSeconds(1),
-          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS), List.of());
+          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS),
+          List.of());
 
   @Test
   void replicatedClaimsStillHoldForBothClientsAfterAReplicaHasTakenOver() {
