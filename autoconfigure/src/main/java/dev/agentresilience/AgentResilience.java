@@ -13,6 +13,12 @@ public interface AgentResilience {
   AgentRun openRun(String id);
 
   /**
+   * Opens a run whose conversations and steps are recorded, as a task's are. Opening the id again
+   * within {@code run.retention} replays them, so it names one job or request and not a whole chat.
+   */
+  AgentRun openDurableRun(String id);
+
+  /**
    * Runs work that is safe to repeat in a configured domain.
    *
    * @throws IllegalArgumentException if there is no such domain

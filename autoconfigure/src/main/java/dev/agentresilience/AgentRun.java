@@ -14,6 +14,12 @@ public interface AgentRun extends AutoCloseable {
   String ID = "agent.resilience.run.id";
 
   /**
+   * The {@code ChatClient} advisor parameter that names a conversation of a durable run, which is
+   * otherwise known by its question.
+   */
+  String STEP = "agent.resilience.run.step";
+
+  /**
    * The run that this thread works in, such as a task's. Closing it does nothing.
    *
    * @throws IllegalStateException outside one
@@ -32,6 +38,18 @@ public interface AgentRun extends AutoCloseable {
   /** Its tenant, or null if it has none. */
   default @Nullable String scope() {
     return null;
+  }
+
+  /**
+   * Does the work once in a durable run, and gives later attempts its value: a time, an id, the
+   * result of a query. A name that is used again in one attempt is another step. A failure is not
+   * recorded. In a run that is not durable it only does the work.
+   *
+   * @throws IllegalArgumentException if the value would not come back equal
+   */
+  default <T extends @Nullable Object> T step(String name, Class<T> type, Callable<T> work)
+      throws Exception {
+    return work.call();
   }
 
   /**

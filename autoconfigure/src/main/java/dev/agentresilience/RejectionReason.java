@@ -34,5 +34,11 @@ public enum RejectionReason {
   /** The application is shutting down. */
   SHUTTING_DOWN,
   /** The calling thread was interrupted before the body started. Its flag is still set. */
-  INTERRUPTED
+  INTERRUPTED,
+
+  /** A changed question has left behind a conversation on which an effect or an approval rests. */
+  QUESTION_CHANGED,
+
+  /** A step of a durable run, or the whole run, is past the limit of what is recorded. */
+  TOO_LARGE
 }

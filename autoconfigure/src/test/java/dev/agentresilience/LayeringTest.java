@@ -43,6 +43,7 @@ class LayeringTest {
           List.of(".engine"),
           List.of(".call"),
           List.of(".effect", ".approval", ".domain", ".quota", ".run", ".alert", ".failure"),
+          List.of(".journal"),
           List.of(".store", ".value"),
           List.of(""),
           List.of(".time"),

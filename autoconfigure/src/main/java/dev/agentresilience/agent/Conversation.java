@@ -1,5 +1,15 @@
 package dev.agentresilience.agent;
 
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.call.context.FailureListener.FailedCall;
+import dev.agentresilience.failure.Causes;
+import dev.agentresilience.journal.Journal;
+import dev.agentresilience.journal.Place;
+import dev.agentresilience.journal.RecordedConversation;
+import dev.agentresilience.journal.RecordedTool;
+import java.util.concurrent.CompletionException;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.CallRejectedException;
@@ -43,6 +53,7 @@ public final class Conversation implements FailureListener {
   private volatile @Nullable Thread blockedThread;
   private volatile @Nullable RuntimeException ending;
   private volatile boolean seesLimits;
+  private volatile @Nullable RecordedConversation recording;
 
   private Conversation(ModelTools tools, Run run, PropagatedContext caller) {
     this.tools = tools;
@@ -51,9 +62,11 @@ public final class Conversation implements FailureListener {
         caller.listener() instanceof Conversation outer
             ? outer.enclosingTool
             : (ToolFailures) caller.listener();
+    Place place = Place.in(run.journal(), caller.place());
     context =
         new PropagatedContext(caller.contexts(), run, caller.attempt(), caller.tenant(), null)
-            .with(this);
+            .with(this)
+            .at(place == null ? null : place.copy());
   }
 
   /**
@@ -108,6 +121,67 @@ public final class Conversation implements FailureListener {
     return here != null && here.run() != null;
   }
 
+  /** Whether its run records conversations, so that {@link #identify} has a use. */
+  public boolean isDurable() {
+    Journal journal = run.journal();
+    return journal != null && journal.recordsConversations();
+  }
+
+  /**
+   * Has a durable run record it from now on. The texts must be the same in another process.
+   *
+   * @param name from {@link AgentRun#STEP}; null where it is known by its question
+   * @param question as the code wrote it, before memory and retrieval add to it
+   * @param setting the system prompt, the options and the tools' definitions
+   */
+  public synchronized void identify(@Nullable String name, String question, String setting) {
+    if (recording == null && isDurable()) {
+      recording =
+          requireNonNull(context.place()).conversation(context.tenant(), name, question, setting);
+    }
+  }
+
+  public boolean isRecorded() {
+    return recording != null;
+  }
+
+  /** Comes before each request of a recorded conversation, outside its retries and its chain. */
+  public CompletableFuture<Turn> nextTurn() {
+    return endingOnFailure(requireNonNull(recording).nextRound())
+        .thenApply(round -> new Turn(this, round));
+  }
+
+  /**
+   * Stores a short value with a recorded conversation, unless an attempt has, and gives the first.
+   */
+  public CompletableFuture<String> note(String name, String value) {
+    return endingOnFailure(requireNonNull(recording).note(name, value));
+  }
+
+  /** What {@link #note} has stored, or null. */
+  public CompletableFuture<@Nullable String> noted(String name) {
+    return endingOnFailure(requireNonNull(recording).noted(name));
+  }
+
+  /** What the journal cannot take ends the conversation, or it would be a gap. */
+  <T extends @Nullable Object> CompletableFuture<T> endingOnFailure(CompletableFuture<T> journalWork) {
+    return journalWork.exceptionallyCompose(failure -> failedFuture(endWith(failure)));
+  }
+
+  RuntimeException endWith(Throwable ofJournal) {
+    Throwable cause = Causes.unwrap(ofJournal);
+    return end(cause instanceof RuntimeException own ? own : new CompletionException(cause));
+  }
+
+  /** Notes a failure that is not the answers' fault, so that the same question goes on from here. */
+  void interrupt(Throwable failure) {
+    RecordedConversation recorded = recording;
+    if (recorded != null) {
+      requireNonNull(run.journal()).callFailed(failure);
+      recorded.interrupt();
+    }
+  }
+
   /** Asks the model for its next answer, blocking or streamed. */
   public <R extends @Nullable Object> R askModel(ModelRequest<R> request) {
     return request.send(this::noteAnswer);
@@ -118,7 +192,14 @@ public final class Conversation implements FailureListener {
    * asynchronous, and a failure of the tool is part of the reply.
    */
   public <R> CompletableFuture<ToolReply<R>> callTool(ModelToolCall<R> call) {
-    return resume(() -> new ToolStep<>(this, call).start());
+    RecordedConversation recorded = recording;
+    RecordedTool step =
+        recorded == null ? null : recorded.tool(call.name, JsonArguments.hashOf(call.input));
+    return resume(
+        () ->
+            step == null
+                ? new ToolStep<>(this, call, context.place()).start()
+                : new RecordedToolStep<>(this, call, step).start());
   }
 
   /**
@@ -206,13 +287,25 @@ public final class Conversation implements FailureListener {
 
   /** Ends it because the AI library's limit on tool calls is reached. */
   public RuntimeException endAtLimit(String limit, @Nullable Throwable cause) {
-    return end(
+    RuntimeException failure =
         new CallRejectedException(
-            RejectionReason.RUN_BUDGET, "The conversation has reached " + limit, null, cause));
+            RejectionReason.RUN_BUDGET, "The conversation has reached " + limit, null, cause);
+    return end(failure, true);
   }
 
   /** Ends it, and in a task the attempt. No further tool of it is invoked. */
   RuntimeException end(RuntimeException failure) {
+    return end(failure, Disposition.isRejection(failure, RejectionReason.REPEATED));
+  }
+
+  /** A loop is the answers' fault, so replaying them would only lead into it again. */
+  private RuntimeException end(RuntimeException failure, boolean isLoop) {
+    Journal journal = run.journal();
+    if (!isLoop) {
+      interrupt(failure);
+    } else if (journal != null) {
+      journal.noteLoop();
+    }
     // Tools that run at once may each end it, and the caller must learn of an unknown outcome.
     synchronized (this) {
       if (ending == null || Disposition.of(failure).compareTo(Disposition.of(ending)) < 0) {

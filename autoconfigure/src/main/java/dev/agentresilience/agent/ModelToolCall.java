@@ -39,6 +39,15 @@ public abstract class ModelToolCall<R> {
   /** The result that a stored text stands for. */
   protected abstract R resultOf(String text);
 
+  /** The text under which a durable run records a result. */
+  protected String recordedFormOf(R result) {
+    return textOf(result);
+  }
+
+  protected R fromRecorded(String text) {
+    return resultOf(text);
+  }
+
   /** What the tool threw, without the library's wrapper. It rethrows what is not the tool's. */
   protected Throwable unwrap(Throwable thrown) {
     return thrown;

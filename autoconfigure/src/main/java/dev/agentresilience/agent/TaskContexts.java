@@ -1,5 +1,7 @@
 package dev.agentresilience.agent;
 
+import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.journal.Journal;
 import dev.agentresilience.call.context.CallerContexts;
 import dev.agentresilience.call.context.OpenRun;
 import dev.agentresilience.call.context.PropagatedContext;
@@ -39,8 +41,25 @@ public final class TaskContexts {
                 contexts,
                 contexts.runs().openForTask(id, contexts.tenant(), attempt, effectsListed))) {
       invokeAndCheckConversations(open.run(), body);
+    } catch (Exception thrown) {
+      askAfreshAfter(thrown, attempt);
+      throw thrown;
     } finally {
       CurrentContext.bind(replaced);
+    }
+  }
+
+  /**
+   * A task that has failed by its own code may have refused an answer. If the store is down now,
+   * the next attempt gets the same answer and comes here again.
+   */
+  private static void askAfreshAfter(Exception thrown, TaskAttempt attempt) {
+    Journal journal = attempt.journal();
+    boolean isOwn =
+        Disposition.of(thrown) == Disposition.TOOLS_OWN
+            && Causes.of(thrown).noneMatch(journal::isFailureOfCall);
+    if (journal.isUsed() && !attempt.isStopped() && (isOwn || journal.hasLooped())) {
+      journal.askAfresh().exceptionally(outage -> null).join();
     }
   }
 

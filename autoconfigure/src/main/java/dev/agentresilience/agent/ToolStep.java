@@ -1,5 +1,7 @@
 package dev.agentresilience.agent;
 
+import dev.agentresilience.journal.Place;
+import java.util.Map.Entry;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -34,6 +36,7 @@ final class ToolStep<R> {
   private final Conversation conversation;
   private final ModelToolCall<R> call;
   private final Run run;
+  private final @Nullable Place place;
 
   /** Null for a tool that has no guard of its own. */
   private final @Nullable ToolSpec spec;
@@ -43,7 +46,9 @@ final class ToolStep<R> {
   private final int failuresBefore;
   private volatile boolean isInvoked;
 
-  ToolStep(Conversation conversation, ModelToolCall<R> call) {
+  /** The place is that of what the tool does; null outside a durable run. */
+  ToolStep(Conversation conversation, ModelToolCall<R> call, @Nullable Place place) {
+    this.place = place;
     this.conversation = conversation;
     this.call = call;
     tools = conversation.tools;
@@ -102,7 +107,7 @@ final class ToolStep<R> {
 
   private CompletableFuture<R> invoke() throws Throwable {
     isInvoked = true;
-    CurrentContext.Binding replaced = contexts().propagate().with(failures).bind();
+    CurrentContext.Binding replaced = contexts().propagate().with(failures).at(place).bind();
     try {
       return tools.isListed(call.name) && !call.isGuardedInside()
           ? completedFuture(invokeUnderGuard())
@@ -160,7 +165,9 @@ final class ToolStep<R> {
       return end(mistakes);
     }
     Disposition disposition = Disposition.of(failure);
-    if (disposition == Disposition.STOP_RUN || endsAttempt(failure)) {
+    if (disposition == Disposition.STOP_RUN
+        || (disposition == Disposition.APPROVAL && run.journal() != null)
+        || endsAttempt(failure)) {
       return end(requireNonNullElse(Disposition.decisiveIn(failure), unchecked(failure)));
     }
     if (Thread.currentThread().isInterrupted()) {

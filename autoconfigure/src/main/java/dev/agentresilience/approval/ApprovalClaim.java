@@ -109,6 +109,11 @@ public final class ApprovalClaim {
             });
   }
 
+  /** Lets an identical call take its place, for one that the next attempt does not make again. */
+  public void freeBinding() {
+    taken.remove(key);
+  }
+
   /** Lets another call use the approval, if this one took it. For a call that was not applied. */
   public CompletableFuture<Boolean> release() {
     taken.remove(key);

@@ -5,11 +5,13 @@ import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
+import dev.agentresilience.Runs;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.approval.DisabledApprovals;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.task.DisabledTasks;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.annotation.Bean;
@@ -24,6 +26,11 @@ class DisabledConfiguration {
   @Bean
   AgentResilience agentResilience() {
     return new Unguarded();
+  }
+
+  @Bean
+  Runs agentResilienceRuns() {
+    return id -> Optional.empty();
   }
 
   @Bean
@@ -45,6 +52,11 @@ class DisabledConfiguration {
     @Override
     public AgentRun openRun(String id) {
       return NamedRun.open(id);
+    }
+
+    @Override
+    public AgentRun openDurableRun(String id) {
+      return openRun(id);
     }
 
     @Override

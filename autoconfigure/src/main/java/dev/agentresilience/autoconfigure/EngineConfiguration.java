@@ -2,6 +2,7 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.Outcomes;
+import dev.agentresilience.Runs;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.autoconfigure.store.StoreConfiguration;
 import dev.agentresilience.domain.PolicyRegistry;
@@ -10,6 +11,7 @@ import dev.agentresilience.effect.ResultCodec;
 import dev.agentresilience.effect.UnknownOutcomeCount;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.setup.Stores;
@@ -91,6 +93,18 @@ class EngineConfiguration {
   }
 
   @Bean
+  Journals agentResilienceJournals(
+      ResilienceSettings settings, PolicyRegistry policies, Effects effects, Timekeeper time) {
+    return new Journals(
+        policies.pauses().recordsOnceRead(), settings.run().journalLimits(), effects.values(), time);
+  }
+
+  @Bean
+  Runs agentResilienceRuns(Engine engine) {
+    return engine.journals().runs(engine.callersVisibility());
+  }
+
+  @Bean
   Engine agentResilienceEngine(
       ResilienceSettings settings,
       Timekeeper time,
@@ -99,6 +113,7 @@ class EngineConfiguration {
       Quotas quotas,
       Effects effects,
       ApprovalService approvals,
+      Journals journals,
       ObjectProvider<MeterRegistry> meters,
       ApplicationExtensions extensions,
       ConfigurableListableBeanFactory beans) {
@@ -111,6 +126,7 @@ class EngineConfiguration {
                 quotas,
                 effects,
                 approvals,
+                journals,
                 settings.run(),
                 orNone(meters),
                 TracingDetector.find(beans),

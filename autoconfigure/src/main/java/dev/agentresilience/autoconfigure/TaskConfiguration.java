@@ -51,6 +51,7 @@ class TaskConfiguration {
                 stores.type() != StoreType.MEMORY,
                 engine.hasTenants(),
                 new TaskContexts(engine),
+                engine.journals(),
                 rules,
                 alerts,
                 approvals,

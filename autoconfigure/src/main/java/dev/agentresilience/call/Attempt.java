@@ -10,6 +10,7 @@ import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.failure.Causes;
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.run.TaskAttempt;
@@ -438,5 +439,10 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
   @Override
   public @Nullable PropagatedContext propagated() {
     return call.propagated();
+  }
+
+  @Override
+  public @Nullable Place place() {
+    return call.place();
   }
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.journal.Place;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.context.CallerContext;
@@ -32,6 +33,7 @@ public final class Call implements Step.Source {
   final long deadline;
 
   private byte nextStage;
+  private @Nullable Place place;
   private @Nullable Exits exits;
   private @Nullable CallResult result;
   private int attempts;
@@ -71,6 +73,7 @@ public final class Call implements Step.Source {
     propagated = caller == null ? null : caller.propagated();
     Run open = caller == null ? null : caller.run();
     run = open == null && parent != null ? parent.call.runOfNested() : open;
+    place = run == null ? null : Place.in(run.journal(), caller == null ? null : caller.place());
     isOnParentsThread = parent != null && parent.isOnThisThread();
     started = now();
     deadline = Math.min(started + plan.domain().totalNanos(), outerLimit());
@@ -119,6 +122,13 @@ public final class Call implements Step.Source {
   private void report(CallResult ending) {
     if (ending instanceof CallResult.Failed failed) {
       plan.failures().report(this, failed);
+    }
+    if (place != null) {
+      place.noteAttempts(attempts);
+      Throwable thrown = failure();
+      if (thrown != null) {
+        place.journal().callFailed(thrown);
+      }
     }
     TimelineRecorder.callEnded(this, ending.outcome());
     boolean justAnswered = isPlain() && answered >= 0 && ending.outcome() == CallOutcome.SUCCESS;
@@ -304,6 +314,15 @@ public final class Call implements Step.Source {
 
   public @Nullable Run run() {
     return run;
+  }
+
+  /** Where it is, and so the calls in its body; null outside a durable run. */
+  public @Nullable Place place() {
+    return place;
+  }
+
+  public void moveTo(Place own) {
+    place = own;
   }
 
   public @Nullable String runId() {

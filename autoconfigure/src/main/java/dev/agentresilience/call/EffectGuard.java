@@ -64,6 +64,11 @@ public interface EffectGuard {
     throw new IllegalStateException("The tool has no effect");
   }
 
+  /** The id of the effect's record; null for a call that has claimed none. */
+  default @Nullable String id() {
+    return null;
+  }
+
   default @Nullable String idempotencyKey() {
     return null;
   }

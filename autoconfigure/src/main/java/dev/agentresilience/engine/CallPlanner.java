@@ -14,6 +14,8 @@ import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.call.stage.ApprovalStage;
+import dev.agentresilience.call.stage.JournalStage;
+import dev.agentresilience.call.stage.NewEffectStage;
 import dev.agentresilience.call.stage.PreconditionsStage;
 import dev.agentresilience.call.stage.RunLimitsStage;
 import dev.agentresilience.call.stage.TokenEstimateStage;
@@ -59,12 +61,16 @@ final class CallPlanner {
       stages.add(new TracingStage(parts.observations()));
     }
     stages.add(new PreconditionsStage(shutdown));
+    if (spec.hasEffect() || spec.hasApproval()) {
+      stages.add(new JournalStage());
+    }
     stages.add(new RunLimitsStage());
     if (spec.hasTokens()) {
       stages.add(new TokenEstimateStage());
     }
     if (spec.hasEffect()) {
       stages.add(new EffectStage(spec, domain, parts.effects(), contexts.tenants()));
+      stages.add(new NewEffectStage());
     }
     // After the effect, so that a stored result needs no approval.
     if (spec.hasApproval()) {

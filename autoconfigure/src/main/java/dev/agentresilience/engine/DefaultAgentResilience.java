@@ -23,11 +23,20 @@ final class DefaultAgentResilience implements AgentResilience {
 
   @Override
   public AgentRun openRun(String id) {
+    return OpenRun.open(engine.contexts(), checked(id));
+  }
+
+  @Override
+  public AgentRun openDurableRun(String id) {
+    return OpenRun.openDurable(engine.contexts(), checked(id), engine.journals());
+  }
+
+  private static String checked(String id) {
     if (!StringUtils.hasText(id)) {
       throw new IllegalArgumentException(
           "A run needs an id: runs with the same id share their effects");
     }
-    return OpenRun.open(engine.contexts(), id);
+    return id;
   }
 
   @Override

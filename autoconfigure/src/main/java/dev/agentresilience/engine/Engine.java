@@ -14,6 +14,7 @@ import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.run.RecentRuns;
 import dev.agentresilience.run.RunSettings;
@@ -28,12 +29,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** The domains of one application, and the place where its tools and models get their guards. */
 public final class Engine implements AutoCloseable {
   private final Effects effects;
   private final ApprovalService approvals;
+  private final Journals journals;
   private final PolicyRegistry policies;
   private final Quotas quotas;
   private final CallerContexts contexts;
@@ -55,6 +58,7 @@ public final class Engine implements AutoCloseable {
       Quotas quotas,
       Effects effects,
       ApprovalService approvals,
+      Journals journals,
       RunSettings run,
       MeterRegistry meters,
       @Nullable ObservationRegistry observations,
@@ -65,6 +69,7 @@ public final class Engine implements AutoCloseable {
     quotas = parts.quotas();
     effects = parts.effects();
     approvals = parts.approvals();
+    journals = parts.journals();
     contexts = new CallerContexts(parts.time(), parts.run(), parts.scope());
     threads = new CallThreads(parts.time());
     planner = new CallPlanner(parts, contexts, threads, failureListeners);
@@ -126,6 +131,15 @@ public final class Engine implements AutoCloseable {
 
   public boolean hasTenants() {
     return contexts.tenants().isRequired();
+  }
+
+  public Journals journals() {
+    return journals;
+  }
+
+  /** For work that goes on after a wait for the store, whose own threads it must not hold. */
+  public Executor resumingExecutor() {
+    return threads::resume;
   }
 
   public ValueCodec values() {

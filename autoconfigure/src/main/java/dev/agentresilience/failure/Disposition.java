@@ -39,7 +39,7 @@ public enum Disposition {
   public static Disposition of(RejectionReason reason) {
     return switch (reason) {
       case REPEATED, NO_KEY, IN_TRANSACTION, DENIED -> NEVER;
-      case RUN_BUDGET, INTERRUPTED -> STOP_RUN;
+      case RUN_BUDGET, INTERRUPTED, QUESTION_CHANGED, TOO_LARGE -> STOP_RUN;
       case IN_PROGRESS, SHUTTING_DOWN -> WAIT;
       case BREAKER_OPEN, BULKHEAD_FULL, QUOTA, COOLDOWN, DEADLINE, PAUSED, STORE_UNAVAILABLE ->
           NO_CAPACITY;

@@ -1,5 +1,6 @@
 package dev.agentresilience.run;
 
+import dev.agentresilience.journal.Journal;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import java.util.HashMap;
@@ -21,6 +22,7 @@ public final class Run {
   private final RunSettings settings;
   private final long deadline;
   private final @Nullable Timeline timeline;
+  private final @Nullable Journal journal;
   private final AtomicLong calls = new AtomicLong();
   private final AtomicLong retries = new AtomicLong();
   private final AtomicLong tokens = new AtomicLong();
@@ -45,7 +47,8 @@ public final class Run {
       @Nullable Task task,
       RunSettings settings,
       long deadline,
-      @Nullable Timeline timeline) {
+      @Nullable Timeline timeline,
+      @Nullable Journal journal) {
     this.id = id;
     this.tenant = tenant;
     this.parent = parent;
@@ -53,6 +56,12 @@ public final class Run {
     this.settings = settings;
     this.deadline = deadline;
     this.timeline = timeline;
+    this.journal = journal;
+  }
+
+  /** Null unless it is durable. */
+  public @Nullable Journal journal() {
+    return journal;
   }
 
   /** The tenant for which it was opened. A call in it may be made for another. */

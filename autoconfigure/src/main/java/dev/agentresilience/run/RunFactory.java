@@ -1,5 +1,6 @@
 package dev.agentresilience.run;
 
+import dev.agentresilience.journal.Journal;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,12 +24,17 @@ public final class RunFactory {
    * @param id null for a conversation that names no run
    */
   public Run open(@Nullable String id, @Nullable String tenant, @Nullable Run parent) {
-    return make(id, tenant, parent, parent == null ? null : parent.task, time.nanos());
+    return make(id, tenant, parent, parent == null ? null : parent.task, time.nanos(), null);
+  }
+
+  public Run openDurable(
+      String id, @Nullable String tenant, @Nullable Run parent, Journal journal) {
+    return make(id, tenant, parent, parent == null ? null : parent.task, time.nanos(), journal);
   }
 
   /** Opens the run that calls share when they are nested in a call outside any run. */
   public Run openInCall(@Nullable String tenant, long callStartedNanos) {
-    return make(null, tenant, null, null, callStartedNanos);
+    return make(null, tenant, null, null, callStartedNanos, null);
   }
 
   /**
@@ -40,7 +46,7 @@ public final class RunFactory {
       String id, @Nullable String tenant, TaskAttempt attempt, boolean effectsListed) {
     Run.Task task =
         new Run.Task(attempt, effectsListed, ConcurrentHashMap.newKeySet(), new UnfinishedWork());
-    return make(id, tenant, null, task, time.nanos());
+    return make(id, tenant, null, task, time.nanos(), attempt.journal());
   }
 
   public RecentRuns recent() {
@@ -52,12 +58,17 @@ public final class RunFactory {
       @Nullable String tenant,
       @Nullable Run parent,
       Run.@Nullable Task task,
-      long startNanos) {
+      long startNanos,
+      @Nullable Journal journal) {
     Duration length =
         settings.deadlineWithin(task == null ? Duration.ZERO : task.attempt().timeout());
     long own = startNanos + Timekeeper.nanosOf(length);
     long deadline = parent == null ? own : Math.min(own, parent.deadline());
     Timeline timeline = id == null ? null : recent.open(id, tenant);
-    return new Run(id, tenant, parent, task, settings, deadline, timeline);
+    Run run = new Run(id, tenant, parent, task, settings, deadline, timeline, journal);
+    if (journal != null) {
+      journal.onEarlierTokens(run::spendTokens);
+    }
+    return run;
   }
 }

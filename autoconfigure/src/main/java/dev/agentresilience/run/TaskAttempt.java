@@ -1,5 +1,6 @@
 package dev.agentresilience.run;
 
+import dev.agentresilience.journal.Journal;
 import java.time.Duration;
 
 /** One attempt of a task, as the calls in it see it. */
@@ -9,6 +10,8 @@ public interface TaskAttempt {
   String address();
 
   Duration timeout();
+
+  Journal journal();
 
   /** Whether it has timed out, lost its lease or been shut down, so that no call may start. */
   boolean isStopped();

@@ -30,7 +30,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param failurePattern Regular expression that marks a failure anywhere in the output.
  * @param timeout Time for one attempt.
  * @param domain Domain for whose open breaker or cooldown the task waits.
- * @param retention How long a run that is done keeps its id known.
+ * @param retention How long a run that is done keeps its id known, and its history.
+ * @param resume Whether its conversations are recorded, so that the next attempt goes on with them.
  */
 public record TaskProperties(
     @Format(Format.Kind.TEXT_OR_OFF) @Nullable String cron,
@@ -43,6 +44,7 @@ public record TaskProperties(
     @DefaultValue("30m") @Range(min = "1ms", max = "365d") Duration timeout,
     @Format(Format.Kind.DOMAIN) @Nullable String domain,
     @DefaultValue("7d") @Range(min = "1ms", max = "365d") Duration retention,
+    @DefaultValue("true") boolean resume,
     @DefaultValue @NestedConfigurationProperty TaskSettings.Retry retry) {
 
   TaskSettings toSettings(String prefix, SettingValues values) {
@@ -52,6 +54,7 @@ public record TaskProperties(
         timeout,
         domain,
         retention,
+        resume,
         retry);
   }
 

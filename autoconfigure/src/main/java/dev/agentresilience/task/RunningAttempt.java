@@ -1,12 +1,13 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.journal.Journal;
 import dev.agentresilience.run.TaskAttempt;
 import java.time.Duration;
 import java.util.Set;
 
 /** What an attempt's worker shares with the calls of its body. */
 record RunningAttempt(
-    String address, Duration timeout, TaskCancellation cancellation, Set<String> pausedDomains)
+    String address, Duration timeout, TaskCancellation cancellation, Set<String> pausedDomains, Journal journal)
     implements TaskAttempt {
 
   @Override

@@ -6,6 +6,7 @@ import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.approval.DecisionListener;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.journal.Journals;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.task.definition.SchedulerSettings;
@@ -34,6 +35,7 @@ public final class Scheduler {
       boolean sharedStore,
       boolean hasTenants,
       TaskContexts runs,
+      Journals journals,
       FailureRules rules,
       Alerts alerts,
       ApprovalService approvals,
@@ -61,6 +63,7 @@ public final class Scheduler {
             parts.alerts(),
             new Diagnoses(records, () -> diagnostician),
             parts.time());
+    parts.journals().watchTasks(new TaskJournals(records, parts.journals()));
     parked = new ParkedRuns(records, this::wake);
     maintenance = new TaskMaintenance(records, index, reporter, parked);
   }

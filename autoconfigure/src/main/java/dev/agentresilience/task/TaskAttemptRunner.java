@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
 import dev.agentresilience.approval.ApprovalService;
+import dev.agentresilience.journal.Journal;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.task.definition.SchedulerSettings;
@@ -31,6 +32,7 @@ final class TaskAttemptRunner {
   private final TaskRetryPolicy retryPolicy;
   private final TaskReporter reporter;
   private final ApprovalService approvals;
+  private final TaskJournals journals;
   private final Set<TaskCancellation> running = ConcurrentHashMap.newKeySet();
   private volatile boolean stopped;
 
@@ -40,13 +42,15 @@ final class TaskAttemptRunner {
       SchedulerSettings settings,
       TaskRetryPolicy retryPolicy,
       TaskReporter reporter,
-      ApprovalService approvals) {
+      ApprovalService approvals,
+      TaskJournals journals) {
     this.records = records;
     this.time = time;
     this.settings = settings;
     this.retryPolicy = retryPolicy;
     this.reporter = reporter;
     this.approvals = approvals;
+    this.journals = journals;
   }
 
   /**
@@ -74,7 +78,8 @@ final class TaskAttemptRunner {
     TaskCancellation cancellation = new TaskCancellation();
     running.add(cancellation);
     try {
-      return claimAndInvoke(queue, run, lease, cancellation);
+      Journal journal = journals.open(task, run, due.createdAt());
+      return claimAndInvoke(queue, run, lease, cancellation, journal);
     } finally {
       running.remove(cancellation);
       lease.stopRenewing();
@@ -82,7 +87,7 @@ final class TaskAttemptRunner {
   }
 
   private CompletableFuture<Optional<Duration>> claimAndInvoke(
-      DueRunQueue queue, TaskRecord run, TaskLease lease, TaskCancellation cancellation) {
+      DueRunQueue queue, TaskRecord run, TaskLease lease, TaskCancellation cancellation, Journal journal) {
     TaskDefinition task = queue.task;
     boolean claimed = false;
     try {
@@ -105,24 +110,24 @@ final class TaskAttemptRunner {
     long began = time.nanos();
     TaskAttemptResult result =
         !stopped && lease.isSafe() && cancellation.enter()
-            ? invokeBody(task, run, cancellation)
+            ? invokeBody(task, run, cancellation, journal)
             : retryPolicy.defer(run, Duration.ZERO);
     if (result.result() == TaskAttemptResult.Result.PARKED && run.approval != null) {
       // Before the run parks, so that a crash in between leaves it to a takeover.
       await(approvals.addWaiter(run.approval, run.address()));
     }
-    return end(task, run, lease, result, time.nanos() - began);
+    return end(task, run, lease, result, time.nanos() - began, () -> TaskJournals.afterAttempt(task, run, journal));
   }
 
   private TaskAttemptResult invokeBody(
-      TaskDefinition task, TaskRecord run, TaskCancellation cancellation) {
+      TaskDefinition task, TaskRecord run, TaskCancellation cancellation, Journal journal) {
     Future<?> timeout =
         time.schedule(
             Timekeeper.nanosOf(task.settings().timeout()),
             () -> cancellation.cancel(TaskCancellation.Reason.TIMEOUT));
     RunningAttempt attempt =
         new RunningAttempt(
-            run.address(), task.settings().timeout(), cancellation, ConcurrentHashMap.newKeySet());
+            run.address(), task.settings().timeout(), cancellation, ConcurrentHashMap.newKeySet(), journal);
     Throwable thrown = null;
     try {
       task.body().invoke(run.asInput(), attempt);
@@ -143,11 +148,22 @@ final class TaskAttemptRunner {
       TaskLease lease,
       TaskAttemptResult result,
       long elapsedNanos) {
+    return end(task, run, lease, result, elapsedNanos, () -> {});
+  }
+
+  private CompletableFuture<Optional<Duration>> end(
+      TaskDefinition task,
+      TaskRecord run,
+      TaskLease lease,
+      TaskAttemptResult result,
+      long elapsedNanos,
+      Runnable ifStored) {
     return lease
         .end(run, result.span())
         .thenApply(
             held -> {
               if (held) {
+                ifStored.run();
                 reporter.ended(task, run, result, elapsedNanos);
               }
               return Optional.of(result.span())

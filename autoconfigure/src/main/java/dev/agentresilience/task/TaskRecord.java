@@ -82,6 +82,9 @@ public final class TaskRecord implements Versioned {
    */
   @Nullable Boolean effectsListed;
 
+  /** How often it has been replayed as a dead letter. */
+  @Nullable Integer replays;
+
   private TaskRecord() {}
 
   public static TaskRecord of(
@@ -198,6 +201,7 @@ public final class TaskRecord implements Versioned {
   void replay() {
     state = TaskState.WAITING;
     attempts = 0;
+    replays = replays == null ? 1 : replays + 1;
     modelsGuess = null;
   }
 

@@ -171,7 +171,7 @@ final class TaskRetryPolicy {
     String cause = rejection.reason().name();
     Duration wait = atLeast(backoff(task, run), named);
     return switch (rejection.reason()) {
-      case DENIED, NO_KEY, IN_TRANSACTION -> giveUp(run, error, cause);
+      case DENIED, NO_KEY, IN_TRANSACTION, QUESTION_CHANGED, TOO_LARGE -> giveUp(run, error, cause);
       case PAUSED -> {
         run.pausedDomains = pausedDomains.isEmpty() ? null : List.copyOf(pausedDomains);
         yield defer(run, LEAST_DEFERRAL);
@@ -180,7 +180,7 @@ final class TaskRetryPolicy {
           task.domainIsInTrouble()
               ? defer(run, atLeast(LEAST_DEFERRAL, named))
               : retry(task, run, Result.FAILURE, error, cause, wait);
-      // The next attempt has new budgets, and has forgotten the calls that failed.
+      // The next attempt has new budgets of time and calls, and has forgotten the calls that failed.
       case RUN_BUDGET,
           REPEATED,
           BULKHEAD_FULL,

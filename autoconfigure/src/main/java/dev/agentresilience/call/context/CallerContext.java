@@ -1,5 +1,6 @@
 package dev.agentresilience.call.context;
 
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.run.Run;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,9 @@ public interface CallerContext extends CurrentContext.Binding {
   @Nullable Run run();
 
   @Nullable EnclosingAttempt attempt();
+
+  /** The step of a durable run that the work is nested in, if any. */
+  @Nullable Place place();
 
   /** The context that brought the work to this thread from another, if one did. */
   @Nullable PropagatedContext propagated();

@@ -1,5 +1,6 @@
 package dev.agentresilience.call.context;
 
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.run.Run;
 import org.jspecify.annotations.Nullable;
@@ -8,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 public interface EnclosingAttempt {
 
   @Nullable Run run();
+
+  @Nullable Place place();
 
   boolean endedInTime();
 

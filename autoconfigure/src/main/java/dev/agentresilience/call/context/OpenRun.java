@@ -1,5 +1,9 @@
 package dev.agentresilience.call.context;
 
+import dev.agentresilience.journal.Journals;
+import dev.agentresilience.journal.Place;
+import java.util.Objects;
+import static java.util.Objects.requireNonNull;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.run.Run;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +24,23 @@ public final class OpenRun extends RunHandle implements CallerContext {
     CallerContext outer = contexts.current();
     return open(
         contexts, contexts.runs().open(id, contexts.tenant(), outer == null ? null : outer.run()));
+  }
+
+  /** Inside the durable run of that very id, it is that run again. */
+  public static OpenRun openDurable(CallerContexts contexts, String id, Journals journals) {
+    CallerContext outer = contexts.current();
+    Run around = outer == null ? null : outer.run();
+    String tenant = contexts.tenant();
+    boolean isOpen =
+        around != null
+            && around.journal() != null
+            && id.equals(around.id())
+            && Objects.equals(tenant, around.tenant());
+    return open(
+        contexts,
+        isOpen
+            ? requireNonNull(around)
+            : contexts.runs().openDurable(id, tenant, around, journals.open(tenant, id)));
   }
 
   public static OpenRun open(CallerContexts contexts, Run run) {
@@ -47,6 +68,11 @@ public final class OpenRun extends RunHandle implements CallerContext {
   @Override
   public @Nullable EnclosingAttempt attempt() {
     return outer == null ? null : outer.attempt();
+  }
+
+  @Override
+  public @Nullable Place place() {
+    return outer == null ? null : outer.place();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.agentresilience.call.context;
 
 import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
 import java.util.Map;
 import java.util.function.Function;
@@ -39,7 +40,7 @@ public sealed class PropagatedContext implements CallerContext {
             context == null ? null : context.attempt(),
             contexts.tenants().find(context),
             null)
-        .with(listenerOf(context));
+        .with(listenerOf(context), context == null ? null : context.place());
   }
 
   public static @Nullable FailureListener listenerOf(@Nullable CallerContext context) {
@@ -48,7 +49,20 @@ public sealed class PropagatedContext implements CallerContext {
   }
 
   public PropagatedContext with(@Nullable FailureListener listener) {
-    return listener == null ? this : new WithListener(this, listener);
+    return with(listener, place());
+  }
+
+  public PropagatedContext at(@Nullable Place place) {
+    return with(listener(), place);
+  }
+
+  private PropagatedContext with(@Nullable FailureListener listener, @Nullable Place place) {
+    return listener == null && place == null ? this : new Nested(this, listener, place);
+  }
+
+  @Override
+  public @Nullable Place place() {
+    return null;
   }
 
   /** The conversation, or the model's tool call in one, that the work is part of. */
@@ -57,14 +71,14 @@ public sealed class PropagatedContext implements CallerContext {
   }
 
   PropagatedContext within(EnclosingAttempt running) {
-    return new PropagatedContext(contexts, running.run(), running, tenant, null).with(listener());
+    return new PropagatedContext(contexts, running.run(), running, tenant, null).with(listener(), running.place());
   }
 
   /** Binds it to this thread, and returns what the caller must bind again. */
   public CurrentContext.@Nullable Binding bind() {
     return CurrentContext.bind(
         new PropagatedContext(contexts, run, attempt, tenant, contexts.tenants().ofThread())
-            .with(listener()));
+            .with(listener(), place()));
   }
 
   @Override
@@ -107,18 +121,25 @@ public sealed class PropagatedContext implements CallerContext {
   }
 
   /** A class of its own, so that the contexts of other calls are no larger for it. */
-  private static final class WithListener extends PropagatedContext {
-    private final FailureListener listener;
+  private static final class Nested extends PropagatedContext {
+    private final @Nullable FailureListener listener;
+    private final @Nullable Place place;
 
-    WithListener(PropagatedContext context, FailureListener listener) {
+    Nested(PropagatedContext context, @Nullable FailureListener listener, @Nullable Place place) {
       super(
           context.contexts, context.run, context.attempt, context.tenant, context.threadsOwnTenant);
       this.listener = listener;
+      this.place = place;
     }
 
     @Override
-    public FailureListener listener() {
+    public @Nullable FailureListener listener() {
       return listener;
+    }
+
+    @Override
+    public @Nullable Place place() {
+      return place;
     }
   }
 }

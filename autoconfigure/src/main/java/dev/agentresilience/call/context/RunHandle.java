@@ -1,5 +1,8 @@
 package dev.agentresilience.call.context;
 
+import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.journal.Place;
+import org.springframework.util.StringUtils;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.AgentRun;
@@ -51,12 +54,37 @@ public sealed class RunHandle implements AgentRun permits OpenRun {
                 run,
                 here == null ? null : here.attempt(),
                 scopeHere != null ? scopeHere : scope,
-                null));
+                null).at(here == null ? null : here.place()));
     return () -> {
       try (CapturedContext.Entered ignored = context.enter()) {
         return work.call();
       }
     };
+  }
+
+  @Override
+  public <T extends @Nullable Object> T step(String name, Class<T> type, Callable<T> work)
+      throws Exception {
+    if (!StringUtils.hasText(name)) {
+      throw new IllegalArgumentException("A step needs a name, by which the next attempt finds it");
+    }
+    if (run.journal() == null) {
+      return work.call();
+    }
+    PropagatedContext here = contexts.propagate();
+    Place place = requireNonNull(Place.in(run.journal(), here.place()));
+    return place.step(
+        here.tenant() != null ? here.tenant() : scope,
+        name,
+        type,
+        inside -> {
+          CurrentContext.Binding replaced = here.at(inside).bind();
+          try {
+            return work.call();
+          } finally {
+            CurrentContext.bind(replaced);
+          }
+        });
   }
 
   @Override

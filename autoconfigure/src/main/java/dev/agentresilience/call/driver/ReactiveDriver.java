@@ -127,7 +127,7 @@ public final class ReactiveDriver {
         first.tenant() == null || (bare && second.tenant() != null)
             ? second.tenant()
             : first.tenant(),
-        null);
+        null).at(first.place() != null ? first.place() : second.place());
   }
 
   private boolean isInTransaction(ContextView context) {

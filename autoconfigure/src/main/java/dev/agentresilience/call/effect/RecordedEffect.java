@@ -342,6 +342,11 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
   }
 
   @Override
+  public String id() {
+    return claim.id();
+  }
+
+  @Override
   public String idempotencyKey() {
     return claim.idempotencyKey();
   }

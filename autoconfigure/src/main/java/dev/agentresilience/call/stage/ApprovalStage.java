@@ -1,5 +1,8 @@
 package dev.agentresilience.call.stage;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.Approval;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
@@ -19,11 +22,13 @@ import dev.agentresilience.effect.arguments.ArgumentHash;
 import dev.agentresilience.effect.arguments.EarlierHashes;
 import dev.agentresilience.effect.arguments.ReadableArguments;
 import dev.agentresilience.effect.arguments.ToolKey;
+import dev.agentresilience.journal.RecordedCall;
 import dev.agentresilience.run.Run;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -71,11 +76,13 @@ public final class ApprovalStage implements CallStage {
     } catch (CallRejectedException unfit) {
       return reject(call, unfit);
     }
+    CompletableFuture<?> recorded =
+        call.place() instanceof RecordedCall step ? step.beforeApproval() : completedFuture(true);
     return Await.store(
-        approvals.asStored(variants),
-        (request, unreachable) ->
+        recorded.thenCompose(begun -> approvals.asStored(variants)),
+        (request, failure) ->
             request == null
-                ? reject(call, Rejections.storeUnavailable(call, unreachable))
+                ? JournalStage.reject(call, requireNonNull(failure))
                 : ask(call, request));
   }
 
@@ -97,6 +104,9 @@ public final class ApprovalStage implements CallStage {
             return reject(call, Rejections.storeUnavailable(call, unreachable));
           }
           if (answer.state() == Approval.State.USED) {
+            if (call.place() instanceof RecordedCall step) {
+              step.whenReplayable(claim::freeBinding);
+            }
             call.onExit((same, result) -> giveBack(claim, call, result));
             return call.proceed();
           }

@@ -14,6 +14,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *
  * @param command null where the task is a method
  * @param retention how long a task run that is done keeps its id known
+ * @param resume whether its conversations are recorded
  */
 public record TaskSettings(
     @Nullable CronSchedule schedule,
@@ -21,6 +22,7 @@ public record TaskSettings(
     Duration timeout,
     @Nullable String domain,
     Duration retention,
+    boolean resume,
     Retry retry) {
 
   /**

@@ -1,0 +1,26 @@
+package dev.agentresilience;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a durable run has done in all its attempts. It holds no answer, result or argument.
+ *
+ * @param scope its tenant, or null if it has none
+ * @param steps oldest first
+ */
+public record RunHistory(String id, @Nullable String scope, List<RunStep> steps) {
+
+  public RunHistory {
+    steps = List.copyOf(steps);
+  }
+
+  /** Each answer counts once, however often it was replayed. */
+  public long inputTokens() {
+    return steps.stream().mapToLong(RunStep::inputTokens).sum();
+  }
+
+  public long outputTokens() {
+    return steps.stream().mapToLong(RunStep::outputTokens).sum();
+  }
+}

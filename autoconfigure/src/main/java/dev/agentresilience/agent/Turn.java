@@ -1,0 +1,49 @@
+package dev.agentresilience.agent;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.journal.RecordedAnswer;
+import dev.agentresilience.journal.RecordedRound;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+/** One request of a recorded conversation: its answer is replayed, or else asked for and recorded. */
+public final class Turn {
+
+  private final Conversation conversation;
+  private final RecordedRound round;
+
+  Turn(Conversation conversation, RecordedRound round) {
+    this.conversation = conversation;
+    this.round = round;
+  }
+
+  /** Null where the model must be asked. */
+  public @Nullable RecordedAnswer recorded() {
+    return round.recorded();
+  }
+
+  public boolean isFirst() {
+    return round.isFirst();
+  }
+
+  /**
+   * Records a whole answer, before its tools are invoked. It gives the same object, or the answer
+   * of a process that came first, with which the conversation must go on.
+   */
+  public CompletableFuture<RecordedAnswer> record(RecordedAnswer answer) {
+    return conversation.endingOnFailure(round.record(answer));
+  }
+
+  /** Ends a conversation that cannot go on with another's answer, having streamed its own. */
+  public RuntimeException lost() {
+    return conversation.end(
+        new CallRejectedException(
+            RejectionReason.IN_PROGRESS,
+            "Another process works on the same run, and has recorded this answer first"));
+  }
+
+  /** Notes that the request has failed or was cancelled, so that it can be made again. */
+  public void failed(Throwable failure) {
+    conversation.interrupt(failure);
+  }
+}

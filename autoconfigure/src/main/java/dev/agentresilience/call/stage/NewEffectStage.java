@@ -1,0 +1,56 @@
+package dev.agentresilience.call.stage;
+
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.call.Await;
+import dev.agentresilience.call.Call;
+import dev.agentresilience.call.CallStage;
+import dev.agentresilience.call.Rejections;
+import dev.agentresilience.call.Step;
+import dev.agentresilience.journal.RecordedCall;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+/**
+ * In a durable run, records an effect before it can happen, or stops the run where a changed
+ * question could have it happen twice. No replayed effect gets this far.
+ */
+public final class NewEffectStage implements CallStage {
+
+  /** Nothing tells a changed question from one whose thread is late, except that it never comes. */
+  private static final long WAIT_FOR_LATE_THREAD_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+  @Override
+  public Step enter(Call call) {
+    if (!(call.place() instanceof RecordedCall effect)) {
+      return call.proceed();
+    }
+    long until = call.now() + Math.min(WAIT_FOR_LATE_THREAD_NANOS, call.nanosLeft() / 2);
+    return check(call, effect, until);
+  }
+
+  private static Step check(Call call, RecordedCall effect, long until) {
+    String id = requireNonNull(call.effect().id());
+    return Await.store(
+        effect.leftBehindBy(id),
+        (left, failure) -> {
+          if (failure != null) {
+            return JournalStage.reject(call, failure);
+          }
+          if (left == null) {
+            return Await.store(
+                effect.beforeEffect(id, null),
+                (begun, refused) -> refused == null ? call.proceed() : JournalStage.reject(call, refused));
+          }
+          if (left.mayBeLate() && call.now() < until) {
+            return call.sleep(
+                "the run's other conversations",
+                POLL_NANOS,
+                () -> check(call, effect, until),
+                () -> call.effect().reject(call, Rejections.stopped(call, call.isStopped())));
+          }
+          return call.effect()
+              .reject(call, Rejections.of(call, RejectionReason.QUESTION_CHANGED, left.explanation()));
+        });
+  }
+}

@@ -1,0 +1,67 @@
+package dev.agentresilience.journal;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.store.Content;
+import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.Versioned;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+/**
+ * A durable run as it is stored. It falls due when its retention ends, or when its task is to be
+ * looked up again.
+ *
+ * @param group lists its steps. It is random, so that a later run of the same id shares none.
+ * @param tokensBefore those that were spent before its last replay as a dead letter
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+record RunRecord(
+    int v,
+    String id,
+    @Nullable String scope,
+    String group,
+    State state,
+    @Nullable TaskRef task,
+    long tokensBefore)
+    implements Versioned {
+
+  static final RecordKind<RunRecord> KIND = RecordKind.of("run", RunRecord.class, 1);
+  static final String LIST = "runs";
+
+  enum State {
+    OPEN,
+    /** Its content has been deleted. */
+    FINISHED,
+    /** Some of its steps may be gone, so none may be replayed. */
+    REMOVING
+  }
+
+  static RunRecord begin(@Nullable String tenant, String id, @Nullable TaskRef task) {
+    return new RunRecord(1, id, tenant, Ids.of(UUID.randomUUID().toString()), State.OPEN, task, 0);
+  }
+
+  static String keyOf(@Nullable String tenant, String id) {
+    return Digests.id(tenant, id);
+  }
+
+  RunRecord in(State next) {
+    return new RunRecord(v, id, scope, group, next, task, tokensBefore);
+  }
+
+  RunRecord of(@Nullable TaskRef owner, long tokens) {
+    return new RunRecord(v, id, scope, group, state, owner, tokens);
+  }
+
+  /** Grouped by id, for a caller with no tenant. */
+  Content<RunRecord> dueIn(Duration wait) {
+    return Content.of(this).listed(LIST, Digests.id(id), wait);
+  }
+
+  @Override
+  public boolean hasRequiredFields() {
+    return Stream.of(id, group, state).allMatch(Objects::nonNull);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.agentresilience.task;
+
+import dev.agentresilience.TaskState;
+import dev.agentresilience.journal.Journal;
+import dev.agentresilience.journal.Journals;
+import dev.agentresilience.journal.TaskLookup;
+import dev.agentresilience.journal.TaskRef;
+import dev.agentresilience.task.definition.TaskDefinition;
+import java.util.concurrent.CompletableFuture;
+import static java.util.Objects.requireNonNullElse;
+/** Ties each journal to its task run, which decides how long it is kept. */
+final class TaskJournals implements TaskLookup {
+
+  private final TaskRecords records;
+  private final Journals journals;
+
+  TaskJournals(TaskRecords records, Journals journals) {
+    this.records = records;
+    this.journals = journals;
+  }
+
+  /** For an attempt whose body this thread is about to invoke. */
+  Journal open(TaskDefinition task, TaskRecord run, long createdAt) {
+    TaskRef owner = new TaskRef(run.address(), createdAt, requireNonNullElse(run.replays, 0));
+    return journals.ofTask(run.scope, run.id, owner, task.settings().resume());
+  }
+
+  /** Once the task run's record has been stored. What is left undone here is done later. */
+  static void afterAttempt(TaskDefinition task, TaskRecord run, Journal journal) {
+    if (statusOf(run) == Status.FINISHED && journal.isUsed()) {
+      journal.finish(task.settings().retention());
+    }
+  }
+
+  @Override
+  public CompletableFuture<Status> statusOf(TaskRef task) {
+    return records
+        .at(task.address())
+        .thenApply(
+            stored -> {
+              if (!stored.exists() || stored.createdAt() != task.createdAt()) {
+                return Status.GONE;
+              }
+              return stored.isUnreadable() ? Status.OPEN : statusOf(stored.requireValue());
+            });
+  }
+
+  private static Status statusOf(TaskRecord run) {
+    return run.state == TaskState.DONE ? Status.FINISHED : Status.OPEN;
+  }
+}
