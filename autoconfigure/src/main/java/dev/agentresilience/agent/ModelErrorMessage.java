@@ -142,7 +142,8 @@ final class ModelErrorMessage {
       case NO_KEY -> NOT_RUN + "a value that identifies the call is missing or blank. " + FIX;
       case REPEATED -> NOT_RUN + "the same call keeps failing. " + DO_NOT_REPEAT;
       case DENIED -> NOT_RUN + "a person refused it. " + DO_NOT_REPEAT;
-      case QUESTION_CHANGED, TOO_LARGE, RUN_BUDGET -> NOT_RUN + "this task has used up its budget. " + STOP;
+      case QUESTION_CHANGED, TOO_LARGE -> NOT_RUN + "this task cannot go on. " + STOP;
+      case RUN_BUDGET -> NOT_RUN + "this task has used up its budget. " + STOP;
       case IN_TRANSACTION -> NOT_RUN + "it cannot be used here. " + STOP;
       case IN_PROGRESS -> forNow("the same call is still running", rejection);
       case QUOTA, COOLDOWN -> forNow("its rate limit is reached", rejection);

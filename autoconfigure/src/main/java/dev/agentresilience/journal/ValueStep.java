@@ -86,7 +86,7 @@ public final class ValueStep<T extends @Nullable Object> {
   private IllegalArgumentException unfit(UnfitValueException why) {
     return new IllegalArgumentException(
         "Step %s cannot be recorded as %s: it %s. Use %s"
-            .formatted(name, type, why.getMessage(), ValueCodec.WHAT_WORKS));
+            .formatted(name, type, why.getMessage(), ValueCodec.STORABLE_TYPES));
   }
 
   @SuppressWarnings({"unchecked", "NullAway"}) // It was read as that type, and null as it was written.
