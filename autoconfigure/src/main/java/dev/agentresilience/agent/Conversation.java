@@ -1,26 +1,25 @@
 package dev.agentresilience.agent;
 
-import dev.agentresilience.AgentRun;
-import dev.agentresilience.call.context.FailureListener.FailedCall;
-import dev.agentresilience.failure.Causes;
-import dev.agentresilience.journal.Journal;
-import dev.agentresilience.journal.Place;
-import dev.agentresilience.journal.RecordedConversation;
-import dev.agentresilience.journal.RecordedTool;
-import java.util.concurrent.CompletionException;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.FailureListener;
+import dev.agentresilience.call.context.FailureListener.FailedCall;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.call.context.RunHandle;
 import dev.agentresilience.call.context.ThreadLocals;
 import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.journal.Journal;
+import dev.agentresilience.journal.Place;
+import dev.agentresilience.journal.RecordedConversation;
+import dev.agentresilience.journal.RecordedTool;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.tool.listed.JsonArguments;
 import dev.agentresilience.tool.listed.ModelTools;
@@ -28,6 +27,7 @@ import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -164,7 +164,8 @@ public final class Conversation implements FailureListener {
   }
 
   /** What the journal cannot take ends the conversation, or it would be a gap. */
-  <T extends @Nullable Object> CompletableFuture<T> endingOnFailure(CompletableFuture<T> journalWork) {
+  <T extends @Nullable Object> CompletableFuture<T> endingOnFailure(
+      CompletableFuture<T> journalWork) {
     return journalWork.exceptionallyCompose(failure -> failedFuture(endWith(failure)));
   }
 
@@ -173,7 +174,9 @@ public final class Conversation implements FailureListener {
     return end(cause instanceof RuntimeException own ? own : new CompletionException(cause));
   }
 
-  /** Notes a failure that is not the answers' fault, so that the same question goes on from here. */
+  /**
+   * Notes a failure that is not the answers' fault, so that the same question goes on from here.
+   */
   void interrupt(Throwable failure) {
     RecordedConversation recorded = recording;
     if (recorded != null) {

@@ -1,13 +1,17 @@
 package dev.agentresilience.agent;
 
-import dev.agentresilience.journal.RecordedTool.Reply;
+import static dev.agentresilience.store.StoreFailures.await;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.journal.RecordedTool;
+import dev.agentresilience.journal.RecordedTool.Reply;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import static dev.agentresilience.store.StoreFailures.await;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-/** A tool call in a recorded conversation: what the model saw of it is replayed, or else recorded. */
+
+/**
+ * A tool call in a recorded conversation: what the model saw of it is replayed, or else recorded.
+ */
 final class RecordedToolStep<R> {
 
   private final Conversation conversation;
@@ -37,7 +41,8 @@ final class RecordedToolStep<R> {
 
   private ToolReply<R> replay(Reply recorded) {
     return recorded.isFailure()
-        ? new ToolReply<>(null, new ReplayedFailureException(recorded.text()), recorded.text(), null)
+        ? new ToolReply<>(
+            null, new ReplayedFailureException(recorded.text()), recorded.text(), null)
         : new ToolReply<>(call.fromRecorded(recorded.text()), null, null, null);
   }
 

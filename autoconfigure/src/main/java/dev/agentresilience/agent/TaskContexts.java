@@ -1,13 +1,13 @@
 package dev.agentresilience.agent;
 
-import dev.agentresilience.failure.Disposition;
-import dev.agentresilience.journal.Journal;
 import dev.agentresilience.call.context.CallerContexts;
 import dev.agentresilience.call.context.OpenRun;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.Causes;
+import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.journal.Journal;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.run.TaskAttempt;
 import org.jspecify.annotations.Nullable;

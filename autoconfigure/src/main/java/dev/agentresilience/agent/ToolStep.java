@@ -1,7 +1,5 @@
 package dev.agentresilience.agent;
 
-import dev.agentresilience.journal.Place;
-import java.util.Map.Entry;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -14,6 +12,7 @@ import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.listed.InputSchema;

@@ -6,7 +6,10 @@ import dev.agentresilience.journal.RecordedAnswer;
 import dev.agentresilience.journal.RecordedRound;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-/** One request of a recorded conversation: its answer is replayed, or else asked for and recorded. */
+
+/**
+ * One request of a recorded conversation: its answer is replayed, or else asked for and recorded.
+ */
 public final class Turn {
 
   private final Conversation conversation;

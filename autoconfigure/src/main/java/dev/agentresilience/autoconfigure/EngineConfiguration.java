@@ -96,7 +96,10 @@ class EngineConfiguration {
   Journals agentResilienceJournals(
       ResilienceSettings settings, PolicyRegistry policies, Effects effects, Timekeeper time) {
     return new Journals(
-        policies.pauses().recordsOnceRead(), settings.run().journalLimits(), effects.values(), time);
+        policies.pauses().recordsOnceRead(),
+        settings.run().journalLimits(),
+        effects.values(),
+        time);
   }
 
   @Bean

@@ -1,6 +1,5 @@
 package dev.agentresilience.call;
 
-import dev.agentresilience.journal.Place;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.context.CallerContext;
@@ -11,6 +10,7 @@ import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.failure.Causes;
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
 import io.micrometer.observation.Observation;
 import java.util.UUID;

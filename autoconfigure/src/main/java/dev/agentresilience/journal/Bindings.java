@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+
 /** The conversations on which the effects and approvals of a run rest. */
 final class Bindings {
 

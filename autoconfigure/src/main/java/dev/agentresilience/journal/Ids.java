@@ -3,6 +3,7 @@ package dev.agentresilience.journal;
 import dev.agentresilience.store.Digests;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
+
 /** The ids inside one run. They are stored, and short because each step holds several. */
 final class Ids {
 

@@ -1,6 +1,9 @@
 package dev.agentresilience.journal;
 
-import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.RunStep.Outcome;
@@ -17,13 +20,12 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
+
 /**
  * What a durable run has recorded, as one of its attempts sees it. It goes to the store at its
  * first use. No method blocks, and an outage fails the future with a {@link CallRejectedException}.
@@ -88,13 +90,16 @@ public final class Journal {
     return recordsConversations;
   }
 
-  /** The listener learns, once the journal has been read, how many tokens earlier attempts spent. */
+  /**
+   * The listener learns, once the journal has been read, how many tokens earlier attempts spent.
+   */
   public void onEarlierTokens(LongConsumer listener) {
     earlierTokens = listener;
   }
 
   /** Does work with the journal once it has been read. */
-  <T extends @Nullable Object> CompletableFuture<T> with(Function<Opened, CompletableFuture<T>> work) {
+  <T extends @Nullable Object> CompletableFuture<T> with(
+      Function<Opened, CompletableFuture<T>> work) {
     return open()
         .thenCompose(work)
         .exceptionallyCompose(

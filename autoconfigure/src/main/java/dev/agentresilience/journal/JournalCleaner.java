@@ -1,5 +1,7 @@
 package dev.agentresilience.journal;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.journal.RunRecord.State;
 import dev.agentresilience.journal.TaskLookup.Status;
 import dev.agentresilience.store.Records;
@@ -9,7 +11,7 @@ import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+
 /**
  * Deletes what runs no longer need. A task's worker does that as soon as it can, and this makes up
  * for one that has crashed.

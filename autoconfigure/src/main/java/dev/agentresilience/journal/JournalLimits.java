@@ -3,6 +3,7 @@ package dev.agentresilience.journal;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import java.time.Duration;
+
 /**
  * What the {@code run} keys say of journals.
  *

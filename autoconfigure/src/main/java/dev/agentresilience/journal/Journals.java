@@ -7,6 +7,7 @@ import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.value.ValueCodec;
 import org.jspecify.annotations.Nullable;
+
 /** The journals of one application's durable runs. */
 public final class Journals implements AutoCloseable {
 

@@ -2,6 +2,7 @@ package dev.agentresilience.journal;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One of the steps that something is nested in.
  *

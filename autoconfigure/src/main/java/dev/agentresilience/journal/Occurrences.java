@@ -3,6 +3,7 @@ package dev.agentresilience.journal;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
+
 /** Tells apart what has the same key in one attempt, such as a question that is asked twice. */
 final class Occurrences {
 

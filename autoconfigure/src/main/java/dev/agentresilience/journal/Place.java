@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Where in a durable run something happens: at its top, or inside a step. It is part of each key,
  * so that a step which is replayed, and so skips all inside it, shifts no other.
@@ -77,8 +78,7 @@ public sealed class Place permits RecordedCall {
   public RecordedConversation conversation(
       @Nullable String tenant, @Nullable String name, String question, String setting) {
     return name == null
-        ? new RecordedConversation(
-            this, keyOf("question", tenant, question, ""), setting)
+        ? new RecordedConversation(this, keyOf("question", tenant, question, ""), setting)
         : new RecordedConversation(
             this, keyOf("named", tenant, name, ""), Ids.of(setting, question));
   }

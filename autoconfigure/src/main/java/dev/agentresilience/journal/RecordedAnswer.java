@@ -1,6 +1,7 @@
 package dev.agentresilience.journal;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * A model's answer in the form that its AI library's adapter stores.
  *

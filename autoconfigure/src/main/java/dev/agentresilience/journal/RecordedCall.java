@@ -1,16 +1,19 @@
 package dev.agentresilience.journal;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
 import dev.agentresilience.journal.Occurrences.Occurrence;
 import dev.agentresilience.value.UnfitValueException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
+
 /**
  * A guarded call that has an effect or may need approval. It becomes a step before either can
  * happen, so that after a crash at any point it is known what rests on its conversation.
@@ -56,18 +59,18 @@ public final class RecordedCall extends Place {
     around.noteAttempts(made);
   }
 
-  /** The result of an approved call in an earlier attempt; null if the call must be made. */
-  public CompletableFuture<@Nullable Result> recorded(ResolvableType type) {
+  /** The result of an approved call in an earlier attempt; empty if the call must be made. */
+  public CompletableFuture<Optional<Result>> recorded(ResolvableType type) {
     return journal.with(
         open -> {
           StepRecord step = open.steps().get(open.idOf(requireNonNull(occurrence).key()));
           if (step == null || step.content == null) {
-            return completedFuture(null);
+            return completedFuture(Optional.empty());
           }
           try {
-            return completedFuture(resultOf(step, type));
+            return completedFuture(Optional.of(resultOf(step, type)));
           } catch (UnfitValueException otherType) {
-            return open.steps().discard(List.of(step)).thenApply(discarded -> null);
+            return open.steps().discard(List.of(step)).thenApply(discarded -> Optional.empty());
           }
         });
   }
@@ -77,12 +80,17 @@ public final class RecordedCall extends Place {
         StepValues.read(journal.journals, requireNonNull(journal.contentOf(step)), type));
   }
 
-  /** Null unless this effect is new to the run, and a changed question must keep it from happening. */
-  public CompletableFuture<@Nullable LeftBehind> leftBehindBy(String effectId) {
+  /**
+   * Empty unless this effect is new to the run, and a changed question must keep it from happening.
+   */
+  public CompletableFuture<Optional<LeftBehind>> leftBehindBy(String effectId) {
     return journal.with(
         open -> {
           StepRecord step = open.steps().get(open.idOf(keyOf(effectId)));
-          return completedFuture(step != null && step.isBinding() ? null : journal.visits.leftBehind(open.earlier()));
+          return completedFuture(
+              step != null && step.isBinding()
+                  ? Optional.empty()
+                  : Optional.ofNullable(journal.visits.leftBehind(open.earlier())));
         });
   }
 
@@ -113,7 +121,9 @@ public final class RecordedCall extends Place {
     return begin(occurrence.key(), step);
   }
 
-  /** The action is taken if the next attempt will replay this call, and so need no approval for it. */
+  /**
+   * The action is taken if the next attempt will replay this call, and so need no approval for it.
+   */
   public void whenReplayable(Runnable action) {
     whenReplayable = action;
   }
@@ -208,7 +218,8 @@ public final class RecordedCall extends Place {
     return journal.with(
         open -> {
           StepRecord step = open.steps().get(open.idOf(keyOf(effectId)));
-          return step != null && (step.outcome == Outcome.STARTED || step.outcome == Outcome.UNKNOWN)
+          return step != null
+                  && (step.outcome == Outcome.STARTED || step.outcome == Outcome.UNKNOWN)
               ? open.steps().update(step.id, now -> step.with(Outcome.SUCCEEDED))
               : completedFuture(step);
         });

@@ -1,16 +1,17 @@
 package dev.agentresilience.journal;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
+import dev.agentresilience.journal.Journal.Opened;
 import dev.agentresilience.journal.Occurrences.Occurrence;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import dev.agentresilience.journal.Journal.Opened;
 
 /**
  * One conversation in a journal. Each answer's key is made of the very write that stored the answer

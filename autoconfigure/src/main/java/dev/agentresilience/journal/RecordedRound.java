@@ -1,11 +1,13 @@
 package dev.agentresilience.journal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
+
 /** One answer of a conversation, and the tool calls in it. */
 public final class RecordedRound {
 
@@ -20,11 +22,7 @@ public final class RecordedRound {
   private final @Nullable RecordedAnswer recorded;
   private volatile String revision = "";
 
-  RecordedRound(
-      RecordedConversation conversation,
-      StoredSteps steps,
-      String id,
-      int number) {
+  RecordedRound(RecordedConversation conversation, StoredSteps steps, String id, int number) {
     this.conversation = conversation;
     this.steps = steps;
     this.id = id;

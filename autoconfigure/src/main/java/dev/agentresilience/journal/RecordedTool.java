@@ -1,11 +1,13 @@
 package dev.agentresilience.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /** One tool call of a model in a journal. */
 public final class RecordedTool {
 

@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A durable run as it is stored. It falls due when its retention ends, or when its task is to be
  * looked up again.

@@ -1,8 +1,10 @@
 package dev.agentresilience.journal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Puts users' data into a step and takes it out, in a form that a record's JSON does not bloat. */
 final class StepContents {
 

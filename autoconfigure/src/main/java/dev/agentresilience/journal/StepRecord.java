@@ -3,9 +3,9 @@ package dev.agentresilience.journal;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.RunStep;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
-import dev.agentresilience.RunStep;
 import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.Versioned;
 import java.time.Duration;
@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** One step as it is stored. One that has been read or written is never changed. */
 @JsonAutoDetect(
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
@@ -106,7 +107,9 @@ public final class StepRecord implements Versioned, Cloneable {
     return copy;
   }
 
-  /** Whether what led to it must stay as it is: an effect may have happened, or a person was asked. */
+  /**
+   * Whether what led to it must stay as it is: an effect may have happened, or a person was asked.
+   */
   boolean isBinding() {
     return switch (outcome) {
       case DISCARDED, UNDONE -> false;

@@ -1,5 +1,7 @@
 package dev.agentresilience.journal;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.RecordList;
@@ -10,7 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+
 /** Where the store keeps steps: in one list, with a group for each run. None expires by itself. */
 final class StepRecords extends Records<StepRecord> {
 
@@ -33,7 +35,9 @@ final class StepRecords extends Records<StepRecord> {
     return stored.value() == null ? 0 : stored.content().json().length();
   }
 
-  /** Gives a run's steps to an action, one at a time. One that is written meanwhile may come twice. */
+  /**
+   * Gives a run's steps to an action, one at a time. One that is written meanwhile may come twice.
+   */
   CompletableFuture<?> forEach(
       String group, Function<Stored<StepRecord>, CompletableFuture<?>> action) {
     return forEach(list(LIST).inGroup(group), FIRST_PAGE, action);

@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-/** An application's value as the content of a step: its JSON, after a line of tags if it has any. */
+
+/**
+ * An application's value as the content of a step: its JSON, after a line of tags if it has any.
+ */
 final class StepValues {
 
   private record Head(Map<String, List<Integer>> tags) {}
@@ -25,7 +28,8 @@ final class StepValues {
 
   static @Nullable Object read(Journals journals, String content, ResolvableType type) {
     int end = content.charAt(0) == TAGGED ? content.indexOf('\n') : -1;
-    Head head = end < 0 ? new Head(Map.of()) : StoredJson.read(content.substring(1, end), Head.class);
+    Head head =
+        end < 0 ? new Head(Map.of()) : StoredJson.read(content.substring(1, end), Head.class);
     if (head == null) {
       throw new UnfitValueException("is damaged");
     }

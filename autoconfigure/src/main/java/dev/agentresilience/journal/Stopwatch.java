@@ -2,6 +2,7 @@ package dev.agentresilience.journal;
 
 import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.TimeUnit;
+
 /** Times a step for the history. */
 record Stopwatch(Timekeeper time, long startedAt, long startedNanos) {
 

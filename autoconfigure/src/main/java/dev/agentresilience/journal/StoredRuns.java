@@ -1,5 +1,8 @@
 package dev.agentresilience.journal;
 
+import static dev.agentresilience.store.StoreFailures.await;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.RunHistory;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.Runs;
@@ -11,8 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import static dev.agentresilience.store.StoreFailures.await;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+
 /** Reads histories from the journals. */
 final class StoredRuns implements Runs {
 

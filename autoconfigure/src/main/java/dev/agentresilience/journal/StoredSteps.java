@@ -1,6 +1,9 @@
 package dev.agentresilience.journal;
 
-import java.util.BitSet;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
 import dev.agentresilience.store.Content;
@@ -8,6 +11,7 @@ import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stored;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,9 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
+
 /** One attempt's copy of a run's steps. It is read once, so that a replay touches no store. */
 final class StoredSteps {
 
@@ -158,7 +160,10 @@ final class StoredSteps {
     if (before == null || (next.content != null && !next.content.equals(before.content))) {
       long size = content.json().length();
       limits.check(
-          next, size, byId.size() + (before == null ? 1 : 0), bytes + size - StepRecords.sizeOf(seen));
+          next,
+          size,
+          byId.size() + (before == null ? 1 : 0),
+          bytes + size - StepRecords.sizeOf(seen));
     }
   }
 
@@ -178,7 +183,9 @@ final class StoredSteps {
   /** Answers go first and oldest first, so that none is left whose history a crash has changed. */
   CompletableFuture<?> discard(List<StepRecord> oldestFirst) {
     return StepRecords.inTurn(
-        oldestFirst.stream().sorted(Comparator.comparing(step -> step.kind != Kind.ANSWER)).toList(),
+        oldestFirst.stream()
+            .sorted(Comparator.comparing(step -> step.kind != Kind.ANSWER))
+            .toList(),
         step ->
             update(
                 step.id,

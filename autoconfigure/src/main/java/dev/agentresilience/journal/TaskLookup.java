@@ -1,6 +1,7 @@
 package dev.agentresilience.journal;
 
 import java.util.concurrent.CompletableFuture;
+
 /** Tells how much of a task run's journal is still needed. */
 @FunctionalInterface
 public interface TaskLookup {

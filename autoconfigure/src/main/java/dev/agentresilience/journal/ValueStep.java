@@ -1,5 +1,9 @@
 package dev.agentresilience.journal;
 
+import static dev.agentresilience.store.StoreFailures.await;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
@@ -9,9 +13,7 @@ import dev.agentresilience.value.ValueCodec;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import static dev.agentresilience.store.StoreFailures.await;
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+
 /** One call of {@link AgentRun#step}. */
 public final class ValueStep<T extends @Nullable Object> {
 
@@ -61,7 +63,8 @@ public final class ValueStep<T extends @Nullable Object> {
     StepRecord step = watch.stamp(StepRecord.of(Kind.STEP, name, Outcome.SUCCEEDED));
     step.attempts = inside.takeAttempts();
     journal.journals.contents.pack(step, contentOf(value));
-    StepRecord first = await(journal.with(open -> open.steps().putFirst(open.idOf(occurrence.key()), step)));
+    StepRecord first =
+        await(journal.with(open -> open.steps().putFirst(open.idOf(occurrence.key()), step)));
     return Objects.equals(first.content, step.content) ? value : valueOf(first);
   }
 
@@ -89,7 +92,10 @@ public final class ValueStep<T extends @Nullable Object> {
             .formatted(name, type, why.getMessage(), ValueCodec.STORABLE_TYPES));
   }
 
-  @SuppressWarnings({"unchecked", "NullAway"}) // It was read as that type, and null as it was written.
+  @SuppressWarnings({
+    "unchecked",
+    "NullAway"
+  }) // It was read as that type, and null as it was written.
   private T valueOf(StepRecord step) {
     try {
       return (T) StepValues.read(journal.journals, requireNonNull(journal.contentOf(step)), type);

@@ -1,14 +1,16 @@
 package dev.agentresilience.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map.Entry;
 import java.util.Map;
+import java.util.Map.Entry;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /** Where one attempt of a run has been, which shows whether it has left a conversation behind. */
 final class Visits {
 
@@ -38,7 +40,8 @@ final class Visits {
     LeftBehind found = null;
     for (StepRecord step : unvisited) {
       Link missed = firstMissedIn(step);
-      for (var begun : missed == null ? Set.<Entry<String, Boolean>>of() : conversations.entrySet()) {
+      for (var begun :
+          missed == null ? Set.<Entry<String, Boolean>>of() : conversations.entrySet()) {
         if (earlier.isNewerThan(step, begun.getKey())) {
           found = new LeftBehind(step.name, requireNonNull(missed).parallel() || begun.getValue());
           if (!found.mayBeLate()) {

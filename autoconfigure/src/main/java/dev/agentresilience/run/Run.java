@@ -1,8 +1,8 @@
 package dev.agentresilience.run;
 
-import dev.agentresilience.journal.Journal;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.journal.Journal;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -7,7 +7,11 @@ import java.util.Set;
 
 /** What an attempt's worker shares with the calls of its body. */
 record RunningAttempt(
-    String address, Duration timeout, TaskCancellation cancellation, Set<String> pausedDomains, Journal journal)
+    String address,
+    Duration timeout,
+    TaskCancellation cancellation,
+    Set<String> pausedDomains,
+    Journal journal)
     implements TaskAttempt {
 
   @Override

@@ -46,7 +46,13 @@ final class RunningScheduler {
     TaskRetryPolicy retryPolicy = new TaskRetryPolicy(parts.rules(), time, parts.random());
     attempts =
         new TaskAttemptRunner(
-            records, time, parts.settings(), retryPolicy, reporter, parts.approvals(), new TaskJournals(records, parts.journals()));
+            records,
+            time,
+            parts.settings(),
+            retryPolicy,
+            reporter,
+            parts.approvals(),
+            new TaskJournals(records, parts.journals()));
     workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
     jobs.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);

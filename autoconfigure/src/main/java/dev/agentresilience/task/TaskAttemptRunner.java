@@ -87,7 +87,11 @@ final class TaskAttemptRunner {
   }
 
   private CompletableFuture<Optional<Duration>> claimAndInvoke(
-      DueRunQueue queue, TaskRecord run, TaskLease lease, TaskCancellation cancellation, Journal journal) {
+      DueRunQueue queue,
+      TaskRecord run,
+      TaskLease lease,
+      TaskCancellation cancellation,
+      Journal journal) {
     TaskDefinition task = queue.task;
     boolean claimed = false;
     try {
@@ -116,7 +120,13 @@ final class TaskAttemptRunner {
       // Before the run parks, so that a crash in between leaves it to a takeover.
       await(approvals.addWaiter(run.approval, run.address()));
     }
-    return end(task, run, lease, result, time.nanos() - began, () -> TaskJournals.afterAttempt(task, run, journal));
+    return end(
+        task,
+        run,
+        lease,
+        result,
+        time.nanos() - began,
+        () -> TaskJournals.afterAttempt(task, run, journal));
   }
 
   private TaskAttemptResult invokeBody(
@@ -127,7 +137,11 @@ final class TaskAttemptRunner {
             () -> cancellation.cancel(TaskCancellation.Reason.TIMEOUT));
     RunningAttempt attempt =
         new RunningAttempt(
-            run.address(), task.settings().timeout(), cancellation, ConcurrentHashMap.newKeySet(), journal);
+            run.address(),
+            task.settings().timeout(),
+            cancellation,
+            ConcurrentHashMap.newKeySet(),
+            journal);
     Throwable thrown = null;
     try {
       task.body().invoke(run.asInput(), attempt);

@@ -1,5 +1,7 @@
 package dev.agentresilience.task;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentresilience.TaskState;
 import dev.agentresilience.journal.Journal;
 import dev.agentresilience.journal.Journals;
@@ -7,7 +9,7 @@ import dev.agentresilience.journal.TaskLookup;
 import dev.agentresilience.journal.TaskRef;
 import dev.agentresilience.task.definition.TaskDefinition;
 import java.util.concurrent.CompletableFuture;
-import static java.util.Objects.requireNonNullElse;
+
 /** Ties each journal to its task run, which decides how long it is kept. */
 final class TaskJournals implements TaskLookup {
 

@@ -180,7 +180,8 @@ final class TaskRetryPolicy {
           task.domainIsInTrouble()
               ? defer(run, atLeast(LEAST_DEFERRAL, named))
               : retry(task, run, Result.FAILURE, error, cause, wait);
-      // The next attempt has new budgets of time and calls, and has forgotten the calls that failed.
+      // The next attempt has new budgets of time and calls, and has forgotten the calls that
+      // failed.
       case RUN_BUDGET,
           REPEATED,
           BULKHEAD_FULL,

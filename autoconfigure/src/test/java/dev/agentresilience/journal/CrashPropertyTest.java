@@ -1,12 +1,17 @@
 package dev.agentresilience.journal;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.springframework.util.StringUtils.countOccurrencesOf;
+
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
-import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.setup.Stores;
 import java.util.ArrayList;
@@ -20,16 +25,13 @@ import org.junit.jupiter.api.Test;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.test.util.ReflectionTestUtils;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
-import static org.springframework.util.StringUtils.countOccurrencesOf;
 
 /** Random programs, whose journal is cut off at random writes, end as if nothing had happened. */
 class CrashPropertyTest {
 
   private static final List<String> CALLS =
-      List.of("lookup", "stock", "refund", "ship", "reveal", "lookup+refund", "ask:refund", "ask:ship");
+      List.of(
+          "lookup", "stock", "refund", "ship", "reveal", "lookup+refund", "ask:refund", "ask:ship");
 
   /** Negative once the process is gone. */
   private final AtomicInteger operationsLeft = new AtomicInteger(Integer.MAX_VALUE);
@@ -44,10 +46,15 @@ class CrashPropertyTest {
             call -> {
               Object first = call.getArguments().length == 0 ? null : call.getArguments()[0];
               String kind =
-                  first instanceof RecordKey key ? key.kind() : first instanceof Query query ? query.kind() : "";
-              int left = kind.equals("step") || kind.equals("run") ? operationsLeft.getAndDecrement() : 1;
+                  first instanceof RecordKey key
+                      ? key.kind()
+                      : first instanceof Query query ? query.kind() : "";
+              int left =
+                  kind.equals("step") || kind.equals("run") ? operationsLeft.getAndDecrement() : 1;
               Object reply = left > 0 || (left == 0 && lastArrives) ? call.proceed() : null;
-              return left > 0 ? reply : failedFuture(new StoreUnavailableException("gone", null, true));
+              return left > 0
+                  ? reply
+                  : failedFuture(new StoreUnavailableException("gone", null, true));
             });
     return (RecordStore) proxy.getProxy();
   }
@@ -79,7 +86,10 @@ class CrashPropertyTest {
     List<String> questions = new ArrayList<>();
     for (int count = 1 + random.nextInt(3); count > 0; count--) {
       questions.add(
-          random.ints(1 + random.nextInt(3), 0, CALLS.size()).mapToObj(CALLS::get).collect(joining(" ")));
+          random
+              .ints(1 + random.nextInt(3), 0, CALLS.size())
+              .mapToObj(CALLS::get)
+              .collect(joining(" ")));
     }
     Callable<List<Object>> program =
         () -> {
@@ -114,7 +124,9 @@ class CrashPropertyTest {
     assertThat(desk.chat.requests.size()).as(label).isBetween(turns, turns + crashes);
     assertThat(desk.shop.count("refund")).as(label).isEqualTo(countOccurrencesOf(all, "refund"));
     assertThat(desk.shop.count("ship")).as(label).isEqualTo(countOccurrencesOf(all, "ship"));
-    assertThat((long) desk.decisions).as(label).isEqualTo(desk.shop.count("ship") + desk.shop.count("reveal"));
+    assertThat((long) desk.decisions)
+        .as(label)
+        .isEqualTo(desk.shop.count("ship") + desk.shop.count("reveal"));
 
     operationsLeft.set(Integer.MAX_VALUE);
     int done = desk.chat.requests.size() + desk.shop.ran().size();

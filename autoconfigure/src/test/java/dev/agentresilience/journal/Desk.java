@@ -1,5 +1,7 @@
 package dev.agentresilience.journal;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
@@ -20,7 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** One application for many cases: a task whose body a test gives, a shop and a model. */
 final class Desk implements AutoCloseable {
 
@@ -125,7 +127,10 @@ final class Desk implements AutoCloseable {
   /** The JSON of every step in the store. */
   List<String> storedSteps() {
     return new StepRecords(app.get(Stores.class).records())
-        .list("steps").scan(500).map(step -> step.content().json()).toList();
+        .list("steps")
+        .scan(500)
+        .map(step -> step.content().json())
+        .toList();
   }
 
   static ConditionFactory soon() {

@@ -1,5 +1,8 @@
 package dev.agentresilience.journal;
 
+import static dev.agentresilience.store.StoreFailures.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelToolCall;
@@ -16,8 +19,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import static dev.agentresilience.store.StoreFailures.await;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /**
  * The smallest adapter, with a model that words each answer anew. A question is also its script:
  * "lookup refund" has two tool calls and then the final answer. "lookup+refund" is one answer with
@@ -48,7 +50,8 @@ final class FakeChat {
   List<String> ask(String name, String question, String setting) {
     Conversation conversation = Conversation.begin(tools, null);
     conversation.identify(name, question, setting);
-    List<String> script = Stream.of(question.split(" ")).filter(word -> !word.startsWith("#")).toList();
+    List<String> script =
+        Stream.of(question.split(" ")).filter(word -> !word.startsWith("#")).toList();
     return conversation.block(
         () -> {
           List<String> history = new ArrayList<>();
@@ -67,7 +70,8 @@ final class FakeChat {
         });
   }
 
-  private String answer(Conversation conversation, List<String> history, String calls, String setting) {
+  private String answer(
+      Conversation conversation, List<String> history, String calls, String setting) {
     Turn turn = conversation.isRecorded() ? await(conversation.nextTurn()) : null;
     if (turn != null && turn.recorded() != null) {
       return turn.recorded().json();

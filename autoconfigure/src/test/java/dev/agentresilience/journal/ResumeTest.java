@@ -1,6 +1,8 @@
 package dev.agentresilience.journal;
 
-import java.io.IOException;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.ApprovalRequiredException;
@@ -12,6 +14,7 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.TransientToolException;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -21,17 +24,14 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.fail;
 import org.springframework.util.Assert;
-import java.util.concurrent.FutureTask;
 
 /** What the next attempt of a durable run replays, and what it does again. */
 class ResumeTest {
@@ -76,7 +76,8 @@ class ResumeTest {
   void aFailureLineIsReplayedAndTheFailureThatEndedTheAttemptIsNot() throws Exception {
     desk.shop.failOnce("lookup", new ToolRefusedException("No such order"));
     desk.chat.failAt(4);
-    assertThatThrownBy(() -> desk.attempt(() -> ask("lookup refund stock"))).hasMessage("overloaded");
+    assertThatThrownBy(() -> desk.attempt(() -> ask("lookup refund stock")))
+        .hasMessage("overloaded");
 
     List<String> said = desk.attempt(() -> ask("lookup refund stock"));
 
@@ -126,7 +127,8 @@ class ResumeTest {
             throw new TransientToolException("overloaded");
           }
         };
-    assertThatThrownBy(() -> desk.attempt(() -> ask("ask:refund ask:refund"))).hasMessage("overloaded");
+    assertThatThrownBy(() -> desk.attempt(() -> ask("ask:refund ask:refund")))
+        .hasMessage("overloaded");
 
     desk.attempt(() -> ask("ask:refund ask:refund"));
 
@@ -140,7 +142,8 @@ class ResumeTest {
     desk.attempt(
         () -> {
           assertThatThrownBy(() -> ask("refund ship")).hasMessage("overloaded");
-          assertThatThrownBy(() -> ask("refund ship")).isInstanceOf(ApprovalRequiredException.class);
+          assertThatThrownBy(() -> ask("refund ship"))
+              .isInstanceOf(ApprovalRequiredException.class);
           desk.approveAll();
           return ask("refund ship");
         });
@@ -151,10 +154,17 @@ class ResumeTest {
 
   @Test
   void aChangedSettingIsAskedAfreshUnlessAnEffectRestsOnIt() throws Exception {
-    desk.attempt(() -> List.of(desk.chat.ask(null, "lookup", "Monday"), desk.chat.ask(null, "refund", "Monday")));
+    desk.attempt(
+        () ->
+            List.of(
+                desk.chat.ask(null, "lookup", "Monday"), desk.chat.ask(null, "refund", "Monday")));
 
     List<List<String>> next =
-        desk.attempt(() -> List.of(desk.chat.ask(null, "lookup", "Tuesday"), desk.chat.ask(null, "refund", "Tuesday")));
+        desk.attempt(
+            () ->
+                List.of(
+                    desk.chat.ask(null, "lookup", "Tuesday"),
+                    desk.chat.ask(null, "refund", "Tuesday")));
 
     assertThat(next.get(0)).noneMatch(message -> message.contains("Monday"));
     assertThat(next.get(1)).noneMatch(message -> message.contains("Tuesday"));
@@ -240,7 +250,11 @@ class ResumeTest {
     desk.attempt(() -> inParallel(() -> ask("refund #a"), () -> true, List::of));
 
     desk.attempt(
-        () -> inParallel(() -> ask("refund #b"), () -> desk.chat.requests.size() == 3, () -> ask("refund #a")));
+        () ->
+            inParallel(
+                () -> ask("refund #b"),
+                () -> desk.chat.requests.size() == 3,
+                () -> ask("refund #a")));
 
     assertThat(desk.shop.count("refund")).isEqualTo(2);
   }

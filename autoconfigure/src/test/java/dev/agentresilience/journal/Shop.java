@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+
 /** Tools that note what really ran. The effects have no key, so a reworded call is a new one. */
 public class Shop {
 

@@ -12,16 +12,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
 import dev.agentresilience.call.spec.DomainDefinition;
+import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.domain.DomainSettings.Isolation;
 import dev.agentresilience.domain.DomainSettings.TimeoutSettings;
-import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.effect.EffectSettings;
 import dev.agentresilience.quota.QuotaSettings;
 import dev.agentresilience.quota.Rate;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.testing.Gate;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -155,8 +154,26 @@ class SettingsTest {
                 List.of()));
     assertThat(
             TestSettings.run(
-                "max-retries=0", "max-repeats=5", "deadline=6s", "max-calls=7", "run.max-tokens=8", "retention=9d", "max-steps=10", "max-step-size=11MB", "max-size=12MB"))
-        .isEqualTo(new RunSettings(0, 5, ofSeconds(6), 7L, 8L, Duration.ofDays(9), 10, DataSize.ofMegabytes(11), DataSize.ofMegabytes(12)));
+                "max-retries=0",
+                "max-repeats=5",
+                "deadline=6s",
+                "max-calls=7",
+                "run.max-tokens=8",
+                "retention=9d",
+                "max-steps=10",
+                "max-step-size=11MB",
+                "max-size=12MB"))
+        .isEqualTo(
+            new RunSettings(
+                0,
+                5,
+                ofSeconds(6),
+                7L,
+                8L,
+                Duration.ofDays(9),
+                10,
+                DataSize.ofMegabytes(11),
+                DataSize.ofMegabytes(12)));
   }
 
   @Test

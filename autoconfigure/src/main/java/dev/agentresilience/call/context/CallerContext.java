@@ -1,7 +1,7 @@
 package dev.agentresilience.call.context;
 
-import dev.agentresilience.journal.Place;
 import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
 import org.jspecify.annotations.Nullable;
 

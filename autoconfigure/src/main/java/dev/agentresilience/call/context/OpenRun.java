@@ -1,11 +1,12 @@
 package dev.agentresilience.call.context;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.journal.Journals;
 import dev.agentresilience.journal.Place;
-import java.util.Objects;
-import static java.util.Objects.requireNonNull;
-import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.run.Run;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A run that the application has opened on a thread. */

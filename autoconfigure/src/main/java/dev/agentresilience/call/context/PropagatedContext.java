@@ -71,7 +71,8 @@ public sealed class PropagatedContext implements CallerContext {
   }
 
   PropagatedContext within(EnclosingAttempt running) {
-    return new PropagatedContext(contexts, running.run(), running, tenant, null).with(listener(), running.place());
+    return new PropagatedContext(contexts, running.run(), running, tenant, null)
+        .with(listener(), running.place());
   }
 
   /** Binds it to this thread, and returns what the caller must bind again. */

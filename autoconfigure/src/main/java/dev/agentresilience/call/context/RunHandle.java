@@ -1,14 +1,14 @@
 package dev.agentresilience.call.context;
 
-import dev.agentresilience.context.CurrentContext;
-import dev.agentresilience.journal.Place;
-import org.springframework.util.StringUtils;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.AgentRun;
+import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /** A run with an id, as the application sees it. Only an {@link OpenRun} can be closed. */
 public sealed class RunHandle implements AgentRun permits OpenRun {
@@ -50,11 +50,12 @@ public sealed class RunHandle implements AgentRun permits OpenRun {
     CapturedContext context =
         CapturedContext.capture(
             new PropagatedContext(
-                contexts,
-                run,
-                here == null ? null : here.attempt(),
-                scopeHere != null ? scopeHere : scope,
-                null).at(here == null ? null : here.place()));
+                    contexts,
+                    run,
+                    here == null ? null : here.attempt(),
+                    scopeHere != null ? scopeHere : scope,
+                    null)
+                .at(here == null ? null : here.place()));
     return () -> {
       try (CapturedContext.Entered ignored = context.enter()) {
         return work.call();

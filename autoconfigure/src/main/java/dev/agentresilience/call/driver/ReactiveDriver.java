@@ -121,13 +121,14 @@ public final class ReactiveDriver {
     // A subscriber's thread outside any run or attempt may be a pool's, with a default tenant.
     boolean bare = first.run() == null && first.attempt() == null;
     return new PropagatedContext(
-        contexts,
-        first.run() != null ? first.run() : second.run(),
-        first.attempt() != null ? first.attempt() : second.attempt(),
-        first.tenant() == null || (bare && second.tenant() != null)
-            ? second.tenant()
-            : first.tenant(),
-        null).at(first.place() != null ? first.place() : second.place());
+            contexts,
+            first.run() != null ? first.run() : second.run(),
+            first.attempt() != null ? first.attempt() : second.attempt(),
+            first.tenant() == null || (bare && second.tenant() != null)
+                ? second.tenant()
+                : first.tenant(),
+            null)
+        .at(first.place() != null ? first.place() : second.place());
   }
 
   private boolean isInTransaction(ContextView context) {

@@ -1,6 +1,7 @@
 package dev.agentresilience.call.stage;
 
-import java.util.concurrent.CompletableFuture;
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
@@ -15,7 +16,8 @@ import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.effect.arguments.ArgumentHash;
 import dev.agentresilience.journal.Place;
 import dev.agentresilience.journal.RecordedCall;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.CompletableFuture;
+
 /**
  * In a durable run, replays an approved call that has no effect, and records how a call with an
  * effect or an approval ends. It comes before the run's limits, since a replay costs nothing.
@@ -39,8 +41,8 @@ public final class JournalStage implements CallStage {
     return Await.store(
         read.recorded(call.spec().resultType()),
         (recorded, failure) -> {
-          if (recorded != null) {
-            return call.finish(new CallResult.Value(recorded.value(), CallOutcome.REPLAYED));
+          if (recorded != null && recorded.isPresent()) {
+            return call.finish(new CallResult.Value(recorded.get().value(), CallOutcome.REPLAYED));
           }
           call.onExit((same, result) -> afterRead(read, call, result));
           return failure == null ? call.proceed() : reject(call, failure);

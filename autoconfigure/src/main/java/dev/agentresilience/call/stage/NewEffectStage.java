@@ -1,14 +1,17 @@
 package dev.agentresilience.call.stage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.call.Await;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
+import dev.agentresilience.journal.LeftBehind;
 import dev.agentresilience.journal.RecordedCall;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+
 /**
  * In a durable run, records an effect before it can happen, or stops the run where a changed
  * question could have it happen twice. No replayed effect gets this far.
@@ -33,14 +36,16 @@ public final class NewEffectStage implements CallStage {
     String id = requireNonNull(call.effect().id());
     return Await.store(
         effect.leftBehindBy(id),
-        (left, failure) -> {
+        (found, failure) -> {
           if (failure != null) {
             return JournalStage.reject(call, failure);
           }
+          LeftBehind left = requireNonNull(found).orElse(null);
           if (left == null) {
             return Await.store(
                 effect.beforeEffect(id, null),
-                (begun, refused) -> refused == null ? call.proceed() : JournalStage.reject(call, refused));
+                (begun, refused) ->
+                    refused == null ? call.proceed() : JournalStage.reject(call, refused));
           }
           if (left.mayBeLate() && call.now() < until) {
             return call.sleep(
@@ -50,7 +55,8 @@ public final class NewEffectStage implements CallStage {
                 () -> call.effect().reject(call, Rejections.stopped(call, call.isStopped())));
           }
           return call.effect()
-              .reject(call, Rejections.of(call, RejectionReason.QUESTION_CHANGED, left.explanation()));
+              .reject(
+                  call, Rejections.of(call, RejectionReason.QUESTION_CHANGED, left.explanation()));
         });
   }
 }

@@ -27,7 +27,8 @@ public final class RecordRules {
   private static final long MAX_MILLIS = TimeUnit.DAYS.toMillis(50 * 365);
 
   private static final String EFFECT = "effect";
-  private static final Set<String> LASTING_KINDS = Set.of(EFFECT, "approval", "task", "run", "step");
+  private static final Set<String> LASTING_KINDS =
+      Set.of(EFFECT, "approval", "task", "run", "step");
 
   private RecordRules() {}
 
