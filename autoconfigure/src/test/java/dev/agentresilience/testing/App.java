@@ -32,8 +32,6 @@ public final class App implements AutoCloseable {
 
   private App() {
     context.registerBean(MeterRegistry.class, () -> new SimpleMeterRegistry());
-    // Reactor Netty would otherwise wait two seconds each time an application closes.
-    properties("spring.reactor.netty.shutdown-quiet-period=0");
   }
 
   public static App of(Class<?>... beans) {

@@ -12,7 +12,9 @@ import org.springframework.boot.http.client.autoconfigure.imperative.ImperativeH
 import org.springframework.boot.http.client.autoconfigure.reactive.ReactiveHttpClientAutoConfiguration;
 import org.springframework.boot.restclient.autoconfigure.RestClientAutoConfiguration;
 import org.springframework.boot.webclient.autoconfigure.WebClientAutoConfiguration;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.http.client.ReactorResourceFactory;
 import reactor.core.publisher.Mono;
 
 /** Tools of each effect whose bodies the test passes in. */
@@ -29,7 +31,18 @@ class HttpTools {
     org.springframework.boot.restclient.autoconfigure.RestTemplateAutoConfiguration.class,
     WebClientAutoConfiguration.class
   })
-  static class Clients {}
+  static class Clients {
+    /** Netty takes two seconds to stop its threads, and can hang if it is given less. */
+    @Bean
+    ReactorResourceFactory sharedNettyThreads() {
+      return new ReactorResourceFactory() {
+        @Override
+        public void stop() {
+          // They are daemons, and serve the next application.
+        }
+      };
+    }
+  }
 
   @AgentTool(domain = "service", effect = Effect.NONE)
   public String read(Callable<String> body) throws Exception {
