@@ -27,7 +27,7 @@ class CronRunnerTest {
   private static final Pattern NEEDED =
       Pattern.compile(
           "(spring-(boot|boot-autoconfigure|aop|beans|context|core|expression)|commons-logging"
-              + "|slf4j-api|logback-[a-z]+|snakeyaml|context-propagation|h2|HikariCP"
+              + "|jspecify|slf4j-api|logback-[a-z]+|snakeyaml|context-propagation|h2|HikariCP"
               + "|resilience4j-(core|retry|circuitbreaker|bulkhead|micrometer)"
               + "|micrometer-(core|commons|observation)|jackson-(core|databind|annotations))"
               + "-\\d.*\\.jar");
