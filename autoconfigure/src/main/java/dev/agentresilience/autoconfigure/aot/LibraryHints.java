@@ -77,6 +77,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
   static final List<String> NAMED =
       List.of(
           "com.fasterxml.jackson.databind.JsonNode",
+          "com.stripe.model.StripeObject",
           "com.zaxxer.hikari.HikariDataSource",
           "dev.langchain4j.model.anthropic.AnthropicTokenUsage",
           "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException",
@@ -103,7 +104,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.transaction.annotation.Transactional",
           "org.springframework.transaction.support.TransactionSynchronizationManager",
           "org.springframework.web.context.request.RequestContextHolder",
-          "reactor.core.publisher.Flux");
+          "reactor.core.publisher.Flux",
+          "software.amazon.awssdk.awscore.AwsResponse");
 
   /** The types whose methods are called by name because only Spring AI 2.1 has them. */
   private static final List<String> OF_SPRING_AI_21 =
