@@ -50,7 +50,7 @@ final class StepRecords extends Records<StepRecord> {
     return rest.page(size)
         .thenCompose(
             page ->
-                inTurn(page, action)
+                inTurn(page, each -> action.apply(each.requireKey()))
                     .thenCompose(
                         done ->
                             page.size() < size

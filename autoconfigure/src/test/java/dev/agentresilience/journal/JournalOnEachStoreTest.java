@@ -1,8 +1,32 @@
 package dev.agentresilience.journal;
 
+import static dev.agentresilience.store.StoreFailures.await;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
-import java.util.concurrent.FutureTask;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.RunStep;
+import dev.agentresilience.TaskState;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.setup.Stores;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ManualTime;
+import dev.agentresilience.testing.PostgresServer;
+import dev.agentresilience.testing.RedisServer;
+import dev.agentresilience.value.ValueCodec;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** A resume, a race, the deletion of content and the end of a retention, on each back end. */
 @Timeout(value = 3, unit = TimeUnit.MINUTES)
@@ -77,7 +101,8 @@ class JournalOnEachStoreTest {
     desk.chat.padding = " private-words";
     desk.chat.failAt(30);
 
-    desk.task(() -> desk.chat.ask("lookup ".repeat(12) + "refund ship reveal lookup"), TaskState.DONE);
+    desk.task(
+        () -> desk.chat.ask("lookup ".repeat(12) + "refund ship reveal lookup"), TaskState.DONE);
 
     assertThat(desk.chat.requests).hasSize(17);
     assertThat(desk.shop.ran()).hasSize(16);
@@ -86,7 +111,8 @@ class JournalOnEachStoreTest {
         .untilAsserted(
             () ->
                 assertThat(desk.storedSteps())
-                    .noneMatch(json -> json.contains("private-words") || json.contains(" result ")));
+                    .noneMatch(
+                        json -> json.contains("private-words") || json.contains(" result ")));
     assertThat(desk.history().steps())
         .hasSize(33)
         .allMatch(step -> step.outcome() == RunStep.Outcome.SUCCEEDED);

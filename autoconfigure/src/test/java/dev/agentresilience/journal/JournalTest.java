@@ -1,5 +1,34 @@
 package dev.agentresilience.journal;
 
+import static dev.agentresilience.store.StoreFailures.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.RejectionReason;
+import dev.agentresilience.RunStep;
+import dev.agentresilience.Runs;
+import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.Stored;
+import dev.agentresilience.store.Visibility;
+import dev.agentresilience.store.backend.MemoryRecordStore;
+import dev.agentresilience.testing.ManualTime;
+import dev.agentresilience.testing.SwitchedStore;
+import dev.agentresilience.value.ValueCodec;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.io.ClassPathResource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -11,7 +40,8 @@ class JournalTest {
 
   private final ManualTime time = new ManualTime();
   private final SwitchedStore store = new SwitchedStore(new MemoryRecordStore(time));
-  private final Journals journals = journalsWith(new JournalLimits(RETENTION, 1 << 20, 100_000, 1 << 28));
+  private final Journals journals =
+      journalsWith(new JournalLimits(RETENTION, 1 << 20, 100_000, 1 << 28));
   private final Runs runs = journals.runs(Visibility.ALL);
 
   private Journals journalsWith(JournalLimits limits) {
@@ -24,7 +54,8 @@ class JournalTest {
 
   /** Returns how many answers were not replayed. */
   private static int converse(Journal journal, int turns, String text) {
-    RecordedConversation conversation = journal.root().conversation(null, null, "question", "setting");
+    RecordedConversation conversation =
+        journal.root().conversation(null, null, "question", "setting");
     int asked = 0;
     for (int turn = 0; turn < turns; turn++) {
       RecordedRound round = await(conversation.nextRound());
@@ -72,7 +103,8 @@ class JournalTest {
 
   @Test
   void anAnswerThatCannotBeRecordedTakesAllAfterItAlong() {
-    RecordedConversation first = journals.open(null, "r").root().conversation(null, null, "question", "setting");
+    RecordedConversation first =
+        journals.open(null, "r").root().conversation(null, null, "question", "setting");
     await(await(first.nextRound()).record(new RecordedAnswer("sa1", null, "m", 7, 0)));
     await(await(first.nextRound()).record(new RecordedAnswer("sa1", "old", "m", 7, 0)));
 
@@ -193,16 +225,20 @@ class JournalTest {
 
   /** One step of each kind, with the keys that find them. It returns what it saw. */
   private static List<Object> useEachKind(Journal journal, String words) throws Exception {
-    Object value = journal.root().step(null, "count", Object.class, inside -> (long) words.length());
-    RecordedConversation conversation = journal.root().conversation(null, null, "question", "setting");
+    Object value =
+        journal.root().step(null, "count", Object.class, inside -> (long) words.length());
+    RecordedConversation conversation =
+        journal.root().conversation(null, null, "question", "setting");
     String note = await(conversation.note("memory", words));
-    RecordedAnswer answer = new RecordedAnswer("sa1", "{\"text\":\"" + words + "\"}", "model", 9, 2);
+    RecordedAnswer answer =
+        new RecordedAnswer("sa1", "{\"text\":\"" + words + "\"}", "model", 9, 2);
     RecordedAnswer first = await(await(conversation.nextRound()).record(answer));
     RecordedTool tool = conversation.tool("refund", "hash");
     RecordedCall effect = RecordedCall.ofEffect(tool.enter(), "refund");
     await(effect.beforeEffect("effect-1", null));
     await(effect.end(RunStep.Outcome.SUCCEEDED, 1));
-    RecordedTool.Reply reply = await(tool.record(new RecordedTool.Reply("已退款" + words.length(), false)));
+    RecordedTool.Reply reply =
+        await(tool.record(new RecordedTool.Reply("已退款" + words.length(), false)));
     RecordedAnswer second = await(await(conversation.nextRound()).record(answer));
     RecordedCall read = RecordedCall.ofRead(journal.root(), null, "reveal", "hash");
     await(read.beforeApproval());
@@ -214,27 +250,23 @@ class JournalTest {
   @Test
   void aJournalOfVersion1IsReplayed() throws Exception {
     for (JsonNode stored :
-        JsonMapper.shared().readTree(new ClassPathResource("formats/journal-v1.json").getInputStream())) {
-      Listing listing = new Listing(stored.get("list").asString(), stored.get("group").asString(), RETENTION);
+        JsonMapper.shared()
+            .readTree(new ClassPathResource("formats/journal-v1.json").getInputStream())) {
+      Listing listing =
+          new Listing(stored.get("list").asString(), stored.get("group").asString(), RETENTION);
       await(
           store.putIfAbsent(
               new RecordKey(stored.get("kind").asString(), stored.get("id").asString()),
-              new Write(stored.get("revision").asString(), stored.get("json").toString(), listing, null)));
+              new Write(
+                  stored.get("revision").asString(),
+                  stored.get("json").toString(),
+                  listing,
+                  null)));
     }
 
     assertThat(useEachKind(journals.ofTask("acme", "r", TASK, true), "other words"))
-        .containsExactly(5L, "first", "{\"text\":\"first\"}", "已退款5", "{\"text\":\"first\"}", "first");
+        .containsExactly(
+            5L, "first", "{\"text\":\"first\"}", "已退款5", "{\"text\":\"first\"}", "first");
     assertThat(storedSteps()).hasSize(7);
-  }
-
-  @Test
-  void writeFixture() throws Exception {
-    useEachKind(journals.ofTask("acme", "r", TASK, true), "first");
-    Stored<RunRecord> run = await(journals.runs.get(RunRecord.keyOf("acme", "r")));
-    List<String> lines = new ArrayList<>();
-    String form = "  {\"kind\":\"%s\",\"id\":\"%s\",\"revision\":\"%s\",\"list\":\"%s\",\"group\":\"%s\",\n   \"json\":%s}";
-    lines.add(form.formatted("run", run.id(), run.revision(), "runs", Digests.id("r"), run.content().json()));
-    storedSteps().forEach(s -> lines.add(form.formatted("step", s.id(), s.revision(), "steps", run.value().group(), s.content().json())));
-    Files.writeString(Path.of("/tmp/trees/journal/autoconfigure/src/test/resources/formats/journal-v1.json"), "[\n" + String.join(",\n", lines) + "\n]\n");
   }
 }

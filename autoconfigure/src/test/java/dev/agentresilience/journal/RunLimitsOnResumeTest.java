@@ -1,5 +1,12 @@
 package dev.agentresilience.journal;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.TaskState;
+import dev.agentresilience.TransientToolException;
+import org.junit.jupiter.api.Test;
+
 /** The limits of a run count what is done, and never what is replayed. */
 class RunLimitsOnResumeTest {
 

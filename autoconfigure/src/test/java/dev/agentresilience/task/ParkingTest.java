@@ -133,21 +133,21 @@ class ParkingTest {
   }
 
   @Test
-  void aToolWithoutAnEffectIsAskedForAgainAtARetry() {
+  void aToolWithoutAnEffectIsReplayedAtARetry() {
     Script then = Script.of(new IOException(), true);
     start(() -> List.of(refunds.read("a"), then.call()), "tasks.nightly.retry.initial-delay=1s");
-    assertThat(approveUntilDone()).containsExactly("read", "read");
+    assertThat(approveUntilDone()).containsExactly("read");
   }
 
   @Test
-  void twoToolsWithoutAnEffectDoNotAskInTurnForEver() {
+  void twoToolsWithoutAnEffectTakeTwoDecisions() {
     start(() -> refunds.read("a") + refunds.list("b"));
-    assertThat(approveUntilDone()).containsExactly("read", "list", "read");
+    assertThat(approveUntilDone()).containsExactly("read", "list");
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void norDoTwoIdenticalCalls(boolean inInnerRuns) {
+  void soDoTwoIdenticalCallsUnlessTheirRunRecordsNothing(boolean inInnerRuns) {
     Callable<Object> read =
         () -> {
           try (AgentRun inner = inInnerRuns ? app.resilience().openRun("inner") : null) {
@@ -155,7 +155,7 @@ class ParkingTest {
           }
         };
     start(() -> List.of(read.call(), read.call()));
-    assertThat(approveUntilDone()).containsExactly("read", "read", "read");
+    assertThat(approveUntilDone()).hasSize(inInnerRuns ? 3 : 2);
   }
 
   @Test
