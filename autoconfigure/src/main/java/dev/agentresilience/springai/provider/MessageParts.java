@@ -22,7 +22,7 @@ public final class MessageParts {
   private MessageParts() {}
 
   /** Whether this is Spring AI 2.1 or later. */
-  static boolean exist() {
+  public static boolean exist() {
     return REASONING != null;
   }
 

@@ -1,0 +1,129 @@
+package dev.agentresilience.springai.answer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.springai.answer.Part.Kind;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.messages.AssistantMessage;
+import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
+import org.springframework.ai.content.Media;
+import org.springframework.util.ObjectUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** On Spring AI 2.1 a message is a list of parts, which hold all that a provider wants back. */
+final class MessagesOf21 implements Messages {
+  private static final String PARTS = "org.springframework.ai.chat.messages.part.";
+
+  /** A provider's subclass may remain for its getters, whose values the parts hold too. */
+  @Override
+  public void checkWhole(AssistantMessage message) throws NotRecordableException {
+    for (Object part : ownParts(message)) {
+      if (partOf(part) == null) {
+        throw new NotRecordableException("its message holds a " + part.getClass().getName());
+      }
+    }
+    List<Object> ownState = new ArrayList<>();
+    ReflectionUtils.doWithFields(
+        message.getClass(),
+        field -> {
+          ReflectionUtils.makeAccessible(field);
+          ownState.add(field.get(message));
+        },
+        field ->
+            !Modifier.isStatic(field.getModifiers())
+                && !field.getDeclaringClass().isAssignableFrom(AssistantMessage.class));
+    partsOf(message).forEach(part -> ownState.removeAll(part.values()));
+    if (!ownState.stream().allMatch(ObjectUtils::isEmpty)) {
+      throw new NotRecordableException("its message is a " + message.getClass().getName());
+    }
+  }
+
+  @Override
+  public List<Part> partsOf(AssistantMessage message) {
+    return ownParts(message).stream().map(MessagesOf21::partOf).filter(Objects::nonNull).toList();
+  }
+
+  private static List<?> ownParts(AssistantMessage message) {
+    return (List<?>) requireNonNull(ByName.call(message, "getParts"));
+  }
+
+  @SuppressWarnings("unchecked") // MessagePart declares this type.
+  private static @Nullable Part partOf(Object own) {
+    Part part =
+        switch (own.getClass().getSimpleName()) {
+          case "TextPart" -> Part.of(Kind.TEXT, ByName.text(own, "text"));
+          case "ReasoningPart" ->
+              Part.of(Kind.REASONING, ByName.text(own, "text"), ByName.text(own, "summary"));
+          case "ToolCallPart" -> Part.of((ToolCall) requireNonNull(ByName.call(own, "toolCall")));
+          case "MediaPart" -> Part.of((Media) requireNonNull(ByName.call(own, "media")));
+          case "UnknownPart" ->
+              Part.of(
+                  Kind.UNKNOWN,
+                  ByName.text(own, "provider"),
+                  ByName.text(own, "kind"),
+                  ByName.text(own, "rawJson"));
+          default -> null;
+        };
+    if (part == null) {
+      return null;
+    }
+    Object payload = ByName.call(own, "payload");
+    return part.with(
+        payload == null
+            ? List.of()
+            : Stream.of("provider", "kind", "data")
+                .map(name -> requireNonNull(ByName.text(payload, name)))
+                .toList(),
+        (Map<String, String>) requireNonNull(ByName.call(own, "attributes")));
+  }
+
+  @Override
+  public AssistantMessage build(List<Part> parts, Map<String, Object> metadata) {
+    AssistantMessage.Builder<?> message = AssistantMessage.builder().properties(metadata);
+    ByName.call(message, "parts", parts.stream().map(MessagesOf21::ownPartOf).toList());
+    return message.build();
+  }
+
+  /** Without its index, the aggregator of a stream would put the part in an order of its own. */
+  @Override
+  public AssistantMessage chunk(List<Part> parts, int index, Map<String, Object> metadata) {
+    Part part = parts.get(index);
+    Map<String, String> attributes = new HashMap<>(part.attributes());
+    attributes.put("partIndex", String.valueOf(index));
+    return build(
+        List.of(part.with(part.payload(), attributes)),
+        index == parts.size() - 1 ? metadata : Map.of());
+  }
+
+  private static Object ownPartOf(Part part) {
+    Object payload =
+        part.payload().isEmpty()
+            ? null
+            : ByName.newRecord(PARTS + "OpaquePayload", part.payload().toArray());
+    Map<String, String> attributes = part.attributes();
+    return switch (part.kind()) {
+      case TEXT -> ByName.newRecord(PARTS + "TextPart", part.value(0), payload, attributes);
+      case REASONING ->
+          ByName.newRecord(
+              PARTS + "ReasoningPart", part.value(0), part.value(1), payload, attributes);
+      case TOOL_CALL ->
+          ByName.newRecord(PARTS + "ToolCallPart", part.toolCall(), payload, attributes);
+      case MEDIA -> ByName.newRecord(PARTS + "MediaPart", part.media(), payload, attributes);
+      case UNKNOWN ->
+          ByName.newRecord(
+              PARTS + "UnknownPart",
+              part.value(0),
+              part.value(1),
+              part.value(2),
+              payload,
+              attributes);
+    };
+  }
+}
