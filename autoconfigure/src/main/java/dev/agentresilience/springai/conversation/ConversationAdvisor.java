@@ -2,6 +2,8 @@ package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.springai.resume.DurableCall;
+import dev.agentresilience.springai.resume.RecordedTurns;
 import dev.agentresilience.tool.listed.ModelTools;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
@@ -17,9 +19,11 @@ import reactor.core.publisher.Flux;
 /** Makes a {@code ChatClient} call a conversation, and wraps its tools for that. */
 public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
   private final ModelTools tools;
+  private final RecordedTurns turns;
 
   private ConversationAdvisor(ModelTools tools) {
     this.tools = tools;
+    turns = new RecordedTurns(tools.engine().values());
   }
 
   /** Adds it to each {@link ChatClient.Builder}. As a bean of its own it could be added twice. */
@@ -31,10 +35,17 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
     Conversation conversation = Conversation.begin(tools, request.context().get(AgentRun.ID));
-    ChatClientResponse response =
-        conversation.block(() -> chain.nextCall(within(conversation, request)));
-    ToolLoop.refuseTextOfLimit(conversation, response.chatResponse());
-    return response;
+    return conversation.block(
+        () -> {
+          ChatClientRequest own = within(conversation, request);
+          if (!conversation.isDurable()) {
+            return checked(conversation, chain.nextCall(own));
+          }
+          DurableCall durable = durable(conversation);
+          ChatClientResponse response = checked(conversation, durable.call(own, chain, this));
+          durable.remember();
+          return response;
+        });
   }
 
   @Override
@@ -44,11 +55,23 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
         subscribers -> {
           Conversation conversation =
               Conversation.begin(tools, request.context().get(AgentRun.ID), subscribers);
-          return chain
-              .nextStream(within(conversation, request))
-              .doOnNext(chunk -> ToolLoop.refuseTextOfLimit(conversation, chunk.chatResponse()))
+          ChatClientRequest own = within(conversation, request);
+          return (conversation.isDurable()
+                  ? durable(conversation).stream(own, chain, this)
+                  : chain.nextStream(own))
+              .map(chunk -> checked(conversation, chunk))
               .contextWrite(context -> context.putAllMap(conversation.reactorContext()));
         });
+  }
+
+  private DurableCall durable(Conversation conversation) {
+    return new DurableCall(conversation, turns, answer -> ToolLoop.note(conversation, answer));
+  }
+
+  private static ChatClientResponse checked(
+      Conversation conversation, ChatClientResponse response) {
+    ToolLoop.refuseTextOfLimit(conversation, response.chatResponse());
+    return response;
   }
 
   private ChatClientRequest within(Conversation conversation, ChatClientRequest request) {

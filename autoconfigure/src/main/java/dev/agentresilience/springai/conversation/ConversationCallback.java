@@ -3,6 +3,8 @@ package dev.agentresilience.springai.conversation;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ToolReply;
+import dev.agentresilience.call.context.CallerContext;
+import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.tool.listed.ModelTools;
@@ -34,11 +36,20 @@ record ConversationCallback(
     ToolCallback target, @Nullable Function<ContextView, Conversation> source, ModelTools tools)
     implements ToolCallback {
 
-  /** The source's conversation, or with none a new one. */
+  /** The source's conversation. With none, the recorded one that is under way, or a new one. */
   static Conversation conversationHere(
       @Nullable Function<ContextView, Conversation> source, ModelTools tools) {
     ContextView context = ToolCallReactiveContextHolder.getContext();
-    return source == null ? Conversation.begin(tools, null, context) : source.apply(context);
+    if (source != null) {
+      return source.apply(context);
+    }
+    CallerContext ofThread = tools.engine().contexts().current();
+    Conversation open = Conversation.of(ofThread != null ? ofThread : contextIn(context));
+    return open != null && open.isRecorded() ? open : Conversation.begin(tools, null, context);
+  }
+
+  static @Nullable PropagatedContext contextIn(ContextView subscribers) {
+    return PropagatedContext.in(key -> subscribers.getOrEmpty(key).orElse(null));
   }
 
   static @Nullable Function<ContextView, Conversation> sourceIn(Prompt prompt) {

@@ -3,7 +3,6 @@ package dev.agentresilience.springai.conversation;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelAnswer;
 import dev.agentresilience.call.context.CallerContext;
-import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.springai.provider.FinishReasons;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
@@ -47,7 +46,7 @@ public final class ToolLoop {
   /**
    * Asks a model as a step of the conversation that the prompt or the thread belongs to, if any.
    */
-  public static ChatResponse ask(Prompt prompt, ModelTools tools, Supplier<ChatResponse> model) {
+  static ChatResponse ask(Prompt prompt, ModelTools tools, Supplier<ChatResponse> model) {
     Conversation conversation =
         conversationOf(prompt, Context.empty(), tools.engine().contexts().current());
     return conversation == null
@@ -63,14 +62,14 @@ public final class ToolLoop {
   }
 
   /** The same for a stream, which sends nothing until it is subscribed to. */
-  public static Flux<ChatResponse> ask(Prompt prompt, Flux<ChatResponse> model) {
+  static Flux<ChatResponse> ask(Prompt prompt, Flux<ChatResponse> model) {
     return Flux.deferContextual(
         subscribers -> {
           Conversation conversation =
               conversationOf(
                   prompt,
                   subscribers,
-                  PropagatedContext.in(key -> subscribers.getOrEmpty(key).orElse(null)));
+                  ConversationCallback.contextIn(subscribers));
           return conversation == null
               ? model
               : conversation.askModel(

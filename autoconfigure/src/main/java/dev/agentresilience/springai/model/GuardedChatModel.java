@@ -1,13 +1,11 @@
 package dev.agentresilience.springai.model;
 
-import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
-import dev.agentresilience.springai.conversation.ClientCall;
+import dev.agentresilience.springai.conversation.ModelCalls;
 import dev.agentresilience.springai.conversation.OfferedTools;
 import dev.agentresilience.springai.conversation.ToolGuardingOptions;
-import dev.agentresilience.springai.conversation.ToolLoop;
 import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.tool.listed.ModelTools;
@@ -15,8 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
@@ -24,8 +20,6 @@ import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.beans.factory.BeanFactory;
 import reactor.core.publisher.Flux;
-import reactor.util.context.Context;
-import reactor.util.context.ContextView;
 
 /**
  * The guard of one {@code ChatModel} bean, or a chain of them. It sits below {@code ChatClient}'s
@@ -36,17 +30,16 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   /** In the metadata of a chain's answer: the domain of the model that gave it. */
   static final String DOMAIN = "agent.resilience.domain";
 
-  private static final Log log = LogFactory.getLog(GuardedChatModel.class);
-
   private final ModelChain chain;
   private final ModelTools tools;
-  private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
+  private final ModelCalls calls;
   private final List<ChainedChatModel> models = new ArrayList<>();
 
   public GuardedChatModel(
       ModelChain chain, BeanFactory beans, Function<String, ChatModel> beanNamed) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
+    calls = new ModelCalls(tools);
     for (GuardedModel guard : chain.models()) {
       models.add(new ChainedChatModel(beanNamed.apply(guard.entry().bean()), guard));
     }
@@ -60,35 +53,13 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   @Override
   public ChatResponse call(Prompt given) {
     Prompt prompt = guarded(given);
-    ClientCall client = ClientCall.of(prompt);
-    if (client == null) {
-      return ToolLoop.ask(prompt, tools, () -> ask(prompt));
-    }
-    try {
-      Conversation conversation = conversationOf(client, prompt, Context.empty());
-      return ToolLoop.ask(prompt, tools, () -> conversation.resume(() -> ask(prompt)));
-    } finally {
-      client.endRoundTrip();
-    }
+    return calls.call(prompt, () -> ask(prompt));
   }
 
   private Prompt guarded(Prompt given) {
     Prompt prompt = ToolGuardingOptions.plain(given);
     OfferedTools.guard(prompt, tools);
     return prompt;
-  }
-
-  /** An advisor's parameters reach only advisors, so it is not even known whether one was set. */
-  private Conversation conversationOf(ClientCall client, Prompt prompt, ContextView subscribers) {
-    Conversation conversation = client.beginRoundTrip(prompt, subscribers);
-    if (conversation.runId() == null && !warnedOfRunId.getAndSet(true)) {
-      log.warn(
-          "A ChatClient that was made by hand has tools and no open run. It cannot read the advisor"
-              + " parameter AgentRun.ID. If you set that, use the injected ChatClient.Builder,"
-              + " or pass yours through the ChatClientBuilderConfigurer bean:"
-              + " configurer.configure(ChatClient.builder(model)).");
-    }
-    return conversation;
   }
 
   private ChatResponse ask(Prompt prompt) {
@@ -105,17 +76,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
         models.stream().map(model -> model.stream(promptFor(model, prompt))).toList();
-    Flux<ChatResponse> answer =
-        ToolLoop.ask(prompt, Flux.defer(() -> stream(streams, chain.start())));
-    ClientCall client = ClientCall.of(prompt);
-    return client == null
-        ? answer
-        : answer
-            .doOnTerminate(client::endRoundTrip)
-            .doOnCancel(client::endRoundTrip)
-            .contextWrite(
-                context ->
-                    context.putAllMap(conversationOf(client, prompt, context).reactorContext()));
+    return calls.stream(prompt, Flux.defer(() -> stream(streams, chain.start())));
   }
 
   private Flux<ChatResponse> stream(

@@ -30,6 +30,16 @@ public interface Dialect {
         : UNKNOWN;
   }
 
+  /** Goes by the SDK's own usage, since in a chain the options are those of the first model. */
+  static Dialect ofUsage(Usage usage) {
+    Object own = usage.getNativeUsage();
+    String type = own == null ? "" : own.getClass().getName();
+    if (type.startsWith("com.anthropic.")) {
+      return new AnthropicDialect();
+    }
+    return type.startsWith("com.openai.") ? new OpenAiDialect() : UNKNOWN;
+  }
+
   /** Whether the object is of a class that the application may lack. */
   static boolean is(@Nullable Object object, String className) {
     ClassLoader loader = Dialect.class.getClassLoader();
