@@ -87,9 +87,12 @@ record Part(
             .name(Objects.requireNonNull(value(2)));
     String id = value(1);
     String bytes = value(3);
-    Object data =
-        bytes == null ? Objects.requireNonNull(value(4)) : Base64.getDecoder().decode(bytes);
-    return (id == null ? media : media.id(id)).data(data).build();
+    if (id != null) {
+      media.id(id);
+    }
+    return bytes == null
+        ? media.data(Objects.requireNonNull(value(4))).build()
+        : media.data(Base64.getDecoder().decode(bytes)).build();
   }
 
   /** Plain text is a string. Nulls at the end of the values are left out. */
