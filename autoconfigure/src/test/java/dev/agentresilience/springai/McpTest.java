@@ -7,12 +7,14 @@ import static dev.agentresilience.testing.ModelReply.toolCall;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
+import dev.agentresilience.testing.ModelReply;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
 import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTransport;
@@ -283,6 +285,24 @@ class McpTest {
         .call()
         .content();
     return toldToModel(provider);
+  }
+
+  @Test
+  void aDurableRunReplaysWhatAClientsToolsSaid() {
+    App app = apps.of(ChatApps.class).properties(provider.properties()).start();
+    provider.answer(toolCall("ship", "{\"id\":\"good\"}").andToolCall("ship", "{\"id\":\"bad\"}"));
+
+    try (AgentRun ignored = app.resilience().openDurableRun("r")) {
+      provider.answer(ModelReply.error(400));
+      assertThatThrownBy(() -> converse(app)).hasMessageContaining("400");
+    }
+    try (AgentRun ignored = app.resilience().openDurableRun("r")) {
+      assertThat(converse(app)).hasSize(2);
+    }
+
+    assertThat(arrived).containsExactly("good", "bad");
+    assertThat(provider.requests()).hasSize(3);
+    assertThat(provider.requests().get(2).body()).isEqualTo(provider.requests().get(1).body());
   }
 
   @Test
