@@ -100,8 +100,7 @@ class StoredAnswerTest {
       ChatResponse called = model.call(new Prompt("Go"));
       AnswerChunks chunks = new AnswerChunks();
       ChatResponse streamed = aggregate(chunks.watch(model.stream(new Prompt("Go"))));
-      ChatResponse replayed =
-          aggregate(Flux.fromIterable(AnswerChunks.of(stored(chunks.whole()))));
+      ChatResponse replayed = aggregate(Flux.fromIterable(AnswerChunks.of(stored(chunks.whole()))));
 
       for (List<ChatResponse> pair :
           List.of(List.of(called, stored(called)), List.of(streamed, replayed))) {
@@ -253,13 +252,17 @@ class StoredAnswerTest {
                         .build(),
                     ChatGenerationMetadata.builder().contentFilter("mild").build())));
 
-    assertThat(stored(answer).getResults()).usingRecursiveComparison().withEqualsForType(Object::equals, MimeType.class).isEqualTo(answer.getResults());
+    assertThat(stored(answer).getResults())
+        .usingRecursiveComparison()
+        .withEqualsForType(Object::equals, MimeType.class)
+        .isEqualTo(answer.getResults());
   }
 
   @Test
   void anyTextsComeBack() throws Exception {
     Random random = new Random(12);
-    List<String> pieces = List.of("^", "0", "1", "", "\"", "sixteen letters.", "\u0000", "\uD83D\uDE00");
+    List<String> pieces =
+        List.of("^", "0", "1", "", "\"", "sixteen letters.", "\u0000", "\uD83D\uDE00");
     for (int round = 0; round < 300; round++) {
       List<Generation> results = new ArrayList<>();
       for (int count = 0; count < 8; count++) {

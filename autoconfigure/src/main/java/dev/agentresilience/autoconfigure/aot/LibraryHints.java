@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
@@ -34,9 +35,12 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.apache.hc.client5.http.impl.classic.ExecChainElement#next",
           "org.apache.hc.client5.http.impl.classic.InternalHttpClient#execChain",
           "org.springframework.ai.anthropic.AnthropicChatOptions#toolCallbacks",
+          "org.springframework.ai.chat.client.advisor.DefaultAroundAdvisorChain#observationConvention",
+          "org.springframework.ai.chat.memory.MessageWindowChatMemory#chatMemoryRepository",
           "org.springframework.ai.mcp.annotation.method.tool.AbstractMcpToolMethodCallback#toolMethod",
           "org.springframework.ai.mcp.annotation.method.tool.AbstractMcpToolMethodCallback#toolObject",
           "org.springframework.ai.model.tool.DefaultToolCallingChatOptions#toolCallbacks",
+          "org.springframework.ai.model.tool.DefaultToolCallingManager#toolExecutionExceptionProcessor",
           "org.springframework.ai.openai.OpenAiChatOptions#toolCallbacks",
           "org.springframework.ai.tool.method.MethodToolCallback#toolMethod",
           "org.springframework.ai.tool.method.MethodToolCallback#toolObject",
@@ -119,6 +123,27 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions$Builder",
           "org.springframework.ai.openai.responses.OpenAiResponsesException");
 
+  /** The types that are read, copied or built by reflection when a conversation is recorded. */
+  private static final List<String> RECORDED =
+      Stream.of(
+              "anthropic.AnthropicChatModel$AnthropicThinkingContent",
+              "anthropic.AnthropicChatOptions",
+              "anthropic.AnthropicWebSearchResult",
+              "anthropic.Citation",
+              "chat.client.advisor.MessageChatMemoryAdvisor",
+              "chat.messages.AbstractMessage",
+              "chat.messages.AssistantMessage$Builder",
+              "chat.messages.part.MediaPart",
+              "chat.messages.part.OpaquePayload",
+              "chat.messages.part.ReasoningPart",
+              "chat.messages.part.TextPart",
+              "chat.messages.part.ToolCallPart",
+              "chat.messages.part.UnknownPart",
+              "chat.metadata.DefaultChatGenerationMetadataBuilder",
+              "openai.OpenAiChatOptions")
+          .map(name -> "org.springframework.ai." + name)
+          .toList();
+
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
     for (String extension : List.of("lua", "sql", "html", "css", "js")) {
@@ -130,6 +155,17 @@ final class LibraryHints implements RuntimeHintsRegistrar {
     }
     for (String name : Stream.concat(NAMED.stream(), OF_SPRING_AI_21.stream()).toList()) {
       hints.reflection().registerTypeIfPresent(loader, name, INVOKE_PUBLIC_METHODS);
+    }
+    for (String name : RECORDED) {
+      hints
+          .reflection()
+          .registerTypeIfPresent(
+              loader,
+              name,
+              MemberCategory.ACCESS_DECLARED_FIELDS,
+              MemberCategory.INVOKE_DECLARED_CONSTRUCTORS,
+              MemberCategory.INVOKE_DECLARED_METHODS,
+              MemberCategory.UNSAFE_ALLOCATED);
     }
     for (String name : PROXIED) {
       if (ClassUtils.isPresent(name, loader)) {

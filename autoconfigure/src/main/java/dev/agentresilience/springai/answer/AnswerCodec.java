@@ -27,9 +27,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Writes and reads a {@link ChatResponse}. Its messages come back whole, so that the next request is
- * the same. Its rate limits and the SDK's own usage object are not kept, nor what lies outside its
- * messages and is of a type that is unknown here. The model's name is stored beside it.
+ * Writes and reads a {@link ChatResponse}. Its messages come back whole, so that the next request
+ * is the same. Its rate limits and the SDK's own usage object are not kept, nor what lies outside
+ * its messages and is of a type that is unknown here. The model's name is stored beside it.
  */
 public final class AnswerCodec {
   /** The name and version of this form. */
@@ -93,7 +93,8 @@ public final class AnswerCodec {
     put(json, "finish", about.getFinishReason());
     if (!Objects.equals(
         categoryOf(about),
-        categoryOf(ChatGenerationMetadata.builder().finishReason(about.getFinishReason()).build()))) {
+        categoryOf(
+            ChatGenerationMetadata.builder().finishReason(about.getFinishReason()).build()))) {
       put(json, "category", categoryOf(about));
     }
     if (!about.getContentFilters().isEmpty()) {

@@ -27,7 +27,8 @@ final class ByName {
   /** The method must have no overloads. */
   static @Nullable Object call(Object target, String name, @Nullable Object... arguments) {
     Method method =
-        requireNonNull(ReflectionUtils.findMethod(target.getClass(), name, (Class<?>[]) null), name);
+        requireNonNull(
+            ReflectionUtils.findMethod(target.getClass(), name, (Class<?>[]) null), name);
     ReflectionUtils.makeAccessible(method);
     return ReflectionUtils.invokeMethod(method, target, arguments);
   }

@@ -19,6 +19,8 @@ interface Messages {
 
   AssistantMessage build(List<Part> parts, Map<String, Object> metadata);
 
-  /** The chunk of a stream that holds the part at this index, with the message's metadata if last. */
+  /**
+   * The chunk of a stream that holds the part at this index, with the message's metadata if last.
+   */
   AssistantMessage chunk(List<Part> parts, int index, Map<String, Object> metadata);
 }

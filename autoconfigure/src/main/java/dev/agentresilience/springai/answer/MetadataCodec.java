@@ -13,8 +13,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One value of an answer's metadata. A string, a boolean or an int is stored as itself, and anything
- * else as an object with its JSON, its tags and, for a provider's own type, our name for that.
+ * One value of an answer's metadata. A string, a boolean or an int is stored as itself, and
+ * anything else as an object with its JSON, its tags and, for a provider's own type, our name for
+ * that.
  */
 final class MetadataCodec {
   private static final Map<String, String> PROVIDERS_TYPES =
@@ -45,7 +46,8 @@ final class MetadataCodec {
     }
     String name = nameOfTypeIn(value);
     try {
-      StoredValue stored = values.write(value, typeOf(name, value instanceof List), Integer.MAX_VALUE);
+      StoredValue stored =
+          values.write(value, typeOf(name, value instanceof List), Integer.MAX_VALUE);
       ObjectNode json = AnswerCodec.JSON.createObjectNode();
       json.set("value", AnswerCodec.JSON.readTree(stored.json()));
       if (name != null) {

@@ -61,7 +61,8 @@ record Part(
   }
 
   static Part of(Media media) {
-    String bytes = media.getData() instanceof byte[] data ? Base64.getEncoder().encodeToString(data) : null;
+    String bytes =
+        media.getData() instanceof byte[] data ? Base64.getEncoder().encodeToString(data) : null;
     String address = bytes == null ? media.getData().toString() : null;
     return of(
         Kind.MEDIA, media.getMimeType().toString(), media.getId(), media.getName(), bytes, address);
@@ -75,7 +76,8 @@ record Part(
     return index < values.size() ? values.get(index) : null;
   }
 
-  @SuppressWarnings("NullAway") // A provider may leave any of them out, and it comes back as it was.
+  @SuppressWarnings(
+      "NullAway") // A provider may leave any of them out, and it comes back as it was.
   ToolCall toolCall() {
     return new ToolCall(value(0), Objects.toString(value(3), FUNCTION), value(1), value(2));
   }

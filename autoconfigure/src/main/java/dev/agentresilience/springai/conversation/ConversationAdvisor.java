@@ -65,7 +65,7 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
   }
 
   private DurableCall durable(Conversation conversation) {
-    return new DurableCall(conversation, turns, answer -> ToolLoop.note(conversation, answer));
+    return new DurableCall(conversation, turns, new RecordingAdvisor(conversation, turns));
   }
 
   private static ChatClientResponse checked(

@@ -23,6 +23,7 @@ import org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.ToolDefinition;
 import org.springframework.ai.tool.execution.ToolExecutionException;
+import org.springframework.ai.tool.execution.ToolExecutionExceptionProcessor;
 import org.springframework.ai.tool.metadata.ToolMetadata;
 import reactor.util.context.ContextView;
 
@@ -122,8 +123,10 @@ record ConversationCallback(
     if (NestedGuards.isGuardedOutside(target.getToolDefinition().name(), target.getClass())) {
       return target.call(input, context);
     }
+    Conversation conversation = conversationHere(source, tools);
+    ToolExecutionExceptionProcessor processor = RunningManager.processorFor(conversation);
     ToolReply<String> reply =
-        conversationHere(source, tools).callTool(new Request(target, input, context)).join();
+        conversation.callTool(new Request(target, input, context, processor)).join();
     if (reply.ending() != null) {
       // Not as a ToolExecutionException, which a processor could turn into text.
       throw reply.ending();
@@ -131,23 +134,36 @@ record ConversationCallback(
     if (reply.result() != null) {
       return reply.result();
     }
+    if (processor != null && reply.message() != null) {
+      return reply.message();
+    }
+    throw exceptionFor(reply, getToolDefinition());
+  }
+
+  private static RuntimeException exceptionFor(ToolReply<String> reply, ToolDefinition tool) {
     // Spring AI ends the call for a checked cause, with its text.
     RuntimeException failure =
         reply.thrown() instanceof RuntimeException own
             ? own
             : new UndeclaredThrowableException(reply.thrown());
-    throw reply.message() == null
+    return reply.message() == null
         ? failure
-        : new WithMessageForModel(getToolDefinition(), failure, reply.message());
+        : new WithMessageForModel(tool, failure, reply.message());
   }
 
   private static final class Request extends ModelToolCall<String> {
     private final ToolCallback target;
     private final Invocation body;
+    private final @Nullable ToolExecutionExceptionProcessor processor;
 
-    Request(ToolCallback target, String input, @Nullable ToolContext context) {
+    Request(
+        ToolCallback target,
+        String input,
+        @Nullable ToolContext context,
+        @Nullable ToolExecutionExceptionProcessor processor) {
       super(target.getToolDefinition().name(), target.getToolDefinition().inputSchema(), input);
       this.target = target;
+      this.processor = processor;
       body = () -> target.call(input, context);
     }
 
@@ -173,6 +189,22 @@ record ConversationCallback(
     @Override
     protected String resultOf(String text) {
       return text;
+    }
+
+    @Override
+    protected ToolReply<String> asModelSees(ToolReply<String> made) {
+      if (processor == null
+          || made.message() == null
+          || !(exceptionFor(made, target.getToolDefinition())
+              instanceof WithMessageForModel failure)) {
+        return made;
+      }
+      try {
+        return new ToolReply<>(
+            null, made.thrown(), Objects.toString(processor.process(failure), ""), null);
+      } catch (RuntimeException notForModel) {
+        return new ToolReply<>(null, notForModel, null, null);
+      }
     }
 
     /** The message of a direct tool would be shown as the answer. */

@@ -42,7 +42,7 @@ public final class ModelCalls {
     }
     try {
       Conversation conversation = conversationOf(client, prompt, Context.empty());
-      return ToolLoop.ask(prompt, tools, () -> call(conversation, prompt, model));
+      return ToolLoop.ask(conversation, prompt, () -> call(conversation, prompt, model));
     } finally {
       client.endRoundTrip();
     }
@@ -83,7 +83,9 @@ public final class ModelCalls {
   private Flux<ChatResponse> stream(
       Conversation conversation, Prompt prompt, Flux<ChatResponse> model) {
     return ToolLoop.ask(
-            prompt, conversation.isDurable() ? turns.stream(conversation, prompt, model) : model)
+            conversation,
+            prompt,
+            conversation.isDurable() ? turns.stream(conversation, prompt, model) : model)
         .contextWrite(context -> context.putAllMap(conversation.reactorContext()));
   }
 

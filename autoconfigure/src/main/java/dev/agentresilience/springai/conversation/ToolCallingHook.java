@@ -68,7 +68,10 @@ public final class ToolCallingHook implements BeanPostProcessor {
       ToolLoop.note(conversation, response);
       arguments[0] = ConversationCallback.wrapAll(prompt, conversation, tools.get());
       try {
-        return conversation.resume(() -> ReflectionUtils.invokeMethod(method, target, arguments));
+        return conversation.resume(
+            () ->
+                new RunningManager(conversation, target)
+                    .run(() -> ReflectionUtils.invokeMethod(method, target, arguments)));
       } catch (ToolCallLimitExceededException exceeded) {
         throw ToolLoop.endAtLimit(conversation, exceeded);
       }

@@ -49,16 +49,18 @@ public final class ToolLoop {
   static ChatResponse ask(Prompt prompt, ModelTools tools, Supplier<ChatResponse> model) {
     Conversation conversation =
         conversationOf(prompt, Context.empty(), tools.engine().contexts().current());
-    return conversation == null
-        ? model.get()
-        : conversation.askModel(
-            onAnswer -> {
-              ChatResponse answer = model.get();
-              ToolLoop round = new ToolLoop(conversation, onAnswer);
-              round.take(answer);
-              round.end(prompt);
-              return answer;
-            });
+    return conversation == null ? model.get() : ask(conversation, prompt, model);
+  }
+
+  static ChatResponse ask(Conversation conversation, Prompt prompt, Supplier<ChatResponse> model) {
+    return conversation.askModel(
+        onAnswer -> {
+          ChatResponse answer = model.get();
+          ToolLoop round = new ToolLoop(conversation, onAnswer);
+          round.take(answer);
+          round.end(prompt);
+          return answer;
+        });
   }
 
   /** The same for a stream, which sends nothing until it is subscribed to. */
@@ -66,17 +68,18 @@ public final class ToolLoop {
     return Flux.deferContextual(
         subscribers -> {
           Conversation conversation =
-              conversationOf(
-                  prompt,
-                  subscribers,
-                  ConversationCallback.contextIn(subscribers));
-          return conversation == null
-              ? model
-              : conversation.askModel(
-                  onAnswer -> {
-                    ToolLoop round = new ToolLoop(conversation, onAnswer);
-                    return model.doOnNext(round::take).doOnComplete(() -> round.end(prompt));
-                  });
+              conversationOf(prompt, subscribers, ConversationCallback.contextIn(subscribers));
+          return conversation == null ? model : ask(conversation, prompt, model);
+        });
+  }
+
+  /** For one subscription. */
+  static Flux<ChatResponse> ask(
+      Conversation conversation, Prompt prompt, Flux<ChatResponse> model) {
+    return conversation.askModel(
+        onAnswer -> {
+          ToolLoop round = new ToolLoop(conversation, onAnswer);
+          return model.doOnNext(round::take).doOnComplete(() -> round.end(prompt));
         });
   }
 

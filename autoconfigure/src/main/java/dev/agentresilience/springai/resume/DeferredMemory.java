@@ -70,7 +70,8 @@ final class DeferredMemory implements ChatMemory {
       this.id = id;
       name = Digests.id(String.valueOf(number), id);
       List<Message> all = target.get(id);
-      start = ChatPosition.parse(await(conversation.note(name, ChatPosition.endOf(all).toString())));
+      start =
+          ChatPosition.parse(await(conversation.note(name, ChatPosition.endOf(all).toString())));
       int end = start.indexIn(all);
       before = new ArrayList<>(end < 0 ? all : all.subList(0, end));
     }
@@ -78,7 +79,7 @@ final class DeferredMemory implements ChatMemory {
     /** The note comes first, so that without it nothing can have been written. */
     void write() {
       String writing = name + "+";
-      if (await(conversation.noted(writing)) == null) {
+      if (await(conversation.noted(writing).thenApply(Objects::isNull))) {
         await(conversation.note(writing, ""));
         target.add(id, added);
       } else {
@@ -111,11 +112,13 @@ final class DeferredMemory implements ChatMemory {
         return;
       }
       if (target instanceof MessageWindowChatMemory) {
-        // Clearing the memory and adding to it again would lose the chat in a crash between the two.
+        // Clearing the memory and adding to it again would lose the chat in a crash between the
+        // two.
         List<Message> mended = new ArrayList<>(all);
         mended.subList(from, to).clear();
         mended.addAll(from, answer);
-        Object repository = new DirectFieldAccessor(target).getPropertyValue("chatMemoryRepository");
+        Object repository =
+            new DirectFieldAccessor(target).getPropertyValue("chatMemoryRepository");
         ((ChatMemoryRepository) Objects.requireNonNull(repository)).saveAll(id, mended);
       } else if (!textsOf(all.subList(from, all.size())).containsAll(textsOf(answer))) {
         target.add(id, answer);

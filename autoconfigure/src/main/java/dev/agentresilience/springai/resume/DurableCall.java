@@ -5,7 +5,6 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.Consumer;
 import org.springframework.ai.chat.client.ChatClientRequest;
 import org.springframework.ai.chat.client.ChatClientResponse;
 import org.springframework.ai.chat.client.advisor.DefaultAroundAdvisorChain;
@@ -16,7 +15,6 @@ import org.springframework.ai.chat.client.advisor.api.MemoryAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
 import org.springframework.ai.chat.client.advisor.observation.AdvisorObservationConvention;
 import org.springframework.ai.chat.memory.ChatMemory;
-import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.util.ReflectionUtils;
@@ -26,33 +24,34 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * One {@code ChatClient} call in a durable run. It gets a chain of advisors of its own, so that
- * other calls pay nothing: with a {@link RecordingAdvisor}, and with each memory deferred.
+ * other calls pay nothing: with the one that records, and with each memory deferred.
  */
 public final class DurableCall {
   private static final SpringObjenesis INSTANCES = new SpringObjenesis();
 
   private final Conversation conversation;
-  private final RecordingAdvisor recording;
+  private final Settings settings;
+  private final Advisor recording;
   private final List<DeferredMemory> memories = new ArrayList<>();
 
-  /** The consumer gets each answer, or each chunk of one, before its tools run. */
-  public DurableCall(
-      Conversation conversation, RecordedTurns turns, Consumer<ChatResponse> onAnswer) {
+  public DurableCall(Conversation conversation, RecordedTurns turns, Advisor recording) {
     this.conversation = conversation;
-    recording = new RecordingAdvisor(conversation, turns, onAnswer);
+    this.recording = recording;
+    settings = turns.settings;
   }
 
   /** Goes on with the advisors of the chain that follow this one. */
   public ChatClientResponse call(ChatClientRequest request, CallAdvisorChain chain, Advisor after) {
-    Questions.identify(conversation, request, recording.turns().settings);
+    Questions.identify(conversation, request, settings);
     return rest(chain, chain.getCallAdvisors(), after).nextCall(request);
   }
 
-  public Flux<ChatClientResponse> stream(ChatClientRequest request, StreamAdvisorChain chain, Advisor after) {
-    Questions.identify(conversation, request, recording.turns().settings);
+  public Flux<ChatClientResponse> stream(
+      ChatClientRequest request, StreamAdvisorChain chain, Advisor after) {
+    Questions.identify(conversation, request, settings);
     return rest(chain, chain.getStreamAdvisors(), after)
-.nextStream(request)
-.concatWith(rememberLater());
+        .nextStream(request)
+        .concatWith(rememberLater());
   }
 
   /** Writes to chat memory what the advisors have added. Only for a call that has ended well. */
@@ -65,7 +64,12 @@ public final class DurableCall {
     return memories.isEmpty()
         ? Mono.empty()
         : Mono.<ChatClientResponse>fromRunnable(
-() -> conversation.resume(() -> { remember(); return true; }))
+                () ->
+                    conversation.resume(
+                        () -> {
+                          remember();
+                          return true;
+                        }))
             .subscribeOn(Schedulers.boundedElastic());
   }
 
@@ -88,7 +92,7 @@ public final class DurableCall {
   /** A copy, because the advisor serves other calls too, and has no way to give it a memory. */
   private Advisor withDeferredMemory(Advisor advisor) {
     Class<? extends Advisor> type = advisor.getClass();
-    if (type.isRecord() || ReflectionUtils.findField(type, null, ChatMemory.class) == null) {
+    if (type.isRecord() || ReflectionUtils.findField(/* clazz= */ type, null, /* type= */ ChatMemory.class) == null) {
       return advisor;
     }
     Advisor copy = INSTANCES.newInstance(type);

@@ -21,15 +21,15 @@ import org.springframework.ai.content.Media;
 import org.springframework.ai.content.MediaContent;
 
 /**
- * Tells a conversation what it asks and in which setting. Both are digests that come out the same in
- * every JVM and on both lines of Spring AI, since stored conversations are found by them.
+ * Tells a conversation what it asks and in which setting. Both are digests that come out the same
+ * in every JVM and on both lines of Spring AI, since stored conversations are found by them.
  */
 final class Questions {
   private Questions() {}
 
   /** By the request as the code wrote it. The same words in another chat are another question. */
   static void identify(Conversation conversation, ChatClientRequest request, Settings settings) {
-    Map<String, @Nullable Object> parameters = request.context();
+    Map<String, ? extends @Nullable Object> parameters = request.context();
     String step = Objects.toString(parameters.get(AgentRun.STEP), null);
     if (step != null && step.isBlank()) {
       throw new IllegalArgumentException("AgentRun.STEP is blank: give the conversation a name");
@@ -95,7 +95,9 @@ final class Questions {
     if (message instanceof AssistantMessage answer) {
       answer.getToolCalls().forEach(call -> pieces.add(Digests.id(call.name(), call.arguments())));
     } else if (message instanceof ToolResponseMessage results) {
-      results.getResponses().forEach(each -> pieces.add(Digests.id(each.name(), each.responseData())));
+      results
+          .getResponses()
+          .forEach(each -> pieces.add(Digests.id(each.name(), each.responseData())));
     }
     if (message instanceof MediaContent content) {
       content.getMedia().forEach(media -> pieces.add(digest(media)));

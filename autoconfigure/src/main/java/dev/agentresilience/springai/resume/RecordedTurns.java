@@ -61,7 +61,7 @@ public final class RecordedTurns {
     }
   }
 
-  ChatResponse call(Conversation conversation, Supplier<ChatResponse> model) {
+  public ChatResponse call(Conversation conversation, Supplier<ChatResponse> model) {
     Turn turn = StoreFailures.await(conversation.nextTurn());
     RecordedAnswer recorded = turn.recorded();
     if (recorded != null) {
@@ -79,7 +79,7 @@ public final class RecordedTurns {
     return first.equals(own) || first.json() == null ? answer : read(first);
   }
 
-  Flux<ChatResponse> stream(Conversation conversation, Flux<ChatResponse> model) {
+  public Flux<ChatResponse> stream(Conversation conversation, Flux<ChatResponse> model) {
     return Mono.defer(() -> offStoreThread(conversation.nextTurn()))
         .flatMapMany(
             turn -> {

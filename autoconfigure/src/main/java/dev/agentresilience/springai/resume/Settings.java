@@ -50,7 +50,8 @@ final class Settings {
       addOptions(options, entries);
     }
     if (options instanceof ToolCallingChatOptions withTools) {
-      addSimple("context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()), entries);
+      addSimple(
+          "context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()), entries);
       for (ToolCallback callback :
           Objects.requireNonNullElse(withTools.getToolCallbacks(), List.<ToolCallback>of())) {
         ToolDefinition tool = callback.getToolDefinition();

@@ -65,7 +65,9 @@ class ChatMemoryTest {
       approvals.approve(approvals.pending().get(0).id(), "ada");
     }
 
-    await().pollInterval(Duration.ofMillis(10)).until(() -> shop.awaitRest().state() == TaskState.DONE);
+    await()
+        .pollInterval(Duration.ofMillis(10))
+        .until(() -> shop.awaitRest().state() == TaskState.DONE);
     assertThat(remembered()).containsExactly("Refund all", "Refunded.");
     assertThat(shop.requests()).hasSize(4);
     assertThat(shop.done).hasSize(3);
@@ -82,7 +84,8 @@ class ChatMemoryTest {
 
     assertThat(shop.requests().get(2)).isEqualTo(shop.requests().get(1));
     assertThat(remembered())
-        .containsExactly("Hello", "Hi", "Is it there?", "Still looking.", "Is it there?", "In stock.");
+        .containsExactly(
+            "Hello", "Hi", "Is it there?", "Still looking.", "Is it there?", "In stock.");
   }
 
   @ParameterizedTest(name = "window {0}")

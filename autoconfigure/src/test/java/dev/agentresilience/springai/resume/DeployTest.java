@@ -78,7 +78,11 @@ class DeployTest {
     assertThat(work(same -> same, change::of).state()).isEqualTo(TaskState.DONE);
 
     assertThat(shop.done).containsExactly("refund k4");
-    assertThat(shop.requests()).hasSize(3).last().asString().contains("refund k4 #1", change.shownAs);
+    assertThat(shop.requests())
+        .hasSize(3)
+        .last()
+        .asString()
+        .contains("refund k4 #1", change.shownAs);
   }
 
   @ParameterizedTest
@@ -105,7 +109,8 @@ class DeployTest {
                 .toolContext(Map.of("session", new Object()))
                 .user(user -> user.text("See").media(MimeTypeUtils.IMAGE_PNG, picture(1)))
                 .options(
-                    AnthropicChatOptions.builder().timeout(Duration.ofNanos(System.nanoTime() % 999).plusHours(1)));
+                    AnthropicChatOptions.builder()
+                        .timeout(Duration.ofNanos(System.nanoTime() % 999).plusHours(1)));
 
     work(anew, anew);
 
@@ -121,8 +126,10 @@ class DeployTest {
     shop.newRun(calling("stock"), OUTAGE, text("Sold out."));
 
     work(
-        request -> request.user(user -> user.text("See").media(MimeTypeUtils.IMAGE_PNG, picture(1))),
-        request -> request.user(user -> user.text("See").media(MimeTypeUtils.IMAGE_PNG, picture(2))));
+        request ->
+            request.user(user -> user.text("See").media(MimeTypeUtils.IMAGE_PNG, picture(1))),
+        request ->
+            request.user(user -> user.text("See").media(MimeTypeUtils.IMAGE_PNG, picture(2))));
 
     assertThat(shop.requests()).hasSize(3).last().asString().doesNotContain("stock #1");
   }
@@ -169,7 +176,8 @@ class DeployTest {
     assertThatThrownBy(
             () ->
                 shop.attempt(
-                    () -> asBefore().advisors(all -> all.param(AgentRun.STEP, " ")).call().content()))
+                    () ->
+                        asBefore().advisors(all -> all.param(AgentRun.STEP, " ")).call().content()))
         .hasMessageContaining("AgentRun.STEP is blank");
   }
 

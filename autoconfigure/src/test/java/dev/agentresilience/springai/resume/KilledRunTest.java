@@ -64,7 +64,10 @@ class KilledRunTest {
     work(properties);
   }
 
-  /** The first conversation has no effect, so it is replayed only if both JVMs read its setting alike. */
+  /**
+   * The first conversation has no effect, so it is replayed only if both JVMs read its setting
+   * alike.
+   */
   private static String work(String[] properties) {
     try (App app =
             App.of(Shop.SpringAi.class, Redis.class, Bank.class)
@@ -94,7 +97,8 @@ class KilledRunTest {
     List<String> properties = new ArrayList<>(List.of("ledger=" + ledger));
     properties.addAll(List.of(provider.properties()));
     properties.addAll(List.of(redis.properties()));
-    provider.answer(text("Late. "), calling("clock").thinking("When?", "c2ln"), refunding("k4"), hang());
+    provider.answer(
+        text("Late. "), calling("clock").thinking("When?", "c2ln"), refunding("k4"), hang());
     provider.always(
         request -> request.body().contains("refunded") ? text("Refunded.") : refunding("K4"));
     List<String> command =

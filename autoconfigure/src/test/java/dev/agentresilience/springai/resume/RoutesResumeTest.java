@@ -6,9 +6,11 @@ import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
 import static dev.agentresilience.testing.ModelReply.text;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.springai.RepairAdvisor;
 import dev.agentresilience.springai.provider.MessageParts;
 import java.io.IOException;
@@ -44,6 +46,8 @@ import org.springframework.ai.model.chat.client.autoconfigure.ChatClientBuilderC
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.model.tool.ToolCallingManager;
 import org.springframework.ai.support.ToolCallbacks;
+import org.springframework.ai.tool.execution.ToolExecutionException;
+import org.springframework.ai.tool.execution.ToolExecutionExceptionProcessor;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.Ordered;
@@ -162,6 +166,31 @@ class RoutesResumeTest {
     assertThat(shop.done).containsExactly("unannotated");
   }
 
+  static class OwnProcessor implements ToolExecutionExceptionProcessor {
+    @Override
+    public String process(ToolExecutionException failure) {
+      if (failure.getCause() instanceof ToolRefusedException refusal) {
+        throw refusal;
+      }
+      return "Sorry: " + failure.getCause().getMessage();
+    }
+  }
+
+  @Test
+  void whatIsRecordedOfAFailureIsWhatTheApplicationsProcessorLetTheModelSee() throws IOException {
+    try (Shop own = new Shop("openai", OwnProcessor.class)) {
+      own.newRun(calling("broken"), OUTAGE, calling("cancel"));
+      Supplier<String> work = () -> own.prompt("Go").call().content();
+
+      own.attempt(work);
+      assertThatThrownBy(() -> own.attempt(work)).hasMessage("already shipped #2");
+      assertThatThrownBy(() -> own.attempt(work)).hasMessage("already shipped #3");
+
+      assertThat(own.requests()).hasSize(3).last().isEqualTo(own.requests().get(1));
+      assertThat(own.requests().get(2)).contains("Sorry: broken #1");
+    }
+  }
+
   @Test
   void whatRetrievalAddsIsNoPartOfTheQuestion() {
     shop.newRun(calling("stock"), OUTAGE, text("Done."));
@@ -202,7 +231,10 @@ class RoutesResumeTest {
   }
 
   private static ChatClient configured(ChatModel model) {
-    return shop.app.get(ChatClientBuilderConfigurer.class).configure(ChatClient.builder(model)).build();
+    return shop.app
+        .get(ChatClientBuilderConfigurer.class)
+        .configure(ChatClient.builder(model))
+        .build();
   }
 
   @Test
@@ -291,7 +323,8 @@ class RoutesResumeTest {
           Prompt prompt = new Prompt("Go", options);
           ChatResponse answer = model().call(prompt);
           while (answer.hasToolCalls()) {
-            prompt = new Prompt(manager.executeToolCalls(prompt, answer).conversationHistory(), options);
+            prompt =
+                new Prompt(manager.executeToolCalls(prompt, answer).conversationHistory(), options);
             answer = model().call(prompt);
           }
           return answer.getResult().getOutput().getText();
@@ -323,7 +356,8 @@ class RoutesResumeTest {
     shop.newRun(text("Half ", "of it").onCue(cues), text("All ", "of it"));
 
     String first =
-        shop.attempt(() -> client().prompt("Go").stream().content().blockFirst(Duration.ofMinutes(1)));
+        shop.attempt(
+            () -> client().prompt("Go").stream().content().blockFirst(Duration.ofMinutes(1)));
 
     assertThat(first).isEqualTo("Half ");
     assertThat(shop.attempt(() -> ask(client().prompt("Go"), true))).isEqualTo("All of it");
@@ -338,7 +372,12 @@ class RoutesResumeTest {
     List<String> answers = new CopyOnWriteArrayList<>();
     ChatClient quick = echoing(requests, () -> {});
     Supplier<String> other = () -> shop.attempt(() -> quick.prompt("Go").call().content());
-    ChatClient slow = echoing(requests, () -> answers.add(CompletableFuture.supplyAsync(other, job -> new Thread(job).start()).join()));
+    ChatClient slow =
+        echoing(
+            requests,
+            () ->
+                answers.add(
+                    CompletableFuture.supplyAsync(other, job -> new Thread(job).start()).join()));
 
     answers.add(shop.attempt(() -> slow.prompt("Go").call().content()));
 
@@ -361,12 +400,15 @@ class RoutesResumeTest {
     List<String> texts = new ArrayList<>(List.of("secret 1", "secret 2"));
     ChatClient client =
         configured(
-            prompt -> new ChatResponse(List.of(new Generation(new SignedMessage(texts.remove(0))))));
+            prompt ->
+                new ChatResponse(List.of(new Generation(new SignedMessage(texts.remove(0))))));
 
     assertThat(shop.attempt(() -> client.prompt("Go").call().content())).isEqualTo("secret 1");
     assertThat(shop.attempt(() -> client.prompt("Go").call().content())).isEqualTo("secret 2");
 
-    assertThat(output.getAll()).containsOnlyOnce("cannot be recorded whole").doesNotContain("secret");
+    assertThat(output.getAll())
+        .containsOnlyOnce("cannot be recorded whole")
+        .doesNotContain("secret");
     assertThat(output.getAll().contains("Spring AI 2.1")).isEqualTo(!MessageParts.exist());
   }
 }

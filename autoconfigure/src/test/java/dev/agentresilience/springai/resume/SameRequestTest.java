@@ -56,12 +56,14 @@ class SameRequestTest {
                     .flatMap(
                         client ->
                             Stream.of(
-                                Arguments.of(sdk, client, false), Arguments.of(sdk, client, true))));
+                                Arguments.of(sdk, client, false),
+                                Arguments.of(sdk, client, true))));
   }
 
   @ParameterizedTest(name = "{0}, {1}, streamed: {2}")
   @MethodSource("ways")
-  void theRequestAfterAResumeEqualsThatOfAnUnbrokenRun(String sdk, Client client, boolean streamed) {
+  void theRequestAfterAResumeEqualsThatOfAnUnbrokenRun(
+      String sdk, Client client, boolean streamed) {
     Shop shop = sdk.equals("openai") ? openai : anthropic;
     shop.newRun(TURNS.toArray(ModelReply[]::new));
     ChatMemory unbrokenMemory = memoryFor(client);

@@ -21,6 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClient.ChatClientRequestSpec;
@@ -33,7 +34,10 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 
-/** An application with tools and a task, which the tests of a class share. Each has a run of its own. */
+/**
+ * An application with tools and a task, which the tests of a class share. Each has a run of its
+ * own.
+ */
 final class Shop implements AutoCloseable {
   /** Ends the {@code ChatClient} call, and so the attempt, at the request that it answers. */
   static final ModelReply OUTAGE = ModelReply.error(503);
@@ -87,7 +91,10 @@ final class Shop implements AutoCloseable {
     }
 
     @Tool
-    @AgentTool(effect = Effect.ONCE, key = "#run + #orderId", approveWhen = "#orderId.startsWith('big')")
+    @AgentTool(
+        effect = Effect.ONCE,
+        key = "#run + #orderId",
+        approveWhen = "#orderId.startsWith('big')")
     public String refund(String orderId) {
       return did("refund " + orderId);
     }
@@ -114,10 +121,10 @@ final class Shop implements AutoCloseable {
   static class SpringAi {}
 
   /** The SDK is "anthropic" or "openai", or "both" for a chain of the two. */
-  Shop(String sdk) {
+  Shop(String sdk, Class<?>... beans) {
     provider.always(request -> script.isEmpty() ? ModelReply.error(400) : script.remove());
     app =
-        App.of(SpringAi.class)
+        App.of(Stream.concat(Stream.of(beans), Stream.of(SpringAi.class)).toArray(Class[]::new))
             .bean(Tools.class, new Tools())
             .bean(Tickets.class, new Tickets())
             .properties(provider.properties())
@@ -206,7 +213,10 @@ final class Shop implements AutoCloseable {
 
   /** The bodies of this run's requests, as they arrived. */
   List<String> requests() {
-    return provider.requests().stream().skip(earlierRequests).map(ModelProvider.Request::body).toList();
+    return provider.requests().stream()
+        .skip(earlierRequests)
+        .map(ModelProvider.Request::body)
+        .toList();
   }
 
   /** The provider numbers its ids through all runs. */

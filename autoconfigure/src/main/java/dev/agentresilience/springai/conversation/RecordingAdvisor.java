@@ -1,8 +1,10 @@
-package dev.agentresilience.springai.resume;
+package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.springai.resume.RecordedTurns;
+import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.springframework.ai.chat.client.ChatClientRequest;
 import org.springframework.ai.chat.client.ChatClientResponse;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisor;
@@ -16,31 +18,33 @@ import reactor.core.publisher.Flux;
 /**
  * Stands between one conversation and its model, which need not be a bean. Each request that gets
  * here is a turn, a repair too, and one that another advisor sends on its own is none.
- *
- * @param onAnswer gets each answer, or each chunk of one, before its tools run
  */
-record RecordingAdvisor(
-    Conversation conversation, RecordedTurns turns, Consumer<ChatResponse> onAnswer)
+record RecordingAdvisor(Conversation conversation, RecordedTurns turns)
     implements CallAdvisor, StreamAdvisor {
 
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
+    Supplier<ChatResponse> model =
+        () -> answerIn(chain.nextCall(request));
     return passOn(
-        turns.call(
-            conversation, () -> Objects.requireNonNull(chain.nextCall(request).chatResponse())),
+        ToolLoop.ask(conversation, request.prompt(), () -> turns.call(conversation, model)),
         request);
   }
 
   @Override
   public Flux<ChatClientResponse> adviseStream(
       ChatClientRequest request, StreamAdvisorChain chain) {
-    return turns
-        .stream(conversation, chain.nextStream(request).mapNotNull(ChatClientResponse::chatResponse))
+    Flux<ChatResponse> model =
+        chain.nextStream(request).map(RecordingAdvisor::answerIn);
+    return ToolLoop.ask(conversation, request.prompt(), turns.stream(conversation, model))
         .map(chunk -> passOn(chunk, request));
   }
 
-  private ChatClientResponse passOn(ChatResponse answer, ChatClientRequest request) {
-    onAnswer.accept(answer);
+  private static ChatResponse answerIn(ChatClientResponse response) {
+    return Objects.requireNonNullElseGet(response.chatResponse(), () -> new ChatResponse(List.of()));
+  }
+
+  private static ChatClientResponse passOn(ChatResponse answer, ChatClientRequest request) {
     return ChatClientResponse.builder().chatResponse(answer).context(request.context()).build();
   }
 
