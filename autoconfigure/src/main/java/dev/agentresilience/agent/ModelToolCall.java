@@ -48,6 +48,11 @@ public abstract class ModelToolCall<R> {
     return resultOf(text);
   }
 
+  /** The reply to record, where the library would still reword or rethrow a failure. */
+  protected ToolReply<R> asModelSees(ToolReply<R> made) {
+    return made;
+  }
+
   /** What the tool threw, without the library's wrapper. It rethrows what is not the tool's. */
   protected Throwable unwrap(Throwable thrown) {
     return thrown;

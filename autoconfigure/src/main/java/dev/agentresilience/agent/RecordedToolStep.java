@@ -46,7 +46,8 @@ final class RecordedToolStep<R> {
         : new ToolReply<>(call.fromRecorded(recorded.text()), null, null, null);
   }
 
-  private CompletableFuture<ToolReply<R>> record(ToolReply<R> made) {
+  private CompletableFuture<ToolReply<R>> record(ToolReply<R> reply) {
+    ToolReply<R> made = reply.ending() == null ? call.asModelSees(reply) : reply;
     Reply seen = seenByModel(made);
     if (seen == null) {
       return completedFuture(made);

@@ -128,7 +128,8 @@ public final class ReactiveDriver {
                 ? second.tenant()
                 : first.tenant(),
             null)
-        .at(first.place() != null ? first.place() : second.place());
+        .with(first.listener() != null ? first.listener() : second.listener())
+.at(first.place() != null ? first.place() : second.place());
   }
 
   private boolean isInTransaction(ContextView context) {
