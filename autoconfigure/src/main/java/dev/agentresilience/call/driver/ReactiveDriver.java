@@ -129,7 +129,7 @@ public final class ReactiveDriver {
                 : first.tenant(),
             null)
         .with(first.listener() != null ? first.listener() : second.listener())
-.at(first.place() != null ? first.place() : second.place());
+        .at(first.place() != null ? first.place() : second.place());
   }
 
   private boolean isInTransaction(ContextView context) {

@@ -3,6 +3,7 @@ package dev.agentresilience.springai.answer;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Method;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 import org.springframework.util.ClassUtils;
@@ -24,16 +25,21 @@ final class ByName {
     return BeanUtils.instantiateClass(BeanUtils.getResolvableConstructor(type(type)), components);
   }
 
-  /** The method must have no overloads. */
-  static @Nullable Object call(Object target, String name, @Nullable Object... arguments) {
-    Method method =
-        requireNonNull(
-            ReflectionUtils.findMethod(target.getClass(), name, (Class<?>[]) null), name);
-    ReflectionUtils.makeAccessible(method);
+  static @Nullable Object get(Object target, String getter) {
+    return invoke(ReflectionUtils.findMethod(target.getClass(), getter), target);
+  }
+
+  static void set(Object builder, String setter, List<?> values) {
+    invoke(ReflectionUtils.findMethod(builder.getClass(), setter, List.class), builder, values);
+  }
+
+  private static @Nullable Object invoke(
+      @Nullable Method method, Object target, Object... arguments) {
+    ReflectionUtils.makeAccessible(requireNonNull(method));
     return ReflectionUtils.invokeMethod(method, target, arguments);
   }
 
   static @Nullable String text(Object target, String getter) {
-    return (String) call(target, getter);
+    return (String) get(target, getter);
   }
 }

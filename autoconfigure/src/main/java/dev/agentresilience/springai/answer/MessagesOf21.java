@@ -51,7 +51,7 @@ final class MessagesOf21 implements Messages {
   }
 
   private static List<?> ownParts(AssistantMessage message) {
-    return (List<?>) requireNonNull(ByName.call(message, "getParts"));
+    return (List<?>) requireNonNull(ByName.get(message, "getParts"));
   }
 
   @SuppressWarnings("unchecked") // MessagePart declares this type.
@@ -61,8 +61,8 @@ final class MessagesOf21 implements Messages {
           case "TextPart" -> Part.of(Kind.TEXT, ByName.text(own, "text"));
           case "ReasoningPart" ->
               Part.of(Kind.REASONING, ByName.text(own, "text"), ByName.text(own, "summary"));
-          case "ToolCallPart" -> Part.of((ToolCall) requireNonNull(ByName.call(own, "toolCall")));
-          case "MediaPart" -> Part.of((Media) requireNonNull(ByName.call(own, "media")));
+          case "ToolCallPart" -> Part.of((ToolCall) requireNonNull(ByName.get(own, "toolCall")));
+          case "MediaPart" -> Part.of((Media) requireNonNull(ByName.get(own, "media")));
           case "UnknownPart" ->
               Part.of(
                   Kind.UNKNOWN,
@@ -74,20 +74,20 @@ final class MessagesOf21 implements Messages {
     if (part == null) {
       return null;
     }
-    Object payload = ByName.call(own, "payload");
+    Object payload = ByName.get(own, "payload");
     return part.with(
         payload == null
             ? List.of()
             : Stream.of("provider", "kind", "data")
                 .map(name -> requireNonNull(ByName.text(payload, name)))
                 .toList(),
-        (Map<String, String>) requireNonNull(ByName.call(own, "attributes")));
+        (Map<String, String>) requireNonNull(ByName.get(own, "attributes")));
   }
 
   @Override
   public AssistantMessage build(List<Part> parts, Map<String, Object> metadata) {
     AssistantMessage.Builder<?> message = AssistantMessage.builder().properties(metadata);
-    ByName.call(message, "parts", parts.stream().map(MessagesOf21::ownPartOf).toList());
+    ByName.set(message, "parts", parts.stream().map(MessagesOf21::ownPartOf).toList());
     return message.build();
   }
 

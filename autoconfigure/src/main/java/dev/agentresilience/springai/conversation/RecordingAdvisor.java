@@ -24,8 +24,7 @@ record RecordingAdvisor(Conversation conversation, RecordedTurns turns)
 
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
-    Supplier<ChatResponse> model =
-        () -> answerIn(chain.nextCall(request));
+    Supplier<ChatResponse> model = () -> answerIn(chain.nextCall(request));
     return passOn(
         ToolLoop.ask(conversation, request.prompt(), () -> turns.call(conversation, model)),
         request);
@@ -34,14 +33,14 @@ record RecordingAdvisor(Conversation conversation, RecordedTurns turns)
   @Override
   public Flux<ChatClientResponse> adviseStream(
       ChatClientRequest request, StreamAdvisorChain chain) {
-    Flux<ChatResponse> model =
-        chain.nextStream(request).map(RecordingAdvisor::answerIn);
+    Flux<ChatResponse> model = chain.nextStream(request).map(RecordingAdvisor::answerIn);
     return ToolLoop.ask(conversation, request.prompt(), turns.stream(conversation, model))
         .map(chunk -> passOn(chunk, request));
   }
 
   private static ChatResponse answerIn(ChatClientResponse response) {
-    return Objects.requireNonNullElseGet(response.chatResponse(), () -> new ChatResponse(List.of()));
+    return Objects.requireNonNullElseGet(
+        response.chatResponse(), () -> new ChatResponse(List.of()));
   }
 
   private static ChatClientResponse passOn(ChatResponse answer, ChatClientRequest request) {

@@ -92,7 +92,9 @@ public final class DurableCall {
   /** A copy, because the advisor serves other calls too, and has no way to give it a memory. */
   private Advisor withDeferredMemory(Advisor advisor) {
     Class<? extends Advisor> type = advisor.getClass();
-    if (type.isRecord() || ReflectionUtils.findField(/* clazz= */ type, null, /* type= */ ChatMemory.class) == null) {
+    if (type.isRecord()
+        || ReflectionUtils.findField(/* clazz= */ type, null, /* type= */ ChatMemory.class)
+            == null) {
       return advisor;
     }
     Advisor copy = INSTANCES.newInstance(type);
