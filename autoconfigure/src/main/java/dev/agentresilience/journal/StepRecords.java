@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Where the store keeps steps: in one list, with a group for each run. None expires by itself. */
 final class StepRecords extends Records<StepRecord> {
@@ -19,6 +20,9 @@ final class StepRecords extends Records<StepRecord> {
   private static final String LIST = "steps";
   private static final int FIRST_PAGE = 16;
   private static final int LARGEST_PAGE = 500;
+
+  /** Writes at once: enough to keep up with the runs, and too few to hold up their calls. */
+  private static final int BATCH = 8;
 
   /** What the store can send well within its timeout. */
   private static final long CHARACTERS_A_PAGE = 4L << 20;
@@ -35,9 +39,7 @@ final class StepRecords extends Records<StepRecord> {
     return stored.value() == null ? 0 : stored.content().json().length();
   }
 
-  /**
-   * Gives a run's steps to an action, one at a time. One that is written meanwhile may come twice.
-   */
+  /** Gives a run's steps to an action. One that is written meanwhile may come twice. */
   CompletableFuture<?> forEach(
       String group, Function<Stored<StepRecord>, CompletableFuture<?>> action) {
     return forEach(list(LIST).inGroup(group), FIRST_PAGE, action);
@@ -50,12 +52,24 @@ final class StepRecords extends Records<StepRecord> {
     return rest.page(size)
         .thenCompose(
             page ->
-                inTurn(page, each -> action.apply(each.requireKey()))
+                inTurn(batchesOf(page), batch -> together(batch, action))
                     .thenCompose(
                         done ->
                             page.size() < size
                                 ? completedFuture(null)
                                 : forEach(rest.after(page), sizeAfter(page), action)));
+  }
+
+  private static <T> List<List<T>> batchesOf(List<T> all) {
+    return IntStream.iterate(0, from -> from < all.size(), from -> from + BATCH)
+        .mapToObj(from -> all.subList(from, Math.min(from + BATCH, all.size())))
+        .toList();
+  }
+
+  private static CompletableFuture<?> together(
+      List<Stored<StepRecord>> batch, Function<Stored<StepRecord>, CompletableFuture<?>> action) {
+    return CompletableFuture.allOf(
+        batch.stream().map(Stored::requireKey).map(action).toArray(CompletableFuture<?>[]::new));
   }
 
   private static int sizeAfter(List<Stored<StepRecord>> page) {

@@ -1,6 +1,12 @@
 package dev.agentresilience.store.jdbc;
 
 import dev.agentresilience.context.ThreadPools;
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Query;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Reply;
+import dev.agentresilience.store.RecordStore.StoredRecord;
+import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.backend.CheckedRecordStore;
 import dev.agentresilience.store.backend.RecordRules;
@@ -104,7 +110,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
 
   @Override
   protected CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
-    if (expected == null) {
+    if (expected == null && !RecordRules.isStep(key)) {
       return submit(
           (table, sql) -> table.tryWrite(sql, key, null, write),
           RecordRules.beginsEffect(key, null));

@@ -5,10 +5,12 @@ import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.Write;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +65,28 @@ final class PostgresTable extends RecordTable {
               AND revision <> given.revision AND (expires_at IS NULL OR expires_at > $NOW)
             FOR UPDATE SKIP LOCKED)
           RETURNING given.place, target.created_at, $NOW AS store_time
+          """);
+
+  /**
+   * The order keeps two of these from waiting for each other. A row that is in the way, even an
+   * expired one, is left to the single statement.
+   */
+  private static final String INSERT_MANY =
+      expand(
+          """
+          WITH given AS (
+            SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]),
+                (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]),
+                (SELECT ?::bigint[]), (SELECT ?::bigint[])) WITH ORDINALITY
+              AS given (kind, id, expected, revision, content, state, group_id, due_in, expires_in, place)),
+          created AS (
+            INSERT INTO $TABLE
+              (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at)
+            SELECT ?, kind, id, revision, content, state, group_id, $NOW + due_in, $NOW + expires_in, $NOW
+            FROM given ORDER BY kind, id
+            ON CONFLICT DO NOTHING
+            RETURNING kind COLLATE "default", id COLLATE "default", revision, created_at)
+          SELECT place, created_at, $NOW AS store_time FROM given JOIN created USING (kind, id, revision)
           """);
 
   private static final String DELETE =
@@ -149,10 +173,27 @@ final class PostgresTable extends RecordTable {
 
   @Override
   Map<Integer, Reply> replaceTogether(Sql sql, List<Replacement> all) throws SQLException {
+    Map<Integer, Reply> replies = new HashMap<>();
+    for (boolean creates : List.of(true, false)) {
+      List<Integer> indexes =
+          IntStream.range(0, all.size())
+              .filter(index -> (all.get(index).expected() == null) == creates)
+              .boxed()
+              .toList();
+      if (!indexes.isEmpty()) {
+        together(sql, creates ? INSERT_MANY : UPDATE_MANY, indexes.stream().map(all::get).toList())
+            .forEach((place, reply) -> replies.put(indexes.get(place), reply));
+      }
+    }
+    return replies;
+  }
+
+  private Map<Integer, Reply> together(Sql sql, String statement, List<Replacement> all)
+      throws SQLException {
     List<Columns> columns = all.stream().map(each -> Columns.of(each.write(), 0)).toList();
     return sql
         .query(
-            UPDATE_MANY,
+            statement,
             row -> {
               int index = row.getInt("place") - 1;
               Replacement made = all.get(index);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.store.RecordStoreContract;
@@ -201,6 +202,34 @@ class PostgresRecordStoreTest extends RecordStoreContract {
             .toList();
 
     assertThat(claims).filteredOn(claim -> claim.join().written()).hasSize(1);
+  }
+
+  @Test
+  void stepsThatWaitShareAStatementAndEachHasOneWinner() {
+    try (JdbcRecordStore batching =
+        new JdbcRecordStore(inEmptySchema(), TestStores.settings("app"), new ManualTime())) {
+      batching.now().join();
+      List<CompletableFuture<Reply>> writes = new ArrayList<>();
+
+      List<String> statements =
+          server.statementsDuring(
+              () -> {
+                server.freeze();
+                for (int write = 0; write < 120; write++) {
+                  RecordKey step = new RecordKey("step", "s" + write % 100);
+                  writes.add(batching.putIfAbsent(step, plain("r" + write)));
+                }
+                server.thaw();
+                writes.forEach(CompletableFuture::join);
+              });
+
+      assertThat(statements).hasSizeLessThan(60);
+      assertThat(writes).filteredOn(write -> write.join().written()).hasSize(100);
+      for (int write = 0; write < 120; write++) {
+        Reply stored = batching.get(new RecordKey("step", "s" + write % 100)).join();
+        assertThat(writes.get(write).join().current()).isEqualTo(stored.current());
+      }
+    }
   }
 
   @Test
