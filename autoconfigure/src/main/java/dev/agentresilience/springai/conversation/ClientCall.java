@@ -1,6 +1,7 @@
 package dev.agentresilience.springai.conversation;
 
 import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.util.List;
 import java.util.function.Function;
@@ -50,6 +51,11 @@ public final class ClientCall implements Function<ContextView, Conversation> {
       begun = isShared ? begun : null;
     }
     return apply(subscribers);
+  }
+
+  /** Whether the caller works inside one of its round trips, as a model that wraps another does. */
+  synchronized boolean encloses(@Nullable CallerContext context) {
+    return begun != null && begun == Conversation.of(context);
   }
 
   /** Ends a round trip, however it went. */

@@ -35,10 +35,14 @@ public final class ModelCalls {
 
   public ChatResponse call(Prompt prompt, Supplier<ChatResponse> model) {
     ClientCall client = ClientCall.of(prompt);
+    CallerContext caller = tools.engine().contexts().current();
     if (client == null) {
-      return isDirectInDurableRun(prompt, tools.engine().contexts().current())
+      return isDirectInDurableRun(prompt, caller)
           ? call(Conversation.begin(tools, null), prompt, model)
           : ToolLoop.ask(prompt, tools, model);
+    }
+    if (client.encloses(caller)) {
+      return model.get();
     }
     try {
       Conversation conversation = conversationOf(client, prompt, Context.empty());
@@ -58,9 +62,9 @@ public final class ModelCalls {
     ClientCall client = ClientCall.of(prompt);
     if (client != null) {
       return Flux.deferContextual(
-              subscribers -> stream(conversationOf(client, prompt, subscribers), prompt, model))
+              subscribers -> client.encloses(ConversationCallback.contextIn(subscribers)) ? model : stream(conversationOf(client, prompt, subscribers), prompt, model)
           .doOnTerminate(client::endRoundTrip)
-          .doOnCancel(client::endRoundTrip);
+          .doOnCancel(client::endRoundTrip));
     }
     // The stream belongs to the run of the thread that made it, unless its subscriber has one.
     Conversation asCalled =

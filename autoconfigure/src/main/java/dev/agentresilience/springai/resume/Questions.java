@@ -84,7 +84,7 @@ final class Questions {
         .toList();
   }
 
-  private static String digest(List<? extends Message> messages) {
+  static String digest(List<? extends Message> messages) {
     return Digests.id(messages.stream().map(Questions::digest).toArray(String[]::new));
   }
 

@@ -41,6 +41,7 @@ import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.model.Generation;
+import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.model.chat.client.autoconfigure.ChatClientBuilderConfigurer;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
@@ -50,7 +51,10 @@ import org.springframework.ai.tool.execution.ToolExecutionException;
 import org.springframework.ai.tool.execution.ToolExecutionExceptionProcessor;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
+import reactor.core.publisher.Flux;
 
 /** Each way to a model or a tool leads through the journal. */
 class RoutesResumeTest {
@@ -306,6 +310,56 @@ class RoutesResumeTest {
                 + ask(ChatClient.create(model()).prompt("Four"), false),
         "ABCD",
         5);
+  }
+
+  /** Changes each answer, so that it differs from that of the model inside. */
+  static class Wrappers {
+    @Bean
+    ChatModel wrapper(@Qualifier("openAiChatModel") ChatModel inner) {
+      return new ChatModel() {
+        @Override
+        public ChatOptions getOptions() {
+          return inner.getOptions();
+        }
+
+        @Override
+        public ChatResponse call(Prompt prompt) {
+          return marked(inner.call(prompt));
+        }
+
+        @Override
+        public Flux<ChatResponse> stream(Prompt prompt) {
+          return inner.stream(prompt).map(Wrappers::marked);
+        }
+      };
+    }
+
+    private static ChatResponse marked(ChatResponse answer) {
+      return answer.getResult() != null && "Done.".equals(answer.getResult().getOutput().getText())
+          ? new ChatResponse(List.of(new Generation(new AssistantMessage("Done!"), answer.getResult().getMetadata())), answer.getMetadata())
+          : answer;
+    }
+  }
+
+  @Test
+  void aRequestThroughTwoGuardedModelsIsOneTurn() throws IOException {
+    List<String> domains =
+        List.of(
+            "chat.models[0].bean=wrapper",
+            "chat.models[0].domain=model",
+            "domains.open-ai-chat-model.retry.max-attempts=1");
+    try (Shop own = new Shop("openai", domains, Wrappers.class)) {
+      ChatClient client = ChatClient.create(own.app.get(ChatModel.class));
+      for (boolean streamed : List.of(false, true)) {
+        own.newRun(calling("unannotated"), text("Done."));
+        Supplier<String> work = () -> ask(client.prompt("Go").tools(own.tools()), streamed);
+
+        assertThat(own.attempt(work)).isEqualTo("Done!");
+        assertThat(own.attempt(work)).isEqualTo("Done!");
+        assertThat(own.requests()).hasSize(2);
+        assertThat(own.done).containsExactly("unannotated");
+      }
+    }
   }
 
   @Test

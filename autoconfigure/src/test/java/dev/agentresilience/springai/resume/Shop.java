@@ -122,6 +122,10 @@ final class Shop implements AutoCloseable {
 
   /** The SDK is "anthropic" or "openai", or "both" for a chain of the two. */
   Shop(String sdk, Class<?>... beans) {
+    this(sdk, List.of(), beans);
+  }
+
+  Shop(String sdk, List<String> settings, Class<?>... beans) {
     provider.always(request -> script.isEmpty() ? ModelReply.error(400) : script.remove());
     app =
         App.of(Stream.concat(Stream.of(beans), Stream.of(SpringAi.class)).toArray(Class[]::new))
@@ -141,7 +145,7 @@ final class Shop implements AutoCloseable {
       app.properties("spring.ai.model.chat=" + sdk)
           .domain("model", "retry.max-attempts=1", "breaker.enabled=false");
     }
-    app.start();
+    app.settings(settings.toArray(String[]::new)).start();
   }
 
   /** Forgets the last run, and gives these answers to the requests of the next in turn. */
