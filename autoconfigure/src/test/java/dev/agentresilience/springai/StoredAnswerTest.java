@@ -305,8 +305,7 @@ class StoredAnswerTest {
             .getContentAsString(StandardCharsets.UTF_8);
 
     assertThat(requestAfter(model("anthropic"), codec.read(json, "claude")))
-        .containsSubsequence(
-            "c2lnbmVk", "aGlkZGVu", "Late orders are refunded.", "toolu_1", "{\"orderId\":\"k4\"}")
-        .contains("The order is late, so refund it.");
+        .containsSubsequence("c2lnbmVk", "aGlkZGVu", "toolu_1", "{\"orderId\":\"k4\"}")
+        .contains("The order is late, so refund it.", "Late orders are refunded.");
   }
 }

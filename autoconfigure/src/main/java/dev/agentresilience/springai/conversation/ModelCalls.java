@@ -62,9 +62,12 @@ public final class ModelCalls {
     ClientCall client = ClientCall.of(prompt);
     if (client != null) {
       return Flux.deferContextual(
-              subscribers -> client.encloses(ConversationCallback.contextIn(subscribers)) ? model : stream(conversationOf(client, prompt, subscribers), prompt, model)
-          .doOnTerminate(client::endRoundTrip)
-          .doOnCancel(client::endRoundTrip));
+          subscribers ->
+              client.encloses(ConversationCallback.contextIn(subscribers))
+                  ? model
+                  : stream(conversationOf(client, prompt, subscribers), prompt, model)
+                      .doOnTerminate(client::endRoundTrip)
+                      .doOnCancel(client::endRoundTrip));
     }
     // The stream belongs to the run of the thread that made it, unless its subscriber has one.
     Conversation asCalled =

@@ -49,9 +49,9 @@ import org.springframework.ai.model.tool.ToolCallingManager;
 import org.springframework.ai.support.ToolCallbacks;
 import org.springframework.ai.tool.execution.ToolExecutionException;
 import org.springframework.ai.tool.execution.ToolExecutionExceptionProcessor;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 import reactor.core.publisher.Flux;
@@ -336,7 +336,10 @@ class RoutesResumeTest {
 
     private static ChatResponse marked(ChatResponse answer) {
       return answer.getResult() != null && "Done.".equals(answer.getResult().getOutput().getText())
-          ? new ChatResponse(List.of(new Generation(new AssistantMessage("Done!"), answer.getResult().getMetadata())), answer.getMetadata())
+          ? new ChatResponse(
+              List.of(
+                  new Generation(new AssistantMessage("Done!"), answer.getResult().getMetadata())),
+              answer.getMetadata())
           : answer;
     }
   }

@@ -17,7 +17,8 @@ class StoredIdentityTest {
 
   @Test
   void aQuestionAndAPlaceInAChatKeepTheirForm() {
-    assertThat(Questions.digest(CHAT) + "|" + ChatPosition.endOf(CHAT)).isEqualTo("EQyBjespqmmpcU_tHX9rR7vRB3K8C1dMCtjTda6ohp0|2 t3gT-_ 5O1IxD");
+    assertThat(Questions.digest(CHAT) + "|" + ChatPosition.endOf(CHAT))
+        .isEqualTo("EQyBjespqmmpcU_tHX9rR7vRB3K8C1dMCtjTda6ohp0|2 t3gT-_ 5O1IxD");
   }
 
   @Test
