@@ -1,7 +1,6 @@
 package dev.agentresilience.benchmark;
 
 import dev.agentresilience.failure.FailureRules;
-import dev.agentresilience.failure.StandardFailureRules;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.http.ResponseEntityReader;
 import dev.agentresilience.testing.ManualTime;
@@ -31,8 +30,7 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 public class ReturnedValueBenchmark {
 
   private final FailureRules rules =
-      new StandardFailureRules(
-          List.of(), List.of(), List.of(new ResponseEntityReader()), new ManualTime());
+      new FailureRules(List.of(), List.of(), List.of(new ResponseEntityReader()), new ManualTime());
 
   // Several classes, so that the compiler cannot specialise the check for one.
   private final Object[] results = {"text", 5L, List.of(1), Map.of()};

@@ -8,22 +8,12 @@ import org.springframework.mail.MailSender;
 import org.springframework.mail.SimpleMailMessage;
 
 /** Plain-text mail through the application's own sender. */
-public final class MailChannel implements AlertChannel {
+public record MailChannel(MailSender sender, String from, List<String> to) implements AlertChannel {
   private static final int LONGEST_SUBJECT = 200;
 
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
   private static final String STANDARD_SENDER =
       "org.springframework.mail.javamail.JavaMailSenderImpl";
-
-  private final MailSender sender;
-  private final String from;
-  private final List<String> to;
-
-  public MailChannel(MailSender sender, String from, List<String> to) {
-    this.sender = sender;
-    this.from = from;
-    this.to = to;
-  }
 
   @Override
   public void send(Alert alert) {

@@ -20,13 +20,15 @@ import java.util.Locale;
 import java.util.Objects;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationContext;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
 /** Alerts, their sources and their channels. */
 @Configuration(proxyBeanMethods = false)
 class AlertConfiguration {
+
+  private static final Duration MAX_SHUTDOWN_WAIT = Duration.ofSeconds(5);
+
   @Bean
   Alerts agentResilienceAlerts(
       ResilienceSettings settings,
@@ -50,7 +52,7 @@ class AlertConfiguration {
   }
 
   @Bean
-  AlertLifecycle agentResilienceAlertLifecycle(
+  PhasedLifecycle agentResilienceAlertLifecycle(
       ResilienceSettings settings,
       Alerts alerts,
       AlertRoutes routes,
@@ -69,49 +71,9 @@ class AlertConfiguration {
                 ? AlertSources.unknown(unknown)
                 : new Backlog.Snapshot(List.of(), false));
     effects.unknownCount().onChange(() -> alerts.changed(AlertCause.UNKNOWN_OUTCOME));
-    return new AlertLifecycle(settings, alerts, routes);
-  }
-
-  /** Starts before calls and tasks do and stops after them, so that their last alerts are sent. */
-  static final class AlertLifecycle implements SmartLifecycle {
-    private static final Duration MAX_SHUTDOWN_WAIT = Duration.ofSeconds(5);
-
-    private final ResilienceSettings settings;
-    private final Alerts alerts;
-    private final AlertRoutes routes;
-    private volatile boolean running;
-
-    AlertLifecycle(ResilienceSettings settings, Alerts alerts, AlertRoutes routes) {
-      this.settings = settings;
-      this.alerts = alerts;
-      this.routes = routes;
-    }
-
-    @Override
-    public void start() {
-      alerts.start(routes.routes(), settings.schedulerEnabled());
-      running = true;
-    }
-
-    @Override
-    public void stop() {
-      alerts.stop(Collections.min(List.of(settings.shutdownGrace(), MAX_SHUTDOWN_WAIT)));
-      running = false;
-    }
-
-    @Override
-    public boolean isRunning() {
-      return running;
-    }
-
-    @Override
-    public boolean isPauseable() {
-      return false;
-    }
-
-    @Override
-    public int getPhase() {
-      return SmartLifecycle.DEFAULT_PHASE - 8_192;
-    }
+    return new PhasedLifecycle(
+        PhasedLifecycle.Part.ALERTS,
+        () -> alerts.start(routes.routes(), settings.schedulerEnabled()),
+        () -> alerts.stop(Collections.min(List.of(settings.shutdownGrace(), MAX_SHUTDOWN_WAIT))));
   }
 }

@@ -159,6 +159,11 @@ class EngineConfiguration {
     return new EngineLifecycle(settings, engine, catalog, stores, effects, beans);
   }
 
+  @Bean
+  PhasedLifecycle agentResilienceCallLifecycle(EngineLifecycle engine) {
+    return new PhasedLifecycle(PhasedLifecycle.Part.CALLS, engine::start, engine::stop);
+  }
+
   private static double random() {
     return ThreadLocalRandom.current().nextDouble();
   }

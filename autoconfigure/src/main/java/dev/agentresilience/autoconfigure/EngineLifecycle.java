@@ -22,39 +22,17 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.context.SmartLifecycle;
 
 /** Checks the application once its beans exist, and drains its calls before they are destroyed. */
-final class EngineLifecycle implements SmartInitializingSingleton, SmartLifecycle, AutoCloseable {
+record EngineLifecycle(
+    ResilienceSettings settings,
+    Engine engine,
+    ToolCatalog catalog,
+    Stores stores,
+    Effects effects,
+    ConfigurableListableBeanFactory beans)
+    implements SmartInitializingSingleton, AutoCloseable {
   private static final Log log = LogFactory.getLog(EngineLifecycle.class);
-
-  /**
-   * After the web server has drained its requests, before executors and connections are stopped.
-   */
-  private static final int PHASE = SmartLifecycle.DEFAULT_PHASE - 4_096;
-
-  private final ResilienceSettings settings;
-  private final Engine engine;
-  private final ToolCatalog catalog;
-  private final Stores stores;
-  private final Effects effects;
-  private final ConfigurableListableBeanFactory beans;
-  private volatile boolean running;
-
-  EngineLifecycle(
-      ResilienceSettings settings,
-      Engine engine,
-      ToolCatalog catalog,
-      Stores stores,
-      Effects effects,
-      ConfigurableListableBeanFactory beans) {
-    this.settings = settings;
-    this.engine = engine;
-    this.catalog = catalog;
-    this.stores = stores;
-    this.effects = effects;
-    this.beans = beans;
-  }
 
   @Override
   public void afterSingletonsInstantiated() {
@@ -84,8 +62,7 @@ final class EngineLifecycle implements SmartInitializingSingleton, SmartLifecycl
     return engine.needsStore() || !beans.getBean(TaskCatalog.class).isEmpty();
   }
 
-  @Override
-  public void start() {
+  void start() {
     engine.shutdown().reopen();
     stores.applicationStopped(false);
     RedisScripts redis = stores.redis();
@@ -102,34 +79,16 @@ final class EngineLifecycle implements SmartInitializingSingleton, SmartLifecycl
     if (stores.type() != StoreSettings.StoreType.MEMORY) {
       engine.pauses().start(settings.schedulerEnabled());
     }
-    running = true;
   }
 
-  @Override
-  public void stop() {
+  void stop() {
     engine.shutdown().drain(settings.shutdownGrace());
     engine.pauses().stop();
     stores.applicationStopped(true);
-    running = false;
   }
 
   @Override
   public void close() {
     effects.unknownCount().stop();
-  }
-
-  @Override
-  public boolean isRunning() {
-    return running;
-  }
-
-  @Override
-  public boolean isPauseable() {
-    return false;
-  }
-
-  @Override
-  public int getPhase() {
-    return PHASE;
   }
 }

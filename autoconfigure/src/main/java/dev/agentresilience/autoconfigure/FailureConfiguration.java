@@ -5,7 +5,6 @@ import dev.agentresilience.failure.DataAccessReader;
 import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
-import dev.agentresilience.failure.StandardFailureRules;
 import dev.agentresilience.http.MediaTypeAdapter;
 import dev.agentresilience.http.ResponseEntityAdapter;
 import dev.agentresilience.http.ResponseEntityReader;
@@ -38,7 +37,7 @@ class FailureConfiguration {
       ObjectProvider<ExceptionReader> exceptionReaders,
       ObjectProvider<ResponseReader> responseReaders,
       Timekeeper time) {
-    return new StandardFailureRules(
+    return new FailureRules(
         extensions.classifiers(),
         exceptionReaders.orderedStream().toList(),
         responseReaders.orderedStream().toList(),

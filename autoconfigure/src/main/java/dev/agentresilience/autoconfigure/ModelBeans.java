@@ -27,16 +27,10 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /** Puts the chain of {@code chat.models} in front of Spring AI's models, as the primary bean. */
-final class ModelBeans implements BeanDefinitionRegistryPostProcessor {
+record ModelBeans(Environment environment) implements BeanDefinitionRegistryPostProcessor {
   static final String CHAT_MODEL = "org.springframework.ai.chat.model.ChatModel";
   private static final String EMBEDDING_MODEL = "org.springframework.ai.embedding.EmbeddingModel";
   private static final String LIST = ResilienceSettings.PREFIX + ".chat.models";
-
-  private final Environment environment;
-
-  ModelBeans(Environment environment) {
-    this.environment = environment;
-  }
 
   @Override
   public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {

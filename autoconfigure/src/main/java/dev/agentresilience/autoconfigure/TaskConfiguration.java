@@ -17,7 +17,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.concurrent.ThreadLocalRandom;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -69,43 +68,10 @@ class TaskConfiguration {
   }
 
   @Bean
-  TaskLifecycle agentResilienceTaskLifecycle(ResilienceSettings settings, Scheduler scheduler) {
-    return new TaskLifecycle(settings, scheduler);
-  }
-
-  /** Stops after the web server and before calls do, so that a task can use its grace. */
-  static final class TaskLifecycle implements SmartLifecycle {
-    private final ResilienceSettings settings;
-    private final Scheduler scheduler;
-    private volatile boolean running;
-
-    TaskLifecycle(ResilienceSettings settings, Scheduler scheduler) {
-      this.settings = settings;
-      this.scheduler = scheduler;
-    }
-
-    @Override
-    public void start() {
-      if (settings.schedulerEnabled()) {
-        scheduler.start();
-      }
-      running = true;
-    }
-
-    @Override
-    public void stop() {
-      scheduler.stop(settings.shutdownGrace());
-      running = false;
-    }
-
-    @Override
-    public boolean isRunning() {
-      return running;
-    }
-
-    @Override
-    public int getPhase() {
-      return SmartLifecycle.DEFAULT_PHASE - 3_072;
-    }
+  PhasedLifecycle agentResilienceTaskLifecycle(ResilienceSettings settings, Scheduler scheduler) {
+    return new PhasedLifecycle(
+        PhasedLifecycle.Part.TASKS,
+        settings.schedulerEnabled() ? scheduler::start : () -> {},
+        () -> scheduler.stop(settings.shutdownGrace()));
   }
 }

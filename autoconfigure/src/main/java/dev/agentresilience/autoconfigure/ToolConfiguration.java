@@ -1,6 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.autoconfigure.store.StoreMistakes;
+import dev.agentresilience.autoconfigure.store.StoreSelection;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.tool.DatabaseDependencies;
@@ -48,7 +48,7 @@ class ToolConfiguration {
   ToolCatalog agentResilienceToolCatalog(
       Engine engine,
       ResilienceSettings settings,
-      StoreMistakes store,
+      StoreSelection store,
       AlertRoutes alerts,
       ConfigurableListableBeanFactory beans,
       Environment environment) {

@@ -9,14 +9,7 @@ import java.util.function.Supplier;
  * A store that does nothing until the pauses have been read. A process that starts during an outage
  * would otherwise run paused effects and tasks between the store's return and its next poll.
  */
-final class RecordsAfterPauses implements RecordStore {
-  private final RecordStore store;
-  private final Pauses pauses;
-
-  RecordsAfterPauses(RecordStore store, Pauses pauses) {
-    this.store = store;
-    this.pauses = pauses;
-  }
+record RecordsAfterPauses(RecordStore store, Pauses pauses) implements RecordStore {
 
   private <T> CompletableFuture<T> afterPauses(Supplier<CompletableFuture<T>> operation) {
     return pauses.haveBeenRead()

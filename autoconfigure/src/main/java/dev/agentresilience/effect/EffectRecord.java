@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * An effect as it is stored. Times are milliseconds since the store created the record, so that the
@@ -96,24 +97,8 @@ final class EffectRecord implements Versioned {
 
   EffectRecord copy() {
     EffectRecord copy = new EffectRecord();
-    copy.v = v;
-    copy.state = state;
-    copy.tool = tool;
-    copy.key = key;
-    copy.scope = scope;
-    copy.arguments = arguments;
-    copy.fingerprint = fingerprint;
-    copy.owner = owner;
-    copy.leaseUntil = leaseUntil;
+    ReflectionUtils.shallowCopyFieldState(this, copy);
     copy.senders = new TreeMap<>(senders);
-    copy.quietAt = quietAt;
-    copy.doubtSince = doubtSince;
-    copy.firstSentAt = firstSentAt;
-    copy.repeatable = repeatable;
-    copy.result = result;
-    copy.by = by;
-    copy.holders = holders;
-    copy.keptUntil = keptUntil;
     return copy;
   }
 

@@ -43,10 +43,6 @@ public final class ResultCodec {
 
   private final ValueCodec values;
 
-  ResultCodec() {
-    this(new ValueCodec(List.of()));
-  }
-
   public ResultCodec(ValueCodec values) {
     this.values = values;
   }

@@ -20,38 +20,23 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Lists unknown outcomes and stores an operator's decisions about them. */
-final class StoredOutcomes implements Outcomes {
+/**
+ * Lists unknown outcomes and stores an operator's decisions about them.
+ *
+ * @param tools gives null for a tool that this process lacks
+ */
+record StoredOutcomes(
+    EffectRecords records,
+    Timekeeper time,
+    ResultCodec codec,
+    Function<String, @Nullable EffectSpec> tools,
+    UnknownOutcomeCount count,
+    Duration defaultRetention,
+    Visibility visibility)
+    implements Outcomes {
+
   private static final Log log = LogFactory.getLog(StoredOutcomes.class);
   private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
-
-  private final EffectRecords records;
-  private final Timekeeper time;
-  private final ResultCodec codec;
-
-  /** Gives null for a tool that this process lacks. */
-  private final Function<String, @Nullable EffectSpec> tools;
-
-  private final UnknownOutcomeCount count;
-  private final Duration defaultRetention;
-  private final Visibility visibility;
-
-  StoredOutcomes(
-      EffectRecords records,
-      Timekeeper time,
-      ResultCodec codec,
-      Function<String, @Nullable EffectSpec> tools,
-      UnknownOutcomeCount count,
-      Duration defaultRetention,
-      Visibility visibility) {
-    this.visibility = visibility;
-    this.records = records;
-    this.time = time;
-    this.codec = codec;
-    this.tools = tools;
-    this.count = count;
-    this.defaultRetention = defaultRetention;
-  }
 
   @Override
   public List<UnknownOutcome> unknown() {
@@ -75,7 +60,7 @@ final class StoredOutcomes implements Outcomes {
   }
 
   /** A record that cannot be read is listed all the same, so that it is not overlooked. */
-  private static UnknownOutcome entry(Stored<EffectRecord> stored) {
+  static UnknownOutcome entry(Stored<EffectRecord> stored) {
     EffectRecord record = stored.value();
     Instant since = Instant.ofEpochMilli(stored.dueAt());
     return record == null

@@ -1,16 +1,62 @@
 package dev.agentresilience.failure;
 
+import dev.agentresilience.AgentToolException;
+import dev.agentresilience.Failure;
+import dev.agentresilience.Failure.Kind;
 import dev.agentresilience.FailureClassifier;
+import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.TransientToolException;
+import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.time.Timekeeper;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Classifies what an attempt threw or returned. */
-public interface FailureRules {
+/** Classifies what an attempt threw or returned. It reads a cause chain from the outside in. */
+public final class FailureRules {
 
-  /** The rules that need no optional library. */
-  static FailureRules standard(List<FailureClassifier> classifiers, Timekeeper time) {
-    return new StandardFailureRules(classifiers, List.of(), List.of(), time);
+  private static final Log log = LogFactory.getLog(FailureRules.class);
+  private static final int MAX_COMPOSITES = 256;
+
+  private final Iterable<FailureClassifier> classifiers;
+  private final List<ExceptionReader> exceptionReaders;
+  private final List<ResponseReader> responseReaders;
+
+  /**
+   * The index of a class's reader, or -1. Every successful call asks, and a failing {@code
+   * instanceof} on an interface costs several times this. An index, unlike the reader, does not
+   * keep our class loader alive from a JDK class.
+   */
+  private final ClassValue<Integer> readerIndex =
+      new ClassValue<>() {
+        @Override
+        protected Integer computeValue(Class<?> type) {
+          return IntStream.range(0, responseReaders.size())
+              .filter(i -> responseReaders.get(i).type().isAssignableFrom(type))
+              .findFirst()
+              .orElse(-1);
+        }
+      };
+
+  private final Timekeeper time;
+
+  /** The readers are those of optional libraries; the JDK's types are always known. */
+  public FailureRules(
+      Iterable<FailureClassifier> classifiers,
+      List<ExceptionReader> exceptionReaders,
+      List<ResponseReader> responseReaders,
+      Timekeeper time) {
+    this.classifiers = classifiers;
+    this.exceptionReaders =
+        Stream.concat(exceptionReaders.stream(), Stream.of(new JdkExceptions())).toList();
+    this.responseReaders =
+        Stream.concat(responseReaders.stream(), Stream.of(new JdkResponseReader())).toList();
+    this.time = time;
   }
 
   /**
@@ -18,27 +64,244 @@ public interface FailureRules {
    *
    * @param transientExceptions the domain's further classes to retry
    */
-  Verdict ofThrown(Throwable thrown, List<Class<? extends Throwable>> transientExceptions);
+  public Verdict ofThrown(Throwable thrown, List<Class<? extends Throwable>> transientExceptions) {
+    Verdict verdict = ofRecognised(thrown, transientExceptions);
+    return verdict != null ? verdict : Verdicts.of(Failure.permanent(), thrown);
+  }
 
   /** As {@link #ofThrown}, but null for an exception that no rule knows. */
-  @Nullable Verdict ofRecognised(
-      Throwable thrown, List<Class<? extends Throwable>> transientExceptions);
+  public @Nullable Verdict ofRecognised(
+      Throwable thrown, List<Class<? extends Throwable>> transientExceptions) {
+    try {
+      return recognise(thrown, transientExceptions, FailureTree.identitySet());
+    } catch (RuntimeException | LinkageError unreadable) {
+      warn("Could not read a " + thrown.getClass().getName(), unreadable);
+      return null;
+    }
+  }
 
   /**
    * Whether the exception may be only the last of a client's several tries, so that a refusal in it
    * does not show that an effect is undone. False where a classifier of the application decides.
    */
-  boolean mayHideTries(Throwable thrown);
+  public boolean mayHideTries(Throwable thrown) {
+    List<Throwable> chain = chainOf(thrown);
+    return !chain.stream().allMatch(this::isOfOneTry) && askClassifiers(chain) == null;
+  }
 
   /** The HTTP status of the error response that the exception carries, or 0. */
-  int statusIn(Throwable thrown);
+  public int statusIn(Throwable thrown) {
+    try {
+      return FailureTree.chainOf(thrown, FailureRules::endsTheChain).stream()
+          .flatMap(link -> Stream.ofNullable(responseIn(link)))
+          .mapToInt(ErrorResponse::status)
+          .findFirst()
+          .orElse(0);
+    } catch (RuntimeException | LinkageError unreadable) {
+      return 0;
+    }
+  }
+
+  private boolean isOfOneTry(Throwable link) {
+    return exceptionReaders.stream().anyMatch(reader -> reader.isOfOneTry(link));
+  }
+
+  private @Nullable Verdict recognise(
+      Throwable thrown, List<Class<? extends Throwable>> alsoTransient, Set<Throwable> opened) {
+    List<Throwable> chain = chainOf(thrown);
+    Verdict verdict = askClassifiers(chain);
+    if (verdict == null) {
+      verdict = byRules(chain, alsoTransient, opened);
+    }
+    return verdict != null && chain.stream().anyMatch(FailureTree::hidesRequests)
+        ? ambiguous(verdict)
+        : verdict;
+  }
+
+  private @Nullable Verdict byRules(
+      List<Throwable> chain,
+      List<Class<? extends Throwable>> alsoTransient,
+      Set<Throwable> opened) {
+    Verdict verdict = read(chain);
+    if (verdict == null) {
+      verdict = ofMembers(chain.get(chain.size() - 1), alsoTransient, opened);
+    }
+    if ((verdict != null && Verdicts.isRetried(verdict.kind()))
+        || !holdsAny(chain, alsoTransient)) {
+      return verdict;
+    }
+    return verdict == null
+        ? Verdicts.of(Failure.temporary(), chain.get(0))
+        : new Verdict(
+            Kind.TRANSIENT, verdict.serverWait(), true, verdict.notApplied(), verdict.cause());
+  }
+
+  /** A composite is opened once, and only so many are, since they may hold each other. */
+  private @Nullable Verdict ofMembers(
+      Throwable link, List<Class<? extends Throwable>> alsoTransient, Set<Throwable> opened) {
+    if (!FailureTree.isComposite(link) || opened.size() >= MAX_COMPOSITES || !opened.add(link)) {
+      return null;
+    }
+    List<@Nullable Verdict> members = new ArrayList<>();
+    for (Throwable member : FailureTree.membersOf(link)) {
+      members.add(recognise(member, alsoTransient, opened));
+    }
+    return Verdicts.together(members);
+  }
 
   /**
    * The failure that a returned response stands for, or null for a success. It is on every call's
    * path, so for a value that is no response it allocates nothing.
    */
-  @Nullable Verdict ofReturned(@Nullable Object value);
+  public @Nullable Verdict ofReturned(@Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
+    ResponseReader reader = readerOf(value);
+    if (reader == null) {
+      return null;
+    }
+    ErrorResponse error = reader.errorIn(value);
+    return error == null ? reader.verdictOn(value) : verdictOn(error);
+  }
 
   /** Closes the body of a returned response that no caller will see. Other values are ignored. */
-  void discard(@Nullable Object value);
+  public void discard(@Nullable Object value) {
+    if (value == null) {
+      return;
+    }
+    ResponseReader reader = readerOf(value);
+    try {
+      if (reader != null) {
+        reader.discard(value);
+      }
+    } catch (Exception failure) {
+      warn("Could not close the body of a discarded response", failure);
+    }
+  }
+
+  private @Nullable ResponseReader readerOf(Object value) {
+    int index = readerIndex.get(value.getClass());
+    return index < 0 ? null : responseReaders.get(index);
+  }
+
+  /**
+   * The exception and its causes, each once. An {@link Error} or one of our own exceptions ends the
+   * chain: it decides, and a refusal beneath it proves nothing about the whole attempt.
+   */
+  private static List<Throwable> chainOf(Throwable thrown) {
+    return FailureTree.chainOf(thrown, link -> endsTheChain(link) || FailureTree.isComposite(link));
+  }
+
+  private static boolean endsTheChain(Throwable link) {
+    return link instanceof AgentToolException || link instanceof Error;
+  }
+
+  private @Nullable Verdict askClassifiers(List<Throwable> chain) {
+    for (FailureClassifier classifier : classifiers) {
+      try {
+        for (Throwable link : chain) {
+          Failure failure = classifier.classify(link);
+          if (failure != null) {
+            return Verdicts.of(failure, link);
+          }
+        }
+      } catch (Throwable broken) {
+        warn("Skipped the FailureClassifier " + classifier.getClass().getName(), broken);
+      }
+    }
+    return null;
+  }
+
+  private @Nullable Verdict read(List<Throwable> chain) {
+    Verdict verdict = null;
+    boolean lostRequest = false;
+    for (int i = 0; i < chain.size(); i++) {
+      Throwable link = chain.get(i);
+      lostRequest |= JdkExceptions.followsALostRequest(link);
+      Verdict decisive = decisive(chain.subList(i, chain.size()));
+      if (decisive != null) {
+        return lostRequest ? ambiguous(decisive) : decisive;
+      }
+      for (ExceptionReader reader : exceptionReaders) {
+        Failure failure = reader.failureOf(link);
+        if (failure != null) {
+          verdict = Verdicts.of(failure, link);
+          break;
+        }
+      }
+    }
+    return verdict;
+  }
+
+  /** The verdict on the first link, if no cause of it could tell more. */
+  private @Nullable Verdict decisive(List<Throwable> chain) {
+    Throwable link = chain.get(0);
+    if (link instanceof TransientToolException) {
+      return retryOnRequest(link);
+    }
+    if (link instanceof AgentToolException) {
+      boolean passing =
+          link instanceof ToolTimeoutException || link instanceof StoreUnavailableException;
+      return Verdicts.of(passing ? Failure.temporary() : Failure.permanent(), link);
+    }
+    ErrorResponse response = responseIn(link);
+    if (response != null) {
+      return verdictOn(response);
+    }
+    Failure failure = JdkExceptions.ofConnection(chain);
+    return failure == null ? null : Verdicts.of(failure, link);
+  }
+
+  /** The application asks for a retry. A throttle or a wait in the cause is still respected. */
+  private Verdict retryOnRequest(Throwable request) {
+    Throwable cause = request.getCause();
+    for (Throwable link : cause == null ? List.<Throwable>of() : chainOf(cause)) {
+      ErrorResponse response = responseIn(link);
+      if (response != null) {
+        Verdict server = verdictOn(response);
+        Kind kind = server.kind() == Kind.THROTTLED ? Kind.THROTTLED : Kind.TRANSIENT;
+        return new Verdict(kind, server.serverWait(), true, false, server.cause());
+      }
+    }
+    return Verdicts.of(Failure.temporary(), request);
+  }
+
+  private @Nullable ErrorResponse responseIn(Throwable link) {
+    for (ExceptionReader reader : exceptionReaders) {
+      ErrorResponse response = reader.responseIn(link);
+      if (response != null) {
+        return response;
+      }
+    }
+    return null;
+  }
+
+  private Verdict verdictOn(ErrorResponse response) {
+    try {
+      return ResponseRules.verdictOn(response, time.now());
+    } catch (RuntimeException unreadable) {
+      // A decoded body is the application's object, and may throw when it is read.
+      warn("Could not read the body of a response", unreadable);
+      return ResponseRules.verdictOn(
+          new ErrorResponse(response.status(), response.headers(), null, response.redirected()),
+          time.now());
+    }
+  }
+
+  private static Verdict ambiguous(Verdict verdict) {
+    return new Verdict(
+        verdict.kind(), verdict.serverWait(), verdict.retryable(), false, verdict.cause());
+  }
+
+  private static boolean holdsAny(List<Throwable> chain, List<Class<? extends Throwable>> types) {
+    return types.stream().anyMatch(type -> chain.stream().anyMatch(type::isInstance));
+  }
+
+  /** Logs no message of an exception, since that may quote a response or an argument. */
+  private static void warn(String what, Throwable failure) {
+    StackTraceElement[] trace = failure.getStackTrace();
+    log.warn(
+        what + ": " + failure.getClass().getName() + (trace.length == 0 ? "" : " at " + trace[0]));
+  }
 }

@@ -75,7 +75,7 @@ public final class FailureTree {
     }
   }
 
-  public static boolean isComposite(Throwable link) {
+  static boolean isComposite(Throwable link) {
     return link.getClass().getName().equals(COMPOSITE);
   }
 

@@ -1,6 +1,7 @@
 package dev.agentresilience.failure;
 
 import dev.agentresilience.Failure;
+import dev.agentresilience.value.TypeNames;
 import java.io.CharConversionException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -88,7 +89,7 @@ final class JdkExceptions implements ExceptionReader {
         link instanceof TimeoutException
             || link instanceof SocketTimeoutException
             || link instanceof HttpTimeoutException
-            || isNamed(link, TIMEOUTS);
+            || TypeNames.isAnyOf(link.getClass(), TIMEOUTS);
     return timedOut ? Failure.temporary() : null;
   }
 
@@ -123,7 +124,8 @@ final class JdkExceptions implements ExceptionReader {
   public @Nullable Failure failureOf(Throwable link) {
     if (link instanceof IOException) {
       boolean lasting =
-          LASTING.stream().anyMatch(type -> type.isInstance(link)) || isNamed(link, PARSE_ERRORS);
+          LASTING.stream().anyMatch(type -> type.isInstance(link))
+              || TypeNames.isAnyOf(link.getClass(), PARSE_ERRORS);
       return lasting ? Failure.permanent() : Failure.temporary();
     }
     return link instanceof SQLException sql && isTransient(sql) ? Failure.temporary() : null;
@@ -147,21 +149,12 @@ final class JdkExceptions implements ExceptionReader {
         || link instanceof HttpConnectTimeoutException
         || (link instanceof SocketTimeoutException
             && "connect timed out".equalsIgnoreCase(link.getMessage()))
-        || isNamed(link, CONNECT_TIMEOUTS);
+        || TypeNames.isAnyOf(link.getClass(), CONNECT_TIMEOUTS);
   }
 
   private static boolean isBadCertificate(Throwable link) {
     return link instanceof CertificateException
         || link instanceof CertPathBuilderException
         || link instanceof CertPathValidatorException;
-  }
-
-  private static boolean isNamed(Throwable link, Set<String> names) {
-    for (Class<?> type = link.getClass(); type != null; type = type.getSuperclass()) {
-      if (names.contains(type.getName())) {
-        return true;
-      }
-    }
-    return false;
   }
 }

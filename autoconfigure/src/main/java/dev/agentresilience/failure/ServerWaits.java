@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
@@ -91,13 +92,8 @@ final class ServerWaits {
 
   private static Optional<Duration> longest(
       List<String> texts, Function<String, @Nullable Duration> parser) {
-    Duration longest = null;
-    for (String text : texts) {
-      Duration wait = parser.apply(text);
-      if (wait != null && (longest == null || wait.compareTo(longest) > 0)) {
-        longest = wait;
-      }
-    }
-    return Optional.ofNullable(longest);
+    return texts.stream()
+        .flatMap(text -> Stream.ofNullable(parser.apply(text)))
+        .max(Comparator.naturalOrder());
   }
 }

@@ -10,14 +10,8 @@ import reactor.core.publisher.Mono;
  * What {@link CsrfHeader} gives a page, under WebFlux. An endpoint cannot see the exchange there,
  * so the header's name and the token travel in a header of one path's response.
  */
-public final class ReactiveCsrfHeader implements WebFilter {
+public record ReactiveCsrfHeader(String path) implements WebFilter {
   private static final String TOKEN = "org.springframework.security.web.server.csrf.CsrfToken";
-
-  private final String path;
-
-  public ReactiveCsrfHeader(String path) {
-    this.path = path;
-  }
 
   @Override
   public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {

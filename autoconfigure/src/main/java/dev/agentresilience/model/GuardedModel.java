@@ -43,9 +43,8 @@ public final class GuardedModel {
   }
 
   /** Invokes the round trip once for each attempt, and returns its result. */
-  @SuppressWarnings({"unchecked", "NullAway"}) // The tool returns what the work did.
   public <T> T call(Tokens tokens, Supplier<T> roundTrip) {
-    return (T) invoke(blocking, tokens, roundTrip);
+    return invoke(blocking, tokens, roundTrip);
   }
 
   /**
@@ -53,22 +52,19 @@ public final class GuardedModel {
    *
    * @param roundTrip makes the publisher of one attempt
    */
-  @SuppressWarnings({"unchecked", "NullAway"})
   public <P> P stream(Tokens tokens, Supplier<P> roundTrip) {
-    return (P) invoke(streaming, tokens, roundTrip);
+    return invoke(streaming, tokens, roundTrip);
   }
 
   /** As {@link #call}, with no thread that waits. */
-  @SuppressWarnings({"unchecked", "NullAway"})
   public <T> CompletableFuture<T> future(Tokens tokens, Supplier<CompletableFuture<T>> roundTrip) {
-    return (CompletableFuture<T>) invoke(future, tokens, roundTrip);
+    return invoke(future, tokens, roundTrip);
   }
 
   /** A stream that needs no Reactor: the round trip passes its parts on through {@code Chunks}. */
-  @SuppressWarnings({"unchecked", "NullAway"})
   public <T> CompletableFuture<T> callbacks(
       Tokens tokens, Supplier<CompletableFuture<T>> roundTrip) {
-    return (CompletableFuture<T>) invoke(callbacks, tokens, roundTrip);
+    return invoke(callbacks, tokens, roundTrip);
   }
 
   public ToolSpec spec() {
@@ -92,10 +88,10 @@ public final class GuardedModel {
         false);
   }
 
-  private @Nullable Object invoke(
-      GuardedOperation operation, Tokens tokens, Supplier<?> roundTrip) {
+  @SuppressWarnings({"unchecked", "NullAway"}) // The tool returns what the work did.
+  private <T> T invoke(GuardedOperation operation, Tokens tokens, Supplier<T> roundTrip) {
     try {
-      return operation.call(new RoundTripInvocation(roundTrip, tokens, maxWaitNanos));
+      return (T) operation.call(new RoundTripInvocation(roundTrip, tokens, maxWaitNanos));
     } catch (RuntimeException | Error unchanged) {
       throw unchanged;
     } catch (Throwable undeclared) {

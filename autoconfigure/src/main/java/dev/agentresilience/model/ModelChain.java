@@ -10,7 +10,6 @@ import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.Verdict;
-import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,12 +33,7 @@ public final class ModelChain {
       boolean hasSuccessor = models.size() < settings.models().size() - 1;
       long maxWait = hasSuccessor ? Timekeeper.nanosOf(settings.maxWait()) : Long.MAX_VALUE;
       models.add(new GuardedModel(engine, entry, maxWait));
-      String wanted = DomainNames.canonical(entry.domain());
-      domains.add(
-          engine.domains().stream()
-              .filter(domain -> DomainNames.canonical(domain.name()).equals(wanted))
-              .findFirst()
-              .orElseThrow());
+      domains.add(engine.domain(entry.domain()));
     }
   }
 

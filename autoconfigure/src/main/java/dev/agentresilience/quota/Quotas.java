@@ -26,11 +26,6 @@ public final class Quotas implements AutoCloseable {
   private final Map<String, QueuedQuota> quotas = new ConcurrentHashMap<>();
   private final @Nullable RedisQuotaPeers peers;
 
-  /** Quotas for this process alone. */
-  public Quotas(Timekeeper time, DoubleSupplier random, MeterRegistry registry) {
-    this(time, random, registry, null);
-  }
-
   /**
    * Quotas that processes with the same Redis and key prefix share.
    *

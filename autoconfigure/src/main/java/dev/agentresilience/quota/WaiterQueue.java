@@ -34,12 +34,11 @@ final class WaiterQueue implements Iterable<Waiter> {
     }
   }
 
-  /** Whether it was still in the queue. */
-  boolean leave(Waiter waiter) {
+  void leave(Waiter waiter) {
     if (isFirst(waiter)) {
       waitReason = null;
     }
-    return waiters.remove(waiter);
+    waiters.remove(waiter);
   }
 
   /**

@@ -14,35 +14,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A part of one list of records, in order of due time and then id. It includes unreadable ones. */
-public final class RecordList<T extends Versioned> {
-
-  private final Records<T> records;
-  private final String name;
-  private final @Nullable String group;
-  private final boolean dueOnly;
-  private final @Nullable Cursor after;
-
-  RecordList(
-      Records<T> records,
-      String name,
-      @Nullable String group,
-      boolean dueOnly,
-      @Nullable Cursor after) {
-    this.records = records;
-    this.name = name;
-    this.group = group;
-    this.dueOnly = dueOnly;
-    this.after = after;
-  }
+public record RecordList<T extends Versioned>(
+    Records<T> records,
+    String name,
+    @Nullable String group,
+    boolean dueOnly,
+    @Nullable Cursor start) {
 
   /** Only the records of this group; with null, all. */
   public RecordList<T> inGroup(@Nullable String only) {
-    return new RecordList<>(records, name, only, dueOnly, after);
+    return new RecordList<>(records, name, only, dueOnly, start);
   }
 
   /** Only the records whose due time has come. */
   public RecordList<T> due() {
-    return new RecordList<>(records, name, group, true, after);
+    return new RecordList<>(records, name, group, true, start);
   }
 
   /** Only the records after this position; with null, all. */
@@ -137,6 +123,6 @@ public final class RecordList<T extends Versioned> {
   }
 
   private Query query(int limit) {
-    return new Query(records.kind.name(), name, group, dueOnly, after, limit);
+    return new Query(records.kind.name(), name, group, dueOnly, start, limit);
   }
 }

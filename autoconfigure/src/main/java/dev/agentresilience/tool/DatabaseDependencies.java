@@ -1,19 +1,18 @@
 package dev.agentresilience.tool;
 
+import dev.agentresilience.value.TypeNames;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Tells from the dependencies between beans whether a tool can write to a database. */
-public final class DatabaseDependencies {
+public record DatabaseDependencies(ConfigurableListableBeanFactory beans) {
   private static final Set<String> DATABASE_TYPES =
       Set.of(
           "javax.sql.DataSource",
@@ -23,12 +22,6 @@ public final class DatabaseDependencies {
 
   /** The library's beans use a database only for their records, outside any transaction. */
   private static final String LIBRARY_BEAN_PREFIX = "agentResilience";
-
-  private final ConfigurableListableBeanFactory beans;
-
-  public DatabaseDependencies(ConfigurableListableBeanFactory beans) {
-    this.beans = beans;
-  }
 
   /**
    * Whether a bean of this class depends on a database, directly or through other beans. Spring
@@ -49,7 +42,8 @@ public final class DatabaseDependencies {
         continue;
       }
       // An inner bean has a name and dependencies, but cannot be asked for its type.
-      if (beans.containsBean(name) && isDatabase(beans.getType(name, false))) {
+      if (beans.containsBean(name)
+          && TypeNames.isAnyOf(beans.getType(name, false), DATABASE_TYPES)) {
         return true;
       }
       unvisited.addAll(List.of(beans.getDependenciesForBean(name)));
@@ -59,12 +53,5 @@ public final class DatabaseDependencies {
       }
     }
     return false;
-  }
-
-  private static boolean isDatabase(@Nullable Class<?> type) {
-    return type != null
-        && (DATABASE_TYPES.contains(type.getName())
-            || isDatabase(type.getSuperclass())
-            || Stream.of(type.getInterfaces()).anyMatch(DatabaseDependencies::isDatabase));
   }
 }

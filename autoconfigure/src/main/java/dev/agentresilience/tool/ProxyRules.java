@@ -14,18 +14,15 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Checks that a proxy can intercept a tool's method, and that its advice is in the right order. */
-public final class ProxyRules {
-  private final boolean proxiesClasses;
+/**
+ * Checks that a proxy can intercept a tool's method, and that its advice is in the right order.
+ *
+ * @param proxiesClasses whether beans are subclassed even where they have an interface
+ */
+public record ProxyRules(boolean proxiesClasses) {
 
-  /**
-   * Takes the application's way of proxying.
-   *
-   * @param proxiesClasses whether beans are subclassed even where they have an interface
-   */
-  public ProxyRules(boolean proxiesClasses) {
-    this.proxiesClasses = proxiesClasses;
-  }
+  private static final String TRANSACTION_ADVICE =
+      "org.springframework.transaction.interceptor.TransactionInterceptor";
 
   /** The declaration of a method that is called on a bean of this class. */
   public static Method declarationOf(Method called, Class<?> beanClass) {
@@ -123,12 +120,6 @@ public final class ProxyRules {
         && advisors.stream()
             .takeWhile(advisor -> !(advisor instanceof ToolAdvisor))
             .anyMatch(
-                advisor ->
-                    advisor
-                        .getAdvice()
-                        .getClass()
-                        .getName()
-                        .equals(
-                            "org.springframework.transaction.interceptor.TransactionInterceptor"));
+                advisor -> advisor.getAdvice().getClass().getName().equals(TRANSACTION_ADVICE));
   }
 }

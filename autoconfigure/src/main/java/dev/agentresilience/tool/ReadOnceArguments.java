@@ -1,6 +1,7 @@
 package dev.agentresilience.tool;
 
 import dev.agentresilience.value.PlainData;
+import dev.agentresilience.value.TypeNames;
 import java.io.DataInput;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -69,7 +70,8 @@ final class ReadOnceArguments {
       new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-          return TYPES.stream().anyMatch(known -> known.isAssignableFrom(type)) || isNamed(type);
+          return TYPES.stream().anyMatch(known -> known.isAssignableFrom(type))
+              || TypeNames.isAnyOf(type, NAMES);
         }
       };
 
@@ -93,13 +95,6 @@ final class ReadOnceArguments {
       search.addPartsOf(value, next.depth);
     }
     return false;
-  }
-
-  private static boolean isNamed(@Nullable Class<?> type) {
-    return type != null
-        && (NAMES.contains(type.getName())
-            || isNamed(type.getSuperclass())
-            || Arrays.stream(type.getInterfaces()).anyMatch(ReadOnceArguments::isNamed));
   }
 
   private void add(@Nullable Object value, int depth) {
@@ -139,10 +134,7 @@ final class ReadOnceArguments {
     if (value instanceof Map.Entry<?, ?> entry) {
       return Collections.singletonList(entry.getValue());
     }
-    Class<?> type = value.getClass();
-    while (!PlainData.isJdk(type)) {
-      type = type.getSuperclass();
-    }
+    Class<?> type = PlainData.jdkAncestorOf(value.getClass());
     if (type == Object.class || Modifier.isAbstract(type.getModifiers())) {
       return List.of();
     }

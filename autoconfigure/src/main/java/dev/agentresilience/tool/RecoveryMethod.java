@@ -29,11 +29,7 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
     if (found != null
         && !(found.returns.canRunFor(wanted) && wanted.accepts(found.returns.value()))) {
       report.add(
-          "The fallback "
-              + name
-              + " returns "
-              + found.method.getGenericReturnType().getTypeName()
-              + ".",
+          "The fallback %s returns %s.".formatted(name, found.returnTypeName()),
           "Let it return " + tool.getGenericReturnType().getTypeName() + ", as the tool does.");
       return null;
     }
@@ -57,15 +53,15 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
               ? wanted.value().toString()
               : ClassUtils.resolvePrimitiveIfNecessary(wanted.value().toClass()).getSimpleName();
       report.add(
-          "The reconcile method "
-              + name
-              + " returns "
-              + found.method.getGenericReturnType().getTypeName()
-              + ".",
+          "The reconcile method %s returns %s.".formatted(name, found.returnTypeName()),
           "Let it return Reconciliation<" + result + ">.");
       return null;
     }
     return found;
+  }
+
+  private String returnTypeName() {
+    return method.getGenericReturnType().getTypeName();
   }
 
   private static @Nullable RecoveryMethod find(
@@ -91,20 +87,14 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
           Arrays.stream(tool.getParameterTypes())
               .map(Class::getSimpleName)
               .collect(Collectors.joining(", "));
+      String found =
+          named.isEmpty()
+              ? "no other method of this bean"
+              : "a method whose parameters differ from the tool's";
+      String option = mayTakeFailure ? ", optionally with a last Throwable" : "";
       report.add(
-          attribute
-              + " = \""
-              + name
-              + "\" names "
-              + (named.isEmpty()
-                  ? "no other method of this bean."
-                  : "a method whose parameters differ from the tool's."),
-          "Declare "
-              + name
-              + "("
-              + parameters
-              + ")"
-              + (mayTakeFailure ? ", optionally with a last Throwable." : "."));
+          "%s = \"%s\" names %s.".formatted(attribute, name, found),
+          "Declare %s(%s)%s.".formatted(name, parameters, option));
       return null;
     }
     return new RecoveryMethod(

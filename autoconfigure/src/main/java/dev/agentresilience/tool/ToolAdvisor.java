@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.core.Ordered;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 
 /** The one advisor, on every method with {@code @AgentTool}. */
@@ -61,7 +60,6 @@ public final class ToolAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
   @Override
   public boolean matches(Method method, Class<?> targetClass) {
-    return AnnotatedElementUtils.hasAnnotation(
-        ProxyRules.declarationOf(method, targetClass), AgentTool.class);
+    return ToolMethods.isAnnotated(ProxyRules.declarationOf(method, targetClass));
   }
 }

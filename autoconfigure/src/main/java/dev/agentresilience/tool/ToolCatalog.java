@@ -99,8 +99,7 @@ public final class ToolCatalog {
       for (Method method : ToolMethods.of(beanClass)) {
         MethodMistakes report =
             new MethodMistakes(
-                "Bean '" + name + "', method " + ToolMethods.describe(beanClass, method),
-                new ArrayList<>());
+                "Bean '" + name + "', method " + ToolMethods.describe(beanClass, method));
         proxyRules.check(method, beanClass, bean, report);
         Entry entry = entry(new Source(beanClass, method));
         entry.mistakes().forEach(mistake -> report.add(mistake.cause(), mistake.fix()));
@@ -126,8 +125,8 @@ public final class ToolCatalog {
    * Also serves a call made while beans are still being created, and a class that only shows later.
    */
   synchronized GuardedMethod guardedMethodOf(Class<?> targetClass, Method called) {
-    Method method = ProxyRules.declarationOf(called, ClassUtils.getUserClass(targetClass));
     Class<?> beanClass = ClassUtils.getUserClass(targetClass);
+    Method method = ProxyRules.declarationOf(called, beanClass);
     Entry entry = entry(new Source(beanClass, method));
     MethodMistakes report =
         new MethodMistakes(
@@ -146,9 +145,7 @@ public final class ToolCatalog {
       return known;
     }
     MethodMistakes report =
-        new MethodMistakes(
-            "Method " + ToolMethods.describe(source.beanClass(), source.method()),
-            new ArrayList<>());
+        new MethodMistakes("Method " + ToolMethods.describe(source.beanClass(), source.method()));
     ToolReader reader = new ToolReader(source.beanClass(), source.method());
     ToolDeclaration declared = reader.read(databases, report);
     if (!reader.hasOwnDomain()) {
@@ -233,7 +230,7 @@ public final class ToolCatalog {
                     || leadsTo(
                         start,
                         new ToolReader(start.beanClass(), fallback.method())
-                            .read(databases, new MethodMistakes("", new ArrayList<>())),
+                            .read(databases, new MethodMistakes("")),
                         seen));
   }
 

@@ -1,9 +1,9 @@
 package dev.agentresilience.tool;
 
 import dev.agentresilience.effect.arguments.Arguments;
+import dev.agentresilience.value.TypeNames;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -125,17 +125,10 @@ public final class ToolParameters {
         : argument;
   }
 
-  private static boolean isFrameworks(@Nullable Class<?> type) {
-    return type != null
-        && (FRAMEWORK_TYPES.contains(type.getName())
-            || isFrameworks(type.getSuperclass())
-            || Arrays.stream(type.getInterfaces()).anyMatch(ToolParameters::isFrameworks));
-  }
-
   private boolean isFrameworks(int index) {
     Class<?> type = declared[index].getType();
     return type == Throwable.class
-        || isFrameworks(type)
+        || TypeNames.isAnyOf(type, FRAMEWORK_TYPES)
         || MergedAnnotations.from(declared[index]).stream()
             .anyMatch(annotation -> FRAMEWORK_TYPES.contains(annotation.getType().getName()));
   }

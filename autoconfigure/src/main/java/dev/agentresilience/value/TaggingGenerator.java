@@ -90,14 +90,7 @@ final class TaggingGenerator extends JsonGeneratorDelegate {
   }
 
   /** Unlike {@code writerFor}, this writes the elements of a container by their own classes. */
-  private static final class Root extends JacksonSerializable.Base {
-    private final Object value;
-    private final JavaType type;
-
-    Root(Object value, JavaType type) {
-      this.value = value;
-      this.type = type;
-    }
+  private record Root(Object value, JavaType type) implements JacksonSerializable {
 
     @Override
     public void serialize(JsonGenerator generator, SerializationContext context) {

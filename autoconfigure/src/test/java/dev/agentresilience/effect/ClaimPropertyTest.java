@@ -8,6 +8,7 @@ import dev.agentresilience.store.Visibility;
 import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.value.ValueCodec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -32,7 +33,7 @@ class ClaimPropertyTest {
   private static final long ATTEMPT = TimeUnit.SECONDS.toNanos(4);
   private static final Duration SETTLE = Duration.ofSeconds(2);
   private static final EffectKey KEY = new EffectKey(null, "charge", null, "o-1");
-  private static final ResultCodec CODEC = new ResultCodec();
+  private static final ResultCodec CODEC = new ResultCodec(new ValueCodec(List.of()));
   private static final EffectSpec TOOL =
       new EffectSpec(
           "charge",

@@ -16,7 +16,7 @@ import net.jqwik.api.Provide;
 class ResultPropertyTest {
   private static final ValueCodec VALUES = new ValueCodec(List.of());
   private static final ResultCodec WRITER = new ResultCodec(VALUES);
-  private static final ResultCodec READER = new ResultCodec();
+  private static final ResultCodec READER = new ResultCodec(new ValueCodec(List.of()));
 
   @Provide
   Arbitrary<Sample> samples() {

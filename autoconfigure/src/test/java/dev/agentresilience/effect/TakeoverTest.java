@@ -6,8 +6,10 @@ import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.value.ValueCodec;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
@@ -58,7 +60,8 @@ class TakeoverTest {
       };
 
   private EffectClaim claimOn(Timekeeper clock) {
-    return new Effects(store, new ResultCodec(), clock, null, Duration.ZERO)
+    return new Effects(
+            store, new ResultCodec(new ValueCodec(List.of())), clock, null, Duration.ZERO)
         .claim(TOOL, new EffectKey(null, "charge", null, "o-1"), "arguments");
   }
 

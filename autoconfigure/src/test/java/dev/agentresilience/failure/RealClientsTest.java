@@ -63,7 +63,7 @@ class RealClientsTest {
       ChatCompletionCreateParams.builder().model("any").addUserMessage("hello").build();
 
   private final FailureRules rules =
-      new StandardFailureRules(
+      new FailureRules(
           List.of(),
           List.of(
               new RestClientReader(),

@@ -98,7 +98,7 @@ class ResponseRulesTest {
     cyclic.put("left", cyclic);
     cyclic.put("right", Collections.nCopies(1_000_000, cyclic));
     var rules =
-        new StandardFailureRules(
+        new FailureRules(
             List.of(), List.of(), List.of(new ResponseEntityReader()), new ManualTime());
 
     assertThat(

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class HeadersTest extends QuotaFixture {
 
   private final Quota quota =
-      new Quotas(time, () -> 0.5, meters).create("model", Settings.none().build());
+      new Quotas(time, () -> 0.5, meters, null).create("model", Settings.none().build());
 
   private void respond(String headers) {
     Map<String, String> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);

@@ -14,7 +14,7 @@ class LocalQuotaTest extends QuotaContract {
 
   @Override
   Quotas process() {
-    return new Quotas(time, () -> 0.5, meters);
+    return new Quotas(time, () -> 0.5, meters, null);
   }
 
   @Test

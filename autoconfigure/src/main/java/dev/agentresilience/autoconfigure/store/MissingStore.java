@@ -12,17 +12,9 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 
 /** Reports that the application keeps records and has no store, with the settings that it needs. */
-final class MissingStore {
+record MissingStore(StoreSettings settings, ApplicationContext context) {
   private static final String KEYS = "agent.resilience.store.";
   private static final String MARGIN = System.lineSeparator() + " ".repeat(12);
-
-  private final StoreSettings settings;
-  private final ApplicationContext context;
-
-  MissingStore(StoreSettings settings, ApplicationContext context) {
-    this.settings = settings;
-    this.context = context;
-  }
 
   Mistake mistake() {
     List<String> choices = new ArrayList<>();

@@ -23,9 +23,4 @@ public class StoreConfiguration {
   Stores agentResilienceStores(StoreSelection selection) {
     return selection.stores();
   }
-
-  @Bean
-  StoreMistakes agentResilienceStoreMistakes(StoreSelection selection) {
-    return selection.mistakes();
-  }
 }

@@ -52,8 +52,9 @@ public final class StoreSelection {
     return stores;
   }
 
-  StoreMistakes mistakes() {
-    return new StoreMistakes(List.copyOf(mistakes));
+  /** What is wrong with the {@code store} keys. While there is anything, records are in memory. */
+  public List<Mistake> mistakes() {
+    return List.copyOf(mistakes);
   }
 
   /** What else is wrong if the application turns out to have effects, approvals or tasks. */

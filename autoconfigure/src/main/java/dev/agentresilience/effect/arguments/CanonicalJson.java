@@ -20,7 +20,6 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
-import java.util.StringJoiner;
 import java.util.concurrent.PriorityBlockingQueue;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -45,9 +44,7 @@ public final class CanonicalJson {
     /** Numbers by value. Null and transient fields, and the kind of a collection, do not count. */
     VALUE,
     /** Every field, each number's type and scale, and whether a collection is a set. */
-    STATE,
-    /** As {@link #STATE}, and the class of every object but the collections. */
-    STATE_AND_CLASSES
+    STATE
   }
 
   /** Gives the value by which a field counts. */
@@ -59,7 +56,6 @@ public final class CanonicalJson {
   static final int MAX_DEPTH = 100;
   static final int MAX_SIZE = 32 * 1024 * 1024;
 
-  private final Detail detail;
   private final boolean exact;
   private final FieldReader reader;
   private int depth;
@@ -71,7 +67,6 @@ public final class CanonicalJson {
 
   CanonicalJson(Detail detail, FieldReader reader) {
     this.reader = reader;
-    this.detail = detail;
     this.exact = detail != Detail.VALUE;
   }
 
@@ -222,9 +217,6 @@ public final class CanonicalJson {
    * not named, so that renaming it cannot turn a repeated call into a new one.
    */
   private String named(Class<?> type, String json) {
-    if (detail == Detail.STATE_AND_CLASSES) {
-      return tagged("class " + type.getName(), json);
-    }
     return !exact && DataClass.of(type).polymorphic()
         ? tagged("class " + DataClass.localName(type), json)
         : json;
@@ -284,9 +276,7 @@ public final class CanonicalJson {
   }
 
   private static String joined(String open, List<String> parts, String close) {
-    StringJoiner json = new StringJoiner(",", open, close);
-    parts.forEach(json::add);
-    return json.toString();
+    return open + String.join(",", parts) + close;
   }
 
   private String quoted(String text) {

@@ -1,9 +1,9 @@
 package dev.agentresilience.effect.arguments;
 
 import dev.agentresilience.value.PlainData;
+import dev.agentresilience.value.TypeNames;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -55,7 +55,6 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
   }
 
   private static DataClass inspect(Class<?> type) {
-    Set<Class<?>> interfaces = ClassUtils.getAllInterfacesForClassAsSet(type);
     boolean polymorphic = hasSupertype(type);
     if (type.isEnum()) {
       return new DataClass(Map.of(), polymorphic);
@@ -67,7 +66,7 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
     if (!container
         && (stateInJdk
             || PlainData.isGenerated(type)
-            || interfaces.stream().anyMatch(DataClass::isResource))) {
+            || TypeNames.isAnyOf(type, RESOURCE_INTERFACES))) {
       throw NotPlainDataException.holds(type);
     }
     Map<String, Field> fields = new HashMap<>();
@@ -94,10 +93,5 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
         name += "^";
       }
     }
-  }
-
-  private static boolean isResource(Class<?> anInterface) {
-    return RESOURCE_INTERFACES.contains(anInterface.getName())
-        || Arrays.stream(anInterface.getInterfaces()).anyMatch(DataClass::isResource);
   }
 }

@@ -13,16 +13,8 @@ import org.springframework.util.ReflectionUtils;
  * application's own calls, so it would miss a request factory set later, and sit above an
  * interceptor that retries.
  */
-final class ClientBuilderProxy<B> implements InvocationHandler {
-  private final Class<B> type;
-  private final B builder;
-  private final Consumer<B> beforeBuild;
-
-  private ClientBuilderProxy(Class<B> type, B builder, Consumer<B> beforeBuild) {
-    this.type = type;
-    this.builder = builder;
-    this.beforeBuild = beforeBuild;
-  }
+record ClientBuilderProxy<B>(Class<B> type, B builder, Consumer<B> beforeBuild)
+    implements InvocationHandler {
 
   /** Another implementation, such as a mock, may be injected by its own class. */
   static boolean isSprings(Class<?> type, Object instance) {

@@ -37,16 +37,14 @@ final class JdkTransport extends HttpClient {
   private final HttpClient client;
   private final HttpRequestTracker.Request counted;
   private final boolean endsAtDeadline;
-  private final AtomicReference<@Nullable Future<?>> exchange;
-  private final AtomicReference<@Nullable HttpResponse<?>> response;
+  private final AtomicReference<@Nullable Future<?>> exchange = new AtomicReference<>();
+  private final AtomicReference<@Nullable HttpResponse<?>> response = new AtomicReference<>();
 
   private JdkTransport(
       HttpClient client, HttpRequestTracker.Request counted, boolean endsAtDeadline) {
     this.client = client;
     this.endsAtDeadline = endsAtDeadline;
     this.counted = counted;
-    exchange = new AtomicReference<>();
-    response = new AtomicReference<>();
   }
 
   static Transport watch(ClientHttpRequest request, HttpRequestTracker.Request counted) {

@@ -5,14 +5,8 @@ import org.eclipse.jetty.client.transport.HttpRequest;
 import org.jspecify.annotations.Nullable;
 
 /** Tracks a request of Jetty's client, made by a blocking client or a {@code WebClient}. */
-final class JettyTransport implements Transport {
-  private final HttpRequest request;
-  private final HttpRequestTracker.Request counted;
-
-  private JettyTransport(HttpRequest request, HttpRequestTracker.Request counted) {
-    this.request = request;
-    this.counted = counted;
-  }
+record JettyTransport(HttpRequest request, HttpRequestTracker.Request counted)
+    implements Transport {
 
   static Transport watch(@Nullable Object nativeRequest, HttpRequestTracker.Request counted) {
     if (!(nativeRequest instanceof HttpRequest request)) {

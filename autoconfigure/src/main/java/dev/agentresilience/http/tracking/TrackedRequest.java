@@ -60,7 +60,7 @@ final class TrackedRequest implements ClientHttpRequest, StreamingHttpOutputMess
       return;
     }
     if (request instanceof StreamingHttpOutputMessage streaming) {
-      streaming.setBody(new CountedBody(body, counted, transport));
+      streaming.setBody(new CountedBody(body, counted, transport, new AtomicInteger()));
     } else {
       body.writeTo(new Fingerprinting(request.getBody(), counted));
     }
@@ -97,17 +97,9 @@ final class TrackedRequest implements ClientHttpRequest, StreamingHttpOutputMess
   }
 
   /** Most clients ask for the body once they have a connection, and again for each resend. */
-  private static final class CountedBody implements Body {
-    private final Body body;
-    private final HttpRequestTracker.Request counted;
-    private final Transport transport;
-    private final AtomicInteger writes = new AtomicInteger();
-
-    CountedBody(Body body, HttpRequestTracker.Request counted, Transport transport) {
-      this.body = body;
-      this.transport = transport;
-      this.counted = counted;
-    }
+  private record CountedBody(
+      Body body, HttpRequestTracker.Request counted, Transport transport, AtomicInteger writes)
+      implements Body {
 
     @Override
     public void writeTo(OutputStream out) throws IOException {

@@ -1,5 +1,7 @@
 package dev.agentresilience.store.backend;
 
+import static dev.agentresilience.store.backend.RecordRules.checked;
+import static dev.agentresilience.store.backend.RecordRules.checkedRevision;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.store.RecordStore;
@@ -32,61 +34,34 @@ public abstract class CheckedRecordStore implements RecordStore {
 
   @Override
   public final CompletableFuture<Reply> get(RecordKey key) {
-    return neverThrowing(
-        () -> {
-          RecordRules.check(key);
-          return read(key);
-        });
+    return neverThrowing(() -> read(checked(key)));
   }
 
   @Override
   public final CompletableFuture<Reply> putIfAbsent(RecordKey key, Write write) {
-    return neverThrowing(
-        () -> {
-          RecordRules.check(key);
-          RecordRules.check(write);
-          return write(key, null, write);
-        });
+    return neverThrowing(() -> write(checked(key), null, checked(write)));
   }
 
   @Override
   public final CompletableFuture<Reply> compareAndSet(
       RecordKey key, String expectedRevision, Write write) {
     return neverThrowing(
-        () -> {
-          RecordRules.check(key);
-          RecordRules.checkRevision(expectedRevision);
-          RecordRules.check(write);
-          return write(key, expectedRevision, write);
-        });
+        () -> write(checked(key), checkedRevision(expectedRevision), checked(write)));
   }
 
   @Override
   public final CompletableFuture<Reply> compareAndDelete(RecordKey key, String expectedRevision) {
-    return neverThrowing(
-        () -> {
-          RecordRules.check(key);
-          RecordRules.checkRevision(expectedRevision);
-          return delete(key, expectedRevision);
-        });
+    return neverThrowing(() -> delete(checked(key), checkedRevision(expectedRevision)));
   }
 
   @Override
   public final CompletableFuture<List<StoredRecord>> list(Query query) {
-    return neverThrowing(
-        () -> {
-          RecordRules.check(query);
-          return page(query);
-        });
+    return neverThrowing(() -> page(checked(query)));
   }
 
   @Override
   public final CompletableFuture<List<Cursor>> positions(Query query) {
-    return neverThrowing(
-        () -> {
-          RecordRules.check(query);
-          return pageOfPositions(query);
-        });
+    return neverThrowing(() -> pageOfPositions(checked(query)));
   }
 
   private static <T> CompletableFuture<T> neverThrowing(Supplier<CompletableFuture<T>> operation) {

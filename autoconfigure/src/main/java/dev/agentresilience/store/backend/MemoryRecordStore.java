@@ -7,7 +7,6 @@ import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -143,14 +142,11 @@ public final class MemoryRecordStore extends CheckedRecordStore {
     if (after != null) {
       list = list.tailSet(new StoredRecord(after.id(), "", "", 0, after.dueAt()), false);
     }
-    List<StoredRecord> page = new ArrayList<>();
-    for (StoredRecord stored : list) {
-      if (page.size() == query.limit() || (query.dueOnly() && stored.dueAt() > now)) {
-        break;
-      }
-      page.add(stored);
-    }
-    return completedFuture(page);
+    return completedFuture(
+        list.stream()
+            .takeWhile(stored -> !query.dueOnly() || stored.dueAt() <= now)
+            .limit(query.limit())
+            .toList());
   }
 
   @Override

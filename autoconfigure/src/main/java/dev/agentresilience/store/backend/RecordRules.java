@@ -49,30 +49,34 @@ public final class RecordRules {
     return expected == null && key.kind().equals(EFFECT);
   }
 
-  static void check(RecordKey key) {
+  static RecordKey checked(RecordKey key) {
     require(WORD, key.kind(), "kind");
     require(ID, key.id(), "id");
+    return key;
   }
 
-  static void check(Write write) {
-    checkRevision(write.revision());
+  static Write checked(Write write) {
+    checkedRevision(write.revision());
     Listing listing = write.listing();
     if (listing != null) {
       checkFilter(listing.state(), listing.group());
     }
+    return write;
   }
 
-  static void check(Query query) {
+  static Query checked(Query query) {
     require(WORD, query.kind(), "kind");
     checkFilter(query.state(), query.group());
     if (query.after() != null && !query.after().id().isEmpty()) {
       require(ID, query.after().id(), "id");
     }
     Pages.checkLimit(query.limit());
+    return query;
   }
 
-  static void checkRevision(String revision) {
+  static String checkedRevision(String revision) {
     require(REVISION, revision, "revision");
+    return revision;
   }
 
   private static void checkFilter(String state, @Nullable String group) {

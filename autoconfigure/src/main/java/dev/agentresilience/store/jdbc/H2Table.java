@@ -14,6 +14,13 @@ final class H2Table extends RecordTable {
   private static final String NOW =
       "CAST(FLOOR(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP) * 1000) AS BIGINT)";
   private static final String DUPLICATE_KEY = "23505";
+  private static final String INSERT =
+      "INSERT INTO "
+          + NAME
+          + " (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  private static final String UPDATE =
+      "UPDATE %s SET revision = ?, content = ?, state = ?, group_id = ?, due_at = ?, expires_at = ? WHERE %s AND revision = ?"
+          .formatted(NAME, KEY_MATCHES);
   private static final String DELETE = "DELETE FROM " + NAME + " WHERE " + KEY_MATCHES;
 
   private final boolean embedded;
@@ -37,60 +44,26 @@ final class H2Table extends RecordTable {
     long now = found.now();
     StoredRecord old = found.current();
     boolean changed =
-        old == null ? insert(sql, key, write, now) : update(sql, key, old, write, now);
+        old == null
+            ? insert(sql, key, write, now)
+            : sql.update(UPDATE, valuesOf(write, now), keyOf(key), old.revision()) == 1;
     return changed
         ? Optional.of(written(key, write, old == null ? now : old.createdAt(), now))
         : Optional.empty();
   }
 
   private boolean insert(Sql sql, RecordKey key, Write write, long now) throws SQLException {
-    Columns columns = Columns.of(write, now);
     try {
-      sql.update(
-          "INSERT INTO "
-              + NAME
-              + " (key_prefix, kind, id, revision, content, created_at, state, group_id, due_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          prefix,
-          key.kind(),
-          key.id(),
-          write.revision(),
-          write.json(),
-          now,
-          columns.state(),
-          columns.group(),
-          columns.dueAt(),
-          columns.expiresAt());
+      sql.update(INSERT, keyOf(key), valuesOf(write, now), now);
       return true;
     } catch (SQLException failure) {
       if (!DUPLICATE_KEY.equals(failure.getSQLState())) {
         throw failure;
       }
       // The row in the way is another writer's, or an expired one.
-      sql.update(DELETE + " AND expires_at <= ?", prefix, key.kind(), key.id(), now);
+      sql.update(DELETE + " AND expires_at <= ?", keyOf(key), now);
       return false;
     }
-  }
-
-  private boolean update(Sql sql, RecordKey key, StoredRecord old, Write write, long now)
-      throws SQLException {
-    Columns columns = Columns.of(write, now);
-    return sql.update(
-            "UPDATE "
-                + NAME
-                + " SET revision = ?, content = ?, state = ?, group_id = ?, due_at = ?, expires_at = ? WHERE "
-                + KEY_MATCHES
-                + " AND revision = ?",
-            write.revision(),
-            write.json(),
-            columns.state(),
-            columns.group(),
-            columns.dueAt(),
-            columns.expiresAt(),
-            prefix,
-            key.kind(),
-            key.id(),
-            old.revision())
-        == 1;
   }
 
   @Override
@@ -101,7 +74,7 @@ final class H2Table extends RecordTable {
       return decided;
     }
     writeCommitsAtOnce(sql);
-    int deleted = sql.update(DELETE + " AND revision = ?", prefix, key.kind(), key.id(), expected);
+    int deleted = sql.update(DELETE + " AND revision = ?", keyOf(key), expected);
     return deleted == 1 ? Optional.of(new Reply(true, null, found.now())) : Optional.empty();
   }
 

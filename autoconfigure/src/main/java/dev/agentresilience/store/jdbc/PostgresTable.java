@@ -28,8 +28,8 @@ final class PostgresTable extends RecordTable {
       changeOrRead(
           """
           INSERT INTO $TABLE AS existing
-            (key_prefix, kind, id, revision, content, created_at, state, group_id, due_at, expires_at)
-          SELECT ?, ?, ?, ?, ?, $NOW, ?, ?, $NOW + ?, $NOW + ? WHERE NOT EXISTS (SELECT FROM live)
+            (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at)
+          SELECT ?, ?, ?, ?, ?, ?, ?, $NOW + ?, $NOW + ?, $NOW WHERE NOT EXISTS (SELECT FROM live)
           ON CONFLICT (key_prefix, kind, id) DO UPDATE SET
             revision = excluded.revision, content = excluded.content, created_at = excluded.created_at,
             state = excluded.state, group_id = excluded.group_id, due_at = excluded.due_at,
@@ -125,7 +125,6 @@ final class PostgresTable extends RecordTable {
   @Override
   Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
       throws SQLException {
-    Columns columns = Columns.of(write, 0);
     Sql.RowReader<Optional<Reply>> reader =
         row ->
             changed(row)
@@ -133,42 +132,11 @@ final class PostgresTable extends RecordTable {
                     written(
                         key, write, row.getLong("changed_created_at"), row.getLong("store_time")))
                 : replyIfDecided(unchanged(row), expected, write);
-    if (expected == null) {
-      return sql.query(
-              INSERT,
-              reader,
-              prefix,
-              key.kind(),
-              key.id(),
-              prefix,
-              key.kind(),
-              key.id(),
-              write.revision(),
-              write.json(),
-              Sql.text(columns.state()),
-              Sql.text(columns.group()),
-              Sql.number(columns.dueAt()),
-              Sql.number(columns.expiresAt()))
-          .get(0);
-    }
-    return sql.query(
-            UPDATE,
-            reader,
-            prefix,
-            key.kind(),
-            key.id(),
-            write.revision(),
-            write.json(),
-            Sql.text(columns.state()),
-            Sql.text(columns.group()),
-            Sql.number(columns.dueAt()),
-            Sql.number(columns.expiresAt()),
-            prefix,
-            key.kind(),
-            key.id(),
-            expected,
-            write.revision())
-        .get(0);
+    List<String> id = keyOf(key);
+    List<Object> values = valuesOf(write, 0);
+    return expected == null
+        ? sql.query(INSERT, reader, id, id, values).get(0)
+        : sql.query(UPDATE, reader, id, values, id, expected, write.revision()).get(0);
   }
 
   @Override
@@ -226,9 +194,7 @@ final class PostgresTable extends RecordTable {
             changed(row)
                 ? Optional.of(new Reply(true, null, row.getLong("store_time")))
                 : replyIfDecided(unchanged(row), expected, null);
-    return sql.query(
-            DELETE, reader, prefix, key.kind(), key.id(), prefix, key.kind(), key.id(), expected)
-        .get(0);
+    return sql.query(DELETE, reader, keyOf(key), keyOf(key), expected).get(0);
   }
 
   private static boolean changed(ResultSet row) throws SQLException {

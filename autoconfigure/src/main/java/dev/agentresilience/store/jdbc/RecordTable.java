@@ -65,6 +65,23 @@ abstract class RecordTable {
     return schema;
   }
 
+  /** The parameters of {@link #KEY_MATCHES}. */
+  final List<String> keyOf(RecordKey key) {
+    return List.of(prefix, key.kind(), key.id());
+  }
+
+  /** The parameters for revision, content, state, group_id, due_at and expires_at. */
+  static List<Object> valuesOf(Write write, long origin) {
+    Columns columns = Columns.of(write, origin);
+    return List.of(
+        write.revision(),
+        write.json(),
+        Sql.text(columns.state()),
+        Sql.text(columns.group()),
+        Sql.number(columns.dueAt()),
+        Sql.number(columns.expiresAt()));
+  }
+
   static String isLive(String now) {
     return "(expires_at IS NULL OR expires_at > " + now + ")";
   }
@@ -75,15 +92,12 @@ abstract class RecordTable {
 
   final Reply read(Sql sql, RecordKey key) throws SQLException {
     String select =
-        "SELECT "
-            + now
-            + " AS store_time, id, revision, content, created_at, due_at FROM (SELECT 1 AS one) always_a_row LEFT JOIN "
-            + NAME
-            + " ON "
-            + KEY_MATCHES
-            + " AND "
-            + isLive(now);
-    return sql.query(select, RecordTable::unchanged, prefix, key.kind(), key.id()).get(0);
+        """
+        SELECT %s AS store_time, id, revision, content, created_at, due_at
+        FROM (SELECT 1 AS one) always_a_row LEFT JOIN %s ON %s AND %s
+        """
+            .formatted(now, NAME, KEY_MATCHES, isLive(now));
+    return sql.query(select, RecordTable::unchanged, keyOf(key)).get(0);
   }
 
   final List<StoredRecord> list(Sql sql, Query query) throws SQLException {
@@ -116,17 +130,10 @@ abstract class RecordTable {
     }
     parameters.add(query.limit());
     return sql.query(
-        "SELECT "
-            + columns
-            + " FROM "
-            + NAME
-            + " WHERE "
-            + where
-            + " ORDER BY "
-            + order
-            + " FETCH FIRST ? ROWS ONLY",
+        "SELECT %s FROM %s WHERE %s ORDER BY %s FETCH FIRST ? ROWS ONLY"
+            .formatted(columns, NAME, where, order),
         reader,
-        parameters.toArray());
+        parameters);
   }
 
   static Reply unchanged(ResultSet row) throws SQLException {

@@ -35,8 +35,7 @@ final class Sql implements AutoCloseable {
     connection.setAutoCommit(true);
   }
 
-  <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters)
-      throws SQLException {
+  <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       bind(statement, parameters);
       try (ResultSet rows = statement.executeQuery()) {
@@ -49,7 +48,7 @@ final class Sql implements AutoCloseable {
     }
   }
 
-  int update(String sql, @Nullable Object... parameters) throws SQLException {
+  int update(String sql, Object... parameters) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       bind(statement, parameters);
       return statement.executeUpdate();
@@ -78,13 +77,16 @@ final class Sql implements AutoCloseable {
     return value != null ? value : new Absent(Types.BIGINT);
   }
 
-  private static void bind(PreparedStatement statement, @Nullable Object[] parameters)
-      throws SQLException {
-    for (int index = 0; index < parameters.length; index++) {
-      if (parameters[index] instanceof Absent absent) {
-        statement.setNull(index + 1, absent.sqlType());
-      } else {
-        statement.setObject(index + 1, parameters[index]);
+  /** A list among the parameters stands for its elements. */
+  private static void bind(PreparedStatement statement, Object[] parameters) throws SQLException {
+    int index = 1;
+    for (Object given : parameters) {
+      for (Object parameter : given instanceof List<?> group ? group : List.of(given)) {
+        if (parameter instanceof Absent absent) {
+          statement.setNull(index++, absent.sqlType());
+        } else {
+          statement.setObject(index++, parameter);
+        }
       }
     }
   }

@@ -7,7 +7,6 @@ import dev.agentresilience.tool.ProxyRules;
 import dev.agentresilience.tool.ToolMethods;
 import dev.agentresilience.tool.bytecode.CallSite.Member;
 import dev.agentresilience.tool.listed.ModelTools;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -61,52 +60,44 @@ final class UnguardedCallCheck {
   }
 
   List<Mistake> mistakes() {
-    List<Mistake> mistakes = new ArrayList<>();
-    for (CallSite call : code.calls()) {
-      if (givesToolsToUnguardedClient(call)) {
-        report(
-            call,
-            toolIn(call.arguments(), hasTasks),
-            "to a ChatClient that is made by hand on a model that is no bean",
-            "Make the model or the client a bean, or pass the client's builder through the"
-                + " ChatClientBuilderConfigurer bean: configurer.configure(ChatClient.builder(model)).",
-            mistakes);
-      } else if (startsUnguardedLoop(call)) {
-        report(
-            call,
-            toolIn(call.arguments().subList(0, 1), hasTasks),
-            "to a ToolCallingManager that is no bean",
-            "Inject the ToolCallingManager, or declare yours as a bean of that type.",
-            mistakes);
-      } else if (invokesCallback(call)) {
-        report(
-            call,
-            toolIn(List.of(call.receiver()), false),
-            "to a callback that is no bean, and calls that itself",
-            "Make the tool's object or its ToolCallback a bean, and use the injected one.",
-            mistakes);
-      } else if (addsToMcpServer(call)) {
-        report(
-            call,
-            toolIn(call.arguments(), false),
-            "to an MCP server by hand",
-            "Make the tool's object or its ToolCallback a bean, and use the injected one.",
-            mistakes);
-      }
-    }
-    return mistakes;
+    return code.calls().stream().flatMap(this::mistakeIn).toList();
   }
 
-  private static void report(
-      CallSite call, @Nullable String tool, String route, String fix, List<Mistake> mistakes) {
-    if (tool != null) {
-      mistakes.add(
-          new Mistake(
-              "Method " + call.where(),
-              "It hands %s %s. Nothing could guard that call or see it fail."
-                  .formatted(tool, route),
-              fix));
+  private Stream<Mistake> mistakeIn(CallSite call) {
+    if (givesToolsToUnguardedClient(call)) {
+      return report(
+          call,
+          toolIn(call.arguments(), hasTasks),
+          "to a ChatClient that is made by hand on a model that is no bean",
+          "Make the model or the client a bean, or pass the client's builder through the"
+              + " ChatClientBuilderConfigurer bean: configurer.configure(ChatClient.builder(model)).");
+    } else if (startsUnguardedLoop(call)) {
+      return report(
+          call,
+          toolIn(call.arguments().subList(0, 1), hasTasks),
+          "to a ToolCallingManager that is no bean",
+          "Inject the ToolCallingManager, or declare yours as a bean of that type.");
+    } else if (invokesCallback(call)) {
+      return report(
+          call,
+          toolIn(List.of(call.receiver()), false),
+          "to a callback that is no bean, and calls that itself",
+          "Make the tool's object or its ToolCallback a bean, and use the injected one.");
+    } else if (addsToMcpServer(call)) {
+      return report(
+          call,
+          toolIn(call.arguments(), false),
+          "to an MCP server by hand",
+          "Make the tool's object or its ToolCallback a bean, and use the injected one.");
     }
+    return Stream.empty();
+  }
+
+  private static Stream<Mistake> report(
+      CallSite call, @Nullable String tool, String route, String fix) {
+    String cause = "It hands %s %s. Nothing could guard that call or see it fail.";
+    return Stream.ofNullable(tool)
+        .map(what -> new Mistake("Method " + call.where(), cause.formatted(what, route), fix));
   }
 
   private boolean givesToolsToUnguardedClient(CallSite call) {

@@ -56,7 +56,7 @@ class StoreConfigurationTest {
       ApplicationContextRunner runner, StoreType type, boolean sharesQuotas) {
     runner.run(
         context -> {
-          assertThat(context.getBean(StoreMistakes.class).mistakes()).isEmpty();
+          assertThat(context.getBean(StoreSelection.class).mistakes()).isEmpty();
           Stores stores = context.getBean(Stores.class);
           assertThat(stores.type()).isEqualTo(type);
           assertThat(stores.redis() != null).isEqualTo(sharesQuotas);
@@ -74,7 +74,7 @@ class StoreConfigurationTest {
   private static void assertMistakes(ApplicationContextRunner runner, String... keyThenCause) {
     runner.run(
         context -> {
-          List<Mistake> mistakes = context.getBean(StoreMistakes.class).mistakes();
+          List<Mistake> mistakes = context.getBean(StoreSelection.class).mistakes();
           assertThat(mistakes).hasSize(keyThenCause.length / 2);
           for (int index = 0; index < mistakes.size(); index++) {
             assertThat(mistakes.get(index).where()).isEqualTo(KEYS + keyThenCause[2 * index]);

@@ -39,7 +39,7 @@ import org.springframework.dao.CannotAcquireLockException;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.dao.RecoverableDataAccessException;
 
-class StandardFailureRulesTest {
+class FailureRulesTest {
 
   private static final boolean NOT_APPLIED = true;
   private static final boolean AMBIGUOUS = false;
@@ -146,7 +146,7 @@ class StandardFailureRulesTest {
     for (int i = 0; i < 100; i++) {
       deep = new IllegalStateException("wrapped", deep);
     }
-    FailureRules rules = FailureRules.standard(List.of(), new ManualTime());
+    FailureRules rules = new FailureRules(List.of(), List.of(), List.of(), new ManualTime());
 
     assertThat(rules.ofThrown(first, List.of()).kind()).isEqualTo(Kind.TRANSIENT);
     assertThat(rules.ofThrown(deep, List.of()))
@@ -160,7 +160,7 @@ class StandardFailureRulesTest {
   }
 
   private static FailureRules rules(FailureClassifier... classifiers) {
-    return new StandardFailureRules(
+    return new FailureRules(
         List.of(classifiers),
         List.of(new DataAccessReader(), new LangChain4jReader()),
         List.of(),
