@@ -2,7 +2,7 @@ package dev.agentresilience;
 
 import org.jspecify.annotations.Nullable;
 
-/** What a look-up found out about an effect whose outcome was unknown. */
+/** What a reconcile method found out about an effect whose outcome was unknown. */
 public final class Reconciliation<T extends @Nullable Object> {
 
   /** The three answers. */
@@ -30,7 +30,7 @@ public final class Reconciliation<T extends @Nullable Object> {
     return new Reconciliation<>(Status.NOT_APPLIED, null);
   }
 
-  /** The look-up could not tell. */
+  /** It could not tell. */
   public static <T extends @Nullable Object> Reconciliation<T> unknown() {
     return new Reconciliation<>(Status.UNKNOWN, null);
   }

@@ -10,7 +10,7 @@ import java.util.WeakHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** What the wire count has to say about a domain, each thing once. */
+/** Warns, once a domain, of retries in an HTTP client that multiply its own. */
 final class HttpRetryWarnings {
   private static final Log log = LogFactory.getLog(HttpRequestTracker.class);
 

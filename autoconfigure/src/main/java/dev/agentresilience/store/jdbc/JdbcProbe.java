@@ -50,10 +50,10 @@ final class JdbcProbe implements StoreBreaker.Probe {
   }
 
   @Override
-  public void run(boolean inDoubt) throws SQLException, IOException {
+  public void run(boolean afterFailure) throws SQLException, IOException {
     try (Connection connection = dataSource.getConnection();
         Sql sql = new Sql(connection, networkTimeoutMillis)) {
-      if (inDoubt) {
+      if (afterFailure) {
         checkTable(table(connection), sql);
       } else {
         sql.ping();

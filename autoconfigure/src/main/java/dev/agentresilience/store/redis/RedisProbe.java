@@ -38,7 +38,7 @@ final class RedisProbe implements StoreBreaker.Probe {
   }
 
   @Override
-  public void run(boolean inDoubt) throws Exception {
+  public void run(boolean afterFailure) throws Exception {
     try {
       cluster = driver.connect();
       policy = worstPolicy();
