@@ -9,6 +9,7 @@ import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.security.CodeSource;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
@@ -121,12 +122,17 @@ final class DeclaredTypes {
 
   private void checkField(Field field, Class<?> owner) {
     String place = " in " + owner.getName() + "." + field.getName();
-    if (isStored(field) && !hasOwnReader(field, place) && !isOpen(field)) {
+    if (isStored(field) && !hasOwnReader(field, place) && !(isOpen(field) && isOfLibrary(owner))) {
       check(ResolvableType.forField(field, owner), place);
     }
   }
 
-  /** Libraries' classes have many such fields that stay null or empty, so only a value can tell. */
+  /** Its open fields often stay null, and its user cannot seal them, so each value is checked. */
+  private static boolean isOfLibrary(Class<?> type) {
+    CodeSource source = type.getProtectionDomain().getCodeSource();
+    return source != null && String.valueOf(source.getLocation()).matches(".*\\.jar(!/)?");
+  }
+
   private static boolean isOpen(Field field) {
     ResolvableType type = ResolvableType.forField(field);
     return Stream.concat(Stream.of(type), Stream.of(type.getGenerics()))

@@ -7,6 +7,8 @@ import com.stripe.net.ApiResource;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.testing.App;
+import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.rag.AugmentationResult;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.awscore.DefaultAwsResponseMetadata;
@@ -18,10 +20,6 @@ import software.amazon.awssdk.services.sqs.model.ReceiveMessageResponse;
 
 /** Effects that return what an SDK gave them. */
 class SdkResultsTest {
-  interface Detail {}
-
-  record Receipt(String id, Detail detail) {}
-
   static class Refunds {
     @AgentTool(effect = Effect.ONCE, key = "#order")
     public Refund refund(String order) {
@@ -51,10 +49,10 @@ class SdkResultsTest {
     }
   }
 
-  static class Receipts {
+  static class Documents {
     @AgentTool(effect = Effect.ONCE, key = "#id")
-    public Receipt print(String id) {
-      return new Receipt(id, null);
+    public AugmentationResult fetch(String id) {
+      return new AugmentationResult(UserMessage.from(id), null);
     }
   }
 
@@ -84,11 +82,10 @@ class SdkResultsTest {
   }
 
   @Test
-  void aFieldOfAnOpenInterfaceMayAlwaysBeNull() {
-    try (App app = App.of(Receipts.class).start()) {
-      Receipt first = app.get(Receipts.class).print("1");
-
-      assertThat(app.get(Receipts.class).print("1")).isEqualTo(first).isNotSameAs(first);
+  void aLibrarysClassWithFieldsOfOpenInterfacesDoesNotFailStartUp() {
+    try (App app = App.of(Documents.class).start()) {
+      assertThat(app.get(Documents.class).fetch("1").chatMessage())
+          .isEqualTo(UserMessage.from("1"));
     }
   }
 }

@@ -23,7 +23,9 @@ public final class CallThreads implements AutoCloseable {
           new SynchronousQueue<>(),
           DaemonThreads.named("agent-attempt-"));
 
-  /** Fallbacks and reconcile methods that may block. They hold no permit, so the pool bounds them. */
+  /**
+   * Fallbacks and reconcile methods that may block. They hold no permit, so the pool bounds them.
+   */
   private final ThreadPoolExecutor fallbacks = bounded(100, "agent-fallback-");
 
   /** Calls that go on after a wait, so that no user's code runs on a timer or I/O thread. */
