@@ -8,7 +8,8 @@ import java.lang.annotation.Target;
 
 /**
  * A bean method that runs unattended, by its {@code cron} key or by {@link AgentTasks#submit}. It
- * has no parameter, or one for the payload. Its retries are stored, so they outlive the process.
+ * has no parameter, or one for the payload. Its retries are stored, so they outlive the process,
+ * and so is what it returns, for {@link AgentTasks#result}.
  *
  * <p>Each attempt starts the method from the top, inside the run of the task's id: effects of
  * {@link AgentTool} methods that an earlier attempt did are replayed, and all else runs again.

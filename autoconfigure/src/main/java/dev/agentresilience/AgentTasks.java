@@ -1,5 +1,6 @@
 package dev.agentresilience;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,14 +13,35 @@ public interface AgentTasks {
 
   /**
    * Stores a run, with the caller's tenant. An id that is already known is ignored. Inside a
-   * transaction the run is stored after the commit, and a conflict or an outage is thrown there.
+   * transaction the run starts after the commit, and never after a rollback.
    *
-   * @param id up to 1,024 characters, unique among all tasks and tenants
+   * @param id up to 1,024 characters, unique among all tasks of the tenant
    * @param payload plain data of up to 256 KiB as JSON
    * @throws IdempotencyConflictException if the tenant has a run of that id with another task or
    *     payload
    */
   void submit(String task, String id, @Nullable Object payload);
+
+  /** The same for a run that starts no earlier than this, by the store's clock. */
+  void submit(String task, String id, @Nullable Object payload, Instant notBefore);
+
+  /**
+   * Ends a run for good, whichever process has it. It starts no further call, and an effect in
+   * flight is left to finish and is recorded. Cancelling it again changes nothing.
+   *
+   * @param by who cancels it, in 1 to 256 characters
+   * @throws IllegalArgumentException if there is no such run
+   * @throws IllegalStateException if it is done
+   */
+  void cancel(String id, String by);
+
+  /**
+   * What the task's method returned, which is kept for the task's retention. Empty unless the run
+   * is done and has returned something other than null.
+   *
+   * @throws ResultUnavailableException if the result could not be stored, or is not of that type
+   */
+  <T> Optional<T> result(String id, Class<T> type);
 
   /** Finds archived runs too. One that is done is forgotten after its task's retention. */
   Optional<TaskRun> find(String id);

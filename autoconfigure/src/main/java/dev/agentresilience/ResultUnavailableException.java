@@ -2,7 +2,7 @@ package dev.agentresilience;
 
 import org.jspecify.annotations.Nullable;
 
-/** The effect happened earlier, but its result was not stored or cannot be read back. */
+/** The effect or the task is done, but its result was not stored or cannot be read back. */
 public class ResultUnavailableException extends AgentToolException {
 
   private static final long serialVersionUID = 1L;
@@ -19,7 +19,7 @@ public class ResultUnavailableException extends AgentToolException {
     this.outcomeId = outcomeId;
   }
 
-  /** What {@link Outcomes#markApplied} takes to supply the result. The library always gives it. */
+  /** What {@link Outcomes#markApplied} takes to supply the result. Null for that of a task. */
   public @Nullable String outcomeId() {
     return outcomeId;
   }

@@ -45,6 +45,9 @@ public interface TaskRun {
   /** Null unless diagnosis is switched on, and until it has arrived. */
   @Nullable Diagnosis modelsGuess();
 
+  /** Who cancelled it; null unless somebody has. */
+  @Nullable String cancelledBy();
+
   /** An attempt that failed. Its error is cut at 1,000 characters. */
   record FailedAttempt(int attempt, Instant startedAt, Instant endedAt, String error) {}
 

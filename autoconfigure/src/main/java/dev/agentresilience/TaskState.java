@@ -9,5 +9,7 @@ public enum TaskState {
   NEEDS_APPROVAL,
   DONE,
   /** It will not be tried again unless it is replayed. */
-  DEAD
+  DEAD,
+  /** It starts no further call, and never starts again. */
+  CANCELLED
 }

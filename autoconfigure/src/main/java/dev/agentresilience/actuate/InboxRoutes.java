@@ -144,6 +144,10 @@ public final class InboxRoutes {
     return scope == null ? tasks.replayAll(task) : tasks.replayAll(tenant(scope), task);
   }
 
+  void cancel(String scope, String id, String by) {
+    tasks.cancel(tenant(scope), id, by);
+  }
+
   void discard(String scope, String id) {
     tasks.discard(tenant(scope), id);
   }

@@ -181,8 +181,8 @@ public final class ResilienceEndpoint {
           String route = section + "/" + action;
           Operator who = Operator.of(security.getPrincipal(), by, "anonymous");
           int changed =
-              section.equals("dead-letters")
-                  ? changeDeadLetters(who, route, id, scope, task)
+              section.equals("dead-letters") || section.equals("runs")
+                  ? changeRuns(who, route, id, scope, task)
                   : actions.carryOut(
                       who,
                       route,
@@ -193,7 +193,7 @@ public final class ResilienceEndpoint {
         });
   }
 
-  private int changeDeadLetters(
+  private int changeRuns(
       Operator who,
       String route,
       @Nullable String id,
@@ -216,6 +216,7 @@ public final class ResilienceEndpoint {
           switch (route) {
             case "dead-letters/replay" -> inbox.replay(owner, id);
             case "dead-letters/discard" -> inbox.discard(owner, id);
+            case "runs/cancel" -> inbox.cancel(owner, id, who.name());
             default -> throw noSuchAction();
           }
           return 1;
@@ -224,7 +225,7 @@ public final class ResilienceEndpoint {
 
   private static IllegalArgumentException noSuchAction() {
     return new IllegalArgumentException(
-        "Use dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
+        "Use runs/cancel, dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
   }
 
   private int setPaused(String route, @Nullable String name, String by) {

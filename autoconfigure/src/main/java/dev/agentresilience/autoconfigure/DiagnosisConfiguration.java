@@ -3,7 +3,7 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.springai.model.ModelDiagnostician;
-import dev.agentresilience.task.Diagnostician;
+import dev.agentresilience.task.definition.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;

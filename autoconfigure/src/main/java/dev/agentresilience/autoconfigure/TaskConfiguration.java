@@ -9,8 +9,8 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.setup.Stores;
-import dev.agentresilience.task.Diagnostician;
 import dev.agentresilience.task.Scheduler;
+import dev.agentresilience.task.definition.Diagnostician;
 import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -47,6 +47,7 @@ class TaskConfiguration {
                 settings.scheduler(),
                 catalog,
                 engine.pauses().recordsOnceRead(),
+                stores::recordsInCallersTransaction,
                 stores.type() != StoreType.MEMORY,
                 engine.hasTenants(),
                 new TaskContexts(engine),

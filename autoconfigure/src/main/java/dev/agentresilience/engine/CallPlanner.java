@@ -14,6 +14,7 @@ import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.call.stage.ApprovalStage;
+import dev.agentresilience.call.stage.CancellationStage;
 import dev.agentresilience.call.stage.JournalStage;
 import dev.agentresilience.call.stage.NewEffectStage;
 import dev.agentresilience.call.stage.PreconditionsStage;
@@ -61,6 +62,10 @@ final class CallPlanner {
       stages.add(new TracingStage(parts.observations()));
     }
     stages.add(new PreconditionsStage(shutdown));
+    // Before the effect, so that a cancellation's interrupt comes after its record.
+    if (spec.hasEffect() || spec.hasTokens()) {
+      stages.add(new CancellationStage());
+    }
     if (spec.hasEffect() || spec.hasApproval()) {
       stages.add(new JournalStage());
     }

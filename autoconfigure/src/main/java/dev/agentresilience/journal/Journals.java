@@ -1,11 +1,15 @@
 package dev.agentresilience.journal;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.agentresilience.Runs;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.value.ValueCodec;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The journals of one application's durable runs. */
@@ -37,6 +41,22 @@ public final class Journals implements AutoCloseable {
   public Journal ofTask(
       @Nullable String tenant, String id, TaskRef task, boolean recordsConversations) {
     return new Journal(this, tenant, id, task, recordsConversations);
+  }
+
+  /** As {@link Journal#finish}, from outside an attempt. It creates no journal. */
+  public CompletableFuture<?> finishIfAny(
+      @Nullable String tenant, String id, TaskRef task, Duration retention) {
+    return runs.get(RunRecord.keyOf(tenant, id))
+        .thenCompose(
+            seen -> {
+              RunRecord run = seen.value();
+              return run != null
+                      && run.state() == RunRecord.State.OPEN
+                      && run.task() != null
+                      && task.isSameRunAs(run.task())
+                  ? cleaner.finish(seen, retention)
+                  : completedFuture(seen);
+            });
   }
 
   public void watchTasks(TaskLookup tasks) {

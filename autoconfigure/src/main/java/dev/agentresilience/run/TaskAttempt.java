@@ -2,6 +2,7 @@ package dev.agentresilience.run;
 
 import dev.agentresilience.journal.Journal;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** One attempt of a task, as the calls in it see it. */
 public interface TaskAttempt {
@@ -13,8 +14,16 @@ public interface TaskAttempt {
 
   Journal journal();
 
-  /** Whether it has timed out, lost its lease or been shut down, so that no call may start. */
+  /** Whether it has timed out, lost its lease, or been shut down or cancelled. */
   boolean isStopped();
+
+  /** Asks the store, and stops the attempt if its task run has been cancelled. */
+  CompletableFuture<?> stopIfCancelled();
+
+  /** Until {@link #effectEnded}, a cancellation does not interrupt the body. */
+  void effectBegins();
+
+  void effectEnded();
 
   /** If it is stopped and its body was invoked on this thread, interrupts that again. */
   void repeatInterrupt();

@@ -80,7 +80,7 @@ final class CronTrigger {
     String run = ticks.run();
     if (ticks.owed() && run != null) {
       return records
-          .create(TaskRecord.of(task.name(), run, null, null))
+          .create(TaskRecord.of(task.name(), run, null, null), Duration.ZERO)
           .thenRun(() -> wake.accept(task.name()))
           .thenCompose(done -> write(seen, ticks.schedule(), ticks.until(), run, false))
           .thenCompose(this::advance);

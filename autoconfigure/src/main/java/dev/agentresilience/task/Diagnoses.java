@@ -5,6 +5,7 @@ import dev.agentresilience.TaskRun.FailedAttempt;
 import dev.agentresilience.alert.Redaction;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.task.command.CommandOutput;
+import dev.agentresilience.task.definition.Diagnostician;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

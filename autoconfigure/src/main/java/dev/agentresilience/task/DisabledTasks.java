@@ -2,6 +2,7 @@ package dev.agentresilience.task;
 
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,21 @@ public final class DisabledTasks implements AgentTasks {
   @Override
   public void submit(String task, String id, @Nullable Object payload) {
     throw off();
+  }
+
+  @Override
+  public void submit(String task, String id, @Nullable Object payload, Instant notBefore) {
+    throw off();
+  }
+
+  @Override
+  public void cancel(String id, String by) {
+    throw off();
+  }
+
+  @Override
+  public <T> Optional<T> result(String id, Class<T> type) {
+    return Optional.empty();
   }
 
   @Override

@@ -38,6 +38,7 @@ final class RunningScheduler {
       Scheduler.Parts parts,
       TaskRecords records,
       TaskReporter reporter,
+      TaskEndings endings,
       TaskMaintenance maintenance) {
     this.records = records;
     tasks = parts.catalog().tasks();
@@ -52,7 +53,9 @@ final class RunningScheduler {
             retryPolicy,
             reporter,
             parts.approvals(),
-            new TaskJournals(records, parts.journals()));
+            new TaskJournals(records, parts.journals()),
+            endings,
+            parts.catalog().results());
     workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
     jobs.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);
@@ -81,10 +84,14 @@ final class RunningScheduler {
   }
 
   /**
-   * While nothing is due this is all that polling costs, however many tasks and task runs there
-   * are.
+   * While nothing is due or running this is all that polling costs, however many tasks and task
+   * runs there are.
    */
   private CompletableFuture<?> poll() {
+    return CompletableFuture.allOf(attempts.stopAllCancelled(), wakeIfAnyIsDue());
+  }
+
+  private CompletableFuture<?> wakeIfAnyIsDue() {
     return records
         .due()
         .positions(1)
@@ -98,6 +105,10 @@ final class RunningScheduler {
 
   void wake(String task) {
     workers.wake(task);
+  }
+
+  void stopCancelled(String storedId) {
+    attempts.stopCancelled(storedId);
   }
 
   void stop(Duration grace) {

@@ -2,7 +2,6 @@ package dev.agentresilience.task;
 
 import static dev.agentresilience.store.StoreFailures.await;
 
-import dev.agentresilience.TaskState;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.Records;
@@ -32,8 +31,6 @@ record ScheduledTaskLock(int v, String run) implements Versioned {
 
   private static boolean isRunning(StoreReply<TaskRecord> reply) {
     TaskRecord run = reply.value();
-    return reply.exists()
-        && reply.dueAt() > reply.now()
-        && (run == null || run.state == TaskState.RUNNING);
+    return reply.exists() && reply.dueAt() > reply.now() && (run == null || run.mayHaveWorker());
   }
 }

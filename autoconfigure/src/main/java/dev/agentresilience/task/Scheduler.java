@@ -9,6 +9,7 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.journal.Journals;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
+import dev.agentresilience.task.definition.Diagnostician;
 import dev.agentresilience.task.definition.SchedulerSettings;
 import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
@@ -25,6 +26,7 @@ public final class Scheduler {
   /**
    * What a scheduler is built from.
    *
+   * @param storeInCallersTransaction gives null where the store cannot join that
    * @param sharedStore whether other processes may use the store
    * @param diagnostician asked for at the start, and gives null where diagnosis is off
    */
@@ -32,6 +34,7 @@ public final class Scheduler {
       SchedulerSettings settings,
       TaskCatalog catalog,
       RecordStore store,
+      Supplier<@Nullable RecordStore> storeInCallersTransaction,
       boolean sharedStore,
       boolean hasTenants,
       TaskContexts runs,
@@ -49,6 +52,8 @@ public final class Scheduler {
   private final TaskRunIndex index;
   private final TaskReporter reporter;
   private final ParkedRuns parked;
+  private final Submissions submissions;
+  private final TaskEndings endings;
   private final TaskMaintenance maintenance;
   private volatile @Nullable Diagnostician diagnostician;
   private volatile @Nullable RunningScheduler running;
@@ -65,7 +70,9 @@ public final class Scheduler {
             parts.time());
     parts.journals().watchTasks(new TaskJournals(records, parts.journals()));
     parked = new ParkedRuns(records, this::wake);
-    maintenance = new TaskMaintenance(records, index, reporter, parked);
+    submissions = new Submissions(parts, records, reporter, this::wake);
+    endings = new TaskEndings(parts, records, reporter, this::stopCancelled);
+    maintenance = new TaskMaintenance(records, index, reporter, parked, submissions, endings);
   }
 
   public DecisionListener decisionListener() {
@@ -74,13 +81,28 @@ public final class Scheduler {
 
   public StoredTasks agentTasks(Visibility visibility) {
     return new StoredTasks(
-        records, index, parts.catalog(), visibility, reporter, parts.sharedStore(), this::wake);
+        records,
+        index,
+        submissions,
+        endings,
+        parts.catalog(),
+        visibility,
+        reporter,
+        parts.sharedStore(),
+        this::wake);
   }
 
   private void wake(String task) {
     RunningScheduler current = running;
     if (current != null) {
       current.wake(task);
+    }
+  }
+
+  private void stopCancelled(String storedId) {
+    RunningScheduler current = running;
+    if (current != null) {
+      current.stopCancelled(storedId);
     }
   }
 
@@ -96,7 +118,7 @@ public final class Scheduler {
         .description("How long the run that has been due for longest has waited for a worker")
         .baseUnit("seconds")
         .register(parts.meters());
-    RunningScheduler next = new RunningScheduler(parts, records, reporter, maintenance);
+    RunningScheduler next = new RunningScheduler(parts, records, reporter, endings, maintenance);
     running = next;
     next.start();
   }

@@ -22,7 +22,8 @@ public record StoredTaskRun(
     boolean archived,
     List<FailedAttempt> failures,
     @Nullable String output,
-    @Nullable Diagnosis modelsGuess)
+    @Nullable Diagnosis modelsGuess,
+    @Nullable String cancelledBy)
     implements TaskRun {
 
   static StoredTaskRun of(Stored<TaskRecord> stored) {
@@ -42,7 +43,8 @@ public record StoredTaskRun(
         record.archived,
         List.copyOf(record.failures),
         record.output,
-        record.modelsGuess);
+        record.modelsGuess,
+        record.cancelledBy);
   }
 
   /** Stands for the last entry of a page, where only its tenant, id and time are known. */
@@ -60,6 +62,7 @@ public record StoredTaskRun(
         since,
         false,
         List.of(),
+        null,
         null,
         null);
   }

@@ -1,13 +1,15 @@
 package dev.agentresilience.task;
 
 import static dev.agentresilience.store.StoreFailures.await;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.AgentTasks;
-import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.ResultUnavailableException;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.store.OperatorNames;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.RecordStore.Cursor;
@@ -18,7 +20,6 @@ import dev.agentresilience.task.definition.Payloads;
 import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.value.StoredValue;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -31,20 +32,15 @@ import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
 
 /** Stores what applications and operators ask for. Any process may, with or without the task. */
 public final class StoredTasks implements AgentTasks {
   private static final Log log = LogFactory.getLog(StoredTasks.class);
 
-  private static final boolean HAS_TRANSACTIONS =
-      ClassUtils.isPresent(
-          "org.springframework.transaction.support.TransactionSynchronizationManager",
-          StoredTasks.class.getClassLoader());
-
   private final TaskRecords records;
   private final TaskRunIndex index;
+  private final Submissions submissions;
+  private final TaskEndings endings;
   private final TaskCatalog catalog;
   private final Visibility visibility;
   private final TaskReporter reporter;
@@ -55,6 +51,8 @@ public final class StoredTasks implements AgentTasks {
   StoredTasks(
       TaskRecords records,
       TaskRunIndex index,
+      Submissions submissions,
+      TaskEndings endings,
       TaskCatalog catalog,
       Visibility visibility,
       TaskReporter reporter,
@@ -63,6 +61,8 @@ public final class StoredTasks implements AgentTasks {
     this.records = records;
     this.catalog = catalog;
     this.index = index;
+    this.submissions = submissions;
+    this.endings = endings;
     this.visibility = visibility;
     this.reporter = reporter;
     this.sharedStore = sharedStore;
@@ -71,6 +71,16 @@ public final class StoredTasks implements AgentTasks {
 
   @Override
   public void submit(String task, String id, @Nullable Object payload) {
+    checkAndSubmit(task, id, payload, null);
+  }
+
+  @Override
+  public void submit(String task, String id, @Nullable Object payload, Instant notBefore) {
+    checkAndSubmit(task, id, payload, requireNonNull(notBefore, "notBefore"));
+  }
+
+  private void checkAndSubmit(
+      String task, String id, @Nullable Object payload, @Nullable Instant notBefore) {
     if (!TaskRecord.isId(id)) {
       throw new IllegalArgumentException(
           "A run's id must have 1 to 1,024 characters, and no control character");
@@ -82,12 +92,8 @@ public final class StoredTasks implements AgentTasks {
     }
     TaskRecord record =
         TaskRecord.of(known == null ? task : known.name(), id, visibility.scope(), stored);
-    ResolvableType type = Payloads.typeOf(payload, known);
-    if (HAS_TRANSACTIONS) {
-      AfterCommit.run(() -> store(record, type));
-    } else {
-      store(record, type);
-    }
+    record.notBefore = notBefore;
+    submissions.submit(record, Payloads.typeOf(payload, known));
   }
 
   /** Null for a task that only another process can have. */
@@ -112,22 +118,34 @@ public final class StoredTasks implements AgentTasks {
     return known;
   }
 
-  private void store(TaskRecord record, @Nullable ResolvableType payloadType) {
-    StoreReply<TaskRecord> reply = index.create(record);
-    if (reply.written()) {
-      wake.accept(record.task);
-      return;
+  @Override
+  public void cancel(String id, String by) {
+    cancelFound(() -> meantBy(id), by);
+  }
+
+  /** For an operator: the run of exactly this tenant, or of none. */
+  public void cancel(@Nullable String scope, String id, String by) {
+    cancelFound(() -> index.find(scope, id), by);
+  }
+
+  private void cancelFound(Supplier<@Nullable Stored<TaskRecord>> run, String by) {
+    OperatorNames.checkName(by);
+    change(run, (stored, record) -> endings.cancel(stored, by));
+  }
+
+  @Override
+  public <T> Optional<T> result(String id, Class<T> type) {
+    Stored<TaskRecord> stored = meantBy(id);
+    if (stored == null) {
+      return Optional.empty();
     }
-    TaskRecord known = reply.requireValue();
-    if (!TaskDefinition.keyOf(known.task).equals(TaskDefinition.keyOf(record.task))
-        || !Objects.equals(known.scope, record.scope)
-        || !catalog
-            .payloads()
-            .areSame(known.storedPayload(), record.storedPayload(), payloadType)) {
-      throw new IdempotencyConflictException(
-          "The id given to task %s is already known with another task, payload or tenant"
-              .formatted(record.task));
+    TaskRecord run = stored.requireValue();
+    if (run.resultLost != null) {
+      throw new ResultUnavailableException(
+          "The run is done, but its result could not be stored: " + run.resultLost, null);
     }
+    return Optional.ofNullable(run.storedResult())
+        .map(result -> catalog.results().read(result, catalog.find(run.task), type));
   }
 
   @Override
@@ -235,7 +253,7 @@ public final class StoredTasks implements AgentTasks {
 
   private StoreReply<TaskRecord> requeue(Stored<TaskRecord> stored, TaskRecord record) {
     record.replay();
-    StoreReply<TaskRecord> reply = await(records.save(stored, Duration.ZERO));
+    StoreReply<TaskRecord> reply = await(records.save(stored, records.untilAllowedToStart(record)));
     if (reply.written()) {
       reporter.leftDeadLetters(record, "replayed");
       wake.accept(record.task);
@@ -297,21 +315,29 @@ public final class StoredTasks implements AgentTasks {
         });
   }
 
-  /** Looks the task run up again after a lost race, since its address may have gone to another. */
   private static void changeDead(
       Supplier<@Nullable Stored<TaskRecord>> run,
       BiPredicate<Stored<TaskRecord>, TaskRecord> change) {
+    change(
+        run,
+        (stored, record) -> {
+          if (record.state != TaskState.DEAD) {
+            throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
+          }
+          return change.test(stored, record);
+        });
+  }
+
+  /** Looks the task run up again after a lost race, since its address may have gone to another. */
+  private static void change(
+      Supplier<@Nullable Stored<TaskRecord>> run,
+      BiPredicate<Stored<TaskRecord>, TaskRecord> change) {
     Stored<TaskRecord> stored;
-    TaskRecord record;
     do {
       stored = run.get();
       if (stored == null) {
         throw new IllegalArgumentException("There is no run with that id");
       }
-      record = stored.requireValue();
-      if (record.state != TaskState.DEAD) {
-        throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
-      }
-    } while (!change.test(stored, record));
+    } while (!change.test(stored, stored.requireValue()));
   }
 }

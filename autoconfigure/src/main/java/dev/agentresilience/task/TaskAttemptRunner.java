@@ -6,14 +6,20 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.journal.Journal;
+import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stored;
+import dev.agentresilience.task.attempt.RunningAttempt;
+import dev.agentresilience.task.attempt.TaskAttemptResult;
+import dev.agentresilience.task.attempt.TaskCancellation;
+import dev.agentresilience.task.definition.Results;
 import dev.agentresilience.task.definition.SchedulerSettings;
 import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.value.UnfitValueException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
@@ -33,7 +39,12 @@ final class TaskAttemptRunner {
   private final TaskReporter reporter;
   private final ApprovalService approvals;
   private final TaskJournals journals;
-  private final Set<TaskCancellation> running = ConcurrentHashMap.newKeySet();
+  private final TaskEndings endings;
+  private final Results results;
+
+  /** By the stored id of the task run. */
+  private final Map<String, TaskCancellation> running = new ConcurrentHashMap<>();
+
   private volatile boolean stopped;
 
   TaskAttemptRunner(
@@ -43,7 +54,9 @@ final class TaskAttemptRunner {
       TaskRetryPolicy retryPolicy,
       TaskReporter reporter,
       ApprovalService approvals,
-      TaskJournals journals) {
+      TaskJournals journals,
+      TaskEndings endings,
+      Results results) {
     this.records = records;
     this.time = time;
     this.settings = settings;
@@ -51,6 +64,8 @@ final class TaskAttemptRunner {
     this.reporter = reporter;
     this.approvals = approvals;
     this.journals = journals;
+    this.endings = endings;
+    this.results = results;
   }
 
   /**
@@ -76,12 +91,12 @@ final class TaskAttemptRunner {
     }
     run.start(time.now());
     TaskCancellation cancellation = new TaskCancellation();
-    running.add(cancellation);
+    running.put(due.id(), cancellation);
     try {
       Journal journal = journals.open(task, run, due.createdAt());
       return claimAndInvoke(queue, run, lease, cancellation, journal);
     } finally {
-      running.remove(cancellation);
+      running.remove(due.id());
       lease.stopRenewing();
     }
   }
@@ -141,10 +156,12 @@ final class TaskAttemptRunner {
             task.settings().timeout(),
             cancellation,
             ConcurrentHashMap.newKeySet(),
-            journal);
+            journal,
+            records.stopping().inGroup(TaskRecords.idOf(run.address())));
+    Object returned = null;
     Throwable thrown = null;
     try {
-      task.body().invoke(run.asInput(), attempt);
+      returned = task.body().invoke(run.asInput(), attempt);
     } catch (Throwable failure) {
       thrown = failure;
     }
@@ -153,7 +170,23 @@ final class TaskAttemptRunner {
     if (thrown != null) {
       log.debug("Task " + task.name() + " threw", thrown);
     }
-    return retryPolicy.after(task, run, thrown, stoppedFor, attempt.pausedDomains());
+    TaskAttemptResult result =
+        retryPolicy.after(task, run, thrown, stoppedFor, attempt.pausedDomains());
+    if (run.state == TaskState.DONE && returned != null) {
+      keepResult(task, run, returned);
+    }
+    return result;
+  }
+
+  /** The work is finished, so nothing that goes wrong here may fail the attempt. */
+  private void keepResult(TaskDefinition task, TaskRecord run, Object returned) {
+    try {
+      run.keepResult(results.write(returned, task));
+    } catch (UnfitValueException unfit) {
+      run.loseResult("it " + unfit.getMessage());
+    } catch (Throwable unexpected) {
+      run.loseResult("reading it threw " + unexpected.getClass().getName());
+    }
   }
 
   private CompletableFuture<Optional<Duration>> end(
@@ -174,20 +207,42 @@ final class TaskAttemptRunner {
       Runnable ifStored) {
     return lease
         .end(run, result.span())
-        .thenApply(
+        .thenCompose(
             held -> {
-              if (held) {
-                ifStored.run();
-                reporter.ended(task, run, result, elapsedNanos);
+              if (!held) {
+                return NOT_DUE_AGAIN;
               }
-              return Optional.of(result.span())
-                  .filter(wait -> held && run.state == TaskState.WAITING);
+              Stored<TaskRecord> cancelled = lease.cancelledRun();
+              if (cancelled != null) {
+                return endings.finishCancelled(cancelled).thenCompose(finished -> NOT_DUE_AGAIN);
+              }
+              ifStored.run();
+              reporter.ended(task, run, result, elapsedNanos);
+              return completedFuture(
+                  Optional.of(result.span()).filter(wait -> run.state == TaskState.WAITING));
             });
+  }
+
+  /** One request for all attempts of this process, and none while it has no attempt. */
+  CompletableFuture<?> stopAllCancelled() {
+    return running.isEmpty()
+        ? completedFuture(true)
+        : records
+            .stopping()
+            .positions(Pages.MOST)
+            .thenAccept(all -> all.forEach(each -> stopCancelled(each.id())));
+  }
+
+  void stopCancelled(String storedId) {
+    TaskCancellation cancellation = running.get(storedId);
+    if (cancellation != null) {
+      cancellation.cancel(TaskCancellation.Reason.CANCELLED);
+    }
   }
 
   /** Interrupts the bodies that have been invoked, and lets no other start. */
   void stop() {
     stopped = true;
-    running.forEach(cancellation -> cancellation.cancel(TaskCancellation.Reason.SHUTDOWN));
+    running.values().forEach(cancellation -> cancellation.cancel(TaskCancellation.Reason.SHUTDOWN));
   }
 }

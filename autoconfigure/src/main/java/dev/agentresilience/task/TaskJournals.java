@@ -8,6 +8,7 @@ import dev.agentresilience.journal.Journals;
 import dev.agentresilience.journal.TaskLookup;
 import dev.agentresilience.journal.TaskRef;
 import dev.agentresilience.task.definition.TaskDefinition;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /** Ties each journal to its task run, which decides how long it is kept. */
@@ -23,8 +24,16 @@ final class TaskJournals implements TaskLookup {
 
   /** For an attempt whose body this thread is about to invoke. */
   Journal open(TaskDefinition task, TaskRecord run, long createdAt) {
-    TaskRef owner = new TaskRef(run.address(), createdAt, requireNonNullElse(run.replays, 0));
-    return journals.ofTask(run.scope, run.id, owner, task.settings().resume());
+    return journals.ofTask(run.scope, run.id, refOf(run, createdAt), task.settings().resume());
+  }
+
+  private static TaskRef refOf(TaskRecord run, long createdAt) {
+    return new TaskRef(run.address(), createdAt, requireNonNullElse(run.replays, 0));
+  }
+
+  /** Deletes the content of a cancelled run that no worker is in. */
+  CompletableFuture<?> finish(TaskRecord run, long createdAt, Duration retention) {
+    return journals.finishIfAny(run.scope, run.id, refOf(run, createdAt), retention);
   }
 
   /** Once the task run's record has been stored. What is left undone here is done later. */
@@ -48,6 +57,6 @@ final class TaskJournals implements TaskLookup {
   }
 
   private static Status statusOf(TaskRecord run) {
-    return run.state == TaskState.DONE ? Status.FINISHED : Status.OPEN;
+    return run.isFinished() && run.state != TaskState.DEAD ? Status.FINISHED : Status.OPEN;
   }
 }

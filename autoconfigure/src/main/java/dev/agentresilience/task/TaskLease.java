@@ -4,6 +4,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.SerialQueue;
+import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
@@ -18,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One worker's lease on a task run. Each of its revisions starts with its token, so it knows a
  * write of its own whose reply was lost, and changes nothing once another worker has taken over.
+ * Once it has met a cancellation of its run, every write only renews the lease on that.
  */
 final class TaskLease {
   private static final long REWRITE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
@@ -34,6 +39,7 @@ final class TaskLease {
   private volatile Stored<TaskRecord> stored;
   private volatile long confirmedAt;
   private volatile boolean ended;
+  private volatile boolean cancelled;
   private volatile @Nullable PeriodicJob checks;
 
   TaskLease(TaskRecords records, Timekeeper time, Stored<TaskRecord> run, Duration length) {
@@ -106,8 +112,13 @@ final class TaskLease {
   CompletableFuture<Boolean> end(TaskRecord next, Duration span) {
     stopRenewing();
     CompletableFuture<Boolean> written = new CompletableFuture<>();
-    writeUntilAnswered(TaskRecords.contentOf(next, span), nextRevision(), written);
+    writeUntilAnswered(next, span, nextRevision(), written);
     return written;
+  }
+
+  /** The stored run, if a write has found it cancelled under this lease. */
+  @Nullable Stored<TaskRecord> cancelledRun() {
+    return cancelled ? stored : null;
   }
 
   void stopRenewing() {
@@ -119,7 +130,8 @@ final class TaskLease {
   }
 
   private void writeUntilAnswered(
-      Content<TaskRecord> last, String revision, CompletableFuture<Boolean> written) {
+      TaskRecord next, Duration span, String revision, CompletableFuture<Boolean> written) {
+    Content<TaskRecord> last = TaskRecords.contentOf(next, span);
     queue
         .take(() -> send(last, revision))
         .whenComplete(
@@ -127,22 +139,41 @@ final class TaskLease {
               if (outage == null) {
                 written.complete(held);
               } else {
-                time.schedule(REWRITE_NANOS, () -> writeUntilAnswered(last, revision, written));
+                // Waiting for room would let the lease run out, and finished work start again.
+                if (next.storedResult() != null
+                    && StoreUnavailableException.troubleOf(StoreFailures.unwrap(outage))
+                        == Trouble.FULL) {
+                  next.loseResult("the store was full");
+                }
+                time.schedule(
+                    REWRITE_NANOS, () -> writeUntilAnswered(next, span, revision, written));
               }
             });
   }
 
   private CompletableFuture<Boolean> send(Content<TaskRecord> content, String revision) {
     return records
-        .replace(stored, content, revision)
+        .replace(
+            stored,
+            cancelled ? TaskRecords.contentOf(stored.requireValue(), length) : content,
+            revision)
         .thenCompose(
             reply -> {
-              if (!reply.exists() || !reply.revision().startsWith(token)) {
+              boolean cancelledNow = !reply.written() && isCancelledUnderThis(reply);
+              if (!cancelledNow && (!reply.exists() || !reply.revision().startsWith(token))) {
                 return completedFuture(false);
               }
               stored = reply;
+              if (cancelledNow) {
+                cancelled = true;
+              }
               return reply.written() ? completedFuture(true) : send(content, revision);
             });
+  }
+
+  private boolean isCancelledUnderThis(StoreReply<TaskRecord> reply) {
+    TaskRecord run = reply.value();
+    return run != null && run.stoppingUnder != null && run.stoppingUnder.startsWith(token);
   }
 
   private String nextRevision() {

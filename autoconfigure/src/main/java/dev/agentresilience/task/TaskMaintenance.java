@@ -20,11 +20,20 @@ final class TaskMaintenance {
   private final TaskRunIndex index;
   private final TaskReporter reporter;
   private final ParkedRuns parked;
+  private final Submissions submissions;
+  private final TaskEndings endings;
   private final HeldEffects heldEffects;
   private volatile long overdueMillis;
 
   TaskMaintenance(
-      TaskRecords records, TaskRunIndex index, TaskReporter reporter, ParkedRuns parked) {
+      TaskRecords records,
+      TaskRunIndex index,
+      TaskReporter reporter,
+      ParkedRuns parked,
+      Submissions submissions,
+      TaskEndings endings) {
+    this.submissions = submissions;
+    this.endings = endings;
     this.parked = parked;
     this.records = records;
     this.index = index;
@@ -42,6 +51,8 @@ final class TaskMaintenance {
         .scan(TaskRecords.PAGE)
         .limit(MOST_A_ROUND)
         .forEach(parked::wakeUnnotified);
+    submissions.sweep(MOST_A_ROUND);
+    endings.sweep(MOST_A_ROUND);
     archive(now);
     index.sweep(MOST_A_ROUND);
     heldEffects.sweep(now);

@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.TaskState;
+import dev.agentresilience.task.attempt.TaskAttemptResult;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -19,6 +20,7 @@ final class TaskMeters {
   private final Counter done;
   private final Counter dead;
   private final Counter skipped;
+  private final Counter cancelled;
   private final Map<TaskAttemptResult.Result, Timer> attempts =
       new EnumMap<>(TaskAttemptResult.Result.class);
   private final DistributionSummary attemptsUntilSuccess;
@@ -28,6 +30,7 @@ final class TaskMeters {
     done = runs(task, "done", meters);
     dead = runs(task, "dead", meters);
     skipped = runs(task, "skipped", meters);
+    cancelled = runs(task, "cancelled", meters);
     for (TaskAttemptResult.Result result : TaskAttemptResult.Result.values()) {
       attempts.put(
           result,
@@ -66,6 +69,14 @@ final class TaskMeters {
         recovery.record(Duration.between(run.failures.get(0).endedAt(), now));
       }
     }
+  }
+
+  void cancelled() {
+    cancelled.increment();
+  }
+
+  void diedUnstarted() {
+    dead.increment();
   }
 
   void skipped() {

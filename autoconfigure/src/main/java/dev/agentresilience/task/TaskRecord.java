@@ -35,6 +35,10 @@ public final class TaskRecord implements Versioned {
   public static final RecordKind<TaskRecord> KIND =
       RecordKind.of("task", TaskRecord.class, SECOND_VERSION);
 
+  /** A run whose transaction is about to commit; see {@link Submissions}. */
+  static final RecordKind<TaskRecord> ANNOUNCEMENT =
+      RecordKind.of("task-submit", TaskRecord.class, SECOND_VERSION);
+
   private static final int MAX_ID = 1_024;
   private static final int MAX_FAILURES = 100;
   private static final int MAX_ERROR = 1_000;
@@ -85,6 +89,27 @@ public final class TaskRecord implements Versioned {
   /** How often it has been replayed as a dead letter. */
   @Nullable Integer replays;
 
+  @Nullable Instant notBefore;
+
+  /** Set on a dead letter that has never started, as its transaction may have rolled back. */
+  @Nullable Boolean commitUnknown;
+
+  @Nullable String cancelledBy;
+
+  /**
+   * Set until a cancelled run has ended: the revision that the cancellation replaced, by which a
+   * worker knows that the lease is still its own. Empty where it had no worker.
+   */
+  @Nullable String stoppingUnder;
+
+  /** What the method returned, as plain JSON, with tags as for the payload. */
+  private @Nullable String result;
+
+  private @Nullable Map<String, List<Integer>> resultTags;
+
+  /** Why there is no result although the method returned one. */
+  @Nullable String resultLost;
+
   private TaskRecord() {}
 
   public static TaskRecord of(
@@ -106,6 +131,23 @@ public final class TaskRecord implements Versioned {
     return payload == null
         ? null
         : new StoredValue(payload, Objects.requireNonNullElse(payloadTags, Map.of()));
+  }
+
+  @Nullable StoredValue storedResult() {
+    return result == null
+        ? null
+        : new StoredValue(result, Objects.requireNonNullElse(resultTags, Map.of()));
+  }
+
+  void keepResult(StoredValue stored) {
+    result = stored.json();
+    resultTags = stored.tags().isEmpty() ? null : stored.tags();
+  }
+
+  void loseResult(String why) {
+    result = null;
+    resultTags = null;
+    resultLost = why.substring(0, Math.min(why.length(), MAX_ERROR));
   }
 
   /** The body may leave its output in this record. */
@@ -202,7 +244,29 @@ public final class TaskRecord implements Versioned {
     state = TaskState.WAITING;
     attempts = 0;
     replays = replays == null ? 1 : replays + 1;
+    commitUnknown = null;
     modelsGuess = null;
+  }
+
+  void cancel(String by, String replacedRevision) {
+    v = SECOND_VERSION;
+    state = TaskState.CANCELLED;
+    archived = false;
+    cancelledBy = by;
+    stoppingUnder = replacedRevision;
+  }
+
+  void dieOfUnknownCommit(Instant now) {
+    commitUnknown = true;
+    fail(
+        "It was submitted in a transaction, and its process crashed or lost the store around the commit. Replay it if that transaction committed, and discard it otherwise.",
+        now,
+        TaskState.DEAD);
+  }
+
+  /** Whether a worker may be in its body, as long as the lease lasts. */
+  boolean mayHaveWorker() {
+    return state == TaskState.RUNNING || stoppingUnder != null;
   }
 
   @Nullable String lastError() {
@@ -210,7 +274,9 @@ public final class TaskRecord implements Versioned {
   }
 
   boolean isFinished() {
-    return state == TaskState.DONE || state == TaskState.DEAD;
+    return state == TaskState.DONE
+        || state == TaskState.DEAD
+        || (state == TaskState.CANCELLED && stoppingUnder == null);
   }
 
   boolean isDeadLetter() {

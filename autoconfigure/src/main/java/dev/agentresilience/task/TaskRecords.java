@@ -1,5 +1,8 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.store.StoreFailures.await;
+
+import dev.agentresilience.TaskState;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.Pages;
@@ -10,6 +13,7 @@ import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.task.definition.TaskDefinition;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 
 /** Where the store keeps task runs, and in which of its lists. */
@@ -19,6 +23,7 @@ final class TaskRecords extends Records<TaskRecord> {
 
   private static final String QUEUE = "queue";
   private static final String PARKED = "parked";
+  private static final String STOPPING = "stopping";
   private static final String DEAD = "dead";
   private static final String ARCHIVE = "archive";
 
@@ -34,8 +39,20 @@ final class TaskRecords extends Records<TaskRecord> {
     return get(idOf(address));
   }
 
-  CompletableFuture<StoreReply<TaskRecord>> create(TaskRecord record) {
-    return putIfAbsent(idOf(record.address()), contentOf(record, Duration.ZERO));
+  CompletableFuture<StoreReply<TaskRecord>> create(TaskRecord record, Duration span) {
+    return putIfAbsent(idOf(record.address()), contentOf(record, span));
+  }
+
+  /** What is left until a waiting run's {@code notBefore}, by the store's clock. It blocks. */
+  Duration untilAllowedToStart(TaskRecord run) {
+    if (run.notBefore == null || run.state != TaskState.WAITING) {
+      return Duration.ZERO;
+    }
+    Instant now = Instant.ofEpochMilli(await(now()));
+    // The store counts in milliseconds, and would round down.
+    return run.notBefore.isAfter(now)
+        ? Duration.between(now, run.notBefore).plusNanos(999_999)
+        : Duration.ZERO;
   }
 
   /** Stores the edits that have been made to a record's value. */
@@ -46,6 +63,11 @@ final class TaskRecords extends Records<TaskRecord> {
   /** Waiting and running, grouped by task. A running one falls due when its lease runs out. */
   RecordList<TaskRecord> due() {
     return list(QUEUE).due();
+  }
+
+  /** Those that are cancelled and have yet to end, by lease. Each is a group of its own. */
+  RecordList<TaskRecord> stopping() {
+    return list(STOPPING);
   }
 
   /** Those that still wait for an approval a little after its request has expired. */
@@ -69,7 +91,7 @@ final class TaskRecords extends Records<TaskRecord> {
   /**
    * Puts a record in the list for its state.
    *
-   * @param span until it is due; for one that is done, until it is forgotten
+   * @param span until it is due; for one that has ended, until it is forgotten
    */
   static Content<TaskRecord> contentOf(TaskRecord record, Duration span) {
     Content<TaskRecord> content = Content.of(record);
@@ -80,6 +102,10 @@ final class TaskRecords extends Records<TaskRecord> {
           record.archived
               ? content.listed(ARCHIVE, Pages.groupOf(record.scope), span)
               : content.listed(DEAD, TaskDefinition.keyOf(record.task), span);
+      case CANCELLED ->
+          record.stoppingUnder == null
+              ? content.expiringIn(span)
+              : content.listed(STOPPING, idOf(record.address()), span);
       case DONE -> content.expiringIn(span);
     };
   }

@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.alert.Alerts;
+import dev.agentresilience.task.attempt.TaskAttemptResult;
 import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Tells the log, the meters and the alerts of what has been stored. Nothing here blocks. */
 final class TaskReporter {
@@ -38,6 +40,11 @@ final class TaskReporter {
     } else if (result.showsTrouble()) {
       alerts.taskFailed(task.name(), run.label(), String.valueOf(run.lastError()));
     }
+    if (run.resultLost != null) {
+      log.warn(
+          "Task %s is done, but its result is not stored: run=%s cause=\"%s\""
+              .formatted(task.name(), run.label(), run.resultLost));
+    }
     if (run.state == TaskState.DEAD) {
       log.warn(
           "Task %s has a dead letter: run=%s attempt=%d cause=%s"
@@ -55,6 +62,27 @@ final class TaskReporter {
                   TaskRetryPolicy.print(result.span())));
     }
     metersOf(task).ended(run, result.result(), elapsedNanos, time.now());
+  }
+
+  /** The task is null where only another process has it. */
+  void cancelled(@Nullable TaskDefinition task, TaskRecord run, TaskState before) {
+    log.info("Run %s of task %s is cancelled".formatted(run.label(), run.task));
+    if (before == TaskState.DEAD) {
+      alerts.changed(AlertCause.DEAD_LETTER);
+    }
+    if (task != null) {
+      metersOf(task).cancelled();
+    }
+  }
+
+  void commitUnknown(@Nullable TaskDefinition task, TaskRecord run) {
+    log.warn(
+        "Task %s has a dead letter: run=%s attempt=0 cause=Its transaction may not have committed"
+            .formatted(run.task, run.label()));
+    alerts.changed(AlertCause.DEAD_LETTER);
+    if (task != null) {
+      metersOf(task).diedUnstarted();
+    }
   }
 
   void skipped(TaskDefinition task, String tick) {

@@ -15,7 +15,9 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.store.StoreUnavailableException.Trouble;
-import dev.agentresilience.task.TaskAttemptResult.Result;
+import dev.agentresilience.task.attempt.TaskAttemptResult;
+import dev.agentresilience.task.attempt.TaskAttemptResult.Result;
+import dev.agentresilience.task.attempt.TaskCancellation;
 import dev.agentresilience.task.definition.BodyFailedException;
 import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
@@ -57,6 +59,8 @@ final class TaskRetryPolicy {
           String cause = "Timed out after " + print(task.settings().timeout());
           yield retry(task, run, Result.FAILURE, cause, cause, backoff(task, run));
         }
+        // The lease finds the cancellation in the store, and keeps that instead.
+        case CANCELLED -> defer(run, Duration.ZERO);
         case SHUTDOWN -> retryAtOnce(task, run, Result.SHUTDOWN, "Stopped at shutdown");
         case LEASE_LOST ->
             retryAtOnce(task, run, Result.FAILURE, "Stopped, as its lease could not be renewed");

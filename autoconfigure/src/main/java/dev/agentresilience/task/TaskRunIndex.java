@@ -47,8 +47,9 @@ final class TaskRunIndex {
 
   /** Stores a task run unless its tenant has one of that id, which the reply then shows. */
   StoreReply<TaskRecord> create(TaskRecord run) {
+    Duration wait = records.untilAllowedToStart(run);
     if (!hasTenants) {
-      return await(records.create(run));
+      return await(records.create(run, wait));
     }
     String own = ownAddress(run.scope, run.id);
     StoreReply<TaskRecord> reply = await(records.at(own));
@@ -58,11 +59,11 @@ final class TaskRunIndex {
     run.moveTo(run.id);
     // A tenant that took the id of a coming tick would keep that tick from running.
     boolean mayTakeId = run.scope == null || !CronTrigger.couldBeIdOfTick(run.id);
-    reply = await(mayTakeId ? records.create(run) : records.at(run.id));
+    reply = await(mayTakeId ? records.create(run, wait) : records.at(run.id));
     if (!mayBelongTo(run.scope, reply)) {
       run.moveTo(own);
       index(run);
-      reply = await(records.create(run));
+      reply = await(records.create(run, wait));
     }
     return reply.written() && deleteIfDuplicate(run, reply) ? create(run) : reply;
   }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentTasks;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -15,6 +16,7 @@ import tools.jackson.databind.JsonNode;
 @DisabledOnOs(OS.WINDOWS)
 class DeadLetterEndpointTest {
   private static final String REPLAY = "agentresilience/dead-letters/replay";
+  private static final String CANCEL = "agentresilience/runs/cancel";
   private static final String DISCARD = "agentresilience/dead-letters/discard";
 
   @Test
@@ -54,6 +56,13 @@ class DeadLetterEndpointTest {
           .atMost(Duration.ofSeconds(60))
           .until(() -> tasks.find("b").orElseThrow().failures().size() == 2);
 
+      tasks.submit("check", "d", null, Instant.now().plusSeconds(600));
+      assertThat(app.post(CANCEL, Map.of("id", "d", "by", "bob"))).isEqualTo(200);
+      JsonNode cancelled = app.get("agentresilience/runs?id=d").at("/runs/0");
+      assertThat(cancelled.get("state").asString()).isEqualTo("CANCELLED");
+      assertThat(cancelled.get("cancelledBy").asString()).isEqualTo("bob");
+
+      assertThat(app.post(CANCEL, Map.of("id", "d", "scope", "acme"))).isEqualTo(400);
       assertThat(app.post(REPLAY, Map.of("id", "c"))).isEqualTo(400);
       assertThat(app.post(REPLAY, Map.of())).isEqualTo(400);
       assertThat(app.post(DISCARD, Map.of("task", "check"))).isEqualTo(400);
@@ -69,6 +78,7 @@ class DeadLetterEndpointTest {
                       + " "
                       + done.get("by").asString())
           .containsExactlyInAnyOrder(
+              "runs/cancel d bob",
               "dead-letters/discard c ada",
               "dead-letters/replay a/1 anonymous",
               "dead-letters/replay-all check anonymous");

@@ -330,6 +330,23 @@ class ResumeTest {
   }
 
   @Test
+  void aCancelledRunLosesItsContentAndKeepsItsHistory() {
+    desk.chat.padding = " secret-" + desk.id;
+    desk.task(
+        () -> {
+          ask("refund lookup");
+          throw new ToolRefusedException("no");
+        },
+        TaskState.DEAD);
+    assertThat(desk.storedSteps()).anyMatch(json -> json.contains(desk.chat.padding));
+
+    desk.tasks.cancel(desk.id, "ada");
+
+    assertThat(desk.storedSteps()).noneMatch(json -> json.contains(desk.chat.padding));
+    assertThat(desk.app.get(Runs.class).find(desk.id).orElseThrow().steps()).isNotEmpty();
+  }
+
+  @Test
   void nApprovalsOfCallsWithNoEffectTakeNDecisions() {
     desk.task(
         () -> {

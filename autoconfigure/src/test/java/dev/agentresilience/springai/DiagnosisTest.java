@@ -10,7 +10,7 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.alert.Inbox;
 import dev.agentresilience.springai.model.ModelDiagnostician;
-import dev.agentresilience.task.Diagnostician;
+import dev.agentresilience.task.definition.Diagnostician;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ManualTime;

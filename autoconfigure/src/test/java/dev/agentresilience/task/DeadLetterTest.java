@@ -20,6 +20,7 @@ import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.task.definition.Diagnostician;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;

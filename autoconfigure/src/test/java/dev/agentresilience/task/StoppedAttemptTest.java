@@ -10,6 +10,7 @@ import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.task.attempt.TaskCancellation;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.SwitchedStore;
@@ -32,7 +33,7 @@ class StoppedAttemptTest {
   private final AtomicInteger arrived = new AtomicInteger();
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"TIMEOUT", "SHUTDOWN", "LEASE_LOST"})
   void afterACallThatTimedOutInAReadItMakesNoFurtherCall(TaskCancellation.Reason why)
       throws Exception {
     SwitchedStore connection = site.connection();

@@ -24,6 +24,8 @@ import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.SwitchedStore;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -216,6 +218,101 @@ class SubmitTest {
     assertThat(Stream.of("rolled-back", "committed", "to-savepoint", "from-callback"))
         .filteredOn(id -> tasks.find(id).isPresent())
         .containsExactly("committed", "from-callback");
+  }
+
+  @Test
+  void aRunStartsNoEarlierThanItIsToldTo() {
+    AgentTasks tasks = site.app(Jobs.class).start().get(AgentTasks.class);
+    Instant later = site.time.now().plusSeconds(60);
+
+    tasks.submit("nightly", "later", null, later);
+    tasks.submit("nightly", "later", null);
+    tasks.submit("nightly", "past", null, Instant.MIN);
+    tasks.submit("nightly", "never", null, Instant.MAX);
+
+    site.await("past", DONE, 1);
+    site.pass(59);
+    assertThat(site.await("later", WAITING, 0).dueAt()).isEqualTo(later);
+    site.pass(2);
+    site.await("later", DONE, 1);
+    site.await("never", WAITING, 0);
+  }
+
+  private static TransactionTemplate elsewhere() {
+    return new TransactionTemplate(
+        new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
+  }
+
+  private static void justBeforeTheCommit(Runnable action) {
+    TransactionSynchronizationManager.registerSynchronization(
+        new TransactionSynchronization() {
+          @Override
+          public void beforeCommit(boolean readOnly) {
+            action.run();
+          }
+        });
+  }
+
+  @Test
+  void anOutageBeforeTheCommitRollsItBackAndOneAfterItLeavesADeadLetter() {
+    SwitchedStore store = site.connection();
+    AgentTasks tasks = site.appOn(store).start().get(AgentTasks.class);
+    site.app(Jobs.class).start();
+    List<Integer> outcomes = new ArrayList<>();
+
+    for (String id : List.of("before", "after")) {
+      store.down(id.equals("before"));
+      assertThatExceptionOfType(AgentToolException.class)
+          .isThrownBy(
+              () ->
+                  elsewhere()
+                      .executeWithoutResult(
+                          status -> {
+                            tasks.submit("nightly", id, null);
+                            justBeforeTheCommit(() -> store.down(true));
+                            TransactionSynchronizationManager.registerSynchronization(
+                                new TransactionSynchronization() {
+                                  @Override
+                                  public void afterCompletion(int status) {
+                                    outcomes.add(status);
+                                  }
+                                });
+                          }));
+    }
+    site.pollUntil(() -> site.tasks().find("after").isPresent());
+
+    assertThat(outcomes)
+        .containsExactly(
+            TransactionSynchronization.STATUS_ROLLED_BACK,
+            TransactionSynchronization.STATUS_COMMITTED);
+    assertThat(site.await("after", DEAD, 0).lastError()).contains("around the commit");
+    assertThat(site.tasks().find("before")).isEmpty();
+  }
+
+  @Test
+  void aRollbackALongTransactionAndASlowCommitLeaveNoDeadLetter() {
+    AgentTasks tasks =
+        site.app(Jobs.class).settings("scheduler.lease=2s").start().get(AgentTasks.class);
+
+    elsewhere()
+        .executeWithoutResult(
+            status -> {
+              tasks.submit("nightly", "rolled-back", null);
+              status.setRollbackOnly();
+            });
+    elsewhere()
+        .executeWithoutResult(
+            status -> {
+              tasks.submit("nightly", "slow", null);
+              site.pass(20);
+              assertThat(tasks.find("slow")).isEmpty();
+              justBeforeTheCommit(() -> site.pollUntil(() -> tasks.find("slow").isPresent()));
+            });
+    site.await("slow", DONE, 1);
+    site.pass(20);
+
+    assertThat(tasks.find("rolled-back")).isEmpty();
+    assertThat(tasks.deadLetters()).isEmpty();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.TaskState.CANCELLED;
 import static dev.agentresilience.TaskState.DONE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -79,6 +80,30 @@ class TaskFormatTest {
     site.app(Jobs.class).start();
 
     assertThat(site.await("n-1", DONE, 1).scope()).isEqualTo("acme");
+  }
+
+  @Test
+  void aCancellationAResultAndAnAnnouncementAreReadWhole() throws Exception {
+    store("n-1", fixture("task-v2-cancelled"), "stopping", "nightly", 0);
+    site.store
+        .putIfAbsent(Site.keyOf("n-2"), new Write("r1", fixture("task-v1-result"), null, null))
+        .join();
+    Listing committing = new Listing("committing", null, Duration.ZERO);
+    site.store
+        .putIfAbsent(
+            new RecordKey("task-submit", "a"),
+            new Write("r1", fixture("task-submit-v1"), committing, null))
+        .join();
+    AgentTasks tasks = site.app(Jobs.class).start().get(AgentTasks.class);
+
+    site.pollUntil(() -> tasks.find("n-3").isPresent());
+    site.pollUntil(
+        () -> !site.store.get(Site.keyOf("n-1")).join().current().revision().equals("r1"));
+    tasks.replay("n-3");
+
+    assertThat(site.await("n-1", CANCELLED, 1).cancelledBy()).isEqualTo("ada");
+    assertThat(tasks.result("n-2", Jobs.Order.class)).contains(new Jobs.Order("a-1", 2, Set.of()));
+    assertThat(site.find("n-3").dueAt()).isEqualTo("2060-01-01T00:00:00Z");
   }
 
   @Test

@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.context.ThreadPools;
-import dev.agentresilience.task.Diagnostician;
+import dev.agentresilience.task.definition.Diagnostician;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -34,12 +34,14 @@ public final class EncryptedRecordStore implements RecordStore {
   private static final int MOST_MISSING_KEYS = 16;
 
   private final RecordStore store;
-  private final Map<String, RecordCipher> ciphers = new LinkedHashMap<>();
+  private final Map<String, RecordCipher> ciphers;
   private final @Nullable RecordCipher first;
-  private final Set<String> missingKeys = ConcurrentHashMap.newKeySet();
+  private final Set<String> missingKeys;
 
   public EncryptedRecordStore(RecordStore store, List<String> keys) {
     this.store = store;
+    ciphers = new LinkedHashMap<>();
+    missingKeys = ConcurrentHashMap.newKeySet();
     keys.stream().map(RecordCipher::new).forEach(each -> ciphers.putIfAbsent(each.id, each));
     first = ciphers.values().stream().findFirst().orElse(null);
     if (first != null) {
@@ -47,6 +49,14 @@ public final class EncryptedRecordStore implements RecordStore {
           "Records are encrypted with the key %s, and decrypted with %s"
               .formatted(first.id, ciphers.keySet()));
     }
+  }
+
+  /** Another way into the same store, with the same keys. */
+  public EncryptedRecordStore(RecordStore store, EncryptedRecordStore sameKeys) {
+    this.store = store;
+    ciphers = sameKeys.ciphers;
+    first = sameKeys.first;
+    missingKeys = sameKeys.missingKeys;
   }
 
   /** The ids of the keys that records have asked for in vain. */

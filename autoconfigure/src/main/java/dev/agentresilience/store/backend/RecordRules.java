@@ -28,7 +28,7 @@ public final class RecordRules {
 
   private static final String EFFECT = "effect";
   private static final Set<String> LASTING_KINDS =
-      Set.of(EFFECT, "approval", "task", "run", "step");
+      Set.of(EFFECT, "approval", "task", "task-submit", "run", "step");
 
   private RecordRules() {}
 

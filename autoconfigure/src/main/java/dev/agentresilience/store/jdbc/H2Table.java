@@ -80,10 +80,11 @@ final class H2Table extends RecordTable {
 
   /**
    * H2 keeps a commit in memory for half a second, so a killed process would forget a claim whose
-   * effect has run. Set before every write, because the pool can close and reopen the database.
+   * effect has run. Set before every write, because the pool can close and reopen the database. It
+   * would commit the caller's transaction, with which a write there is kept or lost anyway.
    */
   private void writeCommitsAtOnce(Sql sql) throws SQLException {
-    if (onDisk) {
+    if (onDisk && !sql.isInTransaction()) {
       sql.update("SET WRITE_DELAY 0");
     }
   }

@@ -22,6 +22,7 @@ final class JdbcProbe implements StoreBreaker.Probe {
   private final SchemaCreation schemaCreation;
   private final int networkTimeoutMillis;
   private volatile @Nullable RecordTable table;
+  private volatile @Nullable String location;
 
   JdbcProbe(DataSource dataSource, StoreSettings settings, int networkTimeoutMillis) {
     this.dataSource = dataSource;
@@ -49,12 +50,18 @@ final class JdbcProbe implements StoreBreaker.Probe {
     return known;
   }
 
+  /** The {@link Sql#location} of the table, or null until that has been checked. */
+  @Nullable String location() {
+    return location;
+  }
+
   @Override
   public void run(boolean afterFailure) throws SQLException, IOException {
     try (Connection connection = dataSource.getConnection();
         Sql sql = new Sql(connection, networkTimeoutMillis)) {
       if (afterFailure) {
         checkTable(table(connection), sql);
+        location = sql.location();
       } else {
         sql.ping();
       }

@@ -1,12 +1,14 @@
 package dev.agentresilience.store.jdbc;
 
 import dev.agentresilience.context.ThreadPools;
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.backend.CheckedRecordStore;
 import dev.agentresilience.store.backend.RecordRules;
@@ -29,6 +31,7 @@ import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /** Records in PostgreSQL or H2. Statements run on the store's own threads, in no transaction. */
 public final class JdbcRecordStore extends CheckedRecordStore implements AutoCloseable {
@@ -49,8 +52,13 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
 
   private static final Log log = LogFactory.getLog(JdbcRecordStore.class);
 
+  private static final boolean HAS_SPRING_JDBC =
+      ClassUtils.isPresent(
+          "org.springframework.jdbc.datasource.ConnectionHolder",
+          JdbcRecordStore.class.getClassLoader());
+
   /** Empty asks for another try. */
-  private interface Operation<T> {
+  interface Operation<T> {
     Optional<T> tryOn(RecordTable table, Sql sql) throws SQLException;
   }
 
@@ -96,6 +104,31 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     return database == null || database.isSupported()
         ? null
         : JdbcProbe.whyUnsupported(database.product());
+  }
+
+  /**
+   * The records inside the thread's transaction, or null where that does not reach this store's
+   * table. It blocks.
+   */
+  public @Nullable RecordStore inCallersTransaction() {
+    try {
+      Connection connection = HAS_SPRING_JDBC ? CallersConnection.of(dataSource) : null;
+      if (connection == null) {
+        return null;
+      }
+      if (probe.location() == null) {
+        // The first request has the table checked, and created if need be.
+        StoreFailures.await(now());
+      }
+      Sql sql = new Sql(connection);
+      if (!sql.location().equals(probe.location())) {
+        return null;
+      }
+      CallersConnection.commitIfTooLate(connection);
+      return new JoinedRecordStore(probe.table(connection), sql);
+    } catch (SQLException failure) {
+      throw JoinedRecordStore.refusal(failure);
+    }
   }
 
   @Override

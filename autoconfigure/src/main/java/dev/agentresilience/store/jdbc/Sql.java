@@ -1,6 +1,7 @@
 package dev.agentresilience.store.jdbc;
 
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -10,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Statements on one borrowed connection. Each commits by itself, which saves a round trip. */
+/** Statements on one borrowed connection. Each commits by itself, unless it is the caller's. */
 final class Sql implements AutoCloseable {
 
   interface RowReader<T> {
@@ -23,16 +24,36 @@ final class Sql implements AutoCloseable {
   private record Absent(int sqlType) {}
 
   private final Connection connection;
+  private final boolean inTransaction;
   private final boolean autoCommitBefore;
   private final int networkTimeoutBefore;
 
   /** Closing gives the connection its settings back, and leaves it open. */
   Sql(Connection connection, int networkTimeoutMillis) throws SQLException {
     this.connection = connection;
+    inTransaction = false;
     autoCommitBefore = connection.getAutoCommit();
     networkTimeoutBefore = connection.getNetworkTimeout();
     connection.setNetworkTimeout(Runnable::run, networkTimeoutMillis);
     connection.setAutoCommit(true);
+  }
+
+  /** Inside the connection's transaction. It changes no setting, and so is never closed. */
+  Sql(Connection inTransaction) {
+    connection = inTransaction;
+    this.inTransaction = true;
+    autoCommitBefore = false;
+    networkTimeoutBefore = 0;
+  }
+
+  boolean isInTransaction() {
+    return inTransaction;
+  }
+
+  /** Two connections of one data source differ in this where it routes by tenant. */
+  String location() throws SQLException {
+    DatabaseMetaData database = connection.getMetaData();
+    return String.join(" ", database.getURL(), database.getUserName(), connection.getSchema());
   }
 
   <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) throws SQLException {

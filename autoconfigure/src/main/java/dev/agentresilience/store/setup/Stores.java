@@ -84,6 +84,15 @@ public final class Stores implements AutoCloseable {
     return encrypted == null ? List.of() : encrypted.missingKeys();
   }
 
+  /** Null unless the thread's transaction is on the store's own data source. It blocks. */
+  public @Nullable RecordStore recordsInCallersTransaction() {
+    RecordStore joined =
+        records instanceof JdbcRecordStore jdbc ? jdbc.inCallersTransaction() : null;
+    return joined == null || encrypted == null
+        ? joined
+        : new EncryptedRecordStore(joined, encrypted);
+  }
+
   /** Null where the application has no Redis, or {@code store.type} is {@code memory}. */
   public @Nullable RedisScripts redis() {
     return redis;

@@ -31,7 +31,7 @@ final class CommandBody implements TaskBody {
   }
 
   @Override
-  public void invoke(Input input, TaskAttempt attempt)
+  public @Nullable Object invoke(Input input, TaskAttempt attempt)
       throws IOException, InterruptedException, BodyFailedException {
     ProcessTree tree = ProcessTree.start(processFor(input));
     CommandOutput output = new CommandOutput(command.failurePattern());
@@ -58,6 +58,7 @@ final class CommandBody implements TaskBody {
     if (output.matched()) {
       throw new BodyFailedException("Exit code 0, but the output matches failure-pattern", false);
     }
+    return null;
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.agentresilience.agent.TaskContexts;
 import dev.agentresilience.run.TaskAttempt;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -20,6 +21,8 @@ final class MethodBody implements TaskBody {
   /** Null where the method has no parameter. */
   final @Nullable ResolvableType payloadType;
 
+  final ResolvableType resultType;
+
   MethodBody(
       Supplier<Object> bean,
       Class<?> beanClass,
@@ -34,26 +37,34 @@ final class MethodBody implements TaskBody {
         method.getParameterCount() == 0
             ? null
             : ResolvableType.forMethodParameter(method, 0, beanClass);
+    resultType = ResolvableType.forMethodReturnType(method, beanClass);
   }
 
   @Override
-  public void invoke(Input input, TaskAttempt attempt) throws Exception {
+  public @Nullable Object invoke(Input input, TaskAttempt attempt) throws Exception {
     @Nullable Object[] arguments = new Object[method.getParameterCount()];
     if (payloadType != null) {
       arguments[0] = payloads.read(input.payload(), payloadType);
     }
+    AtomicReference<@Nullable Object> returned = new AtomicReference<>();
     contexts.run(
-        input.id(), input.scope(), input.effectsListed(), attempt, () -> invokeMethod(arguments));
+        input.id(),
+        input.scope(),
+        input.effectsListed(),
+        attempt,
+        () -> returned.set(invokeMethod(arguments)));
+    return returned.get();
   }
 
-  private void invokeMethod(@Nullable Object[] arguments) throws Exception {
+  private @Nullable Object invokeMethod(@Nullable Object[] arguments) throws Exception {
     Object target = bean.get();
     Method invocable = AopUtils.selectInvocableMethod(method, target.getClass());
     ReflectionUtils.makeAccessible(invocable);
     try {
-      invocable.invoke(target, arguments);
+      return invocable.invoke(target, arguments);
     } catch (InvocationTargetException wrapped) {
       ReflectionUtils.rethrowException(wrapped.getTargetException());
+      throw wrapped;
     }
   }
 }

@@ -31,7 +31,8 @@ public interface TaskBody {
     }
   }
 
-  void invoke(Input input, TaskAttempt attempt) throws Exception;
+  /** Gives what a method has returned. */
+  @Nullable Object invoke(Input input, TaskAttempt attempt) throws Exception;
 
   /** Throws {@link IllegalArgumentException} for a payload that this body could not be given. */
   default void checkPayload(StoredValue payload) {}

@@ -10,6 +10,7 @@ import dev.agentresilience.task.command.CommandSettings;
 import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -41,7 +42,7 @@ public final class TaskCatalog {
   }
 
   private final Payloads payloads;
-
+  private final Results results;
   private final Engine engine;
   private final SchedulerSettings settings;
   private final Map<String, TaskDefinition> byKey = new ConcurrentHashMap<>();
@@ -51,6 +52,7 @@ public final class TaskCatalog {
     this.engine = engine;
     this.settings = settings;
     payloads = new Payloads(engine.values());
+    results = new Results(engine.values());
   }
 
   /** Reads the methods of all beans, lazy ones too, and joins them with their keys. */
@@ -221,11 +223,20 @@ public final class TaskCatalog {
         .orElse(null);
   }
 
-  /** In the order of their names. */
   public Payloads payloads() {
     return payloads;
   }
 
+  public Results results() {
+    return results;
+  }
+
+  /** By this process's settings, whether or not it has the task. */
+  public Duration retentionOf(String task) {
+    return keysOf(task).retention();
+  }
+
+  /** In the order of their names. */
   public List<TaskDefinition> tasks() {
     return byKey.values().stream().sorted(Comparator.comparing(TaskDefinition::name)).toList();
   }

@@ -1,4 +1,4 @@
-package dev.agentresilience.task;
+package dev.agentresilience.task.definition;
 
 import dev.agentresilience.TaskRun.Diagnosis;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.agentresilience.task;
+package dev.agentresilience.task.attempt;
 
 import dev.agentresilience.RejectionReason;
 import java.time.Duration;
@@ -9,15 +9,15 @@ import java.time.Duration;
  * @param span until the run is due again; for one that is done, until it is forgotten
  * @param cause a few words that are safe to log
  */
-record TaskAttemptResult(Result result, Duration span, String cause) {
+public record TaskAttemptResult(Result result, Duration span, String cause) {
 
   /** A person's refusal ends a task run, but says nothing of the task's health. */
-  boolean showsTrouble() {
+  public boolean showsTrouble() {
     return result == Result.FAILURE && !cause.equals(RejectionReason.DENIED.name());
   }
 
   /** The tag of the attempts' timer. */
-  enum Result {
+  public enum Result {
     SUCCESS,
     FAILURE,
     /** It counts as an attempt, but says nothing of the task's health. */

@@ -1,0 +1,81 @@
+package dev.agentresilience.store.jdbc;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.agentresilience.store.StoreUnavailableException;
+import dev.agentresilience.store.backend.CheckedRecordStore;
+import dev.agentresilience.store.jdbc.JdbcRecordStore.Operation;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The records as the caller's transaction sees them. Every method blocks the caller's thread. */
+final class JoinedRecordStore extends CheckedRecordStore {
+
+  /** Under a strict isolation, no try ever sees the writer that came between. */
+  private static final int MOST_TRIES = 10;
+
+  private final RecordTable table;
+  private final Sql sql;
+
+  JoinedRecordStore(RecordTable table, Sql sql) {
+    this.table = table;
+    this.sql = sql;
+  }
+
+  @Override
+  protected CompletableFuture<Long> readClock() {
+    return run((table, sql) -> Optional.of(table.now(sql)));
+  }
+
+  @Override
+  protected CompletableFuture<Reply> read(RecordKey key) {
+    return run((table, sql) -> Optional.of(table.read(sql, key)));
+  }
+
+  @Override
+  protected CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
+    return run((table, sql) -> table.tryWrite(sql, key, expected, write));
+  }
+
+  @Override
+  protected CompletableFuture<Reply> delete(RecordKey key, String expected) {
+    return run((table, sql) -> table.tryDelete(sql, key, expected));
+  }
+
+  @Override
+  protected CompletableFuture<List<StoredRecord>> page(Query query) {
+    return run((table, sql) -> Optional.of(table.list(sql, query)));
+  }
+
+  @Override
+  protected CompletableFuture<List<Cursor>> pageOfPositions(Query query) {
+    return run((table, sql) -> Optional.of(table.positions(sql, query)));
+  }
+
+  private <T> CompletableFuture<T> run(Operation<T> operation) {
+    try {
+      for (int tries = 0; tries < MOST_TRIES; tries++) {
+        Optional<T> result = operation.tryOn(table, sql);
+        if (result.isPresent()) {
+          return completedFuture(result.get());
+        }
+      }
+      return failedFuture(
+          new StoreUnavailableException(
+              "Another transaction has written the same record. Try the transaction again.",
+              null,
+              false));
+    } catch (SQLException failure) {
+      return failedFuture(refusal(failure));
+    }
+  }
+
+  static StoreUnavailableException refusal(SQLException failure) {
+    return new StoreUnavailableException(
+        "The database has refused a statement in the caller's transaction", failure, true);
+  }
+}
