@@ -1,6 +1,6 @@
 package dev.agentresilience.http;
 
-import dev.agentresilience.value.ValueAdapter;
+import dev.agentresilience.value.adapter.ValueAdapter;
 import org.springframework.http.MediaType;
 
 /** Stores a {@link MediaType} as its text, since its charset lives in a transient field. */

@@ -2,7 +2,7 @@ package dev.agentresilience.http;
 
 import dev.agentresilience.failure.ErrorResponse;
 import dev.agentresilience.value.UnfitValueException;
-import dev.agentresilience.value.ValueAdapter;
+import dev.agentresilience.value.adapter.ValueAdapter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,9 @@
 package dev.agentresilience.value;
 
+import dev.agentresilience.value.adapter.AwsAdapter;
+import dev.agentresilience.value.adapter.SpringDataAdapters;
+import dev.agentresilience.value.adapter.StripeAdapter;
+import dev.agentresilience.value.adapter.ValueAdapter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.agentresilience.value;
 
+import dev.agentresilience.value.adapter.ValueAdapter;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.net.URL;

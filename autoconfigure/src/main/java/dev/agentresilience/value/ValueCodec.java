@@ -1,5 +1,6 @@
 package dev.agentresilience.value;
 
+import dev.agentresilience.value.adapter.ValueAdapter;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

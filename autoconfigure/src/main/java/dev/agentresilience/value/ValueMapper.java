@@ -3,6 +3,7 @@ package dev.agentresilience.value;
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.value.adapter.ValueAdapter;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.Set;

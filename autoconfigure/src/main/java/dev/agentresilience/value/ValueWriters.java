@@ -1,6 +1,7 @@
 package dev.agentresilience.value;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
+import dev.agentresilience.value.adapter.ValueAdapter;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;

@@ -11,7 +11,7 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.Timekeeper;
-import dev.agentresilience.value.ValueAdapter;
+import dev.agentresilience.value.adapter.ValueAdapter;
 import java.net.ConnectException;
 import java.util.List;
 import org.junit.jupiter.api.Test;

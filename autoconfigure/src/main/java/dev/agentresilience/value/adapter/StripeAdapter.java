@@ -1,11 +1,11 @@
-package dev.agentresilience.value;
+package dev.agentresilience.value.adapter;
 
 import com.stripe.model.StripeObject;
 import com.stripe.net.ApiResource;
 import java.lang.reflect.Modifier;
 
 /** Stores Stripe's objects as the JSON of its API, which only its own reader understands. */
-final class StripeAdapter implements ValueAdapter {
+public final class StripeAdapter implements ValueAdapter {
   private record Stored(String stripeJson) {}
 
   @Override

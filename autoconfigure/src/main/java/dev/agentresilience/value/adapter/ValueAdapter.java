@@ -1,4 +1,4 @@
-package dev.agentresilience.value;
+package dev.agentresilience.value.adapter;
 
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;

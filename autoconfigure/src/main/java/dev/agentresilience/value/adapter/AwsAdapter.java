@@ -1,4 +1,4 @@
-package dev.agentresilience.value;
+package dev.agentresilience.value.adapter;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,7 +18,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Stores the objects of AWS's SDK by their builders, which it makes as beans for this purpose. */
-final class AwsAdapter implements ValueAdapter {
+public final class AwsAdapter implements ValueAdapter {
   private static final String BUILDER = "serializableBuilderClass";
 
   private static final JsonMapper JSON = JsonMapper.shared();

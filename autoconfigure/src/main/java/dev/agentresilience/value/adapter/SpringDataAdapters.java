@@ -1,4 +1,4 @@
-package dev.agentresilience.value;
+package dev.agentresilience.value.adapter;
 
 import static java.util.Objects.requireNonNull;
 
@@ -16,7 +16,7 @@ import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
 
 /** Spring Data's pages, slices, page requests and sorts. */
-final class SpringDataAdapters {
+public final class SpringDataAdapters {
 
   /** A page has a total, and a slice says only whether more follows. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -103,7 +103,7 @@ final class SpringDataAdapters {
 
   private SpringDataAdapters() {}
 
-  static List<ValueAdapter> all() {
+  public static List<ValueAdapter> all() {
     return List.of(
         new Adapter<>(
             List.of(Page.class, PageImpl.class, Slice.class, SliceImpl.class),
@@ -118,7 +118,7 @@ final class SpringDataAdapters {
         new Adapter<>(List.of(Sort.class), StoredSort.class, StoredSort::of, StoredSort::restore));
   }
 
-  static Map<String, Class<?>> byTag() {
+  public static Map<String, Class<?>> byTag() {
     return Map.of("slice", Slice.class, "pageable", Pageable.class, "sort", Sort.class);
   }
 }
