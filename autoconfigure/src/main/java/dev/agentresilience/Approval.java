@@ -15,7 +15,10 @@ public interface Approval {
     /** It was not decided in time, or approved and not used in time. */
     EXPIRED,
     /** It was approved, and a call has used it. */
-    USED
+    USED,
+
+    /** Its task's run has ended without using it, or a later call with its key has replaced it. */
+    WITHDRAWN
   }
 
   /** What {@link Approvals} takes to decide it. A later request for the same call has another. */
@@ -44,4 +47,14 @@ public interface Approval {
 
   /** Null until someone has decided. */
   @Nullable Instant decidedAt();
+
+  /** The arguments that the person who approved it has changed, with their new values. */
+  default Map<String, @Nullable Object> edits() {
+    return Map.of();
+  }
+
+  /** What the person who denied it wrote, if anything. */
+  default @Nullable String note() {
+    return null;
+  }
 }

@@ -1,6 +1,8 @@
 package dev.agentresilience;
 
 import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The tool's body did not run, and a person has been asked. The same call passes once they approve.
@@ -21,6 +23,15 @@ public class ApprovalRequiredException extends AgentToolException {
   /** What {@link Approvals} takes to decide it. */
   public String approvalId() {
     return approvalId;
+  }
+
+  /** This request's id, and those for the other calls of the same answer of a model. */
+  public List<String> approvalIds() {
+    return Stream.concat(Stream.of(this), Stream.of(getSuppressed()))
+        .filter(ApprovalRequiredException.class::isInstance)
+        .map(request -> ((ApprovalRequiredException) request).approvalId)
+        .distinct()
+        .toList();
   }
 
   /** Until when the request can be decided, by the store's clock. */

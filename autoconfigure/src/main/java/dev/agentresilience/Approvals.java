@@ -1,6 +1,7 @@
 package dev.agentresilience;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,17 @@ public interface Approvals {
   void approve(String id, String by);
 
   /**
+   * Approves a call that a model made, with some arguments changed. The model is told of them.
+   *
+   * @param edits the new values, under the names in {@link Approval#arguments()}
+   * @throws IllegalArgumentException also if no model made the call, or an edit names no argument,
+   *     does not fit its type or changes the key. The request then stays pending
+   */
+  default void approve(String id, String by, Map<String, Object> edits) {
+    throw new UnsupportedOperationException("These approvals take no edits");
+  }
+
+  /**
    * Has the call rejected with {@link RejectionReason#DENIED} for {@code approval.valid-for}. For
    * as long, every other call with that tool and key needs approval.
    *
@@ -39,4 +51,13 @@ public interface Approvals {
    * @throws IllegalStateException if it has been decided, or has expired
    */
   void deny(String id, String by);
+
+  /**
+   * Denies the call, and tells the model why.
+   *
+   * @param note at most 2,000 characters
+   */
+  default void deny(String id, String by, String note) {
+    throw new UnsupportedOperationException("These approvals take no notes");
+  }
 }

@@ -13,9 +13,11 @@ import dev.agentresilience.task.StoredTaskRun;
 import dev.agentresilience.task.StoredTasks;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -25,6 +27,8 @@ import tools.jackson.databind.json.JsonMapper;
 public final class InboxRoutes {
   private static final JsonMapper JSON =
       JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+
+  private static final TypeReference<Map<String, Object>> EDITS = new TypeReference<>() {};
 
   /** One page of unknown outcomes. */
   public record Unknown(List<UnknownOutcome> unknownOutcomes) implements OperationResponseBody {}
@@ -115,12 +119,22 @@ public final class InboxRoutes {
     return new Runs(tasks.archive(page.scope(), lastRunBefore(page), page.limit()));
   }
 
-  void decide(String route, String id, @Nullable String result, String by) {
+  void decide(
+      String route,
+      String id,
+      @Nullable String result,
+      @Nullable String edits,
+      @Nullable String note,
+      String by) {
+    if ((edits != null && !route.equals("approvals/approve"))
+        || (note != null && !route.equals("approvals/deny"))) {
+      throw new IllegalArgumentException("Only an approval takes edits, and only a denial a note");
+    }
     switch (route) {
       case "outcomes/applied" -> outcomes.markApplied(id, parse(result), by);
       case "outcomes/not-applied" -> outcomes.markNotApplied(id, by);
-      case "approvals/approve" -> approvals.approve(id, by);
-      case "approvals/deny" -> approvals.deny(id, by);
+      case "approvals/approve" -> approvals.approve(id, by, parseEdits(edits));
+      case "approvals/deny" -> approvals.deny(id, by, requireNonNullElse(note, ""));
       default ->
           throw new IllegalArgumentException(
               "Use outcomes/<id>/applied or /not-applied, or approvals/<id>/approve or /deny");
@@ -132,6 +146,14 @@ public final class InboxRoutes {
       return result == null ? null : JSON.readValue(result, Object.class);
     } catch (JacksonException malformed) {
       throw new IllegalArgumentException("The result must be JSON text", malformed);
+    }
+  }
+
+  private static Map<String, Object> parseEdits(@Nullable String edits) {
+    try {
+      return requireNonNullElse(edits == null ? null : JSON.readValue(edits, EDITS), Map.of());
+    } catch (JacksonException malformed) {
+      throw new IllegalArgumentException("The edits must be the text of a JSON object", malformed);
     }
   }
 

@@ -138,6 +138,8 @@ public final class ResilienceEndpoint {
    * Resolves an unknown outcome, or decides on an approval.
    *
    * @param result JSON text, because the actuator takes only flat values
+   * @param edits of an approval, as the text of a JSON object
+   * @param note of a denial
    * @param by who decides; where a user is logged in, that user does
    */
   @WriteOperation
@@ -147,6 +149,8 @@ public final class ResilienceEndpoint {
       @Selector String id,
       @Selector String decision,
       @Nullable String result,
+      @Nullable String edits,
+      @Nullable String note,
       @Nullable String by) {
     return answer(
         () -> {
@@ -158,7 +162,7 @@ public final class ResilienceEndpoint {
               id,
               null,
               () -> {
-                inbox.decide(route, id, result, who.name());
+                inbox.decide(route, id, result, edits, note, who.name());
                 return 1;
               });
           return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);

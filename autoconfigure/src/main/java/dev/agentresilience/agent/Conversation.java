@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.AgentRun;
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.call.context.CallerContext;
@@ -25,6 +26,7 @@ import dev.agentresilience.tool.listed.JsonArguments;
 import dev.agentresilience.tool.listed.ModelTools;
 import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -50,6 +52,7 @@ public final class Conversation implements FailureListener {
 
   private final ThreadLocals threadLocals = ThreadLocals.capture();
   private final AtomicReference<Run.@Nullable CallKey> cutOff = new AtomicReference<>();
+  private final CallsLeft callsLeft = new CallsLeft();
   private volatile @Nullable Thread blockedThread;
   private volatile @Nullable RuntimeException ending;
   private volatile boolean seesLimits;
@@ -195,6 +198,7 @@ public final class Conversation implements FailureListener {
    * asynchronous, and a failure of the tool is part of the reply.
    */
   public <R> CompletableFuture<ToolReply<R>> callTool(ModelToolCall<R> call) {
+    callsLeft.remove(call.name, call.input);
     RecordedConversation recorded = recording;
     RecordedTool step =
         recorded == null ? null : recorded.tool(call.name, JsonArguments.hashOf(call.input));
@@ -209,10 +213,22 @@ public final class Conversation implements FailureListener {
    * Notes an answer. An adapter does so itself for a model that is no bean, and so has no guard.
    */
   public void noteAnswer(ModelAnswer answer) {
+    if (run.journal() != null) {
+      callsLeft.replaceWith(answer.toolCalls());
+    }
     if (answer.isCutOff() && !answer.toolCalls().isEmpty()) {
       ModelAnswer.ToolUse last = answer.toolCalls().get(answer.toolCalls().size() - 1);
       cutOff.set(keyOf(last.tool(), requireNonNullElse(last.input(), "")));
     }
+  }
+
+  /**
+   * The calls of its last answer that have not been made, in a durable run. Where one has asked for
+   * approval, an adapter whose library stops at that passes these to {@link #callTool} itself. None
+   * of them runs, but each asks for its own.
+   */
+  public List<ModelAnswer.ToolUse> takeCallsLeft() {
+    return callsLeft.takeAll();
   }
 
   /** True once, since the model may send the same call again and mean it. */
@@ -313,6 +329,10 @@ public final class Conversation implements FailureListener {
     synchronized (this) {
       if (ending == null || Disposition.of(failure).compareTo(Disposition.of(ending)) < 0) {
         ending = failure;
+      } else if (ending instanceof ApprovalRequiredException first
+          && failure instanceof ApprovalRequiredException next
+          && !first.approvalIds().contains(next.approvalId())) {
+        first.addSuppressed(next);
       }
     }
     UnfinishedConversation.note(this, failure);

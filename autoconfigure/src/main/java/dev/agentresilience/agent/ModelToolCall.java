@@ -12,12 +12,19 @@ public abstract class ModelToolCall<R> {
   final String name;
   final String schema;
   final String input;
+  volatile String inputToUse;
 
   /** The schema is the JSON Schema of the input. */
   protected ModelToolCall(String name, String schema, String input) {
     this.name = name;
     this.schema = schema;
     this.input = input;
+    inputToUse = input;
+  }
+
+  /** What the tool is to be invoked with: the model's input, or else what a person has approved. */
+  protected final String inputToUse() {
+    return inputToUse;
   }
 
   /** Invokes the tool once and waits for it. A guard from {@code tools.<name>} may repeat this. */
@@ -51,6 +58,11 @@ public abstract class ModelToolCall<R> {
   /** The reply to record, where the library would still reword or rethrow a failure. */
   protected ToolReply<R> asModelSees(ToolReply<R> made) {
     return made;
+  }
+
+  /** The result as the model gets it where there is more to tell. */
+  protected R withNote(R result, ResultNote note) {
+    return resultOf(note.around(textOf(result)));
   }
 
   /** What the tool threw, without the library's wrapper. It rethrows what is not the tool's. */

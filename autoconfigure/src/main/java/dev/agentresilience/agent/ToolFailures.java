@@ -1,6 +1,7 @@
 package dev.agentresilience.agent;
 
 import dev.agentresilience.call.context.FailureListener;
+import dev.agentresilience.call.context.ModelCall;
 import dev.agentresilience.failure.Causes;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -16,8 +17,21 @@ final class ToolFailures implements FailureListener {
   private final Conversation conversation;
   private final Deque<FailedCall> newestFirst = new ArrayDeque<>(0);
 
+  private volatile @Nullable ModelCall modelCall;
+
   ToolFailures(Conversation conversation) {
     this.conversation = conversation;
+  }
+
+  /** Begins anew, for one invocation of the tool. */
+  synchronized void begin(@Nullable ModelCall made) {
+    modelCall = made;
+    newestFirst.clear();
+  }
+
+  @Override
+  public @Nullable ModelCall modelCall() {
+    return modelCall;
   }
 
   /** A call that is nested in another guarded one is left to that one. */

@@ -3,25 +3,31 @@ package dev.agentresilience.agent;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.ToolInterruptedException;
+import dev.agentresilience.approval.ApprovedInput;
+import dev.agentresilience.approval.DeniedWithNoteException;
 import dev.agentresilience.call.context.CallerContexts;
 import dev.agentresilience.call.context.FailureListener.FailedCall;
+import dev.agentresilience.call.context.ModelCall;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.context.CurrentContext;
-import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.listed.InputSchema;
+import dev.agentresilience.tool.listed.JsonArguments;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +36,11 @@ import org.jspecify.annotations.Nullable;
 final class ToolStep<R> {
   /** The manual gives this name, and applications set its level. */
   private static final Log log = LogFactory.getLog("dev.agentresilience.tool.ModelTools");
+
+  /**
+   * Approved arguments lead to others only where the tool has changed since they were asked for.
+   */
+  private static final int MOST_REPEATS = 3;
 
   private final ModelTools tools;
   private final Conversation conversation;
@@ -59,20 +70,48 @@ final class ToolStep<R> {
   }
 
   CompletableFuture<ToolReply<R>> start() {
+    return start(null, 0);
+  }
+
+  private CompletableFuture<ToolReply<R>> start(@Nullable ApprovedInput approved, int repeats) {
     CompletableFuture<R> started;
     try {
-      check();
-      started = invoke();
+      if (approved == null) {
+        check();
+      }
+      started = invoke(approved);
     } catch (Error fatal) {
       throw fatal;
     } catch (Throwable thrown) {
       if (thrown instanceof InterruptedException) {
         Thread.currentThread().interrupt();
       }
-      return completedFuture(failed(thrown));
+      return repeatOr(repeats, () -> failed(thrown));
     }
-    return started.handle(
-        (result, thrown) -> thrown == null ? returned(result) : failedLater(thrown));
+    return started
+        .handle(
+            (result, thrown) ->
+                repeatOr(repeats, () -> thrown == null ? returned(result) : failedLater(thrown)))
+        .thenCompose(Function.identity());
+  }
+
+  /** Approved arguments go in as the model's did, so that method security sees them too. */
+  private CompletableFuture<ToolReply<R>> repeatOr(int repeats, Supplier<ToolReply<R>> reply) {
+    ModelCall made = failures.modelCall();
+    ApprovedInput approved = made == null ? null : made.instead();
+    return approved == null || waitsBehind() != null || repeats == MOST_REPEATS
+        ? completedFuture(reply.get())
+        : conversation.resume(() -> start(approved, repeats + 1));
+  }
+
+  /** The request that has ended the conversation, if this call may add one of its own to it. */
+  private @Nullable ApprovalRequiredException waitsBehind() {
+    return endedBefore instanceof ApprovalRequiredException earlier
+            && run.journal() != null
+            && spec != null
+            && spec.hasApproval()
+        ? earlier
+        : null;
   }
 
   private ToolReply<R> failedLater(Throwable thrown) {
@@ -84,7 +123,7 @@ final class ToolStep<R> {
 
   /** Throws if the run refuses the call, or the call is incomplete. */
   private void check() {
-    if (endedBefore != null) {
+    if (endedBefore != null && waitsBehind() == null) {
       throw endedBefore;
     }
     // A tool with a guard is admitted by that.
@@ -104,8 +143,20 @@ final class ToolStep<R> {
     }
   }
 
-  private CompletableFuture<R> invoke() throws Throwable {
+  private CompletableFuture<R> invoke(@Nullable ApprovedInput approved) throws Throwable {
     isInvoked = true;
+    call.inputToUse = approved == null ? call.input : approved.json();
+    if (spec != null && (spec.hasEffect() || spec.hasApproval())) {
+      failures.begin(
+          new ModelCall(
+              spec,
+              conversation.context.attempt(),
+              call.schema,
+              call.inputToUse,
+              JsonArguments::hashOf,
+              approved == null ? null : approved.approvalId(),
+              waitsBehind()));
+    }
     CurrentContext.Binding replaced = contexts().propagate().with(failures).at(place).bind();
     try {
       return tools.isListed(call.name) && !call.isGuardedInside()
@@ -123,7 +174,7 @@ final class ToolStep<R> {
         tools.call(
             call.name,
             call.schema,
-            call.input,
+            call.inputToUse,
             () -> {
               R result = call.invoke();
               String stored = call.textOf(result);
@@ -144,11 +195,18 @@ final class ToolStep<R> {
       RuntimeException ending = endAfter(hidden);
       return new ToolReply<>(null, hidden, messageFor(hidden), ending);
     }
+    if (endedBefore != null) {
+      return reply(endedBefore, endedBefore);
+    }
     boolean isOwn = last != null && spec != null && last.spec().name().equals(spec.name());
     Throwable errorResponse = last != null && isOwn && last.returned() ? last.failure() : null;
     RuntimeException ending =
         end(errorResponse != null && endsAttempt(errorResponse) ? unchecked(errorResponse) : null);
-    return ending == null ? new ToolReply<>(result, null, null, null) : reply(ending, ending);
+    if (ending != null) {
+      return reply(ending, ending);
+    }
+    ResultNote note = ResultNote.of(call.input, failures.modelCall());
+    return new ToolReply<>(note == null ? result : call.withNote(result, note), null, null, null);
   }
 
   private ToolReply<R> failed(Throwable thrown) {
@@ -157,7 +215,13 @@ final class ToolStep<R> {
 
   /** Ends the conversation if the failure calls for it. Null if the model is told and goes on. */
   private @Nullable RuntimeException endAfter(Throwable failure) {
-    if (Causes.isSame(failure, endedBefore)) {
+    if (endedBefore != null) {
+      // Whatever else is wrong with a call that only asks will show when its turn comes.
+      ModelCall made = failures.modelCall();
+      boolean isDecided = made == null || made.instead() != null;
+      if (!isDecided && Disposition.decisiveIn(failure) instanceof ApprovalRequiredException own) {
+        conversation.end(own);
+      }
       return endedBefore;
     }
     if (failure instanceof MistakesException mistakes) {
@@ -239,7 +303,16 @@ final class ToolStep<R> {
     return new ToolReply<>(null, thrown, message, ending);
   }
 
+  /** What a person wrote is added last, so that it stays out of the log. */
   private String messageFor(Throwable thrown) {
+    String note =
+        Disposition.decisiveIn(call.unwrap(thrown)) instanceof DeniedWithNoteException denied
+            ? " Their note: " + denied.note()
+            : "";
+    return describe(thrown) + note + ResultNote.afterFailure(call.input, failures.modelCall());
+  }
+
+  private String describe(Throwable thrown) {
     Throwable failure = call.unwrap(thrown);
     if (call.isBadArguments(thrown)) {
       return logged(ModelErrorMessage.ofBadArguments(call.name), failure);

@@ -23,7 +23,7 @@ final class ApprovalReporter {
   }
 
   void ended(ApprovalRecord record) {
-    if (record.decidedAt != null) {
+    if (record.decidedAt != null && !record.withdrawn) {
       meters
           .timer("agent.approvals.wait", "tool", record.tool)
           .record(record.decidedAt - record.requestedAt, TimeUnit.MILLISECONDS);
@@ -33,7 +33,7 @@ final class ApprovalReporter {
 
   private void reached(ApprovalRecord record, String event) {
     meters.counter("agent.approvals", "tool", record.tool, "event", event).increment();
-    String by = record.decidedBy == null ? "" : " by " + record.decidedBy;
+    String by = record.decidedBy == null || record.withdrawn ? "" : " by " + record.decidedBy;
     log.info(
         ("Approval " + record.id + " of tool " + record.tool + ": " + event + by)
             .replaceAll("\\p{Cntrl}", " "));

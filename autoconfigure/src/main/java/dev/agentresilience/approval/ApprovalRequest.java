@@ -1,5 +1,6 @@
 package dev.agentresilience.approval;
 
+import dev.agentresilience.approval.RecentRequests.Entry;
 import dev.agentresilience.store.Digests;
 import java.util.Map;
 import java.util.Set;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param key the effect's own key, which stands in for the run; null where the tool has none
  * @param arguments what the person is shown, as JSON's values
  * @param task the address of the task run, which may have opened the call's run inside its own
+ * @param isDurable whether its run will go on from this call
+ * @param model null unless a model has made the call itself
  */
 public record ApprovalRequest(
     @Nullable String scope,
@@ -19,9 +22,11 @@ public record ApprovalRequest(
     @Nullable String run,
     String argumentHash,
     Map<String, @Nullable Object> arguments,
-    @Nullable String task) {
+    @Nullable String task,
+    boolean isDurable,
+    @Nullable ModelInput model) {
 
-  /** A call outside any task. */
+  /** A call of the application's code, outside any durable run. */
   public ApprovalRequest(
       @Nullable String scope,
       String tool,
@@ -29,12 +34,13 @@ public record ApprovalRequest(
       @Nullable String run,
       String argumentHash,
       Map<String, @Nullable Object> arguments) {
-    this(scope, tool, key, run, argumentHash, arguments, null);
+    this(scope, tool, key, run, argumentHash, arguments, null, false, null);
   }
 
   /** The same call as it was hashed before a deploy, or with other caches. */
   public ApprovalRequest withKeyAndHash(@Nullable String earlierKey, String earlierHash) {
-    return new ApprovalRequest(scope, tool, earlierKey, run, earlierHash, arguments, task);
+    return new ApprovalRequest(
+        scope, tool, earlierKey, run, earlierHash, arguments, task, isDurable, model);
   }
 
   /** The run that the decision wakes. */
@@ -45,6 +51,34 @@ public record ApprovalRequest(
   /** The same for the calls that one approval fits. It is stored, so it must never change. */
   String binding() {
     return Digests.id(scope, tool, key, key == null ? run : null, argumentHash);
+  }
+
+  /**
+   * The same for the calls of which only one may be pending; null where that is all in the binding.
+   * It is stored, so it must never change.
+   */
+  @Nullable String subject() {
+    if (key != null) {
+      return Digests.id("key", scope, tool, key);
+    }
+    return comparedHash() == null ? null : Digests.id("call", scope, tool, run, comparedHash());
+  }
+
+  /** Where a denial of it would hold. */
+  @Nullable String denial() {
+    return Denials.idOf(scope, tool, key, run);
+  }
+
+  @Nullable String comparedHash() {
+    return model == null ? null : model.comparedHash();
+  }
+
+  @Nullable String follows() {
+    return model == null ? null : model.follows();
+  }
+
+  boolean isRewordingOf(Entry other) {
+    return other.comparedHash() != null && other.comparedHash().equals(comparedHash());
   }
 
   /** Adds and returns the first binding that no identical call of a task's attempt has taken. */

@@ -2,16 +2,21 @@ package dev.agentresilience.approval;
 
 import dev.agentresilience.Approval.State;
 import dev.agentresilience.Approvals;
+import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Visibility;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The approvals of one application: where calls ask, people decide, and waiting runs are woken. */
@@ -25,6 +30,10 @@ public final class ApprovalService {
   private final DecisionNotifier notifier;
   private final AtomicInteger sweeps = new AtomicInteger();
   private volatile boolean hasTools;
+  private volatile ArgumentEditor editor =
+      (request, schema, json, edits) -> {
+        throw new IllegalStateException("The application's tools are not known yet");
+      };
 
   /**
    * Creates the service.
@@ -68,9 +77,7 @@ public final class ApprovalService {
         .thenApply(
             reply -> {
               ApprovalRecord record = reply.value();
-              return record != null
-                  && Stream.of(State.PENDING, State.APPROVED, State.DENIED)
-                      .anyMatch(state -> record.is(state, reply.now()));
+              return record != null && record.isOpen(reply.now());
             });
   }
 
@@ -93,11 +100,92 @@ public final class ApprovalService {
    * @param taken shared by the calls of the task's attempt, which note their requests in it
    */
   public ApprovalClaim newClaim(ApprovalRequest request, Set<String> taken) {
-    return new ApprovalClaim(request, taken, validFor, records, reporter, notifier);
+    return newClaim(request, UUID.randomUUID().toString(), taken);
+  }
+
+  /**
+   * For an effect of a durable run. The approval stays that run's, since the effect's own record
+   * keeps it from happening twice. So a crash after the decision takes no second one.
+   */
+  public ApprovalClaim newClaimForEffect(ApprovalRequest request, String idempotencyKey) {
+    return newClaim(request, tokenOf(request, idempotencyKey), ConcurrentHashMap.newKeySet());
+  }
+
+  /** It is stored, so it must never change. */
+  private static String tokenOf(ApprovalRequest request, String idempotencyKey) {
+    return Digests.id(request.waiter(), idempotencyKey);
+  }
+
+  private ApprovalClaim newClaim(ApprovalRequest request, String token, Set<String> taken) {
+    return new ApprovalClaim(request, token, taken, validFor, records, reporter, notifier);
+  }
+
+  /**
+   * The edited input for a model's call of an effect. That holds after its use too, so that a
+   * repeat of the call finds the effect that has happened.
+   */
+  public CompletableFuture<Optional<ApprovedInput>> editedInputFor(ApprovalRequest request) {
+    BiPredicate<ApprovalRecord, Long> holds =
+        (record, now) ->
+            record.isOpen(now)
+                || record.is(State.USED, now)
+                || (record.state == State.USED
+                    && request.isDurable()
+                    && Objects.equals(record.run, request.run()));
+    return new RequestFinder(records, request, holds)
+        .find(request.binding())
+        .thenApply(
+            seen ->
+                Optional.ofNullable(seen.value())
+                    .filter(record -> record.edits != null && holds.test(record, seen.now()))
+                    .map(ApprovalRecord::approvedInput));
+  }
+
+  /**
+   * Withdraws what a task run has asked for and not used, unless another caller has asked for it
+   * too. It is safe to repeat.
+   *
+   * @param parkedOn the request that it waits for, which an earlier release has noted nowhere else
+   */
+  public CompletableFuture<?> withdrawUnused(String task, @Nullable String parkedOn) {
+    CompletableFuture<?> parked =
+        leave(
+            task,
+            parkedOn == null ? null : ApprovalIds.bindingOf(parkedOn),
+            record -> record.id.equals(parkedOn));
+    return parked
+        .thenCompose(left -> records.askedBy(task))
+        .thenCompose(
+            bindings -> {
+              CompletableFuture<?> all = CompletableFuture.completedFuture(true);
+              for (String binding : bindings) {
+                all = all.thenCompose(left -> leave(task, binding, any -> true));
+              }
+              return all;
+            });
+  }
+
+  private CompletableFuture<Boolean> leave(
+      String task, @Nullable String binding, Predicate<ApprovalRecord> isMeant) {
+    if (binding == null) {
+      return CompletableFuture.completedFuture(false);
+    }
+    return records
+        .edit(binding, (record, now) -> isMeant.test(record) && record.leave(task, now))
+        .thenCompose(
+            reply ->
+                reply.written() && reply.requireValue().withdrawn
+                    ? notifier.ended(reply)
+                    : CompletableFuture.completedFuture(false));
+  }
+
+  /** Sets what checks and applies edits, which knows the application's tools. */
+  public void editWith(ArgumentEditor editor) {
+    this.editor = editor;
   }
 
   public Approvals approvals(Visibility visibility) {
-    return new StoredApprovals(records, notifier, visibility);
+    return new StoredApprovals(records, notifier, visibility, () -> editor);
   }
 
   /**

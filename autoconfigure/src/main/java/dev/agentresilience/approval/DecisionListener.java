@@ -13,7 +13,10 @@ public interface DecisionListener {
     APPROVED,
     DENIED,
     /** Nobody decided in time. The same call would now ask anew. */
-    EXPIRED
+    EXPIRED,
+
+    /** It has given way to another request. The same call would now ask anew. */
+    WITHDRAWN
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.agentresilience.approval;
 import dev.agentresilience.Approval;
 import dev.agentresilience.Approvals;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,16 @@ public final class DisabledApprovals implements Approvals {
 
   @Override
   public void approve(String id, String by) {
+    deny(id, by);
+  }
+
+  @Override
+  public void approve(String id, String by, Map<String, Object> edits) {
+    deny(id, by);
+  }
+
+  @Override
+  public void deny(String id, String by, String note) {
     deny(id, by);
   }
 

@@ -16,13 +16,26 @@ public record StoredApproval(
     Instant expiresAt,
     State state,
     @Nullable String decidedBy,
-    @Nullable Instant decidedAt)
+    @Nullable Instant decidedAt,
+    Map<String, @Nullable Object> edits,
+    @Nullable String note)
     implements Approval {
 
   /** Stands for the entry after which a page goes on. */
   public static Approval place(String id, Instant expiresAt) {
     return new StoredApproval(
-        id, "", Map.of(), null, null, expiresAt, expiresAt, State.PENDING, null, null);
+        id,
+        "",
+        Map.of(),
+        null,
+        null,
+        expiresAt,
+        expiresAt,
+        State.PENDING,
+        null,
+        null,
+        Map.of(),
+        null);
   }
 
   /** Leaves out the arguments. */

@@ -12,16 +12,27 @@ import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Visibility;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Lists requests and stores people's decisions. */
 final class StoredApprovals implements Approvals {
+  private static final int MOST_IN_NOTE = 2_000;
+
   private final ApprovalRecords records;
   private final DecisionNotifier notifier;
   private final Visibility visibility;
+  private final Supplier<ArgumentEditor> editor;
 
-  StoredApprovals(ApprovalRecords records, DecisionNotifier notifier, Visibility visibility) {
+  StoredApprovals(
+      ApprovalRecords records,
+      DecisionNotifier notifier,
+      Visibility visibility,
+      Supplier<ArgumentEditor> editor) {
+    this.editor = editor;
     this.records = records;
     this.notifier = notifier;
     this.visibility = visibility;
@@ -71,50 +82,98 @@ final class StoredApprovals implements Approvals {
 
   @Override
   public void approve(String id, String by) {
-    decide(id, State.APPROVED, by);
+    approve(id, by, Map.of());
+  }
+
+  @Override
+  public void approve(String id, String by, Map<String, Object> edits) {
+    OperatorNames.checkName(by);
+    StoreReply<ApprovalRecord> seen = pendingRequest(id);
+    ArgumentEditor.Edited edited = edits.isEmpty() ? null : edit(seen, edits);
+    decide(
+        id,
+        (record, now) -> {
+          record.decide(State.APPROVED, by, now);
+          if (edited != null) {
+            record.edit(edited);
+          }
+        });
+  }
+
+  private ArgumentEditor.Edited edit(StoreReply<ApprovalRecord> seen, Map<String, Object> edits) {
+    ApprovalRecord record = seen.requireValue();
+    if (record.input == null || record.schema == null) {
+      throw new IllegalArgumentException(
+          "Only a call that a model made can be edited. Approve or deny this one as it is.");
+    }
+    return editor
+        .get()
+        .edit(record.shown(seen.dueAt(), seen.now()), record.schema, record.input, edits);
   }
 
   @Override
   public void deny(String id, String by) {
-    decide(id, State.DENIED, by);
+    deny(id, by, "");
   }
 
-  private void decide(String id, State decision, String by) {
+  @Override
+  public void deny(String id, String by, String note) {
     OperatorNames.checkName(by);
-    // Here, since what follows runs on the store's threads, which have no tenant.
-    if (find(id).isEmpty()) {
-      throw noSuchRequest();
+    if (note.length() > MOST_IN_NOTE) {
+      throw new IllegalArgumentException("A note has at most 2,000 characters");
     }
-    if (decision == State.DENIED) {
-      holdKey(id);
+    StoreReply<ApprovalRecord> seen = pendingRequest(id);
+    ApprovalRecord pending = seen.requireValue();
+    // Before the denial is stored, so that neither a crash nor a quick model finds the key free.
+    await(records.denials.hold(pending.denial, pending.endOfDecisionAt(seen.now())));
+    decide(
+        id,
+        (record, now) -> {
+          record.decide(State.DENIED, by, now);
+          record.note = note.isBlank() ? null : note;
+        });
+  }
+
+  /** On the caller's thread, since the store's have no tenant. */
+  private StoreReply<ApprovalRecord> pendingRequest(String id) {
+    StoreReply<ApprovalRecord> seen = await(records.get(bindingOf(id)));
+    ApprovalRecord record = seen.value();
+    if (record == null
+        || !isPending(record, id, seen.now())
+        || !visibility.includes(record.scope)) {
+      throw notPending(id);
     }
+    return seen;
+  }
+
+  private static boolean isPending(ApprovalRecord record, String id, long now) {
+    return record.id.equals(id) && record.is(State.PENDING, now);
+  }
+
+  private RuntimeException notPending(String id) {
+    State state = find(id).orElseThrow(StoredApprovals::noSuchRequest).state();
+    return new IllegalStateException(
+        "The request is already " + state.name().toLowerCase(Locale.ROOT));
+  }
+
+  /** The decision is given the record and the store's time. */
+  private void decide(String id, ObjLongConsumer<ApprovalRecord> decision) {
     StoreReply<ApprovalRecord> reply =
         await(
             records.edit(
                 bindingOf(id),
                 (record, now) -> {
-                  boolean open = record.id.equals(id) && record.is(State.PENDING, now);
+                  boolean open = isPending(record, id, now);
                   if (open) {
-                    record.decide(decision, by, now);
+                    decision.accept(record, now);
                   }
                   return open;
                 }));
     if (!reply.written()) {
-      State state = find(id).orElseThrow(StoredApprovals::noSuchRequest).state();
-      throw new IllegalStateException(
-          "The request is already " + state.name().toLowerCase(Locale.ROOT));
+      throw notPending(id);
     }
     // The decision stands whatever becomes of this: a sweep tells the runs that it misses.
     notifier.ended(reply).exceptionally(unreachable -> false).join();
-  }
-
-  /** Before the denial is stored, so that neither a crash nor a quick model finds the key free. */
-  private void holdKey(String id) {
-    StoreReply<ApprovalRecord> seen = await(records.get(bindingOf(id)));
-    ApprovalRecord record = seen.value();
-    if (record != null && record.id.equals(id) && record.is(State.PENDING, seen.now())) {
-      await(records.denials.hold(record.denial, record.endOfDecisionAt(seen.now())));
-    }
   }
 
   private static String bindingOf(String id) {

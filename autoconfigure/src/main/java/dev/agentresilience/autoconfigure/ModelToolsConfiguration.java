@@ -1,5 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
@@ -13,6 +14,7 @@ import dev.agentresilience.springai.mcp.McpResultReader;
 import dev.agentresilience.springai.mcp.McpServerHook;
 import dev.agentresilience.tool.ToolCatalog;
 import dev.agentresilience.tool.listed.ModelTools;
+import dev.agentresilience.tool.listed.ToolEdits;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -32,8 +34,11 @@ class ModelToolsConfiguration {
       ToolCatalog catalog,
       FailureRules rules,
       ResilienceSettings settings,
+      ApprovalService approvals,
       ConfigurableListableBeanFactory beans) {
-    return new ModelTools(engine, catalog, rules, settings.tools(), beans);
+    ModelTools tools = new ModelTools(engine, catalog, rules, settings.tools(), beans);
+    approvals.editWith(new ToolEdits(tools, catalog));
+    return tools;
   }
 
   @Bean

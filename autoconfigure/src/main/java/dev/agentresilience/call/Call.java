@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.CapturedContext;
+import dev.agentresilience.call.context.FailureListener;
+import dev.agentresilience.call.context.ModelCall;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.call.spec.Domain;
@@ -340,6 +342,13 @@ public final class Call implements Step.Source {
 
   public boolean isInConversation() {
     return PropagatedContext.listenerOf(propagated) != null;
+  }
+
+  /** Null unless a model has made this very call. */
+  public @Nullable ModelCall modelCall() {
+    FailureListener listener = PropagatedContext.listenerOf(propagated);
+    ModelCall model = listener == null ? null : listener.modelCall();
+    return model != null && model.is(spec(), parent) ? model : null;
   }
 
   public boolean isInTransaction() {

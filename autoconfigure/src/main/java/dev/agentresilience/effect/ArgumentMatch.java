@@ -13,6 +13,7 @@ final class ArgumentMatch {
 
   final String hash;
   final @Nullable Fingerprint fingerprint;
+  volatile @Nullable String wording;
   private final @Nullable Arguments arguments;
   private @Nullable List<String> earlierHashes;
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.effect.EffectRecord.State;
 import dev.agentresilience.effect.EffectRecordUpdater.View;
+import dev.agentresilience.store.Digests;
 import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -22,6 +23,7 @@ public final class EffectClaim {
   private final Effects effects;
   private final EffectSpec tool;
   private final EffectKey key;
+  private final ArgumentMatch arguments;
   private final String id;
   private final Timekeeper time;
   private final EffectStateMachine stateMachine;
@@ -42,6 +44,7 @@ public final class EffectClaim {
     this.effects = effects;
     this.tool = tool;
     this.key = key;
+    this.arguments = arguments;
     this.time = time;
     id = key.id();
     stateMachine = new EffectStateMachine(key, arguments, tool, time);
@@ -55,6 +58,18 @@ public final class EffectClaim {
       updater.holdFor(holder);
     }
     return this;
+  }
+
+  /** Has the record remember how a model worded the call, with the arguments that are ignored. */
+  public void wordedAs(String inputHash) {
+    arguments.wording = Digests.id(id, inputHash);
+  }
+
+  /** Whether it has a wording, and the call that the record was made for had another or none. */
+  public boolean isWordedOtherwise() {
+    EffectRecord record = updater.view().record();
+    String own = arguments.wording;
+    return own != null && record != null && !own.equals(record.wording);
   }
 
   /** Where there is no record, the outcome starts as unknown. */

@@ -50,6 +50,9 @@ final class EffectRecord implements Versioned {
   /** Of the arguments of an effect that has a key. A process that knows none drops it. */
   @Nullable Fingerprint fingerprint;
 
+  /** A digest of all that a model wrote, where its tool ignores some of that. */
+  @Nullable String wording;
+
   @Nullable String owner;
   long leaseUntil;
 
@@ -92,6 +95,7 @@ final class EffectRecord implements Versioned {
     record.scope = key.scope();
     record.arguments = arguments.hash;
     record.fingerprint = arguments.fingerprint;
+    record.wording = arguments.wording;
     return record;
   }
 

@@ -15,6 +15,7 @@ import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.call.stage.ApprovalStage;
 import dev.agentresilience.call.stage.CancellationStage;
+import dev.agentresilience.call.stage.EditedEffectStage;
 import dev.agentresilience.call.stage.JournalStage;
 import dev.agentresilience.call.stage.NewEffectStage;
 import dev.agentresilience.call.stage.PreconditionsStage;
@@ -65,6 +66,9 @@ final class CallPlanner {
     // Before the effect, so that a cancellation's interrupt comes after its record.
     if (spec.hasEffect() || spec.hasTokens()) {
       stages.add(new CancellationStage());
+    }
+    if (spec.hasEffect() && spec.hasApproval()) {
+      stages.add(new EditedEffectStage(parts.approvals(), contexts.tenants()));
     }
     if (spec.hasEffect() || spec.hasApproval()) {
       stages.add(new JournalStage());

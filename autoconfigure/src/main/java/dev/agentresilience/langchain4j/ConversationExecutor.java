@@ -6,9 +6,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.agent.IncompleteCallException;
 import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ResultNote;
 import dev.agentresilience.agent.ToolReply;
+import dev.agentresilience.approval.DeniedWithNoteException;
+import dev.agentresilience.failure.Disposition;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
+import dev.langchain4j.data.message.Content;
+import dev.langchain4j.data.message.TextContent;
 import dev.langchain4j.exception.AsyncNotSupportedException;
 import dev.langchain4j.exception.ToolArgumentsException;
 import dev.langchain4j.exception.ToolErrorVisibleToLlm;
@@ -17,6 +22,8 @@ import dev.langchain4j.internal.JsonSchemaElementUtils;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.service.tool.ToolExecutionResult;
 import dev.langchain4j.service.tool.ToolExecutor;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -105,7 +112,7 @@ record ConversationExecutor(
     @Override
     protected ToolExecutionResult invoke() throws Throwable {
       try {
-        return target.executeWithContext(request, context);
+        return target.executeWithContext(toUse(), context);
       } catch (ToolExecutionException wrapper) {
         throw unwrap(wrapper);
       }
@@ -114,8 +121,30 @@ record ConversationExecutor(
     @Override
     protected CompletableFuture<ToolExecutionResult> start() {
       return isAsync
-          ? target.executeAsync(request, context)
-          : completedFuture(target.executeWithContext(request, context));
+          ? target.executeAsync(toUse(), context)
+          : completedFuture(target.executeWithContext(toUse(), context));
+    }
+
+    private ToolExecutionRequest toUse() {
+      return inputToUse().equals(requireNonNullElse(request.arguments(), ""))
+          ? request
+          : request.toBuilder().arguments(inputToUse()).build();
+    }
+
+    @Override
+    protected ToolExecutionResult withNote(ToolExecutionResult result, ResultNote note) {
+      List<Content> parts = new ArrayList<>(result.resultContents());
+      if (parts.size() == 1 && parts.get(0) instanceof TextContent only) {
+        parts.set(0, TextContent.from(note.around(only.text())));
+      } else {
+        parts.add(0, TextContent.from(note.alone()));
+      }
+      return ToolExecutionResult.builder()
+          .isError(result.isError())
+          .result(result.result())
+          .attributes(result.attributes())
+          .resultContents(parts)
+          .build();
     }
 
     @Override
@@ -146,9 +175,12 @@ record ConversationExecutor(
       return result.isError() ? lastThrown : null;
     }
 
+    /** A handler would not be given a denial's note, which is written for the model. */
     @Override
     protected boolean needsMessage(Throwable thrown, boolean endsConversation) {
-      return endsConversation || !hasHandlerFor.test(forHandler(thrown));
+      return endsConversation
+          || Disposition.decisiveIn(thrown) instanceof DeniedWithNoteException
+          || !hasHandlerFor.test(forHandler(thrown));
     }
 
     @Override

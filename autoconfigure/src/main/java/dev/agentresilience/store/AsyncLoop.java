@@ -4,9 +4,10 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A loop over futures that needs no deeper stack where they are complete at once. */
-final class AsyncLoop<S> {
+public final class AsyncLoop<S> {
 
-  interface Step<S> {
+  /** One turn of the loop. */
+  public interface Step<S> {
     /** Null ends the loop. */
     @Nullable CompletableFuture<S> after(S last);
   }
@@ -19,7 +20,7 @@ final class AsyncLoop<S> {
   }
 
   /** Completes with the last value, or with the first failure. */
-  static <S> CompletableFuture<S> run(CompletableFuture<S> first, Step<S> step) {
+  public static <S> CompletableFuture<S> run(CompletableFuture<S> first, Step<S> step) {
     AsyncLoop<S> loop = new AsyncLoop<>(step);
     loop.resume(first);
     return loop.result;

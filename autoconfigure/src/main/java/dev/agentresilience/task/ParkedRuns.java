@@ -8,6 +8,7 @@ import dev.agentresilience.approval.DecisionListener;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -35,12 +36,21 @@ final class ParkedRuns implements DecisionListener {
               if (run == null) {
                 return completedFuture(!stored.exists());
               }
-              if (run.state != TaskState.NEEDS_APPROVAL || !approvalId.equals(run.approval)) {
+              if (run.state != TaskState.NEEDS_APPROVAL
+                  || !run.awaitedApprovals().contains(approvalId)) {
                 // One that is running may have been refused just before the decision, and park
                 // next.
                 return completedFuture(run.state != TaskState.RUNNING);
               }
-              return unpark(stored, run, decision == Decision.EXPIRED);
+              List<String> undecided =
+                  run.awaitedApprovals().stream().filter(id -> !id.equals(approvalId)).toList();
+              if (undecided.isEmpty() || decision == Decision.EXPIRED) {
+                return unpark(stored, run, decision == Decision.EXPIRED);
+              }
+              run.awaitApprovals(undecided);
+              return records
+                  .save(stored, Duration.ofMillis(stored.dueAt() - stored.now()))
+                  .thenApply(StoreReply::written);
             });
   }
 

@@ -131,9 +131,12 @@ final class TaskAttemptRunner {
         !stopped && lease.isSafe() && cancellation.enter()
             ? invokeBody(task, run, cancellation, journal)
             : retryPolicy.defer(run, Duration.ZERO);
-    if (result.result() == TaskAttemptResult.Result.PARKED && run.approval != null) {
+    if (result.result() == TaskAttemptResult.Result.PARKED) {
       // Before the run parks, so that a crash in between leaves it to a takeover.
-      await(approvals.addWaiter(run.approval, run.address()));
+      run.awaitedApprovals().forEach(id -> await(approvals.addWaiter(id, run.address())));
+    }
+    if (run.state == TaskState.DONE && approvals.hasTools()) {
+      withdrawApprovals(run);
     }
     return end(
         task,
@@ -142,6 +145,32 @@ final class TaskAttemptRunner {
         result,
         time.nanos() - began,
         () -> TaskJournals.afterAttempt(task, run, journal));
+  }
+
+  /** Before the run is stored as done, so that a crash in between leaves it to a takeover. */
+  private void withdrawApprovals(TaskRecord run) {
+    try {
+      await(approvals.withdrawUnused(run.address(), null));
+    } catch (StoreUnavailableException outage) {
+      log.debug("A run's approvals are withdrawn once the store is back", outage);
+      withdrawLater(run.address());
+    }
+  }
+
+  private void withdrawLater(String address) {
+    if (!stopped) {
+      time.schedule(
+          Timekeeper.nanosOf(settings.pollInterval()),
+          () ->
+              approvals
+                  .withdrawUnused(address, null)
+                  .whenComplete(
+                      (withdrawn, outage) -> {
+                        if (outage != null) {
+                          withdrawLater(address);
+                        }
+                      }));
+    }
   }
 
   private TaskAttemptResult invokeBody(

@@ -70,8 +70,10 @@ final class TaskEndings {
     TaskRecord run = stopping.requireValue();
     run.stoppingUnder = null;
     Duration retention = parts.catalog().retentionOf(run.task);
-    return journals
-        .finish(run, stopping.createdAt(), retention)
+    return parts
+        .approvals()
+        .withdrawUnused(run.address(), run.approval)
+        .thenCompose(withdrawn -> journals.finish(run, stopping.createdAt(), retention))
         .thenCompose(deleted -> records.save(stopping, retention));
   }
 

@@ -75,6 +75,9 @@ public final class TaskRecord implements Versioned {
   /** The request that it waits for. */
   @Nullable String approval;
 
+  /** The requests that it waits for besides, which were made with that one. */
+  @Nullable List<String> moreApprovals;
+
   /** Whether that request has expired, which a process that has the task has yet to count. */
   @Nullable Boolean approvalExpired;
 
@@ -209,14 +212,26 @@ public final class TaskRecord implements Versioned {
     approvalExpired = null;
   }
 
-  void park(String approvalId) {
+  void park(List<String> approvalIds) {
     withdraw(TaskState.NEEDS_APPROVAL);
-    approval = approvalId;
+    awaitApprovals(approvalIds);
+  }
+
+  void awaitApprovals(List<String> ids) {
+    approval = ids.get(0);
+    moreApprovals = ids.size() == 1 ? null : List.copyOf(ids.subList(1, ids.size()));
+  }
+
+  List<String> awaitedApprovals() {
+    return Stream.concat(
+            Stream.ofNullable(approval), Stream.ofNullable(moreApprovals).flatMap(List::stream))
+        .toList();
   }
 
   void unpark(boolean expired) {
     state = TaskState.WAITING;
     approval = null;
+    moreApprovals = null;
     approvalExpired = expired ? Boolean.TRUE : null;
   }
 

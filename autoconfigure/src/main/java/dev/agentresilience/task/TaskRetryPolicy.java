@@ -135,7 +135,7 @@ final class TaskRetryPolicy {
   }
 
   private TaskAttemptResult park(TaskRecord run, ApprovalRequiredException request) {
-    run.park(request.approvalId());
+    run.park(request.approvalIds());
     Duration untilExpiry = Duration.between(time.now(), request.expiresAt());
     return new TaskAttemptResult(
         Result.PARKED, atLeast(Duration.ZERO, untilExpiry).plus(TIME_TO_BE_NOTIFIED), "");

@@ -116,6 +116,11 @@ final class GuardedMethod {
     }
 
     @Override
+    public boolean ignoresArguments() {
+      return declared.compared().size() < declared.own().size();
+    }
+
+    @Override
     public @Nullable ToolKey key(@Nullable String run, @Nullable String scope) {
       try {
         return KeyConverter.evaluate(

@@ -12,6 +12,7 @@ import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;
+import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.GenericTypeResolver;
 import org.springframework.util.ClassUtils;
 
 /** The application's tools, each read once. */
@@ -187,6 +189,27 @@ public final class ToolCatalog {
   /** The annotated tool that models call by this name, or null. */
   public @Nullable ToolSpec offeredAs(String name) {
     return offered.get(name);
+  }
+
+  /** Null unless an annotated method has this name. */
+  public synchronized @Nullable EditableMethod editable(String name) {
+    return entries.entrySet().stream()
+        .filter(entry -> entry.getValue().declared().spec().name().equals(name))
+        .findFirst()
+        .map(entry -> editable(entry.getKey(), entry.getValue().declared()))
+        .orElse(null);
+  }
+
+  private static EditableMethod editable(Source source, ToolDeclaration declared) {
+    ToolParameters names = new ToolReader(source.beanClass(), source.method()).parameters();
+    List<EditableMethod.Parameter> parameters = new ArrayList<>();
+    for (int index : declared.own()) {
+      Type type =
+          GenericTypeResolver.resolveType(
+              source.method().getGenericParameterTypes()[index], source.beanClass());
+      parameters.add(new EditableMethod.Parameter(index, names.nameOf(index), type));
+    }
+    return new EditableMethod(parameters, source.method().getParameterCount(), declared.key());
   }
 
   /** The annotated tools' own names, and those that models call them by. */

@@ -100,6 +100,11 @@ public final class ToolExpression {
     return this;
   }
 
+  /** Whether it names the parameter at this position. */
+  boolean reads(int index) {
+    return variables.stream().map(parameters::indexOf).anyMatch(Integer.valueOf(index)::equals);
+  }
+
   public boolean isConstant() {
     return variables.isEmpty();
   }

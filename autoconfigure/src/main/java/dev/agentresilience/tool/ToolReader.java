@@ -66,6 +66,10 @@ public final class ToolReader {
         .orElse(method.getName());
   }
 
+  ToolParameters parameters() {
+    return parameters;
+  }
+
   String domain() {
     return hasOwnDomain() ? name() : tool.domain();
   }

@@ -5,14 +5,20 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.alert.Inbox;
 import dev.agentresilience.testing.Rejected;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.ai.support.ToolCallbacks;
+import org.springframework.ai.tool.ToolCallback;
 import tools.jackson.databind.JsonNode;
 
 class ApprovalEndpointTest {
@@ -79,6 +85,63 @@ class ApprovalEndpointTest {
                 .at("/approvals/0/decidedBy")
                 .asString())
         .isEqualTo("ada");
+  }
+
+  /** What a model is told that asks for this refund. */
+  private static String modelRefunds(long cents) {
+    ToolCallback tool = ToolCallbacks.from(app.bean(WebApp.Payments.class))[0];
+    ToolReply<String> reply =
+        Conversation.begin(app.bean(ModelTools.class), null)
+            .callTool(
+                new ModelToolCall<String>(
+                    "refund", tool.getToolDefinition().inputSchema(), "{\"cents\":" + cents + "}") {
+                  @Override
+                  protected String invoke() {
+                    return tool.call(inputToUse());
+                  }
+
+                  @Override
+                  protected String textOf(String result) {
+                    return result;
+                  }
+
+                  @Override
+                  protected String resultOf(String text) {
+                    return text;
+                  }
+                })
+            .join();
+    return reply.result() != null ? reply.result() : reply.message();
+  }
+
+  private static String pendingId() {
+    return app.get("agentresilience/approvals").at("/approvals/0/id").asString();
+  }
+
+  private static int decide(String id, String decision, String name, String value) {
+    return app.post(
+        "agentresilience/approvals/" + id + "/" + decision, Map.of("by", "ada", name, value));
+  }
+
+  @Test
+  void anApprovalTakesEditsAndADenialANote() {
+    modelRefunds(700);
+    String edited = pendingId();
+    assertThat(decide(edited, "approve", "edits", "[300]")).isEqualTo(400);
+    assertThat(decide(edited, "approve", "edits", "{\"cents\": \"all\"}")).isEqualTo(400);
+    assertThat(decide(edited, "approve", "note", "Fine")).isEqualTo(400);
+    assertThat(decide(edited, "approve", "edits", "{\"cents\": 300}")).isEqualTo(204);
+    assertThat(modelRefunds(700)).contains("{\"cents\":300}", "refunded");
+
+    modelRefunds(800);
+    String denied = pendingId();
+    assertThat(decide(denied, "deny", "note", "x".repeat(2_001))).isEqualTo(400);
+    assertThat(decide(denied, "deny", "note", "Too much")).isEqualTo(204);
+    assertThat(modelRefunds(800)).endsWith("Their note: Too much");
+
+    JsonNode shown = app.get("agentresilience/approvals?id=" + edited).at("/approvals/0");
+    assertThat(shown.at("/edits/cents").asInt()).isEqualTo(300);
+    assertThat(shown.toString()).doesNotContain("schema", "input");
   }
 
   @Test

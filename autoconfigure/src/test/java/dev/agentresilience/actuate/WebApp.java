@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -123,6 +124,7 @@ final class WebApp implements AutoCloseable {
       return (Receipt) body.call();
     }
 
+    @Tool
     @AgentTool(effect = Effect.NONE, approveWhen = "#cents > 100")
     public String refund(long cents) {
       return "refunded";

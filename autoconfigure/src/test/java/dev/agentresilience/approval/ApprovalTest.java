@@ -103,6 +103,8 @@ class ApprovalTest {
                 time.now().plus(Duration.ofHours(24)),
                 State.PENDING,
                 null,
+                null,
+                Map.of(),
                 null));
 
     time.advance(Duration.ofMinutes(10));

@@ -141,7 +141,7 @@ class WakeUpTest {
             .getContentAsString(StandardCharsets.UTF_8);
     String id = JsonMapper.shared().readTree(json).get("id").asString();
     RecordKey key = new RecordKey("approval", id.substring(0, 43));
-    store.putIfAbsent(key, new Write("r1", json.replace("\"v\":1", "\"v\":2"), null, null)).join();
+    store.putIfAbsent(key, new Write("r1", json.replace("\"v\":1", "\"v\":3"), null, null)).join();
     assertThatThrownBy(() -> ask("one")).hasMessageContaining("newer version");
 
     assertThat(store.compareAndSet(key, "r1", new Write("r2", json, null, null)).join().written())

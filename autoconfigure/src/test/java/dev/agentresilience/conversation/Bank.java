@@ -61,6 +61,10 @@ final class Bank implements AutoCloseable {
     return "done";
   }
 
+  List<String> done(String ticket) {
+    return done.stream().filter(work -> work.contains(ticket)).toList();
+  }
+
   long count(String work) {
     return done.stream().filter(work::equals).count();
   }

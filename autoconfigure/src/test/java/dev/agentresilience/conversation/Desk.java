@@ -22,6 +22,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -43,7 +45,7 @@ final class Desk implements AutoCloseable {
   final App app;
 
   private final ModelProvider provider = new ModelProvider();
-  private final Map<String, List<ModelReply>> scripts = new ConcurrentHashMap<>();
+  private final Map<String, Supplier<List<ModelReply>>> scripts = new ConcurrentHashMap<>();
   private final Map<String, Runnable> jobs = new ConcurrentHashMap<>();
   private final AtomicInteger tickets = new AtomicInteger();
 
@@ -98,7 +100,13 @@ final class Desk implements AutoCloseable {
 
   /** Each conversation on the ticket gets these answers in turn, and then the last again. */
   void script(String ticket, ModelReply... answers) {
-    scripts.put(ticket, List.of(answers));
+    scripts.put(ticket, () -> List.of(answers));
+  }
+
+  /** The same for a model that never words a call twice alike. It is given a new word each time. */
+  void scriptReworded(String ticket, Function<String, List<ModelReply>> answers) {
+    AtomicInteger wordings = new AtomicInteger();
+    scripts.put(ticket, () -> answers.apply("wording" + wordings.incrementAndGet()));
   }
 
   static ModelReply calling(String tool, String ticket) {
@@ -120,7 +128,7 @@ final class Desk implements AutoCloseable {
 
   private ModelReply reply(ModelProvider.Request request) {
     Matcher ticket = TICKET.matcher(request.json().path("messages").toString());
-    List<ModelReply> script = scripts.get(ticket.find() ? ticket.group() : "");
+    List<ModelReply> script = scripts.get(ticket.find() ? ticket.group() : "").get();
     int turn = 0;
     for (JsonNode message : request.json().path("messages")) {
       String role = message.path("role").asString();

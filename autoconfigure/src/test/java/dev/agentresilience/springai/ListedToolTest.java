@@ -6,8 +6,6 @@ import static dev.agentresilience.testing.ModelReply.toolCall;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import static org.mockito.Mockito.mock;
-import static org.mockito.Mockito.when;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.ApprovalRequiredException;
@@ -16,14 +14,10 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.Reconciliation;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
-import dev.agentresilience.agent.TaskContexts;
-import dev.agentresilience.engine.Engine;
-import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.tool.MistakesException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -152,7 +146,8 @@ class ListedToolTest {
             "[1]");
 
     assertThat(arrived).hasSize(1);
-    assertThat(told.subList(0, 2)).containsExactly("1", "1");
+    assertThat(told.get(0)).isEqualTo("1");
+    assertThat(told.get(1)).contains("an earlier call").endsWith("\"result\":1}");
     assertThat(told.get(2)).contains("other arguments");
     assertThat(told.subList(3, 5)).allMatch(line -> line.contains("Fix the arguments"));
   }
@@ -242,20 +237,6 @@ class ListedToolTest {
     assertThatThrownBy(() -> converse(app, charge -> "paid", ORDER, ORDER, ORDER, ORDER))
         .isInstanceOf(ApprovalRequiredException.class);
     assertThat(provider.requests()).hasSize(3);
-  }
-
-  @Test
-  void inATaskTheRequestForApprovalReachesTheTask() {
-    App app = app(ONCE).settings("tools.charge_card.approve-when=true").start();
-    TaskContexts runs = new TaskContexts(app.get(Engine.class));
-    TaskAttempt attempt = mock(TaskAttempt.class);
-    when(attempt.address()).thenReturn("task-1");
-    when(attempt.timeout()).thenReturn(Duration.ofMinutes(30));
-
-    assertThatThrownBy(
-            () -> runs.run("task-1", null, true, attempt, () -> converse(app, charge -> "", ORDER)))
-        .isInstanceOf(ApprovalRequiredException.class);
-    assertThat(provider.requests()).hasSize(1);
   }
 
   @Test

@@ -2,9 +2,13 @@ package dev.agentresilience.springai;
 
 import static dev.agentresilience.testing.ModelReply.toolCall;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.springframework.test.util.ReflectionTestUtils.invokeMethod;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.Effect;
 import dev.agentresilience.testing.App;
 import java.util.ArrayList;
@@ -39,7 +43,11 @@ class ToolConfirmationTest {
     private final List<String> refunds = new ArrayList<>();
 
     @Tool(description = "Refunds an order")
-    @AgentTool(domain = "bank", effect = Effect.ONCE, key = "#order")
+    @AgentTool(
+        domain = "bank",
+        effect = Effect.ONCE,
+        key = "#order",
+        approveWhen = "#order == 'large'")
     public String refund(String order) {
       refunds.add(order);
       return "refunded";
@@ -71,6 +79,30 @@ class ToolConfirmationTest {
     assertThat(decide(app, paused, "allow").conversationHistory()).asString().contains("refunded");
     assertThat(decide(app, paused, "allow").conversationHistory()).asString().contains("refunded");
     assertThat(bank.refunds()).containsExactly("o-1");
+  }
+
+  @Test
+  void aCallThatIsConfirmedStillNeedsItsApproval() throws Exception {
+    App app =
+        apps.of("openai", Bank.class)
+            .properties("spring.ai.tools.confirmation.tools=refund")
+            .domain("bank")
+            .start();
+    Bank bank = app.get(Bank.class);
+    Approvals approvals = app.get(Approvals.class);
+    apps.provider.answer(toolCall("refund", "{\"order\":\"large\"}"));
+
+    try (AgentRun ignored = app.resilience().openDurableRun("request-1")) {
+      ChatResponse paused = client(app).prompt("Refund").tools(bank).call().chatResponse();
+      assertThat(approvals.pending()).isEmpty();
+      assertThatThrownBy(() -> decide(app, paused, "allow"))
+          .hasCauseInstanceOf(ApprovalRequiredException.class);
+      assertThat(bank.refunds()).isEmpty();
+      approvals.approve(approvals.pending().get(0).id(), "ada");
+      decide(app, paused, "allow");
+    }
+
+    assertThat(bank.refunds()).containsExactly("large");
   }
 
   @Test

@@ -8,6 +8,11 @@ public interface FailureListener {
 
   void callFailed(FailedCall call);
 
+  /** The model's call that the work is part of, if its tool has an effect or may need approval. */
+  default @Nullable ModelCall modelCall() {
+    return null;
+  }
+
   /**
    * How a guarded call ended.
    *

@@ -4,6 +4,7 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.Rejections;
+import dev.agentresilience.call.context.ModelCall;
 import dev.agentresilience.call.context.Tenants;
 import dev.agentresilience.effect.EffectClaim;
 import dev.agentresilience.effect.EffectIdentity;
@@ -96,6 +97,10 @@ final class EffectKeys {
             ? effects.claim(tool, found.key(), found.key().key())
             : effects.claim(tool, found.key(), arguments);
     claim.heldFor(holder());
+    ModelCall model = call.modelCall();
+    if (model != null && call.invocation().ignoresArguments()) {
+      claim.wordedAs(model.inputHash());
+    }
     return found.unclear() ? claim.mayBeAnEarlierEffect() : claim;
   }
 

@@ -14,6 +14,7 @@ import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.EffectGuard;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
+import dev.agentresilience.call.context.ModelCall;
 import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.effect.ClaimStatus;
@@ -38,6 +39,7 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
   private long pollNanos = FIRST_POLL_NANOS;
   private boolean hasProceeded;
   private boolean isReleased;
+  private boolean isWordedOtherwise;
   private @Nullable AttemptFailure lastFailure;
   private volatile boolean anyBodyStarted;
 
@@ -62,6 +64,7 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
             return releaseAndFinish(
                 CallResult.rejected(Rejections.storeUnavailable(call, unreachable)));
           }
+          isWordedOtherwise = claim.isWordedOtherwise();
           return switch (status) {
             case OWNED -> mayRun() ? proceed() : reconcile(this::proceed);
             case BUSY, FREE -> waitForOwner(this::claim);
@@ -225,6 +228,10 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
 
   /** An applied effect that the call comes upon may be its own doing, or an earlier call's. */
   CallResult found(@Nullable Object value) {
+    ModelCall model = call.modelCall();
+    if (model != null && !anyBodyStarted && isWordedOtherwise) {
+      model.noteEarlierCallsResult();
+    }
     return new CallResult.Value(value, anyBodyStarted ? CallOutcome.SUCCESS : CallOutcome.REPLAYED);
   }
 

@@ -25,6 +25,11 @@ public interface Invocation {
     return null;
   }
 
+  /** Whether two calls can differ in an argument and still be the same. */
+  default boolean ignoresArguments() {
+    return false;
+  }
+
   /** What a method declares for them, under the same keys. */
   default Map<String, Arguments.Parameter> parameters() {
     return Map.of();

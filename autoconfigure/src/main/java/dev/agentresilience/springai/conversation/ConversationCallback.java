@@ -1,7 +1,10 @@
 package dev.agentresilience.springai.conversation;
 
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.agent.ModelAnswer.ToolUse;
 import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ResultNote;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.PropagatedContext;
@@ -32,9 +35,13 @@ import reactor.util.context.ContextView;
  *
  * @param source gives the conversation, for a Reactor context; null for a callback that may be
  *     kept, and so serves whichever one calls it
+ * @param offered the tools that the model was offered with it
  */
 record ConversationCallback(
-    ToolCallback target, @Nullable Function<ContextView, Conversation> source, ModelTools tools)
+    ToolCallback target,
+    @Nullable Function<ContextView, Conversation> source,
+    ModelTools tools,
+    List<ToolCallback> offered)
     implements ToolCallback {
 
   /** The source's conversation. With none, the recorded one that is under way, or a new one. */
@@ -84,8 +91,9 @@ record ConversationCallback(
   /** The options must have tools. */
   static ChatOptions wrapAll(
       ChatOptions options, Function<ContextView, Conversation> source, ModelTools tools) {
+    List<ToolCallback> offered = callbacksOf(options);
     List<ToolCallback> wrapped =
-        callbacksOf(options).stream().map(callback -> wrap(callback, source, tools)).toList();
+        offered.stream().map(callback -> wrap(callback, source, tools, offered)).toList();
     return ((ToolCallingChatOptions) ToolGuardingOptions.plain(options))
         .mutate()
         .toolCallbacks(wrapped)
@@ -96,11 +104,20 @@ record ConversationCallback(
       ToolCallback callback,
       @Nullable Function<ContextView, Conversation> source,
       ModelTools tools) {
+    return wrap(callback, source, tools, List.of());
+  }
+
+  private static ToolCallback wrap(
+      ToolCallback callback,
+      @Nullable Function<ContextView, Conversation> source,
+      ModelTools tools,
+      List<ToolCallback> offered) {
     tools.targets().useBeans(callback);
-    return new ConversationCallback(
-        callback instanceof ConversationCallback wrapped ? wrapped.target : callback,
-        source,
-        tools);
+    return new ConversationCallback(unwrapped(callback), source, tools, offered);
+  }
+
+  private static ToolCallback unwrapped(ToolCallback callback) {
+    return callback instanceof ConversationCallback wrapped ? wrapped.target : callback;
   }
 
   @Override
@@ -127,6 +144,9 @@ record ConversationCallback(
     ToolExecutionExceptionProcessor processor = RunningManager.processorFor(conversation);
     ToolReply<String> reply =
         conversation.callTool(new Request(target, input, context, processor)).join();
+    if (reply.ending() instanceof ApprovalRequiredException) {
+      askForTheRest(conversation, context);
+    }
     if (reply.ending() != null) {
       // Not as a ToolExecutionException, which a processor could turn into text.
       throw reply.ending();
@@ -151,6 +171,19 @@ record ConversationCallback(
         : new WithMessageForModel(tool, failure, reply.message());
   }
 
+  /** Spring AI makes no further call of an answer after an exception. */
+  private void askForTheRest(Conversation conversation, @Nullable ToolContext context) {
+    for (ToolUse call : conversation.takeCallsLeft()) {
+      offered.stream()
+          .filter(tool -> tool.getToolDefinition().name().equals(call.tool()))
+          .findFirst()
+          .map(
+              tool ->
+                  new Request(unwrapped(tool), Objects.toString(call.input(), ""), context, null))
+          .ifPresent(request -> conversation.callTool(request).join());
+    }
+  }
+
   private static final class Request extends ModelToolCall<String> {
     private final ToolCallback target;
     private final Invocation body;
@@ -164,7 +197,7 @@ record ConversationCallback(
       super(target.getToolDefinition().name(), target.getToolDefinition().inputSchema(), input);
       this.target = target;
       this.processor = processor;
-      body = () -> target.call(input, context);
+      body = () -> target.call(inputToUse(), context);
     }
 
     /** Throws what the tool did, without Spring AI's wrappers. */
@@ -205,6 +238,12 @@ record ConversationCallback(
       } catch (RuntimeException notForModel) {
         return new ToolReply<>(null, notForModel, null, null);
       }
+    }
+
+    /** The result of a direct tool is the answer, which no model reads. */
+    @Override
+    protected String withNote(String result, ResultNote note) {
+      return target.getToolMetadata().returnDirect() ? result : note.around(result);
     }
 
     /** The message of a direct tool would be shown as the answer. */

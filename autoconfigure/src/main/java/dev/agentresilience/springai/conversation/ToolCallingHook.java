@@ -66,6 +66,11 @@ public final class ToolCallingHook implements BeanPostProcessor {
           ConversationCallback.conversationHere(ConversationCallback.sourceIn(prompt), tools.get());
       conversation.watchLimits();
       ToolLoop.note(conversation, response);
+      if (arguments.length > 2) {
+        // With Spring AI's own confirmation some of the calls may be denied, and those must not
+        // ask.
+        conversation.takeCallsLeft();
+      }
       arguments[0] = ConversationCallback.wrapAll(prompt, conversation, tools.get());
       try {
         return conversation.resume(

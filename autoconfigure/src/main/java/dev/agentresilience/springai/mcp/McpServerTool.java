@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.FailureWatch;
 import dev.agentresilience.agent.ModelToolCall;
+import dev.agentresilience.agent.ResultNote;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.springai.conversation.CallbackBeans;
@@ -18,15 +19,19 @@ import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.TextContent;
 import java.lang.reflect.UndeclaredThrowableException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.BiFunction;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -36,6 +41,8 @@ import tools.jackson.databind.json.JsonMapper;
 final class McpServerTool {
   /** Starts the stored text of a result that is more than one text. It must never change. */
   private static final String WHOLE_RESULT = "mcp-result:";
+
+  private static final TypeReference<Map<String, Object>> ARGUMENTS = new TypeReference<>() {};
 
   private final String name;
   private final String schema;
@@ -55,10 +62,7 @@ final class McpServerTool {
     return (client, request) -> {
       try (Request call =
           new Request(
-              request,
-              handler,
-              needsGuard,
-              () -> completedFuture(handler.apply(client, request)))) {
+              request, handler, needsGuard, used -> completedFuture(handler.apply(client, used)))) {
         return resultOf(call.send().join());
       }
     };
@@ -77,8 +81,7 @@ final class McpServerTool {
                               request,
                               handler,
                               needsGuard,
-                              () ->
-                                  handler.apply(client, request).contextWrite(context).toFuture()),
+                              used -> handler.apply(client, used).contextWrite(context).toFuture()),
                       call -> Mono.fromFuture(call.send()).map(McpServerTool::resultOf)));
       // The guard of a listed tool blocks.
       return needsGuard ? result.subscribeOn(Schedulers.boundedElastic()) : result;
@@ -104,7 +107,8 @@ final class McpServerTool {
   private final class Request extends ModelToolCall<CallToolResult> implements AutoCloseable {
     private final Object handler;
     private final boolean needsGuard;
-    private final Supplier<CompletableFuture<CallToolResult>> body;
+    private final CallToolRequest request;
+    private final Function<CallToolRequest, CompletableFuture<CallToolResult>> body;
     private final FailureWatch watch = FailureWatch.open(tools.engine());
     private volatile @Nullable CompletableFuture<CallToolResult> started;
 
@@ -112,8 +116,9 @@ final class McpServerTool {
         CallToolRequest request,
         Object handler,
         boolean needsGuard,
-        Supplier<CompletableFuture<CallToolResult>> body) {
+        Function<CallToolRequest, CompletableFuture<CallToolResult>> body) {
       super(name, schema, JsonMapper.shared().writeValueAsString(request.arguments()));
+      this.request = request;
       this.handler = handler;
       this.needsGuard = needsGuard;
       this.body = body;
@@ -125,7 +130,7 @@ final class McpServerTool {
 
     @Override
     protected CallToolResult invoke() throws Throwable {
-      CompletableFuture<CallToolResult> result = body.get();
+      CompletableFuture<CallToolResult> result = body.apply(toUse());
       try {
         return result.get();
       } catch (ExecutionException failed) {
@@ -137,9 +142,25 @@ final class McpServerTool {
 
     @Override
     protected CompletableFuture<CallToolResult> start() {
-      CompletableFuture<CallToolResult> result = body.get();
+      CompletableFuture<CallToolResult> result = body.apply(toUse());
       started = result;
       return result;
+    }
+
+    private CallToolRequest toUse() {
+      return inputToUse().equals(JsonMapper.shared().writeValueAsString(request.arguments()))
+          ? request
+          : new CallToolRequest(
+              request.name(),
+              JsonMapper.shared().readValue(inputToUse(), ARGUMENTS),
+              request.meta());
+    }
+
+    @Override
+    protected CallToolResult withNote(CallToolResult result, ResultNote note) {
+      List<McpSchema.Content> parts = new ArrayList<>(result.content());
+      parts.add(new TextContent(note.alone()));
+      return new CallToolResult(parts, result.isError(), result.structuredContent(), result.meta());
     }
 
     @Override

@@ -25,7 +25,12 @@ public record InputSchema(String text, JsonNode root) {
 
   /** Whether an argument, and all that it holds, has the type that the schema gives, if any. */
   boolean fits(String name, JsonArguments arguments) {
-    return fits(arguments.byName().get(name), root.path("properties").path(name));
+    return fits(arguments.byName().get(name), root.path("properties").path(name), false);
+  }
+
+  /** Whether it fits, and is one of the values that the schema lists, if it lists any. */
+  boolean allows(String name, JsonArguments arguments) {
+    return fits(arguments.byName().get(name), root.path("properties").path(name), true);
   }
 
   /**
@@ -90,7 +95,7 @@ public record InputSchema(String text, JsonNode root) {
         : type.valueStream().map(one -> one.asString("")).toList();
   }
 
-  private boolean fits(@Nullable Object value, JsonNode given) {
+  private boolean fits(@Nullable Object value, JsonNode given, boolean onlyListed) {
     if (value == null) {
       return true;
     }
@@ -99,13 +104,25 @@ public record InputSchema(String text, JsonNode root) {
     if (!types.isEmpty() && types.stream().noneMatch(one -> isOfType(value, one))) {
       return false;
     }
+    if (onlyListed
+        && schema.has("enum")
+        && schema
+            .path("enum")
+            .valueStream()
+            .noneMatch(one -> one.asString("").equals("" + value))) {
+      return false;
+    }
     if (value instanceof Map<?, ?> object) {
       return object.entrySet().stream()
           .allMatch(
-              field -> fits(field.getValue(), schema.path("properties").path("" + field.getKey())));
+              field ->
+                  fits(
+                      field.getValue(),
+                      schema.path("properties").path("" + field.getKey()),
+                      onlyListed));
     }
     return !(value instanceof List<?> items)
-        || items.stream().allMatch(item -> fits(item, schema.path("items")));
+        || items.stream().allMatch(item -> fits(item, schema.path("items"), onlyListed));
   }
 
   private static boolean isOfType(Object value, String type) {

@@ -35,6 +35,20 @@ public record JsonArguments(String text, Map<String, @Nullable Object> byName) {
         text, byName == null ? new LinkedHashMap<String, @Nullable Object>() : byName);
   }
 
+  /**
+   * Any JSON, with every digit of its numbers.
+   *
+   * @throws JacksonException if it is none
+   */
+  public static JsonNode read(String text) {
+    return JSON.readTree(text);
+  }
+
+  /** The arguments of a call that a tool has taken, as they were written. */
+  public static ObjectNode treeOf(String text) {
+    return read(text) instanceof ObjectNode object ? object : JSON.createObjectNode();
+  }
+
   /** A model may write 700 as 700.0 the next time, which must not make another key. */
   private static JsonNode withWholeNumbers(JsonNode json) {
     if (json instanceof ObjectNode object) {

@@ -197,13 +197,24 @@ final class ListedTool {
     }
 
     @Override
+    public boolean ignoresArguments() {
+      return !settings.ignoreArguments().isEmpty();
+    }
+
+    @Override
     public @Nullable ToolKey key(@Nullable String run, @Nullable String scope) {
-      JsonExpression own = requireNonNull(key);
-      try {
-        return KeyConverter.evaluate(own.expression(), own.valuesIn(arguments), run, scope);
-      } catch (RuntimeException missing) {
-        return null;
-      }
+      return keyOf(arguments, run, scope);
+    }
+  }
+
+  /** Null where it has no key, or a part of that is missing. */
+  @Nullable ToolKey keyOf(JsonArguments arguments, @Nullable String run, @Nullable String scope) {
+    try {
+      return key == null
+          ? null
+          : KeyConverter.evaluate(key.expression(), key.valuesIn(arguments), run, scope);
+    } catch (RuntimeException missing) {
+      return null;
     }
   }
 }

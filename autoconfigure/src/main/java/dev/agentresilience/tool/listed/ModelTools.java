@@ -80,7 +80,7 @@ public final class ModelTools {
     return tool == null ? catalog.offeredAs(name) : tool.spec();
   }
 
-  private @Nullable ListedTool listed(String name) {
+  @Nullable ListedTool listed(String name) {
     return listed.get(DomainNames.canonical(name));
   }
 
