@@ -53,6 +53,18 @@ public interface AgentRun extends AutoCloseable {
   }
 
   /**
+   * Undoes this durable run's effects, newest first, each by its tool's {@link AgentTool#undo}. It
+   * stops at the first undo that fails, and goes on from there when it is called again.
+   *
+   * @throws OutcomeUnknownException if an effect or an undo may or may not have happened
+   * @throws IllegalStateException if the run is not durable, and so has recorded no effects
+   */
+  default void undo() {
+    throw new IllegalStateException(
+        "Only a durable run can be undone. Use a task or AgentResilience.openDurableRun, with agent.resilience.enabled=true.");
+  }
+
+  /**
    * Carries this run, the scope and Micrometer's thread-locals to the thread that runs the work.
    */
   <T extends @Nullable Object> Callable<T> wrap(Callable<T> work);

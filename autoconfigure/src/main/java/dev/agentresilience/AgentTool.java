@@ -52,6 +52,12 @@ public @interface AgentTool {
    */
   String reconcile() default "";
 
+  /**
+   * A method of this bean that undoes the effect, for {@link AgentRun#undo} and {@link
+   * AgentTasks#undo}. It has the same parameters, optionally plus the tool's result.
+   */
+  String undo() default "";
+
   /** Exceptions that prove that nothing happened. */
   Class<? extends Throwable>[] notAppliedOn() default {};
 

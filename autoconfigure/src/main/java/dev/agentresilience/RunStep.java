@@ -30,7 +30,9 @@ public record RunStep(
     /** A call with an effect, by a model or by the application's code. */
     EFFECT,
     /** A call that has no effect but needs approval. */
-    APPROVED_CALL
+    APPROVED_CALL,
+    /** The call that undoes an effect. */
+    UNDO
   }
 
   /** Where a step stands. Later versions may add values. */
@@ -45,6 +47,8 @@ public record RunStep(
     NEEDS_APPROVAL,
     /** It will not be replayed, because its conversation is asked afresh. */
     DISCARDED,
-    UNDONE
+    UNDONE,
+    /** The effect still stands after an undo of its run, because its tool has no undo. */
+    NO_UNDO
   }
 }

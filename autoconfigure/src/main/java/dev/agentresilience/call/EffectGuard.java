@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.effect.EffectSummary;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
 import java.util.function.Supplier;
@@ -70,6 +71,11 @@ public interface EffectGuard {
   }
 
   default @Nullable String idempotencyKey() {
+    return null;
+  }
+
+  /** What an undo needs of the effect's record, as this call has last seen it. */
+  default @Nullable EffectSummary summary() {
     return null;
   }
 }

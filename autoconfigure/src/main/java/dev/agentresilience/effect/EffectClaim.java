@@ -30,6 +30,8 @@ public final class EffectClaim {
   private final EffectRecordUpdater updater;
   private final long leaseNanos;
 
+  private final EffectRecords records;
+  private volatile @Nullable String unsettledUndo;
   private boolean hasTriedToAcquire;
   private @Nullable Future<?> nextWrite;
   private long writes;
@@ -45,6 +47,7 @@ public final class EffectClaim {
     this.tool = tool;
     this.key = key;
     this.arguments = arguments;
+    this.records = records;
     this.time = time;
     id = key.id();
     stateMachine = new EffectStateMachine(key, arguments, tool, time);
@@ -83,8 +86,28 @@ public final class EffectClaim {
     return id;
   }
 
+  /** The id of the outcome that is unknown: the effect's, or that of its undo. */
+  public String unknownId() {
+    String undo = unsettledUndo;
+    return undo == null ? id : undo;
+  }
+
+  /** Names the durable run that may undo what this call applies. It is empty outside one. */
+  public EffectClaim madeIn(String origin) {
+    stateMachine.madeIn(origin);
+    return this;
+  }
+
+  /** Null where this call has seen no record. */
+  public @Nullable EffectSummary summary() {
+    EffectRecord record = updater.view().record();
+    return record == null
+        ? null
+        : new EffectSummary(record.scope, record.key, record.arguments, record.generation(), record.result);
+  }
+
   public String idempotencyKey() {
-    return key.idempotencyKey(effects.application());
+    return key.inGeneration(stateMachine.generation()).idempotencyKey(effects.application());
   }
 
   /** Tries to become the owner, for an attempt that takes at most this long. */
@@ -97,13 +120,32 @@ public final class EffectClaim {
             (record, now) -> stateMachine.acquire(record, now, withRoundTrip(attemptNanos)),
             readFirst)
         .thenCompose(updater::storeOverflowHolder)
-        .thenApply(
+        .thenCompose(
             view -> {
               ClaimStatus status = statusOf(view);
               if (status == ClaimStatus.OWNED) {
                 scheduleWrite(leaseNanos / 3, 0);
               }
-              return status;
+              EffectRecord record = view.record();
+              return record == null || record.undo == null
+                  ? CompletableFuture.completedFuture(status)
+                  : followUndo(record.undo, record.generation(), status, attemptNanos);
+            });
+  }
+
+  /** An undo has begun, so its record tells whether the effect stands. */
+  private CompletableFuture<ClaimStatus> followUndo(
+      String undo, int generation, ClaimStatus ifItStands, long attemptNanos) {
+    return records
+        .get(undo)
+        .thenApply(EffectUndo::statusOf)
+        .thenCompose(
+            status -> {
+              if (status == ClaimStatus.APPLIED) {
+                return EffectUndo.finish(updater, generation).thenCompose(done -> acquire(attemptNanos));
+              }
+              unsettledUndo = status == ClaimStatus.UNKNOWN ? undo : null;
+              return CompletableFuture.completedFuture(status == ClaimStatus.FREE ? ifItStands : status);
             });
   }
 

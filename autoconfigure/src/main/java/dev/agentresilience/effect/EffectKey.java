@@ -27,6 +27,11 @@ public record EffectKey(@Nullable String scope, String tool, @Nullable String ru
         .toString();
   }
 
+  /** The key of the same call after its effect has been undone so many times. */
+  public EffectKey inGeneration(int undone) {
+    return undone == 0 ? this : new EffectKey(scope, tool, run, key + "\u001f" + undone);
+  }
+
   /** What an operator sees. */
   String shown() {
     String whole = run == null ? key : run + "/" + key;

@@ -22,7 +22,10 @@ import org.springframework.util.ReflectionUtils;
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
 @JsonInclude(JsonInclude.Include.NON_NULL)
 final class EffectRecord implements Versioned {
-  static final RecordKind<EffectRecord> KIND = RecordKind.of("effect", EffectRecord.class, 1);
+  /** From the start of an undo on. A process that knows no undo must leave such a record alone. */
+  private static final int UNDO_VERSION = 2;
+
+  static final RecordKind<EffectRecord> KIND = RecordKind.of("effect", EffectRecord.class, UNDO_VERSION);
 
   /** The list of running and unknown records. A running one falls due when its lease runs out. */
   static final String UNRESOLVED = "unsettled";
@@ -84,6 +87,15 @@ final class EffectRecord implements Versioned {
 
   /** When the retention of an applied record is over. */
   @Nullable Long keptUntil;
+
+  /** For a tool with an undo, see {@link EffectClaim#madeIn}. A process that knows none drops it. */
+  @Nullable String origin;
+
+  /** The id of the record of an undo that has begun. */
+  @Nullable String undo;
+
+  /** How often it has been undone; null for never. */
+  private @Nullable Integer generation;
 
   private EffectRecord() {}
 
@@ -166,5 +178,33 @@ final class EffectRecord implements Versioned {
     owner = null;
     doubtSince = null;
     senders.clear();
+  }
+
+  int generation() {
+    return generation == null ? 0 : generation;
+  }
+
+  void setGeneration(int undone) {
+    if (undone > 0) {
+      generation = undone;
+      v = UNDO_VERSION;
+    }
+  }
+
+  boolean isAppliedIn(int wanted) {
+    return state == State.APPLIED && generation() == wanted;
+  }
+
+  void beginUndo(String undoId) {
+    undo = undoId;
+    v = UNDO_VERSION;
+  }
+
+  void finishUndo() {
+    setGeneration(generation() + 1);
+    resolve(State.NOT_APPLIED, null, null);
+    undo = null;
+    origin = null;
+    keptUntil = null;
   }
 }

@@ -34,12 +34,24 @@ final class EffectStateMachine {
   private boolean released;
   private boolean applied;
   private @Nullable String result;
+  private @Nullable String origin;
+
+  /** That of the record which this call has last tried to acquire. */
+  private int generation;
 
   EffectStateMachine(EffectKey key, ArgumentMatch arguments, EffectSpec tool, Timekeeper time) {
     this.key = key;
     this.arguments = arguments;
     this.tool = tool;
     this.time = time;
+  }
+
+  synchronized void madeIn(String run) {
+    origin = run;
+  }
+
+  synchronized int generation() {
+    return generation;
   }
 
   synchronized void bodyStarted() {
@@ -132,6 +144,7 @@ final class EffectStateMachine {
   synchronized EffectRecord acquire(
       @Nullable EffectRecord record, StoreTimeBounds now, long sendNanos) {
     awaitsBody = false;
+    generation = record == null ? 0 : record.generation();
     if (record == null && mayBeAnEarlierEffect) {
       // Not repeatable either: the other side knows the earlier effect by another key.
       EffectRecord unknown = EffectRecord.of(key, arguments);
@@ -140,6 +153,7 @@ final class EffectStateMachine {
     }
     if (record == null || record.state == State.NOT_APPLIED) {
       EffectRecord fresh = EffectRecord.of(key, arguments);
+      fresh.setGeneration(generation);
       startAfresh(fresh, now);
       return withDeadline(own(fresh, now), now, sendNanos);
     }
@@ -186,10 +200,17 @@ final class EffectStateMachine {
   /** Brings the record up to date with all that this call knows, and renews its lease. */
   synchronized @Nullable EffectRecord writeState(
       @Nullable EffectRecord record, StoreTimeBounds now) {
+    if (record != null && record.generation() > generation) {
+      // What this call has to tell has been undone since.
+      return record;
+    }
     if (applied && (record == null || record.state != State.APPLIED)) {
       // A success is a fact, whoever owns the record by now.
       EffectRecord success = EffectRecord.of(key, arguments);
       success.resolve(State.APPLIED, result, null);
+      success.setGeneration(generation);
+      boolean hasSent = runningBodies > 0 || abandonedBodies > 0 || lastBodyEnded >= 0;
+      success.origin = hasSent || record == null ? origin : record.origin;
       return success;
     }
     if (record == null || record.isResolved()) {
@@ -206,7 +227,9 @@ final class EffectStateMachine {
       return own(record, now);
     }
     if (record.doubtSince == null) {
-      return null;
+      // The count of undos must stay, or the next call would get an old idempotency key.
+      record.resolve(State.NOT_APPLIED, null, null);
+      return record.generation() == 0 ? null : record;
     }
     record.state = State.UNKNOWN;
     record.owner = null;
@@ -232,6 +255,7 @@ final class EffectStateMachine {
   private void startAfresh(EffectRecord record, StoreTimeBounds now) {
     record.firstSentAt = now.earliest();
     record.repeatable = tool.keyed();
+    record.origin = origin;
   }
 
   private EffectRecord own(EffectRecord record, StoreTimeBounds now) {

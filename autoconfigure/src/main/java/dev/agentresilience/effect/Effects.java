@@ -1,5 +1,6 @@
 package dev.agentresilience.effect;
 
+import java.util.Objects;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.store.RecordStore;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** The effects of one application: its tools, and the claims that this process has under way. */
 public final class Effects {
   private static final Log log = LogFactory.getLog(Effects.class);
+
+  private static final Duration UNKNOWN_TOOLS_RETENTION = Duration.ofDays(7);
 
   private final EffectRecords records;
   private final ResultCodec codec;
@@ -91,6 +94,17 @@ public final class Effects {
   public Outcomes outcomes(Duration defaultRetention, Visibility visibility) {
     return new StoredOutcomes(
         records, time, codec, tools::get, unknown, defaultRetention, visibility);
+  }
+
+  /** For the undo of an effect. */
+  public EffectUndo undoOf(String tool, String id) {
+    EffectSpec spec = tools.get(tool);
+    return new EffectUndo(records, time, id, spec == null ? UNKNOWN_TOOLS_RETENTION : spec.settings().retention());
+  }
+
+  /** Reads a stored result of a registered tool, or throws {@link UnfitResultException}. */
+  public @Nullable Object resultOf(String tool, @Nullable String json) {
+    return read(Objects.requireNonNull(tools.get(tool)), json);
   }
 
   public ValueCodec values() {

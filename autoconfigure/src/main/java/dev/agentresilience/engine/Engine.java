@@ -133,6 +133,10 @@ public final class Engine implements AutoCloseable {
     return contexts.tenants().isRequired();
   }
 
+  public Effects effects() {
+    return effects;
+  }
+
   public Journals journals() {
     return journals;
   }

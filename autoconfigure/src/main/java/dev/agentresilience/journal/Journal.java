@@ -86,6 +86,11 @@ public final class Journal {
     return root;
   }
 
+  /** What the record of an effect knows this run by. */
+  public String origin() {
+    return RunRecord.keyOf(tenant, id);
+  }
+
   public boolean recordsConversations() {
     return recordsConversations;
   }

@@ -88,7 +88,7 @@ public final class RecordedCall extends Place {
         open -> {
           StepRecord step = open.steps().get(open.idOf(keyOf(effectId)));
           return completedFuture(
-              step != null && step.isBinding()
+              (step != null && step.isBinding()) || undoing() != null
                   ? Optional.empty()
                   : Optional.ofNullable(journal.visits.leftBehind(open.earlier())));
         });
@@ -100,13 +100,13 @@ public final class RecordedCall extends Place {
    * @param content what an undo needs of it, if it has one
    */
   public CompletableFuture<?> beforeEffect(String effectId, @Nullable String content) {
-    StepRecord step = StepRecord.of(Kind.EFFECT, tool, Outcome.STARTED);
+    StepRecord step = StepRecord.of(isUndo() ? Kind.UNDO : Kind.EFFECT, tool, Outcome.STARTED);
     step.effect = effectId;
     journal.journals.contents.pack(step, content);
     return begin(keyOf(effectId), step);
   }
 
-  private static String keyOf(String effectId) {
+  static String keyOf(String effectId) {
     return Ids.of("effect", effectId);
   }
 
@@ -147,6 +147,16 @@ public final class RecordedCall extends Place {
 
   private static boolean isResult(@Nullable StepRecord step) {
     return step != null && step.kind == Kind.APPROVED_CALL && step.content != null;
+  }
+
+  /** The effect whose undo it is a part of, or null. */
+  public UndoJournal.@Nullable Target undoing() {
+    return UndoJournal.Target.in(around.path);
+  }
+
+  /** Whether it is that undo's own call, and none inside it. */
+  public boolean isUndo() {
+    return around.path.size() == 1 && undoing() != null;
   }
 
   /** Whether it has become a step, which {@link #end} must then complete. */

@@ -49,6 +49,11 @@ public final class RunFactory {
     return make(id, tenant, null, task, time.nanos(), attempt.journal());
   }
 
+  /** The same run with new budgets, since it may be undone for having used up its own. */
+  public Run openForUndo(Run run) {
+    return make(run.id(), run.tenant(), null, run.task, time.nanos(), run.journal());
+  }
+
   public RecentRuns recent() {
     return recent;
   }

@@ -7,6 +7,8 @@ import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.engine.GuardedOperation;
 import dev.agentresilience.quota.TokenEstimate;
+import dev.agentresilience.value.StoredValue;
+import dev.agentresilience.value.ValueCodec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,10 +29,14 @@ final class GuardedMethod {
 
   private final GuardedOperation operation;
   private final ToolDeclaration declared;
+  private final ValueCodec values;
+  private final UndoableTools undoable;
   private final AtomicBoolean warnedOfTokens = new AtomicBoolean();
   private volatile @Nullable Position position;
 
-  GuardedMethod(GuardedOperation operation, ToolDeclaration declared) {
+  GuardedMethod(GuardedOperation operation, ToolDeclaration declared, ValueCodec values, UndoableTools undoable) {
+ this.values = values;
+ this.undoable = undoable;
     this.operation = operation;
     this.declared = declared;
   }
@@ -85,6 +91,19 @@ final class GuardedMethod {
     @Override
     public @Nullable Object reconcile() throws Throwable {
       return requireNonNull(declared.reconcile()).invoke(invocation, null);
+    }
+
+    @Override
+    public boolean hasUndo() {
+      return declared.undo() != null;
+    }
+
+    /** It notes the bean too, which the scan at start-up may not have found. */
+    @Override
+    public List<StoredValue> argumentsToUndo() {
+      Object proxy = invocation.getProxy();
+      undoable.noteBean(declared.spec().name(), () -> proxy);
+      return requireNonNull(declared.undo()).write(invocation.getArguments(), values);
     }
 
     @Override

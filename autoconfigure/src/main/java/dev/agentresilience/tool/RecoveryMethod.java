@@ -2,6 +2,7 @@ package dev.agentresilience.tool;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Reconciliation;
+import dev.agentresilience.call.spec.ReturnStyle;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -19,13 +20,13 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** A fallback or a reconcile method of a tool's bean. */
-record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, boolean isTool) {
+/** A fallback, reconcile or undo method of a tool's bean. */
+record RecoveryMethod(Method method, ReturnType returns, boolean takesMore, boolean isTool) {
 
   static @Nullable RecoveryMethod fallback(
       String name, Method tool, Class<?> beanClass, MethodMistakes report) {
     ReturnType wanted = ReturnType.of(tool, beanClass);
-    RecoveryMethod found = find("fallback", name, tool, beanClass, report);
+    RecoveryMethod found = find("fallback", name, tool, beanClass, ResolvableType.forClass(Throwable.class), report);
     if (found != null
         && !(found.returns.canRunFor(wanted) && wanted.accepts(found.returns.value()))) {
       report.add(
@@ -39,7 +40,7 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
   static @Nullable RecoveryMethod reconcile(
       String name, Method tool, Class<?> beanClass, MethodMistakes report) {
     ReturnType wanted = ReturnType.of(tool, beanClass);
-    RecoveryMethod found = find("reconcile", name, tool, beanClass, report);
+    RecoveryMethod found = find("reconcile", name, tool, beanClass, null, report);
     if (found == null) {
       return null;
     }
@@ -64,9 +65,15 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
     return method.getGenericReturnType().getTypeName();
   }
 
+  static @Nullable RecoveryMethod undo(
+      String name, Method tool, Class<?> beanClass, MethodMistakes report) {
+    ResolvableType result = ReturnType.of(tool, beanClass).value();
+    return find("undo", name, tool, beanClass, ClassUtils.isVoidType(result.toClass()) ? null : result, report);
+  }
+
+  /** The method may have one more parameter than the tool, if a type is given for that. */
   private static @Nullable RecoveryMethod find(
-      String attribute, String name, Method tool, Class<?> beanClass, MethodMistakes report) {
-    boolean mayTakeFailure = attribute.equals("fallback");
+      String attribute, String name, Method tool, Class<?> beanClass, @Nullable ResolvableType last, MethodMistakes report) {
     List<Method> named =
         Stream.concat(
                 Arrays.stream(
@@ -79,7 +86,7 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
             .toList();
     Method match =
         named.stream()
-            .filter(method -> hasSameParameters(method, tool, beanClass, mayTakeFailure))
+            .filter(method -> hasSameParameters(method, tool, beanClass, last))
             .max(Comparator.comparingInt(Method::getParameterCount))
             .orElse(null);
     if (match == null) {
@@ -91,7 +98,7 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
           named.isEmpty()
               ? "no other method of this bean"
               : "a method whose parameters differ from the tool's";
-      String option = mayTakeFailure ? ", optionally with a last Throwable" : "";
+      String option = last == null ? "" : ", optionally with a last " + last.toClass().getSimpleName();
       report.add(
           "%s = \"%s\" names %s.".formatted(attribute, name, found),
           "Declare %s(%s)%s.".formatted(name, parameters, option));
@@ -105,13 +112,13 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
   }
 
   private static boolean hasSameParameters(
-      Method method, Method tool, Class<?> beanClass, boolean mayTakeFailure) {
+      Method method, Method tool, Class<?> beanClass, @Nullable ResolvableType last) {
     int count = tool.getParameterCount();
-    boolean withFailure =
-        mayTakeFailure
+    boolean withLast =
+        last != null
             && method.getParameterCount() == count + 1
-            && method.getParameterTypes()[count] == Throwable.class;
-    return (method.getParameterCount() == count || withFailure)
+            && new ReturnType(ReturnStyle.BLOCKING, ResolvableType.forMethodParameter(method, count, beanClass)).accepts(last);
+    return (method.getParameterCount() == count || withLast)
         && IntStream.range(0, count)
             .allMatch(
                 index ->
@@ -120,14 +127,18 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
                             ResolvableType.forMethodParameter(tool, index, beanClass)));
   }
 
-  /** Through the proxy where that is possible, so that the method's own annotations take effect. */
-  @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
+  @SuppressWarnings("NullAway") // On JDK 17 it cannot see that arguments may be null.
   @Nullable Object invoke(MethodInvocation call, @Nullable Throwable failure) throws Throwable {
     @Nullable Object[] arguments = Arrays.copyOf(call.getArguments(), method.getParameterCount());
-    if (takesFailure) {
+    if (takesMore) {
       arguments[arguments.length - 1] = failure;
     }
-    Object proxy = ((ProxyMethodInvocation) call).getProxy();
+    return invoke(((ProxyMethodInvocation) call).getProxy(), call.getThis(), arguments);
+  }
+
+  /** Through the proxy where that is possible, so that the method's own annotations take effect. */
+  @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
+  @Nullable Object invoke(Object proxy, @Nullable Object bean, @Nullable Object[] arguments) throws Throwable {
     Method onProxy =
         method.getDeclaringClass().isInstance(proxy)
             ? method
@@ -138,6 +149,6 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesFailure, b
                 && !Modifier.isFinal(method.getModifiers()));
     return advisable && onProxy.getDeclaringClass().isInstance(proxy)
         ? AopUtils.invokeJoinpointUsingReflection(proxy, onProxy, arguments)
-        : AopUtils.invokeJoinpointUsingReflection(call.getThis(), method, arguments);
+        : AopUtils.invokeJoinpointUsingReflection(bean, method, arguments);
   }
 }

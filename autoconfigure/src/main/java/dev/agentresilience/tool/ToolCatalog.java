@@ -46,6 +46,7 @@ public final class ToolCatalog {
 
   private final List<List<ToolSpec>> chains = new ArrayList<>();
   private final Map<String, ToolSpec> offered = new ConcurrentHashMap<>();
+  private final UndoableTools undoable = new UndoableTools();
   private final List<ToolSpec> listed = new ArrayList<>();
 
   private record Source(Class<?> beanClass, Method method) {}
@@ -78,6 +79,7 @@ public final class ToolCatalog {
     this.proxyRules = proxyRules;
     this.databases = databases;
     this.earlierMistakes = earlierMistakes;
+    engine.contexts().undoBy(run -> new RunUndo(engine, undoable, run).undoAll());
     configured =
         engine.domains().stream().map(Domain::name).collect(Collectors.toCollection(TreeSet::new));
   }
@@ -106,6 +108,9 @@ public final class ToolCatalog {
         Entry entry = entry(new Source(beanClass, method));
         entry.mistakes().forEach(mistake -> report.add(mistake.cause(), mistake.fix()));
         checkName(entry, scannedByName, report);
+ if (entry.declared().undo() != null) {
+ undoable.noteBean(entry.declared().spec().name(), () -> beans.getBean(name));
+}
         mistakes.addAll(report.mistakes());
       }
     }
@@ -166,9 +171,14 @@ public final class ToolCatalog {
         .map(ToolSpec.Fallback::domain)
         .filter(Objects::nonNull)
         .forEach(domain -> engine.define(domain, defaults));
+    UndoMethod undo = declared.undo();
+    if (undo != null) {
+      undo.checkArguments(engine.values(), report);
+      undoable.add(declared.spec().name(), undo, engine, defaults);
+    }
     GuardedMethod guarded =
         report.mistakes().isEmpty()
-            ? new GuardedMethod(engine.guard(declared.spec()), declared)
+            ? new GuardedMethod(engine.guard(declared.spec()), declared, engine.values(), undoable)
             : null;
     Entry entry = new Entry(declared, report.mistakes(), guarded);
     entries.put(source, entry);

@@ -22,4 +22,5 @@ record ToolDeclaration(
     Map<String, Arguments.Parameter> parameters,
     List<Integer> own,
     List<RecoveryMethod> fallbacks,
-    @Nullable RecoveryMethod reconcile) {}
+    @Nullable RecoveryMethod reconcile,
+ @Nullable UndoMethod undo) {}

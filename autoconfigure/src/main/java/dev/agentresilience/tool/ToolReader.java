@@ -128,7 +128,22 @@ public final class ToolReader {
         parameters.describe(compared, beanClass),
         Arrays.stream(parameters.compared(Set.of())).boxed().toList(),
         fallbacks,
-        reconcile);
+        reconcile,
+        undo(spec, databases, report));
+  }
+
+  private @Nullable UndoMethod undo(ToolSpec spec, DatabaseDependencies databases, MethodMistakes report) {
+    if (tool.undo().isEmpty()) {
+      return null;
+    }
+    List<UndoMethod.Parameter> stored =
+        Arrays.stream(parameters.compared(Set.of()))
+            .mapToObj(
+                index ->
+                    new UndoMethod.Parameter(
+                        index, parameters.nameOf(index), ResolvableType.forMethodParameter(method, index, beanClass)))
+            .toList();
+    return UndoMethod.read(tool.undo(), spec, method, beanClass, stored, databases, report);
   }
 
   private ToolSpec.Fallback specOf(RecoveryMethod fallback) {

@@ -96,7 +96,7 @@ class StoredFormatTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "{\"v\":2,\"state\":\"NOT_APPLIED\"}",
+        "{\"v\":3,\"state\":\"NOT_APPLIED\"}",
         "{}",
         "null",
         "[",

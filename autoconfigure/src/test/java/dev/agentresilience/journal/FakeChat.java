@@ -105,7 +105,8 @@ final class FakeChat {
                       case "lookup" -> shop.lookup(words);
                       case "stock" -> shop.stock(words);
                       case "refund" -> shop.refund(words);
-                      case "ship" -> shop.ship(words);
+                      case "book" -> shop.book(words);
+case "ship" -> shop.ship(words);
                       case "reveal" -> shop.reveal(words);
                       default -> String.valueOf(ask(tool.substring("ask:".length())));
                     };

@@ -54,6 +54,15 @@ public class Shop {
     return run("reveal", words);
   }
 
+  @AgentTool(domain = "shop", effect = Effect.ONCE, undo = "unbook")
+  public String book(String words) {
+    return run("book", words);
+  }
+
+  void unbook(String words) {
+    run("unbook", words);
+  }
+
   private synchronized String run(String tool, String words) {
     RuntimeException failure = failures.remove(tool);
     if (failure != null) {

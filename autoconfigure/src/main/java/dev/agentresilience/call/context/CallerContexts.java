@@ -1,5 +1,7 @@
 package dev.agentresilience.call.context;
 
+import java.util.function.Consumer;
+import dev.agentresilience.run.Run;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.run.RunFactory;
 import dev.agentresilience.run.RunSettings;
@@ -11,6 +13,7 @@ public final class CallerContexts {
   private final Timekeeper time;
   private final RunFactory runs;
   private final Tenants tenants;
+  private volatile Consumer<Run> undo = run -> {};
 
   /**
    * Creates them for an application.
@@ -50,5 +53,14 @@ public final class CallerContexts {
 
   public long now() {
     return time.nanos();
+  }
+
+  /** Sets what undoes a durable run, which needs the application's tools. */
+  public void undoBy(Consumer<Run> undoer) {
+    undo = undoer;
+  }
+
+  void undo(Run run) {
+    undo.accept(run);
   }
 }

@@ -89,6 +89,15 @@ public sealed class RunHandle implements AgentRun permits OpenRun {
   }
 
   @Override
+  public void undo() {
+    if (run.journal() == null) {
+      AgentRun.super.undo();
+    } else {
+      contexts.undo(run);
+    }
+  }
+
+  @Override
   public void close() {}
 
   public CallerContexts contexts() {

@@ -11,11 +11,14 @@ import dev.agentresilience.effect.EffectIdentity;
 import dev.agentresilience.effect.EffectKey;
 import dev.agentresilience.effect.EffectSpec;
 import dev.agentresilience.effect.Effects;
-import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.RunEffects.EarlierAttempts;
 import dev.agentresilience.effect.RunEffects.Found;
+import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.effect.arguments.ToolKey;
+import dev.agentresilience.journal.Place;
+import dev.agentresilience.journal.RecordedCall;
+import dev.agentresilience.journal.UndoJournal.Target;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.store.Digests;
 import java.util.Collections;
@@ -59,6 +62,28 @@ final class EffectKeys {
 
   /** A key that holds no object needs no store for this. */
   CompletableFuture<Found> find() {
+    if (call.place() instanceof RecordedCall place) {
+      Target undone = place.undoing();
+      if (undone != null) {
+        return findOwn().thenCompose(found -> forUndo(found, undone, place.isUndo()));
+      }
+    }
+    return findOwn();
+  }
+
+  /** An effect that is applied and undone a second time must not replay its first undo. */
+  private CompletableFuture<Found> forUndo(Found found, Target undone, boolean isUndo) {
+    Found own = new Found(found.key().inGeneration(undone.generation()), found.unclear());
+    return isUndo
+        ? effects
+            .undoOf(undone.tool(), undone.effectId())
+            .heldFor(holder())
+            .begin(undone.generation(), own.key().id())
+            .thenApply(begun -> own)
+        : CompletableFuture.completedFuture(own);
+  }
+
+  private CompletableFuture<Found> findOwn() {
     if (own == null) {
       String run = Objects.requireNonNull(call.runId());
       return find(EffectIdentity.keyless(tenant, tool.name(), run, arguments));
@@ -100,6 +125,10 @@ final class EffectKeys {
     ModelCall model = call.modelCall();
     if (model != null && call.invocation().ignoresArguments()) {
       claim.wordedAs(model.inputHash());
+    }
+    if (call.invocation().hasUndo()) {
+      Place place = call.place();
+      claim.madeIn(place == null ? "" : place.journal().origin());
     }
     return found.unclear() ? claim.mayBeAnEarlierEffect() : claim;
   }

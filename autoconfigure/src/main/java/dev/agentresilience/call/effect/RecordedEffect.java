@@ -19,6 +19,7 @@ import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.effect.ClaimStatus;
 import dev.agentresilience.effect.EffectClaim;
+import dev.agentresilience.effect.EffectSummary;
 import dev.agentresilience.effect.UnfitResultException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -254,7 +255,9 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
         mayBeAnEarlierEffect && !anyBodyStarted
             ? "did not run: after a change to the classes of its arguments, it cannot be told from a call that an earlier attempt of its run made. Mark the outcome applied if it is that call, and not applied if it is a new one."
             : "may or may not have had its effect, and is not run again without evidence";
-    return new OutcomeUnknownException(about(why), claim.id(), cause);
+    boolean isOfUndo = !claim.unknownId().equals(claim.id());
+    return new OutcomeUnknownException(
+        about(isOfUndo ? "did not run: its effect may or may not have been undone" : why), claim.unknownId(), cause);
   }
 
   @Override
@@ -356,6 +359,11 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
   @Override
   public String idempotencyKey() {
     return claim.idempotencyKey();
+  }
+
+  @Override
+  public @Nullable EffectSummary summary() {
+    return claim.summary();
   }
 
   private String about(String predicate) {

@@ -2,7 +2,10 @@ package dev.agentresilience.call.spec;
 
 import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.effect.arguments.ToolKey;
+import dev.agentresilience.value.StoredValue;
+import dev.agentresilience.value.UnfitValueException;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -76,5 +79,14 @@ public interface Invocation {
   /** The longest backoff or queue that is worth it, for work that has somewhere else to go. */
   default long maxWaitNanos() {
     return Long.MAX_VALUE;
+  }
+
+  default boolean hasUndo() {
+    return false;
+  }
+
+  /** The arguments as they are stored for an undo. It throws {@link UnfitValueException}. */
+  default List<StoredValue> argumentsToUndo() {
+    return List.of();
   }
 }

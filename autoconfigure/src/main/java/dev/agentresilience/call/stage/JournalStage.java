@@ -1,5 +1,8 @@
 package dev.agentresilience.call.stage;
 
+import dev.agentresilience.call.effect.UndoNote;
+import dev.agentresilience.effect.EffectSummary;
+import dev.agentresilience.journal.UndoJournal;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ApprovalRequiredException;
@@ -66,7 +69,20 @@ public final class JournalStage implements CallStage {
     }
     CompletableFuture<?> written =
         effect.hasBegun() ? effect.end(outcomeOf(result), call.attempts()) : effect.replayed(id);
-    return Await.store(written, (ended, unreachable) -> call.finish(result));
+    return Await.store(
+        written.thenCompose(ended -> keepResultForUndo(effect, id, call, result)),
+        (ended, unreachable) -> call.finish(result));
+  }
+
+  /** An undo may come after the effect's own record has expired. */
+  private static CompletableFuture<?> keepResultForUndo(
+      RecordedCall effect, String id, Call call, CallResult result) {
+    EffectSummary applied = call.invocation().hasUndo() ? call.effect().summary() : null;
+    boolean byFallback = result.outcome() == CallOutcome.FALLBACK;
+    return applied == null || result instanceof CallResult.Failed
+        ? CompletableFuture.completedFuture(false)
+        : new UndoJournal(effect.journal())
+            .amend(id, note -> UndoNote.read(note).completedBy(applied, byFallback).json());
   }
 
   private static Step afterRead(RecordedCall read, Call call, CallResult result) {

@@ -1,5 +1,7 @@
 package dev.agentresilience.call.stage;
 
+import dev.agentresilience.call.effect.UndoNote;
+import dev.agentresilience.value.UnfitValueException;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.RejectionReason;
@@ -42,10 +44,7 @@ public final class NewEffectStage implements CallStage {
           }
           LeftBehind left = requireNonNull(found).orElse(null);
           if (left == null) {
-            return Await.store(
-                effect.beforeEffect(id, null),
-                (begun, refused) ->
-                    refused == null ? call.proceed() : JournalStage.reject(call, refused));
+            return record(call, effect, id);
           }
           if (left.mayBeLate() && call.now() < until) {
             return call.sleep(
@@ -58,5 +57,23 @@ public final class NewEffectStage implements CallStage {
               .reject(
                   call, Rejections.of(call, RejectionReason.QUESTION_CHANGED, left.explanation()));
         });
+  }
+
+  private static Step record(Call call, RecordedCall effect, String id) {
+    String forUndo;
+    try {
+      forUndo =
+          call.invocation().hasUndo() && effect.undoing() == null
+              ? new UndoNote(requireNonNull(call.effect().summary()), call.invocation().argumentsToUndo()).json()
+              : null;
+    } catch (UnfitValueException unfit) {
+      RejectionReason reason =
+          unfit instanceof UnfitValueException.TooLarge ? RejectionReason.TOO_LARGE : RejectionReason.NO_KEY;
+      String why = "an argument cannot be stored for its undo: it " + unfit.getMessage();
+      return call.effect().reject(call, Rejections.of(call, reason, why));
+    }
+    return Await.store(
+        effect.beforeEffect(id, forUndo),
+        (begun, refused) -> refused == null ? call.proceed() : JournalStage.reject(call, refused));
   }
 }

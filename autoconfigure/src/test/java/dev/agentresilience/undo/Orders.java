@@ -1,0 +1,106 @@
+package dev.agentresilience.undo;
+
+import dev.agentresilience.AgentRun;
+import dev.agentresilience.AgentTask;
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.Effect;
+import dev.agentresilience.ToolCall;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.springframework.beans.factory.ObjectProvider;
+import reactor.core.publisher.Mono;
+
+/** Tools that note what has really happened to each order, in whichever application. */
+public class Orders {
+
+  public record Receipt(String key, long cents) {}
+
+  /** A task that fulfils the order with its run's id. */
+  public static class Fulfilment {
+    private final ObjectProvider<Orders> orders;
+
+    public Fulfilment(ObjectProvider<Orders> orders) {
+      this.orders = orders;
+    }
+
+    @AgentTask
+    public String fulfil() {
+      fulfil(orders.getObject(), AgentRun.current().id());
+      return "shipped";
+    }
+
+    static void fulfil(Orders orders, String order) {
+      orders.reserve(order);
+      orders.charge(order, 900);
+      orders.ship(order);
+    }
+  }
+
+  private static final Map<String, List<String>> EVENTS = new ConcurrentHashMap<>();
+  private static final Map<String, RuntimeException> FAILURES = new ConcurrentHashMap<>();
+  static final Map<String, Receipt> REFUNDED = new ConcurrentHashMap<>();
+
+  static List<String> eventsOf(String order) {
+    return EVENTS.computeIfAbsent(order, first -> new CopyOnWriteArrayList<>());
+  }
+
+  static void failOnce(String order, String event, RuntimeException failure) {
+    FAILURES.put(event + order, failure);
+  }
+
+  private static void happen(String event, String order) {
+    RuntimeException failure = FAILURES.remove(event + order);
+    if (failure != null) {
+      throw failure;
+    }
+    eventsOf(order).add(event);
+  }
+
+  @AgentTool(domain = "shop", effect = Effect.ONCE, undo = "release")
+  public void reserve(String order) {
+    happen("reserve", order);
+  }
+
+  @AgentTool(domain = "shop", effect = Effect.ONCE, key = "#order")
+  public void release(String order) {
+    happen("release", order);
+  }
+
+  @AgentTool(domain = "shop", effect = Effect.ONCE, key = "#order", undo = "refund")
+  public Receipt charge(String order, long cents) {
+    happen("charge", order);
+    return new Receipt(ToolCall.current().idempotencyKey(), cents);
+  }
+
+  void refund(String order, long cents, Receipt receipt) {
+    happen("refund", order);
+    REFUNDED.put(order + "/" + cents, receipt);
+  }
+
+  @AgentTool(domain = "shop", effect = Effect.ONCE, key = "#order")
+  public void ship(String order) {
+    happen("ship", order);
+  }
+
+  @AgentTool(domain = "shop", effect = Effect.KEYED, key = "#order", undo = "unlock")
+  public Mono<String> lock(String order) {
+    return Mono.fromRunnable(() -> happen("lock", order)).thenReturn("locked");
+  }
+
+  @AgentTool(domain = "shop", effect = Effect.NONE)
+  public Mono<Void> unlock(String order) {
+    return Mono.fromRunnable(() -> happen("unlock", order));
+  }
+
+  @AgentTool(domain = "shop", effect = Effect.ONCE, key = "#order", fallback = "charge", undo = "recall")
+  public Receipt transfer(String order, long cents) {
+    happen("transfer", order);
+    return new Receipt("transfer", cents);
+  }
+
+  void recall(String order, long cents) {
+    happen("recall", order);
+  }
+}
