@@ -260,7 +260,12 @@ public final class EffectClaim {
   /** Frees the key, or leaves the outcome unknown if an attempt was ambiguous. */
   public CompletableFuture<ClaimStatus> release() {
     stateMachine.release();
-    return writeState();
+    return writeState().thenApply(status -> isBeingUndone() ? ClaimStatus.BUSY : status);
+  }
+
+  private boolean isBeingUndone() {
+    EffectRecord record = updater.view().record();
+    return record != null && record.undo != null;
   }
 
   /**

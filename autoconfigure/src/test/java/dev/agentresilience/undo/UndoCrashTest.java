@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.UnknownOutcome;
-import dev.agentresilience.store.RecordKey;
+import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.setup.Stores;
@@ -59,7 +59,7 @@ class UndoCrashTest {
 
   private static App application() {
     return App.of(Orders.class)
-        .domain("shop", "retry.max-attempts=1", "effects.lease=1s")
+        .domain("shop", "retry.max-attempts=1", "idempotency.lease=1s")
         .settings("shutdown.grace=0");
   }
 
