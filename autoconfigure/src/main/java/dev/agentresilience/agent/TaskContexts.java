@@ -1,5 +1,6 @@
 package dev.agentresilience.agent;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.call.context.CallerContexts;
 import dev.agentresilience.call.context.OpenRun;
 import dev.agentresilience.call.context.PropagatedContext;
@@ -47,6 +48,11 @@ public final class TaskContexts {
     } finally {
       CurrentContext.bind(replaced);
     }
+  }
+
+  /** Undoes a task run's effects, as one of its attempts. */
+  public void undo(String id, @Nullable String tenant, TaskAttempt attempt) throws Exception {
+    run(id, tenant, true, attempt, () -> AgentRun.current().undo());
   }
 
   /**

@@ -39,7 +39,7 @@ public class Orders {
   }
 
   private static final Map<String, List<String>> EVENTS = new ConcurrentHashMap<>();
-  private static final Map<String, RuntimeException> FAILURES = new ConcurrentHashMap<>();
+  private static final Map<String, Runnable> BEFORE = new ConcurrentHashMap<>();
   static final Map<String, Receipt> REFUNDED = new ConcurrentHashMap<>();
 
   static List<String> eventsOf(String order) {
@@ -47,13 +47,17 @@ public class Orders {
   }
 
   static void failOnce(String order, String event, RuntimeException failure) {
-    FAILURES.put(event + order, failure);
+    once(order, event, () -> { throw failure; });
+  }
+
+  static void once(String order, String event, Runnable before) {
+    BEFORE.put(event + order, before);
   }
 
   private static void happen(String event, String order) {
-    RuntimeException failure = FAILURES.remove(event + order);
-    if (failure != null) {
-      throw failure;
+    Runnable before = BEFORE.remove(event + order);
+    if (before != null) {
+      before.run();
     }
     eventsOf(order).add(event);
   }
