@@ -1,5 +1,8 @@
 package dev.agentresilience.effect;
 
+import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.effect.UndoNote;
+import tools.jackson.databind.json.JsonMapper;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -58,8 +61,47 @@ class StoredFormatTest {
   }
 
   private static String fixture(String state) throws IOException {
-    return new ClassPathResource("formats/effect-v1-" + state + ".json")
-        .getContentAsString(StandardCharsets.UTF_8);
+    return file("effect-v1-" + state);
+  }
+
+  private static String file(String name) throws IOException {
+    return new ClassPathResource("formats/" + name + ".json").getContentAsString(StandardCharsets.UTF_8);
+  }
+
+  /** Version 2 is what keeps a 0.1.0 process from replaying it, or from sending its old key. */
+  @Test
+  void anUndoneRecordRunsWithANewKeyAndStaysAtVersion2() throws Exception {
+    RecordStore store = storing(file("effect-v2-undone"));
+    payments.body(() -> new Payments.Receipt(ToolCall.current().idempotencyKey(), BigDecimal.ONE));
+
+    assertThat(payments.once("o-1", 1).id()).isEqualTo("KEY");
+    assertThat(store.get(ORDER).join().current().json()).contains("\"v\":2", "\"generation\":1");
+  }
+
+  @Test
+  void aRecordWhoseUndoHasBegunStandsUntilThatIsApplied() throws Exception {
+    RecordStore store = storing(file("effect-v2-undoing"));
+    assertThat(payments.once("o-1", 1)).isEqualTo(Payments.RECEIPT);
+
+    store.putIfAbsent(new RecordKey("effect", "undo-1"), new Write("r1", fixture("applied"), null, null)).join();
+
+    assertThat(payments.once("o-1", 1).id()).isEqualTo("ran");
+  }
+
+  @Test
+  void aRecordOfVersion1LeavesThatVersionBeforeItsUndoRuns() throws Exception {
+    RecordStore store = storing(fixture("applied"));
+
+    app.get(Effects.class).undoOf("once", ORDER.id()).begin(0, "undo-1").join();
+
+    assertThat(store.get(ORDER).join().current().json()).contains("\"v\":2", "\"undo\":\"undo-1\"");
+  }
+
+  @Test
+  void whatARunKeepsForAnUndoIsReadWhole() throws Exception {
+    String json = file("undo-note-v1");
+
+    assertThat(JsonMapper.shared().readTree(UndoNote.read(json).json())).isEqualTo(JsonMapper.shared().readTree(json));
   }
 
   @ParameterizedTest
