@@ -74,7 +74,7 @@ class StoredFormatTest {
     RecordStore store = storing(file("effect-v2-undone"));
     payments.body(() -> new Payments.Receipt(ToolCall.current().idempotencyKey(), BigDecimal.ONE));
 
-    assertThat(payments.once("o-1", 1).id()).isEqualTo("KEY");
+    assertThat(payments.once("o-1", 1).id()).isEqualTo("d04eba76-6cdf-8e32-91fb-29ec74034508");
     assertThat(store.get(ORDER).join().current().json()).contains("\"v\":2", "\"generation\":1");
   }
 
