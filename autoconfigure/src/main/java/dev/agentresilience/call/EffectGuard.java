@@ -1,8 +1,8 @@
 package dev.agentresilience.call;
 
-import dev.agentresilience.effect.EffectSummary;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.effect.EffectSummary;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

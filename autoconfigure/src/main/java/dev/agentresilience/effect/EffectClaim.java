@@ -103,7 +103,8 @@ public final class EffectClaim {
     EffectRecord record = updater.view().record();
     return record == null
         ? null
-        : new EffectSummary(record.scope, record.key, record.arguments, record.generation(), record.result);
+        : new EffectSummary(
+            record.scope, record.key, record.arguments, record.generation(), record.result);
   }
 
   public String idempotencyKey() {
@@ -142,10 +143,12 @@ public final class EffectClaim {
         .thenCompose(
             status -> {
               if (status == ClaimStatus.APPLIED) {
-                return EffectUndo.finish(updater, generation).thenCompose(done -> acquire(attemptNanos));
+                return EffectUndo.finish(updater, generation)
+                    .thenCompose(done -> acquire(attemptNanos));
               }
               unsettledUndo = status == ClaimStatus.UNKNOWN ? undo : null;
-              return CompletableFuture.completedFuture(status == ClaimStatus.FREE ? ifItStands : status);
+              return CompletableFuture.completedFuture(
+                  status == ClaimStatus.FREE ? ifItStands : status);
             });
   }
 

@@ -25,7 +25,8 @@ final class EffectRecord implements Versioned {
   /** From the start of an undo on. A process that knows no undo must leave such a record alone. */
   private static final int UNDO_VERSION = 2;
 
-  static final RecordKind<EffectRecord> KIND = RecordKind.of("effect", EffectRecord.class, UNDO_VERSION);
+  static final RecordKind<EffectRecord> KIND =
+      RecordKind.of("effect", EffectRecord.class, UNDO_VERSION);
 
   /** The list of running and unknown records. A running one falls due when its lease runs out. */
   static final String UNRESOLVED = "unsettled";
@@ -88,7 +89,9 @@ final class EffectRecord implements Versioned {
   /** When the retention of an applied record is over. */
   @Nullable Long keptUntil;
 
-  /** For a tool with an undo, see {@link EffectClaim#madeIn}. A process that knows none drops it. */
+  /**
+   * For a tool with an undo, see {@link EffectClaim#madeIn}. A process that knows none drops it.
+   */
   @Nullable String origin;
 
   /** The id of the record of an undo that has begun. */

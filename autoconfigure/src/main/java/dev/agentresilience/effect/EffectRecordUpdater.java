@@ -167,7 +167,9 @@ final class EffectRecordUpdater {
       next.keptUntil = now.latest() + retention.toMillis();
     }
     // A task that is replayed much later must still get a new idempotency key.
-    if (next.state == EffectRecord.State.NOT_APPLIED && next.generation() > 0 && next.keptUntil == null) {
+    if (next.state == EffectRecord.State.NOT_APPLIED
+        && next.generation() > 0
+        && next.keptUntil == null) {
       next.keptUntil = now.latest() + retention.toMillis();
     }
     return next;

@@ -10,7 +10,11 @@ import org.jspecify.annotations.Nullable;
  * @param result as the record has it
  */
 public record EffectSummary(
-    @Nullable String scope, String key, String argumentHash, int generation, @Nullable String result) {
+    @Nullable String scope,
+    String key,
+    String argumentHash,
+    int generation,
+    @Nullable String result) {
 
   @Override
   public String toString() {

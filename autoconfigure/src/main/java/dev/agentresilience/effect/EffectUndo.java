@@ -1,6 +1,5 @@
 package dev.agentresilience.effect;
 
-
 import dev.agentresilience.effect.EffectRecord.State;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.time.Timekeeper;
@@ -61,7 +60,12 @@ public final class EffectUndo {
               return record == null
                   ? new Seen(statusOf(reply), reply.exists(), null, 0, null, null)
                   : new Seen(
-                      statusOf(reply), true, record.origin, record.generation(), record.result, record.undo);
+                      statusOf(reply),
+                      true,
+                      record.origin,
+                      record.generation(),
+                      record.result,
+                      record.undo);
             });
   }
 

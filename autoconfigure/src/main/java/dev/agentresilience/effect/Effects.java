@@ -1,6 +1,5 @@
 package dev.agentresilience.effect;
 
-import java.util.Objects;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.store.RecordStore;
@@ -9,6 +8,7 @@ import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.value.ValueCodec;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -99,7 +99,8 @@ public final class Effects {
   /** For the undo of an effect. */
   public EffectUndo undoOf(String tool, String id) {
     EffectSpec spec = tools.get(tool);
-    return new EffectUndo(records, time, id, spec == null ? UNKNOWN_TOOLS_RETENTION : spec.settings().retention());
+    return new EffectUndo(
+        records, time, id, spec == null ? UNKNOWN_TOOLS_RETENTION : spec.settings().retention());
   }
 
   /** Reads a stored result of a registered tool, or throws {@link UnfitResultException}. */

@@ -92,12 +92,16 @@ public final class UndoJournal {
                         .toList()));
   }
 
-  /** Has each conversation that led to an effect go on from the last other effect that came no later. */
+  /**
+   * Has each conversation that led to an effect go on from the last other effect that came no
+   * later.
+   */
   public CompletableFuture<?> askAfresh(StepRecord effect) {
     CompletableFuture<?> done = completedFuture(true);
     for (Link link : effect.path) {
       if (link.conversation() != null) {
-        done = done.thenCompose(before -> journal.steps()).thenCompose(all -> cut(all, effect, link));
+        done =
+            done.thenCompose(before -> journal.steps()).thenCompose(all -> cut(all, effect, link));
       }
     }
     return done;
@@ -127,6 +131,9 @@ public final class UndoJournal {
             open.steps()
                 .update(
                     effect.id,
-                    now -> now != null && now.order != effect.order ? null : effect.withoutContent(outcome)));
+                    now ->
+                        now != null && now.order != effect.order
+                            ? null
+                            : effect.withoutContent(outcome)));
   }
 }

@@ -34,9 +34,13 @@ final class GuardedMethod {
   private final AtomicBoolean warnedOfTokens = new AtomicBoolean();
   private volatile @Nullable Position position;
 
-  GuardedMethod(GuardedOperation operation, ToolDeclaration declared, ValueCodec values, UndoableTools undoable) {
- this.values = values;
- this.undoable = undoable;
+  GuardedMethod(
+      GuardedOperation operation,
+      ToolDeclaration declared,
+      ValueCodec values,
+      UndoableTools undoable) {
+    this.values = values;
+    this.undoable = undoable;
     this.operation = operation;
     this.declared = declared;
   }

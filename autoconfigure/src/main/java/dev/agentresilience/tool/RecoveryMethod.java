@@ -26,7 +26,8 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesMore, bool
   static @Nullable RecoveryMethod fallback(
       String name, Method tool, Class<?> beanClass, MethodMistakes report) {
     ReturnType wanted = ReturnType.of(tool, beanClass);
-    RecoveryMethod found = find("fallback", name, tool, beanClass, ResolvableType.forClass(Throwable.class), report);
+    RecoveryMethod found =
+        find("fallback", name, tool, beanClass, ResolvableType.forClass(Throwable.class), report);
     if (found != null
         && !(found.returns.canRunFor(wanted) && wanted.accepts(found.returns.value()))) {
       report.add(
@@ -68,12 +69,23 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesMore, bool
   static @Nullable RecoveryMethod undo(
       String name, Method tool, Class<?> beanClass, MethodMistakes report) {
     ResolvableType result = ReturnType.of(tool, beanClass).value();
-    return find("undo", name, tool, beanClass, ClassUtils.isVoidType(result.toClass()) ? null : result, report);
+    return find(
+        "undo",
+        name,
+        tool,
+        beanClass,
+        ClassUtils.isVoidType(result.toClass()) ? null : result,
+        report);
   }
 
   /** The method may have one more parameter than the tool, if a type is given for that. */
   private static @Nullable RecoveryMethod find(
-      String attribute, String name, Method tool, Class<?> beanClass, @Nullable ResolvableType last, MethodMistakes report) {
+      String attribute,
+      String name,
+      Method tool,
+      Class<?> beanClass,
+      @Nullable ResolvableType last,
+      MethodMistakes report) {
     List<Method> named =
         Stream.concat(
                 Arrays.stream(
@@ -98,7 +110,8 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesMore, bool
           named.isEmpty()
               ? "no other method of this bean"
               : "a method whose parameters differ from the tool's";
-      String option = last == null ? "" : ", optionally with a last " + last.toClass().getSimpleName();
+      String option =
+          last == null ? "" : ", optionally with a last " + last.toClass().getSimpleName();
       report.add(
           "%s = \"%s\" names %s.".formatted(attribute, name, found),
           "Declare %s(%s)%s.".formatted(name, parameters, option));
@@ -117,7 +130,10 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesMore, bool
     boolean withLast =
         last != null
             && method.getParameterCount() == count + 1
-            && new ReturnType(ReturnStyle.BLOCKING, ResolvableType.forMethodParameter(method, count, beanClass)).accepts(last);
+            && new ReturnType(
+                    ReturnStyle.BLOCKING,
+                    ResolvableType.forMethodParameter(method, count, beanClass))
+                .accepts(last);
     return (method.getParameterCount() == count || withLast)
         && IntStream.range(0, count)
             .allMatch(
@@ -138,7 +154,8 @@ record RecoveryMethod(Method method, ReturnType returns, boolean takesMore, bool
 
   /** Through the proxy where that is possible, so that the method's own annotations take effect. */
   @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
-  @Nullable Object invoke(Object proxy, @Nullable Object bean, @Nullable Object[] arguments) throws Throwable {
+  @Nullable Object invoke(Object proxy, @Nullable Object bean, @Nullable Object[] arguments)
+      throws Throwable {
     Method onProxy =
         method.getDeclaringClass().isInstance(proxy)
             ? method

@@ -71,7 +71,10 @@ final class RunUndo {
       }
     } catch (StoreUnavailableException outage) {
       throw new CallRejectedException(
-          RejectionReason.STORE_UNAVAILABLE, "The undo has stopped. " + outage.getMessage(), null, outage);
+          RejectionReason.STORE_UNAVAILABLE,
+          "The undo has stopped. " + outage.getMessage(),
+          null,
+          outage);
     }
   }
 
@@ -93,7 +96,9 @@ final class RunUndo {
     } else if (isOfThisRun(step, seen)) {
       requireSettled(seen.status(), step.name(), id);
       boolean isApplied =
-          seen.exists() ? seen.status() == ClaimStatus.APPLIED : step.outcome() == Outcome.SUCCEEDED;
+          seen.exists()
+              ? seen.status() == ClaimStatus.APPLIED
+              : step.outcome() == Outcome.SUCCEEDED;
       if (isApplied && note == null) {
         await(changes.close(step, Outcome.NO_UNDO));
       } else if (isApplied && note != null) {
@@ -118,13 +123,19 @@ final class RunUndo {
   /** An undo that was cut short so long ago that its record may be gone is not made again. */
   private boolean closeIfUndoHasExpired(StepRecord step, Target target) {
     for (StepRecord undo : await(journal.steps())) {
-      if (undo.kind() == Kind.UNDO && target.equals(Target.in(undo.path())) && mayHaveHappened(undo)) {
+      if (undo.kind() == Kind.UNDO
+          && target.equals(Target.in(undo.path()))
+          && mayHaveHappened(undo)) {
         if (undo.outcome() != Outcome.SUCCEEDED) {
-          log.warn("It is no longer known whether tool %s was undone: outcome=%s".formatted(step.name(), target.effectId()));
+          log.warn(
+              "It is no longer known whether tool %s was undone: outcome=%s"
+                  .formatted(step.name(), target.effectId()));
         }
         await(changes.discardResultsAround(step));
         await(changes.askAfresh(step));
-        await(changes.close(step, undo.outcome() == Outcome.SUCCEEDED ? Outcome.UNDONE : Outcome.UNKNOWN));
+        await(
+            changes.close(
+                step, undo.outcome() == Outcome.SUCCEEDED ? Outcome.UNDONE : Outcome.UNKNOWN));
         return true;
       }
     }
@@ -144,7 +155,8 @@ final class RunUndo {
     await(changes.close(step, Outcome.UNDONE));
   }
 
-  private void callUndo(StepRecord step, EffectUndo record, UndoNote note, @Nullable String result) {
+  private void callUndo(
+      StepRecord step, EffectUndo record, UndoNote note, @Nullable String result) {
     String id = requireNonNull(step.effectId());
     UndoableTools.Tool tool = tools.get(step.name());
     @Nullable Object[] arguments = argumentsOf(step, tool.method(), note, result);
@@ -161,7 +173,8 @@ final class RunUndo {
       if (tool.guard() == null) {
         call.run();
       } else {
-        tool.guard().call(withKey(call, note.effect().key() + " " + Digests.id(id, journal.origin())));
+        tool.guard()
+            .call(withKey(call, note.effect().key() + " " + Digests.id(id, journal.origin())));
       }
     } catch (ResultUnavailableException ofAnEarlierUndo) {
       log.debug("The result of an undo is not needed", ofAnEarlierUndo);
@@ -181,19 +194,25 @@ final class RunUndo {
     }
     String undo = seen.undo();
     ClaimStatus status =
-        undo == null ? ClaimStatus.FREE : await(engine.effects().undoOf(tool, undo).read()).status();
+        undo == null
+            ? ClaimStatus.FREE
+            : await(engine.effects().undoOf(tool, undo).read()).status();
     if (undo != null) {
       requireSettled(status, tool + "'s undo", undo);
     }
     if (status != ClaimStatus.APPLIED) {
-      throw new IllegalStateException("The undo of tool " + tool + " has returned an error response");
+      throw new IllegalStateException(
+          "The undo of tool " + tool + " has returned an error response");
     }
   }
 
   private static void requireSettled(ClaimStatus status, String tool, String id) {
     if (status == ClaimStatus.BUSY) {
       throw new CallRejectedException(
-          RejectionReason.IN_PROGRESS, "The undo has stopped: a call of tool " + tool + " is running", null, null);
+          RejectionReason.IN_PROGRESS,
+          "The undo has stopped: a call of tool " + tool + " is running",
+          null,
+          null);
     }
     if (status == ClaimStatus.UNKNOWN || status == ClaimStatus.UNREADABLE) {
       throw new OutcomeUnknownException(

@@ -108,9 +108,9 @@ public final class ToolCatalog {
         Entry entry = entry(new Source(beanClass, method));
         entry.mistakes().forEach(mistake -> report.add(mistake.cause(), mistake.fix()));
         checkName(entry, scannedByName, report);
- if (entry.declared().undo() != null) {
- undoable.noteBean(entry.declared().spec().name(), () -> beans.getBean(name));
-}
+        if (entry.declared().undo() != null) {
+          undoable.noteBean(entry.declared().spec().name(), () -> beans.getBean(name));
+        }
         mistakes.addAll(report.mistakes());
       }
     }

@@ -23,4 +23,4 @@ record ToolDeclaration(
     List<Integer> own,
     List<RecoveryMethod> fallbacks,
     @Nullable RecoveryMethod reconcile,
- @Nullable UndoMethod undo) {}
+    @Nullable UndoMethod undo) {}

@@ -132,7 +132,8 @@ public final class ToolReader {
         undo(spec, databases, report));
   }
 
-  private @Nullable UndoMethod undo(ToolSpec spec, DatabaseDependencies databases, MethodMistakes report) {
+  private @Nullable UndoMethod undo(
+      ToolSpec spec, DatabaseDependencies databases, MethodMistakes report) {
     if (tool.undo().isEmpty()) {
       return null;
     }
@@ -141,7 +142,9 @@ public final class ToolReader {
             .mapToObj(
                 index ->
                     new UndoMethod.Parameter(
-                        index, parameters.nameOf(index), ResolvableType.forMethodParameter(method, index, beanClass)))
+                        index,
+                        parameters.nameOf(index),
+                        ResolvableType.forMethodParameter(method, index, beanClass)))
             .toList();
     return UndoMethod.read(tool.undo(), spec, method, beanClass, stored, databases, report);
   }

@@ -1,5 +1,7 @@
 package dev.agentresilience.tool;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.spec.LazyResults;
@@ -9,7 +11,6 @@ import dev.agentresilience.value.StoredValue;
 import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
@@ -19,9 +20,6 @@ import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.util.ClassUtils;
-
-import static java.util.Objects.requireNonNull;
 
 /**
  * The method that undoes a tool's effect.
@@ -67,8 +65,8 @@ record UndoMethod(
   }
 
   /**
-   * A tool without an effect has no record to show that the undo has happened. It gets one that
-   * may be repeated, in another domain, so that the two do not wait for one bulkhead.
+   * A tool without an effect has no record to show that the undo has happened. It gets one that may
+   * be repeated, in another domain, so that the two do not wait for one bulkhead.
    */
   private static @Nullable ToolSpec guardOf(
       RecoveryMethod undo, ToolSpec tool, Class<?> beanClass, DatabaseDependencies databases) {

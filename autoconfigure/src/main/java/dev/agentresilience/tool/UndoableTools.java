@@ -1,9 +1,9 @@
 package dev.agentresilience.tool;
 
-import dev.agentresilience.engine.Engine;
-import dev.agentresilience.engine.GuardedOperation;
 import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.call.spec.ToolSpec;
+import dev.agentresilience.engine.Engine;
+import dev.agentresilience.engine.GuardedOperation;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;

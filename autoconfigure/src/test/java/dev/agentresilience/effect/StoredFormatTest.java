@@ -1,14 +1,13 @@
 package dev.agentresilience.effect;
 
-import dev.agentresilience.ToolCall;
-import dev.agentresilience.call.effect.UndoNote;
-import tools.jackson.databind.json.JsonMapper;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.Reconciliation;
+import dev.agentresilience.ToolCall;
 import dev.agentresilience.UnknownOutcome;
+import dev.agentresilience.call.effect.UndoNote;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.RecordKey;
@@ -36,6 +35,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.io.ClassPathResource;
+import tools.jackson.databind.json.JsonMapper;
 
 /** What a release has stored must open in every later one. The fixtures never change. */
 class StoredFormatTest {
@@ -65,7 +65,8 @@ class StoredFormatTest {
   }
 
   private static String file(String name) throws IOException {
-    return new ClassPathResource("formats/" + name + ".json").getContentAsString(StandardCharsets.UTF_8);
+    return new ClassPathResource("formats/" + name + ".json")
+        .getContentAsString(StandardCharsets.UTF_8);
   }
 
   /** Version 2 is what keeps a 0.1.0 process from replaying it, or from sending its old key. */
@@ -83,7 +84,10 @@ class StoredFormatTest {
     RecordStore store = storing(file("effect-v2-undoing"));
     assertThat(payments.once("o-1", 1)).isEqualTo(Payments.RECEIPT);
 
-    store.putIfAbsent(new RecordKey("effect", "undo-1"), new Write("r1", fixture("applied"), null, null)).join();
+    store
+        .putIfAbsent(
+            new RecordKey("effect", "undo-1"), new Write("r1", fixture("applied"), null, null))
+        .join();
 
     assertThat(payments.once("o-1", 1).id()).isEqualTo("ran");
   }
@@ -101,7 +105,8 @@ class StoredFormatTest {
   void whatARunKeepsForAnUndoIsReadWhole() throws Exception {
     String json = file("undo-note-v1");
 
-    assertThat(JsonMapper.shared().readTree(UndoNote.read(json).json())).isEqualTo(JsonMapper.shared().readTree(json));
+    assertThat(JsonMapper.shared().readTree(UndoNote.read(json).json()))
+        .isEqualTo(JsonMapper.shared().readTree(json));
   }
 
   @ParameterizedTest

@@ -106,7 +106,7 @@ final class FakeChat {
                       case "stock" -> shop.stock(words);
                       case "refund" -> shop.refund(words);
                       case "book" -> shop.book(words);
-case "ship" -> shop.ship(words);
+                      case "ship" -> shop.ship(words);
                       case "reveal" -> shop.reveal(words);
                       default -> String.valueOf(ask(tool.substring("ask:".length())));
                     };

@@ -47,7 +47,12 @@ public class Orders {
   }
 
   static void failOnce(String order, String event, RuntimeException failure) {
-    once(order, event, () -> { throw failure; });
+    once(
+        order,
+        event,
+        () -> {
+          throw failure;
+        });
   }
 
   static void once(String order, String event, Runnable before) {
@@ -98,7 +103,12 @@ public class Orders {
     return Mono.fromRunnable(() -> happen("unlock", order));
   }
 
-  @AgentTool(domain = "shop", effect = Effect.ONCE, key = "#order", fallback = "charge", undo = "recall")
+  @AgentTool(
+      domain = "shop",
+      effect = Effect.ONCE,
+      key = "#order",
+      fallback = "charge",
+      undo = "recall")
   public Receipt transfer(String order, long cents) {
     happen("transfer", order);
     return new Receipt("transfer", cents);

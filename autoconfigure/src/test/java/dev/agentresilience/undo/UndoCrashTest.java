@@ -1,5 +1,6 @@
 package dev.agentresilience.undo;
 
+import dev.agentresilience.CallRejectedException;
 import static dev.agentresilience.undo.Orders.eventsOf;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,8 +9,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.UnknownOutcome;
-import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
@@ -91,7 +92,9 @@ class UndoCrashTest {
       int decisions = 0;
       for (String order : toUndo) {
         decisions += untilSettled(survivor, order, () -> AgentRun.current().undo());
-        assertThat(eventsOf(order)).as(order).containsExactly("reserve", "charge", "refund", "release");
+        assertThat(eventsOf(order))
+            .as(order)
+            .containsExactly("reserve", "charge", "refund", "release");
       }
       assertThat(decisions).isPositive();
 
@@ -112,7 +115,10 @@ class UndoCrashTest {
         dying.get(Orders.class).reserve(order);
         dying.get(Orders.class).charge(order, 900);
         crashAfter(orders.size());
-        catchThrowable(run::undo);
+        assertThat(catchThrowable(run::undo))
+            .satisfiesAnyOf(
+                thrown -> assertThat(thrown).isNull(),
+                thrown -> assertThat(thrown).isInstanceOf(CallRejectedException.class));
       }
       orders.add(order);
     } while (endCase());

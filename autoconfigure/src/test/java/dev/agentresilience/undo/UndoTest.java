@@ -100,7 +100,8 @@ class UndoTest {
           () -> {
             orders.reserve(order);
             failOnce(order, "charge", new ToolRefusedException("No funds"));
-            assertThatThrownBy(() -> orders.charge(order, 900)).isInstanceOf(ToolRefusedException.class);
+            assertThatThrownBy(() -> orders.charge(order, 900))
+                .isInstanceOf(ToolRefusedException.class);
             keys.add(orders.charge(order, 900).key());
             assertThat(orders.charge(order, 900).key()).isEqualTo(keys.get(keys.size() - 1));
             AgentRun.current().undo();
@@ -118,7 +119,8 @@ class UndoTest {
     inRun(
         () -> {
           failOnce(order, "charge", new ToolRefusedException("No funds"));
-          assertThatThrownBy(() -> orders.charge(order, 900)).isInstanceOf(ToolRefusedException.class);
+          assertThatThrownBy(() -> orders.charge(order, 900))
+              .isInstanceOf(ToolRefusedException.class);
         });
     try (AgentRun ignored = app.resilience().openDurableRun("other " + order)) {
       orders.charge(order, 900);
@@ -138,11 +140,16 @@ class UndoTest {
     String id = catchThrowableOfType(OutcomeUnknownException.class, this::undo).outcomeId();
 
     assertThatThrownBy(this::undo).isInstanceOf(OutcomeUnknownException.class);
-    assertThat(catchThrowableOfType(OutcomeUnknownException.class, () -> orders.charge(order, 900)).outcomeId())
+    assertThat(
+            catchThrowableOfType(OutcomeUnknownException.class, () -> orders.charge(order, 900))
+                .outcomeId())
         .isEqualTo(id);
     assertThat(app.outcomes().unknown())
         .singleElement()
-        .satisfies(unknown -> assertThat(unknown.tool() + " " + unknown.key()).startsWith("charge.undo " + order));
+        .satisfies(
+            unknown ->
+                assertThat(unknown.tool() + " " + unknown.key())
+                    .startsWith("charge.undo " + order));
     assertThat(eventsOf(order)).containsExactly("reserve", "charge", "ship");
 
     app.outcomes().markApplied(id, null, "ada");
@@ -154,7 +161,8 @@ class UndoTest {
   @Test
   void stopsAtAnEffectWithAnUnknownOutcomeAndTakesTheOperatorsResult() {
     failOnce(order, "charge", lostReply());
-    assertThatThrownBy(() -> inRun(() -> Fulfilment.fulfil(orders, order))).isInstanceOf(OutcomeUnknownException.class);
+    assertThatThrownBy(() -> inRun(() -> Fulfilment.fulfil(orders, order)))
+        .isInstanceOf(OutcomeUnknownException.class);
 
     String id = catchThrowableOfType(OutcomeUnknownException.class, this::undo).outcomeId();
     assertThat(eventsOf(order)).containsExactly("reserve");
@@ -189,7 +197,8 @@ class UndoTest {
 
   @Test
   void aFallbackThatIsAToolIsUndoneOnceByItsOwnUndo() {
-    failOnce(order, "transfer", new UncheckedIOException(new ConnectException("Connection refused")));
+    failOnce(
+        order, "transfer", new UncheckedIOException(new ConnectException("Connection refused")));
     inRun(() -> orders.transfer(order, 900));
     undo();
     orders.transfer(order, 900);
@@ -244,7 +253,9 @@ class UndoTest {
   @Test
   void aRunThatIsNotDurableCannotBeUndone() {
     try (AgentRun run = app.resilience().openRun(order)) {
-      assertThatIllegalStateException().isThrownBy(run::undo).withMessageContaining("openDurableRun");
+      assertThatIllegalStateException()
+          .isThrownBy(run::undo)
+          .withMessageContaining("openDurableRun");
     }
   }
 

@@ -54,7 +54,7 @@ final class ApplicationHints implements BeanFactoryInitializationAotProcessor {
       if (tool != null) {
         companions.addAll(List.of(tool.fallback()));
         companions.add(tool.reconcile());
-companions.add(tool.undo());
+        companions.add(tool.undo());
       }
     }
     for (Method method : methods) {

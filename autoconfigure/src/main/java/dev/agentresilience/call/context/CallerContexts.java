@@ -1,11 +1,11 @@
 package dev.agentresilience.call.context;
 
-import java.util.function.Consumer;
-import dev.agentresilience.run.Run;
 import dev.agentresilience.AgentScope;
+import dev.agentresilience.run.Run;
 import dev.agentresilience.run.RunFactory;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.time.Timekeeper;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and makes the contexts of one application's callers. */

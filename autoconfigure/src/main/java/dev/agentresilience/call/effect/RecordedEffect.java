@@ -257,7 +257,9 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
             : "may or may not have had its effect, and is not run again without evidence";
     boolean isOfUndo = !claim.unknownId().equals(claim.id());
     return new OutcomeUnknownException(
-        about(isOfUndo ? "did not run: its effect may or may not have been undone" : why), claim.unknownId(), cause);
+        about(isOfUndo ? "did not run: its effect may or may not have been undone" : why),
+        claim.unknownId(),
+        cause);
   }
 
   @Override

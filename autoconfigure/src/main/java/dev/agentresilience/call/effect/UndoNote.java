@@ -11,7 +11,8 @@ import java.util.List;
  * @param arguments all but those that a framework passes
  * @param byFallback whether a fallback gave the result
  */
-public record UndoNote(int v, EffectSummary effect, List<StoredValue> arguments, boolean byFallback) {
+public record UndoNote(
+    int v, EffectSummary effect, List<StoredValue> arguments, boolean byFallback) {
 
   private static final int VERSION = 1;
 

@@ -1,8 +1,5 @@
 package dev.agentresilience.call.stage;
 
-import dev.agentresilience.call.effect.UndoNote;
-import dev.agentresilience.effect.EffectSummary;
-import dev.agentresilience.journal.UndoJournal;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ApprovalRequiredException;
@@ -15,10 +12,13 @@ import dev.agentresilience.call.CallResult;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
+import dev.agentresilience.call.effect.UndoNote;
 import dev.agentresilience.call.metrics.CallOutcome;
+import dev.agentresilience.effect.EffectSummary;
 import dev.agentresilience.effect.arguments.ArgumentHash;
 import dev.agentresilience.journal.Place;
 import dev.agentresilience.journal.RecordedCall;
+import dev.agentresilience.journal.UndoJournal;
 import java.util.concurrent.CompletableFuture;
 
 /**

@@ -1,7 +1,5 @@
 package dev.agentresilience.call.stage;
 
-import dev.agentresilience.call.effect.UndoNote;
-import dev.agentresilience.value.UnfitValueException;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.RejectionReason;
@@ -10,8 +8,10 @@ import dev.agentresilience.call.Call;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
+import dev.agentresilience.call.effect.UndoNote;
 import dev.agentresilience.journal.LeftBehind;
 import dev.agentresilience.journal.RecordedCall;
+import dev.agentresilience.value.UnfitValueException;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -64,11 +64,15 @@ public final class NewEffectStage implements CallStage {
     try {
       forUndo =
           call.invocation().hasUndo() && effect.undoing() == null
-              ? new UndoNote(requireNonNull(call.effect().summary()), call.invocation().argumentsToUndo()).json()
+              ? new UndoNote(
+                      requireNonNull(call.effect().summary()), call.invocation().argumentsToUndo())
+                  .json()
               : null;
     } catch (UnfitValueException unfit) {
       RejectionReason reason =
-          unfit instanceof UnfitValueException.TooLarge ? RejectionReason.TOO_LARGE : RejectionReason.NO_KEY;
+          unfit instanceof UnfitValueException.TooLarge
+              ? RejectionReason.TOO_LARGE
+              : RejectionReason.NO_KEY;
       String why = "an argument cannot be stored for its undo: it " + unfit.getMessage();
       return call.effect().reject(call, Rejections.of(call, reason, why));
     }
