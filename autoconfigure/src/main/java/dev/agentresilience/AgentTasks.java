@@ -36,6 +36,17 @@ public interface AgentTasks {
   void cancel(String id, String by);
 
   /**
+   * Has a worker undo the effects of a run that is dead, cancelled or done, as {@link
+   * AgentRun#undo} does. The run ends {@link TaskState#UNDONE}, or as a dead letter if the undo
+   * fails. Asking again changes nothing, unless the undo has stopped.
+   *
+   * @param by who asks for it, in 1 to 256 characters
+   * @throws IllegalArgumentException if there is no such run
+   * @throws IllegalStateException if it has not ended, or is archived
+   */
+  void undo(String id, String by);
+
+  /**
    * What the task's method returned, which is kept for the task's retention. Empty unless the run
    * is done and has returned something other than null.
    *

@@ -48,6 +48,9 @@ public interface TaskRun {
   /** Who cancelled it; null unless somebody has. */
   @Nullable String cancelledBy();
 
+  /** Who has asked for its undo; null unless that is under way, has stopped or is complete. */
+  @Nullable String undoneBy();
+
   /** An attempt that failed. Its error is cut at 1,000 characters. */
   record FailedAttempt(int attempt, Instant startedAt, Instant endedAt, String error) {}
 

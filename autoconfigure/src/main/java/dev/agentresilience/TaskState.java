@@ -11,5 +11,7 @@ public enum TaskState {
   /** It will not be tried again unless it is replayed. */
   DEAD,
   /** It starts no further call, and never starts again. */
-  CANCELLED
+  CANCELLED,
+  /** Its effects have been undone, as far as their tools have an undo. */
+  UNDONE
 }

@@ -170,6 +170,10 @@ public final class InboxRoutes {
     tasks.cancel(tenant(scope), id, by);
   }
 
+  void undo(String scope, String id, String by) {
+    tasks.undo(tenant(scope), id, by);
+  }
+
   void discard(String scope, String id) {
     tasks.discard(tenant(scope), id);
   }

@@ -220,6 +220,7 @@ public final class ResilienceEndpoint {
           switch (route) {
             case "dead-letters/replay" -> inbox.replay(owner, id);
             case "dead-letters/discard" -> inbox.discard(owner, id);
+            case "runs/undo" -> inbox.undo(owner, id, who.name());
             case "runs/cancel" -> inbox.cancel(owner, id, who.name());
             default -> throw noSuchAction();
           }
@@ -229,7 +230,7 @@ public final class ResilienceEndpoint {
 
   private static IllegalArgumentException noSuchAction() {
     return new IllegalArgumentException(
-        "Use runs/cancel, dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
+        "Use runs/cancel or /undo, dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
   }
 
   private int setPaused(String route, @Nullable String name, String by) {

@@ -21,6 +21,11 @@ public final class DisabledTasks implements AgentTasks {
   }
 
   @Override
+  public void undo(String id, String by) {
+    throw off();
+  }
+
+  @Override
   public void cancel(String id, String by) {
     throw off();
   }

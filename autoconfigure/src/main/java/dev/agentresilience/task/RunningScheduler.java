@@ -55,7 +55,8 @@ final class RunningScheduler {
             parts.approvals(),
             new TaskJournals(records, parts.journals()),
             endings,
-            parts.catalog().results());
+            parts.catalog().results(),
+ parts.runs());
     workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
     jobs.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);

@@ -23,7 +23,8 @@ public record StoredTaskRun(
     List<FailedAttempt> failures,
     @Nullable String output,
     @Nullable Diagnosis modelsGuess,
-    @Nullable String cancelledBy)
+    @Nullable String cancelledBy,
+ @Nullable String undoneBy)
     implements TaskRun {
 
   static StoredTaskRun of(Stored<TaskRecord> stored) {
@@ -44,7 +45,8 @@ public record StoredTaskRun(
         List.copyOf(record.failures),
         record.output,
         record.modelsGuess,
-        record.cancelledBy);
+        record.cancelledBy,
+ record.undoneBy);
   }
 
   /** Stands for the last entry of a page, where only its tenant, id and time are known. */
@@ -64,7 +66,8 @@ public record StoredTaskRun(
         List.of(),
         null,
         null,
-        null);
+        null,
+ null);
   }
 
   /** Leaves out the payload, the errors and the output, which do not belong in a log. */

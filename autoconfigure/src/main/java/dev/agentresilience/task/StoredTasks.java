@@ -134,6 +134,27 @@ public final class StoredTasks implements AgentTasks {
   }
 
   @Override
+  public void undo(String id, String by) {
+    undoFound(() -> meantBy(id), by);
+  }
+
+  /** For an operator: the run of exactly this tenant, or of none. */
+  public void undo(@Nullable String scope, String id, String by) {
+    undoFound(() -> index.find(scope, id), by);
+  }
+
+  private void undoFound(Supplier<@Nullable Stored<TaskRecord>> run, String by) {
+    OperatorNames.checkName(by);
+    change(
+        run,
+        (stored, record) -> {
+          boolean isStored = endings.undo(stored, by);
+          wake.accept(record.task);
+          return isStored;
+        });
+  }
+
+  @Override
   public <T> Optional<T> result(String id, Class<T> type) {
     Stored<TaskRecord> stored = meantBy(id);
     if (stored == null) {
@@ -240,9 +261,16 @@ public final class StoredTasks implements AgentTasks {
   }
 
   private void replayFound(Supplier<@Nullable Stored<TaskRecord>> run) {
-    changeDead(
+    change(
         run,
         (stored, record) -> {
+          if (record.state == TaskState.UNDONE && !record.isUndoneDeadLetter()) {
+            throw new IllegalStateException(
+                "The run was no dead letter before its undo, so its recorded steps are gone. Submit it under a new id.");
+          }
+          if (!record.isUndoneDeadLetter()) {
+            requireDead(record);
+          }
           if (record.archived) {
             throw new IllegalStateException(
                 "The run is archived. Its effects are no longer on record, so a replay could repeat them.");
@@ -321,11 +349,15 @@ public final class StoredTasks implements AgentTasks {
     change(
         run,
         (stored, record) -> {
-          if (record.state != TaskState.DEAD) {
-            throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
-          }
+          requireDead(record);
           return change.test(stored, record);
         });
+  }
+
+  private static void requireDead(TaskRecord record) {
+    if (record.state != TaskState.DEAD) {
+      throw new IllegalStateException("The run is " + record.state + ", not a dead letter");
+    }
   }
 
   /** Looks the task run up again after a lost race, since its address may have gone to another. */

@@ -4,6 +4,7 @@ import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
+import dev.agentresilience.agent.TaskContexts;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.journal.Journal;
 import dev.agentresilience.store.Pages;
@@ -41,6 +42,7 @@ final class TaskAttemptRunner {
   private final TaskJournals journals;
   private final TaskEndings endings;
   private final Results results;
+  private final TaskContexts contexts;
 
   /** By the stored id of the task run. */
   private final Map<String, TaskCancellation> running = new ConcurrentHashMap<>();
@@ -56,7 +58,9 @@ final class TaskAttemptRunner {
       ApprovalService approvals,
       TaskJournals journals,
       TaskEndings endings,
-      Results results) {
+      Results results,
+ TaskContexts contexts) {
+ this.contexts = contexts;
     this.records = records;
     this.time = time;
     this.settings = settings;
@@ -190,7 +194,11 @@ final class TaskAttemptRunner {
     Object returned = null;
     Throwable thrown = null;
     try {
-      returned = task.body().invoke(run.asInput(), attempt);
+      if (run.undoneBy == null) {
+        returned = task.body().invoke(run.asInput(), attempt);
+      } else {
+        contexts.undo(run.id, run.scope, attempt);
+      }
     } catch (Throwable failure) {
       thrown = failure;
     }

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * Cancels task runs, and brings them to their end. Any process may, with or without the task.
+ * Cancels task runs, queues their undos, and brings them to their end. Any process may, with or without the task.
  *
  * <p>A cancelled run is first stored as stopping, under its worker's lease if it has a worker. So
  * whoever finds that lease run out can finish what a crash has cut short.
@@ -65,6 +65,30 @@ final class TaskEndings {
     return true;
   }
 
+  /** It blocks. False where the record has changed since it was read. */
+  boolean undo(Stored<TaskRecord> stored, String by) {
+    TaskRecord run = stored.requireValue();
+    TaskState before = run.state;
+    if (run.undoneBy != null && before != TaskState.DEAD) {
+      return true;
+    }
+    if (!run.isFinished() && before != TaskState.CANCELLED) {
+      throw new IllegalStateException("The run is " + before + ". Cancel it before you undo it.");
+    }
+    if (run.archived) {
+      throw new IllegalStateException(
+          "The run is archived. Its effects are no longer on record, so an undo could repeat one.");
+    }
+    run.requestUndo(by);
+    Duration span =
+        run.stoppingUnder == null ? Duration.ZERO : Duration.ofMillis(stored.dueAt() - await(records.now()));
+    boolean written = await(records.save(stored, span)).written();
+    if (written) {
+      reporter.undoRequested(run, before);
+    }
+    return written;
+  }
+
   /** For a cancelled run whose body, if it had begun, has ended. */
   CompletableFuture<?> finishCancelled(Stored<TaskRecord> stopping) {
     TaskRecord run = stopping.requireValue();
@@ -74,7 +98,20 @@ final class TaskEndings {
         .approvals()
         .withdrawUnused(run.address(), run.approval)
         .thenCompose(withdrawn -> journals.finish(run, stopping.createdAt(), retention))
-        .thenCompose(deleted -> records.save(stopping, retention));
+        .thenCompose(deleted -> {
+              if (run.undoneBy != null) {
+                run.queueUndo();
+              }
+              return records.save(stopping, run.undoneBy == null ? retention : Duration.ZERO);
+            })
+        .thenCompose(this::finishIfUndoCameBetween);
+  }
+
+  private CompletableFuture<?> finishIfUndoCameBetween(StoreReply<TaskRecord> reply) {
+    TaskRecord run = reply.value();
+    return !reply.written() && run != null && run.stoppingUnder != null && run.undoneBy != null
+        ? finishCancelled(reply)
+        : CompletableFuture.completedFuture(reply);
   }
 
   /** Finishes the cancelled runs whose worker, or whose canceller, has died. It blocks. */

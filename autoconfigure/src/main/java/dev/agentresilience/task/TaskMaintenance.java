@@ -94,7 +94,7 @@ final class TaskMaintenance {
         .thenApply(
             reply -> {
               TaskRecord run = reply.value();
-              return run == null ? reply.exists() : !run.isFinished() || run.isDeadLetter();
+              return run == null ? reply.exists() : !run.isFinished() || run.isDeadLetter() || run.isUndoneDeadLetter();
             });
   }
 }

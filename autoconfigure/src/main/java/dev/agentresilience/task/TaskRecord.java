@@ -99,6 +99,12 @@ public final class TaskRecord implements Versioned {
 
   @Nullable String cancelledBy;
 
+  /** From the request for an undo on. While it is set, an attempt undoes and invokes no body. */
+  @Nullable String undoneBy;
+
+  /** How it had ended before that request. */
+  private @Nullable TaskState undoneFrom;
+
   /**
    * Set until a cancelled run has ended: the revision that the cancellation replaced, by which a
    * worker knows that the lease is still its own. Empty where it had no worker.
@@ -255,7 +261,11 @@ public final class TaskRecord implements Versioned {
     state = next;
   }
 
+  /** Of a dead letter whose undo has stopped, it is the undo that starts again. */
   void replay() {
+    if (state == TaskState.UNDONE) {
+      forgetUndo();
+    }
     state = TaskState.WAITING;
     attempts = 0;
     replays = replays == null ? 1 : replays + 1;
@@ -268,7 +278,42 @@ public final class TaskRecord implements Versioned {
     state = TaskState.CANCELLED;
     archived = false;
     cancelledBy = by;
+    forgetUndo();
     stoppingUnder = replacedRevision;
+  }
+
+  /** A cancelled run that has yet to end keeps its state until then. */
+  void requestUndo(String by) {
+    v = SECOND_VERSION;
+    undoneBy = by;
+    undoneFrom = Objects.requireNonNullElse(undoneFrom, state);
+    if (stoppingUnder == null) {
+      queueUndo();
+    }
+  }
+
+  void queueUndo() {
+    state = TaskState.WAITING;
+    attempts = 0;
+    notBefore = null;
+    approval = null;
+    approvalExpired = null;
+    pausedDomains = null;
+    commitUnknown = null;
+    modelsGuess = null;
+    result = null;
+    resultTags = null;
+    resultLost = null;
+  }
+
+  private void forgetUndo() {
+    undoneBy = null;
+    undoneFrom = null;
+  }
+
+  /** Only a dead letter has kept all that a replay needs to repeat no effect. */
+  boolean isUndoneDeadLetter() {
+    return state == TaskState.UNDONE && undoneFrom == TaskState.DEAD;
   }
 
   void dieOfUnknownCommit(Instant now) {
@@ -291,6 +336,7 @@ public final class TaskRecord implements Versioned {
   boolean isFinished() {
     return state == TaskState.DONE
         || state == TaskState.DEAD
+        || state == TaskState.UNDONE
         || (state == TaskState.CANCELLED && stoppingUnder == null);
   }
 

@@ -106,7 +106,7 @@ final class TaskRecords extends Records<TaskRecord> {
           record.stoppingUnder == null
               ? content.expiringIn(span)
               : content.listed(STOPPING, idOf(record.address()), span);
-      case DONE -> content.expiringIn(span);
+      case DONE, UNDONE -> content.expiringIn(span);
     };
   }
 }

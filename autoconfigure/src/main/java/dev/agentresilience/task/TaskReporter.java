@@ -35,7 +35,9 @@ final class TaskReporter {
   }
 
   void ended(TaskDefinition task, TaskRecord run, TaskAttemptResult result, long elapsedNanos) {
-    if (result.result() == TaskAttemptResult.Result.SUCCESS) {
+    if (run.state == TaskState.UNDONE) {
+      log.info("Run %s of task %s is undone".formatted(run.label(), run.task));
+    } else if (result.result() == TaskAttemptResult.Result.SUCCESS) {
       alerts.taskSucceeded(task.name());
     } else if (result.showsTrouble()) {
       alerts.taskFailed(task.name(), run.label(), String.valueOf(run.lastError()));
@@ -88,6 +90,13 @@ final class TaskReporter {
   void skipped(TaskDefinition task, String tick) {
     log.info("Tick " + tick + " is skipped, because an earlier one is unfinished");
     metersOf(task).skipped();
+  }
+
+  void undoRequested(TaskRecord run, TaskState before) {
+    log.info("Run %s of task %s is to be undone".formatted(run.label(), run.task));
+    if (before == TaskState.DEAD) {
+      alerts.changed(AlertCause.DEAD_LETTER);
+    }
   }
 
   void leftDeadLetters(TaskRecord run, String how) {

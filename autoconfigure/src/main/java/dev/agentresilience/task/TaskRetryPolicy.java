@@ -15,8 +15,8 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.store.StoreUnavailableException.Trouble;
-import dev.agentresilience.task.attempt.TaskAttemptResult;
 import dev.agentresilience.task.attempt.TaskAttemptResult.Result;
+import dev.agentresilience.task.attempt.TaskAttemptResult;
 import dev.agentresilience.task.attempt.TaskCancellation;
 import dev.agentresilience.task.definition.BodyFailedException;
 import dev.agentresilience.task.definition.TaskDefinition;
@@ -67,7 +67,7 @@ final class TaskRetryPolicy {
       };
     }
     if (thrown == null) {
-      run.state = TaskState.DONE;
+      run.state = run.undoneBy == null ? TaskState.DONE : TaskState.UNDONE;
       return new TaskAttemptResult(Result.SUCCESS, task.settings().retention(), "");
     }
     if (thrown instanceof BodyFailedException own) {

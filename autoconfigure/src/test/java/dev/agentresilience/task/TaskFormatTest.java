@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.TaskState;
 import static dev.agentresilience.TaskState.CANCELLED;
 import static dev.agentresilience.TaskState.DONE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -104,6 +105,18 @@ class TaskFormatTest {
     assertThat(site.await("n-1", CANCELLED, 1).cancelledBy()).isEqualTo("ada");
     assertThat(tasks.result("n-2", Jobs.Order.class)).contains(new Jobs.Order("a-1", 2, Set.of()));
     assertThat(site.find("n-3").dueAt()).isEqualTo("2060-01-01T00:00:00Z");
+  }
+
+  @Test
+  void aRequestForAnUndoIsCarriedOutAndItsDeadLetterCanBeReplayed() throws Exception {
+    store("n-1", fixture("task-v2-undoing"), "queue", "nightly", 0);
+    AgentTasks tasks = site.app(Jobs.class).start().get(AgentTasks.class);
+
+    site.pollUntil(() -> site.find("n-1").state() == TaskState.UNDONE);
+    assertThat(site.find("n-1").undoneBy()).isEqualTo("ada");
+    tasks.replay("n-1");
+
+    site.pollUntil(() -> site.find("n-1").state() == TaskState.DONE);
   }
 
   @Test
