@@ -56,7 +56,7 @@ final class RunningScheduler {
             new TaskJournals(records, parts.journals()),
             endings,
             parts.catalog().results(),
- parts.runs());
+            parts.runs());
     workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
     jobs.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);

@@ -24,7 +24,7 @@ public record StoredTaskRun(
     @Nullable String output,
     @Nullable Diagnosis modelsGuess,
     @Nullable String cancelledBy,
- @Nullable String undoneBy)
+    @Nullable String undoneBy)
     implements TaskRun {
 
   static StoredTaskRun of(Stored<TaskRecord> stored) {
@@ -46,7 +46,7 @@ public record StoredTaskRun(
         record.output,
         record.modelsGuess,
         record.cancelledBy,
- record.undoneBy);
+        record.undoneBy);
   }
 
   /** Stands for the last entry of a page, where only its tenant, id and time are known. */
@@ -67,7 +67,7 @@ public record StoredTaskRun(
         null,
         null,
         null,
- null);
+        null);
   }
 
   /** Leaves out the payload, the errors and the output, which do not belong in a log. */

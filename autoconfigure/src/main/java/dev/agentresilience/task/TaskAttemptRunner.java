@@ -59,8 +59,8 @@ final class TaskAttemptRunner {
       TaskJournals journals,
       TaskEndings endings,
       Results results,
- TaskContexts contexts) {
- this.contexts = contexts;
+      TaskContexts contexts) {
+    this.contexts = contexts;
     this.records = records;
     this.time = time;
     this.settings = settings;

@@ -10,7 +10,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * Cancels task runs, queues their undos, and brings them to their end. Any process may, with or without the task.
+ * Cancels task runs, queues their undos, and brings them to their end. Any process may, with or
+ * without the task.
  *
  * <p>A cancelled run is first stored as stopping, under its worker's lease if it has a worker. So
  * whoever finds that lease run out can finish what a crash has cut short.
@@ -81,7 +82,9 @@ final class TaskEndings {
     }
     run.requestUndo(by);
     Duration span =
-        run.stoppingUnder == null ? Duration.ZERO : Duration.ofMillis(stored.dueAt() - await(records.now()));
+        run.stoppingUnder == null
+            ? Duration.ZERO
+            : Duration.ofMillis(stored.dueAt() - await(records.now()));
     boolean written = await(records.save(stored, span)).written();
     if (written) {
       reporter.undoRequested(run, before);
@@ -98,7 +101,8 @@ final class TaskEndings {
         .approvals()
         .withdrawUnused(run.address(), run.approval)
         .thenCompose(withdrawn -> journals.finish(run, stopping.createdAt(), retention))
-        .thenCompose(deleted -> {
+        .thenCompose(
+            deleted -> {
               if (run.undoneBy != null) {
                 run.queueUndo();
               }

@@ -57,6 +57,8 @@ final class TaskJournals implements TaskLookup {
   }
 
   private static Status statusOf(TaskRecord run) {
-    return run.isFinished() && run.state != TaskState.DEAD && !run.isUndoneDeadLetter() ? Status.FINISHED : Status.OPEN;
+    return run.isFinished() && run.state != TaskState.DEAD && !run.isUndoneDeadLetter()
+        ? Status.FINISHED
+        : Status.OPEN;
   }
 }

@@ -94,7 +94,9 @@ final class TaskMaintenance {
         .thenApply(
             reply -> {
               TaskRecord run = reply.value();
-              return run == null ? reply.exists() : !run.isFinished() || run.isDeadLetter() || run.isUndoneDeadLetter();
+              return run == null
+                  ? reply.exists()
+                  : !run.isFinished() || run.isDeadLetter() || run.isUndoneDeadLetter();
             });
   }
 }

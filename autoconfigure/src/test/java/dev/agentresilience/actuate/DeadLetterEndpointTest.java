@@ -62,11 +62,18 @@ class DeadLetterEndpointTest {
       assertThat(cancelled.get("state").asString()).isEqualTo("CANCELLED");
       assertThat(cancelled.get("cancelledBy").asString()).isEqualTo("bob");
 
-      assertThat(app.post("agentresilience/runs/undo", Map.of("id", "d", "by", "eve"))).isEqualTo(200);
+      assertThat(app.post("agentresilience/runs/undo", Map.of("id", "d", "by", "eve")))
+          .isEqualTo(200);
       await()
           .atMost(Duration.ofSeconds(60))
-          .until(() -> app.get("agentresilience/runs?id=d").at("/runs/0/state").asString().equals("UNDONE"));
-      assertThat(app.get("agentresilience/runs?id=d").at("/runs/0/undoneBy").asString()).isEqualTo("eve");
+          .until(
+              () ->
+                  app.get("agentresilience/runs?id=d")
+                      .at("/runs/0/state")
+                      .asString()
+                      .equals("UNDONE"));
+      assertThat(app.get("agentresilience/runs?id=d").at("/runs/0/undoneBy").asString())
+          .isEqualTo("eve");
 
       assertThat(app.post(CANCEL, Map.of("id", "d", "scope", "acme"))).isEqualTo(400);
       assertThat(app.post(REPLAY, Map.of("id", "c"))).isEqualTo(400);
@@ -85,7 +92,7 @@ class DeadLetterEndpointTest {
                       + done.get("by").asString())
           .containsExactlyInAnyOrder(
               "runs/cancel d bob",
-"runs/undo d eve",
+              "runs/undo d eve",
               "dead-letters/discard c ada",
               "dead-letters/replay a/1 anonymous",
               "dead-letters/replay-all check anonymous");

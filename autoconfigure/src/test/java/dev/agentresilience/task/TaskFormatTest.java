@@ -1,6 +1,5 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.TaskState;
 import static dev.agentresilience.TaskState.CANCELLED;
 import static dev.agentresilience.TaskState.DONE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
+import dev.agentresilience.TaskState;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;

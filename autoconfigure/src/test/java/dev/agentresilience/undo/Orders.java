@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.http.ResponseEntity;
 import reactor.core.publisher.Mono;
 
 /** Tools that note what has really happened to each order, in whichever application. */
@@ -116,5 +117,22 @@ public class Orders {
 
   void recall(String order, long cents) {
     happen("recall", order);
+  }
+
+  @AgentTool(
+      domain = "shop",
+      effect = Effect.ONCE,
+      key = "#order",
+      approveWhen = "true",
+      undo = "credit")
+  public void invoice(String order) {
+    happen("invoice", order);
+  }
+
+  /** The first try for an order is refused with an error response. */
+  ResponseEntity<String> credit(String order) {
+    boolean isFirst = !eventsOf(order).contains("refused");
+    happen(isFirst ? "refused" : "credit", order);
+    return ResponseEntity.status(isFirst ? 400 : 200).body("");
   }
 }

@@ -1,12 +1,12 @@
 package dev.agentresilience.undo;
 
-import dev.agentresilience.CallRejectedException;
 import static dev.agentresilience.undo.Orders.eventsOf;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.agentresilience.AgentRun;
+import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.store.RecordStore;

@@ -32,7 +32,11 @@ class UndoTaskTest {
   private static App application() {
     return App.of(Orders.class, Fulfilment.class)
         .domain("shop", "retry.max-attempts=1")
-        .settings("shutdown.grace=0", "store.key-prefix=undo", "store.timeout=30s", "scheduler.poll-interval=100ms");
+        .settings(
+            "shutdown.grace=0",
+            "store.key-prefix=undo",
+            "store.timeout=30s",
+            "scheduler.poll-interval=100ms");
   }
 
   @Test
@@ -98,7 +102,8 @@ class UndoTaskTest {
     tasks.replay(order);
 
     assertThat(until(TaskState.DONE).undoneBy()).isNull();
-    assertThat(eventsOf(order)).containsExactly("reserve", "charge", "refund", "release", "reserve", "charge", "ship");
+    assertThat(eventsOf(order))
+        .containsExactly("reserve", "charge", "refund", "release", "reserve", "charge", "ship");
   }
 
   private void aRunThatIsDoneIsUndoneOnceAndForGood() {
@@ -111,7 +116,9 @@ class UndoTaskTest {
     assertThat(until(TaskState.UNDONE).undoneBy()).isEqualTo("ada");
     assertThat(eventsOf(order)).containsExactly("reserve", "charge", "ship", "refund", "release");
     assertThat(tasks.result(order, String.class)).isEmpty();
-    assertThatIllegalStateException().isThrownBy(() -> tasks.replay(order)).withMessageContaining("new id");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> tasks.replay(order))
+        .withMessageContaining("new id");
   }
 
   private void anUndoThatHasStoppedGoesOnWhenItIsReplayed() {

@@ -8,7 +8,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentresilience.AgentRun;
+import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.OutcomeUnknownException;
@@ -248,6 +251,42 @@ class UndoTest {
       assertThat(Orders.REFUNDED).containsEntry(order + "/900", receipt);
       assertThat(later.get(Orders.class).charge(order, 900)).isNotEqualTo(receipt);
     }
+  }
+
+  @Test
+  void anErrorResponseIsNoUndoAndAnUndoneEffectNeedsANewApproval() {
+    Runnable invoice = () -> inRun(() -> orders.invoice(order));
+    String approval =
+        catchThrowableOfType(ApprovalRequiredException.class, invoice::run).approvalId();
+    app.get(Approvals.class).approve(approval, "ada");
+    invoice.run();
+
+    assertThatIllegalStateException()
+        .isThrownBy(this::undo)
+        .withMessageContaining("error response");
+    assertThat(history()).contains("EFFECT invoice SUCCEEDED");
+    undo();
+
+    assertThatThrownBy(invoice::run).isInstanceOf(ApprovalRequiredException.class);
+    assertThat(eventsOf(order)).containsExactly("invoice", "refused", "credit");
+  }
+
+  @Test
+  void anEffectIsUndoneAsItsOwnTenant() {
+    ThreadLocal<String> tenant = ThreadLocal.withInitial(() -> "acme");
+    try (App shared =
+        App.of(Orders.class).domain("shop").bean(AgentScope.class, tenant::get).start()) {
+      Orders tools = shared.get(Orders.class);
+      tools.release(order);
+      try (AgentRun run = shared.resilience().openDurableRun(order)) {
+        tenant.set("other");
+        tools.reserve(order);
+        tenant.set("acme");
+        run.undo();
+      }
+    }
+
+    assertThat(eventsOf(order)).containsExactly("release", "reserve", "release");
   }
 
   @Test
