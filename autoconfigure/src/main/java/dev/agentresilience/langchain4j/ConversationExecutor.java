@@ -10,6 +10,7 @@ import dev.agentresilience.agent.ResultNote;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.approval.DeniedWithNoteException;
 import dev.agentresilience.failure.Disposition;
+import dev.agentresilience.value.ValueCodec;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.Content;
@@ -20,23 +21,28 @@ import dev.langchain4j.exception.ToolErrorVisibleToLlm;
 import dev.langchain4j.exception.ToolExecutionException;
 import dev.langchain4j.internal.JsonSchemaElementUtils;
 import dev.langchain4j.invocation.InvocationContext;
+import dev.langchain4j.service.Result;
+import dev.langchain4j.service.tool.DefaultToolExecutor;
 import dev.langchain4j.service.tool.ToolExecutionResult;
 import dev.langchain4j.service.tool.ToolExecutor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 import org.springframework.util.StringUtils;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
  * A tool as a conversation calls it.
  *
+ * @param mayEndCall whether the service may return its result in place of an answer
  * @param hasHandlerFor whether the application has its own error handler for such a failure
  */
 record ConversationExecutor(
-    ToolExecutor target, @Nullable ToolSpecification offered, Predicate<Throwable> hasHandlerFor)
+    ToolExecutor target, @Nullable ToolSpecification offered, boolean mayEndCall, Predicate<Throwable> hasHandlerFor)
     implements ToolExecutor {
 
   @Override
@@ -50,7 +56,7 @@ record ConversationExecutor(
     ServiceCall service = ServiceCalls.of(context);
     return service == null
         ? target.executeWithContext(request, context)
-        : resultOf(service.conversation().callTool(new Request(request, context, false)).join());
+        : resultOf(service.conversation().callTool(new Request(service, request, context, false)).join());
   }
 
   @Override
@@ -61,11 +67,11 @@ record ConversationExecutor(
         ? target.executeAsync(request, context)
         : service
             .conversation()
-            .callTool(new Request(request, context, true))
+            .callTool(new Request(service, request, context, true))
             .thenApply(ConversationExecutor::resultOf);
   }
 
-  private String schema() {
+  static String schemaOf(@Nullable ToolSpecification offered) {
     return offered == null || offered.parameters() == null
         ? "{}"
         : JsonMapper.shared()
@@ -97,12 +103,14 @@ record ConversationExecutor(
   }
 
   private final class Request extends ModelToolCall<ToolExecutionResult> {
+    private final ServiceCall service;
     private final ToolExecutionRequest request;
     private final InvocationContext context;
     private final boolean isAsync;
 
-    Request(ToolExecutionRequest request, InvocationContext context, boolean isAsync) {
-      super(request.name(), schema(), requireNonNullElse(request.arguments(), ""));
+    Request(ServiceCall service, ToolExecutionRequest request, InvocationContext context, boolean isAsync) {
+      super(request.name(), schemaOf(offered), requireNonNullElse(request.arguments(), ""));
+      this.service = service;
       this.request = request;
       this.context = context;
       this.isAsync = isAsync;
@@ -158,6 +166,44 @@ record ConversationExecutor(
     @Override
     protected ToolExecutionResult resultOf(String text) {
       return ToolExecutionResult.builder().resultText(text).build();
+    }
+
+    @Override
+    protected String recordedFormOf(ToolExecutionResult result) {
+      return codec().write(result);
+    }
+
+    @Override
+    protected ToolExecutionResult fromRecorded(String text) {
+      ToolExecutionResult result = codec().read(text);
+      if (!mayEndCall || !ToolResultCodec.lacksObject(text)) {
+        return result;
+      }
+      service.end(
+          new IllegalStateException(
+              "The result of tool %s is the service's own, but could not be recorded. %s"
+                  .formatted(request.name(), ValueCodec.STORABLE_TYPES)));
+      return result.toBuilder().isError(true).build();
+    }
+
+    /** The object beside the text is stored only where the service's method can return it. */
+    private ToolResultCodec codec() {
+      boolean isReturned = mayEndCall || isResult(ResolvableType.forType(context.methodReturnType()));
+      ResolvableType type =
+          target instanceof DefaultToolExecutor method
+              ? awaited(ResolvableType.forMethodReturnType(method.originalMethod()))
+              : ResolvableType.forClass(Object.class);
+      return new ToolResultCodec(service.tools.engine().values(), isReturned ? type : null);
+    }
+
+    private static boolean isResult(ResolvableType type) {
+      return awaited(type).toClass() == Result.class;
+    }
+
+    private static ResolvableType awaited(ResolvableType type) {
+      return CompletionStage.class.isAssignableFrom(type.toClass())
+          ? type.as(CompletionStage.class).getGeneric()
+          : type;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.agentresilience.langchain4j;
 
+import dev.langchain4j.agent.tool.ReturnBehavior;
+
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.ChatMessage;
@@ -50,7 +52,7 @@ final class ConversationToolService extends ToolService {
       Map<ToolExecutionRequest, ToolExecutionResult> results,
       ChatRequestParameters parameters) {
     ServiceCall call = ServiceCalls.of(invocation);
-    RuntimeException ending = call == null ? null : call.conversation().ending();
+    RuntimeException ending = call == null ? null : call.ending();
     if (ending != null) {
       throw ending;
     }
@@ -80,7 +82,7 @@ final class ConversationToolService extends ToolService {
         (name, executor) ->
             executor instanceof ConversationExecutor
                 ? executor
-                : new ConversationExecutor(executor, offered.get(name), this::hasHandlerFor));
+                : new ConversationExecutor(executor, offered.get(name), tools.returnBehavior(name) != ReturnBehavior.TO_LLM, this::hasHandlerFor));
     return tools.toBuilder().toolExecutors(wrapped).build();
   }
 

@@ -1,5 +1,12 @@
 package dev.agentresilience.langchain4j;
 
+import dev.langchain4j.internal.CurrentInvocation;
+import dev.langchain4j.memory.ChatMemory;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelAnswer;
 import dev.agentresilience.agent.ModelRequest;
@@ -16,13 +23,18 @@ final class ServiceCall {
   final ModelTools tools;
 
   private final Thread caller = Thread.currentThread();
+  private final UUID id;
   private volatile Conversation conversation;
+  private volatile @Nullable Question question;
+  private volatile @Nullable DeferredMemory memory;
+  private volatile @Nullable RuntimeException ownEnding;
   private volatile boolean hasAsked;
   private volatile boolean countsLastAnswer;
   private volatile @Nullable ChatResponse latest;
   private int toolRounds;
 
-  ServiceCall(ModelTools tools) {
+  ServiceCall(ModelTools tools, UUID id) {
+    this.id = id;
     this.tools = tools;
     conversation = Conversation.begin(tools, null);
   }
@@ -31,9 +43,67 @@ final class ServiceCall {
     return conversation;
   }
 
+  void onStart(Question asked) {
+    question = asked;
+  }
+
+  /**
+   * The memory that this call works with. Only one that is asked for before the start is deferred,
+   * since a call must not change memories halfway.
+   */
+  @Nullable ChatMemory deferredMemory(Supplier<ChatMemory> target) {
+    if (memory == null && question == null && conversation.isDurable()) {
+      memory = new DeferredMemory(target.get(), this);
+    }
+    return memory;
+  }
+
+  void onCompleted() {
+    DeferredMemory deferred = memory;
+    if (deferred != null) {
+      inContext(
+          () -> {
+            deferred.write();
+            return true;
+          });
+    }
+  }
+
+  /** Has a durable run record it, and says whether one does. */
+  boolean identify(@Nullable ChatRequest first) {
+    Question asked = question;
+    if (asked != null && !conversation.isRecorded() && conversation.isDurable()) {
+      asked.identify(conversation, first, tools.engine().values());
+    }
+    return conversation.isRecorded();
+  }
+
+  AnswerCodec answers() {
+    return new AnswerCodec(tools.engine().values());
+  }
+
+  /** For what waits for the journal. It also keeps a long replay from deepening the stack. */
+  <T> CompletableFuture<T> onOwnThread(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(() -> inContext(work), tools.engine().resumingExecutor());
+  }
+
+  private <T> T inContext(Supplier<T> work) {
+    return conversation.resume(() -> CurrentInvocation.callWithId(id, work));
+  }
+
+  /** Ends it before its next request. */
+  void end(RuntimeException failure) {
+    ownEnding = failure;
+  }
+
+  /** Null while it goes on. */
+  @Nullable RuntimeException ending() {
+    return conversation.ending() != null ? conversation.ending() : ownEnding;
+  }
+
   /** A stream may be started later than it was made, in a run or for a tenant that is new. */
   void onRequest() {
-    if (!hasAsked && (Thread.currentThread().equals(caller) || Conversation.isInRun(tools))) {
+    if (!hasAsked && memory == null && (Thread.currentThread().equals(caller) || Conversation.isInRun(tools))) {
       conversation = Conversation.begin(tools, null);
     }
     hasAsked = true;
@@ -65,6 +135,10 @@ final class ServiceCall {
       throw conversation.endAtLimit("maxToolCallingRoundTrips, which is " + mostRoundTrips, null);
     }
     toolRounds = callsTools ? toolRounds + 1 : 0;
+    noteAnswer(answer);
+  }
+
+  void noteAnswer(ChatResponse answer) {
     report(answer, conversation::noteAnswer);
   }
 

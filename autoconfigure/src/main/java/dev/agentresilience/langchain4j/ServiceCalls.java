@@ -1,5 +1,7 @@
 package dev.agentresilience.langchain4j;
 
+import dev.langchain4j.model.chat.request.ChatRequest;
+
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.tool.listed.ModelTools;
 import dev.langchain4j.internal.CurrentInvocation;
@@ -53,8 +55,25 @@ public final class ServiceCalls implements AutoCloseable {
     if (serving == null) {
       return null;
     }
-    ServiceCall begun = new ServiceCall(serving.tools);
+    ServiceCall begun = new ServiceCall(serving.tools, context.invocationId());
     return CALLS.computeIfAbsent(context.invocationId(), id -> begun);
+  }
+
+  /** As {@link #of}, but begins it only in a run. */
+  static @Nullable ServiceCall inRun(InvocationContext context) {
+    return RUNNING.stream().anyMatch(calls -> Conversation.isInRun(calls.tools))
+        ? of(context)
+        : known(context);
+  }
+
+  static @Nullable ServiceCall known(InvocationContext context) {
+    return CALLS.get(context.invocationId());
+  }
+
+  /** The one that makes this request, if a durable run records it. */
+  static @Nullable ServiceCall recording(ChatRequest request) {
+    ServiceCall call = current();
+    return call != null && call.identify(request) ? call : null;
   }
 
   /** The one for which LangChain4j works on this thread. */

@@ -1,5 +1,6 @@
 package dev.agentresilience.langchain4j;
 
+
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.quota.TokenEstimate;
@@ -43,16 +44,22 @@ final class TokenCounts {
     return common != null ? common : providersOwn(parameters, "maxCompletionTokens");
   }
 
-  /** Anthropic's input leaves out both kinds of cached token, and only writes count for limits. */
   static void recordUsage(ToolCall attempt, ChatResponse response) {
     TokenUsage usage = response.tokenUsage();
     if (usage == null || usage.inputTokenCount() == null) {
       return;
     }
-    attempt.recordUsage(
-        Math.max(0, usage.inputTokenCount())
-            + Math.max(0, providersOwn(usage, "cacheCreationInputTokens")),
-        Math.max(0, Objects.requireNonNullElse(usage.outputTokenCount(), 0)));
+    attempt.recordUsage(inputOf(usage), outputOf(usage));
+  }
+
+  /** Anthropic's input leaves out both kinds of cached token, and only writes count for limits. */
+  static long inputOf(TokenUsage usage) {
+    return Math.max(0, Objects.requireNonNullElse(usage.inputTokenCount(), 0))
+        + Math.max(0, providersOwn(usage, "cacheCreationInputTokens"));
+  }
+
+  static long outputOf(TokenUsage usage) {
+    return Math.max(0, Objects.requireNonNullElse(usage.outputTokenCount(), 0));
   }
 
   /** A count that only a provider's subclass has, whose library may be absent; else -1. */
