@@ -13,7 +13,7 @@ import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.memory.chat.TokenWindowChatMemory;
 import dev.langchain4j.store.memory.chat.ChatMemoryStore;
 import dev.langchain4j.store.memory.chat.InMemoryChatMemoryStore;
-import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -177,7 +177,7 @@ final class DeferredMemory implements ChatMemory {
   /** In one write where it can, since a tool call without its result would spoil the chat. */
   private void append(List<ChatMessage> all) {
     List<ChatMessage> own = Stream.concat(Stream.ofNullable(system), added.stream()).toList();
-    if (storeField() == null) {
+    if (!isWindow()) {
       target.add(own);
     } else {
       ChatMemory whole = copyWith(all);
@@ -197,30 +197,33 @@ final class DeferredMemory implements ChatMemory {
     }
   }
 
-  /** A memory that drops old messages by the same rule, if it has a store to exchange. */
+  /** A memory that drops old messages by the same rule, if that is known. */
   private ChatMemory copyWith(List<ChatMessage> messages) {
-    Field store = storeField();
-    ChatMemory copy;
-    if (store == null) {
-      copy = MessageWindowChatMemory.withMaxMessages(Integer.MAX_VALUE);
-    } else {
-      copy = INSTANCES.newInstance(target.getClass());
-      ReflectionUtils.shallowCopyFieldState(target, copy);
-      ReflectionUtils.makeAccessible(store);
-      ReflectionUtils.setField(store, copy, new InMemoryChatMemoryStore());
-    }
+    ChatMemory copy = isWindow() ? emptyWindow() : MessageWindowChatMemory.withMaxMessages(Integer.MAX_VALUE);
     if (!messages.isEmpty()) {
       copy.set(List.copyOf(messages));
     }
     return copy;
   }
 
-  /** Null for a memory of the application's, which may hold more state than its store. */
-  private @Nullable Field storeField() {
+  /** A memory of the application's own may hold more state than a store, and cannot be copied. */
+  private boolean isWindow() {
     Class<?> type = target.getClass();
-    return type == MessageWindowChatMemory.class || type == TokenWindowChatMemory.class
-        ? ReflectionUtils.findField(type, "store", ChatMemoryStore.class)
-        : null;
+    return type == MessageWindowChatMemory.class || type == TokenWindowChatMemory.class;
+  }
+
+  /** By its fields, since a window does not show its size. */
+  private ChatMemory emptyWindow() {
+    ChatMemory copy = INSTANCES.newInstance(target.getClass());
+    ReflectionUtils.doWithFields(
+        target.getClass(),
+        field -> {
+          ReflectionUtils.makeAccessible(field);
+          boolean isStore = field.getType() == ChatMemoryStore.class;
+          field.set(copy, isStore ? new InMemoryChatMemoryStore() : field.get(target));
+        },
+        field -> !Modifier.isStatic(field.getModifiers()));
+    return copy;
   }
 
   private static List<ChatMessage> withoutSystem(List<ChatMessage> chat) {

@@ -144,6 +144,19 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           .map(name -> "org.springframework.ai." + name)
           .toList();
 
+  /** The same for LangChain4j. */
+  private static final List<String> OF_LANGCHAIN4J =
+      Stream.of(
+              "memory.chat.MessageWindowChatMemory",
+              "memory.chat.TokenWindowChatMemory",
+              "model.anthropic.AnthropicChatRequestParameters",
+              "model.anthropic.AnthropicServerToolResult",
+              "model.anthropic.AnthropicServerToolResult$Builder",
+              "model.chat.request.DefaultChatRequestParameters",
+              "model.openai.OpenAiChatRequestParameters")
+          .map(name -> "dev.langchain4j." + name)
+          .toList();
+
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
     for (String extension : List.of("lua", "sql", "html", "css", "js")) {
@@ -156,7 +169,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
     for (String name : Stream.concat(NAMED.stream(), OF_SPRING_AI_21.stream()).toList()) {
       hints.reflection().registerTypeIfPresent(loader, name, INVOKE_PUBLIC_METHODS);
     }
-    for (String name : RECORDED) {
+    for (String name : Stream.concat(RECORDED.stream(), OF_LANGCHAIN4J.stream()).toList()) {
       hints
           .reflection()
           .registerTypeIfPresent(

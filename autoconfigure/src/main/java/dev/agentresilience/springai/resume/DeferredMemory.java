@@ -2,6 +2,8 @@ package dev.agentresilience.springai.resume;
 
 import static dev.agentresilience.store.StoreFailures.await;
 
+import java.util.Optional;
+import dev.agentresilience.agent.ChatPosition;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.store.Digests;
 import java.util.ArrayList;
@@ -71,8 +73,8 @@ final class DeferredMemory implements ChatMemory {
       name = Digests.id(String.valueOf(number), id);
       List<Message> all = target.get(id);
       start =
-          ChatPosition.parse(await(conversation.note(name, ChatPosition.endOf(all).toString())));
-      int end = start.indexIn(all);
+          ChatPosition.parse(await(conversation.note(name, ChatPosition.endOf(questionsIn(all)).toString())));
+      int end = start.indexIn(questionsIn(all));
       before = new ArrayList<>(end < 0 ? all : all.subList(0, end));
     }
 
@@ -89,7 +91,7 @@ final class DeferredMemory implements ChatMemory {
 
     /** An earlier attempt may have died before it wrote, or its memory may have died with it. */
     private void writeAgain(List<Message> all) {
-      int end = start.indexIn(all);
+      int end = start.indexIn(questionsIn(all));
       // What goes on from a tool's result lies inside the last question's turn.
       boolean asks = added.get(0) instanceof UserMessage;
       List<String> texts = textsOf(all);
@@ -101,7 +103,7 @@ final class DeferredMemory implements ChatMemory {
           target.add(id, added);
         }
       } else if (asks) {
-        replaceAnswer(all, at + 1, ChatPosition.nextQuestion(all, at + 1));
+        replaceAnswer(all, at + 1, ChatPosition.nextQuestion(questionsIn(all), at + 1));
       }
     }
 
@@ -124,6 +126,12 @@ final class DeferredMemory implements ChatMemory {
         target.add(id, answer);
       }
     }
+  }
+
+  private static List<Optional<String>> questionsIn(List<Message> chat) {
+    return chat.stream()
+        .map(each -> Optional.ofNullable(each instanceof UserMessage ? each.getText() : null))
+        .toList();
   }
 
   /** What every repository keeps of a message. */

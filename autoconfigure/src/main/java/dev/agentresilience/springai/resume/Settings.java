@@ -1,6 +1,6 @@
 package dev.agentresilience.springai.resume;
 
-import dev.agentresilience.store.Digests;
+import dev.agentresilience.agent.Setting;
 import dev.agentresilience.tool.listed.JsonArguments;
 import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;
@@ -35,8 +35,6 @@ final class Settings {
           "toolCallbacks",
           "toolContext");
 
-  private static final int MAX_OPTION_BYTES = 1 << 20;
-
   private final ValueCodec values;
 
   Settings(ValueCodec values) {
@@ -44,65 +42,19 @@ final class Settings {
   }
 
   String digest(@Nullable ChatOptions options, Map<String, ? extends @Nullable Object> parameters) {
-    List<String> entries = new ArrayList<>();
-    addSimple("parameter", parameters, entries);
+    Setting setting = new Setting(values);
+    setting.addSimple("parameter", parameters);
     if (options != null) {
-      addOptions(options, entries);
+      setting.addOptions(options, IGNORED_OPTIONS);
     }
     if (options instanceof ToolCallingChatOptions withTools) {
-      addSimple(
-          "context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()), entries);
+      setting.addSimple("context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()));
       for (ToolCallback callback :
           Objects.requireNonNullElse(withTools.getToolCallbacks(), List.<ToolCallback>of())) {
         ToolDefinition tool = callback.getToolDefinition();
-        entries.add(
-            Digests.id(tool.name(), tool.description(), JsonArguments.hashOf(tool.inputSchema())));
+        setting.addTool(tool.name(), tool.description(), tool.inputSchema());
       }
     }
-    // Reflection finds methods and fields in another order in each JVM.
-    return Digests.id(entries.stream().sorted().toArray(String[]::new));
-  }
-
-  /** Other objects there are the application's services and state, and differ in each attempt. */
-  private static void addSimple(
-      String kind, Map<String, ? extends @Nullable Object> named, List<String> entries) {
-    named.forEach(
-        (name, value) -> {
-          if (value != null
-              && BeanUtils.isSimpleValueType(value.getClass())
-              && !name.startsWith("agent.resilience.")) {
-            entries.add(Digests.id(kind, name, value.toString()));
-          }
-        });
-  }
-
-  /** By their fields, because each provider has options that no interface shows. */
-  private void addOptions(ChatOptions options, List<String> entries) {
-    ReflectionUtils.doWithFields(
-        options.getClass(),
-        field -> {
-          ReflectionUtils.makeAccessible(field);
-          Object value = field.get(options);
-          if (!ObjectUtils.isEmpty(value)) {
-            entries.add(Digests.id("option", field.getName(), textOf(value)));
-          }
-        },
-        field ->
-            !Modifier.isStatic(field.getModifiers()) && !IGNORED_OPTIONS.contains(field.getName()));
-  }
-
-  private String textOf(Object option) {
-    if (BeanUtils.isSimpleValueType(option.getClass())) {
-      return option.toString();
-    }
-    if (option instanceof Set<?> unordered) {
-      return unordered.stream().map(this::textOf).sorted().toList().toString();
-    }
-    try {
-      return JsonArguments.hashOf(
-          "{\"\":" + values.writeUnchecked(option, MAX_OPTION_BYTES).json() + "}");
-    } catch (UnfitValueException notData) {
-      return "";
-    }
+    return setting.digest();
   }
 }
