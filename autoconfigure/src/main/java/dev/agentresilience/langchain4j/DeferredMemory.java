@@ -146,7 +146,8 @@ final class DeferredMemory implements ChatMemory {
     } else if (!hasLeftWindow(all)) {
       append(all);
     } else if (all.stream().noneMatch(UserMessage.class::isInstance)) {
-      replace(all, 0, added);
+      // All that is left is the end of this conversation, and a window keeps its system message.
+      replace(all, all.get(0) instanceof SystemMessage ? 1 : 0, added);
     }
   }
 

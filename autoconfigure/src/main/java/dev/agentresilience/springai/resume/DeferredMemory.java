@@ -128,7 +128,7 @@ final class DeferredMemory implements ChatMemory {
     }
   }
 
-  private static List<Optional<String>> questionsIn(List<Message> chat) {
+  static List<Optional<String>> questionsIn(List<Message> chat) {
     return chat.stream()
         .map(each -> Optional.ofNullable(each instanceof UserMessage ? each.getText() : null))
         .toList();

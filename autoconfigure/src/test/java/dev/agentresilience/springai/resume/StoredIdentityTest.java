@@ -2,6 +2,8 @@ package dev.agentresilience.springai.resume;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentresilience.agent.ChatPosition;
+import static dev.agentresilience.springai.resume.DeferredMemory.questionsIn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -17,7 +19,7 @@ class StoredIdentityTest {
 
   @Test
   void aQuestionAndAPlaceInAChatKeepTheirForm() {
-    assertThat(Questions.digest(CHAT) + "|" + ChatPosition.endOf(CHAT))
+    assertThat(Questions.digest(CHAT) + "|" + ChatPosition.endOf(questionsIn(CHAT)))
         .isEqualTo("EQyBjespqmmpcU_tHX9rR7vRB3K8C1dMCtjTda6ohp0|2 t3gT-_ 5O1IxD");
   }
 
@@ -29,14 +31,14 @@ class StoredIdentityTest {
       int before = 1 + random.nextInt(20);
       addTurns(chat, before, random);
       int end = chat.size();
-      ChatPosition place = ChatPosition.parse(ChatPosition.endOf(chat).toString());
+      ChatPosition place = ChatPosition.parse(ChatPosition.endOf(questionsIn(chat)).toString());
       addTurns(chat, random.nextInt(20), random);
       int dropped = 0;
       for (int turns = random.nextInt(before + 1); turns > 0; turns--) {
-        dropped = ChatPosition.nextQuestion(chat, dropped + 1);
+        dropped = ChatPosition.nextQuestion(questionsIn(chat), dropped + 1);
       }
 
-      assertThat(place.indexIn(chat.subList(dropped, chat.size())))
+      assertThat(place.indexIn(questionsIn(chat.subList(dropped, chat.size()))))
           .isEqualTo(dropped == end ? -1 : end - dropped);
     }
   }
