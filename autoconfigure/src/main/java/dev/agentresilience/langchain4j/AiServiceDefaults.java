@@ -3,17 +3,15 @@ package dev.agentresilience.langchain4j;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.memory.ChatMemory;
 import dev.langchain4j.memory.chat.ChatMemoryProvider;
-import dev.langchain4j.observability.api.event.AiServiceCompletedEvent;
-import dev.langchain4j.service.memory.ChatMemoryService;
-
 import dev.langchain4j.observability.api.AiServiceListenerRegistrar;
+import dev.langchain4j.observability.api.event.AiServiceCompletedEvent;
 import dev.langchain4j.observability.api.event.AiServiceEvent;
 import dev.langchain4j.observability.api.event.AiServiceRequestIssuedEvent;
 import dev.langchain4j.observability.api.event.AiServiceResponseReceivedEvent;
 import dev.langchain4j.observability.api.event.AiServiceStartedEvent;
 import dev.langchain4j.observability.api.listener.AiServiceListener;
 import dev.langchain4j.service.AiServiceContext;
-import dev.langchain4j.service.tool.ToolService;
+import dev.langchain4j.service.memory.ChatMemoryService;
 import dev.langchain4j.spi.services.AiServiceContextFactory;
 
 /**
@@ -80,7 +78,10 @@ public final class AiServiceDefaults implements AiServiceContextFactory {
     @Override
     public <T extends AiServiceEvent> void fireEvent(T event) {
       // A listener may read the memory.
-      ServiceCall completed = event instanceof AiServiceCompletedEvent ? ServiceCalls.known(event.invocationContext()) : null;
+      ServiceCall completed =
+          event instanceof AiServiceCompletedEvent
+              ? ServiceCalls.known(event.invocationContext())
+              : null;
       if (completed != null) {
         completed.onCompleted();
       }

@@ -15,7 +15,10 @@ import org.springframework.util.ObjectUtils;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The stored form of a model's answer: its whole message, and the metadata that all providers share. */
+/**
+ * The stored form of a model's answer: its whole message, and the metadata that all providers
+ * share.
+ */
 final class AnswerCodec {
   private static final Log log = LogFactory.getLog(AnswerCodec.class);
   private static final String FORMAT = "lc1";
@@ -33,7 +36,11 @@ final class AnswerCodec {
     put(json, "text", message.text());
     put(json, "thinking", message.thinking());
     for (ToolExecutionRequest call : message.toolExecutionRequests()) {
-      json.withArrayProperty("calls").addArray().add(call.id()).add(call.name()).add(call.arguments());
+      json.withArrayProperty("calls")
+          .addArray()
+          .add(call.id())
+          .add(call.name())
+          .add(call.arguments());
     }
     String lost = parts.writeAttributes(message.attributes(), json);
     if (lost != null) {
@@ -45,7 +52,10 @@ final class AnswerCodec {
     put(json, "finish", answer.finishReason() == null ? null : answer.finishReason().name());
     TokenUsage usage = answer.tokenUsage();
     if (usage != null) {
-      json.putArray("usage").add(usage.inputTokenCount()).add(usage.outputTokenCount()).add(usage.totalTokenCount());
+      json.putArray("usage")
+          .add(usage.inputTokenCount())
+          .add(usage.outputTokenCount())
+          .add(usage.totalTokenCount());
     }
     return new RecordedAnswer(
         FORMAT,
@@ -74,13 +84,18 @@ final class AnswerCodec {
             AiMessage.builder()
                 .text(json.path("text").stringValue(null))
                 .thinking(json.path("thinking").stringValue(null))
-                .toolExecutionRequests(json.path("calls").valueStream().map(AnswerCodec::callOf).toList())
+                .toolExecutionRequests(
+                    json.path("calls").valueStream().map(AnswerCodec::callOf).toList())
                 .attributes(parts.readAttributes(json))
                 .build())
         .id(json.path("id").stringValue(null))
         .modelName(recorded.model().isEmpty() ? null : recorded.model())
-        .finishReason(json.has("finish") ? FinishReason.valueOf(json.path("finish").stringValue()) : null)
-        .tokenUsage(usage.isArray() ? new TokenUsage(count(usage.path(0)), count(usage.path(1)), count(usage.path(2))) : null)
+        .finishReason(
+            json.has("finish") ? FinishReason.valueOf(json.path("finish").stringValue()) : null)
+        .tokenUsage(
+            usage.isArray()
+                ? new TokenUsage(count(usage.path(0)), count(usage.path(1)), count(usage.path(2)))
+                : null)
         .build();
   }
 

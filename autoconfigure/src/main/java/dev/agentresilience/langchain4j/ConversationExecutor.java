@@ -42,7 +42,10 @@ import tools.jackson.databind.json.JsonMapper;
  * @param hasHandlerFor whether the application has its own error handler for such a failure
  */
 record ConversationExecutor(
-    ToolExecutor target, @Nullable ToolSpecification offered, boolean mayEndCall, Predicate<Throwable> hasHandlerFor)
+    ToolExecutor target,
+    @Nullable ToolSpecification offered,
+    boolean mayEndCall,
+    Predicate<Throwable> hasHandlerFor)
     implements ToolExecutor {
 
   @Override
@@ -56,7 +59,8 @@ record ConversationExecutor(
     ServiceCall service = ServiceCalls.of(context);
     return service == null
         ? target.executeWithContext(request, context)
-        : resultOf(service.conversation().callTool(new Request(service, request, context, false)).join());
+        : resultOf(
+            service.conversation().callTool(new Request(service, request, context, false)).join());
   }
 
   @Override
@@ -108,7 +112,11 @@ record ConversationExecutor(
     private final InvocationContext context;
     private final boolean isAsync;
 
-    Request(ServiceCall service, ToolExecutionRequest request, InvocationContext context, boolean isAsync) {
+    Request(
+        ServiceCall service,
+        ToolExecutionRequest request,
+        InvocationContext context,
+        boolean isAsync) {
       super(request.name(), schemaOf(offered), requireNonNullElse(request.arguments(), ""));
       this.service = service;
       this.request = request;
@@ -188,7 +196,8 @@ record ConversationExecutor(
 
     /** The object beside the text is stored only where the service's method can return it. */
     private ToolResultCodec codec() {
-      boolean isReturned = mayEndCall || isResult(ResolvableType.forType(context.methodReturnType()));
+      boolean isReturned =
+          mayEndCall || isResult(ResolvableType.forType(context.methodReturnType()));
       ResolvableType type =
           target instanceof DefaultToolExecutor method
               ? awaited(ResolvableType.forMethodReturnType(method.originalMethod()))

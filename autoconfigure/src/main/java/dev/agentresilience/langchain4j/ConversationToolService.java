@@ -1,7 +1,6 @@
 package dev.agentresilience.langchain4j;
 
 import dev.langchain4j.agent.tool.ReturnBehavior;
-
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.ChatMessage;
@@ -13,6 +12,7 @@ import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.request.ChatRequestParameters;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.service.AiServiceContext;
+import dev.langchain4j.service.tool.ToolExecution;
 import dev.langchain4j.service.tool.ToolExecutionResult;
 import dev.langchain4j.service.tool.ToolExecutor;
 import dev.langchain4j.service.tool.ToolService;
@@ -66,6 +66,29 @@ final class ConversationToolService extends ToolService {
         next.parameters());
   }
 
+  /**
+   * A recorded conversation that has ended will go on from here, so LangChain4j must not take its
+   * end for a tool's error and compensate the earlier tools.
+   */
+  @Override
+  public ToolResultsOutcome processToolResults(
+      AiServiceContext service,
+      List<ToolExecutionRequest> requests,
+      Map<ToolExecutionRequest, ToolExecutionResult> results,
+      List<ToolExecution> executions,
+      InvocationContext invocation,
+      ToolServiceContext tools) {
+    ServiceCall call = ServiceCalls.known(invocation);
+    RuntimeException ending = call == null ? null : call.ending();
+    if (call != null
+        && ending != null
+        && call.conversation().isRecorded()
+        && (call.defersMemory() || !service.hasChatMemory())) {
+      throw ending;
+    }
+    return super.processToolResults(service, requests, results, executions, invocation, tools);
+  }
+
   /** A dynamic provider may add tools before any round trip. */
   private ToolServiceContext wrapAll(ToolServiceContext tools, @Nullable ServiceCall call) {
     if (tools.toolExecutors().values().stream().allMatch(ConversationExecutor.class::isInstance)) {
@@ -82,7 +105,11 @@ final class ConversationToolService extends ToolService {
         (name, executor) ->
             executor instanceof ConversationExecutor
                 ? executor
-                : new ConversationExecutor(executor, offered.get(name), tools.returnBehavior(name) != ReturnBehavior.TO_LLM, this::hasHandlerFor));
+                : new ConversationExecutor(
+                    executor,
+                    offered.get(name),
+                    tools.returnBehavior(name) != ReturnBehavior.TO_LLM,
+                    this::hasHandlerFor));
     return tools.toBuilder().toolExecutors(wrapped).build();
   }
 

@@ -47,7 +47,9 @@ final class DeferredMemory implements ChatMemory {
   /** What an earlier attempt noted just before it wrote. */
   private @Nullable Writing earlier;
 
-  /** The digests of the chat before a write, and of the question in it, which retrieval may vary. */
+  /**
+   * The digests of the chat before a write, and of the question in it, which retrieval may vary.
+   */
   private record Writing(String chat, String question) {
     static Writing parse(String note) {
       int gap = note.indexOf(' ');
@@ -122,10 +124,20 @@ final class DeferredMemory implements ChatMemory {
       call.identify(null);
       List<ChatMessage> all = target.messages();
       Conversation conversation = call.conversation();
-      start = ChatPosition.parse(StoreFailures.await(conversation.note(START, ChatPosition.endOf(questionsIn(all)).toString())));
-      earlier = StoreFailures.await(conversation.noted(WRITING).thenApply(Optional::ofNullable)).map(Writing::parse).orElse(null);
+      start =
+          ChatPosition.parse(
+              StoreFailures.await(
+                  conversation.note(START, ChatPosition.endOf(questionsIn(all)).toString())));
+      earlier =
+          StoreFailures.await(conversation.noted(WRITING).thenApply(Optional::ofNullable))
+              .map(Writing::parse)
+              .orElse(null);
       int end = start.indexIn(questionsIn(all));
-      view = copyWith(hasLeftWindow(all) ? all.stream().filter(SystemMessage.class::isInstance).toList() : end < 0 ? all : all.subList(0, end));
+      view =
+          copyWith(
+              hasLeftWindow(all)
+                  ? all.stream().filter(SystemMessage.class::isInstance).toList()
+                  : end < 0 ? all : all.subList(0, end));
     }
     return view;
   }
@@ -200,7 +212,8 @@ final class DeferredMemory implements ChatMemory {
 
   /** A memory that drops old messages by the same rule, if that is known. */
   private ChatMemory copyWith(List<ChatMessage> messages) {
-    ChatMemory copy = isWindow() ? emptyWindow() : MessageWindowChatMemory.withMaxMessages(Integer.MAX_VALUE);
+    ChatMemory copy =
+        isWindow() ? emptyWindow() : MessageWindowChatMemory.withMaxMessages(Integer.MAX_VALUE);
     if (!messages.isEmpty()) {
       copy.set(List.copyOf(messages));
     }
@@ -236,7 +249,9 @@ final class DeferredMemory implements ChatMemory {
   }
 
   private static Optional<String> questionIn(ChatMessage message) {
-    return message instanceof UserMessage user ? Optional.of(Question.digestOf(user.contents())) : Optional.empty();
+    return message instanceof UserMessage user
+        ? Optional.of(Question.digestOf(user.contents()))
+        : Optional.empty();
   }
 
   private static String digestOf(List<ChatMessage> chat) {

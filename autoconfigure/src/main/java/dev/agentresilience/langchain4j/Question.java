@@ -35,7 +35,8 @@ record Question(AiServiceContext service, AiServiceStartedEvent start) {
    * @param first null where chat memory needs the conversation before a request is there
    */
   void identify(Conversation conversation, @Nullable ChatRequest first, ValueCodec values) {
-    String step = Objects.toString(start.invocationContext().invocationParameters().get(AgentRun.STEP), null);
+    String step =
+        Objects.toString(start.invocationContext().invocationParameters().get(AgentRun.STEP), null);
     if (step != null && step.isBlank()) {
       throw new IllegalArgumentException("AgentRun.STEP is blank: give the conversation a name");
     }
@@ -62,13 +63,18 @@ record Question(AiServiceContext service, AiServiceStartedEvent start) {
 
   /** An id whose class has no {@code toString} would read differently in another JVM. */
   private static String chatOf(Object id) {
-    return id.toString().replace(id.getClass().getName() + "@" + Integer.toHexString(id.hashCode()), "");
+    return id.toString()
+        .replace(id.getClass().getName() + "@" + Integer.toHexString(id.hashCode()), "");
   }
 
   static String digestOf(List<Content> contents) {
     return Digests.id(
         contents.stream()
-            .map(each -> each instanceof TextContent text ? text.text() : StoredParts.writeContents(List.of(each)).toString())
+            .map(
+                each ->
+                    each instanceof TextContent text
+                        ? text.text()
+                        : StoredParts.writeContents(List.of(each)).toString())
             .toArray(String[]::new));
   }
 
@@ -78,7 +84,8 @@ record Question(AiServiceContext service, AiServiceStartedEvent start) {
     start.systemMessage().ifPresent(system -> setting.add("system", system.text()));
     setting.add("returns", Objects.toString(call.methodReturnType()));
     setting.addSimple("parameter", call.invocationParameters().asMap());
-    Stream.concat(Stream.ofNullable(call.defaultRequestParameters()), call.methodArguments().stream())
+    Stream.concat(
+            Stream.ofNullable(call.defaultRequestParameters()), call.methodArguments().stream())
         .filter(ChatRequestParameters.class::isInstance)
         .forEach(options -> setting.addOptions(options, IGNORED_OPTIONS));
     if (first == null) {

@@ -46,7 +46,10 @@ final class RecordedStream implements StreamingChatResponseHandler, StreamingHan
   }
 
   /** The model makes the request, and reports to the handler that it is given. */
-  static RecordedStream start(ServiceCall call, StreamingChatResponseHandler caller, Consumer<StreamingChatResponseHandler> model) {
+  static RecordedStream start(
+      ServiceCall call,
+      StreamingChatResponseHandler caller,
+      Consumer<StreamingChatResponseHandler> model) {
     RecordedStream stream = new RecordedStream(call, caller);
     stream.later(() -> stream.begin(model));
     return stream;
@@ -90,7 +93,9 @@ final class RecordedStream implements StreamingChatResponseHandler, StreamingHan
 
   @Override
   public void onPartialResponse(PartialResponse part, @Nullable PartialResponseContext context) {
-    forward(context == null ? null : context.streamingHandle(), () -> caller.onPartialResponse(part, new PartialResponseContext(this)));
+    forward(
+        context == null ? null : context.streamingHandle(),
+        () -> caller.onPartialResponse(part, new PartialResponseContext(this)));
   }
 
   @Override
@@ -100,7 +105,9 @@ final class RecordedStream implements StreamingChatResponseHandler, StreamingHan
 
   @Override
   public void onPartialThinking(PartialThinking part, @Nullable PartialThinkingContext context) {
-    forward(context == null ? null : context.streamingHandle(), () -> caller.onPartialThinking(part, new PartialThinkingContext(this)));
+    forward(
+        context == null ? null : context.streamingHandle(),
+        () -> caller.onPartialThinking(part, new PartialThinkingContext(this)));
   }
 
   @Override
@@ -110,7 +117,9 @@ final class RecordedStream implements StreamingChatResponseHandler, StreamingHan
 
   @Override
   public void onPartialToolCall(PartialToolCall part, @Nullable PartialToolCallContext context) {
-    forward(context == null ? null : context.streamingHandle(), () -> caller.onPartialToolCall(part, new PartialToolCallContext(this)));
+    forward(
+        context == null ? null : context.streamingHandle(),
+        () -> caller.onPartialToolCall(part, new PartialToolCallContext(this)));
   }
 
   @Override

@@ -40,7 +40,8 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
   }
 
   @Override
-  public CompletableFuture<ChatResponse> chatAsync(ChatRequest request, ChatRequestOptions options) {
+  public CompletableFuture<ChatResponse> chatAsync(
+      ChatRequest request, ChatRequestOptions options) {
     return answerLater(request, () -> target.chatAsync(request, options));
   }
 
@@ -64,7 +65,8 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
     return record(call, turn, answer);
   }
 
-  private static CompletableFuture<ChatResponse> answerLater(ChatRequest request, Supplier<CompletableFuture<ChatResponse>> model) {
+  private static CompletableFuture<ChatResponse> answerLater(
+      ChatRequest request, Supplier<CompletableFuture<ChatResponse>> model) {
     ServiceCall call = ServiceCalls.recording(request);
     if (call == null) {
       return model.get();
@@ -85,7 +87,9 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
   }
 
   private static CompletableFuture<ChatResponse> nextAnswer(
-      ServiceCall call, Supplier<CompletableFuture<ChatResponse>> model, CompletableFuture<?> result) {
+      ServiceCall call,
+      Supplier<CompletableFuture<ChatResponse>> model,
+      CompletableFuture<?> result) {
     Turn turn = StoreFailures.await(call.conversation().nextTurn());
     RecordedAnswer recorded = turn.recorded();
     if (recorded != null) {
@@ -103,7 +107,8 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
         .thenCompose(answer -> call.onOwnThread(() -> record(call, turn, answer)));
   }
 
-  private static CompletableFuture<ChatResponse> send(Supplier<CompletableFuture<ChatResponse>> model) {
+  private static CompletableFuture<ChatResponse> send(
+      Supplier<CompletableFuture<ChatResponse>> model) {
     try {
       return model.get();
     } catch (RuntimeException failure) {

@@ -23,7 +23,8 @@ record RecordingStreamingModel(StreamingChatModel target) implements StreamingCh
   }
 
   @Override
-  public void chat(ChatRequest request, ChatRequestOptions options, StreamingChatResponseHandler handler) {
+  public void chat(
+      ChatRequest request, ChatRequestOptions options, StreamingChatResponseHandler handler) {
     answer(request, handler, own -> target.chat(request, options, own));
   }
 
@@ -32,10 +33,14 @@ record RecordingStreamingModel(StreamingChatModel target) implements StreamingCh
     ServiceCall call = ServiceCalls.recording(request);
     return call == null
         ? target.chat(request)
-        : new EventPublisher(handler -> RecordedStream.start(call, handler, own -> target.chat(request, own)));
+        : new EventPublisher(
+            handler -> RecordedStream.start(call, handler, own -> target.chat(request, own)));
   }
 
-  private static void answer(ChatRequest request, StreamingChatResponseHandler handler, Consumer<StreamingChatResponseHandler> model) {
+  private static void answer(
+      ChatRequest request,
+      StreamingChatResponseHandler handler,
+      Consumer<StreamingChatResponseHandler> model) {
     ServiceCall call = ServiceCalls.recording(request);
     if (call == null) {
       model.accept(handler);

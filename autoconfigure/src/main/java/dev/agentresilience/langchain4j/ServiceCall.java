@@ -1,21 +1,20 @@
 package dev.agentresilience.langchain4j;
 
-import dev.langchain4j.internal.CurrentInvocation;
-import dev.langchain4j.memory.ChatMemory;
-import dev.langchain4j.model.chat.request.ChatRequest;
-import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelAnswer;
 import dev.agentresilience.agent.ModelRequest;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.tool.listed.ModelTools;
+import dev.langchain4j.internal.CurrentInvocation;
+import dev.langchain4j.memory.ChatMemory;
+import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.output.FinishReason;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One call of an AI service, as a conversation. */
@@ -56,6 +55,10 @@ final class ServiceCall {
       memory = new DeferredMemory(target.get(), this);
     }
     return memory;
+  }
+
+  boolean defersMemory() {
+    return memory != null;
   }
 
   void onCompleted() {
@@ -103,7 +106,9 @@ final class ServiceCall {
 
   /** A stream may be started later than it was made, in a run or for a tenant that is new. */
   void onRequest() {
-    if (!hasAsked && memory == null && (Thread.currentThread().equals(caller) || Conversation.isInRun(tools))) {
+    if (!hasAsked
+        && memory == null
+        && (Thread.currentThread().equals(caller) || Conversation.isInRun(tools))) {
       conversation = Conversation.begin(tools, null);
     }
     hasAsked = true;

@@ -1,11 +1,10 @@
 package dev.agentresilience.langchain4j;
 
-import dev.langchain4j.model.chat.request.ChatRequest;
-
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.tool.listed.ModelTools;
 import dev.langchain4j.internal.CurrentInvocation;
 import dev.langchain4j.invocation.InvocationContext;
+import dev.langchain4j.model.chat.request.ChatRequest;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.Map;

@@ -92,18 +92,24 @@ final class StoredParts {
     }
     if (list.stream().allMatch(Image.class::isInstance)) {
       return JSON.createObjectNode()
-          .set("images", writeContents(list.stream().map(Image.class::cast).map(ImageContent::from).toList()));
+          .set(
+              "images",
+              writeContents(list.stream().map(Image.class::cast).map(ImageContent::from).toList()));
     }
     if (list.stream().allMatch(Audio.class::isInstance)) {
       return JSON.createObjectNode()
-          .set("audios", writeContents(list.stream().map(Audio.class::cast).map(AudioContent::from).toList()));
+          .set(
+              "audios",
+              writeContents(list.stream().map(Audio.class::cast).map(AudioContent::from).toList()));
     }
-    if (list.stream().allMatch(each -> ObjectUtils.nullSafeClassName(each).equals(SERVER_TOOL_RESULT))) {
+    if (list.stream()
+        .allMatch(each -> ObjectUtils.nullSafeClassName(each).equals(SERVER_TOOL_RESULT))) {
       ObjectNode json = JSON.createObjectNode();
       for (Object result : list) {
         ObjectNode fields = json.withArrayProperty("serverToolResults").addObject();
         DirectFieldAccessor source = new DirectFieldAccessor(result);
-        SERVER_TOOL_FIELDS.forEach(name -> fields.set(name, write(source.getPropertyValue(name), ANY)));
+        SERVER_TOOL_FIELDS.forEach(
+            name -> fields.set(name, write(source.getPropertyValue(name), ANY)));
       }
       return json;
     }
@@ -123,10 +129,14 @@ final class StoredParts {
       return json.stringValue();
     }
     if (json.has("images")) {
-      return readContents(json.path("images")).stream().map(each -> ((ImageContent) each).image()).toList();
+      return readContents(json.path("images")).stream()
+          .map(each -> ((ImageContent) each).image())
+          .toList();
     }
     if (json.has("audios")) {
-      return readContents(json.path("audios")).stream().map(each -> ((AudioContent) each).audio()).toList();
+      return readContents(json.path("audios")).stream()
+          .map(each -> ((AudioContent) each).audio())
+          .toList();
     }
     return json.has("serverToolResults")
         ? json.path("serverToolResults").valueStream().map(this::readServerToolResult).toList()
@@ -136,7 +146,9 @@ final class StoredParts {
   /** By reflection, since Anthropic's module is no dependency of ours. */
   private Object readServerToolResult(JsonNode json) {
     Class<?> type = ClassUtils.resolveClassName(SERVER_TOOL_RESULT, null);
-    Object builder = BeanUtils.instantiateClass(ClassUtils.resolveClassName(SERVER_TOOL_RESULT + "$Builder", null));
+    Object builder =
+        BeanUtils.instantiateClass(
+            ClassUtils.resolveClassName(SERVER_TOOL_RESULT + "$Builder", null));
     DirectFieldAccessor target = new DirectFieldAccessor(builder);
     SERVER_TOOL_FIELDS.forEach(name -> target.setPropertyValue(name, read(json.path(name), ANY)));
     return BeanUtils.instantiateClass(BeanUtils.getResolvableConstructor(type), builder);

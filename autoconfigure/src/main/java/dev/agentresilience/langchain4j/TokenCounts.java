@@ -1,6 +1,5 @@
 package dev.agentresilience.langchain4j;
 
-
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.quota.TokenEstimate;

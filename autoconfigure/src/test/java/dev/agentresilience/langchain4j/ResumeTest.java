@@ -1,5 +1,13 @@
 package dev.agentresilience.langchain4j;
 
+import static dev.agentresilience.langchain4j.Shop.OUTAGE;
+import static dev.agentresilience.langchain4j.Shop.calling;
+import static dev.agentresilience.langchain4j.Shop.refunding;
+import static dev.agentresilience.langchain4j.Shop.withoutIds;
+import static dev.agentresilience.testing.ModelReply.text;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.CallRejectedException;
@@ -8,7 +16,12 @@ import dev.agentresilience.RunHistory;
 import dev.agentresilience.Runs;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.langchain4j.Shop.Clerk;
+import dev.agentresilience.langchain4j.Shop.Receipt;
+import dev.agentresilience.langchain4j.Shop.Style;
 import dev.agentresilience.testing.ModelReply;
+import dev.langchain4j.agent.tool.CompensateFor;
+import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.ChatMessageDeserializer;
@@ -25,6 +38,7 @@ import dev.langchain4j.service.tool.ToolErrorHandlerResult;
 import dev.langchain4j.store.memory.chat.ChatMemoryStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -33,21 +47,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-
-import static dev.agentresilience.langchain4j.Shop.OUTAGE;
-import static dev.agentresilience.langchain4j.Shop.calling;
-import static dev.agentresilience.langchain4j.Shop.refunding;
-import static dev.agentresilience.langchain4j.Shop.withoutIds;
-import static dev.agentresilience.testing.ModelReply.text;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import dev.agentresilience.langchain4j.Shop.Clerk;
-import dev.agentresilience.langchain4j.Shop.Receipt;
-import dev.agentresilience.langchain4j.Shop.Style;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class ResumeTest {
   @AutoClose private static final Shop shop = new Shop();
@@ -61,7 +63,8 @@ class ResumeTest {
           text("Refun", "ded.").thinking("That is all.", "c2lnMw"));
 
   interface Named {
-    String chat(@dev.langchain4j.service.UserMessage String question, InvocationParameters parameters);
+    String chat(
+        @dev.langchain4j.service.UserMessage String question, InvocationParameters parameters);
   }
 
   interface Chats {
@@ -72,7 +75,10 @@ class ResumeTest {
     Receipt receipt(String question);
   }
 
-  /** A window of 0 is no memory, one of 9 is full from the second turn, and one of 6 loses the question. */
+  /**
+   * A window of 0 is no memory, one of 9 is full from the second turn, and one of 6 loses the
+   * question.
+   */
   @ParameterizedTest(name = "{0}, {1}, window: {2}, concurrent tools: {3}")
   @CsvSource({
     "anthropic, BLOCKING, 0, false",
@@ -86,10 +92,12 @@ class ResumeTest {
     "openai, FUTURE, 0, false",
     "openai, PUBLISHER, 0, false"
   })
-  void theRequestAfterAResumeEqualsThatOfAnUnbrokenRun(String client, Style style, int window, boolean concurrent) {
+  void theRequestAfterAResumeEqualsThatOfAnUnbrokenRun(
+      String client, Style style, int window, boolean concurrent) {
     Function<ChatMemory, Supplier<String>> conversationWith =
         memory -> {
-          AiServices<Clerk> service = client.equals("openai") ? shop.openAi(Clerk.class) : shop.anthropic(Clerk.class);
+          AiServices<Clerk> service =
+              client.equals("openai") ? shop.openAi(Clerk.class) : shop.anthropic(Clerk.class);
           if (window > 0) {
             service.chatMemory(memory);
           }
@@ -173,17 +181,28 @@ class ResumeTest {
 
   private static String textOf(ChatMessage message) {
     if (message instanceof AiMessage answer) {
-      return answer.hasToolExecutionRequests() ? answer.toolExecutionRequests().get(0).name() + "?" : answer.text();
+      return answer.hasToolExecutionRequests()
+          ? answer.toolExecutionRequests().get(0).name() + "?"
+          : answer.text();
     }
-    return message instanceof UserMessage user ? user.singleText() : ((ToolExecutionResultMessage) message).text();
+    return message instanceof UserMessage user
+        ? user.singleText()
+        : ((ToolExecutionResultMessage) message).text();
   }
 
   @ParameterizedTest
   @EnumSource(names = {"BLOCKING", "STREAM"})
   void aTaskGoesOnFromTheCallThatWasApproved(Style style) {
     JsonStore chat = new JsonStore();
-    shop.newRun(calling("stock"), refunding("big", "it came late"), text("Refunded."), refunding("big", "the delay"));
-    shop.submit(() -> style.ask(shop.anthropic(Clerk.class).chatMemory(chat.memory(100)).build(), "Refund big"));
+    shop.newRun(
+        calling("stock"),
+        refunding("big", "it came late"),
+        text("Refunded."),
+        refunding("big", "the delay"));
+    shop.submit(
+        () ->
+            style.ask(
+                shop.anthropic(Clerk.class).chatMemory(chat.memory(100)).build(), "Refund big"));
     shop.await(TaskState.NEEDS_APPROVAL);
     Approvals approvals = shop.app.get(Approvals.class);
     assertThat(approvals.pending()).hasSize(1);
@@ -194,9 +213,22 @@ class ResumeTest {
 
     assertThat(approvals.pending()).isEmpty();
     assertThat(shop.done).containsExactly("stock", "refund big for it came late");
-    assertThat(shop.requests()).hasSize(3).doesNotHaveDuplicates().last().asString().doesNotContain("Any news?");
+    assertThat(shop.requests())
+        .hasSize(3)
+        .doesNotHaveDuplicates()
+        .last()
+        .asString()
+        .doesNotContain("Any news?");
     assertThat(chat.texts())
-        .containsExactly("Any news?", "Not yet.", "Refund big", "stock?", "stock #1", "refund?", "refund big for it came late #1", "Refunded.");
+        .containsExactly(
+            "Any news?",
+            "Not yet.",
+            "Refund big",
+            "stock?",
+            "stock #1",
+            "refund?",
+            "refund big for it came late #1",
+            "Refunded.");
   }
 
   @ParameterizedTest
@@ -208,15 +240,52 @@ class ResumeTest {
 
     shop.submit(
         () -> {
-          if (shop.anthropic(Clerk.class).chatMemory(chat.memory(window)).build().chat("Refund k5").equals("Bad")) {
+          if (shop.anthropic(Clerk.class)
+              .chatMemory(chat.memory(window))
+              .build()
+              .chat("Refund k5")
+              .equals("Bad")) {
             throw new TransientToolException("Not good enough");
           }
         });
     shop.await(TaskState.DONE);
 
-    List<String> whole = List.of("Hello", "Hi", "Refund k5", "refund?", "refund k5 for late #1", "Good");
+    List<String> whole =
+        List.of("Hello", "Hi", "Refund k5", "refund?", "refund k5 for late #1", "Good");
     assertThat(chat.texts()).isEqualTo(whole.subList(Math.max(0, 6 - window), 6));
     assertThat(shop.requests()).hasSize(3).last().isEqualTo(shop.requests().get(1));
+  }
+
+  static class Seats {
+    final List<String> held = new CopyOnWriteArrayList<>();
+
+    @Tool
+    public void hold(String seat) {
+      held.add(seat);
+    }
+
+    @CompensateFor("hold")
+    public void release(String seat) {
+      held.remove(seat);
+    }
+  }
+
+  @Test
+  void waitingForApprovalCompensatesNothing() {
+    Seats seats = new Seats();
+    Clerk clerk = shop.anthropic(Clerk.class).tools(seats).compensateOnToolErrors(true).build();
+    shop.newRun(
+        ModelReply.toolCall("hold", "{\"seat\":\"4A\"}"),
+        refunding("big2", "moved"),
+        text("Moved."));
+    shop.submit(() -> clerk.chat("Move me"));
+    shop.await(TaskState.NEEDS_APPROVAL);
+
+    Approvals approvals = shop.app.get(Approvals.class);
+    approvals.approve(approvals.pending().get(0).id(), "ann");
+    shop.await(TaskState.DONE);
+
+    assertThat(seats.held).containsExactly("4A");
   }
 
   @Test
@@ -232,12 +301,16 @@ class ResumeTest {
 
   @Test
   void theSameWordsInAnotherChatAreAnotherQuestion() {
-    Chats chats = shop.anthropic(Chats.class).chatMemoryProvider(id -> MessageWindowChatMemory.withMaxMessages(10)).build();
+    Chats chats =
+        shop.anthropic(Chats.class)
+            .chatMemoryProvider(id -> MessageWindowChatMemory.withMaxMessages(10))
+            .build();
     shop.newRun(text("For Ann"), text("For Bob"));
 
     shop.attempt(() -> chats.chat("ann", "Hi") + chats.chat("bob", "Hi"));
 
-    assertThat(shop.attempt(() -> chats.chat("bob", "Hi") + ", " + chats.chat("ann", "Hi"))).isEqualTo("For Bob, For Ann");
+    assertThat(shop.attempt(() -> chats.chat("bob", "Hi") + ", " + chats.chat("ann", "Hi")))
+        .isEqualTo("For Bob, For Ann");
   }
 
   @Test
@@ -247,7 +320,11 @@ class ResumeTest {
     Clerk clerk =
         shop.anthropic(Clerk.class)
             .chatMemory(chat.memory(10))
-            .contentRetriever(query -> List.of(dev.langchain4j.rag.content.Content.from("Page " + found.incrementAndGet())))
+            .contentRetriever(
+                query ->
+                    List.of(
+                        dev.langchain4j.rag.content.Content.from(
+                            "Page " + found.incrementAndGet())))
             .build();
     shop.newRun(text("Found"));
 
@@ -259,7 +336,8 @@ class ResumeTest {
   }
 
   private static Supplier<String> on(String day) {
-    return () -> shop.anthropic(Clerk.class).systemMessageProvider(id -> "It is " + day).build().chat("Go");
+    return () ->
+        shop.anthropic(Clerk.class).systemMessageProvider(id -> "It is " + day).build().chat("Go");
   }
 
   @Test
@@ -280,7 +358,9 @@ class ResumeTest {
     shop.newRun(refunding("k7", "late"), OUTAGE, refunding("K-7", "late"));
     shop.attempt(() -> named.chat("At 9:00", new InvocationParameters()));
     assertThatThrownBy(() -> shop.attempt(() -> named.chat("At 9:05", new InvocationParameters())))
-        .isInstanceOfSatisfying(CallRejectedException.class, stop -> assertThat(stop.reason()).isEqualTo(RejectionReason.QUESTION_CHANGED));
+        .isInstanceOfSatisfying(
+            CallRejectedException.class,
+            stop -> assertThat(stop.reason()).isEqualTo(RejectionReason.QUESTION_CHANGED));
     assertThat(shop.done).hasSize(1);
 
     InvocationParameters triage = InvocationParameters.from(AgentRun.STEP, "triage");
@@ -329,7 +409,8 @@ class ResumeTest {
   void aFailureIsReplayedAsTheApplicationsHandlerWordedIt() {
     Clerk clerk =
         shop.anthropic(Clerk.class)
-            .toolExecutionErrorHandler((error, context) -> ToolErrorHandlerResult.text("Sorry: " + error.getMessage()))
+            .toolExecutionErrorHandler(
+                (error, context) -> ToolErrorHandlerResult.text("Sorry: " + error.getMessage()))
             .build();
     shop.newRun(calling("broken"), OUTAGE, text("Done"));
 

@@ -1,13 +1,17 @@
 package dev.agentresilience.langchain4j;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
+import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
 import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.Tool;
@@ -28,16 +32,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Flow;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.awaitility.Awaitility;
-
-import dev.agentresilience.testing.ModelProvider;
-import java.util.concurrent.TimeUnit;
-import dev.agentresilience.TaskRun;
-import static org.assertj.core.api.Assertions.assertThat;
-import reactor.adapter.JdkFlowAdapter;
 import org.springframework.core.NestedExceptionUtils;
+import reactor.adapter.JdkFlowAdapter;
 
 /** An application with tools and a task, which the tests of a class share. Each has its own run. */
 final class Shop implements AutoCloseable {
@@ -87,7 +87,8 @@ final class Shop implements AutoCloseable {
                 .start();
         case PUBLISHER ->
             JdkFlowAdapter.flowPublisherToFlux(clerk.publish(question))
-                .subscribe(text::append, end::completeExceptionally, () -> end.complete(text.toString()));
+                .subscribe(
+                    text::append, end::completeExceptionally, () -> end.complete(text.toString()));
       }
       return end.orTimeout(20, TimeUnit.SECONDS).join();
     }
@@ -125,7 +126,10 @@ final class Shop implements AutoCloseable {
     }
 
     @Tool
-    @AgentTool(effect = Effect.ONCE, key = "#run + #orderId", approveWhen = "#orderId.startsWith('big')")
+    @AgentTool(
+        effect = Effect.ONCE,
+        key = "#run + #orderId",
+        approveWhen = "#orderId.startsWith('big')")
     public String refund(String orderId, String reason) {
       return did("refund " + orderId + " for " + reason);
     }
@@ -150,8 +154,24 @@ final class Shop implements AutoCloseable {
         App.of()
             .bean(Tools.class, new Tools())
             .bean(Tickets.class, new Tickets())
-            .bean(ChatModel.class, AnthropicChatModel.builder().baseUrl(url).apiKey("key").modelName("claude").returnThinking(true).sendThinking(true).build())
-            .bean(StreamingChatModel.class, AnthropicStreamingChatModel.builder().baseUrl(url).apiKey("key").modelName("claude").returnThinking(true).sendThinking(true).build())
+            .bean(
+                ChatModel.class,
+                AnthropicChatModel.builder()
+                    .baseUrl(url)
+                    .apiKey("key")
+                    .modelName("claude")
+                    .returnThinking(true)
+                    .sendThinking(true)
+                    .build())
+            .bean(
+                StreamingChatModel.class,
+                AnthropicStreamingChatModel.builder()
+                    .baseUrl(url)
+                    .apiKey("key")
+                    .modelName("claude")
+                    .returnThinking(true)
+                    .sendThinking(true)
+                    .build())
             .settings("shutdown.grace=0", "scheduler.poll-interval=10ms")
             .settings("tasks.ticket.retry.max-attempts=3", "tasks.ticket.retry.initial-delay=1ms")
             .domain("model", "retry.max-attempts=1", "breaker.enabled=false")
@@ -170,8 +190,21 @@ final class Shop implements AutoCloseable {
   <T> AiServices<T> openAi(Class<T> service) {
     String url = provider.url() + "/v1";
     return AiServices.builder(service)
-        .chatModel(OpenAiChatModel.builder().baseUrl(url).modelName("gpt").maxRetries(0).returnThinking(true).sendThinking(true).build())
-        .streamingChatModel(OpenAiStreamingChatModel.builder().baseUrl(url).modelName("gpt").returnThinking(true).sendThinking(true).build())
+        .chatModel(
+            OpenAiChatModel.builder()
+                .baseUrl(url)
+                .modelName("gpt")
+                .maxRetries(0)
+                .returnThinking(true)
+                .sendThinking(true)
+                .build())
+        .streamingChatModel(
+            OpenAiStreamingChatModel.builder()
+                .baseUrl(url)
+                .modelName("gpt")
+                .returnThinking(true)
+                .sendThinking(true)
+                .build())
         .tools(app.get(Tools.class));
   }
 
@@ -193,7 +226,8 @@ final class Shop implements AutoCloseable {
     try (AgentRun ignored = app.resilience().openDurableRun(runId())) {
       return work.get();
     } catch (RuntimeException failure) {
-      if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof HttpException http && http.statusCode() == 503) {
+      if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof HttpException http
+          && http.statusCode() == 503) {
         return null;
       }
       throw failure;
@@ -206,11 +240,14 @@ final class Shop implements AutoCloseable {
   }
 
   void await(TaskState state) {
-    TaskRun rested = Awaitility.await()
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(5))
-        .atMost(Duration.ofSeconds(20))
-        .until(() -> app.get(AgentTasks.class).find(runId()).orElseThrow(), run -> run.state() == state || run.state() == TaskState.DEAD);
+    TaskRun rested =
+        Awaitility.await()
+            .pollDelay(Duration.ZERO)
+            .pollInterval(Duration.ofMillis(5))
+            .atMost(Duration.ofSeconds(20))
+            .until(
+                () -> app.get(AgentTasks.class).find(runId()).orElseThrow(),
+                run -> run.state() == state || run.state() == TaskState.DEAD);
     assertThat(rested.state()).isEqualTo(state);
   }
 
@@ -219,17 +256,23 @@ final class Shop implements AutoCloseable {
   }
 
   static ModelReply refunding(String orderId, String reason) {
-    return ModelReply.toolCall("refund", "{\"orderId\":\"%s\",\"reason\":\"%s\"}".formatted(orderId, reason));
+    return ModelReply.toolCall(
+        "refund", "{\"orderId\":\"%s\",\"reason\":\"%s\"}".formatted(orderId, reason));
   }
 
   /** The bodies of this run's requests, as they arrived. */
   List<String> requests() {
-    return provider.requests().stream().skip(earlierRequests).map(ModelProvider.Request::body).toList();
+    return provider.requests().stream()
+        .skip(earlierRequests)
+        .map(ModelProvider.Request::body)
+        .toList();
   }
 
   /** The provider numbers its ids through all runs. */
   static List<String> withoutIds(List<?> texts) {
-    return texts.stream().map(each -> each.toString().replaceAll("(toolu|call)_\\d+", "id")).toList();
+    return texts.stream()
+        .map(each -> each.toString().replaceAll("(toolu|call)_\\d+", "id"))
+        .toList();
   }
 
   @Override

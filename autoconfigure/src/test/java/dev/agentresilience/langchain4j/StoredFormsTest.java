@@ -1,5 +1,8 @@
 package dev.agentresilience.langchain4j;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.agentresilience.journal.RecordedAnswer;
 import dev.agentresilience.value.ValueCodec;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
@@ -21,13 +24,11 @@ import org.junit.jupiter.api.Test;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.io.ClassPathResource;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 class StoredFormsTest {
   private final ValueCodec values = new ValueCodec(List.of());
   private final AnswerCodec answers = new AnswerCodec(values);
-  private final ToolResultCodec results = new ToolResultCodec(values, ResolvableType.forClass(Shop.Receipt.class));
+  private final ToolResultCodec results =
+      new ToolResultCodec(values, ResolvableType.forClass(Shop.Receipt.class));
 
   private static final ChatResponse ANSWER =
       ChatResponse.builder()
@@ -39,15 +40,31 @@ class StoredFormsTest {
               AiMessage.builder()
                   .text("Say \"hi\"")
                   .thinking("Look first.")
-                  .toolExecutionRequests(List.of(ToolExecutionRequest.builder().name("stock").arguments("{\"sku\": 1.50").build()))
+                  .toolExecutionRequests(
+                      List.of(
+                          ToolExecutionRequest.builder()
+                              .name("stock")
+                              .arguments("{\"sku\": 1.50")
+                              .build()))
                   .attributes(
                       Map.of(
-                          "thinking_signature", "c2ln",
-                          "redacted_thinking", List.of("b3BhcXVl"),
-                          "count", 3L,
-                          AiMessage.GENERATED_IMAGES_KEY, List.of(Image.builder().base64Data("aW1n").mimeType("image/png").build()),
-                          AiMessage.GENERATED_AUDIO_KEY, List.of(Audio.builder().base64Data("d2F2").mimeType("audio/wav").build()),
-                          "server_tool_results", List.of(AnthropicServerToolResult.builder().type("web_search_tool_result").toolUseId("srv_1").content(List.of(Map.of("title", "Found"))).build())))
+                          "thinking_signature",
+                          "c2ln",
+                          "redacted_thinking",
+                          List.of("b3BhcXVl"),
+                          "count",
+                          3L,
+                          AiMessage.GENERATED_IMAGES_KEY,
+                          List.of(Image.builder().base64Data("aW1n").mimeType("image/png").build()),
+                          AiMessage.GENERATED_AUDIO_KEY,
+                          List.of(Audio.builder().base64Data("d2F2").mimeType("audio/wav").build()),
+                          "server_tool_results",
+                          List.of(
+                              AnthropicServerToolResult.builder()
+                                  .type("web_search_tool_result")
+                                  .toolUseId("srv_1")
+                                  .content(List.of(Map.of("title", "Found")))
+                                  .build())))
                   .build())
           .build();
 
@@ -55,8 +72,15 @@ class StoredFormsTest {
       List.of(
           ToolExecutionResult.builder().resultText("{\"a\":1}").build(),
           ToolExecutionResult.builder().resultText("No such file").isError(true).build(),
-          ToolExecutionResult.builder().resultText("Paid").result(new Shop.Receipt("k4", 7)).attributes(Map.of("found_tools", List.of("stock"))).build(),
-          ToolExecutionResult.builder().resultContents(List.of(TextContent.from("See"), ImageContent.from("aW1n", "image/png"))).build());
+          ToolExecutionResult.builder()
+              .resultText("Paid")
+              .result(new Shop.Receipt("k4", 7))
+              .attributes(Map.of("found_tools", List.of("stock")))
+              .build(),
+          ToolExecutionResult.builder()
+              .resultContents(
+                  List.of(TextContent.from("See"), ImageContent.from("aW1n", "image/png")))
+              .build());
 
   private static String fixture(String name) throws IOException {
     return new ClassPathResource("formats/" + name).getContentAsString(StandardCharsets.UTF_8);
@@ -65,7 +89,8 @@ class StoredFormsTest {
   @Test
   void anAnswerComesBackEqual() throws IOException {
     assertThat(answers.read(answers.write(ANSWER))).isEqualTo(ANSWER);
-    assertThat(answers.read(new RecordedAnswer("lc1", fixture("answer-lc1.json"), "claude", 10, 5))).isEqualTo(ANSWER);
+    assertThat(answers.read(new RecordedAnswer("lc1", fixture("answer-lc1.json"), "claude", 10, 5)))
+        .isEqualTo(ANSWER);
   }
 
   @Test
@@ -76,7 +101,8 @@ class StoredFormsTest {
 
   @Test
   void anAnswerThatWouldLoseAnAttributeKeepsOnlyItsTokens() {
-    AiMessage odd = AiMessage.builder().text("Hi").attributes(Map.of("handle", new Object())).build();
+    AiMessage odd =
+        AiMessage.builder().text("Hi").attributes(Map.of("handle", new Object())).build();
 
     RecordedAnswer recorded = answers.write(ANSWER.toBuilder().aiMessage(odd).build());
 
@@ -85,6 +111,7 @@ class StoredFormsTest {
 
   @Test
   void anotherFormatIsRefusedByName() {
-    assertThatThrownBy(() -> answers.read(new RecordedAnswer("lc2", "{}", "claude", 0, 0))).hasMessageContaining("\"lc2\"");
+    assertThatThrownBy(() -> answers.read(new RecordedAnswer("lc2", "{}", "claude", 0, 0)))
+        .hasMessageContaining("\"lc2\"");
   }
 }

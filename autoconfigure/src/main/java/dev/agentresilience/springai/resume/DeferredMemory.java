@@ -2,7 +2,6 @@ package dev.agentresilience.springai.resume;
 
 import static dev.agentresilience.store.StoreFailures.await;
 
-import java.util.Optional;
 import dev.agentresilience.agent.ChatPosition;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.store.Digests;
@@ -11,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.ai.chat.memory.ChatMemory;
 import org.springframework.ai.chat.memory.ChatMemoryRepository;
@@ -73,7 +73,8 @@ final class DeferredMemory implements ChatMemory {
       name = Digests.id(String.valueOf(number), id);
       List<Message> all = target.get(id);
       start =
-          ChatPosition.parse(await(conversation.note(name, ChatPosition.endOf(questionsIn(all)).toString())));
+          ChatPosition.parse(
+              await(conversation.note(name, ChatPosition.endOf(questionsIn(all)).toString())));
       int end = start.indexIn(questionsIn(all));
       before = new ArrayList<>(end < 0 ? all : all.subList(0, end));
     }

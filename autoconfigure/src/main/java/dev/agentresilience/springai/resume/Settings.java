@@ -1,11 +1,7 @@
 package dev.agentresilience.springai.resume;
 
 import dev.agentresilience.agent.Setting;
-import dev.agentresilience.tool.listed.JsonArguments;
-import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;
-import java.lang.reflect.Modifier;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -15,9 +11,6 @@ import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.ToolDefinition;
-import org.springframework.beans.BeanUtils;
-import org.springframework.util.ObjectUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** The digest of what shapes an answer beside the messages: options, tools and parameters. */
 final class Settings {
@@ -48,7 +41,8 @@ final class Settings {
       setting.addOptions(options, IGNORED_OPTIONS);
     }
     if (options instanceof ToolCallingChatOptions withTools) {
-      setting.addSimple("context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()));
+      setting.addSimple(
+          "context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()));
       for (ToolCallback callback :
           Objects.requireNonNullElse(withTools.getToolCallbacks(), List.<ToolCallback>of())) {
         ToolDefinition tool = callback.getToolDefinition();

@@ -1,9 +1,9 @@
 package dev.agentresilience.springai.resume;
 
+import static dev.agentresilience.springai.resume.DeferredMemory.questionsIn;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.agent.ChatPosition;
-import static dev.agentresilience.springai.resume.DeferredMemory.questionsIn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
