@@ -39,13 +39,13 @@ import tools.jackson.databind.json.JsonMapper;
  * A tool as a conversation calls it.
  *
  * @param mayEndCall whether the service may return its result in place of an answer
- * @param hasHandlerFor whether the application has its own error handler for such a failure
+ * @param loop has the application's own error handlers
  */
 record ConversationExecutor(
     ToolExecutor target,
     @Nullable ToolSpecification offered,
     boolean mayEndCall,
-    Predicate<Throwable> hasHandlerFor)
+    ConversationToolService loop)
     implements ToolExecutor {
 
   @Override
@@ -111,6 +111,7 @@ record ConversationExecutor(
     private final ToolExecutionRequest request;
     private final InvocationContext context;
     private final boolean isAsync;
+    private @Nullable String handlersMessage;
 
     Request(
         ServiceCall service,
@@ -235,16 +236,31 @@ record ConversationExecutor(
     protected boolean needsMessage(Throwable thrown, boolean endsConversation) {
       return endsConversation
           || Disposition.decisiveIn(thrown) instanceof DeniedWithNoteException
-          || !hasHandlerFor.test(forHandler(thrown));
+          || !loop.hasHandlerFor(forHandler(thrown))
+          || (service.conversation().isRecorded() && askHandler(thrown));
+    }
+
+    /** The journal needs the handler's words before LangChain4j would ask for them. */
+    private boolean askHandler(Throwable thrown) {
+      try {
+        handlersMessage = loop.handle(forHandler(thrown), request, context);
+        return true;
+      } catch (RuntimeException refused) {
+        // LangChain4j asks it again, and ends the call with what it throws.
+        return false;
+      }
     }
 
     @Override
     protected boolean isBadArguments(Throwable thrown) {
-      return thrown instanceof ToolArgumentsException;
+      return handlersMessage == null && thrown instanceof ToolArgumentsException;
     }
 
     @Override
     protected @Nullable String applicationsMessageIn(Throwable failure) {
+      if (handlersMessage != null) {
+        return handlersMessage;
+      }
       return failure instanceof ToolErrorVisibleToLlm written
               && StringUtils.hasText(written.messageForLlm())
           ? written.messageForLlm()

@@ -109,7 +109,7 @@ final class ConversationToolService extends ToolService {
                     executor,
                     offered.get(name),
                     tools.returnBehavior(name) != ReturnBehavior.TO_LLM,
-                    this::hasHandlerFor));
+                    this));
     return tools.toBuilder().toolExecutors(wrapped).build();
   }
 
@@ -163,10 +163,19 @@ final class ConversationToolService extends ToolService {
   }
 
   /** Whether the application has set an error handler that LangChain4j would give this to. */
-  private boolean hasHandlerFor(Throwable thrown) {
+  boolean hasHandlerFor(Throwable thrown) {
     return thrown instanceof ToolArgumentsException
         ? super.hasExplicitArgumentsErrorHandler()
         : super.hasExplicitExecutionErrorHandler();
+  }
+
+  /** The words of the application's error handler for a failure. */
+  String handle(RuntimeException failure, ToolExecutionRequest request, InvocationContext invocation) {
+    ToolExecutor failing =
+        (call, memoryId) -> {
+          throw failure;
+        };
+    return executeWithErrorHandling(request, failing, invocation, argumentsErrorHandler(), executionErrorHandler()).resultText();
   }
 
   /** LangChain4j would otherwise warn that exceptions' messages reach the model. */

@@ -73,7 +73,7 @@ final class Shop implements AutoCloseable {
 
     String ask(Clerk clerk, String question) {
       CompletableFuture<String> end = new CompletableFuture<>();
-      StringBuffer text = new StringBuffer();
+      StringBuilder text = new StringBuffer();
       switch (this) {
         case BLOCKING -> end.complete(clerk.chat(question));
         case FUTURE -> {
