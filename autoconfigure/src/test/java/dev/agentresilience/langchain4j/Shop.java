@@ -73,7 +73,7 @@ final class Shop implements AutoCloseable {
 
     String ask(Clerk clerk, String question) {
       CompletableFuture<String> end = new CompletableFuture<>();
-      StringBuilder text = new StringBuffer();
+      StringBuilder text = new StringBuilder();
       switch (this) {
         case BLOCKING -> end.complete(clerk.chat(question));
         case FUTURE -> {
