@@ -170,12 +170,15 @@ final class ConversationToolService extends ToolService {
   }
 
   /** The words of the application's error handler for a failure. */
-  String handle(RuntimeException failure, ToolExecutionRequest request, InvocationContext invocation) {
+  String handle(
+      RuntimeException failure, ToolExecutionRequest request, InvocationContext invocation) {
     ToolExecutor failing =
         (call, memoryId) -> {
           throw failure;
         };
-    return executeWithErrorHandling(request, failing, invocation, argumentsErrorHandler(), executionErrorHandler()).resultText();
+    return executeWithErrorHandling(
+            request, failing, invocation, argumentsErrorHandler(), executionErrorHandler())
+        .resultText();
   }
 
   /** LangChain4j would otherwise warn that exceptions' messages reach the model. */

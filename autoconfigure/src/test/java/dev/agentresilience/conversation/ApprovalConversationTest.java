@@ -101,7 +101,8 @@ class ApprovalConversationTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"SPRING_AI", "SPRING_AI_STREAM", "HAND_MADE", "LANGCHAIN4J", "LANGCHAIN4J_STREAM"})
+  @EnumSource(
+      names = {"SPRING_AI", "SPRING_AI_STREAM", "HAND_MADE", "LANGCHAIN4J", "LANGCHAIN4J_STREAM"})
   void aTaskGoesOnFromTheApprovedCallThoughItsModelWouldWordItOtherwise(Route route) {
     desk.scriptReworded(
         ticket, word -> List.of(toolCall("writeOff", about("reason", word)), text("Bye")));
