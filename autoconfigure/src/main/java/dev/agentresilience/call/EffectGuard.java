@@ -2,7 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
-import dev.agentresilience.effect.EffectSummary;
+import dev.agentresilience.effect.EffectUndo;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -75,7 +75,7 @@ public interface EffectGuard {
   }
 
   /** What an undo needs of the effect's record, as this call has last seen it. */
-  default @Nullable EffectSummary summary() {
+  default EffectUndo.@Nullable Summary summary() {
     return null;
   }
 }

@@ -99,11 +99,11 @@ public final class EffectClaim {
   }
 
   /** Null where this call has seen no record. */
-  public @Nullable EffectSummary summary() {
+  public EffectUndo.@Nullable Summary summary() {
     EffectRecord record = updater.view().record();
     return record == null
         ? null
-        : new EffectSummary(
+        : new EffectUndo.Summary(
             record.scope, record.key, record.arguments, record.generation(), record.result);
   }
 

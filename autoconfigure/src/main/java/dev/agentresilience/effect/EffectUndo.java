@@ -33,6 +33,26 @@ public final class EffectUndo {
     }
   }
 
+  /**
+   * What a run keeps of an effect's record for an undo, which may come after that has expired.
+   *
+   * @param key as an operator sees it
+   * @param generation how often the effect had been undone before
+   * @param result as the record has it
+   */
+  public record Summary(
+      @Nullable String scope,
+      String key,
+      String argumentHash,
+      int generation,
+      @Nullable String result) {
+
+    @Override
+    public String toString() {
+      return "an effect";
+    }
+  }
+
   private final EffectRecords records;
   private final EffectRecordUpdater updater;
   private final String id;
@@ -84,7 +104,7 @@ public final class EffectUndo {
   }
 
   /** Writes the record of an applied effect again, after its retention has ended. */
-  public CompletableFuture<?> restore(String tool, EffectSummary summary, String origin) {
+  public CompletableFuture<?> restore(String tool, Summary summary, String origin) {
     EffectKey key = new EffectKey(summary.scope(), tool, null, summary.key());
     return updater.update(
         (record, now) -> {

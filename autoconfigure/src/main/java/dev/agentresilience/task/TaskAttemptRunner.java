@@ -139,7 +139,7 @@ final class TaskAttemptRunner {
       // Before the run parks, so that a crash in between leaves it to a takeover.
       run.awaitedApprovals().forEach(id -> await(approvals.addWaiter(id, run.address())));
     }
-    if (run.state == TaskState.DONE && approvals.hasTools()) {
+    if ((run.state == TaskState.DONE || run.state == TaskState.UNDONE) && approvals.hasTools()) {
       withdrawApprovals(run);
     }
     return end(

@@ -3,8 +3,10 @@ package dev.agentresilience.undo;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.ToolRefusedException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,6 +32,16 @@ public class Orders {
     public String fulfil() {
       fulfil(orders.getObject(), AgentRun.current().id());
       return "shipped";
+    }
+
+    /** Dies with a request for approval pending. */
+    @AgentTask
+    public void bill() {
+      try {
+        orders.getObject().invoice(AgentRun.current().id());
+      } catch (ApprovalRequiredException asked) {
+        throw new ToolRefusedException("Nobody can be waited for");
+      }
     }
 
     static void fulfil(Orders orders, String order) {

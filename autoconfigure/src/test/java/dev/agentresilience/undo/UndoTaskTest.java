@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentTasks;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
@@ -71,6 +72,7 @@ class UndoTaskTest {
             this::aRunThatIsDoneIsUndoneOnceAndForGood,
             this::anUndoThatHasStoppedGoesOnWhenItIsReplayed,
             this::aRunThatIsCancelledInAnEffectIsUndoneAfterIt,
+            this::aRunThatIsUndoneWithdrawsItsApprovals,
             this::aRunThatHasNotEndedIsRefused
           }) {
         order = UUID.randomUUID().toString();
@@ -155,6 +157,17 @@ class UndoTaskTest {
 
     until(TaskState.UNDONE);
     assertThat(eventsOf(order)).containsExactly("reserve", "charge", "refund", "release");
+  }
+
+  private void aRunThatIsUndoneWithdrawsItsApprovals() {
+    tasks.submit("bill", order, null);
+    until(TaskState.DEAD);
+    assertThat(app.get(Approvals.class).pending()).hasSize(1);
+
+    tasks.undo(order, "ada");
+
+    until(TaskState.UNDONE);
+    assertThat(app.get(Approvals.class).pending()).isEmpty();
   }
 
   private void aRunThatHasNotEndedIsRefused() {

@@ -19,7 +19,7 @@ import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.effect.ClaimStatus;
 import dev.agentresilience.effect.EffectClaim;
-import dev.agentresilience.effect.EffectSummary;
+import dev.agentresilience.effect.EffectUndo;
 import dev.agentresilience.effect.UnfitResultException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -364,7 +364,7 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
   }
 
   @Override
-  public @Nullable EffectSummary summary() {
+  public EffectUndo.@Nullable Summary summary() {
     return claim.summary();
   }
 

@@ -1,6 +1,6 @@
 package dev.agentresilience.call.effect;
 
-import dev.agentresilience.effect.EffectSummary;
+import dev.agentresilience.effect.EffectUndo;
 import dev.agentresilience.store.StoredJson;
 import dev.agentresilience.value.StoredValue;
 import java.util.List;
@@ -12,11 +12,11 @@ import java.util.List;
  * @param byFallback whether a fallback gave the result
  */
 public record UndoNote(
-    int v, EffectSummary effect, List<StoredValue> arguments, boolean byFallback) {
+    int v, EffectUndo.Summary effect, List<StoredValue> arguments, boolean byFallback) {
 
   private static final int VERSION = 1;
 
-  public UndoNote(EffectSummary effect, List<StoredValue> arguments) {
+  public UndoNote(EffectUndo.Summary effect, List<StoredValue> arguments) {
     this(VERSION, effect, arguments, false);
   }
 
@@ -29,7 +29,7 @@ public record UndoNote(
   }
 
   /** Adds the result, unless it is that of a later generation. */
-  public UndoNote completedBy(EffectSummary applied, boolean fallback) {
+  public UndoNote completedBy(EffectUndo.Summary applied, boolean fallback) {
     return applied.generation() == effect.generation() && applied.result() != null
         ? new UndoNote(v, applied, arguments, byFallback || fallback)
         : this;

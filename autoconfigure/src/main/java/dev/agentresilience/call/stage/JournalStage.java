@@ -14,7 +14,7 @@ import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
 import dev.agentresilience.call.effect.UndoNote;
 import dev.agentresilience.call.metrics.CallOutcome;
-import dev.agentresilience.effect.EffectSummary;
+import dev.agentresilience.effect.EffectUndo;
 import dev.agentresilience.effect.arguments.ArgumentHash;
 import dev.agentresilience.journal.Place;
 import dev.agentresilience.journal.RecordedCall;
@@ -77,7 +77,7 @@ public final class JournalStage implements CallStage {
   /** An undo may come after the effect's own record has expired. */
   private static CompletableFuture<?> keepResultForUndo(
       RecordedCall effect, String id, Call call, CallResult result) {
-    EffectSummary applied = call.invocation().hasUndo() ? call.effect().summary() : null;
+    EffectUndo.Summary applied = call.invocation().hasUndo() ? call.effect().summary() : null;
     boolean byFallback = result.outcome() == CallOutcome.FALLBACK;
     return applied == null || result instanceof CallResult.Failed
         ? CompletableFuture.completedFuture(false)
