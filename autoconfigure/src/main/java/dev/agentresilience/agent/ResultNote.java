@@ -1,6 +1,6 @@
 package dev.agentresilience.agent;
 
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.tool.listed.JsonArguments;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -24,7 +24,7 @@ public final class ResultNote {
    *
    * @param written the input as the model wrote it
    */
-  static @Nullable ResultNote of(String written, @Nullable ModelCall made) {
+  static @Nullable ResultNote of(String written, @Nullable ModelToolCallContext made) {
     if (made == null) {
       return null;
     }
@@ -41,12 +41,12 @@ public final class ResultNote {
   }
 
   /** What follows the message about a failure. */
-  static String afterFailure(String written, @Nullable ModelCall made) {
+  static String afterFailure(String written, @Nullable ModelToolCallContext made) {
     ObjectNode changed = made == null ? null : changesIn(written, made);
     return changed == null || changed.isEmpty() ? "" : " " + CHANGED + " They were: " + changed;
   }
 
-  private static ObjectNode changesIn(String written, ModelCall made) {
+  private static ObjectNode changesIn(String written, ModelToolCallContext made) {
     ObjectNode changed = JsonNodeFactory.instance.objectNode();
     if (made.follows() != null) {
       ObjectNode before = JsonArguments.treeOf(written);

@@ -1,7 +1,7 @@
 package dev.agentresilience.agent;
 
 import dev.agentresilience.call.context.FailureListener;
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.failure.Causes;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -17,20 +17,20 @@ final class ToolFailures implements FailureListener {
   private final Conversation conversation;
   private final Deque<FailedCall> newestFirst = new ArrayDeque<>(0);
 
-  private volatile @Nullable ModelCall modelCall;
+  private volatile @Nullable ModelToolCallContext modelCall;
 
   ToolFailures(Conversation conversation) {
     this.conversation = conversation;
   }
 
   /** Begins anew, for one invocation of the tool. */
-  synchronized void begin(@Nullable ModelCall made) {
+  synchronized void begin(@Nullable ModelToolCallContext made) {
     modelCall = made;
     newestFirst.clear();
   }
 
   @Override
-  public @Nullable ModelCall modelCall() {
+  public @Nullable ModelToolCallContext modelCall() {
     return modelCall;
   }
 

@@ -11,7 +11,7 @@ import dev.agentresilience.approval.ApprovedInput;
 import dev.agentresilience.approval.DeniedWithNoteException;
 import dev.agentresilience.call.context.CallerContexts;
 import dev.agentresilience.call.context.FailureListener.FailedCall;
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.failure.Disposition;
@@ -97,7 +97,7 @@ final class ToolStep<R> {
 
   /** Approved arguments go in as the model's did, so that method security sees them too. */
   private CompletableFuture<ToolReply<R>> repeatOr(int repeats, Supplier<ToolReply<R>> reply) {
-    ModelCall made = failures.modelCall();
+    ModelToolCallContext made = failures.modelCall();
     ApprovedInput approved = made == null ? null : made.instead();
     return approved == null || waitsBehind() != null || repeats == MOST_REPEATS
         ? completedFuture(reply.get())
@@ -148,7 +148,7 @@ final class ToolStep<R> {
     call.inputToUse = approved == null ? call.input : approved.json();
     if (spec != null && (spec.hasEffect() || spec.hasApproval())) {
       failures.begin(
-          new ModelCall(
+          new ModelToolCallContext(
               spec,
               conversation.context.attempt(),
               call.schema,
@@ -217,7 +217,7 @@ final class ToolStep<R> {
   private @Nullable RuntimeException endAfter(Throwable failure) {
     if (endedBefore != null) {
       // Whatever else is wrong with a call that only asks will show when its turn comes.
-      ModelCall made = failures.modelCall();
+      ModelToolCallContext made = failures.modelCall();
       boolean isDecided = made == null || made.instead() != null;
       if (!isDecided && Disposition.decisiveIn(failure) instanceof ApprovalRequiredException own) {
         conversation.end(own);

@@ -7,7 +7,7 @@ import dev.agentresilience.springai.model.SpringAiModels;
 import dev.agentresilience.springai.provider.AiExceptionReader;
 import dev.agentresilience.springai.provider.AnthropicWiring;
 import dev.agentresilience.springai.provider.OpenAiWiring;
-import dev.agentresilience.springai.provider.RetryTemplateSwitch;
+import dev.agentresilience.springai.provider.RetryTemplateDisabler;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -78,8 +78,8 @@ class ModelConfiguration {
     }
 
     @Bean
-    static RetryTemplateSwitch agentResilienceRetryTemplateSwitch() {
-      return new RetryTemplateSwitch();
+    static RetryTemplateDisabler agentResilienceRetryTemplateSwitch() {
+      return new RetryTemplateDisabler();
     }
   }
 }

@@ -3,9 +3,9 @@ package dev.agentresilience.autoconfigure;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.engine.CurrentOperation;
 import dev.agentresilience.model.Guarded;
-import dev.agentresilience.model.HeldModels;
 import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
+import dev.agentresilience.model.WrappedModels;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -55,7 +55,7 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     for (ModelType type : types) {
-      if (type.api().isInstance(bean) && !HeldModels.isGuarded(bean)) {
+      if (type.api().isInstance(bean) && !WrappedModels.isGuarded(bean)) {
         return guard(
             bean,
             ScopedProxyUtils.isScopedTarget(name)
@@ -82,7 +82,7 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
       return model;
     }
     stopRetries(model);
-    held.stream().filter(other -> !HeldModels.isGuarded(other)).forEach(this::stopRetries);
+    held.stream().filter(other -> !WrappedModels.isGuarded(other)).forEach(this::stopRetries);
     Class<?> modelClass = ClassUtils.getUserClass(model);
     boolean keepsClass = canSubclass(modelClass);
     if (!keepsClass && neverInjected.add(modelClass)) {
@@ -97,7 +97,7 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
   }
 
   private List<Object> heldBy(Object model, ModelKind kind) {
-    return HeldModels.of(
+    return WrappedModels.of(
         model,
         other ->
             types.stream().anyMatch(type -> type.kind() == kind && type.api().isInstance(other)),
@@ -106,13 +106,13 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
 
   /** Whether it is guarded, or holds other models, which are then judged by themselves. */
   private boolean sendsNothing(Object model, ModelKind kind) {
-    return HeldModels.isGuarded(model) || !heldBy(model, kind).isEmpty();
+    return WrappedModels.isGuarded(model) || !heldBy(model, kind).isEmpty();
   }
 
   private void stopRetries(Object model) {
     types.stream()
         .filter(type -> type.api().isInstance(model))
-        .forEach(type -> type.stopRetries().accept(HeldModels.targetOf(model)));
+        .forEach(type -> type.stopRetries().accept(WrappedModels.targetOf(model)));
   }
 
   /** The guard is made at its first use, since the beans that it needs may need the model. */

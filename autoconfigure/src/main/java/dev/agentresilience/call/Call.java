@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.CapturedContext;
 import dev.agentresilience.call.context.FailureListener;
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.call.spec.Domain;
@@ -345,9 +345,9 @@ public final class Call implements Step.Source {
   }
 
   /** Null unless a model has made this very call. */
-  public @Nullable ModelCall modelCall() {
+  public @Nullable ModelToolCallContext modelCall() {
     FailureListener listener = PropagatedContext.listenerOf(propagated);
-    ModelCall model = listener == null ? null : listener.modelCall();
+    ModelToolCallContext model = listener == null ? null : listener.modelCall();
     return model != null && model.is(spec(), parent) ? model : null;
   }
 

@@ -16,8 +16,8 @@ import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.call.stage.ApprovalStage;
 import dev.agentresilience.call.stage.CancellationStage;
 import dev.agentresilience.call.stage.EditedEffectStage;
+import dev.agentresilience.call.stage.JournalEffectStage;
 import dev.agentresilience.call.stage.JournalStage;
-import dev.agentresilience.call.stage.NewEffectStage;
 import dev.agentresilience.call.stage.PreconditionsStage;
 import dev.agentresilience.call.stage.RunLimitsStage;
 import dev.agentresilience.call.stage.TokenEstimateStage;
@@ -79,7 +79,7 @@ final class CallPlanner {
     }
     if (spec.hasEffect()) {
       stages.add(new EffectStage(spec, domain, parts.effects(), contexts.tenants()));
-      stages.add(new NewEffectStage());
+      stages.add(new JournalEffectStage());
     }
     // After the effect, so that a stored result needs no approval.
     if (spec.hasApproval()) {

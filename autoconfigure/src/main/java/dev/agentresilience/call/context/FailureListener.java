@@ -9,7 +9,7 @@ public interface FailureListener {
   void callFailed(FailedCall call);
 
   /** The model's call that the work is part of, if its tool has an effect or may need approval. */
-  default @Nullable ModelCall modelCall() {
+  default @Nullable ModelToolCallContext modelCall() {
     return null;
   }
 

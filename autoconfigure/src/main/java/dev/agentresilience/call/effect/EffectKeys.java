@@ -4,16 +4,16 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.Rejections;
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.call.context.Tenants;
 import dev.agentresilience.effect.EffectClaim;
 import dev.agentresilience.effect.EffectIdentity;
 import dev.agentresilience.effect.EffectKey;
 import dev.agentresilience.effect.EffectSpec;
 import dev.agentresilience.effect.Effects;
-import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.RunEffects.EarlierAttempts;
 import dev.agentresilience.effect.RunEffects.Found;
+import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.journal.Place;
@@ -122,7 +122,7 @@ final class EffectKeys {
             ? effects.claim(tool, found.key(), found.key().key())
             : effects.claim(tool, found.key(), arguments);
     claim.heldFor(holder());
-    ModelCall model = call.modelCall();
+    ModelToolCallContext model = call.modelCall();
     if (model != null && call.invocation().ignoresArguments()) {
       claim.wordedAs(model.inputHash());
     }

@@ -14,7 +14,7 @@ import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.EffectGuard;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.effect.ClaimStatus;
@@ -229,7 +229,7 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
 
   /** An applied effect that the call comes upon may be its own doing, or an earlier call's. */
   CallResult found(@Nullable Object value) {
-    ModelCall model = call.modelCall();
+    ModelToolCallContext model = call.modelCall();
     if (model != null && !anyBodyStarted && isWordedOtherwise) {
       model.noteEarlierCallsResult();
     }

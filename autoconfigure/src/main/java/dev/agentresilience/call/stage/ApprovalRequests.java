@@ -13,7 +13,7 @@ import dev.agentresilience.call.Call;
 import dev.agentresilience.call.CallResult;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.call.context.Tenants;
 import dev.agentresilience.effect.arguments.ArgumentHash;
 import dev.agentresilience.effect.arguments.EarlierHashes;
@@ -36,7 +36,7 @@ record ApprovalRequests(ApprovalService approvals, Tenants tenants) {
   /** Goes on with the first step if it needs approval, and otherwise lets it proceed. */
   Step ifNeeded(Call call, Supplier<Step> needed) {
     String tenant = call.tenant();
-    ModelCall model = call.modelCall();
+    ModelToolCallContext model = call.modelCall();
     // Edited arguments may be below approveWhen, but only their approval lets them run.
     if ((model != null && model.follows() != null)
         || call.invocation().needsApproval(call.runId(), tenant)) {
@@ -69,7 +69,7 @@ record ApprovalRequests(ApprovalService approvals, Tenants tenants) {
   }
 
   static @Nullable ApprovalRequiredException waitsBehind(Call call) {
-    ModelCall model = call.modelCall();
+    ModelToolCallContext model = call.modelCall();
     return model == null ? null : model.waitsBehind();
   }
 
@@ -78,7 +78,7 @@ record ApprovalRequests(ApprovalService approvals, Tenants tenants) {
   }
 
   /** Ends a model's call, which its conversation then makes again with what was approved. */
-  static Step repeatWith(Call call, ModelCall model, ApprovedInput approved) {
+  static Step repeatWith(Call call, ModelToolCallContext model, ApprovedInput approved) {
     model.repeatWith(approved);
     String message =
         "Tool %s did not run: approval %s is for other arguments"
@@ -137,7 +137,7 @@ record ApprovalRequests(ApprovalService approvals, Tenants tenants) {
   }
 
   private static @Nullable ModelInput modelInputOf(Call call) {
-    ModelCall model = call.modelCall();
+    ModelToolCallContext model = call.modelCall();
     if (model == null) {
       return null;
     }

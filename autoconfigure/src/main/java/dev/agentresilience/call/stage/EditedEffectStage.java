@@ -9,7 +9,7 @@ import dev.agentresilience.call.CallResult;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
-import dev.agentresilience.call.context.ModelCall;
+import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.call.context.Tenants;
 import java.util.List;
 
@@ -28,13 +28,13 @@ public final class EditedEffectStage implements CallStage {
 
   @Override
   public Step enter(Call call) {
-    ModelCall model = call.modelCall();
+    ModelToolCallContext model = call.modelCall();
     return model == null || model.follows() != null
         ? call.proceed()
         : requests.ifNeeded(call, () -> lookForEdits(call, model));
   }
 
-  private Step lookForEdits(Call call, ModelCall model) {
+  private Step lookForEdits(Call call, ModelToolCallContext model) {
     List<ApprovalRequest> variants;
     try {
       variants = requests.variantsOf(call);

@@ -43,12 +43,14 @@ final class MessagesOf20 implements Messages {
   }
 
   private static Part partOf(Object block) {
-    String redacted = ByName.text(block, "redactedData");
+    String redacted = ReflectiveAccess.text(block, "redactedData");
     List<String> payload =
         redacted != null
             ? List.of(ANTHROPIC, REDACTED, redacted)
-            : List.of(ANTHROPIC, SIGNED, Objects.toString(ByName.text(block, "signature"), ""));
-    return Part.of(Kind.REASONING, ByName.text(block, "thinking")).with(payload, Map.of());
+            : List.of(
+                ANTHROPIC, SIGNED, Objects.toString(ReflectiveAccess.text(block, "signature"), ""));
+    return Part.of(Kind.REASONING, ReflectiveAccess.text(block, "thinking"))
+        .with(payload, Map.of());
   }
 
   @Override
@@ -91,8 +93,8 @@ final class MessagesOf20 implements Messages {
     String type = MODEL + "$AnthropicThinkingContent";
     String data = part.payload().get(2);
     return part.payload().get(1).equals(REDACTED)
-        ? ByName.newRecord(type, null, null, data)
-        : ByName.newRecord(type, part.value(0), data, null);
+        ? ReflectiveAccess.newRecord(type, null, null, data)
+        : ReflectiveAccess.newRecord(type, part.value(0), data, null);
   }
 
   private static Stream<Part> of(Kind kind, List<Part> parts) {

@@ -51,43 +51,47 @@ final class MessagesOf21 implements Messages {
   }
 
   private static List<?> ownParts(AssistantMessage message) {
-    return (List<?>) requireNonNull(ByName.get(message, "getParts"));
+    return (List<?>) requireNonNull(ReflectiveAccess.get(message, "getParts"));
   }
 
   @SuppressWarnings("unchecked") // MessagePart declares this type.
   private static @Nullable Part partOf(Object own) {
     Part part =
         switch (own.getClass().getSimpleName()) {
-          case "TextPart" -> Part.of(Kind.TEXT, ByName.text(own, "text"));
+          case "TextPart" -> Part.of(Kind.TEXT, ReflectiveAccess.text(own, "text"));
           case "ReasoningPart" ->
-              Part.of(Kind.REASONING, ByName.text(own, "text"), ByName.text(own, "summary"));
-          case "ToolCallPart" -> Part.of((ToolCall) requireNonNull(ByName.get(own, "toolCall")));
-          case "MediaPart" -> Part.of((Media) requireNonNull(ByName.get(own, "media")));
+              Part.of(
+                  Kind.REASONING,
+                  ReflectiveAccess.text(own, "text"),
+                  ReflectiveAccess.text(own, "summary"));
+          case "ToolCallPart" ->
+              Part.of((ToolCall) requireNonNull(ReflectiveAccess.get(own, "toolCall")));
+          case "MediaPart" -> Part.of((Media) requireNonNull(ReflectiveAccess.get(own, "media")));
           case "UnknownPart" ->
               Part.of(
                   Kind.UNKNOWN,
-                  ByName.text(own, "provider"),
-                  ByName.text(own, "kind"),
-                  ByName.text(own, "rawJson"));
+                  ReflectiveAccess.text(own, "provider"),
+                  ReflectiveAccess.text(own, "kind"),
+                  ReflectiveAccess.text(own, "rawJson"));
           default -> null;
         };
     if (part == null) {
       return null;
     }
-    Object payload = ByName.get(own, "payload");
+    Object payload = ReflectiveAccess.get(own, "payload");
     return part.with(
         payload == null
             ? List.of()
             : Stream.of("provider", "kind", "data")
-                .map(name -> requireNonNull(ByName.text(payload, name)))
+                .map(name -> requireNonNull(ReflectiveAccess.text(payload, name)))
                 .toList(),
-        (Map<String, String>) requireNonNull(ByName.get(own, "attributes")));
+        (Map<String, String>) requireNonNull(ReflectiveAccess.get(own, "attributes")));
   }
 
   @Override
   public AssistantMessage build(List<Part> parts, Map<String, Object> metadata) {
     AssistantMessage.Builder<?> message = AssistantMessage.builder().properties(metadata);
-    ByName.set(message, "parts", parts.stream().map(MessagesOf21::ownPartOf).toList());
+    ReflectiveAccess.set(message, "parts", parts.stream().map(MessagesOf21::ownPartOf).toList());
     return message.build();
   }
 
@@ -106,18 +110,20 @@ final class MessagesOf21 implements Messages {
     Object payload =
         part.payload().isEmpty()
             ? null
-            : ByName.newRecord(PARTS + "OpaquePayload", part.payload().toArray());
+            : ReflectiveAccess.newRecord(PARTS + "OpaquePayload", part.payload().toArray());
     Map<String, String> attributes = part.attributes();
     return switch (part.kind()) {
-      case TEXT -> ByName.newRecord(PARTS + "TextPart", part.value(0), payload, attributes);
+      case TEXT ->
+          ReflectiveAccess.newRecord(PARTS + "TextPart", part.value(0), payload, attributes);
       case REASONING ->
-          ByName.newRecord(
+          ReflectiveAccess.newRecord(
               PARTS + "ReasoningPart", part.value(0), part.value(1), payload, attributes);
       case TOOL_CALL ->
-          ByName.newRecord(PARTS + "ToolCallPart", part.toolCall(), payload, attributes);
-      case MEDIA -> ByName.newRecord(PARTS + "MediaPart", part.media(), payload, attributes);
+          ReflectiveAccess.newRecord(PARTS + "ToolCallPart", part.toolCall(), payload, attributes);
+      case MEDIA ->
+          ReflectiveAccess.newRecord(PARTS + "MediaPart", part.media(), payload, attributes);
       case UNKNOWN ->
-          ByName.newRecord(
+          ReflectiveAccess.newRecord(
               PARTS + "UnknownPart",
               part.value(0),
               part.value(1),

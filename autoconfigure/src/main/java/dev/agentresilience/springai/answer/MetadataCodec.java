@@ -86,7 +86,7 @@ final class MetadataCodec {
     if (name == null) {
       return ResolvableType.forClass(Object.class);
     }
-    Class<?> type = ByName.type(Objects.requireNonNull(PROVIDERS_TYPES.get(name), name));
+    Class<?> type = ReflectiveAccess.type(Objects.requireNonNull(PROVIDERS_TYPES.get(name), name));
     return isList
         ? ResolvableType.forClassWithGenerics(List.class, type)
         : ResolvableType.forClass(type);

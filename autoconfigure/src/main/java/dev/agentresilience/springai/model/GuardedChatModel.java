@@ -3,7 +3,7 @@ package dev.agentresilience.springai.model;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
-import dev.agentresilience.springai.conversation.ModelCalls;
+import dev.agentresilience.springai.conversation.ConversationFinder;
 import dev.agentresilience.springai.conversation.OfferedTools;
 import dev.agentresilience.springai.conversation.ToolGuardingOptions;
 import dev.agentresilience.springai.provider.Dialect;
@@ -32,14 +32,14 @@ public final class GuardedChatModel implements ChatModel, Guarded {
 
   private final ModelChain chain;
   private final ModelTools tools;
-  private final ModelCalls calls;
+  private final ConversationFinder calls;
   private final List<ChainedChatModel> models = new ArrayList<>();
 
   public GuardedChatModel(
       ModelChain chain, BeanFactory beans, Function<String, ChatModel> beanNamed) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
-    calls = new ModelCalls(tools);
+    calls = new ConversationFinder(tools);
     for (GuardedModel guard : chain.models()) {
       models.add(new ChainedChatModel(beanNamed.apply(guard.entry().bean()), guard));
     }

@@ -4,7 +4,7 @@ import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.engine.CurrentOperation;
 import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
-import dev.agentresilience.springai.provider.OwnRetries;
+import dev.agentresilience.springai.provider.ModelRetryDisabler;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Objects;
@@ -29,7 +29,7 @@ public final class SpringAiModels {
         new ModelType(
             ChatModel.class,
             ModelKind.CHAT,
-            OwnRetries::stop,
+            ModelRetryDisabler::stop,
             (model, alone, isGuardedBy) ->
                 new Forwarding(
                     ChatModel.class,
@@ -38,7 +38,7 @@ public final class SpringAiModels {
         new ModelType(
             EmbeddingModel.class,
             ModelKind.EMBEDDING,
-            OwnRetries::stop,
+            ModelRetryDisabler::stop,
             (model, alone, isGuardedBy) ->
                 new Forwarding(
                     EmbeddingModel.class,

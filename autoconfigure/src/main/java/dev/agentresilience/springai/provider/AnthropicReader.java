@@ -26,7 +26,7 @@ public final class AnthropicReader implements ExceptionReader {
       return null;
     }
     Map<String, List<String>> headers =
-        ShouldRetry.restore(error.headers().names(), error.headers()::values);
+        ShouldRetryHeader.restore(error.headers().names(), error.headers()::values);
     JsonValue body = error.body();
     return new ErrorResponse(
         error.statusCode(), headers, body.isMissing() ? null : body.convert(Object.class));

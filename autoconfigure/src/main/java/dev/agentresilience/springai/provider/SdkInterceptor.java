@@ -101,9 +101,9 @@ public final class SdkInterceptor implements Interceptor {
     if (!response.isSuccessful()) {
       answer
           .header(
-              ShouldRetry.SERVERS_HEADER,
-              response.headers().values(ShouldRetry.HEADER).stream().findFirst().orElse(""))
-          .header(ShouldRetry.HEADER, "false");
+              ShouldRetryHeader.SERVERS_HEADER,
+              response.headers().values(ShouldRetryHeader.HEADER).stream().findFirst().orElse(""))
+          .header(ShouldRetryHeader.HEADER, "false");
     }
     return answer.build();
   }
@@ -119,8 +119,8 @@ public final class SdkInterceptor implements Interceptor {
         .protocol(Protocol.HTTP_1_1)
         .code(NO_RESPONSE)
         .message(why)
-        .header(ShouldRetry.SERVERS_HEADER, "")
-        .header(ShouldRetry.HEADER, "false")
+        .header(ShouldRetryHeader.SERVERS_HEADER, "")
+        .header(ShouldRetryHeader.HEADER, "false")
         .body(ResponseBody.create(json, MediaType.get("application/json")))
         .build();
   }

@@ -17,28 +17,28 @@ import org.springframework.util.ReflectionUtils;
  * customizers or the {@code RetryTemplate} bean. A model takes its clients only from its builder,
  * so they are found through its fields.
  */
-public final class OwnRetries {
+public final class ModelRetryDisabler {
   /** The types that lead from an SDK's client down to its OkHttp. */
   private static final Pattern SDK_CLIENT =
       Pattern.compile("com\\.(?:anthropic|openai)\\..*Client(?:Async|Options)?");
 
   private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
 
-  private OwnRetries() {}
+  private ModelRetryDisabler() {}
 
   public static void stop(Object model) {
-    OwnRetries search = new OwnRetries();
+    ModelRetryDisabler search = new ModelRetryDisabler();
     ReflectionUtils.doWithFields(
         model.getClass(),
         field -> {
           Object value = field.get(model);
           if (value instanceof RetryTemplate template) {
-            RetryTemplateSwitch.install(template);
+            RetryTemplateDisabler.install(template);
           } else if (value != null && isSdkClient(field)) {
             search.intercept(value, ioFailureOf(field.getType()));
           }
         },
-        OwnRetries::isReadable);
+        ModelRetryDisabler::isReadable);
   }
 
   private static Function<IOException, RuntimeException> ioFailureOf(Class<?> client) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What a conversation and a tool's guard tell each other about a call that the model itself has
  * made. The AI library lies between them, and may turn any exception into text.
  */
-public final class ModelCall {
+public final class ModelToolCallContext {
   private final ToolSpec spec;
   private final @Nullable EnclosingAttempt around;
   private final String schema;
@@ -29,7 +29,7 @@ public final class ModelCall {
    * @param follows the id of the approval that the input was taken from
    * @param waitsBehind the request of an earlier call of the same answer
    */
-  public ModelCall(
+  public ModelToolCallContext(
       ToolSpec spec,
       @Nullable EnclosingAttempt around,
       String schema,

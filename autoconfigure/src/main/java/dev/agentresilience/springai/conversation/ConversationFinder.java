@@ -21,14 +21,14 @@ import reactor.util.context.ContextView;
  * Gives each request to a model bean its conversation. One that {@link ConversationAdvisor} has not
  * seen comes from a client that was made by hand or from a direct call, and is recorded here.
  */
-public final class ModelCalls {
-  private static final Log log = LogFactory.getLog(ModelCalls.class);
+public final class ConversationFinder {
+  private static final Log log = LogFactory.getLog(ConversationFinder.class);
 
   private final ModelTools tools;
   private final RecordedTurns turns;
   private final AtomicBoolean warnedOfRunId = new AtomicBoolean();
 
-  public ModelCalls(ModelTools tools) {
+  public ConversationFinder(ModelTools tools) {
     this.tools = tools;
     turns = new RecordedTurns(tools.engine().values());
   }

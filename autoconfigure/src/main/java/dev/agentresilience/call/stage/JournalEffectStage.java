@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
  * In a durable run, records an effect before it can happen, or stops the run where a changed
  * question could have it happen twice. No replayed effect gets this far.
  */
-public final class NewEffectStage implements CallStage {
+public final class JournalEffectStage implements CallStage {
 
   /** Nothing tells a changed question from one whose thread is late, except that it never comes. */
   private static final long WAIT_FOR_LATE_THREAD_NANOS = TimeUnit.SECONDS.toNanos(10);

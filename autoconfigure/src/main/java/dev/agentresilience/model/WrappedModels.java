@@ -23,7 +23,7 @@ import org.springframework.util.ReflectionUtils;
  * and the objects of the holder's own package. Any other object, and any other bean, may lead to
  * models that the holder never calls.
  */
-public final class HeldModels {
+public final class WrappedModels {
   private static final int MAX_DEPTH = 5;
 
   private final Predicate<Object> isModel;
@@ -31,7 +31,7 @@ public final class HeldModels {
   private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
   private final List<Object> found = new ArrayList<>();
 
-  private HeldModels(Predicate<Object> isModel, ListableBeanFactory beans) {
+  private WrappedModels(Predicate<Object> isModel, ListableBeanFactory beans) {
     this.beans = beans;
     this.isModel = isModel;
   }
@@ -39,7 +39,7 @@ public final class HeldModels {
   /** Also those that a held model holds, unless that one is guarded. */
   public static List<Object> of(
       Object model, Predicate<Object> isModel, ListableBeanFactory beans) {
-    HeldModels search = new HeldModels(isModel, beans);
+    WrappedModels search = new WrappedModels(isModel, beans);
     search.seen.add(model);
     search.inFields(model, 0);
     return search.found;

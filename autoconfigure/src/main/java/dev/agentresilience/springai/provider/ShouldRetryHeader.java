@@ -10,11 +10,11 @@ import java.util.function.Function;
  * The header that both SDKs obey first. The {@link SdkInterceptor} sets it to stop their retries,
  * and moves the server's own aside, because only that one has a say in ours.
  */
-final class ShouldRetry {
+final class ShouldRetryHeader {
   static final String HEADER = "x-should-retry";
   static final String SERVERS_HEADER = "x-should-retry-of-server";
 
-  private ShouldRetry() {}
+  private ShouldRetryHeader() {}
 
   /** The headers of an SDK's exception as the server sent them. */
   static Map<String, List<String>> restore(

@@ -10,7 +10,7 @@ import org.springframework.util.backoff.BackOff;
  * Turns off, inside a guarded model's round trip, the ten retries that Spring AI's models on {@code
  * RestClient} make through the application's {@code RetryTemplate}.
  */
-public final class RetryTemplateSwitch implements BeanPostProcessor {
+public final class RetryTemplateDisabler implements BeanPostProcessor {
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {

@@ -14,11 +14,11 @@ import org.springframework.util.ReflectionUtils;
  * comes from stored data.
  */
 @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
-final class ByName {
-  private ByName() {}
+final class ReflectiveAccess {
+  private ReflectiveAccess() {}
 
   static Class<?> type(String name) {
-    return ClassUtils.resolveClassName(name, ByName.class.getClassLoader());
+    return ClassUtils.resolveClassName(name, ReflectiveAccess.class.getClassLoader());
   }
 
   static Object newRecord(String type, @Nullable Object... components) {
