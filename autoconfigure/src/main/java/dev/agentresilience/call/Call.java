@@ -111,7 +111,15 @@ public final class Call implements Step.Source {
     Exits left = exits;
     if (left != null) {
       exits = left.older();
-      return left.newest().exit(this, outcome);
+      try {
+        return left.newest().exit(this, outcome);
+      } catch (RuntimeException | Error error) {
+        // The error replaces the result, which the effect's own exit may not have stored yet.
+        if (outcome instanceof CallResult.Value value) {
+          effect.succeededLate(value.value());
+        }
+        throw error;
+      }
     }
     boolean isReported = result != null;
     result = outcome;

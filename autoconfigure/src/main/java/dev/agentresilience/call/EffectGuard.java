@@ -31,7 +31,9 @@ public interface EffectGuard {
 
   default void onBody(BodyEvent event) {}
 
-  /** Takes the result of a body that the call no longer waits for. */
+  /**
+   * Stores a result that will not reach the effect's exit, such as that of a body that timed out.
+   */
   default void succeededLate(@Nullable Object value) {}
 
   default Step afterBodyFailed(AttemptFailure failure, Supplier<Step> ifSafeToRepeat) {

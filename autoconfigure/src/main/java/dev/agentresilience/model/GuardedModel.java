@@ -61,7 +61,10 @@ public final class GuardedModel {
     return invoke(future, tokens, roundTrip);
   }
 
-  /** A stream that needs no Reactor: the round trip passes its parts on through {@code CallbackStream}. */
+  /**
+   * A stream that needs no Reactor: the round trip passes its parts on through {@code
+   * CallbackStream}.
+   */
   public <T> CompletableFuture<T> callbacks(
       Tokens tokens, Supplier<CompletableFuture<T>> roundTrip) {
     return invoke(callbacks, tokens, roundTrip);
