@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.AgentTool;
+import dev.agentresilience.Approvals;
 import dev.agentresilience.Effect;
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.testing.App;
@@ -116,6 +117,24 @@ class ServedRoutesTest {
       assertThat(arrived).containsExactly("a", "busy", "busy");
     }
     assertThat(app.calls("success")).isEqualTo(3);
+  }
+
+  @Test
+  void aClientsCallIsEditedAndTheClientIsToldOfIt() {
+    App app =
+        apps.of(Disk.class, Listed.class, Served.class)
+            .settings("tools.wipe.effect=none", "tools.wipe.approve-when=#what == 'all'")
+            .start();
+    Served served = app.get(Served.class);
+    Approvals approvals = app.get(Approvals.class);
+    CallToolRequest all = CallToolRequest.builder("wipe").arguments(Map.of("what", "all")).build();
+
+    var tool = handler(served.sync().get(0));
+    assertThat(ask(tool, "all")).contains("approval");
+    approvals.approve(approvals.pending().get(0).id(), "ada", Map.of("what", "logs"));
+
+    assertThat(tool.apply(all).content().toString()).contains("wiped", "changedArguments", "logs");
+    assertThat(arrived).containsExactly("logs");
   }
 
   public static class ServesItself {

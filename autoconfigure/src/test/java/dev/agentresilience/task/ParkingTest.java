@@ -6,6 +6,7 @@ import static dev.agentresilience.TaskState.NEEDS_APPROVAL;
 import static dev.agentresilience.TaskState.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTasks;
@@ -20,6 +21,7 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.Script;
+import dev.agentresilience.testing.SwitchedStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -112,6 +114,37 @@ class ParkingTest {
     site.passBackoff("n-1");
     site.await("n-1", DONE, 2);
     assertThat(paid).containsExactly(50L, 500L);
+  }
+
+  @Test
+  void aRunThatIsDoneDuringAnOutageWithdrawsItsRequestAfterIt() {
+    SwitchedStore connection = site.connection();
+    Jobs jobs = new Jobs();
+    CompletableFuture<String> asked = new CompletableFuture<>();
+    jobs.body(
+        () -> {
+          ApprovalRequiredException request =
+              catchThrowableOfType(ApprovalRequiredException.class, () -> refunds.refund(500));
+          connection.down(true);
+          return asked.complete(request.approvalId());
+        });
+    app =
+        site.appOn(connection)
+            .bean(Jobs.class, jobs)
+            .bean(Refunds.class, new Refunds(paid))
+            .start();
+    refunds = app.get(Refunds.class);
+    Approvals elsewhere =
+        site.app().settings("scheduler.enabled=false").start().get(Approvals.class);
+    submit("n-1");
+    site.pollUntil(asked::isDone);
+    assertThat(elsewhere.pending()).hasSize(1);
+
+    connection.down(false);
+
+    site.pollUntil(() -> elsewhere.pending().isEmpty());
+    assertThat(elsewhere.find(asked.join()).orElseThrow().state())
+        .isEqualTo(Approval.State.WITHDRAWN);
   }
 
   /** Approves whatever the run asks for, and gives the tools in the order in which they asked. */
