@@ -100,6 +100,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.ai.tool.ToolCallback",
           "org.springframework.data.domain.Page",
           "org.springframework.data.redis.connection.RedisConnectionFactory",
+          "org.springframework.jdbc.datasource.ConnectionHolder",
           "org.springframework.mail.MailSender",
           "org.springframework.security.web.csrf.CsrfToken",
           "org.springframework.security.web.csrf.CsrfTokenRequestAttributeHandler$SupplierCsrfToken",
