@@ -29,6 +29,8 @@ import dev.langchain4j.data.message.ChatMessageSerializer;
 import dev.langchain4j.data.message.SystemMessage;
 import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.guardrail.OutputGuardrail;
+import dev.langchain4j.guardrail.OutputGuardrailResult;
 import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.memory.ChatMemory;
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
@@ -36,6 +38,7 @@ import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.MemoryId;
 import dev.langchain4j.service.tool.ToolErrorHandlerResult;
 import dev.langchain4j.store.memory.chat.ChatMemoryStore;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -286,6 +289,80 @@ class ResumeTest {
     shop.await(TaskState.DONE);
 
     assertThat(seats.held).containsExactly("4A");
+  }
+
+  /** Keeps every message, and has no store. */
+  private record Transcript(Object id, List<ChatMessage> kept) implements ChatMemory {
+    @Override
+    public List<ChatMessage> messages() {
+      return new ArrayList<>(kept);
+    }
+
+    @Override
+    public void add(ChatMessage message) {
+      kept.add(message);
+    }
+
+    @Override
+    public void clear() {
+      kept.clear();
+    }
+  }
+
+  static class Polite implements OutputGuardrail {
+    @Override
+    public OutputGuardrailResult validate(AiMessage answer) {
+      return answer.text().equals("No") ? reprompt("Rude", "Be polite") : success();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"BLOCKING", "STREAM"})
+  void aGuardrailsSecondRequestIsReplayedIntoAMemoryOfTheApplications(Style style) {
+    Function<ChatMemory, Clerk> clerkWith =
+        memory ->
+            shop.anthropic(Clerk.class).chatMemory(memory).outputGuardrails(new Polite()).build();
+    ChatMemory unbroken = new Transcript("chat", new ArrayList<>());
+    shop.newRun(calling("stock"), text("No"), text("Sorry, no"));
+    String answer = style.ask(clerkWith.apply(unbroken), "Go");
+
+    ChatMemory memory = new Transcript("chat", new ArrayList<>());
+    Supplier<String> conversation = () -> style.ask(clerkWith.apply(memory), "Go");
+    shop.newRun(calling("stock"), text("No"), OUTAGE, text("Sorry, no"));
+    assertThat(shop.attempt(conversation)).isNull();
+    assertThat(shop.attempt(conversation)).isEqualTo(answer);
+    assertThat(shop.attempt(conversation)).isEqualTo(answer);
+
+    assertThat(shop.requests()).hasSize(4).last().isEqualTo(shop.requests().get(2));
+    assertThat(textsOf(memory.messages())).isEqualTo(textsOf(unbroken.messages()));
+  }
+
+  static class Expert {
+    @Tool
+    public String consult() {
+      return shop.anthropic(Clerk.class).build().chat("Refund big3");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"BLOCKING", "STREAM"})
+  void aServiceInsideAToolGoesOnAfterItsApproval(Style style) {
+    Clerk clerk = shop.anthropic(Clerk.class).tools(new Expert()).build();
+    shop.newRun(calling("consult"), refunding("big3", "late"), text("Inner"), text("Outer"));
+    shop.submit(() -> style.ask(clerk, "Ask the expert"));
+    shop.await(TaskState.NEEDS_APPROVAL);
+
+    Approvals approvals = shop.app.get(Approvals.class);
+    approvals.approve(approvals.pending().get(0).id(), "ann");
+    shop.await(TaskState.DONE);
+
+    assertThat(shop.done).containsExactly("refund big3 for late");
+    assertThat(shop.requests())
+        .hasSize(4)
+        .doesNotHaveDuplicates()
+        .last()
+        .asString()
+        .contains("Inner");
   }
 
   @Test
