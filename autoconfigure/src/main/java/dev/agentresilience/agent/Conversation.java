@@ -319,11 +319,11 @@ public final class Conversation implements FailureListener {
 
   /** A loop is the answers' fault, so replaying them would only lead into it again. */
   private RuntimeException end(RuntimeException failure, boolean isLoop) {
-    Journal journal = run.journal();
+    RecordedConversation recorded = recording;
     if (!isLoop) {
       interrupt(failure);
-    } else if (journal != null) {
-      journal.noteLoop();
+    } else if (recorded != null) {
+      recorded.discardLoop();
     }
     // Tools that run at once may each end it, and the caller must learn of an unknown outcome.
     synchronized (this) {

@@ -64,7 +64,8 @@ public final class TaskContexts {
     boolean isOwn =
         Disposition.of(thrown) == Disposition.TOOLS_OWN
             && Causes.of(thrown).noneMatch(journal::isFailureOfCall);
-    if (journal.isUsed() && !attempt.isStopped() && (isOwn || journal.hasLooped())) {
+    journal.loopsDiscarded().exceptionally(outage -> null).join();
+    if (journal.isUsed() && !attempt.isStopped() && isOwn) {
       journal.askAfresh().exceptionally(outage -> null).join();
     }
   }

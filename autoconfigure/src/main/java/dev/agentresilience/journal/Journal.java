@@ -52,7 +52,7 @@ public final class Journal {
   private @Nullable CompletableFuture<Opened> opening;
   private long openedAt;
   private long awaitsThreadsUntil = -1;
-  private volatile boolean hasLooped;
+  private CompletableFuture<?> discardingLoops = completedFuture(true);
   private volatile @Nullable Opened opened;
 
   /** The bindings are those of earlier attempts. */
@@ -191,7 +191,7 @@ public final class Journal {
   private CompletableFuture<Stored<RunRecord>> startAnew(
       Stored<RunRecord> stored, StoredSteps steps) {
     RunRecord next = stored.requireValue().of(task, steps.tokens());
-    return askAfresh(steps)
+    return askAfresh(steps, any -> true)
         .thenCompose(
             discarded ->
                 journals.runs.update(
@@ -237,12 +237,12 @@ public final class Journal {
 
   /** Discards what follows each conversation's last effect or approval. */
   public CompletableFuture<?> askAfresh() {
-    return with(open -> askAfresh(open.steps));
+    return with(open -> askAfresh(open.steps, any -> true));
   }
 
-  private static CompletableFuture<?> askAfresh(StoredSteps steps) {
+  private static CompletableFuture<?> askAfresh(StoredSteps steps, Predicate<StepRecord> which) {
     List<StepRecord> all = steps.all();
-    return steps.discard(all.stream().filter(new Bindings(all)::followsTheLast).toList());
+    return steps.discard(all.stream().filter(which).filter(new Bindings(all)::followsTheLast).toList());
   }
 
   /** Deletes the content of a task that is done. The rest goes when the task does. */
@@ -250,13 +250,18 @@ public final class Journal {
     return with(open -> journals.cleaner.finish(open.run, retention));
   }
 
-  /** Notes that a model has gone round in circles until a limit has stopped it. */
-  public void noteLoop() {
-    hasLooped = true;
+  /** Discards what follows the last effect or approval of one conversation. */
+  void discardLoop(String conversation) {
+    CompletableFuture<?> discarded =
+        with(open -> askAfresh(open.steps, step -> conversation.equals(step.conversation)));
+    synchronized (this) {
+      discardingLoops = CompletableFuture.allOf(discardingLoops, discarded);
+    }
   }
 
-  public boolean hasLooped() {
-    return hasLooped;
+  /** Completes once no next attempt can replay the loops that this one has met. */
+  public synchronized CompletableFuture<?> loopsDiscarded() {
+    return discardingLoops;
   }
 
   /** Notes a failure of a model or a tool, which says nothing against the answers before it. */

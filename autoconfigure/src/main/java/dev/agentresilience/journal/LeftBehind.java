@@ -12,6 +12,6 @@ public record LeftBehind(String tool, boolean mayBeLate) {
   public String explanation() {
     return "a question of this run has changed, and an earlier attempt called "
         + tool
-        + " in a conversation that is now left behind, so the model could do that twice. Name the conversation with the advisor parameter AgentRun.STEP, or get what varies in its question from AgentRun.step.";
+        + " in a conversation that is now left behind, so the model could do that twice. Name the conversation with the advisor parameter AgentRun.STEP, which needs a ChatClient that is a bean or comes from the injected builder, or get what varies in its question from AgentRun.step.";
   }
 }

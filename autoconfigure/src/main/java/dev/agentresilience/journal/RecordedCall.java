@@ -95,6 +95,21 @@ public final class RecordedCall extends Place {
   }
 
   /**
+   * Empty unless a model has made this call with no effect after a changed question, in which case
+   * each attempt would ask a person anew.
+   */
+  public CompletableFuture<Optional<LeftBehind>> leftBehindByRequest() {
+    if (occurrence == null || around.path.stream().allMatch(link -> link.conversation() == null)) {
+      return completedFuture(Optional.empty());
+    }
+    return journal.with(
+        open ->
+            completedFuture(
+                Optional.ofNullable(journal.visits.leftBehind(open.earlier()))
+                    .filter(left -> !left.mayBeLate())));
+  }
+
+  /**
    * Records that the effect may happen from now on.
    *
    * @param content what an undo needs of it, if it has one

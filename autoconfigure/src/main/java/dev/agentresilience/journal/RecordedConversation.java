@@ -117,6 +117,14 @@ public final class RecordedConversation {
     }
   }
 
+  /** Has the next attempt ask afresh, since its model went round in circles until a limit. */
+  public void discardLoop() {
+    Occurrence held = occurrence;
+    if (held != null) {
+      journal.discardLoop(held.key());
+    }
+  }
+
   /** What {@link #note} has stored under this name, in any attempt. */
   public CompletableFuture<@Nullable String> noted(String name) {
     return with(

@@ -119,8 +119,10 @@ public final class StepRecord implements Versioned, Cloneable {
   }
 
   RunStep toRunStep() {
+    // Not every model says in its answer what it is called.
+    String shown = kind == Kind.ANSWER && name.isBlank() ? "model" : name;
     return new RunStep(
-        kind, name, outcome, Instant.ofEpochMilli(at), Duration.ofMillis(ms), attempts, in, out);
+        kind, shown, outcome, Instant.ofEpochMilli(at), Duration.ofMillis(ms), attempts, in, out);
   }
 
   @Override

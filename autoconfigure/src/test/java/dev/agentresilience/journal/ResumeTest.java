@@ -14,6 +14,9 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.agent.Conversation;
+import dev.agentresilience.agent.ModelTools;
+import dev.agentresilience.agent.Turn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -205,6 +208,58 @@ class ResumeTest {
     assertThat(dead.lastError()).contains("AgentRun.STEP");
     assertThat(desk.decisions).isOne();
     assertThat(desk.shop.ran()).isEmpty();
+  }
+
+  @Test
+  void aChangedQuestionDoesNotAskWithoutEndAboutACallWithNoEffect() {
+    AtomicInteger day = new AtomicInteger();
+
+    TaskRun dead = desk.task(() -> ask("reveal #" + day.incrementAndGet()), TaskState.DEAD);
+
+    assertThat(dead.lastError()).contains("AgentRun.STEP");
+    assertThat(day).hasValue(2);
+    assertThat(desk.shop.ran()).isEmpty();
+    desk.tasks.cancel(desk.id, "ada");
+  }
+
+  /** Ends a conversation as an adapter does at its library's limit, after one answer. */
+  private static String loopOnce(List<String> asked) {
+    Conversation conversation = Conversation.begin(desk.app.get(ModelTools.class), null);
+    conversation.identify(null, "loop", "");
+    Turn turn = conversation.nextTurn().join();
+    if (turn.recorded() == null) {
+      asked.add(asked.isEmpty() ? "again" : "done");
+    }
+    String answer = asked.get(asked.size() - 1);
+    turn.record(new RecordedAnswer("fake1", answer, "", 1, 1)).join();
+    if (answer.equals("again")) {
+      throw conversation.endAtLimit("its limit", null);
+    }
+    return answer;
+  }
+
+  @Test
+  void aLoopIsAskedAfreshOutsideATaskToo() throws Exception {
+    List<String> asked = new CopyOnWriteArrayList<>();
+    assertThatThrownBy(() -> desk.attempt(() -> loopOnce(asked))).hasMessageContaining("its limit");
+
+    assertThat(desk.attempt(() -> loopOnce(asked))).isEqualTo("done");
+    assertThat(desk.history().steps()).extracting(RunStep::name).containsExactly("model");
+  }
+
+  @Test
+  void aLoopCostsNoOtherConversationItsAnswers() {
+    List<String> asked = new CopyOnWriteArrayList<>();
+
+    desk.task(
+        () -> {
+          ask("lookup");
+          loopOnce(asked);
+        },
+        TaskState.DONE);
+
+    assertThat(asked).containsExactly("again", "done");
+    assertThat(desk.chat.requests).hasSize(2);
   }
 
   @Test

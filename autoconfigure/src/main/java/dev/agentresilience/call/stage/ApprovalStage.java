@@ -83,7 +83,7 @@ public final class ApprovalStage implements CallStage {
             return reject(call, Rejections.storeUnavailable(call, unreachable));
           }
           if (answer.state() == Approval.State.PENDING) {
-            return waitFor(call, answer);
+            return waitOrStop(call, answer);
           }
           if (earlier != null) {
             return ApprovalRequests.endWith(call, earlier);
@@ -94,6 +94,21 @@ public final class ApprovalStage implements CallStage {
           }
           return answer.state() == Approval.State.USED ? use(call, claim) : deny(call, answer);
         });
+  }
+
+  /** Waiting costs no attempt, so a question that changes each time would ask without end. */
+  private static Step waitOrStop(Call call, Answer answer) {
+    if (!(call.place() instanceof RecordedCall step)) {
+      return waitFor(call, answer);
+    }
+    return Await.store(
+        step.leftBehindByRequest(),
+        (left, unreachable) ->
+            left == null || left.isEmpty()
+                ? waitFor(call, answer)
+                : reject(
+                    call,
+                    Rejections.of(call, RejectionReason.QUESTION_CHANGED, left.get().explanation())));
   }
 
   private static Step waitFor(Call call, Answer answer) {
