@@ -242,12 +242,15 @@ public final class Journal {
 
   private static CompletableFuture<?> askAfresh(StoredSteps steps, Predicate<StepRecord> which) {
     List<StepRecord> all = steps.all();
-    return steps.discard(all.stream().filter(which).filter(new Bindings(all)::followsTheLast).toList());
+    return steps.discard(
+        all.stream().filter(which).filter(new Bindings(all)::followsTheLast).toList());
   }
 
   /** Deletes the content of a task that is done. The rest goes when the task does. */
   public CompletableFuture<?> finish(Duration retention) {
-    return with(open -> journals.cleaner.finish(open.run, retention));
+    return isUsed() || task == null
+        ? with(open -> journals.cleaner.finish(open.run, retention))
+        : journals.finishIfAny(tenant, id, task, retention);
   }
 
   /** Discards what follows the last effect or approval of one conversation. */

@@ -5,11 +5,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.agentresilience.Runs;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
+import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.value.ValueCodec;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The journals of one application's durable runs. */
@@ -46,15 +48,30 @@ public final class Journals implements AutoCloseable {
   /** As {@link Journal#finish}, from outside an attempt. It creates no journal. */
   public CompletableFuture<?> finishIfAny(
       @Nullable String tenant, String id, TaskRef task, Duration retention) {
-    return runs.get(RunRecord.keyOf(tenant, id))
+    return ifOf(
+        task,
+        RunRecord.keyOf(tenant, id),
+        seen ->
+            seen.requireValue().state() == RunRecord.State.OPEN
+                ? cleaner.finish(seen, retention)
+                : completedFuture(seen));
+  }
+
+  /** Deletes the whole journal of a task run, if it has one. */
+  public CompletableFuture<?> removeIfAny(@Nullable String tenant, String id, TaskRef task) {
+    return ifOf(task, RunRecord.keyOf(tenant, id), cleaner::remove);
+  }
+
+  private CompletableFuture<?> ifOf(
+      TaskRef task,
+      String key,
+      Function<StoreReply<RunRecord>, CompletableFuture<StoreReply<RunRecord>>> action) {
+    return runs.get(key)
         .thenCompose(
             seen -> {
               RunRecord run = seen.value();
-              return run != null
-                      && run.state() == RunRecord.State.OPEN
-                      && run.task() != null
-                      && task.isSameRunAs(run.task())
-                  ? cleaner.finish(seen, retention)
+              return run != null && run.task() != null && task.isSameRunAs(run.task())
+                  ? action.apply(seen)
                   : completedFuture(seen);
             });
   }

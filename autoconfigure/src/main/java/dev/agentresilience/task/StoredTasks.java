@@ -338,6 +338,7 @@ public final class StoredTasks implements AgentTasks {
           boolean gone = !await(records.delete(stored)).exists();
           if (gone) {
             reporter.leftDeadLetters(record, "discarded");
+            endings.removeJournal(stored);
           }
           return gone;
         });

@@ -92,6 +92,14 @@ final class TaskEndings {
     return written;
   }
 
+  /** It blocks. What an outage leaves of a discarded run's journal is removed later. */
+  void removeJournal(Stored<TaskRecord> discarded) {
+    journals
+        .remove(discarded.requireValue(), discarded.createdAt())
+        .exceptionally(outage -> null)
+        .join();
+  }
+
   /** For a cancelled run whose body, if it had begun, has ended. */
   CompletableFuture<?> finishCancelled(Stored<TaskRecord> stopping) {
     TaskRecord run = stopping.requireValue();

@@ -36,9 +36,14 @@ final class TaskJournals implements TaskLookup {
     return journals.finishIfAny(run.scope, run.id, refOf(run, createdAt), retention);
   }
 
+  /** Deletes the journal of a task run that is gone. */
+  CompletableFuture<?> remove(TaskRecord run, long createdAt) {
+    return journals.removeIfAny(run.scope, run.id, refOf(run, createdAt));
+  }
+
   /** Once the task run's record has been stored. What is left undone here is done later. */
   static void afterAttempt(TaskDefinition task, TaskRecord run, Journal journal) {
-    if (statusOf(run) == Status.FINISHED && journal.isUsed()) {
+    if (statusOf(run) == Status.FINISHED && (journal.isUsed() || run.startedBefore)) {
       journal.finish(task.settings().retention());
     }
   }

@@ -1,6 +1,7 @@
 package dev.agentresilience.task;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.TaskRun.Diagnosis;
 import dev.agentresilience.TaskRun.FailedAttempt;
@@ -119,6 +120,11 @@ public final class TaskRecord implements Versioned {
   /** Why there is no result although the method returned one. */
   @Nullable String resultLost;
 
+  /**
+   * Whether the attempt under way is not the first, counting those that parked or were deferred.
+   */
+  @JsonIgnore boolean startedBefore;
+
   private TaskRecord() {}
 
   public static TaskRecord of(
@@ -211,7 +217,8 @@ public final class TaskRecord implements Versioned {
   void start(Instant now) {
     state = TaskState.RUNNING;
     attempts++;
-    if (startedAt == null) {
+    startedBefore = startedAt != null;
+    if (!startedBefore) {
       effectsListed = true;
     }
     startedAt = now;

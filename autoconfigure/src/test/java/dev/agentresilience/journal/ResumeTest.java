@@ -15,8 +15,8 @@ import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.agent.Conversation;
-import dev.agentresilience.agent.ModelTools;
 import dev.agentresilience.agent.Turn;
+import dev.agentresilience.tool.listed.ModelTools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +28,7 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
@@ -399,6 +400,42 @@ class ResumeTest {
 
     assertThat(desk.storedSteps()).noneMatch(json -> json.contains(desk.chat.padding));
     assertThat(desk.app.get(Runs.class).find(desk.id).orElseThrow().steps()).isNotEmpty();
+  }
+
+  @Test
+  void aTaskLosesItsContentEvenIfItsLastAttemptHadNothingToDo() {
+    desk.chat.padding = " secret-" + desk.id;
+    AtomicBoolean isClosed = new AtomicBoolean();
+
+    desk.task(
+        () -> {
+          if (!isClosed.getAndSet(true)) {
+            ask("lookup ship");
+          }
+        },
+        TaskState.DONE);
+
+    assertThat(desk.chat.requests).hasSize(2);
+    Desk.soon()
+        .until(
+            () -> desk.storedSteps().stream().noneMatch(json -> json.contains(desk.chat.padding)));
+    assertThat(desk.history().steps()).isNotEmpty();
+  }
+
+  @Test
+  void aDiscardedDeadLetterLeavesNoStep() {
+    desk.chat.padding = " secret-" + desk.id;
+    desk.task(
+        () -> {
+          ask("refund");
+          throw new ToolRefusedException("no");
+        },
+        TaskState.DEAD);
+    assertThat(desk.storedSteps()).anyMatch(json -> json.contains(desk.chat.padding));
+
+    desk.tasks.discard(desk.id);
+
+    assertThat(desk.storedSteps()).noneMatch(json -> json.contains(desk.chat.padding));
   }
 
   @Test

@@ -108,7 +108,8 @@ public final class ApprovalStage implements CallStage {
                 ? waitFor(call, answer)
                 : reject(
                     call,
-                    Rejections.of(call, RejectionReason.QUESTION_CHANGED, left.get().explanation())));
+                    Rejections.of(
+                        call, RejectionReason.QUESTION_CHANGED, left.get().explanation())));
   }
 
   private static Step waitFor(Call call, Answer answer) {
