@@ -94,6 +94,7 @@ class QuoteCheckTest {
     Answer waiting = sample.check(quote);
     assertThat(waiting.status()).isEqualTo(202);
     assertThat(sample.check(boltsAndWashers("large", 20_000)).status()).isEqualTo(409);
+    assertThat(sample.check(quote).at("/approvalId")).isEqualTo(waiting.at("/approvalId"));
     assertThat(world.ordersFor("large")).isEmpty();
 
     assertThat(sample.decide(waiting.at("/approvalId"), "approve").status()).isEqualTo(204);
@@ -103,6 +104,35 @@ class QuoteCheckTest {
         .until(() -> sample.stateOf("order-large").equals("DONE"));
     String number = sample.check(quote).at("/order/number");
     assertThat(world.ordersFor("large")).containsExactly(new Order(number, "large"));
+  }
+
+  @Test
+  void theSecondModelGoesOnWithAConversationThatTheFirstBegan() {
+    String approval = sample.check(boltsAndWashers("handed-over", 10_001)).at("/approvalId");
+    long before = count(world.openAi(), "POST 200");
+    world.anthropic().fail(Fault.NO_CREDIT, 100);
+
+    sample.decide(approval, "approve");
+
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> sample.stateOf("order-handed-over").equals("DONE"));
+    assertThat(count(world.openAi(), "POST 200") - before).isEqualTo(1);
+    assertThat(world.ordersFor("handed-over")).hasSize(1);
+  }
+
+  @Test
+  void aLargeOrderOfUnknownOutcomeIsLookedUpByTheSameQuote() {
+    String quote = boltsAndWashers("large-dark", 10_001);
+    String approval = sample.check(quote).at("/approvalId");
+    world.orders().fail(Fault.LOSE_REPLY, 1_000);
+    sample.decide(approval, "approve");
+    assertThat(sample.check(quote).status()).isEqualTo(502);
+
+    world.orders().heal();
+    String number = sample.check(quote).at("/order/number");
+
+    assertThat(world.ordersFor("large-dark")).containsExactly(new Order(number, "large-dark"));
   }
 
   @Test
@@ -121,6 +151,7 @@ class QuoteCheckTest {
   @Test
   void anOrderedIdWithOtherLinesIsAConflict() {
     assertThat(sample.check(quote("Q-1001", "NUT-M8", 1, 12)).status()).isEqualTo(409);
+    assertThat(sample.check(boltsAndWashers("Q-1001", 10_001)).status()).isEqualTo(409);
     assertThat(world.ordersFor("Q-1001")).hasSize(1);
   }
 

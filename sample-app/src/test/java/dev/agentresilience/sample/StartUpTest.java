@@ -75,7 +75,7 @@ class StartUpTest {
         .hasMessageContaining("needs a key in the environment variable OPENAI_API_KEY");
     try (Sample sample = new Sample(profile, onLoopback, store, "--OPENAI_API_KEY=test")) {
       assertThat(sample.world().anthropic().counts()).isEmpty();
-      assertThat(sample.world().openAi().counts()).isEqualTo(Map.of("POST 200", 3L));
+      assertThat(sample.world().openAi().counts()).isEqualTo(Map.of("POST 200", 3L + 2L));
     }
   }
 
@@ -86,9 +86,10 @@ class StartUpTest {
     try (Sample first = start(arguments, "--agent.resilience.tasks.report.cron=* * * * * *")) {
       World world = first.world();
       assertThat(world.catalog().counts()).isEqualTo(Map.of("GET 503", 4L, "GET 200", 2L));
-      assertThat(world.anthropic().counts()).isEqualTo(Map.of("POST 503", 4L, "POST 200", 2L));
+      // The check, and the large order up to its approval.
+      assertThat(world.anthropic().counts()).isEqualTo(Map.of("POST 503", 4L, "POST 200", 2L + 2L));
       assertThat(world.openAi().counts()).isEqualTo(Map.of("POST 200", 1L));
-      assertThat(world.stock().counts()).isEqualTo(Map.of("GET 429", 1L, "GET 200", 3L));
+      assertThat(world.stock().counts()).isEqualTo(Map.of("GET 429", 1L, "GET 200", 3L + 2L));
       assertThat(world.orders().counts()).isEqualTo(Map.of("POST reply lost", 1L, "GET 200", 1L));
       assertThat(world.ordersFor("Q-1001")).hasSize(1);
       number = world.ordersFor("Q-1001").get(0).number();
@@ -104,15 +105,13 @@ class StartUpTest {
       assertThat(first.get("/actuator/agentresilience").at("/store")).isEqualTo(store);
 
       assertThat(output.getOut())
-          .contains("quote LARGE-1 waits")
+          .contains("quote LARGE-1 waits", "counted 2 requests for it")
           .containsPattern("http://127.0.0.1:\\d+/actuator/agentresilience/console");
       assertThat(first.get("/actuator/agentresilience/console").status()).isEqualTo(200);
       await()
           .atMost(Duration.ofSeconds(60))
           .until(() -> new Report(1, 0).equals(world.latestReport()));
-      await()
-          .atMost(Duration.ofSeconds(60))
-          .until(() -> first.stateOf("order-LARGE-1").equals("NEEDS_APPROVAL"));
+      assertThat(first.stateOf("order-LARGE-1")).isEqualTo("NEEDS_APPROVAL");
       request = first.get("/actuator/agentresilience").at("/pendingApprovals/0/id");
       assertThat(first.decide(request, "approve").status()).as("read-only").isIn(404, 405);
     }
@@ -123,6 +122,7 @@ class StartUpTest {
       assertThat(output.getOut().substring(printedBefore))
           .containsPattern("placeOrder +1 +0 +0 +1 +no request")
           .contains("No new order was placed: " + number, "quote LARGE-1 waits")
+          .contains("counted 0 requests for it")
           .doesNotContain("One order was placed", "reply was lost");
 
       second.check(QuoteCheckTest.quote("Q-2", "NUT-M8", 1, 12));
@@ -130,11 +130,15 @@ class StartUpTest {
           .as("the unused fault is gone")
           .isEqualTo(Map.of("POST 201", 1L));
 
+      long requests = second.modelRequests();
+      Map<String, Long> lookups = second.world().stock().counts();
       assertThat(second.decide(request, "approve").status()).isEqualTo(204);
       await()
           .atMost(Duration.ofSeconds(60))
           .until(() -> second.stateOf("order-LARGE-1").equals("DONE"));
       assertThat(second.world().ordersFor("LARGE-1")).hasSize(1);
+      assertThat(second.modelRequests() - requests).as("only the closing answer").isEqualTo(1);
+      assertThat(second.world().stock().counts()).isEqualTo(lookups);
     }
   }
 

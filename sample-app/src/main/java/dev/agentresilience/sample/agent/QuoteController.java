@@ -56,7 +56,8 @@ class QuoteController {
   @ExceptionHandler
   ProblemDetail rejected(CallRejectedException rejection) {
     return rejection.reason() == RejectionReason.DENIED
-        ? ProblemDetail.forStatusAndDetail(HttpStatus.FORBIDDEN, "A person denied this order")
+        ? ProblemDetail.forStatusAndDetail(
+            HttpStatus.FORBIDDEN, "This order was denied or declined")
         : unavailable();
   }
 

@@ -2,28 +2,22 @@ package dev.agentresilience.sample.agent;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
-import dev.agentresilience.Reconciliation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.stereotype.Component;
 import org.springframework.web.client.HttpClientErrorException;
 import org.springframework.web.client.RestClient;
 
-/**
- * What the agent can do; its model is offered those with {@code @Tool}. The domains are described
- * in {@code application.yml}.
- */
+/** What a model can look up. The domains are described in {@code application.yml}. */
 @Component
 public class QuoteTools {
   private final RestClient catalog;
   private final RestClient stock;
-  private final RestClient orders;
   private final PriceCache cache;
 
   QuoteTools(RestClient.Builder http, ServiceUrls urls, PriceCache cache) {
     catalog = http.clone().baseUrl(urls.catalog()).build();
     stock = http.clone().baseUrl(urls.stock()).build();
-    orders = http.clone().baseUrl(urls.orders()).build();
     this.cache = cache;
   }
 
@@ -46,21 +40,5 @@ public class QuoteTools {
   @AgentTool(domain = "stock", effect = Effect.NONE)
   public int unitsInStock(String sku) {
     return stock.get().uri("/stock/{sku}", sku).retrieve().requiredBody(Integer.class);
-  }
-
-  @AgentTool(
-      domain = "orders",
-      effect = Effect.ONCE,
-      key = "#quote.id",
-      reconcile = "findOrder",
-      approveWhen = "#quote.large()")
-  public Order placeOrder(Quote quote) {
-    return orders.post().uri("/orders").body(quote).retrieve().requiredBody(Order.class);
-  }
-
-  Reconciliation<Order> findOrder(Quote quote) {
-    Order[] found =
-        orders.get().uri("/orders/{id}", quote.id()).retrieve().requiredBody(Order[].class);
-    return found.length == 0 ? Reconciliation.notApplied() : Reconciliation.applied(found[0]);
   }
 }

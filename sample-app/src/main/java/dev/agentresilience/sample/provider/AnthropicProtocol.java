@@ -30,7 +30,7 @@ final class AnthropicProtocol implements Protocol {
         if (block.has("input")) {
           uses.put(
               block.path("id").asString(),
-              new ToolUse(block.path("name").asString(), block.at("/input/sku").asString()));
+              new ToolUse(block.path("name").asString(), block.path("input")));
         } else if (block.has("tool_use_id")) {
           results.put(
               uses.get(block.path("tool_use_id").asString()), block.path("content").asString());
@@ -50,7 +50,7 @@ final class AnthropicProtocol implements Protocol {
     }
     for (ToolUse use : turn.toolUses()) {
       ObjectNode block = content.addObject().put("type", "tool_use").put("id", newId("toolu"));
-      block.put("name", use.name()).putObject("input").put("sku", use.sku());
+      block.put("name", use.name()).set("input", use.arguments());
     }
     message.put("stop_reason", turn.toolUses().isEmpty() ? "end_turn" : "tool_use");
     message.putObject("usage").put("input_tokens", inputTokens).put("output_tokens", turn.tokens());

@@ -35,7 +35,7 @@ final class OpenAiProtocol implements Protocol {
             JsonMapper.shared().readTree(call.at("/function/arguments").asString());
         uses.put(
             call.path("id").asString(),
-            new ToolUse(call.at("/function/name").asString(), arguments.path("sku").asString()));
+            new ToolUse(call.at("/function/name").asString(), arguments));
       }
     }
     return new Conversation(question.toString(), results);
@@ -82,7 +82,7 @@ final class OpenAiProtocol implements Protocol {
       ArrayNode calls = message.withArrayProperty("tool_calls");
       ObjectNode call = object().put("index", calls.size()).put("id", newId("call"));
       ObjectNode function = call.put("type", "function").putObject("function");
-      function.put("name", use.name()).put("arguments", object().put("sku", use.sku()).toString());
+      function.put("name", use.name()).put("arguments", use.arguments().toString());
       calls.add(call);
     }
     return message;

@@ -56,7 +56,8 @@ public final class Provider {
     }
     requests.take(1);
     inputTokens.take(tokens);
-    Turn turn = new ScriptedModel(protocol.read(request)).next();
+    List<String> tools = request.path("tools").findValuesAsString("name");
+    Turn turn = new ScriptedModel(protocol.read(request)).next(tools);
     if (spoilt) {
       turn = new Turn(turn.toolUses(), turn.text().substring(0, turn.text().length() / 2));
     }

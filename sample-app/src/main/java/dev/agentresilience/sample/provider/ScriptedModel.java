@@ -10,27 +10,55 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.MissingNode;
 
 /**
- * Asks for the prices, then for the stock, then compares. Like a real model it remembers nothing
- * between requests, so another provider can take over at any point.
+ * Asks for the prices, then for the stock, then compares. Where it is offered the tool that orders,
+ * it asks for the stock and orders. Like a real model it remembers nothing between requests, so
+ * another provider can take over at any point.
  */
 final class ScriptedModel {
   private static final String PRICE = "price";
   private static final String STOCK = "unitsInStock";
+  private static final String ORDER = "placeOrder";
 
   private final Conversation conversation;
+  private final JsonNode quote;
   private final List<JsonNode> lines;
 
   ScriptedModel(Conversation conversation) {
     this.conversation = conversation;
-    lines =
-        List.copyOf(
-            parse(conversation.question().lines().findFirst().orElse("")).path("lines").values());
+    quote = parse(conversation.question().lines().findFirst().orElse(""));
+    lines = List.copyOf(quote.path("lines").values());
   }
 
-  Turn next() {
+  Turn next(List<String> tools) {
     if (lines.isEmpty()) {
-      return new Turn(List.of(), "This model is scripted, and can only check a quote.");
+      return new Turn(List.of(), "This model is scripted, and can only handle a quote.");
     }
+    return tools.contains(ORDER) ? order() : check();
+  }
+
+  private Turn order() {
+    for (Map.Entry<ToolUse, String> done : conversation.results().entrySet()) {
+      if (done.getKey().name().equals(ORDER)) {
+        String number = parse(done.getValue()).findPath("number").asString("");
+        return new Turn(
+            List.of(), number.isEmpty() ? "It is not ordered." : "Ordered as " + number + ".");
+      }
+    }
+    List<ToolUse> wanted = missing(STOCK, lines);
+    if (!wanted.isEmpty()) {
+      return new Turn(wanted, "");
+    }
+    if (lines.stream()
+        .anyMatch(line -> result(STOCK, line).asLong(0) < line.path("quantity").asLong())) {
+      return new Turn(List.of(), "It is not ordered, since the stock is short.");
+    }
+    // Like a real model, it never words the reason the same way twice.
+    String reason = "Everything is in stock (" + Protocol.newId("check") + ").";
+    JsonNode arguments = Protocol.object().put("reason", reason).set("quote", quote);
+    return new Turn(List.of(new ToolUse(ORDER, arguments)), "");
+  }
+
+  private Turn check() {
     List<ToolUse> wanted = missing(PRICE, lines);
     if (wanted.isEmpty()) {
       wanted =
@@ -91,7 +119,7 @@ final class ScriptedModel {
   }
 
   private static ToolUse use(String tool, JsonNode line) {
-    return new ToolUse(tool, line.path("sku").asString());
+    return new ToolUse(tool, Protocol.object().put("sku", line.path("sku").asString()));
   }
 
   /** A tool that failed gives a sentence in place of JSON. */

@@ -1,4 +1,6 @@
 package dev.agentresilience.sample.provider;
 
-/** A call of one of the agent's tools, which all take an article. */
-record ToolUse(String name, String sku) {}
+import tools.jackson.databind.JsonNode;
+
+/** A call of one of the agent's tools. */
+record ToolUse(String name, JsonNode arguments) {}

@@ -6,6 +6,7 @@ import dev.agentresilience.TaskState;
 import dev.agentresilience.sample.agent.Purchasing;
 import dev.agentresilience.sample.agent.Quote;
 import java.util.List;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Sees to it that one order waits for approval. */
@@ -15,13 +16,16 @@ class LargeOrder {
       List.of(new Quote.Line("BOLT-M8", 5_000, 38), new Quote.Line("NUT-M8", 8_000, 11));
 
   private final Purchasing purchasing;
+  private final World world;
 
-  LargeOrder(Purchasing purchasing) {
+  LargeOrder(Purchasing purchasing, World world) {
+    this.world = world;
     this.purchasing = purchasing;
   }
 
   /** Passes over those of earlier starts that have been decided, and tells which one waits. */
   String leaveWaiting() {
+    long before = modelRequests();
     for (int number = 1; ; number++) {
       Quote quote = new Quote("LARGE-" + number, LINES);
       try {
@@ -29,10 +33,18 @@ class LargeOrder {
           purchasing.order(quote);
         }
       } catch (ApprovalRequiredException asked) {
-        return "The order for quote " + quote.id() + " waits for a person's approval.";
+        return "The order for quote %s waits for approval, in the middle of the model's conversation.%nThe simulated providers counted %d requests for it in this start."
+            .formatted(quote.id(), modelRequests() - before);
       } catch (AgentToolException failure) {
         return "No large order waits. " + failure.getMessage();
       }
     }
+  }
+
+  private long modelRequests() {
+    return Stream.of(world.anthropic(), world.openAi())
+        .flatMap(provider -> provider.counts().values().stream())
+        .mapToLong(Long::longValue)
+        .sum();
   }
 }

@@ -2,8 +2,12 @@ package dev.agentresilience.sample.provider;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 class ProviderTest {
 
@@ -34,6 +38,20 @@ class ProviderTest {
     assertThat(second.status()).isEqualTo(429);
     assertThat(Long.valueOf(second.headers().get("Retry-After"))).isBetween(15L, 31L);
     assertThat(provider.answer(most + " ".repeat(most.length()), false).status()).isEqualTo(413);
+  }
+
+  @Test
+  void theModelWordsItsReasonForAnOrderAnewEachTime() {
+    JsonMapper json = JsonMapper.shared();
+    ToolUse lookup = new ToolUse("unitsInStock", json.readTree("{\"sku\":\"NUT-M8\"}"));
+    String quote = "{\"id\":\"Q\",\"lines\":[{\"sku\":\"NUT-M8\",\"quantity\":1,\"cents\":1}]}";
+    ScriptedModel model = new ScriptedModel(new Conversation(quote, Map.of(lookup, "1")));
+
+    JsonNode first = model.next(List.of("placeOrder")).toolUses().get(0).arguments();
+    JsonNode second = model.next(List.of("placeOrder")).toolUses().get(0).arguments();
+
+    assertThat(second.get("quote")).isEqualTo(json.readTree(quote));
+    assertThat(second.get("reason")).isNotEqualTo(first.get("reason"));
   }
 
   private static String request(long tokens) {
