@@ -67,6 +67,16 @@ final class PostgresTable extends RecordTable {
           RETURNING given.place, target.created_at, $NOW AS store_time
           """);
 
+  /** It reads nothing, and so takes the server less time than the one that also finds a winner. */
+  private static final String INSERT_NEW =
+      expand(
+          """
+          INSERT INTO $TABLE
+            (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at)
+          VALUES (?, ?, ?, ?, ?, ?, ?, $NOW + ?, $NOW + ?, $NOW)
+          ON CONFLICT DO NOTHING RETURNING created_at
+          """);
+
   /**
    * The order keeps two of these from waiting for each other. A row that is in the way, even an
    * expired one, is left to the single statement.
@@ -137,6 +147,17 @@ final class PostgresTable extends RecordTable {
     return expected == null
         ? sql.query(INSERT, reader, id, id, values).get(0)
         : sql.query(UPDATE, reader, id, values, id, expected, write.revision()).get(0);
+  }
+
+  @Override
+  Optional<Reply> tryCreate(Sql sql, RecordKey key, Write write) throws SQLException {
+    Columns columns = Columns.of(write, 0);
+    List<Long> created =
+        sql.query(INSERT_NEW, row -> row.getLong("created_at"), prefix, key.kind(), key.id(), write.revision(), write.json(),
+            Sql.text(columns.state()), Sql.text(columns.group()), Sql.number(columns.dueAt()), Sql.number(columns.expiresAt()));
+    return created.isEmpty()
+        ? tryWrite(sql, key, null, write)
+        : Optional.of(written(key, write, created.get(0), created.get(0)));
   }
 
   @Override

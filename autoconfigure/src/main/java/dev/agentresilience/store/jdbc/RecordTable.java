@@ -1,6 +1,5 @@
 package dev.agentresilience.store.jdbc;
 
-import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
@@ -8,6 +7,7 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.backend.RecordRules;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -40,6 +40,11 @@ abstract class RecordTable {
   /** Empty where another writer came between, so that the next try will see its record. */
   abstract Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
       throws SQLException;
+
+  /** Creates a record that is unlikely to exist. */
+  Optional<Reply> tryCreate(Sql sql, RecordKey key, Write write) throws SQLException {
+    return tryWrite(sql, key, null, write);
+  }
 
   /**
    * Makes as many of the replacements as it can in one statement, and returns their replies by
