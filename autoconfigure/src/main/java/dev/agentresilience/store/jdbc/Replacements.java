@@ -16,11 +16,13 @@ final class Replacements {
 
   private static final int MOST_WRITES = 128;
   private static final int MOST_CHARACTERS = 256 * 1024;
+  private static final long NANOS_FOR_NEXT_STEP = 200_000;
 
   private final Executor threads;
   private final Consumer<List<Replacement>> writer;
   private final Queue<Replacement> waiting = new ArrayDeque<>();
   private int writers;
+  private volatile boolean isExpectingStep;
 
   Replacements(Executor threads, Consumer<List<Replacement>> writer) {
     this.threads = threads;
@@ -32,7 +34,9 @@ final class Replacements {
     while (!waiting.isEmpty() && waiting.element().request().answer().isDone()) {
       waiting.remove();
     }
-    if (writers < MOST_WRITERS) {
+    if (isExpectingStep) {
+      isExpectingStep = false;
+    } else if (writers < MOST_WRITERS) {
       threads.execute(this::write);
       writers++;
     }
@@ -43,10 +47,28 @@ final class Replacements {
     for (List<Replacement> batch = take(); !batch.isEmpty(); batch = take()) {
       try {
         writer.accept(batch);
+        if (batch.get(0).expected() == null) {
+          awaitNextStep();
+        }
       } catch (RuntimeException | Error unexpected) {
         batch.forEach(each -> each.request().answer().completeExceptionally(unexpected));
       }
     }
+  }
+
+  /** A run's next step often follows at once, and waking a thread for it takes longer than this. */
+  private void awaitNextStep() {
+    synchronized (this) {
+      if (writers > 1 || !waiting.isEmpty()) {
+        return;
+      }
+      isExpectingStep = true;
+    }
+    long began = System.nanoTime();
+    while (isExpectingStep && System.nanoTime() - began < NANOS_FOR_NEXT_STEP) {
+      Thread.yield();
+    }
+    isExpectingStep = false;
   }
 
   /** An empty batch retires the writer. */
