@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Link;
 import dev.agentresilience.RunStep.Kind;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -8,6 +8,8 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.RunStep.Outcome;
 import dev.agentresilience.journal.RunRecord.State;
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Occurrences;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreReply;

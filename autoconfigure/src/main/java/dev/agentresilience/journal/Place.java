@@ -1,7 +1,10 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Link;
+import dev.agentresilience.journal.key.Occurrences;
 import dev.agentresilience.AgentRun;
-import dev.agentresilience.journal.Occurrences.Occurrence;
+import dev.agentresilience.journal.key.Occurrences.Occurrence;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;

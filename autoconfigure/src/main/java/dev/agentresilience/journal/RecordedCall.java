@@ -6,7 +6,9 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
-import dev.agentresilience.journal.Occurrences.Occurrence;
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Link;
+import dev.agentresilience.journal.key.Occurrences.Occurrence;
 import dev.agentresilience.value.UnfitValueException;
 import java.util.List;
 import java.util.Optional;

@@ -1,5 +1,7 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Occurrences;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.RunStep.Kind;
@@ -52,7 +54,7 @@ public final class RecordedRound {
     step.round = number;
     if (isFirst()) {
       step.setting = conversation.setting;
-      step.occurrence = conversation.occurrence().number;
+      step.occurrence = conversation.occurrence().number();
     }
     step.format = answer.format();
     step.in = answer.inputTokens();

@@ -1,5 +1,7 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Link;
+import dev.agentresilience.journal.key.Occurrences;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.RunStep.Kind;

@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Ids;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.RunStep.Kind;

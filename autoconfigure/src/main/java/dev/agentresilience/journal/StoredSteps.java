@@ -1,5 +1,7 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Link;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;

@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Link;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -7,7 +8,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
-import dev.agentresilience.journal.Occurrences.Occurrence;
+import dev.agentresilience.journal.key.Occurrences.Occurrence;
 import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;
 import java.util.Objects;

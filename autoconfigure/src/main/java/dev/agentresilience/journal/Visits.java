@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.Link;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;

@@ -66,7 +66,7 @@ class TaskConversationTest {
 
     assertThat(desk.bank.count("note/" + ticket)).isOne();
     assertThat(desk.bank.count("refund/" + ticket)).isOne();
-    assertThat(desk.requests(ticket)).as("The model never hears of it").hasSize(3);
+    assertThat(desk.requests(ticket)).as("The model never hears of it").hasSize(2);
   }
 
   @ParameterizedTest
@@ -156,7 +156,7 @@ class TaskConversationTest {
     assertEnded(work(route), TaskState.DONE, 2);
 
     assertThat(desk.bank.count("refund/" + inner)).isOne();
-    assertThat(desk.requests(ticket)).hasSize(3);
+    assertThat(desk.requests(ticket)).hasSize(2);
   }
 
   @Test

@@ -1,13 +1,13 @@
 package dev.agentresilience.store.jdbc;
 
 import dev.agentresilience.context.ThreadPools;
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.backend.CheckedRecordStore;
@@ -154,7 +154,11 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
 
   private void replaceAlone(Replacement one) {
     answer(
-        one.request(), (table, sql) -> one.expected() == null ? table.tryCreate(sql, one.key(), one.write()) : table.tryWrite(sql, one.key(), one.expected(), one.write()));
+        one.request(),
+        (table, sql) ->
+            one.expected() == null
+                ? table.tryCreate(sql, one.key(), one.write())
+                : table.tryWrite(sql, one.key(), one.expected(), one.write()));
   }
 
   /** Those that have queued up share a statement and a commit, which cost more than their rows. */

@@ -151,7 +151,8 @@ final class PostgresTable extends RecordTable {
 
   @Override
   Optional<Reply> tryCreate(Sql sql, RecordKey key, Write write) throws SQLException {
-    List<Long> created = sql.query(INSERT_NEW, row -> row.getLong("created_at"), keyOf(key), valuesOf(write, 0));
+    List<Long> created =
+        sql.query(INSERT_NEW, row -> row.getLong("created_at"), keyOf(key), valuesOf(write, 0));
     return created.isEmpty()
         ? tryWrite(sql, key, null, write)
         : Optional.of(written(key, write, created.get(0), created.get(0)));

@@ -1,5 +1,6 @@
 package dev.agentresilience.store.jdbc;
 
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
@@ -7,7 +8,6 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.backend.RecordRules;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -57,6 +57,7 @@ final class Replacements {
   }
 
   /** A run's next step often follows at once, and waking a thread for it takes longer than this. */
+  @SuppressWarnings("ThreadPriorityCheck") // The run may need this very core to take that step.
   private void awaitNextStep() {
     synchronized (this) {
       if (writers > 1 || !waiting.isEmpty()) {

@@ -1,4 +1,4 @@
-package dev.agentresilience.journal;
+package dev.agentresilience.journal.key;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Link(String step, @Nullable String conversation, int round, boolean parallel) {
 
-  static Link to(String step) {
+  public static Link to(String step) {
     return new Link(step, null, 0, false);
   }
 }

@@ -1,21 +1,21 @@
-package dev.agentresilience.journal;
+package dev.agentresilience.journal.key;
 
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Tells apart what has the same key in one attempt, such as a question that is asked twice. */
-final class Occurrences {
+public final class Occurrences {
 
   private final Map<String, BitSet> taken = new HashMap<>(0);
 
   /** The lowest that is free, so that a second try of what has failed takes its place. */
-  Occurrence take(String key) {
+  public Occurrence take(String key) {
     return take(key, new BitSet(0));
   }
 
   /** The lowest of the preferred ones, if any of them is free. It changes that set. */
-  synchronized Occurrence take(String key, BitSet preferred) {
+  public synchronized Occurrence take(String key, BitSet preferred) {
     BitSet numbers = taken.computeIfAbsent(key, absent -> new BitSet(1));
     preferred.andNot(numbers);
     int number = preferred.isEmpty() ? numbers.nextClearBit(0) : preferred.nextSetBit(0);
@@ -23,10 +23,10 @@ final class Occurrences {
     return new Occurrence(key, number);
   }
 
-  final class Occurrence {
+  public final class Occurrence {
 
     private final String shared;
-    final int number;
+    private final int number;
     private final String key;
     private boolean isHeld = true;
 
@@ -36,12 +36,16 @@ final class Occurrences {
       key = Ids.of(shared, Integer.toString(number));
     }
 
+    public int number() {
+      return number;
+    }
+
     /** No other step of the run has the same. */
-    String key() {
+    public String key() {
       return key;
     }
 
-    void hold(boolean held) {
+    public void hold(boolean held) {
       synchronized (Occurrences.this) {
         if (held != isHeld) {
           isHeld = held;
