@@ -10,6 +10,7 @@ import dev.agentresilience.RunStep.Outcome;
 import dev.agentresilience.journal.RunRecord.State;
 import dev.agentresilience.journal.key.Ids;
 import dev.agentresilience.journal.key.Occurrences;
+import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreReply;

@@ -3,6 +3,7 @@ package dev.agentresilience.journal;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.Runs;
+import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreReply;

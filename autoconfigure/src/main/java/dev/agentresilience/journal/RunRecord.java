@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.journal.key.Ids;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.store.Content;

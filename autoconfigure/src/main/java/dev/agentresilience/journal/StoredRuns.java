@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.TaskRef;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 

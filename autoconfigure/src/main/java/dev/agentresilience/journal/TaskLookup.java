@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.journal.key.TaskRef;
 import java.util.concurrent.CompletableFuture;
 
 /** Tells how much of a task run's journal is still needed. */

@@ -2,6 +2,9 @@ package dev.agentresilience.journal;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Link;
+import dev.agentresilience.journal.key.Occurrences;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
 import java.util.List;

@@ -6,7 +6,7 @@ import dev.agentresilience.TaskState;
 import dev.agentresilience.journal.Journal;
 import dev.agentresilience.journal.Journals;
 import dev.agentresilience.journal.TaskLookup;
-import dev.agentresilience.journal.TaskRef;
+import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.task.definition.TaskDefinition;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -1,4 +1,4 @@
-package dev.agentresilience.journal;
+package dev.agentresilience.journal.key;
 
 /**
  * The task run that a journal belongs to.
@@ -9,7 +9,7 @@ package dev.agentresilience.journal;
  */
 public record TaskRef(String address, long createdAt, int replays) {
 
-  boolean isSameRunAs(TaskRef other) {
+  public boolean isSameRunAs(TaskRef other) {
     return address.equals(other.address) && createdAt == other.createdAt;
   }
 }
