@@ -1,7 +1,7 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.Link;
 import dev.agentresilience.RunStep.Kind;
+import dev.agentresilience.journal.key.Link;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.journal.key.Ids;
 import dev.agentresilience.journal.key.Link;
 import dev.agentresilience.journal.key.Occurrences;
-import dev.agentresilience.AgentRun;
 import dev.agentresilience.journal.key.Occurrences.Occurrence;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,11 +1,11 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.Ids;
-import dev.agentresilience.journal.key.Occurrences;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Occurrences;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

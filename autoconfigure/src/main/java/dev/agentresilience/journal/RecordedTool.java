@@ -1,11 +1,11 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.Link;
-import dev.agentresilience.journal.key.Occurrences;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
+import dev.agentresilience.journal.key.Link;
+import dev.agentresilience.journal.key.Occurrences;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.TaskRef;
-import dev.agentresilience.journal.key.Ids;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.RecordKind;

@@ -1,9 +1,9 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.Ids;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.RunStep.Kind;
+import dev.agentresilience.journal.key.Ids;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.RecordStore;

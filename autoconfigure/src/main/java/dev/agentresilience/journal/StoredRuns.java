@@ -1,12 +1,12 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.TaskRef;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.RunHistory;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.Runs;
+import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;

@@ -1,13 +1,13 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.Ids;
-import dev.agentresilience.journal.key.Link;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
+import dev.agentresilience.journal.key.Ids;
+import dev.agentresilience.journal.key.Link;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreReply;

@@ -2,11 +2,10 @@ package dev.agentresilience.journal;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.journal.key.Ids;
-import dev.agentresilience.journal.key.Link;
-import dev.agentresilience.journal.key.Occurrences;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
+import dev.agentresilience.journal.key.Link;
+import dev.agentresilience.journal.key.Occurrences;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,5 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.Link;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -8,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.RunStep.Kind;
 import dev.agentresilience.RunStep.Outcome;
+import dev.agentresilience.journal.key.Link;
 import dev.agentresilience.journal.key.Occurrences.Occurrence;
 import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;

@@ -1,8 +1,8 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.Link;
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.journal.key.Link;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -66,7 +66,7 @@ class TaskConversationTest {
 
     assertThat(desk.bank.count("note/" + ticket)).isOne();
     assertThat(desk.bank.count("refund/" + ticket)).isOne();
-    assertThat(desk.requests(ticket)).as("The model never hears of it").hasSize(requestsOf(route));
+    assertThat(desk.requests(ticket)).as("The model never hears of it").hasSize(2);
   }
 
   @ParameterizedTest
@@ -156,7 +156,7 @@ class TaskConversationTest {
     assertEnded(work(route), TaskState.DONE, 2);
 
     assertThat(desk.bank.count("refund/" + inner)).isOne();
-    assertThat(desk.requests(ticket)).hasSize(requestsOf(route));
+    assertThat(desk.requests(ticket)).hasSize(2);
   }
 
   @Test
@@ -230,10 +230,5 @@ class TaskConversationTest {
     assertThat(desk.told(ticket))
         .containsExactly(
             "Tool mailThenRefundNothing failed (NO_KEY). It may have taken effect. Do not repeat this call.");
-  }
-
-  /** Of a conversation with two turns, whose first attempt ends after the first. */
-  private static int requestsOf(Route route) {
-    return route.name().startsWith("LANGCHAIN4J") ? 3 : 2;
   }
 }

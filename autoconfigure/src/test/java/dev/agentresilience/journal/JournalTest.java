@@ -1,6 +1,5 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.journal.key.TaskRef;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -11,6 +10,7 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.RunStep;
 import dev.agentresilience.Runs;
+import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
