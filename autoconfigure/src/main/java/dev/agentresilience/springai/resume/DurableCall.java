@@ -30,7 +30,7 @@ public final class DurableCall {
   private static final SpringObjenesis INSTANCES = new SpringObjenesis();
 
   private final Conversation conversation;
-  private final Settings settings;
+  private final PromptSetting settings;
   private final Advisor recording;
   private final List<DeferredMemory> memories = new ArrayList<>();
 

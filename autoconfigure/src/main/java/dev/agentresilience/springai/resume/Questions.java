@@ -28,7 +28,8 @@ final class Questions {
   private Questions() {}
 
   /** By the request as the code wrote it. The same words in another chat are another question. */
-  static void identify(Conversation conversation, ChatClientRequest request, Settings settings) {
+  static void identify(
+      Conversation conversation, ChatClientRequest request, PromptSetting settings) {
     Map<String, ? extends @Nullable Object> parameters = request.context();
     String step = Objects.toString(parameters.get(AgentRun.STEP), null);
     if (step != null && step.isBlank()) {
@@ -49,7 +50,7 @@ final class Questions {
    * hand. Its memory holds the question from the earlier attempt, so what lies between the first
    * time that it was asked and the last counts only as setting.
    */
-  static void identify(Conversation conversation, Prompt prompt, Settings settings) {
+  static void identify(Conversation conversation, Prompt prompt, PromptSetting settings) {
     List<Message> question = new ArrayList<>(withoutSystem(prompt));
     List<Message> setting = new ArrayList<>(prompt.getSystemMessages());
     int last = question.size() - 1;

@@ -34,13 +34,13 @@ import reactor.core.scheduler.Schedulers;
 public final class RecordedTurns {
   private static final Log log = LogFactory.getLog(RecordedTurns.class);
 
-  final Settings settings;
+  final PromptSetting settings;
   private final AnswerCodec codec;
   private final AtomicBoolean hasWarned = new AtomicBoolean();
 
   public RecordedTurns(ValueCodec values) {
     codec = new AnswerCodec(values);
-    settings = new Settings(values);
+    settings = new PromptSetting(values);
   }
 
   /** For a conversation that no advisor has seen, which is known by its first prompt. */

@@ -13,7 +13,7 @@ import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.ToolDefinition;
 
 /** The digest of what shapes an answer beside the messages: options, tools and parameters. */
-final class Settings {
+final class PromptSetting {
   /** How the provider is reached, which changes no answer, and what is read by its getter. */
   private static final Set<String> IGNORED_OPTIONS =
       Set.of(
@@ -30,7 +30,7 @@ final class Settings {
 
   private final ValueCodec values;
 
-  Settings(ValueCodec values) {
+  PromptSetting(ValueCodec values) {
     this.values = values;
   }
 
