@@ -549,6 +549,12 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>dev.dbos</groupId>
+          <artifactId>transact</artifactId>
+          <version>1.1.0-m6</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.redisson</groupId>
           <artifactId>redisson</artifactId>
           <version>4.8.0</version>

@@ -26,20 +26,32 @@ final class Throughput {
 
   /** Contenders take turns, so that a slow spell of the machine hits them alike. */
   static void compare(String title, List<Contender> contenders) throws Exception {
+    compare(title, contenders, WARM_UP, ROUNDS, 1);
+  }
+
+  /** Each operation counts as so many units. */
+  static void compare(
+      String title, List<Contender> contenders, Duration warmUp, int rounds, int units)
+      throws Exception {
     for (Contender contender : contenders) {
-      measure(contender, WARM_UP);
+      measure(contender, warmUp);
     }
-    double[][] rates = new double[contenders.size()][ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
+    double[][] rates = new double[contenders.size()][rounds];
+    for (int round = 0; round < rounds; round++) {
       for (int index = 0; index < rates.length; index++) {
-        rates[index][round] = measure(contenders.get(index), ROUND);
+        rates[index][round] = units * measure(contenders.get(index), ROUND);
       }
     }
-    System.out.printf("%n%s, median of %d rounds%n", title, ROUNDS);
+    System.out.printf("%n%s, median of %d rounds%n", title, rounds);
     for (int index = 0; index < rates.length; index++) {
       Arrays.sort(rates[index]);
       System.out.printf(
-          Locale.ROOT, "  %-20s %,10.0f%n", contenders.get(index).name(), rates[index][ROUNDS / 2]);
+          Locale.ROOT,
+          "  %-20s %,10.0f  (%,.0f to %,.0f)%n",
+          contenders.get(index).name(),
+          rates[index][rounds / 2],
+          rates[index][0],
+          rates[index][rounds - 1]);
     }
   }
 

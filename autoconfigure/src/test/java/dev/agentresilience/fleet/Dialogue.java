@@ -8,22 +8,22 @@ import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 
 /** Lines over a socket. Unlike an HTTP client, it has no retry of its own to blur the counts. */
-final class Dialogue implements AutoCloseable {
+public final class Dialogue implements AutoCloseable {
   private final Socket socket;
   private final BufferedReader lines;
 
-  Dialogue(Socket socket) throws IOException {
+  public Dialogue(Socket socket) throws IOException {
     this.socket = socket;
     socket.setTcpNoDelay(true);
     lines =
         new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8));
   }
 
-  void say(String line) throws IOException {
+  public void say(String line) throws IOException {
     socket.getOutputStream().write((line + "\n").getBytes(StandardCharsets.UTF_8));
   }
 
-  String hear() throws IOException {
+  public String hear() throws IOException {
     String line = lines.readLine();
     if (line == null) {
       throw new EOFException("The other side hung up");

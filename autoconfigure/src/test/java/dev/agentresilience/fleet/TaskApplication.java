@@ -24,8 +24,8 @@ import org.springframework.context.annotation.Import;
  * A child JVM that works on tasks: one Spring Boot application on Redis and one on PostgreSQL. It
  * ends when its standard input closes, as it does when the parent dies.
  */
-final class TaskApplication {
-  static final List<String> STORES = List.of("redis", "jdbc");
+public final class TaskApplication {
+  public static final List<String> STORES = List.of("redis", "jdbc");
 
   private TaskApplication() {}
 
@@ -44,7 +44,7 @@ final class TaskApplication {
     System.exit(0);
   }
 
-  static ConfigurableApplicationContext start(
+  public static ConfigurableApplicationContext start(
       String store, String[] properties, Class<?>... beans) {
     return new SpringApplicationBuilder(store.equals("redis") ? OnRedis.class : Common.class)
         .sources(beans)
@@ -57,8 +57,8 @@ final class TaskApplication {
         .run();
   }
 
-  /** The child's side of the {@link TaskLedger}. */
-  static class Witness {
+  /** The child's side of a ledger, such as {@link TaskLedger}. */
+  public static class Witness {
     private final int port;
     private final String store;
 
@@ -68,7 +68,7 @@ final class TaskApplication {
       this.store = store;
     }
 
-    String tell(String verb, String subject) throws IOException {
+    public String tell(String verb, String subject) throws IOException {
       try (Dialogue ledger = new Dialogue(new Socket(InetAddress.getLoopbackAddress(), port))) {
         ledger.say(verb + " " + store + " " + subject + " " + ProcessHandle.current().pid());
         return ledger.hear();

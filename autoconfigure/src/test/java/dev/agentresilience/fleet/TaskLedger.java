@@ -17,7 +17,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /** The far side of the tasks: it counts what really arrives, and sees who is inside which body. */
-final class TaskLedger implements AutoCloseable {
+public final class TaskLedger implements AutoCloseable {
   private static final double FAILING = 0.3;
 
   /** Between an effect and its reply, so that kills fall there too. */
@@ -37,7 +37,7 @@ final class TaskLedger implements AutoCloseable {
   private int entriesUntilHold;
   private CompletableFuture<Long> held;
 
-  TaskLedger(long seed) throws IOException {
+  public TaskLedger(long seed) throws IOException {
     this.seed = seed;
     threads.submit(
         () -> {
@@ -105,7 +105,7 @@ final class TaskLedger implements AutoCloseable {
     return !killed.contains(pid) && --entriesUntilHold == 0 && held.complete(pid);
   }
 
-  int port() {
+  public int port() {
     return server.getLocalPort();
   }
 
@@ -114,11 +114,11 @@ final class TaskLedger implements AutoCloseable {
     killed.add(pid);
   }
 
-  synchronized int count(String verb, String store) {
+  public synchronized int count(String verb, String store) {
     return counts.getOrDefault(verb + " " + store, 0);
   }
 
-  synchronized int applied(String store, String effect) {
+  public synchronized int applied(String store, String effect) {
     return effects.getOrDefault(new Subject(store, effect), 0);
   }
 

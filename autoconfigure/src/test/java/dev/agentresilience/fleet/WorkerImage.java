@@ -7,9 +7,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
 
 /** The command line of a worker, made for a quick start: few jars, and their classes archived. */
-final class WorkerImage {
+public final class WorkerImage {
   private static final Pattern NEEDED =
       Pattern.compile(
           "(spring-(boot|boot-(autoconfigure|data-redis|sql)|aop|beans|context|core|expression|tx"
@@ -23,15 +24,17 @@ final class WorkerImage {
   private final String classPath;
   private final Class<?> main;
 
-  WorkerImage(Path directory, Class<?> main) {
+  /** Beside the usual jars it has those whose names begin with one of these. */
+  public WorkerImage(Path directory, Class<?> main, String... moreJars) {
     this.main = main;
     archive = directory.resolve("classes.jsa");
     List<String> jars = new ArrayList<>();
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       Path path = Path.of(entry);
+      String name = path.getFileName().toString();
       if (!entry.isEmpty() && Files.isDirectory(path)) {
         jars.add(pack(path, directory.resolve(jars.size() + ".jar")));
-      } else if (NEEDED.matcher(path.getFileName().toString()).matches()) {
+      } else if (NEEDED.matcher(name).matches() || Stream.of(moreJars).anyMatch(name::startsWith)) {
         jars.add(entry);
       }
     }
@@ -49,11 +52,11 @@ final class WorkerImage {
   }
 
   /** For the first worker, which writes the archive as it ends. */
-  List<String> archivingCommand() {
+  public List<String> archivingCommand() {
     return command("-XX:ArchiveClassesAtExit=" + archive);
   }
 
-  List<String> command() {
+  public List<String> command() {
     return command("-XX:SharedArchiveFile=" + archive);
   }
 
