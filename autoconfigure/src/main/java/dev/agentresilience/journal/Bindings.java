@@ -15,6 +15,7 @@ final class Bindings {
   private record Last(int round, long order) {}
 
   private final List<StepRecord> binding;
+  private final UsedAnswers used;
   private final Map<String, Last> lastIn = new HashMap<>();
   private final Set<String> enclosingSteps = new HashSet<>();
 
@@ -22,6 +23,7 @@ final class Bindings {
   private final Map<String, Integer> firstAttempts = new HashMap<>();
 
   Bindings(List<StepRecord> oldestFirst) {
+    used = new UsedAnswers(oldestFirst);
     binding = oldestFirst.stream().filter(StepRecord::isBinding).toList();
     for (StepRecord step : binding) {
       for (Link link : step.path) {
@@ -47,6 +49,9 @@ final class Bindings {
       return false;
     }
     Last last = lastIn.get(step.conversation);
+    if (used.contains(step.conversation, last == null ? -1 : last.round)) {
+      return false;
+    }
     return last == null
         || step.round > last.round
         || (step.round == last.round

@@ -43,7 +43,7 @@ public final class Journal {
 
   final Journals journals;
   final Visits visits = new Visits();
-  final Thread ownThread = Thread.currentThread();
+  private final Thread ownThread = Thread.currentThread();
 
   private final @Nullable String tenant;
   private final String id;
@@ -212,6 +212,12 @@ public final class Journal {
       awaitsThreadsUntil = now + WAIT_FOR_THREADS_NANOS;
     }
     return now < awaitsThreadsUntil;
+  }
+
+  /** Tells the caller's thread from the attempt's others; 0 for the run's own. */
+  long currentThread() {
+    Thread here = Thread.currentThread();
+    return here.equals(ownThread) ? 0 : here.getId();
   }
 
   /** Whether this attempt has needed it. */

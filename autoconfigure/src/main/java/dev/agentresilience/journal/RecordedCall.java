@@ -28,6 +28,7 @@ public final class RecordedCall extends Place {
   private final Place around;
   private final String tool;
   private final Stopwatch watch;
+  private final long thread = journal.currentThread();
 
   /** Null for an effect, which is known by its id. */
   private final @Nullable Occurrence occurrence;
@@ -148,6 +149,7 @@ public final class RecordedCall extends Place {
   private CompletableFuture<?> begin(String stepKey, StepRecord step) {
     watch.stamp(step);
     step.attempts = 0;
+    step.thread = thread;
     step.path = around.path;
     path = around.pathInside(Link.to(stepKey));
     journal.visits.enter(stepKey);

@@ -24,6 +24,7 @@ public final class RecordedConversation {
 
   final Place place;
   final Journal journal;
+  final long thread;
   final boolean parallel;
   final String setting;
 
@@ -38,7 +39,8 @@ public final class RecordedConversation {
     this.question = question;
     this.setting = Ids.of(question, setting);
     journal = place.journal;
-    parallel = !Thread.currentThread().equals(journal.ownThread);
+    thread = journal.currentThread();
+    parallel = thread != 0;
   }
 
   Occurrence occurrence() {

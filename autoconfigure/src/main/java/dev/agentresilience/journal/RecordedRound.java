@@ -52,6 +52,7 @@ public final class RecordedRound {
     StepRecord step = watch.stamp(StepRecord.of(Kind.ANSWER, answer.model(), Outcome.SUCCEEDED));
     step.conversation = conversation.key();
     step.round = number;
+    step.thread = conversation.thread;
     if (isFirst()) {
       step.setting = conversation.setting;
       step.occurrence = conversation.occurrence().number();

@@ -42,6 +42,9 @@ public final class StepRecord implements Versioned, Cloneable {
   /** Which of the run's attempts has recorded it, from 0. For an answer, the first that has. */
   int runAttempt;
 
+  /** Of an answer's conversation, an effect or an approved call; 0 for the run's own thread. */
+  long thread;
+
   long at;
   long ms;
   int attempts = 1;

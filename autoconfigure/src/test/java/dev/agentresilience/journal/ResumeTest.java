@@ -345,6 +345,66 @@ class ResumeTest {
   }
 
   @Test
+  void anAnswerThatTheCodeHasPassedToAnEffectIsNotAskedAfresh() {
+    AtomicInteger attempts = new AtomicInteger();
+
+    desk.task(
+        () -> {
+          desk.shop.refund(ask("#draft").get(0));
+          ask("#summary");
+          Assert.state(attempts.incrementAndGet() == 2, "The database is down");
+        },
+        TaskState.DONE);
+
+    assertThat(desk.shop.count("refund")).isOne();
+    assertThat(desk.chat.requests).hasSize(3);
+  }
+
+  @Test
+  void theReplayOfADeadLetterKeepsThePlanThatALaterQuestionWasMadeFrom() {
+    AtomicBoolean isMended = new AtomicBoolean();
+    desk.task(
+        () -> {
+          ask("refund #" + ask("lookup").hashCode());
+          if (!isMended.getAndSet(true)) {
+            throw new ToolRefusedException("no");
+          }
+          desk.shop.refund("the rest");
+        },
+        TaskState.DEAD);
+
+    desk.tasks.replay(desk.id);
+
+    desk.until(TaskState.DONE);
+    assertThat(desk.shop.count("lookup")).isOne();
+    assertThat(desk.shop.count("refund")).isEqualTo(2);
+  }
+
+  @Test
+  void aThreadThatRefusesItsAnswerGetsANewOneAlthoughAnotherHasActedSince() {
+    List<List<List<String>>> attempts = new CopyOnWriteArrayList<>();
+
+    desk.task(
+        () -> {
+          AtomicBoolean isAnswered = new AtomicBoolean();
+          attempts.add(
+              inParallel(
+                  () -> {
+                    List<String> said = ask("#refused");
+                    isAnswered.set(true);
+                    return said;
+                  },
+                  isAnswered::get,
+                  () -> List.of(desk.shop.refund(ask("#sent").get(0)))));
+          Assert.state(attempts.size() == 2, "A bad answer");
+        },
+        TaskState.DONE);
+
+    assertThat(attempts.get(1).get(0)).isNotEqualTo(attempts.get(0).get(0));
+    assertThat(desk.shop.count("refund")).isOne();
+  }
+
+  @Test
   void aFailureOfAModelOrAToolIsNotTheTasksOwn() {
     desk.chat.failAt(2);
     desk.shop.failOnce("stock", new TransientToolException("down"));
