@@ -41,7 +41,11 @@ public final class RecordRules {
    * Whether records of its kind are created in great numbers, and never in a caller's transaction.
    */
   public static boolean isStep(RecordKey key) {
-    return key.kind().equals("step");
+    return isStep(key.kind());
+  }
+
+  public static boolean isStep(String kind) {
+    return kind.equals("step");
   }
 
   /** Whether a write begins an effect, so that refusing it leaves nothing half done. */

@@ -1,10 +1,14 @@
 package dev.agentresilience.store.jdbc;
 
+import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.backend.RecordRules;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -214,6 +218,26 @@ final class PostgresTable extends RecordTable {
                 ? Optional.of(new Reply(true, null, row.getLong("store_time")))
                 : replyIfDecided(unchanged(row), expected, null);
     return sql.query(DELETE, reader, keyOf(key), keyOf(key), expected).get(0);
+  }
+
+  /**
+   * Only the index by group serves these comparisons of rows. Given equalities, a planner whose
+   * statistics know of no steps yet reads those of all runs. Other kinds keep the equalities, since
+   * this scan can go on to the end of a group, where they have further lists.
+   */
+  @Override
+  String rangeOf(Query query, Cursor after, List<Object> parameters) {
+    String group = query.group();
+    if (group == null || !RecordRules.isStep(query.kind())) {
+      return super.rangeOf(query, after, parameters);
+    }
+    List<Object> list = List.of(group, query.state(), prefix, query.kind());
+    parameters.addAll(list);
+    Collections.addAll(parameters, after.dueAt(), after.id());
+    parameters.addAll(list);
+    return "group_id IS NOT NULL"
+        + " AND (group_id, state, key_prefix, kind, due_at, id) > (?, ?, ?, ?, ?, ?)"
+        + " AND (group_id, state, key_prefix, kind) <= (?, ?, ?, ?)";
   }
 
   private static boolean changed(ResultSet row) throws SQLException {

@@ -13,6 +13,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -116,20 +117,11 @@ abstract class RecordTable {
 
   private <T> List<T> page(Sql sql, Query query, String columns, Sql.RowReader<T> reader)
       throws SQLException {
+    List<Object> parameters = new ArrayList<>();
     Cursor after = Objects.requireNonNullElse(query.after(), new Cursor(0, ""));
-    List<Object> parameters =
-        new ArrayList<>(
-            List.of(query.state(), prefix, query.kind(), after.dueAt(), after.dueAt(), after.id()));
-    // H2 takes its range and its order from an index only when they are spelt out like this.
-    String where =
-        "state = ? AND key_prefix = ? AND kind = ? AND due_at >= ? AND (due_at, id) > (?, ?) AND "
-            + isLive(now);
-    String order = "state, key_prefix, kind, due_at, id";
-    if (query.group() != null) {
-      where += " AND group_id = ?";
-      order = "group_id, " + order;
-      parameters.add(query.group());
-    }
+    String where = rangeOf(query, after, parameters) + " AND " + isLive(now);
+    String order =
+        (query.group() == null ? "" : "group_id, ") + "state, key_prefix, kind, due_at, id";
     if (query.dueOnly()) {
       where += " AND due_at <= " + now;
     }
@@ -139,6 +131,20 @@ abstract class RecordTable {
             .formatted(columns, NAME, where, order),
         reader,
         parameters);
+  }
+
+  /** The condition for the rest of a list, whose values it adds to the parameters. */
+  String rangeOf(Query query, Cursor after, List<Object> parameters) {
+    Collections.addAll(
+        parameters, query.state(), prefix, query.kind(), after.dueAt(), after.dueAt(), after.id());
+    // H2 takes its range and its order from an index only when they are spelt out like this.
+    String range =
+        "state = ? AND key_prefix = ? AND kind = ? AND due_at >= ? AND (due_at, id) > (?, ?)";
+    if (query.group() == null) {
+      return range;
+    }
+    parameters.add(query.group());
+    return range + " AND group_id = ?";
   }
 
   static Reply unchanged(ResultSet row) throws SQLException {
