@@ -1,5 +1,8 @@
 package dev.agentresilience.springai.resume;
 
+import dev.agentresilience.AgentRun;
+import java.util.function.Function;
+
 import static dev.agentresilience.springai.resume.Shop.OUTAGE;
 import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
@@ -30,7 +33,7 @@ import org.springframework.ai.chat.model.ChatModel;
 
 /** Chat memory holds each message once, however often a run is attempted. */
 class ChatMemoryTest {
-  @AutoClose private static final Shop shop = new Shop("openai");
+  @AutoClose private static final Shop shop = new Shop("openai", Agent.class);
 
   private ChatMemory memory = MessageWindowChatMemory.builder().build();
 
@@ -184,5 +187,33 @@ class ChatMemoryTest {
     assertThat(shop.attempt(work)).isEqualTo("Refunded.");
     assertThat(shop.done).containsExactly("refund k4");
     assertThat(shop.requests()).hasSize(3).last().asString().contains("refund k4 #1");
+  }
+
+  static final class Agent {
+    private final ChatClient client;
+
+    Agent(ChatModel model) {
+      client = ChatClient.create(model);
+    }
+  }
+
+  @Test
+  void aClientThatABeanMakesByHandStoresTheQuestionOnceAndReadsItsName() {
+    shop.newRun(refunding("k4"), OUTAGE, text("Refunded."));
+    Agent agent = shop.app.get(Agent.class);
+    Function<String, Supplier<String>> work =
+        question ->
+            () ->
+                remembering(agent.client.prompt(question).tools(shop.tools()))
+                    .advisors(all -> all.param(AgentRun.STEP, "ticket"))
+                    .call()
+                    .content();
+
+    shop.attempt(work.apply("Refund at 9:00"));
+
+    assertThat(shop.attempt(work.apply("Refund at 9:01"))).isEqualTo("Refunded.");
+    assertThat(shop.done).containsExactly("refund k4");
+    assertThat(shop.requests()).hasSize(3);
+    assertThat(remembered()).containsExactly("Refund at 9:01", "Refunded.");
   }
 }
