@@ -190,7 +190,7 @@ class TaskConversationTest {
   }
 
   @Test
-  void chatMemoryKeepsAResultForEachCallSoThatTheNextAttemptIsAccepted() {
+  void chatMemoryHasOneResultForEachCallAfterASecondAttempt() {
     ChatMemory memory = MessageWindowChatMemory.withMaxMessages(20);
     desk.script(ticket, calling("refund", ticket).andToolCall("note", order(ticket)), text("Bye"));
     desk.bank.answer("refund/" + ticket, 429);
@@ -203,9 +203,8 @@ class TaskConversationTest {
     assertThat(memory.messages().get(1)).isInstanceOf(AiMessage.class);
     assertThat(memory.messages().subList(2, 4))
         .extracting(result -> ((ToolExecutionResultMessage) result).text())
-        .containsExactly(
-            "Tool refund failed (HTTP 429). Try again later.",
-            "Tool note did not run: another call failed first. Call it again if it is still needed.");
+        .containsExactly("done", "done");
+    assertThat(memory.messages()).hasSize(5);
   }
 
   @Test

@@ -14,7 +14,7 @@ class EffectRecordTest {
             """
             {"v":1,"state":"RUNNING","tool":"t","key":"k","scope":"s","arguments":"a","owner":"o",
              "leaseUntil":1,"senders":{"o":2},"quietAt":3,"doubtSince":4,"firstSentAt":5,
-             "fingerprint":{"hash":"h"},
+             "fingerprint":{"hash":"h"},"wording":"w","origin":"r","undo":"u","generation":1,
              "repeatable":true,"result":"r","by":"b","holders":["h"],"keptUntil":6}""");
     // A field that is added to the class must be added above, or its copy would go unchecked.
     ReflectionUtils.doWithFields(

@@ -93,7 +93,7 @@ class TaskSettingsTest {
             .map(line -> line.replace("`", "").split("\\|", -1))
             .map(cells -> cells[1].strip() + "=" + cells[2].strip())
             .toArray(String[]::new);
-    assertThat(documented).hasSize(15);
+    assertThat(documented).hasSize(16);
     assertThat(tasks(environment("tasks.job.", documented)).get("job"))
         .isEqualTo(ResilienceSettings.read(new MockEnvironment()).scheduler().defaults());
   }

@@ -42,6 +42,8 @@ class StoreLoadTest {
                 .settings(
                     "store.type=jdbc",
                     "store.key-prefix=shop",
+                    // A stall of the machine must not look like a silent database.
+                    "store.timeout=5s",
                     "store.jdbc.initialize-schema=always")
                 .domain("bank", "bulkhead.max-concurrent=5000")
                 .startConnected()) {
@@ -49,7 +51,7 @@ class StoreLoadTest {
       server.execute(
           """
           CREATE FUNCTION latency() RETURNS trigger LANGUAGE plpgsql
-            AS 'BEGIN PERFORM pg_sleep(0.003); RETURN NEW; END';
+            AS 'BEGIN PERFORM pg_sleep(0.015); RETURN NEW; END';
           CREATE TRIGGER latency BEFORE INSERT ON agent_resilience_record
             FOR EACH ROW EXECUTE FUNCTION latency()
           """);
