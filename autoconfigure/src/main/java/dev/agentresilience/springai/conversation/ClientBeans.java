@@ -1,18 +1,18 @@
 package dev.agentresilience.springai.conversation;
 
-import org.springframework.aop.framework.AopProxyUtils;
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
-import org.springframework.util.ReflectionUtils;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.tool.listed.ModelTools;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.DefaultChatClient;
 import org.springframework.ai.chat.client.DefaultChatClient.DefaultChatClientRequestSpec;
 import org.springframework.ai.chat.client.DefaultChatClientBuilder;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * Gives a client or a builder that is made by hand what the injected builder has, if it is a bean.

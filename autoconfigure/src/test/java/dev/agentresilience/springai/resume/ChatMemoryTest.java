@@ -1,8 +1,5 @@
 package dev.agentresilience.springai.resume;
 
-import dev.agentresilience.AgentRun;
-import java.util.function.Function;
-
 import static dev.agentresilience.springai.resume.Shop.OUTAGE;
 import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
@@ -11,11 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.AgentRun;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.TaskState;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
