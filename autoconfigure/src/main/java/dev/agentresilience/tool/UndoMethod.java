@@ -90,6 +90,7 @@ record UndoMethod(
         ToolReader.HAS_TRANSACTIONS
             ? JoinedTransaction.of(undo.method(), beanClass, effect, databases)
             : null,
+        false,
         false);
   }
 

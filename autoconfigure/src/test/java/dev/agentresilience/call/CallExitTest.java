@@ -153,6 +153,7 @@ class CallExitTest {
             List.of(),
             null,
             null,
+            false,
             false);
     CallPlan plan =
         (CallPlan) ReflectionTestUtils.getField(app.get(Engine.class).guard(spec), "plan");

@@ -29,36 +29,6 @@ public record ToolSpec(
     boolean hasApproval,
     boolean optional) {
 
-  /** A tool that a model cannot do without. */
-  public ToolSpec(
-      String name,
-      String domain,
-      Effect effect,
-      ReturnStyle style,
-      ResolvableType resultType,
-      boolean hasKey,
-      boolean hasTokens,
-      List<Class<? extends Throwable>> notAppliedOn,
-      List<Fallback> fallbacks,
-      @Nullable ReturnStyle reconcile,
-      @Nullable CallersTransaction transaction,
-      boolean hasApproval) {
-    this(
-        name,
-        domain,
-        effect,
-        style,
-        resultType,
-        hasKey,
-        hasTokens,
-        notAppliedOn,
-        fallbacks,
-        reconcile,
-        transaction,
-        hasApproval,
-        false);
-  }
-
   public boolean hasEffect() {
     return effect != Effect.NONE;
   }
