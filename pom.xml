@@ -37,6 +37,7 @@
   <modules>
     <module>autoconfigure</module>
     <module>starter</module>
+    <module>client-tests</module>
     <module>sample-app</module>
   </modules>
 

@@ -47,10 +47,6 @@
       <artifactId>context-propagation</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-    </dependency>
-    <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>
@@ -470,6 +466,23 @@
 
   <build>
     <plugins>
+      <!-- The module client-tests uses the tests' servers. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>test-jar</id>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/agentresilience/testing/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- An IDE takes the explanations of the keys under domains.<name> from the sources. -->
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
