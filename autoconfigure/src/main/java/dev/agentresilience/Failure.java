@@ -5,7 +5,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link FailureClassifier}'s answer. */
+/** The answer of a {@link FailureClassifier} or a {@link ResultClassifier}. */
 public final class Failure {
 
   /** The kinds of failure that a tool can have. */

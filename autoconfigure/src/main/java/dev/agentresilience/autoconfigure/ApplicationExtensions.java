@@ -2,6 +2,8 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.FailureClassifier;
+import dev.agentresilience.ResultClassifier;
+import dev.agentresilience.failure.ResultClassifiers;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -19,6 +21,7 @@ import org.springframework.util.function.SingletonSupplier;
 final class ApplicationExtensions implements SmartInitializingSingleton {
   private final ListableBeanFactory beans;
   private final SingletonSupplier<List<FailureClassifier>> classifiers;
+  private final SingletonSupplier<List<ResultClassifier>> resultClassifiers;
   private final SingletonSupplier<AgentScope> scope = SingletonSupplier.of(this::findScope);
 
   ApplicationExtensions(ListableBeanFactory beans) {
@@ -26,6 +29,13 @@ final class ApplicationExtensions implements SmartInitializingSingleton {
     classifiers =
         SingletonSupplier.of(
             () -> beans.getBeanProvider(FailureClassifier.class).orderedStream().toList());
+    resultClassifiers =
+        SingletonSupplier.of(
+            () -> beans.getBeanProvider(ResultClassifier.class).orderedStream().toList());
+  }
+
+  ResultClassifiers resultClassifiers() {
+    return new ResultClassifiers(resultClassifiers::obtain);
   }
 
   Iterable<FailureClassifier> classifiers() {
@@ -70,6 +80,7 @@ final class ApplicationExtensions implements SmartInitializingSingleton {
   @Override
   public void afterSingletonsInstantiated() {
     classifiers.obtain();
+    resultClassifiers.obtain();
     if (scopeNames().length > 0) {
       scope.obtain();
     }

@@ -125,6 +125,7 @@ class EngineConfiguration {
             new Engine.Parts(
                 time,
                 rules,
+                extensions.resultClassifiers(),
                 policies,
                 quotas,
                 effects,

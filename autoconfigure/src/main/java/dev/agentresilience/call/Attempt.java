@@ -303,7 +303,7 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
 
   /** A result that no caller will see. If it is an effect's success, it is still stored. */
   void lateResult(@Nullable Object value) {
-    if (hasEffect() && call.plan().classifier().isSuccess(value)) {
+    if (hasEffect() && call.plan().classifier().isSuccess(this, value)) {
       call.effect().succeededLate(value);
     }
     call.discard(value);

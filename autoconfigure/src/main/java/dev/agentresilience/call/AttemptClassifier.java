@@ -7,10 +7,12 @@ import dev.agentresilience.ToolInterruptedException;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.ToolTimeoutException;
 import dev.agentresilience.call.metrics.AttemptResult;
+import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.call.spec.LazyResults;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.FailureTree;
+import dev.agentresilience.failure.ResultClassifiers;
 import dev.agentresilience.failure.Verdict;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -19,16 +21,30 @@ import org.jspecify.annotations.Nullable;
 /** Adds to the classifier's verdict what only the call knows: timeouts, nesting, earlier writes. */
 public final class AttemptClassifier {
   private final FailureRules rules;
+  private final ResultClassifiers resultClassifiers;
   private final NestedFailureTracker nestedFailures;
 
-  public AttemptClassifier(FailureRules rules, NestedFailureTracker nestedFailures) {
+  public AttemptClassifier(
+      FailureRules rules,
+      ResultClassifiers resultClassifiers,
+      NestedFailureTracker nestedFailures) {
+    this.resultClassifiers = resultClassifiers;
     this.rules = rules;
     this.nestedFailures = nestedFailures;
   }
 
-  boolean isSuccess(@Nullable Object value) {
-    return rules.ofReturned(value) == null
-        && (value == null || !LazyResults.isLazy(value.getClass()));
+  boolean isSuccess(Attempt attempt, @Nullable Object value) {
+    Object result = attempt.call.invocation().resultBehind(value);
+    return result == null
+        || (ofReturned(attempt, result) == null && !LazyResults.isLazy(result.getClass()));
+  }
+
+  /** The application's classifiers are written for what its tools return. */
+  private @Nullable Verdict ofReturned(Attempt attempt, Object result) {
+    boolean isOfATool =
+        attempt.target.role() != AttemptTarget.Role.RECONCILE && !attempt.call.spec().isModel();
+    Verdict verdict = isOfATool ? resultClassifiers.verdictOn(result) : null;
+    return verdict != null ? verdict : rules.ofReturned(result);
   }
 
   /** Whether one request's failure proves that it never left. */
@@ -53,11 +69,14 @@ public final class AttemptClassifier {
               "Tool %s returned a %s, whose work may not be done. Declare CompletableFuture or Mono."
                   .formatted(attempt.call.spec().name(), value.getClass().getName())));
     }
-    Verdict verdict = rules.ofReturned(value);
-    if (verdict == null || value == null) {
+    Object result = attempt.call.invocation().resultBehind(value);
+    if (value == null || result == null) {
       return null;
     }
-    return inContext(attempt, value, true, verdict, nestedFailures.find(attempt, value));
+    Verdict verdict = ofReturned(attempt, result);
+    return verdict == null
+        ? null
+        : inContext(attempt, value, true, verdict, nestedFailures.find(attempt, result));
   }
 
   private AttemptFailure ofThrown(Attempt attempt, Throwable thrown) {

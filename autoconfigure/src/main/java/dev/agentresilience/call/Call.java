@@ -174,7 +174,7 @@ public final class Call implements Step.Source {
 
   /** Closes a response that no caller will see. */
   public void discard(@Nullable Object response) {
-    plan.classifier().discard(response);
+    plan.classifier().discard(invocation().resultBehind(response));
   }
 
   /** A wait that the caller's leaving ends, and the shutdown too unless a running body needs it. */

@@ -1,5 +1,7 @@
 package dev.agentresilience.call;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
@@ -28,7 +30,7 @@ public final class FailureReporter {
     AttemptFailure failure = result.failure();
     nestedFailures.mark(
         call.parent(),
-        failure.failure(),
+        requireNonNull(call.invocation().resultBehind(failure.failure())),
         new NestedFailureTracker.Mark(
             call.domain().name(), call.now(), spends(call, failure), leavesNoEffect(call, result)));
     FailureListener own = PropagatedContext.listenerOf(call.propagated());

@@ -52,7 +52,7 @@ final class CallPlanner {
     shutdown =
         new Shutdown(parts.time(), () -> watchdog.watched() + parts.effects().activeClaims());
     NestedFailureTracker nestedFailures = new NestedFailureTracker();
-    classifier = new AttemptClassifier(parts.rules(), nestedFailures);
+    classifier = new AttemptClassifier(parts.rules(), parts.resultClassifiers(), nestedFailures);
     failures = new FailureReporter(nestedFailures, listeners);
   }
 

@@ -14,6 +14,7 @@ import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.ResultClassifiers;
 import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.run.RecentRuns;
@@ -54,6 +55,7 @@ public final class Engine implements AutoCloseable {
   public record Parts(
       Timekeeper time,
       FailureRules rules,
+      ResultClassifiers resultClassifiers,
       PolicyRegistry policies,
       Quotas quotas,
       Effects effects,

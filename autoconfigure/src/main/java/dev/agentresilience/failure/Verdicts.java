@@ -48,12 +48,12 @@ final class Verdicts {
     return new Verdict(worst.kind(), retryable ? wait : null, retryable, false, worst.cause());
   }
 
-  static Verdict of(Failure failure, Throwable link) {
+  static Verdict of(Failure failure, Object source) {
     return new Verdict(
         failure.kind(),
         failure.retryAfter().orElse(null),
         isRetried(failure.kind()),
         failure.isNotApplied(),
-        ClassUtils.getShortName(link.getClass()));
+        ClassUtils.getShortName(source.getClass()));
   }
 }

@@ -18,10 +18,11 @@ import org.springframework.test.context.junit.jupiter.SpringExtension;
  * A test slice with an application's tools behind the real guard, the memory store and no
  * scheduler. It needs {@code spring-boot-starter-test}.
  *
- * <p>Besides the tools it has the application's {@link dev.agentresilience.FailureClassifier} and
- * {@link dev.agentresilience.AgentScope} components, and Boot's HTTP client builders. The
- * application's files give the domains; their {@code store}, {@code alerts}, {@code chat}, {@code
- * tasks} and {@code tools} keys are left out, since those name what the slice does not have.
+ * <p>Besides the tools it has the application's {@link dev.agentresilience.FailureClassifier},
+ * {@link dev.agentresilience.ResultClassifier} and {@link dev.agentresilience.AgentScope}
+ * components, and Boot's HTTP client builders. The application's files give the domains; their
+ * {@code store}, {@code alerts}, {@code chat}, {@code tasks} and {@code tools} keys are left out,
+ * since those name what the slice does not have.
  *
  * <p>Each test method gets a new context, so no stored result, open breaker or spent budget reaches
  * the next one.

@@ -3,6 +3,7 @@ package dev.agentresilience.test;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.FailureClassifier;
+import dev.agentresilience.ResultClassifier;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ final class SliceFilter extends TypeExcludeFilter {
   private static final List<TypeFilter> EXTENSIONS =
       List.of(
           new AssignableTypeFilter(FailureClassifier.class),
+          new AssignableTypeFilter(ResultClassifier.class),
           new AssignableTypeFilter(AgentScope.class));
   private static final TypeFilter TOOLS = new HasTools();
 

@@ -10,7 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
+import dev.agentresilience.Failure;
 import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.ResultClassifier;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
@@ -303,6 +305,26 @@ class McpTest {
     assertThat(arrived).containsExactly("good", "bad");
     assertThat(provider.requests()).hasSize(3);
     assertThat(provider.requests().get(2).body()).isEqualTo(provider.requests().get(1).body());
+  }
+
+  @Test
+  void aResultClassifierReadsTheTextOfAClientsToolAndNoAnswerOfAModel() {
+    List<Object> shown = new CopyOnWriteArrayList<>();
+    ResultClassifier firstIsBusy =
+        result -> shown.add(result) && shown.size() == 1 ? Failure.temporary().notApplied() : null;
+    App app =
+        apps.of(ChatApps.class)
+            .bean(ResultClassifier.class, firstIsBusy)
+            .properties(provider.properties())
+            .settings("tools.ship.effect=once", "tools.ship.key=#id")
+            .settings("defaults.retry.initial-delay=1ms")
+            .start();
+
+    List<String> told = converse(app, "good", "good");
+
+    assertThat(arrived).hasSize(2);
+    assertThat(told).hasSize(2).allMatch(text -> text.contains("No: good"));
+    assertThat(shown).containsExactlyElementsOf(told);
   }
 
   @Test

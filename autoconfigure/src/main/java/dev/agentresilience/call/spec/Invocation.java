@@ -15,6 +15,11 @@ public interface Invocation {
   /** Runs the tool's body, once for each attempt. */
   @Nullable Object run() throws Throwable;
 
+  /** What the tool itself returned, where {@link #run} gives that in another form. */
+  default @Nullable Object resultBehind(@Nullable Object given) {
+    return given;
+  }
+
   default @Nullable Object fallback(int index, Throwable failure) throws Throwable {
     throw new IllegalStateException("The tool has no fallback");
   }

@@ -33,6 +33,11 @@ public record ToolSpec(
     return effect != Effect.NONE;
   }
 
+  /** Only a model counts tokens and declares no result. */
+  public boolean isModel() {
+    return hasTokens && ResolvableType.NONE.equals(resultType);
+  }
+
   /** Work that blocks, is safe to repeat, and has nothing more to it. */
   public static ToolSpec plain(String name, String domain) {
     return new ToolSpec(

@@ -5,16 +5,18 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.agentresilience.Effect;
 import dev.agentresilience.ResultUnavailableException;
+import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.effect.arguments.ReadableArguments;
 import dev.agentresilience.tool.ToolParameters;
 import dev.agentresilience.value.StoredValue;
 import dev.agentresilience.value.UnfitValueException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -80,21 +82,41 @@ final class ListedMethod {
     }
     Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
     positions.forEach((argument, at) -> arguments.put(argument, invocation.getArguments()[at]));
-    AtomicReference<@Nullable Result> fresh = new AtomicReference<>();
+    Attempts attempts = new Attempts(invocation);
     Object recorded =
-        modelTools.callForValue(
-            name,
-            schema,
-            JSON.writeValueAsString(arguments),
-            () -> {
-              Result result = attempt(invocation);
-              fresh.set(result);
-              return result.recorded();
-            });
-    Result result = fresh.get();
-    return result != null && result.recorded().equals(recorded)
-        ? result.value()
-        : replayOf(recorded);
+        modelTools.callForValue(name, schema, JSON.writeValueAsString(arguments), attempts);
+    Result result = attempts.thatGave(recorded);
+    return result != null ? result.value() : replayOf(recorded);
+  }
+
+  /** Gives the guard each result in its recorded form, and keeps the method's own beside it. */
+  private final class Attempts implements Invocation {
+    private final ProxyMethodInvocation invocation;
+    private final Deque<Result> newestFirst = new ConcurrentLinkedDeque<>();
+
+    Attempts(ProxyMethodInvocation invocation) {
+      this.invocation = invocation;
+    }
+
+    @Override
+    public Object run() throws Throwable {
+      Result result = attempt(invocation);
+      newestFirst.addFirst(result);
+      return result.recorded();
+    }
+
+    @Override
+    public @Nullable Object resultBehind(@Nullable Object given) {
+      Result result = thatGave(given);
+      return result == null ? given : result.value();
+    }
+
+    @Nullable Result thatGave(@Nullable Object recorded) {
+      return newestFirst.stream()
+          .filter(result -> result.recorded().equals(recorded))
+          .findFirst()
+          .orElse(null);
+    }
   }
 
   /** Without a clone a retry would skip the advice inside ours, such as the transaction's. */

@@ -166,7 +166,12 @@ final class ListedTool {
 
     @Override
     public @Nullable Object run() throws Throwable {
-      return body.run();
+      return NestedGuards.inside(spec.name(), body);
+    }
+
+    @Override
+    public @Nullable Object resultBehind(@Nullable Object given) {
+      return body.resultBehind(given);
     }
 
     @Override

@@ -98,9 +98,7 @@ public final class ModelTools {
   @Nullable Object callForValue(String name, String schema, String input, Invocation body)
       throws Throwable {
     ListedTool tool = listed(name);
-    return tool == null
-        ? body.run()
-        : tool.call(schema, input, () -> NestedGuards.inside(name, body));
+    return tool == null ? body.run() : tool.call(schema, input, body);
   }
 
   public FailureRules rules() {
