@@ -48,6 +48,11 @@ final class ErrorBody {
           "errors");
   private static final Pattern XML_CODE = Pattern.compile("<Code>([\\w.]{1,64}+)</Code>");
 
+  private static final Pattern JSON_OBJECT = Pattern.compile("\\{\\s{0,64}+\"");
+
+  /** What an exception keeps of a body: a code, and a message that may go on with JSON. */
+  record Retold(String code, String message) {}
+
   private final Set<String> codes = new LinkedHashSet<>();
   private final List<String> quotaIds = new ArrayList<>();
   private final List<Duration> waits = new ArrayList<>();
@@ -59,6 +64,8 @@ final class ErrorBody {
       readText(new String(bytes, 0, Math.min(bytes.length, MAX_LENGTH), StandardCharsets.UTF_8));
     } else if (body instanceof CharSequence text) {
       readText(text.subSequence(0, Math.min(text.length(), MAX_LENGTH)).toString());
+    } else if (body instanceof Retold retold) {
+      readRetold(retold);
     } else {
       readDecoded("", body, 0);
     }
@@ -97,6 +104,14 @@ final class ErrorBody {
     int colon = name.indexOf(':');
     String qualified = colon < 0 ? name : name.substring(0, colon);
     codes.add(normalised(qualified.substring(qualified.indexOf('#') + 1)));
+  }
+
+  private void readRetold(Retold retold) {
+    addAwsCode(retold.code());
+    String text = retold.message().substring(0, Math.min(retold.message().length(), MAX_LENGTH));
+    Matcher json = JSON_OBJECT.matcher(text);
+    boolean quotesJson = json.find() && readJson(text.substring(json.start()));
+    readText(quotesJson ? text.substring(0, json.start()) : text);
   }
 
   private void readText(String text) {

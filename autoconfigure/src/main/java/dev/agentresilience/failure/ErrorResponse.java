@@ -23,6 +23,14 @@ public record ErrorResponse(
     return status >= 400;
   }
 
+  /**
+   * Whether the status shows that the server did not act. A 408 or 499 may cut off a request that
+   * has begun, and a 409 may be about an earlier one.
+   */
+  public static boolean isRefusal(int status) {
+    return isError(status) && status < 500 && status != 408 && status != 409 && status != 499;
+  }
+
   /** Leaves out the headers and the body, which may hold secrets. */
   @Override
   public String toString() {

@@ -53,7 +53,7 @@ public final class FailureRules {
       Timekeeper time) {
     this.classifiers = classifiers;
     this.exceptionReaders =
-        Stream.concat(exceptionReaders.stream(), Stream.of(new JdkExceptions())).toList();
+        Stream.concat(exceptionReaders.stream(), Stream.of(new ClientReader(), new JdkExceptions())).toList();
     this.responseReaders =
         Stream.concat(responseReaders.stream(), Stream.of(new JdkResponseReader())).toList();
     this.time = time;
@@ -103,7 +103,10 @@ public final class FailureRules {
   }
 
   private boolean isOfOneTry(Throwable link) {
-    return exceptionReaders.stream().anyMatch(reader -> reader.isOfOneTry(link));
+    ClientRow.Thrown listed = ClientTable.find(link);
+    return listed != null
+        ? listed.isOfOneTry()
+        : exceptionReaders.stream().anyMatch(reader -> reader.isOfOneTry(link));
   }
 
   private @Nullable Verdict recognise(
@@ -215,13 +218,11 @@ public final class FailureRules {
 
   private @Nullable Verdict read(List<Throwable> chain) {
     Verdict verdict = null;
-    boolean lostRequest = false;
     for (int i = 0; i < chain.size(); i++) {
       Throwable link = chain.get(i);
-      lostRequest |= JdkExceptions.followsALostRequest(link);
       Verdict decisive = decisive(chain.subList(i, chain.size()));
       if (decisive != null) {
-        return lostRequest ? ambiguous(decisive) : decisive;
+        return JdkExceptions.followsALostRequest(chain) ? ambiguous(decisive) : decisive;
       }
       for (ExceptionReader reader : exceptionReaders) {
         Failure failure = reader.failureOf(link);

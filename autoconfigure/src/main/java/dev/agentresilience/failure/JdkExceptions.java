@@ -25,6 +25,8 @@ import java.security.cert.CertificateException;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -65,6 +67,8 @@ final class JdkExceptions implements ExceptionReader {
           "org.apache.http.conn.ConnectTimeoutException");
   private static final Set<String> TIMEOUTS = Set.of("io.netty.handler.timeout.TimeoutException");
 
+  private static final int MAX_TRIES = 256;
+
   private static final SingleTryClients LIBRARIES = new SingleTryClients(List.of());
 
   /** All that {@code HttpURLConnection} tells of an error status. */
@@ -94,14 +98,26 @@ final class JdkExceptions implements ExceptionReader {
   }
 
   /**
-   * Whether the exception recalls an earlier try that may have arrived. OkHttp resends after a
-   * dropped connection, and if that is refused throws the refusal with the drop suppressed.
+   * Whether a link recalls an earlier try that may have arrived. OkHttp resends after a dropped
+   * connection, and if that is refused throws the refusal with the drop suppressed. The clients of
+   * a search cluster suppress each node's failure in that of the next.
    */
-  static boolean followsALostRequest(Throwable link) {
-    return FailureTree.membersOf(link).stream()
-        .anyMatch(
-            earlier ->
-                FailureTree.chainOf(earlier).stream().noneMatch(JdkExceptions::neverConnected));
+  static boolean followsALostRequest(List<Throwable> chain) {
+    Set<Throwable> seen = FailureTree.identitySet();
+    Deque<Throwable> links = new ArrayDeque<>(chain);
+    while (!links.isEmpty()) {
+      for (Throwable earlier : FailureTree.membersOf(links.remove())) {
+        if (seen.add(earlier)) {
+          List<Throwable> itsChain = FailureTree.chainOf(earlier);
+          if (seen.size() > MAX_TRIES
+              || itsChain.stream().noneMatch(JdkExceptions::neverConnected)) {
+            return true;
+          }
+          links.addAll(itsChain);
+        }
+      }
+    }
+    return false;
   }
 
   @Override

@@ -44,7 +44,20 @@ final class ResponseRules {
           "toomanyrequestsexception",
           "requestlimitexceeded",
           "provisionedthroughputexceededexception",
+          "limitexceededexception",
+          "bandwidthlimitexceeded",
+          "ec2throttledexception",
+          "capacityexceeded",
           "inflightbudgetexhausted");
+
+  /** AWS's codes under a 400 for what others answer with a 408 or 409. */
+  private static final Set<String> UNFINISHED_CODES =
+      Set.of(
+          "requesttimeout",
+          "requesttimeoutexception",
+          "priorrequestnotcomplete",
+          "transactioninprogressexception");
+
   private static final Set<String> CUSTOMER_PAYMENT_CODES =
       Set.of("carderror", "carddeclined", "insufficientfunds");
   private static final Set<String> FAULT_IN_STREAM_CODES =
@@ -64,10 +77,13 @@ final class ResponseRules {
   private static final Pattern NO_CREDIT =
       Pattern.compile(
           "credit balance is too low|reached your (?:specified )?(?:workspace )?api usage limits"
-              + "|credits are depleted|out of (?:call volume|bandwidth) quota|too many tokens per day");
+              + "|credits are depleted|out of (?:call volume|bandwidth) quota|too many tokens per day"
+              + "|free-models-per-day");
   private static final Pattern NO_CREDIT_IF_429 =
       Pattern.compile("insufficient (?:balance|credit)|spending cap|, limit: 0(?!\\.?\\d)");
-  private static final Pattern TOKEN_QUOTA = Pattern.compile("token quota (?:is|will be) exceeded");
+  private static final Pattern NO_CREDIT_IF_403 =
+      Pattern.compile("token quota (?:is|will be) exceeded|key limit exceeded");
+  private static final Pattern TOO_QUICKLY = Pattern.compile("was submitted too quickly");
   private static final Pattern RATE_LIMIT =
       Pattern.compile("secondary rate limit|rate limit exceeded|abuse detection");
   private static final String COUNT = "~?(\\d{1,3}(?:,\\d{3}){1,5}|\\d{1,18})(?!\\d)";
@@ -119,7 +135,9 @@ final class ResponseRules {
 
   private Verdict verdict(Kind kind, boolean retryable) {
     boolean refused =
-        !inStream && !response.redirected() && status < 500 && status != 408 && status != 409;
+        ErrorResponse.isRefusal(response.status())
+            && !response.redirected()
+            && !body.hasCode(UNFINISHED_CODES);
     String cause = inStream ? "error in a stream" : "HTTP " + status;
     return new Verdict(kind, retryable ? waitFor(kind) : null, retryable, refused, cause);
   }
@@ -138,7 +156,7 @@ final class ResponseRules {
     }
     return switch (status) {
       case 400, 402 -> body.says(NO_CREDIT);
-      case 403 -> body.says(NO_CREDIT) || body.says(TOKEN_QUOTA);
+      case 403 -> body.says(NO_CREDIT) || body.says(NO_CREDIT_IF_403);
       case 429 -> body.says(NO_CREDIT) || body.says(NO_CREDIT_IF_429);
       default -> false;
     };
@@ -166,7 +184,7 @@ final class ResponseRules {
   }
 
   private boolean isThrottle() {
-    if (status == 429 || body.hasCode(THROTTLE_CODES)) {
+    if (status == 429 || body.hasCode(THROTTLE_CODES) || (status == 422 && body.says(TOO_QUICKLY))) {
       return true;
     }
     return status == 403
@@ -176,6 +194,9 @@ final class ResponseRules {
   }
 
   private Kind kindOfStatus() {
+    if (body.hasCode(UNFINISHED_CODES)) {
+      return Kind.TRANSIENT;
+    }
     return switch (status) {
       case 402 -> isAboutACustomer() ? Kind.PERMANENT : Kind.EXHAUSTED;
       case 408 -> Kind.TRANSIENT;

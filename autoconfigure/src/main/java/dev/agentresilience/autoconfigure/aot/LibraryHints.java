@@ -5,6 +5,7 @@ import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_CONSTR
 import static org.springframework.aot.hint.MemberCategory.INVOKE_DECLARED_METHODS;
 import static org.springframework.aot.hint.MemberCategory.INVOKE_PUBLIC_METHODS;
 
+import dev.agentresilience.failure.ClientTable;
 import dev.agentresilience.model.Guarded;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aot.hint.ExecutableMode;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
@@ -181,6 +183,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
               MemberCategory.INVOKE_DECLARED_METHODS,
               MemberCategory.UNSAFE_ALLOCATED);
     }
+    ClientTable.accessors(loader)
+        .forEach(accessor -> hints.reflection().registerMethod(accessor, ExecutableMode.INVOKE));
     for (String name : PROXIED) {
       if (ClassUtils.isPresent(name, loader)) {
         hints.proxies().registerJdkProxy(TypeReference.of(name));

@@ -7,6 +7,7 @@ import dev.agentresilience.call.CallPlan;
 import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.call.spec.AttemptTarget;
+import dev.agentresilience.failure.ErrorResponse;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -191,7 +192,7 @@ public final class HttpRequestTracker {
      * @param header looks a header up by name, in any case
      */
     public void answered(int status, Function<String, @Nullable String> header) {
-      boolean refused = status >= 400 && status < 500 && status != 408 && status != 409;
+      boolean refused = ErrorResponse.isRefusal(status);
       synchronized (this) {
         accepted = status < 400;
       }
