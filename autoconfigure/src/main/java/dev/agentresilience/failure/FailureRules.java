@@ -53,7 +53,8 @@ public final class FailureRules {
       Timekeeper time) {
     this.classifiers = classifiers;
     this.exceptionReaders =
-        Stream.concat(exceptionReaders.stream(), Stream.of(new ClientReader(), new JdkExceptions())).toList();
+        Stream.concat(exceptionReaders.stream(), Stream.of(new ClientReader(), new JdkExceptions()))
+            .toList();
     this.responseReaders =
         Stream.concat(responseReaders.stream(), Stream.of(new JdkResponseReader())).toList();
     this.time = time;

@@ -184,7 +184,9 @@ final class ResponseRules {
   }
 
   private boolean isThrottle() {
-    if (status == 429 || body.hasCode(THROTTLE_CODES) || (status == 422 && body.says(TOO_QUICKLY))) {
+    if (status == 429
+        || body.hasCode(THROTTLE_CODES)
+        || (status == 422 && body.says(TOO_QUICKLY))) {
       return true;
     }
     return status == 403

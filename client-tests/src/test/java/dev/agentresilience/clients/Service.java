@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** An HTTP server on loopback that gives its replies in order, and counts what arrives. */
 public final class Service implements AutoCloseable {
-  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final AtomicInteger requests = new AtomicInteger();
   private final List<Reply> replies;
   private final boolean goesDown;
