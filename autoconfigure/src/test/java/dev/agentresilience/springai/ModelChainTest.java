@@ -209,7 +209,7 @@ class ModelChainTest {
     assertThat(till.charges).hasValue(2);
     Request toGpt = provider.requests().get(2);
     assertThat(toGpt.json().at("/messages/1/tool_calls/0/id").asString())
-        .startsWith("toolu_")
+        .matches("[a-zA-Z0-9]{9}")
         .isEqualTo(toGpt.json().at("/messages/2/tool_call_id").asString());
     assertThat(toGpt.json().at("/tools/0/function/name").asString()).isEqualTo("charge");
     assertThat(toGpt.body()).contains("receipt-1").doesNotContain("signed-by", "thinking");

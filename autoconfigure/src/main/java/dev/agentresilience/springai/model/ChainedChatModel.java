@@ -31,6 +31,10 @@ final class ChainedChatModel {
     return named(bean.getOptions());
   }
 
+  String author() {
+    return dialect.author(guard.entry());
+  }
+
   ChatOptions named(ChatOptions options) {
     String model = guard.entry().model();
     return model == null ? options : dialect.withModel(options, model);
@@ -44,8 +48,8 @@ final class ChainedChatModel {
           ChatResponse response = new RoundTrip(dialect.hasSdk()).block(() -> bean.call(prompt));
           Usage usage = response.getMetadata().getUsage();
           if (TokenUsages.isReported(usage)) {
-            attempt.recordUsage(
-                dialect.inputTokens(usage), TokenUsages.count(usage.getCompletionTokens()));
+            TokenUsages.Counts counts = TokenUsages.of(usage, dialect);
+            attempt.recordUsage(counts.limitedInput(), counts.output());
           }
           FinishReasons.throwIfError(response);
           return response;

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.model;
 
+import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
@@ -8,6 +9,7 @@ import dev.agentresilience.springai.conversation.OfferedTools;
 import dev.agentresilience.springai.conversation.ToolGuardingOptions;
 import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.OptionsConverter;
+import dev.agentresilience.springai.provider.PortableHistory;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +34,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
 
   private final ModelChain chain;
   private final ModelTools tools;
+  private final FailureRules rules;
   private final ConversationFinder calls;
   private final List<ChainedChatModel> models = new ArrayList<>();
 
@@ -39,6 +42,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
       ModelChain chain, BeanFactory beans, Function<String, ChatModel> beanNamed) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
+    rules = beans.getBean(FailureRules.class);
     calls = new ConversationFinder(tools);
     for (GuardedModel guard : chain.models()) {
       models.add(new ChainedChatModel(beanNamed.apply(guard.entry().bean()), guard));
@@ -66,7 +70,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     return chain.call(
         index -> {
           ChainedChatModel model = models.get(index);
-          return answerOf(model, model.call(promptFor(model, prompt)));
+          return answerOf(model, promptsFor(model, prompt).call());
         });
   }
 
@@ -75,7 +79,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     Prompt prompt = guarded(given);
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
-        models.stream().map(model -> model.stream(promptFor(model, prompt))).toList();
+        models.stream().map(model -> promptsFor(model, prompt).stream()).toList();
     return calls.stream(prompt, Flux.defer(() -> stream(streams, chain.start())));
   }
 
@@ -95,9 +99,20 @@ public final class GuardedChatModel implements ChatModel, Guarded {
                     : Flux.error(position.failure()));
   }
 
-  private Prompt promptFor(ChainedChatModel model, Prompt prompt) {
-    Prompt own = new Prompt(prompt.getInstructions(), optionsFor(model, prompt.getOptions()));
-    return models.size() == 1 ? own : model.dialect.inChain(own, model.guard.entry().bean());
+  private StandInPrompts promptsFor(ChainedChatModel model, Prompt prompt) {
+    Prompt own =
+        PortableHistory.of(
+            new Prompt(prompt.getInstructions(), optionsFor(model, prompt.getOptions())),
+            model.dialect,
+            models.size() == 1 ? null : model.author());
+    ChatOptions carried = own.getOptions();
+    List<Prompt> prompts =
+        model == models.get(0) || carried == null
+            ? List.of(own)
+            : OptionsConverter.fromCarriedToOwn(carried, model.options(), model.dialect).stream()
+                .map(options -> new Prompt(own.getInstructions(), options))
+                .toList();
+    return new StandInPrompts(model, prompts, rules);
   }
 
   private @Nullable ChatOptions optionsFor(ChainedChatModel model, @Nullable ChatOptions request) {
@@ -125,7 +140,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     if (models.size() == 1) {
       return response;
     }
-    model.dialect.answeredInChain(response, model.guard.entry().bean());
+    PortableHistory.markAuthor(response, model.author());
     return ChatResponse.builder()
         .from(response)
         .metadata(DOMAIN, model.guard.entry().domain())

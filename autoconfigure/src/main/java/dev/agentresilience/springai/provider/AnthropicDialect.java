@@ -1,17 +1,19 @@
 package dev.agentresilience.springai.provider;
 
+import dev.agentresilience.model.ChatSettings;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.springframework.ai.anthropic.AnthropicChatOptions;
 import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.messages.UserMessage;
-import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 
 /** Anthropic's Messages API. */
 final class AnthropicDialect implements Dialect {
   private static final String SIGNED_THINKING = "anthropicThinkingContents";
+  private static final Pattern ID = Pattern.compile("[a-zA-Z0-9_-]+");
 
   @Override
   public boolean hasSdk() {
@@ -29,9 +31,20 @@ final class AnthropicDialect implements Dialect {
     return own.mutate().httpHeaders(Dialect.withStreamId(own.getHttpHeaders(), streamId)).build();
   }
 
+  /** Its models take each other's signed thinking. */
+  @Override
+  public String author(ChatSettings.Entry entry) {
+    return entry.bean();
+  }
+
+  @Override
+  public boolean acceptsId(String id) {
+    return ID.matcher(id).matches();
+  }
+
   /** With thinking on, a turn of tool calls must begin with signed thinking, which others lack. */
   @Override
-  public Prompt inChain(Prompt prompt, String bean) {
+  public Prompt inChain(Prompt prompt) {
     if (prompt.getOptions() instanceof AnthropicChatOptions options
         && options.getThinking() != null
         && options.getThinking().isEnabled()
@@ -59,12 +72,7 @@ final class AnthropicDialect implements Dialect {
 
   /** Spring AI 2.1 adds a cache's reads and writes to the prompt's tokens, and 2.0 neither. */
   @Override
-  public long inputTokens(Usage usage) {
-    return MessageParts.exist()
-        ? Math.max(
-            0,
-            TokenUsages.count(usage.getPromptTokens())
-                - TokenUsages.count(usage.getCacheReadInputTokens()))
-        : Dialect.super.inputTokens(usage);
+  public boolean promptIncludesCache() {
+    return MessageParts.exist();
   }
 }

@@ -1,11 +1,15 @@
 package dev.agentresilience.springai.provider;
 
+import dev.agentresilience.model.ChatSettings;
+import dev.agentresilience.model.PortableToolCalls;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
+import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.metadata.Usage;
-import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.core.NestedExceptionUtils;
@@ -25,6 +29,9 @@ public interface Dialect {
     if (MessageParts.exist() && is(options, RESPONSES_OPTIONS)) {
       return new ResponsesDialect();
     }
+    if (is(options, "org.springframework.ai.google.genai.GoogleGenAiChatOptions")) {
+      return new GeminiDialect();
+    }
     return is(options, "org.springframework.ai.openai.OpenAiChatOptions")
         ? new OpenAiDialect()
         : UNKNOWN;
@@ -36,6 +43,9 @@ public interface Dialect {
     String type = own == null ? "" : own.getClass().getName();
     if (type.startsWith("com.anthropic.")) {
       return new AnthropicDialect();
+    }
+    if (type.startsWith("com.google.genai.")) {
+      return new GeminiDialect();
     }
     return type.startsWith("com.openai.") ? new OpenAiDialect() : UNKNOWN;
   }
@@ -67,7 +77,7 @@ public interface Dialect {
     return options.mutate().model(model).build();
   }
 
-  default ChatOptions withMaxTokens(ChatOptions options, int maxTokens) {
+  default ChatOptions withMaxTokens(ChatOptions options, @Nullable Integer maxTokens) {
     return options.mutate().maxTokens(maxTokens).build();
   }
 
@@ -84,17 +94,54 @@ public interface Dialect {
     return options;
   }
 
-  /** A prompt that this bean accepts although others of the chain wrote parts of its history. */
-  default Prompt inChain(Prompt prompt, String bean) {
+  /** The name under which this model's answers count as its own, reasoning and ids included. */
+  default String author(ChatSettings.Entry entry) {
+    return entry.name();
+  }
+
+  default boolean needsIds() {
+    return true;
+  }
+
+  default boolean acceptsId(String id) {
+    return true;
+  }
+
+  /** A tool's result as it is sent. */
+  default String result(@Nullable String result) {
+    return PortableToolCalls.resultText(result);
+  }
+
+  /** What the model of this name needs in the metadata of a message that another wrote. */
+  default Map<String, Object> metadataOfForeign(List<ToolCall> calls, String model) {
+    return Map.of();
+  }
+
+  /** The messages in a number and an order that it accepts. */
+  default List<Message> arranged(List<Message> messages) {
+    return messages;
+  }
+
+  /** The prompt, with options that fit a history of which others wrote parts. */
+  default Prompt inChain(Prompt prompt) {
     return prompt;
   }
 
-  /** Notes in an answer what {@link #inChain} will need to know of it. */
-  default void answeredInChain(ChatResponse response, String bean) {}
+  default long promptTokens(Usage usage) {
+    return TokenUsages.count(usage.getPromptTokens());
+  }
 
-  /** The input as the provider's limit counts it: a cache's writes, but not its reads. */
+  /** Whether a cache's reads and writes are part of {@link #promptTokens}. */
+  default boolean promptIncludesCache() {
+    return false;
+  }
+
+  /** Whether the provider's limit on input counts what its cache served. */
+  default boolean limitsCacheReads() {
+    return false;
+  }
+
   default long inputTokens(Usage usage) {
-    return TokenUsages.count(usage.getPromptTokens())
-        + TokenUsages.count(usage.getCacheWriteInputTokens());
+    return TokenUsages.of(usage, this).limitedInput();
   }
 }

@@ -1,27 +1,23 @@
 package dev.agentresilience.springai.provider;
 
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.springframework.ai.chat.messages.AssistantMessage;
-import org.springframework.ai.chat.messages.Message;
-import org.springframework.ai.chat.metadata.Usage;
-import org.springframework.ai.chat.model.ChatResponse;
-import org.springframework.ai.chat.model.Generation;
+import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
 import org.springframework.ai.chat.prompt.ChatOptions;
-import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.openai.OpenAiChatOptions;
-import org.springframework.util.ObjectUtils;
 
 /** OpenAI's Chat Completions API, which many other providers speak too. */
 class OpenAiDialect implements Dialect {
 
-  /** Spring AI replays these to whichever provider is asked next; the second holds signatures. */
-  private static final List<String> REASONING =
-      List.of("reasoningContent", "openai.tool_calls.additional_properties");
+  /** OpenAI's reasoning models refuse {@code max_tokens}, and some providers its successor. */
+  private static final Pattern NO_MAX_TOKENS = Pattern.compile("gpt-[5-9]|o\\d");
 
-  private static final String REASONED_BY = "agent.resilience.reasoned-by";
+  /** As Google's endpoint for this protocol takes a signature. */
+  private static final String NOT_SIGNED =
+      "{\"extra_content\":{\"google\":{\"thought_signature\":\"%s\"}}}"
+          .formatted(GeminiDialect.NOT_SIGNED);
 
   @Override
   public boolean hasSdk() {
@@ -35,11 +31,17 @@ class OpenAiDialect implements Dialect {
   }
 
   @Override
-  public ChatOptions withMaxTokens(ChatOptions options, int maxTokens) {
+  public ChatOptions withMaxTokens(ChatOptions options, @Nullable Integer maxTokens) {
     OpenAiChatOptions own = (OpenAiChatOptions) options;
-    return own.getMaxCompletionTokens() == null
-        ? own.mutate().maxTokens(maxTokens).build()
-        : own.mutate().maxCompletionTokens(maxTokens).build();
+    return own.getMaxCompletionTokens() != null
+            || NO_MAX_TOKENS.matcher(String.valueOf(own.getModel())).lookingAt()
+        ? withoutMaxTokens(own).maxCompletionTokens(maxTokens).build()
+        : own.mutate().maxTokens(maxTokens).build();
+  }
+
+  /** In this order, or the builder warns that both are set. */
+  private static OpenAiChatOptions.Builder withoutMaxTokens(OpenAiChatOptions options) {
+    return options.mutate().maxCompletionTokens(null).maxTokens(null);
   }
 
   @Override
@@ -58,42 +60,19 @@ class OpenAiDialect implements Dialect {
   }
 
   @Override
-  public Prompt inChain(Prompt prompt, String bean) {
-    return new Prompt(
-        prompt.getInstructions().stream().map(each -> withoutForeignReasoning(each, bean)).toList(),
-        prompt.getOptions());
-  }
-
-  private static Message withoutForeignReasoning(Message message, String bean) {
-    if (!(message instanceof AssistantMessage answer)
-        || bean.equals(answer.getMetadata().getOrDefault(REASONED_BY, bean))) {
-      return message;
-    }
-    Map<String, Object> metadata = new HashMap<>(answer.getMetadata());
-    REASONING.forEach(metadata::remove);
-    // Built anew, because a copy would keep the reasoning and the signatures in its parts.
-    return AssistantMessage.builder()
-        .content(answer.getText())
-        .toolCalls(answer.getToolCalls())
-        .media(answer.getMedia())
-        .properties(metadata)
-        .build();
+  public Map<String, Object> metadataOfForeign(List<ToolCall> calls, String model) {
+    return model.startsWith("gemini") && !calls.isEmpty()
+        ? Map.of("openai.tool_calls.additional_properties", Map.of(calls.get(0).id(), NOT_SIGNED))
+        : Map.of();
   }
 
   @Override
-  public void answeredInChain(ChatResponse response, String bean) {
-    for (Generation generation : response.getResults()) {
-      Map<String, Object> metadata = generation.getOutput().getMetadata();
-      if (MessageParts.hasReasoning(generation.getOutput())
-          || REASONING.stream().anyMatch(key -> !ObjectUtils.isEmpty(metadata.get(key)))) {
-        metadata.put(REASONED_BY, bean);
-      }
-    }
+  public boolean promptIncludesCache() {
+    return true;
   }
 
-  /** What the cache served is part of the prompt's tokens, and counts. */
   @Override
-  public long inputTokens(Usage usage) {
-    return TokenUsages.count(usage.getPromptTokens());
+  public boolean limitsCacheReads() {
+    return true;
   }
 }

@@ -1,5 +1,8 @@
 package dev.agentresilience.springai.provider;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -49,6 +52,40 @@ public final class OptionsConverter {
     }
     Integer maxTokens = changed(options -> Dialect.of(options).maxTokens(options));
     return maxTokens == null ? builder.build() : dialect.withMaxTokens(builder.build(), maxTokens);
+  }
+
+  /**
+   * What to ask a stand-in with, in turn: the carried options, then those with its own sampling,
+   * and then with its own maximum of tokens too. One that would be no different is left out.
+   */
+  public static List<ChatOptions> fromCarriedToOwn(
+      ChatOptions carried, ChatOptions own, Dialect dialect) {
+    Integer maxTokens = dialect.maxTokens(carried);
+    // Another model of the same bean may need the maximum under another name.
+    ChatOptions last = maxTokens == null ? carried : dialect.withMaxTokens(carried, maxTokens);
+    List<ChatOptions> choices = new ArrayList<>(List.of(last));
+    if (!samplingOf(carried).equals(samplingOf(own))) {
+      ChatOptions.Builder<?> builder = last.mutate();
+      builder.temperature(own.getTemperature()).topP(own.getTopP()).topK(own.getTopK());
+      builder.frequencyPenalty(own.getFrequencyPenalty());
+      builder.presencePenalty(own.getPresencePenalty()).stopSequences(own.getStopSequences());
+      last = builder.build();
+      choices.add(last);
+    }
+    if (!Objects.equals(maxTokens, dialect.maxTokens(own))) {
+      choices.add(dialect.withMaxTokens(last, dialect.maxTokens(own)));
+    }
+    return choices;
+  }
+
+  private static List<@Nullable Object> samplingOf(ChatOptions options) {
+    return Arrays.asList(
+        options.getTemperature(),
+        options.getTopP(),
+        options.getTopK(),
+        options.getFrequencyPenalty(),
+        options.getPresencePenalty(),
+        options.getStopSequences());
   }
 
   private <T> void carry(Function<ChatOptions, @Nullable T> option, Consumer<T> set) {

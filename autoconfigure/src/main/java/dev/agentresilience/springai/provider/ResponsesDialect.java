@@ -18,7 +18,7 @@ final class ResponsesDialect extends OpenAiDialect {
   }
 
   @Override
-  public ChatOptions withMaxTokens(ChatOptions options, int maxTokens) {
+  public ChatOptions withMaxTokens(ChatOptions options, @Nullable Integer maxTokens) {
     return options.mutate().maxTokens(maxTokens).build();
   }
 

@@ -15,6 +15,35 @@ import org.springframework.ai.tool.definition.ToolDefinition;
 public final class TokenUsages {
   private TokenUsages() {}
 
+  /**
+   * The tokens of one answer. No token is in two of the first four.
+   *
+   * @param input those of the prompt that were neither read from a cache nor written to one
+   * @param output with the model's thinking
+   * @param limitedInput the input as the provider's limit counts it
+   */
+  public record Counts(
+      long input, long output, long cacheReads, long cacheWrites, long limitedInput) {}
+
+  /** Where it is not known which model answered. */
+  public static Counts of(Usage usage) {
+    return of(usage, Dialect.ofUsage(usage));
+  }
+
+  public static Counts of(Usage usage, Dialect dialect) {
+    long reads = count(usage.getCacheReadInputTokens());
+    long writes = count(usage.getCacheWriteInputTokens());
+    long prompt = dialect.promptTokens(usage);
+    long input = dialect.promptIncludesCache() ? Math.max(0, prompt - reads - writes) : prompt;
+    // Gemini, by either protocol, reports its thinking only in the total.
+    long output =
+        Math.max(
+            count(usage.getCompletionTokens()),
+            count(usage.getTotalTokens()) - input - reads - writes);
+    return new Counts(
+        input, output, reads, writes, input + writes + (dialect.limitsCacheReads() ? reads : 0));
+  }
+
   /** Spring AI gives zeros where the provider said nothing. */
   public static boolean isReported(@Nullable Usage usage) {
     return usage != null && count(usage.getPromptTokens()) + count(usage.getCompletionTokens()) > 0;

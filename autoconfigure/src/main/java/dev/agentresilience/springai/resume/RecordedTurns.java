@@ -6,7 +6,6 @@ import dev.agentresilience.journal.RecordedAnswer;
 import dev.agentresilience.springai.answer.AnswerChunks;
 import dev.agentresilience.springai.answer.AnswerCodec;
 import dev.agentresilience.springai.answer.NotRecordableException;
-import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.provider.TokenUsages;
 import dev.agentresilience.store.StoreFailures;
@@ -171,8 +170,8 @@ public final class RecordedTurns {
         AnswerCodec.FORMAT,
         json,
         Objects.toString(answer.getMetadata().getModel(), ""),
-        usage == null ? 0 : Dialect.ofUsage(usage).inputTokens(usage),
-        usage == null ? 0 : TokenUsages.count(usage.getCompletionTokens()));
+        usage == null ? 0 : TokenUsages.of(usage).limitedInput(),
+        usage == null ? 0 : TokenUsages.of(usage).output());
   }
 
   private ChatResponse read(RecordedAnswer recorded) {
