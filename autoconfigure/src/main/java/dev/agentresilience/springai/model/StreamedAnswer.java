@@ -49,7 +49,8 @@ final class StreamedAnswer {
   }
 
   Flux<ChatResponse> of(Flux<ChatResponse> chunks) {
-    return chunks
+    Flux<ChatResponse> sent = trip.subscribing(chunks);
+    return (dialect.streamBlocks() ? sent.subscribeOn(Schedulers.boundedElastic()) : sent)
         // Without the interceptor, closing the SDK's stream blocks until its next byte.
         .cancelOn(Schedulers.boundedElastic())
         .doFirst(trip::streamBegins)
@@ -120,8 +121,8 @@ final class StreamedAnswer {
     }
     isUsageRecorded = true;
     if (usage != null) {
-      attempt.recordUsage(
-          dialect.inputTokens(usage), TokenUsages.count(usage.getCompletionTokens()));
+      TokenUsages.Counts counts = TokenUsages.of(usage, dialect);
+      attempt.recordUsage(counts.limitedInput(), counts.output());
     } else if (cancelled) {
       attempt.recordUsage(estimatedInput, estimatedOutput);
     }

@@ -19,6 +19,7 @@ import org.springframework.util.ClassUtils;
 public interface Dialect {
   Dialect UNKNOWN = new Dialect() {};
 
+  String GEMINI_OPTIONS = "org.springframework.ai.google.genai.GoogleGenAiChatOptions";
   String RESPONSES_OPTIONS = "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions";
 
   /** Goes by the options, which an application's own decorator of a model passes on. */
@@ -29,7 +30,7 @@ public interface Dialect {
     if (MessageParts.exist() && is(options, RESPONSES_OPTIONS)) {
       return new ResponsesDialect();
     }
-    if (is(options, "org.springframework.ai.google.genai.GoogleGenAiChatOptions")) {
+    if (is(options, GEMINI_OPTIONS)) {
       return new GeminiDialect();
     }
     return is(options, "org.springframework.ai.openai.OpenAiChatOptions")
@@ -70,6 +71,11 @@ public interface Dialect {
 
   /** Whether it runs on one of the two SDKs, whose whole streams end with a finish reason. */
   default boolean hasSdk() {
+    return false;
+  }
+
+  /** Whether its stream sends its request and reads the answer on the thread that subscribes. */
+  default boolean streamBlocks() {
     return false;
   }
 
@@ -139,9 +145,5 @@ public interface Dialect {
   /** Whether the provider's limit on input counts what its cache served. */
   default boolean limitsCacheReads() {
     return false;
-  }
-
-  default long inputTokens(Usage usage) {
-    return TokenUsages.of(usage, this).limitedInput();
   }
 }

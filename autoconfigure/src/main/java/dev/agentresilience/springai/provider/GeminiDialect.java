@@ -22,6 +22,11 @@ final class GeminiDialect implements Dialect {
    */
   static final String NOT_SIGNED = "skip_thought_signature_validator";
 
+  @Override
+  public boolean streamBlocks() {
+    return true;
+  }
+
   /** Spring AI sends a result without its id, so Gemini pairs them by their order. */
   @Override
   public boolean needsIds() {

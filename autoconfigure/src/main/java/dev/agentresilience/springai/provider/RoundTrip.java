@@ -3,11 +3,14 @@ package dev.agentresilience.springai.provider;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.http.HttpRequestTracker;
+import dev.agentresilience.springai.provider.AiExceptionReader.ResponseHeaders;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 
 /** What one attempt of a guarded model shares with the {@link SdkInterceptor} far below it. */
 public final class RoundTrip {
@@ -28,6 +31,7 @@ public final class RoundTrip {
   private @Nullable Runnable closeConnection;
   private boolean abandoned;
   private volatile @Nullable RuntimeException connectionFailure;
+  private volatile @Nullable ResponseHeaders refusalHeaders;
 
   /** Must be created inside the attempt. */
   public RoundTrip(boolean expectsInterceptor) {
@@ -55,6 +59,27 @@ public final class RoundTrip {
     } finally {
       blocking.set(outer);
     }
+  }
+
+  /** For a client that sends a stream's request while the stream is being subscribed to. */
+  public <T> Flux<T> subscribing(Flux<T> chunks) {
+    return Flux.from(
+        subscriber -> {
+          RoundTrip outer = blocking.get();
+          Runnable leave =
+              () -> {
+                if (onThisThread() == this) {
+                  blocking.set(outer);
+                }
+              };
+          blocking.set(this);
+          try {
+            // Chunks may follow on this thread, and what their reader does is no part of the trip.
+            chunks.doOnSubscribe(subscription -> leave.run()).subscribe(subscriber);
+          } finally {
+            leave.run();
+          }
+        });
   }
 
   public void streamBegins() {
@@ -96,13 +121,25 @@ public final class RoundTrip {
     connectionFailure = failure;
   }
 
+  /** For a client whose exceptions lack the headers, and with them the server's wait. */
+  void refusedWith(Map<String, List<String>> headers) {
+    refusalHeaders = new ResponseHeaders(headers);
+  }
+
   /** The failure for which the interceptor made up a response, else the one given. */
   public Throwable realFailureOf(Throwable failure) {
     if (Dialect.isFromAnSdk(failure)) {
       warnUnlessIntercepted();
     }
     RuntimeException real = connectionFailure;
-    return real == null ? failure : real;
+    if (real != null) {
+      return real;
+    }
+    ResponseHeaders headers = refusalHeaders;
+    if (headers != null) {
+      failure.addSuppressed(headers);
+    }
+    return failure;
   }
 
   public synchronized void warnUnlessIntercepted() {
