@@ -20,6 +20,7 @@ import org.springframework.util.ClassUtils;
 /** Finds the channels: those in the settings, the application's beans, and its listeners. */
 final class AlertRoutes {
   private static final String MAIL_SENDER = "org.springframework.mail.MailSender";
+  private static final int ROUTING_KEY_LENGTH = 32;
 
   private final AlertSettings settings;
   private final ApplicationContext context;
@@ -32,6 +33,23 @@ final class AlertRoutes {
   }
 
   List<Mistake> mistakes() {
+    List<Mistake> mistakes = new ArrayList<>(mailMistakes());
+    AlertSettings.PagerDuty pager = settings.pagerduty();
+    // Other services take the same events with keys of their own.
+    if (pager.routingKey() != null
+        && pager.routingKey().length() != ROUTING_KEY_LENGTH
+        && String.valueOf(pager.url().getHost()).endsWith(".pagerduty.com")) {
+      mistakes.add(
+          new Mistake(
+              "agent.resilience.alerts.pagerduty.routing-key",
+              "It has %d characters, and an integration key has %d."
+                  .formatted(pager.routingKey().length(), ROUTING_KEY_LENGTH),
+              "Use the key of an Events API v2 integration, not one of the REST API."));
+    }
+    return mistakes;
+  }
+
+  private List<Mistake> mailMistakes() {
     return settings.mail().to().isEmpty()
             || (ClassUtils.isPresent(MAIL_SENDER, context.getClassLoader())
                 && Mailing.hasSender(context))

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,6 +19,7 @@ public final class Inbox implements AutoCloseable {
   private final AtomicInteger requests = new AtomicInteger();
   private volatile int status;
   private volatile String retryAfter;
+  private volatile byte[] reply = {};
 
   public Inbox(int status) {
     this.status = status;
@@ -41,7 +43,9 @@ public final class Inbox implements AutoCloseable {
             exchange.getResponseHeaders().add("Retry-After", retryAfter);
           }
           requests.incrementAndGet();
-          exchange.sendResponseHeaders(answer, -1);
+          byte[] text = reply;
+          exchange.sendResponseHeaders(answer, text.length == 0 ? -1 : text.length);
+          exchange.getResponseBody().write(text);
           exchange.close();
         });
     server.start();
@@ -54,6 +58,10 @@ public final class Inbox implements AutoCloseable {
   public void answer(int status, String retryAfter) {
     this.retryAfter = retryAfter;
     this.status = status;
+  }
+
+  public void reply(String body) {
+    reply = body.getBytes(StandardCharsets.UTF_8);
   }
 
   public List<JsonNode> accepted() {

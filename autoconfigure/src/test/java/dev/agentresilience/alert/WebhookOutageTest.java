@@ -11,10 +11,12 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
-/** Slack's channel against a loopback server that fails in each of Slack's ways. */
+/** Slack's and PagerDuty's channels against a loopback server that fails in each of their ways. */
 @ExtendWith(OutputCaptureExtension.class)
 class WebhookOutageTest {
   private final Processes fleet = new Processes();
@@ -102,6 +104,29 @@ class WebhookOutageTest {
     slack.answer(200, null);
     fleet.pass(10);
     assertThat(slack.accepted()).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "400, Invalid routing key, 900, the routing key is wrong",
+    "400, Length of 'routing_key' is incorrect, 900, the routing key is wrong",
+    "429, Too many requests, 30, HTTP 429"
+  })
+  void pagerDutyKeepsItsPageAfterAWrongKeyOrAThrottle(
+      int status, String reply, int seconds, String logged, CapturedOutput log) {
+    try (Inbox pager = new Inbox(status)) {
+      pager.reply(reply);
+      Processes own = new Processes();
+      AlertChannel channel = new PagerDutyChannel(URI.create(pager.url()), "key", own.time);
+      own.start(ChannelRoute.of("pagerduty", channel)).taskFailed("nightly", "a", "boom");
+      pager.answer(202, null);
+      own.pass(seconds - 2);
+      assertThat(pager.requests()).isEqualTo(1);
+
+      own.pass(4);
+      assertThat(pager.accepted()).hasSize(1);
+      assertThat(log).contains(logged);
+    }
   }
 
   @Test

@@ -79,10 +79,24 @@ class TaskSettingsTest {
     String recipe =
         manual.substring(manual.indexOf("## The claude CLI")).split("```(yaml)?", -1)[1];
     CommandSettings claude = tasks(yaml(recipe)).get("code-quality").command();
-    assertThat("{\"subtype\":\"success\",\"is_error\":true}")
-        .containsPattern(claude.failurePattern());
-    assertThat("{\"is_error\":false,\"result\":\"\\\"is_error\\\":true\"}")
-        .doesNotContainPattern(claude.failurePattern());
+    String failedToolCall =
+        """
+        {"type":"user","message":{"content":[{"type":"tool_result","content":"No such file",\
+        "is_error":true,"tool_use_id":"toolu_1"}]}}""";
+    for (String result :
+        List.of(
+            """
+            {"type":"result","subtype":"success","is_error":%s,"duration_ms":5,"num_turns":2,\
+            "result":"\\"is_error\\":true,\\"num_turns\\":1","usage":{"input_tokens":1}}""",
+            """
+            {"usage":{"input_tokens":1},"num_turns": 2, "is_error": %s, "type":"result"}""")) {
+      for (String shape : List.of("%s", "[" + failedToolCall + ",%s]")) {
+        assertThat(shape.formatted(result.formatted(true)))
+            .containsPattern(claude.failurePattern());
+        assertThat(shape.formatted(result.formatted(false)))
+            .doesNotContainPattern(claude.failurePattern());
+      }
+    }
 
     String[] documented =
         manual

@@ -19,6 +19,11 @@ final class JdbcConnectionPool {
   private JdbcConnectionPool() {}
 
   static JdbcRecordStore open(StoreSettings settings, Timekeeper time) {
+    HikariDataSource pool = poolOf(settings);
+    return new JdbcRecordStore(pool, pool::close, settings, time);
+  }
+
+  static HikariDataSource poolOf(StoreSettings settings) {
     JdbcSettings jdbc = settings.jdbc();
     String url = requireNonNull(jdbc.url());
     HikariDataSource pool = new HikariDataSource();
@@ -37,7 +42,12 @@ final class JdbcConnectionPool {
     if (closesItselfAtExit(url)) {
       pool.addDataSourceProperty("DB_CLOSE_ON_EXIT", "FALSE");
     }
-    return new JdbcRecordStore(pool, pool::close, settings, time);
+    // Behind a pooler such as PgBouncer, the next statement may run in a session that has prepared
+    // another under the same name. A value in the URL wins.
+    if (url.startsWith("jdbc:postgresql:")) {
+      pool.addDataSourceProperty("prepareThreshold", "0");
+    }
+    return pool;
   }
 
   /**
