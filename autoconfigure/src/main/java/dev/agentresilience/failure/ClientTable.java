@@ -13,6 +13,7 @@ import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import dev.agentresilience.Failure;
 import dev.agentresilience.failure.ClientRow.Thrown;
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;
@@ -99,6 +100,19 @@ public final class ClientTable {
                   .with(STATUS, "status"))
           .collect(toUnmodifiableMap(ClientRow::type, identity()));
 
+  /**
+   * Code that tries again and then throws the JDK's own exception, with no trace of the earlier
+   * try. Apache's class is on the stack only while its retries are on.
+   */
+  private static final List<String> RETRYING_CODE =
+      List.of(
+          "com.azure.core.",
+          "com.google.api.client.http.",
+          "feign.",
+          "org.apache.hc.client5.http.impl.classic.HttpRequestRetryExec",
+          "org.jsoup.",
+          "org.opensearch.client.");
+
   private ClientTable() {}
 
   private static ClientRow aws(String type) {
@@ -131,9 +145,28 @@ public final class ClientTable {
    */
   private static boolean speaksForAllOfStripesTries(Thrown thrown) {
     return thrown.status() == 402
-        || (thrown.has(TRIES, 0)
-            && (thrown.status() == 400
-                || "false".equals(System.getProperty("sun.net.http.retryPost"))));
+        || (thrown.has(TRIES, 0) && (thrown.status() == 400 || jdkSendsPostsOnce()));
+  }
+
+  /** The JDK reads the property once, so a value that the application sets may come too late. */
+  private static boolean jdkSendsPostsOnce() {
+    return ManagementFactory.getRuntimeMXBean()
+        .getInputArguments()
+        .contains("-Dsun.net.http.retryPost=false");
+  }
+
+  /**
+   * Whether a client that may have tried before threw the exception. Under Spring's HTTP clients,
+   * the tries are counted as they are sent.
+   */
+  static boolean comesFromRetryingCode(Throwable link) {
+    List<String> callers =
+        Stream.of(link.getStackTrace())
+            .map(StackTraceElement::getClassName)
+            .takeWhile(name -> !name.startsWith("dev.agentresilience.call."))
+            .toList();
+    return callers.stream().anyMatch(name -> RETRYING_CODE.stream().anyMatch(name::startsWith))
+        && callers.stream().noneMatch(name -> name.startsWith("org.springframework.http.client."));
   }
 
   /** The exception with the row of its nearest class, or null. */

@@ -157,7 +157,11 @@ final class ResponseRules {
     return switch (status) {
       case 400, 402 -> body.says(NO_CREDIT);
       case 403 -> body.says(NO_CREDIT) || body.says(NO_CREDIT_IF_403);
-      case 429 -> body.says(NO_CREDIT) || body.says(NO_CREDIT_IF_429);
+      case 429 ->
+          body.says(NO_CREDIT)
+              || body.says(NO_CREDIT_IF_429)
+              // Mistral's answer for a model that the account's plan leaves out.
+              || headers.first("x-ratelimit-limit-req-minute").equals("0");
       default -> false;
     };
   }

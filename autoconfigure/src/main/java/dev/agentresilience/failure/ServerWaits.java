@@ -1,6 +1,7 @@
 package dev.agentresilience.failure;
 
 import dev.agentresilience.time.HeaderTimes;
+import dev.agentresilience.time.RateLimitField;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,9 +22,6 @@ final class ServerWaits {
       Pattern.compile(
           "(?:try again|retry) (?:in|after) (\\d[\\d.hms]{0,40}+)"
               + "(?: (millisecond|ms\\b|second|secs?\\b|minute|mins?\\b|hour))?+");
-  private static final Pattern QUOTED = Pattern.compile("\"[^\"]*+\"");
-  private static final Pattern NONE_LEFT = Pattern.compile("; *+r=0(?![\\d.])");
-  private static final Pattern SECONDS_LEFT = Pattern.compile("; *+t=(\\d++) *+(?:;|$)");
 
   private final ErrorHeaders headers;
   private final Instant serverTime;
@@ -60,16 +58,13 @@ final class ServerWaits {
         resets.addAll(headers.all(name.replace("remaining", "reset")));
       }
     }
-    for (String field : headers.all("ratelimit")) {
-      // A policy's quoted name may hold commas and semicolons.
-      for (String policy : QUOTED.matcher(field).replaceAll("").split(",", -1)) {
-        Matcher seconds = SECONDS_LEFT.matcher(policy);
-        if (NONE_LEFT.matcher(policy).find() && seconds.find()) {
-          resets.add(seconds.group(1));
-        }
-      }
-    }
-    return longest(resets, text -> HeaderTimes.reset(text, serverTime));
+    Stream<Duration> inField =
+        RateLimitField.parse(String.join(",", headers.all("ratelimit"))).stream()
+            .filter(limit -> limit.remaining() == 0)
+            .map(RateLimitField::reset);
+    return Stream.concat(
+            longest(resets, text -> HeaderTimes.reset(text, serverTime)).stream(), inField)
+        .max(Comparator.naturalOrder());
   }
 
   /** Each wait in the messages, respelled as a Go duration. */

@@ -6,7 +6,8 @@ import java.util.stream.Stream;
 
 /**
  * Knows whose exceptions stand for one try. Most SDKs retry by default and throw only the last
- * failure, so a library counts as retrying unless it is listed here.
+ * failure, so a library counts as retrying unless it is listed here, or its row in {@link
+ * ClientTable} has evidence.
  */
 public final class SingleTryClients implements ExceptionReader {
   private static final List<String> PACKAGES =
@@ -39,6 +40,7 @@ public final class SingleTryClients implements ExceptionReader {
   @Override
   public boolean isOfOneTry(Throwable link) {
     return link instanceof SQLException
-        || prefixes.stream().anyMatch(link.getClass().getName()::startsWith);
+        || (prefixes.stream().anyMatch(link.getClass().getName()::startsWith)
+            && !ClientTable.comesFromRetryingCode(link));
   }
 }

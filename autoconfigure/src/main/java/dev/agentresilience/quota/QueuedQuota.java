@@ -43,6 +43,7 @@ final class QueuedQuota implements Quota {
   private final List<Limit> limits;
   private final long maxWait;
   private final boolean followsServer;
+  private final RateLimitHeaders headers = new RateLimitHeaders();
   private final Ledger ledger;
   private final QuotaPeers peers;
   private final Timekeeper time;
@@ -179,8 +180,7 @@ final class QueuedQuota implements Quota {
 
   @Override
   public void observe(Function<String, @Nullable String> responseHeader) {
-    List<RemainingLimit> remaining =
-        followsServer ? RateLimitHeaders.read(responseHeader, time) : List.of();
+    List<RemainingLimit> remaining = followsServer ? headers.read(responseHeader, time) : List.of();
     if (!remaining.isEmpty()) {
       update(
           () -> {

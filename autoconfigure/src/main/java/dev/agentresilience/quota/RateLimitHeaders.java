@@ -3,24 +3,25 @@ package dev.agentresilience.quota;
 import dev.agentresilience.quota.ledger.Dimension;
 import dev.agentresilience.quota.ledger.Micros;
 import dev.agentresilience.time.HeaderTimes;
+import dev.agentresilience.time.RateLimitField;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the rate-limit headers of Anthropic, OpenAI, Azure, GitHub and the IETF drafts. */
+/**
+ * Reads one domain's rate-limit headers: Anthropic's, OpenAI's, Azure's, Mistral's, GitHub's and
+ * the IETF's.
+ */
 final class RateLimitHeaders {
 
-  private static final int MAX_LENGTH = 1_024;
+  private static final String CORE = "core";
   private static final Pattern COUNT = Pattern.compile("\\d{1,15}");
-  private static final Pattern QUOTED = Pattern.compile("\"(?:[^\"\\\\]++|\\\\.)*+\"");
-  private static final Pattern ITEM = Pattern.compile("(?:" + QUOTED.pattern() + "|[^,\"]++)++");
-  private static final Pattern PARAMETER = Pattern.compile(";\\s*+([rt])=([^;]*+)");
 
   /** The names of one limit's headers. Without a {@code limit} it is a fixed window. */
   private record Family(
@@ -52,9 +53,12 @@ final class RateLimitHeaders {
           new Family(Dimension.REQUESTS, "x-ratelimit-remaining", "x-ratelimit-reset", null),
           new Family(Dimension.REQUESTS, "ratelimit-remaining", "ratelimit-reset", null));
 
-  private RateLimitHeaders() {}
+  private final AtomicReference<String> onlyBucket = new AtomicReference<>("");
 
-  static List<RemainingLimit> read(Function<String, @Nullable String> header, Timekeeper time) {
+  List<RemainingLimit> read(Function<String, @Nullable String> header, Timekeeper time) {
+    if (!speaksForTheDomain(header.apply("x-ratelimit-resource"))) {
+      return List.of();
+    }
     List<RemainingLimit> found = new ArrayList<>();
     Instant serverTime = null;
     for (Family family : FAMILIES) {
@@ -75,30 +79,40 @@ final class RateLimitHeaders {
         found.add(new RemainingLimit(family.dimension(), remaining, Micros.of(reset), refill));
       }
     }
-    readIetf(header.apply("ratelimit"), found);
+    readMistral(header, Dimension.REQUESTS, "req-minute", found);
+    readMistral(header, Dimension.TOKENS, "tokens-minute", found);
+    for (RateLimitField limit : RateLimitField.parse(header.apply("ratelimit"))) {
+      found.add(
+          new RemainingLimit(Dimension.REQUESTS, limit.remaining(), Micros.of(limit.reset()), 0));
+    }
     return found;
   }
 
-  /** {@code RateLimit: "minute";r=0;t=30, "day";r=900;t=4000}. */
-  private static void readIetf(@Nullable String field, List<RemainingLimit> found) {
-    if (field == null || field.length() > MAX_LENGTH) {
-      return;
+  /**
+   * GitHub counts searches and GraphQL apart from its other calls. Their buckets must not hold up
+   * the rest, so they are followed only in a domain that uses no other.
+   */
+  private boolean speaksForTheDomain(@Nullable String bucket) {
+    if (bucket == null) {
+      return true;
     }
-    Matcher item = ITEM.matcher(field);
-    while (item.find()) {
-      long remaining = -1;
-      Duration reset = null;
-      Matcher parameter = PARAMETER.matcher(QUOTED.matcher(item.group()).replaceAll("\"\""));
-      while (parameter.find()) {
-        if (parameter.group(1).equals("r")) {
-          remaining = count(parameter.group(2));
-        } else {
-          reset = HeaderTimes.seconds(parameter.group(2));
-        }
-      }
-      if (remaining >= 0 && reset != null) {
-        found.add(new RemainingLimit(Dimension.REQUESTS, remaining, Micros.of(reset), 0));
-      }
+    String only =
+        onlyBucket.updateAndGet(known -> known.isEmpty() || known.equals(bucket) ? bucket : CORE);
+    return bucket.equals(only);
+  }
+
+  /** Mistral names no reset, so what is used is taken to come back at the limit's own rate. */
+  private static void readMistral(
+      Function<String, @Nullable String> header,
+      Dimension dimension,
+      String name,
+      List<RemainingLimit> found) {
+    long remaining = count(header.apply("x-ratelimit-remaining-" + name));
+    long limit = remaining < 0 ? 0 : count(header.apply("x-ratelimit-limit-" + name));
+    if (limit > 0 && limit > remaining) {
+      long used = limit - remaining;
+      long reset = Math.round(Micros.of(Duration.ofMinutes(1)) * (double) used / limit);
+      found.add(new RemainingLimit(dimension, remaining, reset, used));
     }
   }
 

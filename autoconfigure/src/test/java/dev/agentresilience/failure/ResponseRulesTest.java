@@ -28,6 +28,21 @@ class ResponseRulesTest {
   record Fault(String code) {}
 
   @ParameterizedTest
+  @CsvSource({
+    "400, ValidationException, true",
+    "400, RequestTimeout, false",
+    "400, PriorRequestNotComplete, false",
+    "498, capacity_exceeded, true",
+    "499, CANCELLED, false"
+  })
+  void aRequestThatWasCutOffIsNoRefusal(int status, String code, boolean notApplied) {
+    ErrorResponse response = new ErrorResponse(status, Map.of(), new Fault(code));
+
+    assertThat(ResponseRules.verdictOn(response, new ManualTime().now()).notApplied())
+        .isEqualTo(notApplied);
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       quoteCharacter = '`',
@@ -68,6 +83,18 @@ class ResponseRulesTest {
           429 | Retry-After: Thu Nov  5 12:00:30 2026 | | THROTTLED | PT30S
           429 | Retry-After: 2 & retry-after: 7 | | THROTTLED | PT7S
           429 | x-ratelimit-remaining-tokens: 0 & x-ratelimit-reset-tokens: 6m0s & x-ratelimit-remaining-requests: 3 & x-ratelimit-reset-requests: 1h | | THROTTLED | PT6M
+          429 | RateLimit: limit=100, remaining=0, reset=30 | | THROTTLED | PT30S
+          429 | RateLimit: "a";r=5;t=80 & ratelimit: "b";r=0;t=4 | | THROTTLED | PT4S
+          429 | x-ratelimit-limit-req-minute: 0 | {'message':'Rate limit exceeded'} | EXHAUSTED |
+          429 | x-ratelimit-limit-req-minute: 50 | {'message':'Rate limit exceeded'} | THROTTLED |
+          498 | | {'error':{'message':'Flex tier is full','code':'capacity_exceeded'}} | THROTTLED |
+          429 | | {'error':{'message':'Rate limit exceeded: free-models-per-day.','code':429}} | EXHAUSTED |
+          403 | | {'error':{'message':'Key limit exceeded (total limit).','code':403}} | EXHAUSTED |
+          422 | | {'message':'Validation Failed','errors':[{'message':'was submitted too quickly'}]} | THROTTLED |
+          400 | | <Error><Code>RequestTimeout</Code></Error> | TRANSIENT |
+          400 | | {'__type':'RequestTimeoutException'} | TRANSIENT |
+          400 | | <Error><Code>PriorRequestNotComplete</Code></Error> | TRANSIENT |
+          400 | | {'__type':'LimitExceededException'} | THROTTLED |
           429 | RateLimit-Remaining: 0 & RateLimit-Reset: 12 | | THROTTLED | PT12S
           429 | RateLimit: "a;r=0;t=99,";r=5;t=80, "b";t=4;r=0 | | THROTTLED | PT4S
           """)

@@ -42,6 +42,12 @@ class HeadersTest extends QuotaFixture {
       30000  | X-RateLimit-Remaining: 0 & X-RateLimit-Reset: 1793880040 & Date: Thu, 05 Nov 2026 12:00:10 GMT
       300000 | X-RateLimit-Remaining: 0 & X-RateLimit-Reset: 1793883600
       30000  | RateLimit: "day";r=9;t=4000, "a,b;r=5";r=0;t=30
+      30000  | RateLimit: limit=100, remaining=0, reset=30
+      0      | RateLimit: limit=100, remaining=5, reset=30
+      0      | RateLimit: "a";r=0, "b";t=30
+      1200   | x-ratelimit-limit-req-minute: 50 & x-ratelimit-remaining-req-minute: 0
+      600    | x-ratelimit-limit-tokens-minute: 50000 & x-ratelimit-remaining-tokens-minute: 500
+      0      | x-ratelimit-limit-req-minute: 0 & x-ratelimit-remaining-req-minute: 0
       7000   | RateLimit-Remaining: 0 & RateLimit-Reset: 7
       0      | x-ratelimit-limit-tokens: -1 & x-ratelimit-remaining-tokens: -1 & x-ratelimit-reset-tokens: 9
       0      | x-ratelimit-remaining: 0
@@ -63,6 +69,23 @@ class HeadersTest extends QuotaFixture {
     assertThat(rejection(quota.acquire(0, -1, 0))).hasMessageContainingAll("'model'", "headers");
     pass(30_000);
     assertThat(quota.isOpen()).isTrue();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "search, search, 40000",
+    "core, search, 0",
+    "graphql, search, 0",
+    "search, core, 40000"
+  })
+  void oneOfGitHubsSmallBucketsHoldsUpOnlyADomainThatUsesNoOther(
+      String first, String spent, long millis) {
+    String headers = "X-RateLimit-Resource: %s & X-RateLimit-Remaining: %d & X-RateLimit-Reset: 40";
+    respond(headers.formatted(first, 20));
+    respond(headers.formatted(spent, 0));
+    CompletableFuture<Long> call = queue(quota, 0);
+    pass(60_000);
+    assertThat(call).isCompletedWithValue(millis);
   }
 
   @Test

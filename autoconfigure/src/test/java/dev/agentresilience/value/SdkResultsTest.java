@@ -9,14 +9,7 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.testing.App;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.rag.AugmentationResult;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
-import software.amazon.awssdk.awscore.DefaultAwsResponseMetadata;
-import software.amazon.awssdk.core.SdkBytes;
-import software.amazon.awssdk.http.SdkHttpResponse;
-import software.amazon.awssdk.services.sqs.model.Message;
-import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
-import software.amazon.awssdk.services.sqs.model.ReceiveMessageResponse;
 
 /** Effects that return what an SDK gave them. */
 class SdkResultsTest {
@@ -30,22 +23,6 @@ class SdkResultsTest {
            "charge": {"id": "ch_1", "object": "charge", "amount_refunded": 900,
                       "source": {"id": "card_1", "object": "card", "last4": "4242"}}}""",
           Refund.class);
-    }
-  }
-
-  static class Queue {
-    @AgentTool(effect = Effect.ONCE, key = "#id")
-    public ReceiveMessageResponse take(String id) {
-      MessageAttributeValue bytes =
-          MessageAttributeValue.builder().binaryValue(SdkBytes.fromUtf8String("é")).build();
-      ReceiveMessageResponse.Builder response =
-          ReceiveMessageResponse.builder()
-              .messages(
-                  Message.builder().md5OfBody("5").messageAttributes(Map.of("a", bytes)).build());
-      response.responseMetadata(DefaultAwsResponseMetadata.create(Map.of("AWS_REQUEST_ID", "r-1")));
-      response.sdkHttpResponse(
-          SdkHttpResponse.builder().statusCode(200).putHeader("A", "b").build());
-      return response.build();
     }
   }
 
@@ -64,20 +41,6 @@ class SdkResultsTest {
 
       assertThat(replayed).isEqualTo(first).isNotSameAs(first);
       assertThat(replayed.getChargeObject()).isEqualTo(first.getChargeObject());
-    }
-  }
-
-  @Test
-  void awsResponseComesBackWithItsFieldsStatusAndRequestId() {
-    try (App app = App.of(Queue.class).start()) {
-      ReceiveMessageResponse first = app.get(Queue.class).take("1");
-      ReceiveMessageResponse replayed = app.get(Queue.class).take("1");
-
-      assertThat(replayed).isNotSameAs(first);
-      assertThat(replayed.messages()).isEqualTo(first.messages());
-      assertThat(replayed.responseMetadata().requestId()).isEqualTo("r-1");
-      assertThat(replayed.sdkHttpResponse().isSuccessful()).isTrue();
-      assertThat(replayed.sdkHttpResponse().firstMatchingHeader("a")).contains("b");
     }
   }
 

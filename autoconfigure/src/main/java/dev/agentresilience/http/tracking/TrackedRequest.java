@@ -1,5 +1,6 @@
 package dev.agentresilience.http.tracking;
 
+import dev.agentresilience.call.http.HeaderLines;
 import dev.agentresilience.call.http.HttpRequestTracker;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -42,7 +43,8 @@ final class TrackedRequest implements ClientHttpRequest, StreamingHttpOutputMess
       // HttpURLConnection waits for the response only now.
       int status = response.getStatusCode().value();
       transport.reportSends(true);
-      counted.answered(status, response.getHeaders()::getFirst);
+      HttpHeaders received = response.getHeaders();
+      counted.answered(status, name -> HeaderLines.valueOf(name, received.get(name)));
       return new Response(response, counted);
     } catch (IOException | RuntimeException failure) {
       transport.reportSends(false);

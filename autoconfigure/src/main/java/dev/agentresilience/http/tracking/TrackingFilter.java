@@ -2,6 +2,7 @@ package dev.agentresilience.http.tracking;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.call.http.HeaderLines;
 import dev.agentresilience.call.http.HttpRequestTracker;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -45,7 +46,8 @@ final class TrackingFilter implements ExchangeFilterFunction {
             response -> {
               reportSends.accept(true);
               counted.answered(
-                  response.statusCode().value(), response.headers().asHttpHeaders()::getFirst);
+                  response.statusCode().value(),
+                  name -> HeaderLines.valueOf(name, response.headers().header(name)));
               counted.release();
             })
         .doOnError(

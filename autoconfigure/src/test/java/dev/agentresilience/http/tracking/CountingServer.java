@@ -72,7 +72,8 @@ final class CountingServer implements AutoCloseable {
         exchange.sendResponseHeaders(arrivals.size() == 1 ? 503 : 400, -1);
       }
       case "/spent" -> {
-        headers.set("RateLimit", "\"day\";r=0;t=3600");
+        headers.add("RateLimit", "\"minute\";r=50;t=60");
+        headers.add("RateLimit", "\"day\";r=0;t=3600");
         exchange.sendResponseHeaders(200, -1);
       }
       default -> exchange.sendResponseHeaders(Integer.parseInt(path.substring(1, 4)), -1);

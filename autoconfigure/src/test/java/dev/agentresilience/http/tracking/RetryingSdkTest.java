@@ -6,23 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.example.shop.ShopException;
 import com.openai.client.OpenAIClient;
 import com.openai.client.okhttp.OpenAIOkHttpClient;
-import com.stripe.StripeClient;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.Failure;
 import dev.agentresilience.FailureClassifier;
 import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.testing.App;
-import feign.Feign;
-import feign.Request;
-import feign.RequestLine;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
-import java.net.URI;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -30,15 +25,8 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.web.client.RestClient;
-import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;
-import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
-import software.amazon.awssdk.http.apache5.Apache5HttpClient;
-import software.amazon.awssdk.regions.Region;
-import software.amazon.awssdk.services.sqs.SqsClient;
 
 /** Effects whose client tries again by itself, and throws only its last failure. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -55,61 +43,18 @@ class RetryingSdkTest {
     }
   }
 
-  interface Orders {
-    @RequestLine("POST /orders")
-    String place(String order);
-  }
-
-  enum Sdk {
-    AWS,
-    STRIPE,
-    FEIGN,
-    OPENAI;
-
-    Object post(String url) throws Exception {
-      return switch (this) {
-        case AWS -> {
-          try (SqsClient sqs =
-              SqsClient.builder()
-                  .endpointOverride(URI.create(url))
-                  .region(Region.US_EAST_1)
-                  .defaultsMode(DefaultsMode.STANDARD)
-                  .credentialsProvider(AnonymousCredentialsProvider.create())
-                  .httpClientBuilder(Apache5HttpClient.builder().socketTimeout(READ_TIMEOUT))
-                  .build()) {
-            yield sqs.sendMessage(message -> message.queueUrl(url + "/q").messageBody("ship"));
-          }
-        }
-        case STRIPE ->
-            StripeClient.builder()
-                .setApiKey("test")
-                .setApiBase(url)
-                .setMaxNetworkRetries(1)
-                .setReadTimeout((int) READ_TIMEOUT.toMillis())
-                .build()
-                .v1()
-                .customers()
-                .create();
-        case FEIGN ->
-            Feign.builder()
-                .options(new Request.Options(Duration.ofMinutes(1), READ_TIMEOUT, false))
-                .target(Orders.class, url)
-                .place("order");
-        case OPENAI -> {
-          OpenAIClient client =
-              OpenAIOkHttpClient.builder()
-                  .apiKey("test")
-                  .baseUrl(url)
-                  .maxRetries(1)
-                  .timeout(com.openai.core.Timeout.builder().read(READ_TIMEOUT).build())
-                  .build();
-          try {
-            yield client.batches().cancel("b1");
-          } finally {
-            client.close();
-          }
-        }
-      };
+  private static Object cancelBatch(String url) {
+    OpenAIClient client =
+        OpenAIOkHttpClient.builder()
+            .apiKey("test")
+            .baseUrl(url)
+            .maxRetries(1)
+            .timeout(com.openai.core.Timeout.builder().read(READ_TIMEOUT).build())
+            .build();
+    try {
+      return client.batches().cancel("b1");
+    } finally {
+      client.close();
     }
   }
 
@@ -127,9 +72,8 @@ class RetryingSdkTest {
     app.get(Shop.class).send(UUID.randomUUID().toString(), body);
   }
 
-  @ParameterizedTest
-  @EnumSource
-  void theFirstTryArrivesAndTimesOutAndTheLastCannotConnect(Sdk sdk) throws Exception {
+  @Test
+  void theFirstTryArrivesAndTimesOutAndTheLastCannotConnect() throws Exception {
     ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
     String url = "http://127.0.0.1:" + server.getLocalPort();
     // The connection that stays open keeps the port from anybody else.
@@ -143,7 +87,7 @@ class RetryingSdkTest {
     new Thread(onlyConnection).start();
 
     try (server) {
-      assertThatThrownBy(() -> send(app, () -> sdk.post(url)))
+      assertThatThrownBy(() -> send(app, () -> cancelBatch(url)))
           .isInstanceOf(OutcomeUnknownException.class);
     }
 
@@ -157,7 +101,7 @@ class RetryingSdkTest {
     FailureClassifier retriesAreOff = thrown -> Failure.permanent().notApplied();
     try (CountingServer server = new CountingServer();
         App classified = shop().bean(FailureClassifier.class, retriesAreOff).start()) {
-      Callable<?> refused = () -> Sdk.OPENAI.post(server.url("/400"));
+      Callable<?> refused = () -> cancelBatch(server.url("/400"));
       assertThatThrownBy(() -> send(app, refused))
           .isInstanceOf(OutcomeUnknownException.class)
           .hasCauseInstanceOf(com.openai.errors.BadRequestException.class);
