@@ -17,4 +17,13 @@ public interface AgentScope {
   default AutoCloseable open(String scope) {
     return () -> {};
   }
+
+  /**
+   * The name of the tenant's entry under {@code agent.resilience.plans}, or null for the limits
+   * that all tenants have. It is asked for each attempt that a plan could limit, so it should be
+   * quick.
+   */
+  default @Nullable String planOf(String scope) {
+    return null;
+  }
 }

@@ -62,6 +62,11 @@ final class ApplicationExtensions implements SmartInitializingSingleton {
     }
 
     @Override
+    public @Nullable String planOf(String tenant) {
+      return bean.get().planOf(tenant);
+    }
+
+    @Override
     public AutoCloseable open(String tenant) {
       try {
         return bean.get().open(tenant);

@@ -43,6 +43,11 @@ record RecordsAfterPauses(RecordStore store, Pauses pauses) implements RecordSto
   }
 
   @Override
+  public CompletableFuture<Added> add(Addition addition) {
+    return afterPauses(() -> store.add(addition));
+  }
+
+  @Override
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return afterPauses(() -> store.list(query));
   }

@@ -2,6 +2,7 @@ package dev.agentresilience.run;
 
 import dev.agentresilience.journal.JournalLimits;
 import dev.agentresilience.settings.annotation.Range;
+import java.math.BigDecimal;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -16,6 +17,7 @@ import org.springframework.util.unit.DataSize;
  * @param deadline Time for a whole run. If unset, 1h or a task's longer timeout.
  * @param maxCalls Most calls of a run.
  * @param maxTokens Most tokens of a run, over all its attempts if it is durable.
+ * @param maxCost Most money that a run spends. A durable one then asks for approval.
  * @param retention How long a run from openDurableRun is kept after its last use.
  * @param maxSteps Most steps that a durable run records.
  * @param maxStepSize Largest answer, result or value that a durable run records.
@@ -27,6 +29,7 @@ public record RunSettings(
     @Range(min = "1ms", max = "365d") @Nullable Duration deadline,
     @Range(min = "1", max = "1000000000000") @Nullable Long maxCalls,
     @Range(min = "1", max = "1000000000000") @Nullable Long maxTokens,
+    @Nullable BigDecimal maxCost,
     @DefaultValue("7d") @Range(min = "1s", max = "3650d") Duration retention,
     @DefaultValue("100000") @Range(min = "1", max = "1000000") int maxSteps,
     @DefaultValue("16MB") @Range(min = "1KB", max = "64MB") DataSize maxStepSize,

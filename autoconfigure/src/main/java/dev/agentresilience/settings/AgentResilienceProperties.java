@@ -3,6 +3,8 @@ package dev.agentresilience.settings;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.settings.annotation.Range;
+import dev.agentresilience.spend.Price;
+import dev.agentresilience.spend.SpendSettings;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.tool.listed.ToolSettings;
 import java.time.Duration;
@@ -20,6 +22,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param enabled Whether tools are guarded at all.
  * @param tasks Tasks by name: commands, and the keys of AgentTask methods.
  * @param tools Guards for tools that cannot be annotated, by the name of the tool.
+ * @param prices Prices for a million tokens, by the name of the model.
+ * @param plans Limits of tenants, by the name that AgentScope.planOf gives.
  * @param defaults Keys for every domain that does not set them, itself or by its preset.
  * @param domains Retry domains by name, one for each outside dependency. Each takes the same keys
  *     as defaults.
@@ -38,6 +42,9 @@ public record AgentResilienceProperties(
     @DefaultValue Envelope envelope,
     @DefaultValue @NestedConfigurationProperty ChatSettings chat,
     @DefaultValue Map<String, ToolSettings> tools,
+    @DefaultValue Map<String, Price> prices,
+    @DefaultValue @NestedConfigurationProperty SpendSettings spend,
+    @DefaultValue Map<String, PlanProperties> plans,
     @DefaultValue @NestedConfigurationProperty DomainProperties defaults,
     @DefaultValue Map<String, DomainProperties> domains) {
 

@@ -6,6 +6,7 @@ import dev.agentresilience.quota.Rate;
 import dev.agentresilience.settings.annotation.Format;
 import dev.agentresilience.settings.annotation.Range;
 import dev.agentresilience.settings.annotation.Secret;
+import dev.agentresilience.spend.SpendLimit;
 import java.lang.reflect.Parameter;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
@@ -62,7 +63,7 @@ record DeclaredKey(String name, Class<?> type, RecordComponent component, Parame
 
   /** Whether the items have keys of their own. */
   boolean hasKeys() {
-    return type.isRecord() && type != Rate.class;
+    return type.isRecord() && type != Rate.class && type != SpendLimit.class;
   }
 
   boolean isNullable() {

@@ -5,6 +5,7 @@ import static dev.agentresilience.store.DomainNames.canonical;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.settings.annotation.Format;
+import dev.agentresilience.spend.Price;
 import dev.agentresilience.tool.Mistake;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -214,10 +215,13 @@ final class PropertyMatcher {
     matches.computeIfAbsent(name, first -> new ArrayList<>()).add(match);
   }
 
-  /** In a variable, an entry's name ends before the first key, or before what is most like one. */
+  /**
+   * In a variable, an entry's name ends before the first key, or before what is most like one. So
+   * does the name of a model anywhere, since it can hold dots.
+   */
   private static int lengthOfEntryName(Property property, List<String> path, Class<?> record) {
     int size = path.size();
-    if (!property.isVariable() || size <= 1) {
+    if ((!property.isVariable() && record != Price.class) || size <= 1) {
       return Math.min(size, 1);
     }
     for (int length = 1; length < size; length++) {

@@ -4,6 +4,8 @@ import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.model.ChatSettings;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.settings.AgentResilienceProperties.Diagnosis;
+import dev.agentresilience.spend.Price;
+import dev.agentresilience.spend.SpendSettings;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.task.definition.SchedulerSettings;
 import dev.agentresilience.tool.Mistake;
@@ -39,6 +41,9 @@ public record ResilienceSettings(
     SchedulerSettings scheduler,
     @Nullable Long envelopeMaxCalls,
     Map<String, ToolSettings> tools,
+    Map<String, Price> prices,
+    SpendSettings spend,
+    Map<String, PlanProperties> plans,
     List<Mistake> mistakes) {
 
   public static final String PREFIX = "agent.resilience";

@@ -12,6 +12,7 @@ import dev.agentresilience.model.ChatSettings.Entry;
 import dev.agentresilience.task.definition.SchedulerSettings;
 import dev.agentresilience.task.definition.TaskSettings;
 import dev.agentresilience.tool.listed.ToolSettings;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -49,6 +50,7 @@ final class SettingsBinder implements BindHandler {
     inheritInDomains();
     inheritKeyPrefix();
     requireEffects();
+    requireInputPrices();
     values.entries.forEach((entry, record) -> values.orderPairs(entry + ".", record));
     Binder binder = new Binder(values.toSource());
     AgentResilienceProperties keys =
@@ -85,6 +87,9 @@ final class SettingsBinder implements BindHandler {
             Collections.unmodifiableMap(tasks)),
         keys.envelope().maxCalls(),
         checkTools(keys.tools()),
+        Collections.unmodifiableMap(keys.prices()),
+        keys.spend(),
+        Collections.unmodifiableMap(keys.plans()),
         List.copyOf(values.mistakes));
   }
 
@@ -235,6 +240,14 @@ final class SettingsBinder implements BindHandler {
         values.inherit(
             prefix + "effect", values.get(prefix + "key") == null ? Effect.NONE : Effect.ONCE);
       }
+    }
+  }
+
+  private void requireInputPrices() {
+    for (String name : values.namesIn("prices")) {
+      String key = "prices[" + name + "].input";
+      isSet(key, "Give the price of a million input tokens, or 0 for a model that is free.");
+      values.inherit(key, BigDecimal.ZERO);
     }
   }
 

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.quota.Rate;
 import dev.agentresilience.settings.annotation.Format.Kind;
+import dev.agentresilience.spend.SpendLimit;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.task.command.CommandSettings;
 import java.math.BigDecimal;
 import java.net.URI;
@@ -38,6 +40,13 @@ final class ValueParser {
 
   private static final Pattern WHOLE =
       Pattern.compile("[+-]?(\\d{1,3}(,\\d{3}){1,9}|\\d[\\d_]{0,40})");
+
+  /** YAML hands on a small or a large number with an exponent. */
+  private static final Pattern MONEY =
+      Pattern.compile(
+          "([1-9]\\d{0,2}(,\\d{3}){1,4}|\\d[\\d_]{0,20}|(?=\\.\\d))(\\.\\d{1,20})?([eE][+-]?\\d{1,2})?");
+
+  private static final BigDecimal MOST_MONEY = BigDecimal.TEN.pow(12);
   private static final Pattern HEADER_NAME = Pattern.compile("[A-Za-z0-9!#$%&'*+.^_`|~-]{1,256}");
   private static final Pattern ADDRESS =
       Pattern.compile("([^<>@,\\p{Cntrl}]*<)?[^\\s<>@,;]+@[^\\s<>@,;]+(?:>)?");
@@ -134,7 +143,9 @@ final class ValueParser {
     }
     // A rate ends in a letter, so a comma after a digit groups thousands.
     String separator =
-        key.type() == Rate.class ? "(?<!\\d)," : key.format() == Kind.MAIL_ADDRESS ? "[,;]" : ",";
+        key.type() == Rate.class || key.type() == SpendLimit.class
+            ? "(?<!\\d),"
+            : key.format() == Kind.MAIL_ADDRESS ? "[,;]" : ",";
     List<String> items =
         Arrays.stream(bare.split(separator, -1)).filter(item -> !item.isBlank()).toList();
     List<Object> values = new ArrayList<>();
@@ -195,6 +206,10 @@ final class ValueParser {
           "Write one of: " + choices.toLowerCase(Locale.ROOT) + ".");
     } else if (type == Rate.class) {
       return rate(text);
+    } else if (type == BigDecimal.class) {
+      return money(text);
+    } else if (type == SpendLimit.class) {
+      return spendLimit(text);
     } else if (type == Class.class) {
       String fix = "Write an exception's full class name, such as java.io.IOException.";
       Class<?> named =
@@ -277,6 +292,31 @@ final class ValueParser {
         () -> new Rate(whole(parts[0].strip(), 1, MOST_TOKENS), duration(period, "1ms", "1d")),
         "is not a rate within the range",
         fix);
+  }
+
+  /** A comma is refused where it could be a decimal one, as in 2,50 and 0,075. */
+  private static BigDecimal money(String text) {
+    String fix =
+        "Write an amount from 0 to 1,000,000,000,000 with no currency, a point and at most 6 decimals, such as 2.50.";
+    check(text, MONEY.matcher(text).matches(), "is not an amount of money", fix);
+    BigDecimal amount = new BigDecimal(text.replaceAll("[,_]", ""));
+    check(text, amount.stripTrailingZeros().scale() <= 6, "has too many decimals", fix);
+    return Total.plain(within(amount, BigDecimal.ZERO, MOST_MONEY, fix));
+  }
+
+  private static SpendLimit spendLimit(String text) {
+    String fix =
+        "Write an amount, a slash and hour, day, week or month, such as 20/month. Inside YAML's [ ] a comma ends an item, so write 5000/month.";
+    String[] parts = check(text, text.matches("[^/]+/[^/]+"), "has no period", fix).split("/", -1);
+    SpendLimit.Period period =
+        switch (parts[1].strip().toLowerCase(Locale.ROOT)) {
+          case "hour", "h", "1h" -> SpendLimit.Period.HOUR;
+          case "day", "d", "1d" -> SpendLimit.Period.DAY;
+          case "week", "w" -> SpendLimit.Period.WEEK;
+          case "month", "mo" -> SpendLimit.Period.MONTH;
+          default -> throw new BadValue("has no period of the calendar", fix);
+        };
+    return new SpendLimit(money(parts[0].strip()), period);
   }
 
   private static <T> T convert(String text, Class<T> type, String fault, String fix) {

@@ -1,5 +1,6 @@
 package dev.agentresilience.store;
 
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Small records under compare-and-set, with time told by the store's own clock. Only {@link
- * Records} calls it.
+ * Records} calls it, and the code that keeps {@linkplain Total totals}.
  *
  * <p>No method blocks or throws, and none joins the caller's transaction. A lost race is a {@link
  * Reply}; an outage fails the future with {@link StoreUnavailableException}, and a write that
@@ -38,6 +39,13 @@ public interface RecordStore {
 
   /** Removes the record if it exists and has the expected revision. */
   CompletableFuture<Reply> compareAndDelete(RecordKey key, String expectedRevision);
+
+  /**
+   * Changes one record and adds to totals, all or nothing, in one round trip that loses no race for
+   * a total. Nothing changes unless the record is as expected and each total stays within its
+   * limit. The record makes it safe to deliver twice.
+   */
+  CompletableFuture<Added> add(Addition addition);
 
   /** Lists records by due time, then id. Its cost does not grow with records in other states. */
   CompletableFuture<List<StoredRecord>> list(Query query);
@@ -125,4 +133,55 @@ public interface RecordStore {
       return new Cursor(last.dueAt(), last.id());
     }
   }
+
+  /**
+   * A change of a reservation, and what it adds to totals.
+   *
+   * @param id of a record of the kind {@link #KIND}
+   * @param expected its revision, or null if it must not exist
+   * @param write null to remove it
+   * @param increments each for another total, in any order
+   */
+  record Addition(
+      String id, @Nullable String expected, @Nullable Write write, List<Increment> increments) {
+
+    public static final String KIND = "reservation";
+
+    public RecordKey key() {
+      return new RecordKey(KIND, id);
+    }
+  }
+
+  /**
+   * What is added to one {@link Total}, which is created if need be.
+   *
+   * @param change either part may be negative
+   * @param limit the most that its two parts may come to together, or null
+   * @param group its group in {@link Total#LIST}, if this creates it
+   * @param expiresIn how long it lasts, if this creates it; null for ever
+   */
+  record Increment(
+      String id,
+      Total change,
+      @Nullable BigDecimal limit,
+      @Nullable String group,
+      @Nullable Duration expiresIn) {
+
+    public boolean fits(Total before) {
+      return limit == null || before.plus(change).sum().compareTo(limit) <= 0;
+    }
+
+    /** The write that creates it with these amounts. */
+    public Write creating(Total total) {
+      return new Write(
+          Total.REVISION, total.json(), new Listing(Total.LIST, group, Duration.ZERO), expiresIn);
+    }
+  }
+
+  /**
+   * The answer to an addition.
+   *
+   * @param totals as they stand afterwards, in the order of the increments
+   */
+  record Added(Reply reply, List<Total> totals) {}
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -98,6 +99,35 @@ public class Records<T extends Versioned> {
     return seen.isUnreadable()
         ? failedFuture(seen.unreadable())
         : typed(seen.id(), null, store.compareAndDelete(key(seen.id()), seen.revision()));
+  }
+
+  /** A reservation's record and the totals, as they stand after {@link #add}. */
+  public record WithTotals<T extends Versioned>(StoreReply<T> reply, List<Total> totals) {}
+
+  /**
+   * Replaces a reservation as it was seen, and adds to totals with it. See {@link RecordStore#add}.
+   *
+   * @param content null removes it
+   */
+  public final CompletableFuture<WithTotals<T>> add(
+      Stored<T> seen, @Nullable Content<T> content, List<RecordStore.Increment> increments) {
+    RecordStore.Addition addition =
+        new RecordStore.Addition(
+            seen.id(),
+            seen.exists() ? seen.revision() : null,
+            content == null ? null : content.toWrite(UUID.randomUUID().toString()),
+            increments);
+    return seen.isUnreadable()
+        ? failedFuture(seen.unreadable())
+        : store
+            .add(addition)
+            .thenCompose(
+                added ->
+                    typed(
+                            seen.id(),
+                            content == null ? null : content.value,
+                            completedFuture(added.reply()))
+                        .thenApply(reply -> new WithTotals<>(reply, added.totals())));
   }
 
   /** Reads the record and changes it. The reply is written only if the change was stored. */

@@ -103,6 +103,11 @@ final class UnreliableStore implements RecordStore {
   }
 
   @Override
+  public CompletableFuture<Added> add(Addition addition) {
+    return real.add(addition);
+  }
+
+  @Override
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return real.list(query);
   }

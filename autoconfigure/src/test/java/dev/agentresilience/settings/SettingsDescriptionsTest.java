@@ -46,7 +46,7 @@ class SettingsDescriptionsTest {
     assertThat(documentedDefaults().keySet())
         .containsExactlyInAnyOrderElementsOf(TestSettings.declaredKeys());
     assertThat(metadata.keySet())
-        .filteredOn(key -> !List.of("domains", "tasks", "tools").contains(key))
+        .filteredOn(key -> !List.of("domains", "tasks", "tools", "prices", "plans").contains(key))
         .containsExactlyInAnyOrderElementsOf(TestSettings.declaredKeys());
   }
 

@@ -22,6 +22,7 @@ import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreSettings;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -159,6 +160,7 @@ class SettingsTest {
                 "deadline=6s",
                 "max-calls=7",
                 "run.max-tokens=8",
+                "max-cost=2.50",
                 "retention=9d",
                 "max-steps=10",
                 "max-step-size=11MB",
@@ -170,6 +172,7 @@ class SettingsTest {
                 ofSeconds(6),
                 7L,
                 8L,
+                new BigDecimal("2.5"),
                 Duration.ofDays(9),
                 10,
                 DataSize.ofMegabytes(11),

@@ -4,15 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.store.RecordStore.Added;
+import dev.agentresilience.store.RecordStore.Addition;
 import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Increment;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.backend.MemoryRecordStore;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.SystemTimekeeper;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -453,5 +458,131 @@ public abstract class RecordStoreContract {
                     .toList());
       }
     }
+  }
+
+  private Increment increment(String total, String spent, String reserved, String limit) {
+    return new Increment(
+        kind + total,
+        total(spent, reserved),
+        limit == null ? null : new BigDecimal(limit),
+        kind,
+        HOUR);
+  }
+
+  private static Total total(String spent, String reserved) {
+    return new Total(new BigDecimal(spent), new BigDecimal(reserved));
+  }
+
+  private Added add(String id, String expected, Write write, Increment... increments) {
+    return store.add(new Addition(kind + id, expected, write, List.of(increments))).join();
+  }
+
+  private Total total(String id) {
+    return Total.of(store.get(Total.key(kind + id)).join().current());
+  }
+
+  @Test
+  void anAdditionThatIsDeliveredTwiceCountsOnce() {
+    Increment reserve = increment("t", "0", "0.75", "1");
+    Increment settle = increment("t", "0.1", "-0.75", null);
+    for (int delivery = 0; delivery < 2; delivery++) {
+      Added added = add("r", null, listed("one", "open", null, HOUR), reserve);
+      assertThat(added.reply().written()).isTrue();
+      assertThat(added.totals()).containsExactly(total("0", "0.75"));
+    }
+    assertThat(add("r", "one", plain("two"), settle).reply().written()).isTrue();
+    assertThat(add("r", "one", plain("two"), settle).reply().written()).isTrue();
+    assertThat(add("r", "one", null, settle).reply().current().revision()).isEqualTo("two");
+    assertThat(add("r", "two", null, increment("t", "1", "0", null)).reply().written()).isTrue();
+    assertThat(add("r", "two", null, increment("t", "1", "0", null)).reply().written()).isFalse();
+    assertThat(total("t")).isEqualTo(total("1.1", "0"));
+  }
+
+  @Test
+  void anAdditionThatPassesOneLimitChangesNothing() {
+    add("a", null, plain("one"), increment("z", "0.5", "0.5", "1"));
+
+    Added refused =
+        add(
+            "b",
+            null,
+            plain("two"),
+            increment("z", "0", "0.000000000001", "1"),
+            increment("y", "0", "1", null));
+
+    assertThat(refused.reply().written()).isFalse();
+    assertThat(refused.totals()).containsExactly(total("0.5", "0.5"), Total.ZERO);
+    assertThat(store.get(new RecordKey(Addition.KIND, kind + "b")).join().current()).isNull();
+    assertThat(store.list(new Query(Total.KIND, Total.LIST, kind, false, null, 9)).join())
+        .extracting(StoredRecord::json)
+        .containsExactly("{\"v\":1,\"spent\":0.500000000000,\"reserved\":0.500000000000}");
+  }
+
+  @Test
+  void totalsAreExactFarBeyondADouble() {
+    Random random = new Random(15);
+    Total expected = Total.ZERO;
+    for (int round = 0; round < 40; round++) {
+      Total change =
+          new Total(
+              BigDecimal.valueOf(random.nextLong(), 5 + random.nextInt(15)),
+              BigDecimal.valueOf(random.nextLong(), 5 + random.nextInt(15)));
+      expected = expected.plus(change);
+      add("r" + round, null, plain("one"), new Increment(kind + "t", change, null, null, null));
+      assertThat(total("t")).isEqualTo(expected);
+    }
+  }
+
+  @Test
+  void racingFirstAdditionsFillALimitExactly() {
+    List<RecordStore> processes = List.of(store, open("app"));
+    boolean isShared = !(store instanceof MemoryRecordStore);
+    Increment own = increment("own", "0", "1", null);
+    Increment limited = increment("limited", "0", "1", "25");
+    List<CompletableFuture<Added>> racing =
+        IntStream.range(0, 60)
+            .parallel()
+            .mapToObj(
+                each ->
+                    processes
+                        .get(isShared ? each % 2 : 0)
+                        .add(
+                            new Addition(
+                                kind + "r" + each,
+                                null,
+                                plain("one"),
+                                each % 3 == 0 ? List.of(own, limited) : List.of(limited, own))))
+            .toList();
+
+    assertThat(racing).filteredOn(added -> added.join().reply().written()).hasSize(25);
+    assertThat(List.of(total("own"), total("limited"))).containsOnly(total("0", "25"));
+  }
+
+  @Test
+  void anExpiredTotalStartsFromZero() {
+    add(
+        "a",
+        null,
+        plain("one"),
+        new Increment(kind + "t", total("5", "0"), null, null, AN_INSTANT));
+    await().until(() -> total("t").equals(Total.ZERO));
+
+    add("b", null, plain("one"), increment("t", "1", "0", "1"));
+
+    assertThat(total("t")).isEqualTo(total("1", "0"));
+  }
+
+  @Test
+  void aTotalOfANewerVersionIsLeftUntouched() {
+    String newer = "{\"v\":2,\"spent\":7}";
+    RecordKey key = Total.key(kind + "t");
+    Listing listing = new Listing(Total.LIST, null, Duration.ZERO);
+    store.putIfAbsent(key, new Write(Total.REVISION, newer, listing, null)).join();
+
+    assertThatThrownBy(() -> add("r", null, plain("one"), increment("t", "1", "0", null)))
+        .hasStackTraceContaining("of a newer version");
+
+    assertThat(store.get(key).join().current().json()).isEqualTo(newer);
+    assertThat(store.get(new RecordKey(Addition.KIND, kind + "r")).join().current()).isNull();
   }
 }

@@ -65,6 +65,11 @@ public final class SwitchedStore implements RecordStore {
   }
 
   @Override
+  public CompletableFuture<Added> add(Addition addition) {
+    return send(() -> real.add(addition));
+  }
+
+  @Override
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return send(() -> real.list(query));
   }

@@ -23,6 +23,8 @@ public abstract class CheckedRecordStore implements RecordStore {
 
   protected abstract CompletableFuture<Reply> delete(RecordKey key, String expected);
 
+  protected abstract CompletableFuture<Added> addToTotals(Addition addition);
+
   protected abstract CompletableFuture<List<StoredRecord>> page(Query query);
 
   protected abstract CompletableFuture<List<Cursor>> pageOfPositions(Query query);
@@ -52,6 +54,11 @@ public abstract class CheckedRecordStore implements RecordStore {
   @Override
   public final CompletableFuture<Reply> compareAndDelete(RecordKey key, String expectedRevision) {
     return neverThrowing(() -> delete(checked(key), checkedRevision(expectedRevision)));
+  }
+
+  @Override
+  public final CompletableFuture<Added> add(Addition addition) {
+    return neverThrowing(() -> addToTotals(checked(addition)));
   }
 
   @Override

@@ -90,6 +90,25 @@ public final class EncryptedRecordStore implements RecordStore {
   }
 
   @Override
+  public CompletableFuture<Added> add(Addition addition) {
+    Write write = addition.write();
+    if (write != null && first != null) {
+      try {
+        write = withJson(write, first.encrypt(addition.key(), write.json()));
+      } catch (IllegalStateException unsupported) {
+        return failedFuture(unsupported);
+      }
+    }
+    return store
+        .add(new Addition(addition.id(), addition.expected(), write, addition.increments()))
+        .thenApply(added -> new Added(decrypted(addition.key(), added.reply()), added.totals()));
+  }
+
+  private static Write withJson(Write write, String json) {
+    return new Write(write.revision(), json, write.listing(), write.expiresIn());
+  }
+
+  @Override
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return store
         .list(query)
@@ -112,7 +131,7 @@ public final class EncryptedRecordStore implements RecordStore {
     } catch (IllegalStateException unsupported) {
       return failedFuture(unsupported);
     }
-    return send.apply(new Write(write.revision(), encrypted, write.listing(), write.expiresIn()))
+    return send.apply(withJson(write, encrypted))
         .thenApply(
             reply -> {
               StoredRecord current = reply.current();

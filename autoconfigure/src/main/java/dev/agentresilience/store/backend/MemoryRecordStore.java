@@ -5,8 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.StoreUnavailableException.Trouble;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -124,6 +126,49 @@ public final class MemoryRecordStore extends CheckedRecordStore {
     }
     remove(old);
     return reply(true, null, now);
+  }
+
+  @Override
+  protected synchronized CompletableFuture<Added> addToTotals(Addition addition) {
+    long now = millis();
+    List<Total> before = new ArrayList<>();
+    for (Increment increment : addition.increments()) {
+      Entry total = live(Total.key(increment.id()), now);
+      before.add(Total.of(total == null ? null : total.stored()));
+    }
+    Entry old = live(addition.key(), now);
+    Write write = addition.write();
+    boolean isRepeat =
+        old != null && write != null && write.revision().equals(old.stored().revision());
+    List<Total> after = RecordRules.totalsAfter(addition, before);
+    if (isRepeat || after == null) {
+      return reply(isRepeat, old, now).thenApply(reply -> new Added(reply, before));
+    }
+    return (write == null
+            ? delete(addition.key(), requireNonNull(addition.expected()))
+            : write(addition.key(), addition.expected(), write))
+        .thenApply(
+            reply -> {
+              for (int index = 0; reply.written() && index < after.size(); index++) {
+                put(addition.increments().get(index), after.get(index), now);
+              }
+              return new Added(reply, reply.written() ? after : before);
+            });
+  }
+
+  /** It needs no room, since a full store has refused the reservation. */
+  private void put(Increment increment, Total total, long now) {
+    RecordKey key = Total.key(increment.id());
+    Entry old = entries.get(key);
+    if (old == null) {
+      add(entry(key, increment.creating(total), now, now));
+      return;
+    }
+    remove(old);
+    long createdAt = old.stored().createdAt();
+    StoredRecord stored =
+        new StoredRecord(key.id(), Total.REVISION, total.json(), createdAt, createdAt);
+    add(new Entry(key, stored, old.lists(), old.expiresAt()));
   }
 
   @Override

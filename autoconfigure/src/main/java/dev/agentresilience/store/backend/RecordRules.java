@@ -1,13 +1,19 @@
 package dev.agentresilience.store.backend;
 
 import dev.agentresilience.store.Pages;
+import dev.agentresilience.store.RecordStore.Addition;
+import dev.agentresilience.store.RecordStore.Increment;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Total;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -66,6 +72,39 @@ public final class RecordRules {
       checkFilter(listing.state(), listing.group());
     }
     return write;
+  }
+
+  static Addition checked(Addition addition) {
+    checked(addition.key());
+    if (addition.write() != null) {
+      checked(addition.write());
+    }
+    if (addition.expected() != null || addition.write() == null) {
+      checkedRevision(Objects.requireNonNullElse(addition.expected(), ""));
+    }
+    for (Increment increment : addition.increments()) {
+      require(ID, increment.id(), "id");
+      checkFilter(Total.LIST, increment.group());
+    }
+    return addition;
+  }
+
+  /** Whether one operation changes several records of its kind, which must then lie together. */
+  public static boolean isOfAdditions(RecordKey key) {
+    return key.kind().equals(Addition.KIND) || key.kind().equals(Total.KIND);
+  }
+
+  /** The totals after an addition, or null if one would pass its limit. */
+  public static @Nullable List<Total> totalsAfter(Addition addition, List<Total> before) {
+    List<Total> after = new ArrayList<>();
+    for (Increment increment : addition.increments()) {
+      Total total = before.get(after.size());
+      if (!increment.fits(total)) {
+        return null;
+      }
+      after.add(total.plus(increment.change()));
+    }
+    return after;
   }
 
   static Query checked(Query query) {

@@ -1,5 +1,7 @@
 package dev.agentresilience.store.jdbc;
 
+import dev.agentresilience.store.RecordStore.Added;
+import dev.agentresilience.store.RecordStore.Addition;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
@@ -13,11 +15,6 @@ final class H2Table extends RecordTable {
 
   private static final String NOW =
       "CAST(FLOOR(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP) * 1000) AS BIGINT)";
-  private static final String DUPLICATE_KEY = "23505";
-  private static final String INSERT =
-      "INSERT INTO "
-          + NAME
-          + " (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
   private static final String UPDATE =
       "UPDATE %s SET revision = ?, content = ?, state = ?, group_id = ?, due_at = ?, expires_at = ? WHERE %s AND revision = ?"
           .formatted(NAME, KEY_MATCHES);
@@ -52,18 +49,10 @@ final class H2Table extends RecordTable {
         : Optional.empty();
   }
 
-  private boolean insert(Sql sql, RecordKey key, Write write, long now) throws SQLException {
-    try {
-      sql.update(INSERT, keyOf(key), valuesOf(write, now), now);
-      return true;
-    } catch (SQLException failure) {
-      if (!DUPLICATE_KEY.equals(failure.getSQLState())) {
-        throw failure;
-      }
-      // The row in the way is another writer's, or an expired one.
-      sql.update(DELETE + " AND expires_at <= ?", keyOf(key), now);
-      return false;
-    }
+  @Override
+  Optional<Added> tryAdd(Sql sql, Addition addition) throws SQLException {
+    writeCommitsAtOnce(sql);
+    return super.tryAdd(sql, addition);
   }
 
   @Override

@@ -40,6 +40,10 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   public static final int MAX_KEY_PREFIX = 200;
 
   static final int WORKERS = 4;
+
+  /** Additions wait for each other at the same rows, and so must not occupy the workers. */
+  static final int ADDERS = 2;
+
   static final int SWEEP_BATCH = 500;
   static final Duration SWEEP_INTERVAL = Duration.ofSeconds(10);
   static final Duration SWEEP_PAUSE = Duration.ofMillis(50);
@@ -70,6 +74,8 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   private final StoreBreaker breaker;
   private final ExecutorService workers =
       ThreadPools.fixed("agent-store-jdbc-", WORKERS, RequestQueue.MOST_WAITING);
+  private final ExecutorService adders =
+      ThreadPools.fixed("agent-store-totals-", ADDERS, RequestQueue.MOST_WAITING);
   private final Replacements replacements = new Replacements(workers, this::replace);
   private final PeriodicJob sweeps;
 
@@ -195,6 +201,13 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   }
 
   @Override
+  protected CompletableFuture<Added> addToTotals(Addition addition) {
+    return breaker.call(
+        request ->
+            adders.execute(() -> answer(request, (table, sql) -> table.tryAdd(sql, addition))));
+  }
+
+  @Override
   protected CompletableFuture<List<StoredRecord>> page(Query query) {
     return submit((table, sql) -> Optional.of(table.list(sql, query)));
   }
@@ -263,6 +276,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
     breaker.close();
     // No interrupt: it would close the file of an embedded database.
     workers.shutdown();
+    adders.shutdown();
     closePool.run();
   }
 }

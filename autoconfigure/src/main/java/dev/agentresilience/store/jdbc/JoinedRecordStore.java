@@ -47,6 +47,11 @@ final class JoinedRecordStore extends CheckedRecordStore {
   }
 
   @Override
+  protected CompletableFuture<Added> addToTotals(Addition addition) {
+    throw new UnsupportedOperationException("A rollback takes back no money that has been spent");
+  }
+
+  @Override
   protected CompletableFuture<List<StoredRecord>> page(Query query) {
     return run((table, sql) -> Optional.of(table.list(sql, query)));
   }

@@ -1,20 +1,29 @@
 package dev.agentresilience.store.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.agentresilience.store.RecordStore.Added;
+import dev.agentresilience.store.RecordStore.Addition;
 import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Increment;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.store.backend.RecordRules;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -113,6 +122,63 @@ final class PostgresTable extends RecordTable {
             SELECT ctid FROM $TABLE WHERE expires_at <= $NOW
             ORDER BY expires_at LIMIT ? FOR UPDATE SKIP LOCKED))
           """);
+
+  /**
+   * Locking a row gives its latest content, whatever the statement's snapshot holds. A row that the
+   * snapshot lacks cannot be locked, so if another writer has created it, the insert fails the
+   * whole statement. The reservation is the first row, and has its content given; the others are
+   * totals.
+   */
+  private static final String ADD =
+      expand(
+              """
+              WITH found AS MATERIALIZED (
+                SELECT given.*, old.expires_at AS old_expires_at, old.id IS NOT NULL AS has_row,
+                  CASE WHEN old.live THEN old.revision END AS old_revision,
+                  CASE WHEN old.live THEN old.content END AS old_content,
+                  CASE WHEN old.live THEN old.created_at ELSE $NOW END AS created_at, old.due_at AS old_due_at
+                FROM unnest((SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::text[]),
+                    (SELECT ?::text[]), (SELECT ?::text[]), (SELECT ?::bigint[]), (SELECT ?::bigint[]),
+                    (SELECT ?::text[]::numeric[]), (SELECT ?::text[]::numeric[]), (SELECT ?::text[]::numeric[]))
+                  AS given (kind, id, revision, content, state, group_id, due_in, expires_in, spent, reserved, most)
+                LEFT JOIN LATERAL (
+                  SELECT *, coalesce(expires_at > $NOW, true) AS live FROM $TABLE
+                  WHERE key_prefix = ? AND kind = given.kind AND id = given.id FOR UPDATE) old ON true),
+              next AS MATERIALIZED (
+                SELECT found.*, spent IS NOT NULL AND old_content IS NOT NULL AS keeps_times,
+                  coalesce('{"v":1,"spent":' || new_spent || ',"reserved":' || new_reserved || '}', content) AS new_content,
+                  CASE WHEN spent IS NULL THEN coalesce(old_revision, '') = ?
+                    ELSE (old_content IS NULL OR amounts IS NOT NULL) AND coalesce(new_spent + new_reserved <= most, true)
+                  END AS fits
+                FROM found, regexp_match(old_content, '$FORM') amounts, LATERAL (SELECT
+                  round(greatest(0 * spent, spent + coalesce(amounts[1]::numeric, 0)), 12) AS new_spent,
+                  round(greatest(0 * spent, reserved + coalesce(amounts[2]::numeric, 0)), 12) AS new_reserved) sums),
+              allowed AS (SELECT * FROM next WHERE (SELECT bool_and(fits) FROM next)),
+              inserted AS (
+                INSERT INTO $TABLE
+                  (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at)
+                SELECT ?, kind, id, revision, new_content, state, group_id, $NOW + due_in, $NOW + expires_in, $NOW
+                FROM allowed WHERE NOT has_row),
+              updated AS (
+                INSERT INTO $TABLE
+                  (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at)
+                SELECT ?, kind, id, revision, new_content, state, group_id,
+                  CASE WHEN keeps_times THEN old_due_at ELSE $NOW + due_in END,
+                  CASE WHEN keeps_times THEN old_expires_at ELSE $NOW + expires_in END, created_at
+                FROM allowed WHERE has_row AND new_content IS NOT NULL
+                ON CONFLICT (key_prefix, kind, id) DO UPDATE SET
+                  revision = excluded.revision, content = excluded.content, created_at = excluded.created_at,
+                  state = excluded.state, group_id = excluded.group_id, due_at = excluded.due_at,
+                  expires_at = excluded.expires_at),
+              removed AS (
+                DELETE FROM $TABLE WHERE key_prefix = ? AND kind = ?
+                  AND id = (SELECT id FROM allowed WHERE new_content IS NULL))
+              SELECT $NOW AS store_time, EXISTS (SELECT FROM allowed) AS is_added, kind, id AS given_id,
+                CASE WHEN old_content IS NOT NULL THEN id END AS id, old_revision AS revision,
+                old_content AS content, created_at, old_due_at AS due_at
+              FROM found
+              """)
+          .replace("$FORM", Total.FORM);
 
   PostgresTable(String prefix) {
     super(prefix, NOW, "schema-postgresql.sql");
@@ -218,6 +284,81 @@ final class PostgresTable extends RecordTable {
                 ? Optional.of(new Reply(true, null, row.getLong("store_time")))
                 : replyIfDecided(unchanged(row), expected, null);
     return sql.query(DELETE, reader, keyOf(key), keyOf(key), expected).get(0);
+  }
+
+  @Override
+  Optional<Added> tryAdd(Sql sql, Addition addition) throws SQLException {
+    record Found(RecordKey key, Reply before, boolean isAdded) {}
+    List<Found> rows;
+    try {
+      rows =
+          sql.query(
+              ADD,
+              row ->
+                  new Found(
+                      new RecordKey(row.getString("kind"), row.getString("given_id")),
+                      unchanged(row),
+                      row.getBoolean("is_added")),
+              arraysOf(addition),
+              prefix,
+              Objects.requireNonNullElse(addition.expected(), ""),
+              List.of(prefix, prefix, prefix, Addition.KIND));
+    } catch (SQLException failure) {
+      if (isDuplicateKey(failure)) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
+    Map<RecordKey, Reply> found =
+        rows.stream().collect(Collectors.toMap(Found::key, Found::before));
+    List<Total> before =
+        addition.increments().stream()
+            .map(each -> Total.of(requireNonNull(found.get(Total.key(each.id()))).current()))
+            .toList();
+    Reply seen = requireNonNull(found.get(addition.key()));
+    Write write = addition.write();
+    if (!rows.get(0).isAdded()) {
+      return Optional.of(
+          new Added(replyIfDecided(seen, addition.expected(), write).orElse(seen), before));
+    }
+    long createdAt = seen.current() == null ? seen.now() : seen.current().createdAt();
+    return Optional.of(
+        new Added(
+            write == null
+                ? new Reply(true, null, seen.now())
+                : written(addition.key(), write, createdAt, seen.now()),
+            requireNonNull(RecordRules.totalsAfter(addition, before))));
+  }
+
+  /** The columns of {@code given} in {@link #ADD}. */
+  @SuppressWarnings("NullAway") // On JDK 17 it cannot see that an array's elements may be null.
+  private static List<Object> arraysOf(Addition addition) {
+    List<Increment> increments = inLockingOrder(addition);
+    int rows = increments.size() + 1;
+    String[][] texts = new String[6][rows];
+    Long[][] times = new Long[2][rows];
+    String[][] amounts = new String[3][rows];
+    for (int row = 0; row < rows; row++) {
+      Increment total = row == 0 ? null : increments.get(row - 1);
+      Write write = total == null ? addition.write() : total.creating(Total.ZERO);
+      texts[0][row] = total == null ? Addition.KIND : Total.KIND;
+      texts[1][row] = total == null ? addition.id() : total.id();
+      if (write != null) {
+        Columns columns = Columns.of(write, 0);
+        texts[2][row] = write.revision();
+        texts[3][row] = write.json();
+        texts[4][row] = columns.state();
+        texts[5][row] = columns.group();
+        times[0][row] = columns.dueAt();
+        times[1][row] = columns.expiresAt();
+      }
+      if (total != null) {
+        amounts[0][row] = total.change().spent().toPlainString();
+        amounts[1][row] = total.change().reserved().toPlainString();
+        amounts[2][row] = total.limit() == null ? null : total.limit().toPlainString();
+      }
+    }
+    return Stream.<Object[]>of(texts, times, amounts).flatMap(Arrays::stream).toList();
   }
 
   /**

@@ -1,19 +1,27 @@
 package dev.agentresilience.store.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.Added;
+import dev.agentresilience.store.RecordStore.Addition;
 import dev.agentresilience.store.RecordStore.Cursor;
+import dev.agentresilience.store.RecordStore.Increment;
 import dev.agentresilience.store.RecordStore.Listing;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.store.backend.RecordRules;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,6 +34,11 @@ abstract class RecordTable {
 
   static final String NAME = "agent_resilience_record";
   static final String KEY_MATCHES = "key_prefix = ? AND kind = ? AND id = ?";
+
+  private static final String INSERT =
+      "INSERT INTO "
+          + NAME
+          + " (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
   final String prefix;
   private final String now;
@@ -57,6 +70,81 @@ abstract class RecordTable {
 
   /** Empty where another writer came between. */
   abstract Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException;
+
+  /**
+   * Locks the totals and changes them in one transaction, which takes several round trips. Empty
+   * where another writer came between.
+   */
+  Optional<Added> tryAdd(Sql outside, Addition addition) throws SQLException {
+    return outside.inOneTransaction(sql -> addInTransaction(sql, addition));
+  }
+
+  private Optional<Added> addInTransaction(Sql sql, Addition addition) throws SQLException {
+    String lock = "SELECT id FROM %s WHERE %s FOR UPDATE".formatted(NAME, KEY_MATCHES);
+    Map<String, Reply> found = new HashMap<>();
+    for (Increment each : inLockingOrder(addition)) {
+      boolean isLocked = !sql.query(lock, row -> true, keyOf(Total.key(each.id()))).isEmpty();
+      Reply total = read(sql, Total.key(each.id()));
+      if (!isLocked && total.current() != null) {
+        return Optional.empty();
+      }
+      found.put(each.id(), total);
+    }
+    List<@Nullable StoredRecord> rows = new ArrayList<>();
+    addition.increments().forEach(each -> rows.add(requireNonNull(found.get(each.id())).current()));
+    List<Total> before = rows.stream().map(Total::of).toList();
+    List<Total> after = RecordRules.totalsAfter(addition, before);
+    Write write = addition.write();
+    Reply seen = read(sql, addition.key());
+    Optional<Reply> decided = replyIfDecided(seen, addition.expected(), write);
+    if (decided.isPresent() || after == null) {
+      return Optional.of(new Added(decided.orElse(seen), before));
+    }
+    Optional<Reply> changed =
+        write == null
+            ? tryDelete(sql, addition.key(), requireNonNull(addition.expected()))
+            : tryWrite(sql, addition.key(), addition.expected(), write);
+    boolean whole = changed.filter(Reply::written).isPresent();
+    for (int index = 0; whole && index < after.size(); index++) {
+      whole = put(sql, addition.increments().get(index), after.get(index), rows.get(index) == null);
+    }
+    return whole ? changed.map(reply -> new Added(reply, after)) : Optional.empty();
+  }
+
+  /** False where another writer has created the total meanwhile. */
+  private boolean put(Sql sql, Increment increment, Total total, boolean isNew)
+      throws SQLException {
+    List<String> key = keyOf(Total.key(increment.id()));
+    if (!isNew) {
+      String update = "UPDATE %s SET content = ? WHERE %s".formatted(NAME, KEY_MATCHES);
+      return sql.update(update, total.json(), key) == 1;
+    }
+    return insert(sql, Total.key(increment.id()), increment.creating(total), now(sql));
+  }
+
+  /** Takes the place of an expired row. False where another writer's is in the way. */
+  final boolean insert(Sql sql, RecordKey key, Write write, long now) throws SQLException {
+    String expired = "DELETE FROM %s WHERE %s AND expires_at <= ?".formatted(NAME, KEY_MATCHES);
+    sql.update(expired, keyOf(key), now);
+    try {
+      sql.update(INSERT, keyOf(key), valuesOf(write, now), now);
+      return true;
+    } catch (SQLException failure) {
+      if (!isDuplicateKey(failure)) {
+        throw failure;
+      }
+      return false;
+    }
+  }
+
+  static boolean isDuplicateKey(SQLException failure) {
+    return "23505".equals(failure.getSQLState());
+  }
+
+  /** The same order in every process, so that no two additions wait for each other. */
+  static List<Increment> inLockingOrder(Addition addition) {
+    return addition.increments().stream().sorted(Comparator.comparing(Increment::id)).toList();
+  }
 
   /** Removes records of any key prefix, so that a retired application's go too. */
   abstract int removeExpired(Sql sql, int limit) throws SQLException;

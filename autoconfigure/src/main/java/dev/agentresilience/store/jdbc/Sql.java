@@ -9,10 +9,15 @@ import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Statements on one borrowed connection. Each commits by itself, unless it is the caller's. */
 final class Sql implements AutoCloseable {
+
+  interface Work<T> {
+    Optional<T> runOn(Sql sql) throws SQLException;
+  }
 
   interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
@@ -73,6 +78,21 @@ final class Sql implements AutoCloseable {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       bind(statement, parameters);
       return statement.executeUpdate();
+    }
+  }
+
+  /** Runs statements in one transaction, which is rolled back unless they give a result. */
+  <T> Optional<T> inOneTransaction(Work<T> work) throws SQLException {
+    connection.setAutoCommit(false);
+    try {
+      Optional<T> result = work.runOn(new Sql(connection));
+      if (result.isPresent()) {
+        connection.commit();
+      }
+      return result;
+    } finally {
+      connection.rollback();
+      connection.setAutoCommit(true);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.agentresilience.store.redis;
 
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.backend.RecordRules;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -13,6 +14,9 @@ import java.util.List;
 final class RedisKeys {
 
   static final int SHARDS = 16;
+
+  /** On a Cluster, the keys of one script must share a slot. */
+  static final int SHARD_OF_TOTALS = 0;
 
   private final String prefix;
 
@@ -39,7 +43,7 @@ final class RedisKeys {
    * retention set.
    */
   List<String> of(RecordStore.RecordKey key) {
-    int shard = shardOf(key.id());
+    int shard = RecordRules.isOfAdditions(key) ? SHARD_OF_TOTALS : shardOf(key.id());
     List<String> keys = new ArrayList<>(shared(key.kind(), shard));
     keys.add(start(shard) + key.kind() + ":id:" + key.id());
     keys.add(retention(shard));

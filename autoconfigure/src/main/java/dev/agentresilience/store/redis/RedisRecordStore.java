@@ -3,11 +3,15 @@ package dev.agentresilience.store.redis;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.store.StoreFailures;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.store.backend.CheckedRecordStore;
 import dev.agentresilience.store.backend.RecordRules;
 import dev.agentresilience.store.redis.RedisScripts.Script;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +23,8 @@ final class RedisRecordStore extends CheckedRecordStore {
 
   private static final Script CHANGE =
       Script.load(RedisRecordStore.class, "records.lua", "change.lua");
+  private static final Script ADD =
+      Script.load(RedisRecordStore.class, "records.lua", "change.lua", "add.lua");
   private static final Script LIST = Script.load(RedisRecordStore.class, "records.lua", "list.lua");
   private static final Script NOW = Script.load(RedisRecordStore.class, "records.lua", "now.lua");
 
@@ -51,45 +57,87 @@ final class RedisRecordStore extends CheckedRecordStore {
       // Start-up has not seen to this where a bean calls a tool early, or only submits tasks.
       redis.holdRecords();
     }
+    return change(
+        key, argumentsOf(key, expected, write), write, RecordRules.beginsEffect(key, expected));
+  }
+
+  private static List<String> argumentsOf(
+      RecordKey key, @Nullable String expected, @Nullable Write write) {
+    if (write == null) {
+      return List.of("delete", key.id(), orEmpty(expected), "", "", "", "", "", "");
+    }
     Listing listing = write.listing();
-    Duration expiresIn = write.expiresIn();
-    List<String> args =
-        List.of(
-            "put",
-            key.id(),
-            orEmpty(expected),
-            write.revision(),
-            write.json(),
-            listing == null ? "" : listing.state(),
-            listing == null ? "" : orEmpty(listing.group()),
-            listing == null ? "" : Long.toString(RecordRules.dueInMillis(listing)),
-            expiresIn == null ? "" : Long.toString(RecordRules.expiresInMillis(expiresIn)));
-    return change(key, args, write, RecordRules.beginsEffect(key, expected));
+    return List.of(
+        "put",
+        key.id(),
+        orEmpty(expected),
+        write.revision(),
+        write.json(),
+        listing == null ? "" : listing.state(),
+        listing == null ? "" : orEmpty(listing.group()),
+        listing == null ? "" : Long.toString(RecordRules.dueInMillis(listing)),
+        millisOf(write.expiresIn()));
+  }
+
+  private static String millisOf(@Nullable Duration expiresIn) {
+    return expiresIn == null ? "" : Long.toString(RecordRules.expiresInMillis(expiresIn));
   }
 
   @Override
   protected CompletableFuture<Reply> delete(RecordKey key, String expected) {
-    return change(key, List.of("delete", key.id(), expected), null, false);
+    return change(key, argumentsOf(key, expected, null), null, false);
   }
 
   private CompletableFuture<Reply> change(
       RecordKey key, List<String> args, @Nullable Write write, boolean newEffect) {
     return redis
         .run(new RedisCommand(CHANGE, redis.keys().of(key), args), newEffect)
+        .thenApply(reply -> replyOf(key, write, reply));
+  }
+
+  private static Reply replyOf(RecordKey key, @Nullable Write write, List<Object> reply) {
+    boolean written = (Long) reply.get(0) == 1;
+    long now = (Long) reply.get(1);
+    if (reply.size() == 2) {
+      return new Reply(written, null, now);
+    }
+    // Redis does not send back the JSON that it has just been given.
+    String known = written && write != null ? write.json() : null;
+    return new Reply(written, unpack(key.id(), (String) reply.get(2), known), now);
+  }
+
+  @Override
+  protected CompletableFuture<Added> addToTotals(Addition addition) {
+    RecordKey key = addition.key();
+    List<String> keys = new ArrayList<>(redis.keys().of(key));
+    keys.addAll(redis.keys().shared(Total.KIND, RedisKeys.SHARD_OF_TOTALS));
+    List<String> args = new ArrayList<>(argumentsOf(key, addition.expected(), addition.write()));
+    for (Increment each : addition.increments()) {
+      if (each.limit() != null) {
+        redis.holdRecords();
+      }
+      Collections.addAll(args, each.id(), orEmpty(each.group()), millisOf(each.expiresIn()));
+      args.addAll(pairOf(each.change().spent()));
+      args.addAll(pairOf(each.change().reserved()));
+      args.addAll(each.limit() == null ? List.of("", "") : pairOf(each.limit()));
+    }
+    int count = addition.increments().size();
+    return redis
+        .run(ADD, keys, args)
         .thenApply(
-            reply -> {
-              boolean written = (Long) reply.get(0) == 1;
-              long now = (Long) reply.get(1);
-              if (reply.size() == 2) {
-                return new Reply(written, null, now);
-              }
-              // Redis does not send back the JSON that it has just been given.
-              String stored = (String) reply.get(2);
-              return new Reply(
-                  written,
-                  unpack(key.id(), stored, written && write != null ? write.json() : null),
-                  now);
-            });
+            reply ->
+                new Added(
+                    replyOf(key, addition.write(), reply.subList(count, reply.size())),
+                    reply.subList(0, count).stream()
+                        .map(json -> json.equals("") ? Total.ZERO : Total.parse((String) json))
+                        .toList()));
+  }
+
+  /** An amount as {@code add.lua} counts. */
+  private static List<String> pairOf(BigDecimal amount) {
+    BigDecimal whole = amount.setScale(0, RoundingMode.FLOOR);
+    return List.of(
+        whole.toPlainString(), Total.rounded(amount.subtract(whole)).unscaledValue().toString());
   }
 
   @Override

@@ -1,0 +1,5 @@
+/** Prices, limits on money, and what has been spent. */
+@NullMarked
+package dev.agentresilience.spend;
+
+import org.jspecify.annotations.NullMarked;
