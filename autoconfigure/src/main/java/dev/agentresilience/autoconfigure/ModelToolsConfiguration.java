@@ -2,6 +2,7 @@ package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.engine.Engine;
+import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
 import dev.agentresilience.langchain4j.ServiceCalls;
@@ -10,6 +11,7 @@ import dev.agentresilience.springai.conversation.CallbackBeans;
 import dev.agentresilience.springai.conversation.ClientBeans;
 import dev.agentresilience.springai.conversation.ConversationAdvisor;
 import dev.agentresilience.springai.conversation.ToolCallingHook;
+import dev.agentresilience.springai.mcp.McpExceptionReader;
 import dev.agentresilience.springai.mcp.McpResultReader;
 import dev.agentresilience.springai.mcp.McpServerHook;
 import dev.agentresilience.tool.ToolCatalog;
@@ -66,6 +68,12 @@ class ModelToolsConfiguration {
   @ConditionalOnClass(name = "io.modelcontextprotocol.spec.McpSchema")
   ResponseReader agentResilienceMcpResultReader() {
     return new McpResultReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "io.modelcontextprotocol.client.transport.McpHttpClientTransportAuthorizationException")
+  ExceptionReader agentResilienceMcpExceptionReader() {
+    return new McpExceptionReader();
   }
 
   /** No bean asks for it, so lazy initialization would leave it out. */
