@@ -17,6 +17,7 @@ import java.util.Timer;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -143,13 +144,16 @@ class LayeringTest {
     "org.springframework.test.., test",
     "org.springframework.boot.test.., test",
     "org.junit.., test",
-    "org.springframework.mail.., alert",
+    "org.springframework.mail.., alert failure.protocol",
     "org.springframework.jdbc.., store"
   })
-  void onlyItsAdapterUsesAnOptionalLibrary(String library, String adapter) {
+  void onlyItsAdapterUsesAnOptionalLibrary(String library, String adapters) {
     noClasses()
         .that()
-        .resideOutsideOfPackages(withSubPackages("." + adapter), withSubPackages(".autoconfigure"))
+        .resideOutsideOfPackages(
+            Stream.of((adapters + " autoconfigure").split(" ", -1))
+                .map(name -> withSubPackages("." + name))
+                .toArray(String[]::new))
         .should()
         .dependOnClassesThat()
         .resideInAPackage(library)

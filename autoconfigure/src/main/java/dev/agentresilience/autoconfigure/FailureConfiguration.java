@@ -5,6 +5,10 @@ import dev.agentresilience.failure.DataAccessReader;
 import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.ResponseReader;
+import dev.agentresilience.failure.protocol.DriverReader;
+import dev.agentresilience.failure.protocol.GrpcReader;
+import dev.agentresilience.failure.protocol.MailSenderReader;
+import dev.agentresilience.failure.protocol.SmtpReader;
 import dev.agentresilience.http.MediaTypeAdapter;
 import dev.agentresilience.http.ResponseEntityAdapter;
 import dev.agentresilience.http.ResponseEntityReader;
@@ -89,6 +93,29 @@ class FailureConfiguration {
   @ConditionalOnClass(name = "org.springframework.dao.TransientDataAccessException")
   ExceptionReader agentResilienceDataAccessReader() {
     return new DataAccessReader();
+  }
+
+  @Bean
+  ExceptionReader agentResilienceGrpcReader() {
+    return new GrpcReader();
+  }
+
+  @Bean
+  ExceptionReader agentResilienceDriverReader() {
+    return new DriverReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "jakarta.mail.MessagingException")
+  ExceptionReader agentResilienceSmtpReader() {
+    return new SmtpReader();
+  }
+
+  @Bean
+  @ConditionalOnClass(
+      name = {"jakarta.mail.MessagingException", "org.springframework.mail.MailSender"})
+  ExceptionReader agentResilienceMailSenderReader() {
+    return new MailSenderReader();
   }
 
   @Bean

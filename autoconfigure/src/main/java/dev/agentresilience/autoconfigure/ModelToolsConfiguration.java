@@ -71,7 +71,9 @@ class ModelToolsConfiguration {
   }
 
   @Bean
-  @ConditionalOnClass(name = "io.modelcontextprotocol.client.transport.McpHttpClientTransportAuthorizationException")
+  @ConditionalOnClass(
+      name =
+          "io.modelcontextprotocol.client.transport.McpHttpClientTransportAuthorizationException")
   ExceptionReader agentResilienceMcpExceptionReader() {
     return new McpExceptionReader();
   }

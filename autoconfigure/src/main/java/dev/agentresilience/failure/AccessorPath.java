@@ -10,7 +10,7 @@ import org.springframework.util.ReflectionUtils;
  * Calls accessors by name, one after the other, as in {@code response.header(Retry-After)}. Each is
  * looked up on the type that the one before declares, so a native image knows them in advance.
  */
-record AccessorPath(String text) {
+public record AccessorPath(String text) {
 
   /** The methods, or none if this version of the library lacks one of them. */
   List<Method> methodsFrom(Class<?> start) {
@@ -32,7 +32,7 @@ record AccessorPath(String text) {
   }
 
   /** The value, or null if an accessor on the way is missing, fails or returns null. */
-  @Nullable Object read(Class<?> start, Object target) {
+  public @Nullable Object read(Class<?> start, Object target) {
     List<Method> methods = methodsFrom(start);
     String[] steps = steps();
     Object value = methods.isEmpty() ? null : target;

@@ -30,6 +30,8 @@ final class ClientRow {
     CODE,
     /** Text that may quote the body, where there is no body. */
     MESSAGE,
+    /** What a returned response holds if it is a success. */
+    RESULT,
     /** What the client did before it threw, for {@link #oneTryIf}. */
     TRIES,
     /** The response that made the client send the request again. */
@@ -72,12 +74,15 @@ final class ClientRow {
     return paths.values().stream().map(path -> path.methodsFrom(loaded));
   }
 
-  /** An exception, with the row and the class in its ancestry that the row names. */
-  record Thrown(ClientRow row, Class<?> type, Throwable exception) {
+  /**
+   * An exception or a returned response, with the row and the class in its ancestry that the row
+   * names.
+   */
+  record Thrown(ClientRow row, Class<?> type, Object source) {
 
     @Nullable Object get(Part part) {
       AccessorPath path = row.paths.get(part);
-      return path == null ? null : path.read(type, exception);
+      return path == null ? null : path.read(type, source);
     }
 
     boolean has(Part part, Object value) {

@@ -11,6 +11,11 @@ public interface ExceptionReader {
     return null;
   }
 
+  /** What the server said, in a protocol that has no HTTP status, or null. No cause adds to it. */
+  default @Nullable Verdict verdictOn(Throwable link) {
+    return null;
+  }
+
   /** What the exception's type means, or null. A recognised cause of it takes precedence. */
   default @Nullable Failure failureOf(Throwable link) {
     return null;

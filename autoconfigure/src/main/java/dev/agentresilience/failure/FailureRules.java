@@ -56,7 +56,10 @@ public final class FailureRules {
         Stream.concat(exceptionReaders.stream(), Stream.of(new ClientReader(), new JdkExceptions()))
             .toList();
     this.responseReaders =
-        Stream.concat(responseReaders.stream(), Stream.of(new JdkResponseReader())).toList();
+        Stream.concat(
+                responseReaders.stream(),
+                Stream.concat(Stream.of(new JdkResponseReader()), ReturnedResponses.readers()))
+            .toList();
     this.time = time;
   }
 
@@ -223,7 +226,8 @@ public final class FailureRules {
       Throwable link = chain.get(i);
       Verdict decisive = decisive(chain.subList(i, chain.size()));
       if (decisive != null) {
-        return JdkExceptions.followsALostRequest(chain) ? ambiguous(decisive) : decisive;
+        verdict = decisive;
+        break;
       }
       for (ExceptionReader reader : exceptionReaders) {
         Failure failure = reader.failureOf(link);
@@ -233,7 +237,9 @@ public final class FailureRules {
         }
       }
     }
-    return verdict;
+    return verdict != null && JdkExceptions.followsALostRequest(chain)
+        ? ambiguous(verdict)
+        : verdict;
   }
 
   /** The verdict on the first link, if no cause of it could tell more. */
@@ -247,9 +253,9 @@ public final class FailureRules {
           link instanceof ToolTimeoutException || link instanceof StoreUnavailableException;
       return Verdicts.of(passing ? Failure.temporary() : Failure.permanent(), link);
     }
-    ErrorResponse response = responseIn(link);
-    if (response != null) {
-      return verdictOn(response);
+    Verdict server = ofServer(link);
+    if (server != null) {
+      return server;
     }
     Failure failure = JdkExceptions.ofConnection(chain);
     return failure == null ? null : Verdicts.of(failure, link);
@@ -259,14 +265,25 @@ public final class FailureRules {
   private Verdict retryOnRequest(Throwable request) {
     Throwable cause = request.getCause();
     for (Throwable link : cause == null ? List.<Throwable>of() : chainOf(cause)) {
-      ErrorResponse response = responseIn(link);
-      if (response != null) {
-        Verdict server = verdictOn(response);
+      Verdict server = ofServer(link);
+      if (server != null) {
         Kind kind = server.kind() == Kind.THROTTLED ? Kind.THROTTLED : Kind.TRANSIENT;
         return new Verdict(kind, server.serverWait(), true, false, server.cause());
       }
     }
     return Verdicts.of(Failure.temporary(), request);
+  }
+
+  /** The verdict on the server's answer, if the exception carries one. */
+  private @Nullable Verdict ofServer(Throwable link) {
+    ErrorResponse response = responseIn(link);
+    if (response != null) {
+      return verdictOn(response);
+    }
+    return exceptionReaders.stream()
+        .flatMap(reader -> Stream.ofNullable(reader.verdictOn(link)))
+        .findFirst()
+        .orElse(null);
   }
 
   private @Nullable ErrorResponse responseIn(Throwable link) {
@@ -301,7 +318,7 @@ public final class FailureRules {
   }
 
   /** Logs no message of an exception, since that may quote a response or an argument. */
-  private static void warn(String what, Throwable failure) {
+  static void warn(String what, Throwable failure) {
     StackTraceElement[] trace = failure.getStackTrace();
     log.warn(
         what + ": " + failure.getClass().getName() + (trace.length == 0 ? "" : " at " + trace[0]));

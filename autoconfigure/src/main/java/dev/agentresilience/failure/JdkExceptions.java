@@ -23,8 +23,6 @@ import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertPathValidatorException;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
-import java.sql.SQLRecoverableException;
-import java.sql.SQLTransientException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -144,17 +142,7 @@ final class JdkExceptions implements ExceptionReader {
               || TypeNames.isAnyOf(link.getClass(), PARSE_ERRORS);
       return lasting ? Failure.permanent() : Failure.temporary();
     }
-    return link instanceof SQLException sql && isTransient(sql) ? Failure.temporary() : null;
-  }
-
-  private static boolean isTransient(SQLException failure) {
-    if (failure instanceof SQLTransientException || failure instanceof SQLRecoverableException) {
-      return true;
-    }
-    // PostgreSQL's driver has no subclasses: a lost connection, a serialization failure, a
-    // deadlock.
-    String state = String.valueOf(failure.getSQLState());
-    return state.startsWith("08") || state.equals("40001") || state.equals("40P01");
+    return link instanceof SQLException sql ? SqlStates.failureOf(sql) : null;
   }
 
   private static boolean neverConnected(Throwable link) {

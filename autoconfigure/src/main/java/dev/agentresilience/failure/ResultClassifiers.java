@@ -4,14 +4,10 @@ import dev.agentresilience.Failure;
 import dev.agentresilience.ResultClassifier;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the application's {@link ResultClassifier} beans. */
 public final class ResultClassifiers {
-  private static final Log log = LogFactory.getLog(ResultClassifiers.class);
-
   private final Supplier<List<ResultClassifier>> beans;
 
   public ResultClassifiers(Supplier<List<ResultClassifier>> beans) {
@@ -29,9 +25,8 @@ public final class ResultClassifiers {
           return Verdicts.of(failure, result);
         }
       } catch (Throwable broken) {
-        log.warn(
-            "Skipped the ResultClassifier %s: %s"
-                .formatted(classifier.getClass().getName(), broken.getClass().getName()));
+        FailureRules.warn(
+            "Skipped the ResultClassifier " + classifier.getClass().getName(), broken);
       }
     }
     return null;

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /** Makes the verdicts that no response has a say in. */
-final class Verdicts {
+public final class Verdicts {
   private static final List<Kind> BY_SEVERITY =
       List.of(Kind.TRANSIENT, Kind.THROTTLED, Kind.EXHAUSTED, Kind.PERMANENT);
 
   private Verdicts() {}
 
-  static boolean isRetried(Kind kind) {
+  public static boolean isRetried(Kind kind) {
     return kind == Kind.TRANSIENT || kind == Kind.THROTTLED;
   }
 
@@ -28,7 +28,7 @@ final class Verdicts {
    *
    * @param members null for each member that no rule recognises
    */
-  static @Nullable Verdict together(List<@Nullable Verdict> members) {
+  public static @Nullable Verdict together(List<@Nullable Verdict> members) {
     List<Verdict> known = new ArrayList<>();
     members.forEach(member -> Optional.ofNullable(member).ifPresent(known::add));
     Verdict worst =
@@ -48,7 +48,7 @@ final class Verdicts {
     return new Verdict(worst.kind(), retryable ? wait : null, retryable, false, worst.cause());
   }
 
-  static Verdict of(Failure failure, Object source) {
+  public static Verdict of(Failure failure, Object source) {
     return new Verdict(
         failure.kind(),
         failure.retryAfter().orElse(null),

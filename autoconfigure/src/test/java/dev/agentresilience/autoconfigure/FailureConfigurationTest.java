@@ -58,7 +58,7 @@ class FailureConfigurationTest {
           ResolvableType type =
               ResolvableType.forClassWithGenerics(ResponseEntity.class, String.class);
 
-          assertThat(context.getBeansOfType(ExceptionReader.class)).hasSize(6);
+          assertThat(context.getBeansOfType(ExceptionReader.class)).hasSize(10);
           assertThat(
                   rules
                       .ofThrown(new HttpServerErrorException(HttpStatus.BAD_GATEWAY), List.of())
@@ -81,6 +81,8 @@ class FailureConfigurationTest {
                 "org.springframework.web",
                 "org.springframework.http",
                 "org.springframework.dao",
+                "org.springframework.mail",
+                "jakarta.mail",
                 "com.anthropic",
                 "com.openai",
                 "dev.langchain4j"))
@@ -88,9 +90,11 @@ class FailureConfigurationTest {
             context -> {
               assertThat(context)
                   .hasSingleBean(ResultCodec.class)
-                  .doesNotHaveBean(ExceptionReader.class)
                   .doesNotHaveBean(ResponseReader.class)
                   .doesNotHaveBean(ValueAdapter.class);
+              assertThat(context.getBeansOfType(ExceptionReader.class))
+                  .as("the readers that know their clients by name")
+                  .containsOnlyKeys("agentResilienceGrpcReader", "agentResilienceDriverReader");
               assertThat(
                       context
                           .getBean(FailureRules.class)

@@ -2,11 +2,11 @@ package dev.agentresilience.failure;
 
 import static dev.agentresilience.testing.CallStyle.inBackground;
 import static dev.agentresilience.testing.CallStyle.outcomeOf;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.awaitility.Awaitility.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -67,7 +67,8 @@ class McpClientTest {
     server.start();
     String url = "http://127.0.0.1:" + server.getAddress().getPort();
     client = McpClient.sync(HttpClientStreamableHttpTransport.builder(url).build()).build();
-    callback = SyncMcpToolCallbackProvider.builder().mcpClients(client).build().getToolCallbacks()[0];
+    callback =
+        SyncMcpToolCallbackProvider.builder().mcpClients(client).build().getToolCallbacks()[0];
   }
 
   @AfterEach
@@ -89,7 +90,9 @@ class McpClientTest {
       }
       case "tools/list" ->
           answer(
-              exchange, request, "'result':{'tools':[{'name':'t','inputSchema':{'type':'object'}}]}");
+              exchange,
+              request,
+              "'result':{'tools':[{'name':'t','inputSchema':{'type':'object'}}]}");
       case "tools/call" -> {
         calls.incrementAndGet();
         Integer next = script.poll();

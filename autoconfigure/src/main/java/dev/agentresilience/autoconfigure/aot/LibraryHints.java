@@ -92,6 +92,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "dev.langchain4j.service.AiServices",
           "io.lettuce.core.RedisClient",
           "io.modelcontextprotocol.spec.McpSchema$CallToolRequest",
+          "jakarta.mail.SendFailedException",
           "jakarta.validation.Validator",
           "org.h2.Driver",
           "org.springframework.ai.anthropic.AnthropicChatOptions",
@@ -113,6 +114,31 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.web.context.request.RequestContextHolder",
           "reactor.core.publisher.Flux",
           "software.amazon.awssdk.awscore.AwsResponse");
+
+  /** The types through which the failures of gRPC, gax, MongoDB, Kafka and SMTP are read. */
+  private static final List<String> OF_PROTOCOLS =
+      List.of(
+          "com.google.api.gax.rpc.ApiException",
+          "com.google.api.gax.rpc.ErrorDetails",
+          "com.google.api.gax.rpc.StatusCode",
+          "com.google.protobuf.Any",
+          "com.google.protobuf.Duration",
+          "com.google.rpc.RetryInfo",
+          "com.google.rpc.Status",
+          "com.mongodb.MongoCommandException",
+          "com.mongodb.MongoException",
+          "io.grpc.Metadata",
+          "io.grpc.Metadata$Key",
+          "io.grpc.Status",
+          "io.grpc.StatusException",
+          "io.grpc.StatusRuntimeException",
+          "io.grpc.protobuf.StatusProto",
+          "org.apache.kafka.common.errors.ThrottlingQuotaExceededException",
+          "org.bson.BsonInt32",
+          "org.bson.BsonInt64",
+          "org.eclipse.angus.mail.smtp.SMTPAddressFailedException",
+          "org.eclipse.angus.mail.smtp.SMTPSendFailedException",
+          "org.eclipse.angus.mail.smtp.SMTPSenderFailedException");
 
   /** The types whose methods are called by name because only Spring AI 2.1 has them. */
   private static final List<String> OF_SPRING_AI_21 =
@@ -182,6 +208,12 @@ final class LibraryHints implements RuntimeHintsRegistrar {
               MemberCategory.INVOKE_DECLARED_CONSTRUCTORS,
               MemberCategory.INVOKE_DECLARED_METHODS,
               MemberCategory.UNSAFE_ALLOCATED);
+    }
+    for (String name : OF_PROTOCOLS) {
+      hints
+          .reflection()
+          .registerTypeIfPresent(
+              loader, name, INVOKE_PUBLIC_METHODS, MemberCategory.ACCESS_PUBLIC_FIELDS);
     }
     ClientTable.accessors(loader)
         .forEach(accessor -> hints.reflection().registerMethod(accessor, ExecutableMode.INVOKE));

@@ -66,7 +66,9 @@ public final class McpExceptionReader implements ExceptionReader {
   /** Some are a plain {@code RuntimeException}. An {@code McpError} has the server's words. */
   private static String wordsOfTheSdk(Throwable link) {
     StackTraceElement[] trace = link.getStackTrace();
-    return trace.length > 0 && trace[0].getClassName().startsWith(SDK) && !(link instanceof McpError)
+    return trace.length > 0
+            && trace[0].getClassName().startsWith(SDK)
+            && !(link instanceof McpError)
         ? String.valueOf(link.getMessage())
         : "";
   }
