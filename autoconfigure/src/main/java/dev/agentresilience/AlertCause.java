@@ -15,5 +15,7 @@ public enum AlertCause {
   /** More than 80% of one of a domain's rate limits is used. */
   QUOTA_HIGH,
   /** This process cannot reach the record store. */
-  STORE_UNREACHABLE
+  STORE_UNREACHABLE,
+  /** A model of the chain refuses its key, its name or an option. */
+  MODEL_UNUSABLE
 }

@@ -63,7 +63,8 @@ final class ToolStep<R> {
     this.call = call;
     tools = conversation.tools;
     run = conversation.run;
-    spec = tools.specOf(call.name);
+    // A name that was not offered may still be that of another conversation's tool.
+    spec = call instanceof UnknownToolCall ? null : tools.specOf(call.name);
     failures = new ToolFailures(conversation);
     endedBefore = conversation.ending();
     failuresBefore = run.hasFailures() ? run.failuresOf(key()) : 0;

@@ -44,7 +44,7 @@ public final class PagerDutyChannel implements AlertChannel {
   private static String severity(AlertCause cause) {
     return switch (cause) {
       case UNKNOWN_OUTCOME, STORE_UNREACHABLE -> "critical";
-      case TASK_FAILING, DEAD_LETTER, BREAKER_OPEN -> "error";
+      case TASK_FAILING, DEAD_LETTER, BREAKER_OPEN, MODEL_UNUSABLE -> "error";
       case APPROVAL_WAITING, QUOTA_HIGH -> "warning";
     };
   }

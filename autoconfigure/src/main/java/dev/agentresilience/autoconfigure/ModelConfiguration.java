@@ -1,7 +1,9 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.failure.ExceptionReader;
+import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.langchain4j.LangChain4jModels;
+import dev.agentresilience.model.ProviderErrorException;
 import dev.agentresilience.model.ModelType;
 import dev.agentresilience.springai.model.SpringAiModels;
 import dev.agentresilience.springai.provider.AiExceptionReader;
@@ -33,6 +35,11 @@ class ModelConfiguration {
   static ModelGuards agentResilienceModelGuards(
       ConfigurableListableBeanFactory beans, Environment environment) {
     return new ModelGuards(beans, environment);
+  }
+
+  @Bean
+  static ExceptionReader agentResilienceProviderErrorReader() {
+    return new ProviderErrorException.Reader();
   }
 
   @Bean

@@ -60,18 +60,10 @@ final class ResponseRules {
 
   private static final Set<String> CUSTOMER_PAYMENT_CODES =
       Set.of("carderror", "carddeclined", "insufficientfunds");
-  private static final Set<String> FAULT_IN_STREAM_CODES =
-      Set.of(
-          "apierror",
-          "overloadederror",
-          "timeouterror",
-          "servererror",
-          "serverisoverloaded",
-          "serviceunavailableerror",
-          "internalerror",
-          "internalservererror",
-          "internal",
-          "unavailable");
+  private static final Pattern REFUSAL_CODE =
+      Pattern.compile(
+          "invalid|unsupported|badrequest|validation|authentic|permission|notfound|contextlength"
+              + "|toolarge|contentfilter|policy|failedprecondition");
 
   // No pattern here has an unbounded repetition, so a search is linear.
   private static final Pattern NO_CREDIT =
@@ -232,6 +224,7 @@ final class ResponseRules {
         return Integer.parseInt(code);
       }
     }
-    return body.hasCode(FAULT_IN_STREAM_CODES) ? 500 : 400;
+    // The server had accepted the request, so the fault is its own unless it says otherwise.
+    return body.codes().stream().anyMatch(REFUSAL_CODE.asPredicate()) ? 400 : 500;
   }
 }

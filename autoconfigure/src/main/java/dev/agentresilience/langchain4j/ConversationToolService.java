@@ -1,9 +1,11 @@
 package dev.agentresilience.langchain4j;
 
+import dev.agentresilience.agent.UnknownToolCall;
 import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.ChatMessage;
+import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.exception.ToolArgumentsException;
 import dev.langchain4j.invocation.InvocationContext;
@@ -21,6 +23,7 @@ import dev.langchain4j.service.tool.ToolServiceResult;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +33,27 @@ import org.jspecify.annotations.Nullable;
  * use, since a service may be built before that has started.
  */
 final class ConversationToolService extends ToolService {
+  private boolean hasStrategyForUnknownTools;
+
+  @Override
+  public void hallucinatedToolNameStrategy(
+      Function<ToolExecutionRequest, ToolExecutionResultMessage> strategy) {
+    super.hallucinatedToolNameStrategy(strategy);
+    hasStrategyForUnknownTools = true;
+  }
+
+  /** Without a strategy of the application's, LangChain4j would end the conversation. */
+  @Override
+  public ToolExecutionResult applyToolHallucinationStrategy(ToolExecutionRequest request) {
+    ServiceCall call = ServiceCalls.current();
+    if (call == null || hasStrategyForUnknownTools) {
+      return super.applyToolHallucinationStrategy(request);
+    }
+    UnknownToolCall unknown = new UnknownToolCall(Objects.toString(request.name(), ""));
+    String message = call.conversation().callTool(unknown).join().message();
+    return ToolExecutionResult.builder().isError(true).resultText(message).build();
+  }
+
 
   @Override
   public ToolServiceContext createContext(

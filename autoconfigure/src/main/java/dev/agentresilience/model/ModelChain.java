@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
+import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.Causes;
@@ -25,15 +26,17 @@ public final class ModelChain {
   private final FailureRules rules;
   private final List<GuardedModel> models = new ArrayList<>();
   private final List<Domain> domains = new ArrayList<>();
+  private final List<ModelHealth> health = new ArrayList<>();
 
   /** The settings name at least one model, and its domains have been defined. */
-  public ModelChain(Engine engine, FailureRules rules, ChatSettings settings) {
+  public ModelChain(Engine engine, FailureRules rules, Alerts alerts, ChatSettings settings) {
     this.rules = rules;
     for (ChatSettings.Entry entry : settings.models()) {
       boolean hasSuccessor = models.size() < settings.models().size() - 1;
       long maxWait = hasSuccessor ? Timekeeper.nanosOf(settings.maxWait()) : Long.MAX_VALUE;
       models.add(new GuardedModel(engine, entry, maxWait));
       domains.add(engine.domain(entry.domain()));
+      health.add(new ModelHealth(alerts, entry));
     }
   }
 
@@ -46,7 +49,9 @@ public final class ModelChain {
     Position position = start();
     while (true) {
       try {
-        return ask.apply(position.index());
+        T answer = ask.apply(position.index());
+        position.answered();
+        return answer;
       } catch (RuntimeException failure) {
         if (!position.movesOnAfter(failure)) {
           throw (RuntimeException) position.failure();
@@ -72,6 +77,11 @@ public final class ModelChain {
       return index;
     }
 
+    /** Notes that this model has answered, which resolves its alert. */
+    public void answered() {
+      health.get(index).answered();
+    }
+
     /** Takes that model's failure, and says whether another is to be asked. */
     public boolean movesOnAfter(Throwable failure) {
       if (endsTheCall(failure)) {
@@ -85,14 +95,23 @@ public final class ModelChain {
       } else {
         Causes.suppress(reported, failure);
       }
-      if (index == models.size() - 1) {
+      if (models.size() == 1) {
         return false;
       }
       Verdict verdict =
           rules.ofThrown(
               failure, domains.get(index).definition().settings().retry().transientExceptions());
-      // Where a later model refuses the request, its own key or options may be at fault.
-      if (isFirst && isAboutTheRequest(failure, verdict)) {
+      boolean isRefusal =
+          verdict.kind() == Failure.Kind.PERMANENT
+              && Disposition.of(failure) == Disposition.TOOLS_OWN;
+      ModelFaults.Fault fault = isRefusal ? ModelFaults.in(failure, rules.statusIn(failure)) : null;
+      if (fault != null) {
+        health.get(index).refused(fault, verdict.cause());
+      }
+      // A later model's refusal can be its own in words that no rule knows.
+      boolean isAboutTheRequest =
+          isFirst && isRefusal && fault == null && !ModelFaults.findsPromptTooLong(failure);
+      if (isAboutTheRequest || index == models.size() - 1) {
         return false;
       }
       log.info(
@@ -111,12 +130,6 @@ public final class ModelChain {
     public Throwable failure() {
       return requireNonNull(reported);
     }
-  }
-
-  private static boolean isAboutTheRequest(Throwable failure, Verdict verdict) {
-    return verdict.kind() == Failure.Kind.PERMANENT
-        && Disposition.of(failure) == Disposition.TOOLS_OWN
-        && !LongPrompts.isRefusal(failure);
   }
 
   /** No model can make up for these, and the caller must see them. */

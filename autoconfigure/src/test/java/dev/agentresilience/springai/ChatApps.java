@@ -23,6 +23,12 @@ class ChatApps {
     return app.get(ChatClient.Builder.class).build();
   }
 
+  static String ask(ChatClient.ChatClientRequestSpec request, boolean stream) {
+    return stream
+        ? request.stream().content().reduce(String::concat).block()
+        : request.call().content();
+  }
+
   /** The results of tools in the latest request, oldest first. */
   static List<String> toldToModel(ModelProvider provider) {
     return messages(provider, "tool");

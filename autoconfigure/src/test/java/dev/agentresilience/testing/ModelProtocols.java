@@ -84,6 +84,9 @@ final class ModelProtocols {
   }
 
   private static String stopReason(ModelReply reply) {
+    if (reply.finishReason != null) {
+      return reply.finishReason;
+    }
     return reply.atTokenLimit ? "max_tokens" : reply.toolUses.isEmpty() ? "end_turn" : "tool_use";
   }
 

@@ -180,12 +180,13 @@ public final class ModelProvider implements AutoCloseable {
     StringBuilder head = new StringBuilder("HTTP/1.1 " + reply.status + " Scripted\r\n");
     reply.headers.forEach((name, value) -> head.append(name + ": " + value + "\r\n"));
     boolean broken = reply.ending == Ending.DROP || reply.ending == Ending.HANG;
-    if (reply.status != 200 || !request.isStream()) {
+    if (reply.status != 200 || !request.isStream() || reply.contentType != null) {
       String body =
           reply.status == 200
               ? ModelProtocols.body(request, reply)
               : ModelProtocols.error(request, reply.errorType, reply.errorMessage);
-      head.append("Content-Type: application/json\r\n");
+      String type = reply.contentType == null ? "application/json" : reply.contentType;
+      head.append("Content-Type: " + type + "\r\n");
       head.append("Content-Length: " + body.getBytes(UTF_8).length + "\r\n\r\n");
       out.write((head + (broken ? body.substring(0, body.length() / 2) : body)).getBytes(UTF_8));
       return !broken;

@@ -32,6 +32,7 @@ public final class ModelReply {
   boolean atTokenLimit;
   String finishReason;
   String json;
+  String contentType;
   boolean silent;
   int inputTokens = 10;
   int outputTokens = 5;
@@ -59,6 +60,18 @@ public final class ModelReply {
     ModelReply reply = new ModelReply();
     reply.json = body;
     return reply;
+  }
+
+  /** This body under the status 200, also where a stream was asked for. */
+  public static ModelReply raw(String contentType, String body) {
+    ModelReply reply = json(body);
+    reply.contentType = contentType;
+    return reply;
+  }
+
+  /** A stream of OpenAI's protocol with an event for each of these. */
+  public static ModelReply events(String... data) {
+    return raw("text/event-stream", "data: " + String.join("\n\ndata: ", data) + "\n\n");
   }
 
   public static ModelReply error(int status) {
@@ -130,7 +143,7 @@ public final class ModelReply {
     return this;
   }
 
-  /** OpenAI's protocol ends the answer with this reason. */
+  /** The answer ends with this reason. */
   public ModelReply finishReason(String reason) {
     finishReason = reason;
     return this;

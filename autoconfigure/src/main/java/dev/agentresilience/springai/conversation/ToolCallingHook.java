@@ -71,7 +71,8 @@ public final class ToolCallingHook implements BeanPostProcessor {
         // ask.
         conversation.takeCallsLeft();
       }
-      arguments[0] = ConversationCallback.wrapAll(prompt, conversation, tools.get());
+      Prompt wrapped = ConversationCallback.wrapAll(prompt, conversation, tools.get());
+      arguments[0] = UnknownTool.addTo(wrapped, response, target, conversation);
       try {
         return conversation.resume(
             () ->

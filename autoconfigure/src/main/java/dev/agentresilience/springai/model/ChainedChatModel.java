@@ -45,13 +45,14 @@ final class ChainedChatModel {
         tokens(prompt),
         () -> {
           ToolCall attempt = ToolCall.current();
-          ChatResponse response = new RoundTrip(dialect.hasSdk()).block(() -> bean.call(prompt));
+          RoundTrip trip = new RoundTrip(dialect.hasSdk());
+          ChatResponse response = trip.block(() -> bean.call(prompt));
           Usage usage = response.getMetadata().getUsage();
           if (TokenUsages.isReported(usage)) {
             TokenUsages.Counts counts = TokenUsages.of(usage, dialect);
             attempt.recordUsage(counts.limitedInput(), counts.output());
           }
-          FinishReasons.throwIfError(response);
+          new AnswerSummary(prompt, dialect.hasSdk()).add(response).requireAnswer(trip.response());
           return response;
         });
   }
@@ -62,7 +63,7 @@ final class ChainedChatModel {
         tokens,
         () -> {
           RoundTrip trip = new RoundTrip(dialect.hasSdk());
-          return new StreamedAnswer(trip, ToolCall.current(), dialect, tokens.input())
+          return new StreamedAnswer(trip, ToolCall.current(), dialect, prompt, tokens.input())
               .of(bean.stream(forStream(prompt, trip.id)));
         });
   }

@@ -90,6 +90,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     return streams
         .get(position.index())
         .doOnNext(chunk -> begun.set(true))
+        .doOnComplete(position::answered)
         .map(chunk -> answerOf(model, chunk))
         .onErrorResume(
             failure -> !begun.get(),

@@ -2,6 +2,7 @@ package dev.agentresilience.springai.model;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.model.AnswerCheck;
 import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.FinishReasons;
 import dev.agentresilience.springai.provider.MessageParts;
@@ -14,6 +15,7 @@ import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.model.Generation;
+import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.StringUtils;
 import reactor.core.publisher.Flux;
@@ -33,18 +35,19 @@ final class StreamedAnswer {
   private final RoundTrip trip;
   private final ToolCall attempt;
   private final Dialect dialect;
+  private final AnswerSummary summary;
   private final long estimatedInput;
   private final List<ChatResponse> held = new ArrayList<>();
   private boolean begun;
-  private boolean whole;
   private boolean isUsageRecorded;
   private long estimatedOutput;
   private @Nullable Usage usage;
 
-  StreamedAnswer(RoundTrip trip, ToolCall attempt, Dialect dialect, long estimatedInput) {
+  StreamedAnswer(RoundTrip trip, ToolCall attempt, Dialect dialect, Prompt prompt, long estimatedInput) {
     this.trip = trip;
     this.attempt = attempt;
     this.dialect = dialect;
+    summary = new AnswerSummary(prompt, dialect.hasSdk());
     this.estimatedInput = estimatedInput;
   }
 
@@ -72,18 +75,14 @@ final class StreamedAnswer {
   private synchronized List<ChatResponse> take(ChatResponse chunk) {
     if (TokenUsages.isReported(chunk.getMetadata().getUsage())) {
       usage = chunk.getMetadata().getUsage();
-      // Spring AI 2.0 drops a finish reason that it does not know, "error" among them. Usage alone
-      // also comes last, and so ends an answer that has something in it.
-      whole |=
-          chunk.getResults().isEmpty()
-              && (begun || held.stream().anyMatch(ChatResponse::hasToolCalls));
     }
-    FinishReasons.throwIfError(chunk);
+    summary.add(chunk);
     boolean shows = false;
     for (Generation generation : chunk.getResults()) {
-      boolean finishes = StringUtils.hasText(generation.getMetadata().getFinishReason());
-      whole |= finishes;
-      shows |= finishes || shows(generation.getOutput());
+      String reason = generation.getMetadata().getFinishReason();
+      AnswerCheck.requireNoFailure(reason, trip.response());
+      shows |= shows(generation.getOutput());
+      shows |= StringUtils.hasText(reason) && summary.hasToolCalls();
       estimatedOutput += TokenUsages.estimate(generation.getOutput());
     }
     held.add(chunk);
@@ -108,9 +107,11 @@ final class StreamedAnswer {
 
   private synchronized Flux<ChatResponse> end() {
     trip.warnUnlessIntercepted();
-    return dialect.hasSdk() && !whole
-        ? Flux.error(new TransientToolException("The model's stream ended before its answer did"))
-        : Flux.fromIterable(release());
+    if (dialect.hasSdk() && !summary.isWhole(trip.response())) {
+      throw AnswerCheck.cutShort(trip.response());
+    }
+    summary.requireAnswer(trip.response());
+    return Flux.fromIterable(release());
   }
 
   /** Usage comes last, so a cancelled stream has only estimates. */

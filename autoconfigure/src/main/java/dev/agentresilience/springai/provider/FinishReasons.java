@@ -15,13 +15,6 @@ public final class FinishReasons {
 
   private FinishReasons() {}
 
-  /** A gateway says so when the provider behind it fails after the status has been sent. */
-  public static void throwIfError(ChatResponse response) {
-    if (response.getResults().stream().anyMatch(answer -> of(answer).equals("error"))) {
-      throw new TransientToolException("The model's answer ended with the finish reason \"error\"");
-    }
-  }
-
   public static boolean isCutOff(Generation answer) {
     return AT_TOKEN_LIMIT.contains(of(answer)) || categoryOf(answer).equals("TRUNCATED");
   }

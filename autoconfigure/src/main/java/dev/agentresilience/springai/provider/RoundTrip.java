@@ -3,6 +3,8 @@ package dev.agentresilience.springai.provider;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.http.HttpRequestTracker;
+import dev.agentresilience.model.AnswerCheck;
+import dev.agentresilience.model.ResponseEnds;
 import dev.agentresilience.springai.provider.AiExceptionReader.ResponseHeaders;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +32,7 @@ public final class RoundTrip {
   private final boolean expectsInterceptor;
   private @Nullable Runnable closeConnection;
   private boolean abandoned;
+  private volatile @Nullable ResponseEnds response;
   private volatile @Nullable RuntimeException connectionFailure;
   private volatile @Nullable ResponseHeaders refusalHeaders;
 
@@ -117,6 +120,17 @@ public final class RoundTrip {
     return abandoned;
   }
 
+  ResponseEnds responseBegins() {
+    ResponseEnds ends = new ResponseEnds();
+    response = ends;
+    return ends;
+  }
+
+  /** Null unless the interceptor has seen a response with the status 200. */
+  public @Nullable ResponseEnds response() {
+    return response;
+  }
+
   void connectionFailed(RuntimeException failure) {
     connectionFailure = failure;
   }
@@ -139,7 +153,7 @@ public final class RoundTrip {
     if (headers != null) {
       failure.addSuppressed(headers);
     }
-    return failure;
+    return AnswerCheck.failureFor(failure, response);
   }
 
   public synchronized void warnUnlessIntercepted() {

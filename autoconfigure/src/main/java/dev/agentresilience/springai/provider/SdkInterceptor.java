@@ -1,7 +1,9 @@
 package dev.agentresilience.springai.provider;
 
 import dev.agentresilience.ToolTimeoutException;
+import dev.agentresilience.call.http.HeaderLines;
 import dev.agentresilience.call.http.HttpRequestTracker;
+import dev.agentresilience.model.ResponseEnds;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -14,6 +16,7 @@ import okhttp3.RequestBody;
 import okhttp3.Response;
 import okhttp3.ResponseBody;
 import okio.AsyncTimeout;
+import okio.Buffer;
 import okio.BufferedSink;
 import okio.ForwardingSource;
 import okio.HashingSink;
@@ -61,7 +64,7 @@ public final class SdkInterceptor implements Interceptor {
       trip.onRequest(chain.call()::cancel);
     }
     try {
-      return send(chain, tracker.begin(request.method(), request.url().uri()));
+      return send(chain, tracker.begin(request.method(), request.url().uri()), trip);
     } catch (ToolTimeoutException late) {
       return noResponse(request, "The attempt has timed out");
     } catch (IOException failure) {
@@ -72,7 +75,7 @@ public final class SdkInterceptor implements Interceptor {
     }
   }
 
-  private Response send(Chain chain, HttpRequestTracker.Request counted) throws IOException {
+  private Response send(Chain chain, HttpRequestTracker.Request counted, @Nullable RoundTrip trip) throws IOException {
     Request request = chain.request();
     RequestBody body = request.body();
     Request.Builder once =
@@ -96,8 +99,9 @@ public final class SdkInterceptor implements Interceptor {
       counted.failed(failure);
       throw failure;
     }
-    counted.answered(response.code(), response::header);
-    Response.Builder answer = response.newBuilder().body(releasing(response.body(), counted));
+    counted.answered(response.code(), name -> HeaderLines.valueOf(name, response.headers(name)));
+    ResponseEnds ends = trip != null && response.isSuccessful() ? trip.responseBegins() : null;
+    Response.Builder answer = response.newBuilder().body(watched(response.body(), counted, ends));
     if (!response.isSuccessful()) {
       answer
           .header(
@@ -125,14 +129,25 @@ public final class SdkInterceptor implements Interceptor {
         .build();
   }
 
-  private static @Nullable ResponseBody releasing(
-      @Nullable ResponseBody body, HttpRequestTracker.Request counted) {
+  private static @Nullable ResponseBody watched(
+      @Nullable ResponseBody body, HttpRequestTracker.Request counted, @Nullable ResponseEnds ends) {
     if (body == null) {
       counted.release();
       return null;
     }
     ForwardingSource source =
         new ForwardingSource(body.source()) {
+          @Override
+          public long read(Buffer sink, long most) throws IOException {
+            long count = super.read(sink, most);
+            if (ends != null && count > 0) {
+              Buffer copy = new Buffer();
+              sink.copyTo(copy, sink.size() - count, count);
+              ends.add(copy.readByteArray());
+            }
+            return count;
+          }
+
           @Override
           public void close() throws IOException {
             counted.release();
