@@ -63,7 +63,8 @@ final class ModelErrorMessage {
   static String of(
       String tool, Throwable failure, Verdict verdict, int status, boolean mayHaveActed) {
     if (failure instanceof UnknownToolCall.UnknownToolException) {
-      return about(tool, "does not exist. Call only the tools that you were given, by their exact names.");
+      return about(
+          tool, "does not exist. Call only the tools that you were given, by their exact names.");
     }
     if (failure instanceof IncompleteCallException incomplete) {
       return about(tool, NOT_RUN + ofIncomplete(incomplete));

@@ -1,10 +1,9 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.failure.ExceptionReader;
-import dev.agentresilience.failure.ExceptionReader;
 import dev.agentresilience.langchain4j.LangChain4jModels;
-import dev.agentresilience.model.ProviderErrorException;
 import dev.agentresilience.model.ModelType;
+import dev.agentresilience.model.ProviderErrorException;
 import dev.agentresilience.springai.model.SpringAiModels;
 import dev.agentresilience.springai.provider.AiExceptionReader;
 import dev.agentresilience.springai.provider.AnthropicWiring;

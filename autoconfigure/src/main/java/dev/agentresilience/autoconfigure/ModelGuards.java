@@ -138,7 +138,9 @@ final class ModelGuards {
     beans.getBean(ToolCatalog.class);
     Engine engine = beans.getBean(Engine.class);
     chat.models().forEach(entry -> engine.define(entry.domain(), settings.get().modelDefaults()));
-    ModelChain chain = new ModelChain(engine, beans.getBean(FailureRules.class), beans.getBean(Alerts.class), chat);
+    ModelChain chain =
+        new ModelChain(
+            engine, beans.getBean(FailureRules.class), beans.getBean(Alerts.class), chat);
     chain.models().stream()
         .map(GuardedModel::spec)
         .forEach(spec -> models.add(new Model(kind, spec.name(), spec.domain())));

@@ -54,7 +54,6 @@ final class ConversationToolService extends ToolService {
     return ToolExecutionResult.builder().isError(true).resultText(message).build();
   }
 
-
   @Override
   public ToolServiceContext createContext(
       InvocationContext invocation, UserMessage question, List<ChatMessage> messages) {

@@ -80,7 +80,9 @@ public record AnswerCheck(boolean maySayNothing) {
     return errorOr("The model's stream ended before its answer did", null, response);
   }
 
-  /** The failure to report for what a client has thrown: the same, unless it could not read a 200. */
+  /**
+   * The failure to report for what a client has thrown: the same, unless it could not read a 200.
+   */
   public static Throwable failureFor(Throwable thrown, @Nullable ResponseEnds response) {
     return Causes.of(thrown).anyMatch(AnswerCheck::isOfReading)
         ? unreadable(thrown, response)

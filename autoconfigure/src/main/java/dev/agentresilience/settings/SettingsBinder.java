@@ -34,6 +34,7 @@ import org.springframework.util.ClassUtils;
 final class SettingsBinder implements BindHandler {
   private static final String DEFAULTS = "defaults.";
   private static final String MODEL_DEFAULTS = "model-defaults";
+  private static final long WINDOW_BEFORE_SUCCESSOR = 10;
   private static final DeclaredKey TOTAL_TIMEOUT =
       DeclaredKey.named(DomainProperties.class, "timeout.total");
 
@@ -121,6 +122,7 @@ final class SettingsBinder implements BindHandler {
       inheritPreset("domains[" + name + "].", model ? Preset.MODEL : null);
     }
     prefixes.forEach(prefix -> values.inheritAll(DEFAULTS, prefix));
+    shortenBreakersInChain();
     prefixes.add(DEFAULTS);
     for (String prefix : prefixes) {
       values.orderPairs(prefix, DomainProperties.class);
@@ -128,6 +130,22 @@ final class SettingsBinder implements BindHandler {
           prefix + "rate-limit.max-wait",
           requireNonNullElse(
               values.get(prefix + TOTAL_TIMEOUT.name()), TOTAL_TIMEOUT.defaultValue()));
+    }
+  }
+
+  /** Opening early costs little where another model can answer, so the breaker looks back less. */
+  private void shortenBreakersInChain() {
+    for (int i = 0; values.get("chat.models[" + (i + 1) + "].domain") != null; i++) {
+      String wanted = canonical(String.valueOf(values.get("chat.models[" + i + "].domain")));
+      String prefix =
+          values.namesIn("domains").stream()
+              .filter(name -> canonical(name).equals(wanted))
+              .map(name -> "domains[" + name + "].")
+              .findFirst()
+              .orElse(MODEL_DEFAULTS + ".");
+      if (values.get(prefix + "breaker.minimum-calls") == null) {
+        values.inherit(prefix + "breaker.window", WINDOW_BEFORE_SUCCESSOR);
+      }
     }
   }
 

@@ -146,7 +146,7 @@ class RealClientsTest {
     "rate_limit_error, THROTTLED",
     "insufficient_quota, EXHAUSTED",
     "invalid_request_error, PERMANENT",
-    "never_seen, PERMANENT"
+    "never_seen, TRANSIENT"
   })
   void anErrorInsideAStreamGoesByItsTypeAndIsAmbiguous(String type, Kind kind) {
     server.answer(

@@ -7,7 +7,6 @@ import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
 import static dev.agentresilience.testing.ModelReply.toolCall;
 import static dev.agentresilience.testing.NoAnswers.errorInside;
-
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -119,8 +118,8 @@ class ModelFaultTest {
 
     assertThat(toldToModel(provider).get(0)).startsWith("Tool pay does not exist.");
     assertThat(till.charges).hasValue(1);
-    assertThat(provider.requests().get(1).json().path("tools")).hasSameSizeAs(
-        provider.requests().get(0).json().path("tools"));
+    assertThat(provider.requests().get(1).json().path("tools"))
+        .hasSameSizeAs(provider.requests().get(0).json().path("tools"));
 
     provider.always(request -> toolCall("pay", "{\"try\":" + provider.requests().size() + "}"));
     assertRejected(

@@ -46,7 +46,8 @@ class NoAnswerTest {
                       softly
                           .assertThatCode(
                               () -> {
-                                assertThat(ask(client(app).prompt("Hi"), stream)).isEqualTo("Hello");
+                                assertThat(ask(client(app).prompt("Hi"), stream))
+                                    .isEqualTo("Hello");
                                 assertThat(app.attempts("transient")).isEqualTo(before + 1);
                               })
                           .as(name)

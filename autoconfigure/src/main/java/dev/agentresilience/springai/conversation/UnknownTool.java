@@ -34,7 +34,8 @@ record UnknownTool(String name, Conversation conversation) implements ToolCallba
         .map(ToolCall::name)
         .distinct()
         .filter(
-            name -> offered.stream().noneMatch(tool -> tool.getToolDefinition().name().equals(name)))
+            name ->
+                offered.stream().noneMatch(tool -> tool.getToolDefinition().name().equals(name)))
         .filter(name -> !isResolvedBy(manager, name))
         .forEach(name -> all.add(new UnknownTool(name, conversation)));
     return all.size() == offered.size()

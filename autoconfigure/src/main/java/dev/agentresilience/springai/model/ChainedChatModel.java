@@ -4,7 +4,6 @@ import dev.agentresilience.ToolCall;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.springai.provider.Dialect;
-import dev.agentresilience.springai.provider.FinishReasons;
 import dev.agentresilience.springai.provider.RoundTrip;
 import dev.agentresilience.springai.provider.TokenUsages;
 import org.springframework.ai.chat.metadata.Usage;

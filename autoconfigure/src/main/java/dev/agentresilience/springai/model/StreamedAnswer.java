@@ -1,10 +1,8 @@
 package dev.agentresilience.springai.model;
 
 import dev.agentresilience.ToolCall;
-import dev.agentresilience.TransientToolException;
 import dev.agentresilience.model.AnswerCheck;
 import dev.agentresilience.springai.provider.Dialect;
-import dev.agentresilience.springai.provider.FinishReasons;
 import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.provider.RoundTrip;
 import dev.agentresilience.springai.provider.TokenUsages;
@@ -43,7 +41,8 @@ final class StreamedAnswer {
   private long estimatedOutput;
   private @Nullable Usage usage;
 
-  StreamedAnswer(RoundTrip trip, ToolCall attempt, Dialect dialect, Prompt prompt, long estimatedInput) {
+  StreamedAnswer(
+      RoundTrip trip, ToolCall attempt, Dialect dialect, Prompt prompt, long estimatedInput) {
     this.trip = trip;
     this.attempt = attempt;
     this.dialect = dialect;

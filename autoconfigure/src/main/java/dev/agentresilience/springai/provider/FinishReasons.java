@@ -1,10 +1,8 @@
 package dev.agentresilience.springai.provider;
 
-import dev.agentresilience.TransientToolException;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
-import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.model.Generation;
 import org.springframework.beans.PropertyAccessorFactory;
 

@@ -75,7 +75,8 @@ public final class SdkInterceptor implements Interceptor {
     }
   }
 
-  private Response send(Chain chain, HttpRequestTracker.Request counted, @Nullable RoundTrip trip) throws IOException {
+  private Response send(Chain chain, HttpRequestTracker.Request counted, @Nullable RoundTrip trip)
+      throws IOException {
     Request request = chain.request();
     RequestBody body = request.body();
     Request.Builder once =
@@ -130,7 +131,9 @@ public final class SdkInterceptor implements Interceptor {
   }
 
   private static @Nullable ResponseBody watched(
-      @Nullable ResponseBody body, HttpRequestTracker.Request counted, @Nullable ResponseEnds ends) {
+      @Nullable ResponseBody body,
+      HttpRequestTracker.Request counted,
+      @Nullable ResponseEnds ends) {
     if (body == null) {
       counted.release();
       return null;
