@@ -66,6 +66,11 @@ final class AlertStore {
     }
   }
 
+  synchronized void forget() {
+    seen.clear();
+    clockOffset = null;
+  }
+
   /** The records as last seen, which are not to be changed. */
   List<AlertRecord> records() {
     return seen.values().stream().map(Stored::value).filter(Objects::nonNull).toList();

@@ -69,7 +69,7 @@ public final class Alerts {
     time = parts.time();
     stores = new FailoverAlertStore(parts.store(), time);
     meters = new AlertMeters(parts.meters(), stores);
-    writer = new CoalescingJob(parts.threads(), this::writeReports);
+    writer = new CoalescingJob(time.track(parts.threads()), this::writeReports);
   }
 
   /** An attempt of a task failed. Failures in a row are counted over all its runs and processes. */
@@ -137,7 +137,7 @@ public final class Alerts {
               .map(
                   route ->
                       new ChannelDispatcher(
-                          route, parts.application(), time, meters, parts.threads()))
+                          route, parts.application(), time, meters, time.track(parts.threads())))
               .toList();
       PeriodicJob job = PeriodicJob.of(time, TICK, this::tick);
       ticks = job;
@@ -165,6 +165,15 @@ public final class Alerts {
       Thread.currentThread().interrupt();
     }
     dispatchers = List.of();
+  }
+
+  /** Loses what only this process knows. It has been stopped, and its threads are idle. */
+  public void forget() {
+    updates.takeAll();
+    held.clear();
+    storeLostAtNanos = null;
+    stores.forget();
+    monitors.values().forEach(BacklogMonitor::outdate);
   }
 
   private boolean report(AlertSubject subject, Kind kind, int failures, String detail) {

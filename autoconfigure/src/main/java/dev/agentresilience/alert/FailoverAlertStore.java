@@ -11,11 +11,13 @@ import java.util.stream.Stream;
 /** Keeps alerts in the shared store, and in memory for as long as that is unreachable. */
 final class FailoverAlertStore {
   final AlertStore shared;
-  final AlertStore local;
+  private final Timekeeper time;
+  volatile AlertStore local;
 
   private boolean reachable = true;
 
   FailoverAlertStore(RecordStore store, Timekeeper time) {
+    this.time = time;
     shared = new AlertStore(store, time);
     local = new AlertStore(new MemoryRecordStore(time), time);
   }
@@ -60,6 +62,12 @@ final class FailoverAlertStore {
           }
           change.apply(record, now);
         });
+  }
+
+  void forget() {
+    shared.forget();
+    local = new AlertStore(new MemoryRecordStore(time), time);
+    reachable = true;
   }
 
   /** Lets time pass for every alert that can be written. */

@@ -21,7 +21,6 @@ import dev.agentresilience.tool.ToolCatalog;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import java.util.concurrent.ThreadLocalRandom;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -62,13 +61,13 @@ class EngineConfiguration {
   @Bean
   PolicyRegistry agentResiliencePolicies(
       Timekeeper time, ObjectProvider<MeterRegistry> meters, Stores stores) {
-    return new PolicyRegistry(time, EngineConfiguration::random, orNone(meters), stores.records());
+    return new PolicyRegistry(time, time::jitter, orNone(meters), stores.records());
   }
 
   @Bean
   Quotas agentResilienceQuotas(
       Timekeeper time, ObjectProvider<MeterRegistry> meters, Stores stores) {
-    return new Quotas(time, EngineConfiguration::random, orNone(meters), stores.redis());
+    return new Quotas(time, time::jitter, orNone(meters), stores.redis());
   }
 
   @Bean
@@ -163,10 +162,6 @@ class EngineConfiguration {
   @Bean
   PhasedLifecycle agentResilienceCallLifecycle(EngineLifecycle engine) {
     return new PhasedLifecycle(PhasedLifecycle.Part.CALLS, engine::start, engine::stop);
-  }
-
-  private static double random() {
-    return ThreadLocalRandom.current().nextDouble();
   }
 
   /** A composite with no members records nothing. */

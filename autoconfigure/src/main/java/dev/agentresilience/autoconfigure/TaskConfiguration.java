@@ -15,7 +15,6 @@ import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import java.util.concurrent.ThreadLocalRandom;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -58,7 +57,7 @@ class TaskConfiguration {
                 diagnostician::getIfAvailable,
                 meters.getIfUnique(CompositeMeterRegistry::new),
                 time,
-                () -> ThreadLocalRandom.current().nextDouble()));
+                time::jitter));
     approvals.onDecision(scheduler.decisionListener());
     return scheduler;
   }

@@ -147,6 +147,12 @@ public final class AsyncAttempt {
     }
   }
 
+  /** Ends the attempt with this failure, whatever its body is doing. */
+  public void abort(Throwable failure) {
+    ended(null, failure);
+    stop();
+  }
+
   /** Called on the timer's thread. */
   void timedOut() {
     if (attempt.owner.holdsThread(call)) {

@@ -162,7 +162,10 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
   @Nullable Object invoke() throws Throwable {
     Observation observation = call.observation();
     try (Observation.Scope ignored = observation == null ? null : observation.openScope()) {
-      return owner.invoke(call.invocation());
+      CallInterceptor interceptor = call.plan().interceptor();
+      return interceptor == null
+          ? owner.invoke(call.invocation())
+          : interceptor.invoke(this, () -> owner.invoke(call.invocation()));
     }
   }
 
@@ -282,6 +285,10 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
 
   /** The body has really ended, which may be long after the call stopped waiting for it. */
   void bodyEnded() {
+    CallInterceptor interceptor = call.plan().interceptor();
+    if (interceptor != null) {
+      interceptor.ended(this);
+    }
     ended = true;
     call.plan().watchdog().forget(this);
     releasePermit();

@@ -33,7 +33,7 @@ public final class AttemptClassifier {
     this.nestedFailures = nestedFailures;
   }
 
-  boolean isSuccess(Attempt attempt, @Nullable Object value) {
+  public boolean isSuccess(Attempt attempt, @Nullable Object value) {
     Object result = attempt.call.invocation().resultBehind(value);
     return result == null
         || (ofReturned(attempt, result) == null && !LazyResults.isLazy(result.getClass()));

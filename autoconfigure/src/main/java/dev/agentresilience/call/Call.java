@@ -180,6 +180,10 @@ public final class Call implements Step.Source {
   /** A wait that the caller's leaving ends, and the shutdown too unless a running body needs it. */
   <T> Step waitFor(String what, CompletableFuture<T> wait, Await.Next<T> next) {
     TimelineRecorder.waitBegins(this, what, wait);
+    CallInterceptor interceptor = plan.interceptor();
+    if (interceptor != null) {
+      interceptor.waits(this, wait);
+    }
     if (contextFault != null) {
       wait.cancel(false);
     } else if (parent == null) {

@@ -9,12 +9,14 @@ import dev.agentresilience.call.threads.Shutdown;
 import dev.agentresilience.call.threads.Watchdog;
 import dev.agentresilience.time.Timekeeper;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What all calls of one tool have in common. It is made at start-up.
  *
  * @param stages outermost first; the last makes the attempts
  * @param instantStages whether all of them are {@linkplain CallStage#isInstant instant}
+ * @param interceptor null outside a test
  */
 public record CallPlan(
     ToolSpec spec,
@@ -28,7 +30,8 @@ public record CallPlan(
     Timekeeper time,
     Watchdog watchdog,
     CallThreads threads,
-    Shutdown shutdown) {
+    Shutdown shutdown,
+    @Nullable CallInterceptor interceptor) {
 
   /** An attempt on another thread is outside the caller's transaction anyway. */
   public boolean wouldJoinThreadsTransaction() {

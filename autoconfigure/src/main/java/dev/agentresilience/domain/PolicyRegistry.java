@@ -81,6 +81,16 @@ public final class PolicyRegistry implements AutoCloseable {
     return policies;
   }
 
+  /** Drops the policies that it has made and their gauges, so that they can be made anew. */
+  public void forget() {
+    retries.getAllRetries().forEach(each -> retries.remove(each.getName()));
+    breakers.getAllCircuitBreakers().forEach(each -> breakers.remove(each.getName()));
+    bulkheads.getAllBulkheads().forEach(each -> bulkheads.remove(each.getName()));
+    shared.forget();
+    meters.find("agent.retry.budget").gauges().forEach(meters::remove);
+    meters.find("agent.bulkhead.queued").gauges().forEach(meters::remove);
+  }
+
   public Pauses pauses() {
     return pauses;
   }

@@ -35,6 +35,11 @@ final class SharedBreakers {
     polling.start();
   }
 
+  void forget() {
+    breakers.clear();
+    probeTimes = Map.of();
+  }
+
   void stop() {
     polling.stop();
   }

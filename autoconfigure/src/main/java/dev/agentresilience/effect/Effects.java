@@ -121,6 +121,10 @@ public final class Effects {
     return activeClaims.size();
   }
 
+  public void forgetClaims() {
+    activeClaims.clear();
+  }
+
   void began(EffectClaim claim) {
     activeClaims.add(claim);
   }

@@ -1,6 +1,7 @@
 package dev.agentresilience.engine;
 
 import dev.agentresilience.call.AttemptClassifier;
+import dev.agentresilience.call.CallInterceptor;
 import dev.agentresilience.call.CallPlan;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.FailureReporter;
@@ -29,6 +30,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Makes each tool's plan. It is the only class that knows all the stages. */
 final class CallPlanner {
@@ -39,6 +41,7 @@ final class CallPlanner {
   private final Shutdown shutdown;
   private final AttemptClassifier classifier;
   private final FailureReporter failures;
+  private volatile @Nullable CallInterceptor interceptor;
 
   CallPlanner(
       Engine.Parts parts,
@@ -59,6 +62,9 @@ final class CallPlanner {
   /** A call enters these from the top, and leaves them from the bottom. */
   private List<CallStage> stages(ToolSpec spec, Domain domain, List<AttemptTarget> fallbacks) {
     List<CallStage> stages = new ArrayList<>();
+    if (interceptor != null) {
+      stages.add(interceptor.stageFor(spec));
+    }
     if (parts.observations() != null) {
       stages.add(new TracingStage(parts.observations()));
     }
@@ -106,7 +112,8 @@ final class CallPlanner {
         parts.time(),
         watchdog,
         threads,
-        shutdown);
+        shutdown,
+        interceptor);
   }
 
   private static AttemptTarget targetOf(
@@ -119,5 +126,13 @@ final class CallPlanner {
 
   Shutdown shutdown() {
     return shutdown;
+  }
+
+  void interceptWith(CallInterceptor interceptor) {
+    this.interceptor = interceptor;
+  }
+
+  Watchdog watchdog() {
+    return watchdog;
   }
 }

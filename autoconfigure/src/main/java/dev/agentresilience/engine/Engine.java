@@ -3,6 +3,7 @@ package dev.agentresilience.engine;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.approval.ApprovalService;
+import dev.agentresilience.call.CallInterceptor;
 import dev.agentresilience.call.context.CallerContexts;
 import dev.agentresilience.call.context.FailureListener;
 import dev.agentresilience.call.spec.Domain;
@@ -106,6 +107,25 @@ public final class Engine implements AutoCloseable {
   /** Guards a tool whose domains have been defined. */
   public GuardedOperation guard(ToolSpec spec) {
     return new GuardedOperation(planner.plan(spec, this::domain));
+  }
+
+  /** For a test, before any tool has its guard. */
+  public void interceptWith(CallInterceptor interceptor) {
+    planner.interceptWith(interceptor);
+  }
+
+  /** Loses all that it holds in memory about calls, as a new process would. None is under way. */
+  public void forget() {
+    policies.forget();
+    quotas.forget();
+    for (Domain domain : domains.values()) {
+      domain.replace(
+          policies.create(domain.name(), domain.settings()),
+          quotas.create(domain.name(), domain.definition().quota()));
+    }
+    planner.watchdog().forgetAll();
+    effects.forgetClaims();
+    recentRuns().forget();
   }
 
   public CallerContexts contexts() {

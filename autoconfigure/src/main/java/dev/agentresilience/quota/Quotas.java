@@ -11,6 +11,7 @@ import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.search.Search;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -76,6 +77,16 @@ public final class Quotas implements AutoCloseable {
             meters);
     meters.watch(quota, limits);
     return quota;
+  }
+
+  /** Drops the quotas that it has made and their gauges, so that they can be made anew. */
+  public void forget() {
+    quotas.values().forEach(QueuedQuota::close);
+    quotas.clear();
+    Search.in(registry)
+        .name(name -> name.startsWith("agent.quota."))
+        .gauges()
+        .forEach(registry::remove);
   }
 
   private void pausedElsewhere(String domain, long micros) {

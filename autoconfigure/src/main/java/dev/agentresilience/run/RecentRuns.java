@@ -23,6 +23,12 @@ public final class RecentRuns {
     this.time = time;
   }
 
+  public void forget() {
+    for (int slot = 0; slot < KEPT; slot++) {
+      ring.set(slot, null);
+    }
+  }
+
   public void startRecording() {
     recording = true;
   }

@@ -23,7 +23,6 @@ final class RunningScheduler {
   /** Enough to kill a command that ignores the request, and to store that. In real time. */
   private static final long SECONDS_AFTER_INTERRUPT = 5;
 
-  private final List<TaskDefinition> tasks;
   private final TaskRecords records;
   private final Timekeeper time;
   private final Duration pollInterval;
@@ -32,6 +31,7 @@ final class RunningScheduler {
   private final ExecutorService maintenanceThread =
       ThreadPools.fixed("agent-task-housekeeping-", 1, 8);
   private final List<PeriodicJob> jobs = new ArrayList<>();
+  private final List<CronTrigger> triggers = new ArrayList<>();
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
 
   RunningScheduler(
@@ -41,7 +41,7 @@ final class RunningScheduler {
       TaskEndings endings,
       TaskMaintenance maintenance) {
     this.records = records;
-    tasks = parts.catalog().tasks();
+    List<TaskDefinition> tasks = parts.catalog().tasks();
     time = parts.time();
     pollInterval = parts.settings().pollInterval();
     TaskRetryPolicy retryPolicy = new TaskRetryPolicy(parts.rules(), time, parts.random());
@@ -64,18 +64,19 @@ final class RunningScheduler {
         PeriodicJob.ofAsync(
             time,
             betweenRounds,
-            () -> CompletableFuture.runAsync(maintenance::round, maintenanceThread)));
+            () -> CompletableFuture.runAsync(maintenance::round, time.track(maintenanceThread))));
     for (TaskDefinition task : tasks) {
       CronSchedule schedule = task.settings().schedule();
       if (schedule != null) {
-        CronTrigger trigger = new CronTrigger(task, schedule, records, reporter, workers::wake);
-        jobs.add(PeriodicJob.withOwnWaits(time, pollInterval, trigger::check));
+        triggers.add(new CronTrigger(task, schedule, records, reporter, workers::wake));
       }
     }
   }
 
-  void start() {
-    if (tasks.stream().anyMatch(task -> task.settings().schedule() != null)) {
+  void start(boolean withCron) {
+    if (withCron && !triggers.isEmpty()) {
+      triggers.forEach(
+          trigger -> jobs.add(PeriodicJob.withOwnWaits(time, pollInterval, trigger::check)));
       // Every other thread of the library is a daemon, and a cron runner may have none of its own.
       Thread keepAlive = DaemonThreads.named("agent-task-keep-alive-").newThread(stopped::join);
       keepAlive.setDaemon(false);
@@ -104,6 +105,10 @@ final class RunningScheduler {
             });
   }
 
+  void checkCron() {
+    triggers.forEach(CronTrigger::check);
+  }
+
   void wake(String task) {
     workers.wake(task);
   }
@@ -112,10 +117,20 @@ final class RunningScheduler {
     attempts.stopCancelled(storedId);
   }
 
-  void stop(Duration grace) {
+  void abandon() {
+    takeNoWork();
+    attempts.stop();
+    stopped.complete(true);
+  }
+
+  private CompletableFuture<Boolean> takeNoWork() {
     jobs.forEach(PeriodicJob::stop);
     maintenanceThread.shutdown();
-    CompletableFuture<Boolean> drained = workers.close();
+    return workers.close();
+  }
+
+  void stop(Duration grace) {
+    CompletableFuture<Boolean> drained = takeNoWork();
     if (!grace.isZero() && !drained.isDone()) {
       CompletableFuture<Boolean> graceOver = time.sleep(Timekeeper.nanosOf(grace));
       CompletableFuture.anyOf(drained, graceOver).join();

@@ -107,7 +107,16 @@ public final class Scheduler {
   }
 
   /** Begins to poll and to tick. The catalog must have been scanned. */
-  public synchronized void start() {
+  public void start() {
+    start(true);
+  }
+
+  /** For a test, in which cron ticks only at {@link #checkCron}. */
+  public void startWithoutCron() {
+    start(false);
+  }
+
+  private synchronized void start(boolean withCron) {
     if (running != null || parts.catalog().isEmpty()) {
       return;
     }
@@ -120,7 +129,7 @@ public final class Scheduler {
         .register(parts.meters());
     RunningScheduler next = new RunningScheduler(parts, records, reporter, endings, maintenance);
     running = next;
-    next.start();
+    next.start(withCron);
   }
 
   /** Takes no new work, gives running bodies the grace, and then interrupts them. */
@@ -129,6 +138,23 @@ public final class Scheduler {
     if (current != null) {
       running = null;
       current.stop(grace);
+    }
+  }
+
+  /** Makes a task run of each schedule whose tick is due. */
+  public void checkCron() {
+    RunningScheduler current = running;
+    if (current != null) {
+      current.checkCron();
+    }
+  }
+
+  /** Stops as a crash would: it interrupts the bodies, and waits for nothing. */
+  public synchronized void abandon() {
+    RunningScheduler current = running;
+    if (current != null) {
+      running = null;
+      current.abandon();
     }
   }
 }

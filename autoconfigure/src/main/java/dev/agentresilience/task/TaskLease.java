@@ -65,7 +65,8 @@ final class TaskLease {
               if (held) {
                 confirmedAt = sent;
                 PeriodicJob job =
-                    PeriodicJob.of(time, length.dividedBy(24), () -> check(claim, lost));
+                    PeriodicJob.of(time, length.dividedBy(24), () -> check(claim, lost))
+                        .missingNoRound();
                 checks = job;
                 job.startAfter(length.dividedBy(3));
               }

@@ -84,7 +84,7 @@ final class TaskWorkers {
   private synchronized void startWorker() {
     if (!closed && working < settings.workers()) {
       working++;
-      threads.execute(this::work);
+      time.track(threads).execute(this::work);
     }
   }
 

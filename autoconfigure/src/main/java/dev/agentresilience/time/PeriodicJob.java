@@ -27,6 +27,7 @@ public final class PeriodicJob {
   private final AtomicBoolean started = new AtomicBoolean();
   private @Nullable Future<?> timer;
   private volatile boolean stopped;
+  private boolean everyRound;
 
   private PeriodicJob(
       Timekeeper time, Duration afterFailure, Supplier<CompletableFuture<Duration>> step) {
@@ -56,6 +57,12 @@ public final class PeriodicJob {
   public static PeriodicJob withOwnWaits(
       Timekeeper time, Duration afterFailure, Supplier<CompletableFuture<Duration>> step) {
     return new PeriodicJob(time, afterFailure, step);
+  }
+
+  /** For a job that is no poll, and must miss no round where time is skipped. */
+  public synchronized PeriodicJob missingNoRound() {
+    everyRound = true;
+    return this;
   }
 
   /** Begins the first step on this thread, unless the job has been started or stopped. */
@@ -101,7 +108,8 @@ public final class PeriodicJob {
 
   private synchronized void runAfter(Duration wait) {
     if (!stopped) {
-      timer = time.schedule(Timekeeper.nanosOf(wait), this::run);
+      long nanos = Timekeeper.nanosOf(wait);
+      timer = everyRound ? time.schedule(nanos, this::run) : time.schedulePoll(nanos, this::run);
     }
   }
 }

@@ -171,6 +171,7 @@ class CallExitTest {
         plan.time(),
         plan.watchdog(),
         plan.threads(),
-        plan.shutdown());
+        plan.shutdown(),
+        null);
   }
 }

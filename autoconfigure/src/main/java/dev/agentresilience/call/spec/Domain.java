@@ -23,11 +23,11 @@ public final class Domain {
   private final String name;
   private final DomainDefinition definition;
   private final DomainSettings settings;
-  private final RetryPolicy retries;
-  private final RetryBudget budget;
-  private final Breaker breaker;
-  private final BulkheadPermits permits;
-  private final Quota quota;
+  private volatile RetryPolicy retries;
+  private volatile RetryBudget budget;
+  private volatile Breaker breaker;
+  private volatile BulkheadPermits permits;
+  private volatile Quota quota;
   private final Pauses.Switch pause;
   private final long attemptNanos;
   private final long totalNanos;
@@ -53,6 +53,15 @@ public final class Domain {
     attemptNanos = Timekeeper.nanosOf(settings.timeout().attempt());
     totalNanos = Timekeeper.nanosOf(settings.timeout().total());
     isolated = settings.timeout().isolation() == DomainSettings.Isolation.THREAD;
+  }
+
+  /** Goes on with the policies of a new process. No call is under way. */
+  public void replace(DomainPolicies policies, Quota newQuota) {
+    retries = policies.retries();
+    budget = policies.budget();
+    breaker = policies.breaker();
+    permits = policies.permits();
+    quota = newQuota;
   }
 
   public String name() {

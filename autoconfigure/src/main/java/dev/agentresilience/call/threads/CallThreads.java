@@ -31,16 +31,19 @@ public final class CallThreads implements AutoCloseable {
   /** Calls that go on after a wait, so that no user's code runs on a timer or I/O thread. */
   private final ThreadPoolExecutor resumed;
 
+  private final Timekeeper time;
+
   public CallThreads(Timekeeper time) {
+    this.time = time;
     resumed = new GrowingPool(time, IDLE_SECONDS, DaemonThreads.named("agent-resume-"));
   }
 
   public void run(AttemptTarget target, Runnable task) {
-    (target.isBody() ? bodies : fallbacks).execute(task);
+    time.track(target.isBody() ? bodies : fallbacks).execute(task);
   }
 
   public void resume(Runnable task) {
-    resumed.execute(task);
+    time.track(resumed).execute(task);
   }
 
   private static ThreadPoolExecutor bounded(int threads, String name) {

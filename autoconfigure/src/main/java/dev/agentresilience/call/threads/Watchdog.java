@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -121,6 +122,12 @@ public final class Watchdog {
     }
     passBy(earliest);
     due.forEach(Watched::expire);
+  }
+
+  /** Watches none of the present attempts any longer, and counts on no timer. */
+  public synchronized void forgetAll() {
+    Arrays.setAll(stripes, index -> new Stripe());
+    nextPass = Long.MAX_VALUE;
   }
 
   /** How many bodies have not ended, timed out or not. */

@@ -74,7 +74,8 @@ public final class ModelDiagnostician implements Diagnostician, AutoCloseable {
       return failedFuture(new RejectedExecutionException("The hour's diagnoses are used up"));
     }
     try {
-      CompletableFuture<Diagnosis> answer = CompletableFuture.supplyAsync(() -> ask(text), thread);
+      CompletableFuture<Diagnosis> answer =
+          CompletableFuture.supplyAsync(() -> ask(text), time.track(thread));
       lastHour.add(new Question(text, now, answer));
       return answer;
     } catch (RejectedExecutionException stuckOrClosed) {

@@ -45,7 +45,11 @@ public final class Stores implements AutoCloseable {
   }
 
   public static Stores inMemory(Timekeeper time) {
-    return new Stores(StoreType.MEMORY, new MemoryRecordStore(time), null, null);
+    return inMemory(new MemoryRecordStore(time));
+  }
+
+  public static Stores inMemory(RecordStore records) {
+    return new Stores(StoreType.MEMORY, records, null, null);
   }
 
   /**

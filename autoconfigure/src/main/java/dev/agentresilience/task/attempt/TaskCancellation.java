@@ -32,6 +32,11 @@ public final class TaskCancellation {
     return reason;
   }
 
+  /** Null while the body is not running. */
+  public synchronized @Nullable Thread bodysThread() {
+    return inBody;
+  }
+
   public boolean isCancelled() {
     return reason != null;
   }

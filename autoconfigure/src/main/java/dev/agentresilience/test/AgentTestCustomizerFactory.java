@@ -1,0 +1,52 @@
+package dev.agentresilience.test;
+
+import dev.agentresilience.test.harness.TestProcess;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.test.context.ContextConfigurationAttributes;
+import org.springframework.test.context.ContextCustomizer;
+import org.springframework.test.context.ContextCustomizerFactory;
+import org.springframework.test.context.MergedContextConfiguration;
+import org.springframework.test.context.TestContextAnnotationUtils;
+
+/** The only way in for skipped time and faults, and only Spring's test framework loads it. */
+final class AgentTestCustomizerFactory implements ContextCustomizerFactory {
+
+  static boolean isAgentTest(Class<?> testClass) {
+    return TestContextAnnotationUtils.hasAnnotation(testClass, AgentTest.class);
+  }
+
+  @Override
+  public @Nullable ContextCustomizer createContextCustomizer(
+      Class<?> testClass, List<ContextConfigurationAttributes> attributes) {
+    return isAgentTest(testClass) ? new Customizer() : null;
+  }
+
+  /** All are equal, so that tests share their contexts. */
+  private record Customizer() implements ContextCustomizer {
+
+    /** The test's process starts the scheduler itself, and so no channel gets an alert. */
+    private static final Map<String, Object> FIXED =
+        Map.of(
+            "agent.resilience.enabled", "true",
+            "agent.resilience.store.type", "memory",
+            "agent.resilience.scheduler.enabled", "false",
+            "agent.resilience.shutdown.grace", "0");
+
+    @Override
+    public void customizeContext(
+        ConfigurableApplicationContext context, MergedContextConfiguration configuration) {
+      // These name servers and secrets that a test does not have.
+      FileSettings.leaveOut(context, "store.jdbc", "store.encryption-keys", "alerts");
+      context
+          .getEnvironment()
+          .getPropertySources()
+          .addFirst(new MapPropertySource("agentTest", FIXED));
+      TestProcess process = TestProcess.install(context.getBeanFactory());
+      context.getBeanFactory().registerSingleton("agentTester", new AgentTester(context, process));
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.agentresilience.test.harness;
+
+import dev.agentresilience.call.Call;
+import dev.agentresilience.call.spec.ToolSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The faults that a test has asked for, and the calls that it has seen. Both outlive a crash. */
+public final class FaultPlan {
+  private final SortedSet<String> names = new TreeSet<>();
+  private final List<ArmedFault> faults = new ArrayList<>();
+  private final List<GuardedCall> calls = new ArrayList<>();
+  private final Map<Call, GuardedCall> known = new WeakHashMap<>();
+  private final Map<String, Integer> callsByName = new HashMap<>();
+  private final Map<String, Integer> successesByKey = new HashMap<>();
+
+  /** A fault that has been taken for one attempt. */
+  record Taken(FaultKind kind, @Nullable Throwable failure) {}
+
+  FaultPlan() {}
+
+  synchronized void register(String name) {
+    names.add(name);
+  }
+
+  synchronized List<String> names() {
+    return List.copyOf(names);
+  }
+
+  synchronized ArmedFault add(String name) {
+    ArmedFault fault = new ArmedFault(name, callsByName.getOrDefault(name, 0));
+    faults.add(fault);
+    return fault;
+  }
+
+  /** Notes that an attempt has reached the body, and gives the first fault that applies. */
+  synchronized @Nullable Taken take(Call call) {
+    GuardedCall seen = known.computeIfAbsent(call, this::note);
+    for (ArmedFault fault : faults) {
+      FaultKind kind = fault.take(seen);
+      if (kind != null) {
+        return new Taken(kind, fault.failure());
+      }
+    }
+    return null;
+  }
+
+  private GuardedCall note(Call call) {
+    ToolSpec spec = call.spec();
+    GuardedCall seen =
+        new GuardedCall(
+            spec.name(),
+            callsByName.merge(spec.name(), 1, Integer::sum),
+            spec.effect(),
+            call.effect().id(),
+            spec.reconcile() != null);
+    calls.add(seen);
+    return seen;
+  }
+
+  synchronized void succeeded(Call call) {
+    GuardedCall seen = known.get(call);
+    if (seen != null && seen.key() != null) {
+      successesByKey.merge(seen.key(), 1, Integer::sum);
+    }
+  }
+
+  public synchronized List<GuardedCall> calls() {
+    return List.copyOf(calls);
+  }
+
+  /** How many bodies have succeeded for the key of a {@link GuardedCall}. */
+  public synchronized int successes(String key) {
+    return successesByKey.getOrDefault(key, 0);
+  }
+
+  public synchronized List<String> unfired() {
+    return faults.stream().filter(fault -> !fault.hasFired()).map(ArmedFault::toString).toList();
+  }
+
+  public synchronized void disarm() {
+    faults.clear();
+  }
+
+  synchronized void clear() {
+    faults.clear();
+    calls.clear();
+    known.clear();
+    callsByName.clear();
+    successesByKey.clear();
+  }
+}
