@@ -55,12 +55,10 @@ public final class ClientTable {
               okHttp("com.slack.api.methods.SlackApiException", "getResponse")
                   .with(STATUS, "getResponse.code")
                   .with(BODY, "getResponseBody"),
-              new ClientRow("com.stripe.exception.StripeException")
-                  .with(STATUS, "getStatusCode")
-                  .with(HEADERS, "getStripeError.getLastResponse.headers.map")
-                  .with(BODY, "getStripeError.getLastResponse.body")
-                  .with(CODE, "getCode")
-                  .with(TRIES, "getStripeError.getLastResponse.numRetries")
+              // It shows that an earlier request with the key did arrive.
+stripe("IdempotencyException"),
+stripe("StripeException")
+.with(TRIES, "getStripeError.getLastResponse.numRetries")
                   .oneTryIf(ClientTable::speaksForAllOfStripesTries),
               new ClientRow("com.twilio.exception.ApiException")
                   .with(STATUS, "getStatusCode")
@@ -92,7 +90,8 @@ public final class ClientTable {
               searchNode(
                   "org.elasticsearch.client.ResponseException",
                   "getResponse.getStatusLine.getStatusCode"),
-              searchNode("org.opensearch.client.transport.httpclient5.ResponseException", "status"),
+              searchNode("org.opensearch.client.ResponseException", "getResponse.getStatusLine.getStatusCode"),
+searchNode("org.opensearch.client.transport.httpclient5.ResponseException", "status"),
               new ClientRow("org.opensearch.client.opensearch._types.OpenSearchException")
                   .with(STATUS, "status")
                   .with(CODE, "error.type"),
@@ -118,7 +117,23 @@ public final class ClientTable {
   private static ClientRow aws(String type) {
     return new ClientRow("software.amazon.awssdk." + type)
         .with(TRIES, "numAttempts")
-        .oneTryIf(thrown -> thrown.has(TRIES, 1));
+        .oneTryIf(thrown -> thrown.has(TRIES, 1) && awsCountsEveryTry(thrown));
+  }
+
+  /** The exception does not tell which of AWS's transports sent the request. */
+  private static boolean awsCountsEveryTry(Thrown thrown) {
+    return !ClassUtils.isPresent(
+            "software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient",
+            thrown.type().getClassLoader())
+        || jdkSendsPostsOnce();
+  }
+
+  private static ClientRow stripe(String type) {
+ return new ClientRow("com.stripe.exception." + type)
+                  .with(STATUS, "getStatusCode")
+                  .with(HEADERS, "getStripeError.getLastResponse.headers.map")
+                  .with(BODY, "getStripeError.getLastResponse.body")
+                  .with(CODE, "getCode");
   }
 
   /** A resend after a dropped connection leaves no trace, so the client must have that off. */

@@ -285,6 +285,24 @@ enum Client {
     }
   },
 
+  OPENSEARCH_REST_CLIENT {
+    @Override
+    Object post(String url, boolean retries) throws IOException {
+      var nodes =
+          nodes(url, retries).map(URI::create).map(HttpHost::create).toArray(HttpHost[]::new);
+      var rest =
+          org.opensearch.client.RestClient.builder(nodes)
+              .setHttpClientConfigCallback(http -> retries ? http : http.disableAutomaticRetries())
+              .build();
+      try (var transport =
+          new org.opensearch.client.transport.rest_client.RestClientTransport(
+              rest, new JacksonJsonpMapper())) {
+        return new OpenSearchClient(transport)
+            .index(request -> request.index("orders").document(Map.of("id", 1)));
+      }
+    }
+  },
+
   OPENSEARCH {
     @Override
     Object post(String url, boolean retries) throws IOException {

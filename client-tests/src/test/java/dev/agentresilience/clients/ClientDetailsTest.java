@@ -10,6 +10,13 @@ import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
+import java.net.URI;
+import org.apache.hc.core5.http.HttpHost;
+import org.opensearch.client.json.jackson.JacksonJsonpMapper;
+import org.opensearch.client.opensearch.OpenSearchClient;
+import org.opensearch.client.opensearch.generic.OpenSearchGenericClient.ClientOptions;
+import org.opensearch.client.opensearch.generic.Requests;
+import org.opensearch.client.transport.httpclient5.ApacheHttpClient5TransportBuilder;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -117,6 +124,31 @@ class ClientDetailsTest {
 
       assertThat(ending.result()).isInstanceOf(com.stripe.exception.CardException.class);
       assertThat(service.requests()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void aKeyThatStripeHasSeenIsNoProof() throws IOException {
+    Reply seen = Reply.json(400, "{\"error\":{\"type\":\"idempotency_error\"}}");
+    try (Service service = Service.answering(seen)) {
+      assertThat(calls.once(() -> Client.STRIPE.post(service.url(), false)).isUnknown()).isTrue();
+    }
+  }
+
+  @Test
+  void openSearchsGenericClientGoesByTheStatus() throws IOException {
+    try (Service service = Service.answering(Reply.json(404, "{}"));
+        var transport =
+            ApacheHttpClient5TransportBuilder.builder(HttpHost.create(URI.create(service.url())))
+                .setMapper(new JacksonJsonpMapper())
+                .build()) {
+      var client =
+          new OpenSearchClient(transport).generic().withClientOptions(ClientOptions.throwOnHttpErrors());
+      Ending ending =
+          calls.read(() -> client.execute(Requests.builder().endpoint("/o").method("GET").build()));
+
+      assertThat(ending.attempts()).as("%s", ending).isOne();
+      assertThat(calls.statusIn(ending)).isEqualTo(404);
     }
   }
 

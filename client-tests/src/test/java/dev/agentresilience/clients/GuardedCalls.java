@@ -3,6 +3,7 @@ package dev.agentresilience.clients;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.OutcomeUnknownException;
+import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.SkippingTime;
 import java.time.Duration;
@@ -66,6 +67,11 @@ public final class GuardedCalls implements AutoCloseable {
     AtomicInteger attempts = new AtomicInteger();
     String id = UUID.randomUUID().toString();
     return ending(() -> app.get(Tools.class).once(id, counted(body, attempts)), attempts);
+  }
+
+  /** The status that the library reads from the exception that ended the call. */
+  public int statusIn(Ending ending) {
+    return app.get(FailureRules.class).statusIn((Throwable) ending.result());
   }
 
   private static Callable<?> counted(Callable<?> body, AtomicInteger attempts) {
