@@ -28,6 +28,10 @@ import org.springframework.util.ClassUtils;
  */
 public final class ClientTable {
 
+  /** The transport under which the JDK resends a POST without AWS's client counting it. */
+  public static final String AWS_URL_CONNECTION =
+      "software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient";
+
   private static final Map<String, ClientRow> ROWS =
       Stream.of(
               aws("core.exception.SdkException"),
@@ -56,9 +60,9 @@ public final class ClientTable {
                   .with(STATUS, "getResponse.code")
                   .with(BODY, "getResponseBody"),
               // It shows that an earlier request with the key did arrive.
-stripe("IdempotencyException"),
-stripe("StripeException")
-.with(TRIES, "getStripeError.getLastResponse.numRetries")
+              stripe("IdempotencyException"),
+              stripe("StripeException")
+                  .with(TRIES, "getStripeError.getLastResponse.numRetries")
                   .oneTryIf(ClientTable::speaksForAllOfStripesTries),
               new ClientRow("com.twilio.exception.ApiException")
                   .with(STATUS, "getStatusCode")
@@ -90,8 +94,10 @@ stripe("StripeException")
               searchNode(
                   "org.elasticsearch.client.ResponseException",
                   "getResponse.getStatusLine.getStatusCode"),
-              searchNode("org.opensearch.client.ResponseException", "getResponse.getStatusLine.getStatusCode"),
-searchNode("org.opensearch.client.transport.httpclient5.ResponseException", "status"),
+              searchNode(
+                  "org.opensearch.client.ResponseException",
+                  "getResponse.getStatusLine.getStatusCode"),
+              searchNode("org.opensearch.client.transport.httpclient5.ResponseException", "status"),
               new ClientRow("org.opensearch.client.opensearch._types.OpenSearchException")
                   .with(STATUS, "status")
                   .with(CODE, "error.type"),
@@ -122,18 +128,16 @@ searchNode("org.opensearch.client.transport.httpclient5.ResponseException", "sta
 
   /** The exception does not tell which of AWS's transports sent the request. */
   private static boolean awsCountsEveryTry(Thrown thrown) {
-    return !ClassUtils.isPresent(
-            "software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient",
-            thrown.type().getClassLoader())
+    return !ClassUtils.isPresent(AWS_URL_CONNECTION, thrown.type().getClassLoader())
         || jdkSendsPostsOnce();
   }
 
   private static ClientRow stripe(String type) {
- return new ClientRow("com.stripe.exception." + type)
-                  .with(STATUS, "getStatusCode")
-                  .with(HEADERS, "getStripeError.getLastResponse.headers.map")
-                  .with(BODY, "getStripeError.getLastResponse.body")
-                  .with(CODE, "getCode");
+    return new ClientRow("com.stripe.exception." + type)
+        .with(STATUS, "getStatusCode")
+        .with(HEADERS, "getStripeError.getLastResponse.headers.map")
+        .with(BODY, "getStripeError.getLastResponse.body")
+        .with(CODE, "getCode");
   }
 
   /** A resend after a dropped connection leaves no trace, so the client must have that off. */

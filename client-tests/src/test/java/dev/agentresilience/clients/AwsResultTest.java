@@ -45,5 +45,4 @@ class AwsResultTest {
       assertThat(replayed.sdkHttpResponse().firstMatchingHeader("a")).contains("b");
     }
   }
-
 }

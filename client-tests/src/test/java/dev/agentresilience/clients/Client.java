@@ -36,11 +36,11 @@ import feign.Retryer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;
-import java.util.stream.Stream;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import okhttp3.OkHttpClient;
 import okhttp3.ResponseBody;
 import org.apache.hc.client5.http.classic.methods.HttpPost;
@@ -364,8 +364,7 @@ enum Client {
 
   /** A search client retries on the next node, so the server stands for two under two names. */
   private static Stream<String> nodes(String url, boolean retries) {
-    return Stream.of(url, url.replace("127.0.0.1", "localhost"))
-        .limit(retries ? 2 : 1);
+    return Stream.of(url, url.replace("127.0.0.1", "localhost")).limit(retries ? 2 : 1);
   }
 
   private static Object index(ElasticsearchTransport transport) throws IOException {

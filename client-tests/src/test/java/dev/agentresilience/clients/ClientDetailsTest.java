@@ -9,19 +9,19 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.time.Duration;
 import java.net.URI;
+import java.time.Duration;
 import org.apache.hc.core5.http.HttpHost;
-import org.opensearch.client.json.jackson.JacksonJsonpMapper;
-import org.opensearch.client.opensearch.OpenSearchClient;
-import org.opensearch.client.opensearch.generic.OpenSearchGenericClient.ClientOptions;
-import org.opensearch.client.opensearch.generic.Requests;
-import org.opensearch.client.transport.httpclient5.ApacheHttpClient5TransportBuilder;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.opensearch.client.json.jackson.JacksonJsonpMapper;
+import org.opensearch.client.opensearch.OpenSearchClient;
+import org.opensearch.client.opensearch.generic.OpenSearchGenericClient.ClientOptions;
+import org.opensearch.client.opensearch.generic.Requests;
+import org.opensearch.client.transport.httpclient5.ApacheHttpClient5TransportBuilder;
 import retrofit2.HttpException;
 import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
 import software.amazon.awssdk.services.sqs.SqsClient;
@@ -76,7 +76,8 @@ class ClientDetailsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"RETROFIT", "SLACK", "GOOGLE_HTTP", "HTTPCLIENT5", "JSOUP", "FEIGN", "STRIPE"})
+  @EnumSource(
+      names = {"RETROFIT", "SLACK", "GOOGLE_HTTP", "HTTPCLIENT5", "JSOUP", "FEIGN", "STRIPE"})
   void aRefusalAfterARedirectIsNoProof(Client client) throws IOException {
     Reply created = Reply.json(303, "{}").header("Location", "/orders/1");
     try (Service service = Service.answering(created, client.error(404))) {
@@ -143,7 +144,9 @@ class ClientDetailsTest {
                 .setMapper(new JacksonJsonpMapper())
                 .build()) {
       var client =
-          new OpenSearchClient(transport).generic().withClientOptions(ClientOptions.throwOnHttpErrors());
+          new OpenSearchClient(transport)
+              .generic()
+              .withClientOptions(ClientOptions.throwOnHttpErrors());
       Ending ending =
           calls.read(() -> client.execute(Requests.builder().endpoint("/o").method("GET").build()));
 

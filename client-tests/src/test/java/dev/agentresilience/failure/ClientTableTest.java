@@ -30,7 +30,8 @@ class ClientTableTest {
 
     assertThat(ClientTable.accessors(getClass().getClassLoader()))
         .allMatch(
-            accessor -> RuntimeHintsPredicates.reflection().onMethodInvocation(accessor).test(hints))
+            accessor ->
+                RuntimeHintsPredicates.reflection().onMethodInvocation(accessor).test(hints))
         .extracting(Method::getName)
         .contains("numAttempts", "toMultimap", "numRetries");
   }

@@ -215,6 +215,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           .registerTypeIfPresent(
               loader, name, INVOKE_PUBLIC_METHODS, MemberCategory.ACCESS_PUBLIC_FIELDS);
     }
+    hints.reflection().registerTypeIfPresent(loader, ClientTable.AWS_URL_CONNECTION);
     ClientTable.accessors(loader)
         .forEach(accessor -> hints.reflection().registerMethod(accessor, ExecutableMode.INVOKE));
     for (String name : PROXIED) {
