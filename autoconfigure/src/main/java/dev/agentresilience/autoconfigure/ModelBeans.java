@@ -1,7 +1,9 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.langchain4j.ChainedModels;
 import dev.agentresilience.model.ChatSettings.Entry;
 import dev.agentresilience.model.Guarded;
+import dev.agentresilience.model.ModelChain;
 import dev.agentresilience.model.ModelType;
 import dev.agentresilience.settings.BadValue;
 import dev.agentresilience.settings.ResilienceSettings;
@@ -10,6 +12,8 @@ import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -26,10 +30,16 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
-/** Puts the chain of {@code chat.models} in front of Spring AI's models, as the primary bean. */
+/**
+ * Puts the chain of {@code chat.models} in front of the models, as the primary bean of each
+ * interface that it lists.
+ */
 record ModelBeans(Environment environment) implements BeanDefinitionRegistryPostProcessor {
   static final String CHAT_MODEL = "org.springframework.ai.chat.model.ChatModel";
   private static final String EMBEDDING_MODEL = "org.springframework.ai.embedding.EmbeddingModel";
+  private static final String LANGCHAIN4J_BLOCKING = "dev.langchain4j.model.chat.ChatModel";
+  private static final String LANGCHAIN4J_STREAMING =
+      "dev.langchain4j.model.chat.StreamingChatModel";
   private static final String LIST = ResilienceSettings.PREFIX + ".chat.models";
 
   @Override
@@ -46,13 +56,48 @@ record ModelBeans(Environment environment) implements BeanDefinitionRegistryPost
     if (listed.isEmpty()) {
       return;
     }
-    check(listed, chatModels, beans, settings);
-    takeOverAsPrimary(chatModels, beans);
-    RootBeanDefinition chain =
-        new RootBeanDefinition(GuardedChatModel.class, () -> WithSpringAi.chain(beans));
-    chain.setPrimary(true);
-    chain.setLazyInit(false);
-    registry.registerBeanDefinition("agentResilienceChatModel", chain);
+    List<Chain> chains =
+        List.of(
+            new Chain("agentResilienceChatModel", chatModels, () -> WithSpringAi.chain(beans)),
+            new Chain(
+                "agentResilienceLangChain4jChatModel",
+                namesOf(LANGCHAIN4J_BLOCKING, beans),
+                () -> WithLangChain4j.blocking(beans)),
+            new Chain(
+                "agentResilienceLangChain4jStreamingChatModel",
+                namesOf(LANGCHAIN4J_STREAMING, beans),
+                () -> WithLangChain4j.streaming(beans)));
+    check(listed, chains, beans, settings);
+    for (Chain chain : chains) {
+      List<Entry> own = chain.entriesIn(listed, beans);
+      if (!own.isEmpty()) {
+        takeOverAsPrimary(chain.candidates(), beans);
+        RootBeanDefinition definition = chain.factory().get().definitionFor(own, beans);
+        definition.setPrimary(true);
+        definition.setLazyInit(false);
+        registry.registerBeanDefinition(chain.bean(), definition);
+      }
+    }
+  }
+
+  /**
+   * The chain of one interface for models.
+   *
+   * @param candidates the names of all beans of that interface
+   */
+  private record Chain(String bean, List<String> candidates, Supplier<Factory<?>> factory) {
+    List<Entry> entriesIn(List<Entry> listed, ConfigurableListableBeanFactory beans) {
+      return listed.stream()
+          .filter(entry -> namesOf(entry, beans).anyMatch(candidates::contains))
+          .toList();
+    }
+  }
+
+  private record Factory<T>(Class<T> type, Function<ModelChain, T> create) {
+    RootBeanDefinition definitionFor(List<Entry> entries, ConfigurableListableBeanFactory beans) {
+      return new RootBeanDefinition(
+          type, () -> create.apply(beans.getBean(ModelGuards.class).listed(entries)));
+    }
   }
 
   private boolean hasChatKeys() {
@@ -78,27 +123,30 @@ record ModelBeans(Environment environment) implements BeanDefinitionRegistryPost
   /** Fails now, since a bean that injects the model would fail first, and name no cause. */
   private static void check(
       List<Entry> listed,
-      List<String> candidates,
+      List<Chain> chains,
       ConfigurableListableBeanFactory beans,
       ResilienceSettings settings) {
     List<Mistake> mistakes = new ArrayList<>();
-    List<String> named = new ArrayList<>();
+    List<String> candidates =
+        chains.stream().flatMap(chain -> chain.candidates().stream()).toList();
+    List<String> named = listed.stream().flatMap(entry -> namesOf(entry, beans)).toList();
     for (Entry entry : listed) {
-      List<String> names =
-          Stream.concat(Stream.of(entry.bean()), Stream.of(beans.getAliases(entry.bean())))
-              .toList();
-      named.addAll(names);
-      if (names.stream().noneMatch(candidates::contains)) {
+      if (namesOf(entry, beans).noneMatch(candidates::contains)) {
         mistakes.add(
             new Mistake(
                 LIST,
-                BadValue.quote(entry.bean()) + " is not the name of a Spring AI ChatModel bean.",
+                BadValue.quote(entry.bean()) + " is not the name of a chat model's bean.",
                 candidates.isEmpty()
                     ? "Add the starter of a model, or remove the list."
                     : "Use one of: " + String.join(", ", candidates) + "."));
       }
     }
-    for (String name : candidates) {
+    List<String> replaced =
+        chains.stream()
+            .filter(chain -> !chain.entriesIn(listed, beans).isEmpty())
+            .flatMap(chain -> chain.candidates().stream())
+            .toList();
+    for (String name : replaced) {
       if (!named.contains(name) && isPrimary(name, beans)) {
         mistakes.add(
             new Mistake(
@@ -134,6 +182,10 @@ record ModelBeans(Environment environment) implements BeanDefinitionRegistryPost
     return List.of(CHAT_MODEL, EMBEDDING_MODEL).contains(type.api().getName());
   }
 
+  private static Stream<String> namesOf(Entry entry, ConfigurableListableBeanFactory beans) {
+    return Stream.concat(Stream.of(entry.bean()), Stream.of(beans.getAliases(entry.bean())));
+  }
+
   private static List<String> namesOf(String type, ConfigurableListableBeanFactory beans) {
     ClassLoader loader = beans.getBeanClassLoader();
     return ClassUtils.isPresent(type, loader)
@@ -149,11 +201,25 @@ record ModelBeans(Environment environment) implements BeanDefinitionRegistryPost
 
   /** Loaded only where Spring AI is present. */
   private static final class WithSpringAi {
-    static GuardedChatModel chain(ConfigurableListableBeanFactory beans) {
-      return new GuardedChatModel(
-          beans.getBean(ModelGuards.class).listed(),
-          beans,
-          name -> Guarded.unwrap(beans.getBean(name, ChatModel.class)));
+    static Factory<?> chain(ConfigurableListableBeanFactory beans) {
+      return new Factory<>(
+          GuardedChatModel.class,
+          chain ->
+              new GuardedChatModel(
+                  chain, beans, name -> Guarded.unwrap(beans.getBean(name, ChatModel.class))));
+    }
+  }
+
+  /** Loaded only where LangChain4j is present. */
+  private static final class WithLangChain4j {
+    static Factory<?> blocking(ConfigurableListableBeanFactory beans) {
+      return new Factory<>(
+          ChainedModels.Blocking.class, chain -> new ChainedModels.Blocking(chain, beans));
+    }
+
+    static Factory<?> streaming(ConfigurableListableBeanFactory beans) {
+      return new Factory<>(
+          ChainedModels.Streaming.class, chain -> new ChainedModels.Streaming(chain, beans));
     }
   }
 }

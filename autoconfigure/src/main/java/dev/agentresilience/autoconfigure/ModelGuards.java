@@ -58,9 +58,10 @@ final class ModelGuards {
         || DomainNames.canonical(domain).equals(DomainNames.canonical(tool.domain()));
   }
 
-  /** The chain of {@code chat.models}. */
-  ModelChain listed() {
-    ModelChain chain = chain(settings.get().chat(), ModelKind.CHAT);
+  /** The chain of these entries of {@code chat.models}. */
+  ModelChain listed(List<Entry> entries) {
+    ModelChain chain =
+        chain(new ChatSettings(entries, settings.get().chat().maxWait()), ModelKind.CHAT);
     showInEnvelope(chain);
     return chain;
   }

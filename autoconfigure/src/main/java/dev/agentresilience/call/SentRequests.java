@@ -1,11 +1,15 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.call.context.CallerContext;
+import dev.agentresilience.failure.ErrorResponse;
 import java.net.URI;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** What one attempt has sent, as far as it takes to recognise a request that is sent again. */
@@ -15,6 +19,25 @@ public final class SentRequests {
   private final Map<Long, Integer> failuresInARow = new LinkedHashMap<>();
   private final Set<Write> withKey = new HashSet<>();
   private final Set<Write> failedWithKey = new HashSet<>();
+  private int lastStatus;
+  private Map<String, List<String>> lastErrorHeaders = Map.of();
+
+  /** Outside an attempt, one that nobody else sees. */
+  public static SentRequests ofThisAttempt() {
+    Attempt attempt = Attempt.in(CallerContext.onThisThread());
+    return attempt == null ? new SentRequests() : attempt.activity().sent();
+  }
+
+  /** Keeps an error's headers, for a library that leaves them out of its exception. */
+  public synchronized void answered(int status, Supplier<Map<String, List<String>>> headers) {
+    lastStatus = status;
+    lastErrorHeaders = ErrorResponse.isError(status) ? headers.get() : Map.of();
+  }
+
+  /** Empty unless the last response was an error with this status. */
+  public synchronized Map<String, List<String>> headersOfLast(int status) {
+    return status == lastStatus ? lastErrorHeaders : Map.of();
+  }
 
   /** Notes how a request ended, and says how often it had failed in a row before. */
   public synchronized int ended(long fingerprint, boolean failed) {

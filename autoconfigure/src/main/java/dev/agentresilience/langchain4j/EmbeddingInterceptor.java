@@ -56,11 +56,9 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     }
     return guard.call(
         tokens,
-        () -> {
-          Object answer = ModelInterceptor.proceed(call.invocableClone());
-          recordUsage(ToolCall.current(), answer);
-          return answer;
-        });
+        () ->
+            ModelInterceptor.proceed(call,
+                EmbeddingInterceptor::recordUsage));
   }
 
   /** A model may have to ask its provider. */

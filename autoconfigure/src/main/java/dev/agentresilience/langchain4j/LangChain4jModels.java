@@ -1,5 +1,6 @@
 package dev.agentresilience.langchain4j;
 
+import dev.agentresilience.langchain4j.http.TrackedHttpClient;
 import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
 import dev.langchain4j.model.chat.ChatModel;
@@ -8,6 +9,7 @@ import dev.langchain4j.model.embedding.EmbeddingModel;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.List;
+import java.util.Set;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -43,10 +45,11 @@ public final class LangChain4jModels {
           field.set(model, 0);
         },
         LangChain4jModels::isRetryCount);
+    TrackedHttpClient.installIn(model);
   }
 
   private static boolean isRetryCount(Field field) {
-    return field.getName().equals("maxRetries")
+    return Set.of("maxRetries", "maximumRetries").contains(field.getName())
         && field.getDeclaringClass().getName().startsWith("dev.langchain4j.")
         && !Modifier.isStatic(field.getModifiers())
         && ClassUtils.isAssignable(field.getType(), int.class);

@@ -3,6 +3,7 @@ package dev.agentresilience.langchain4j;
 import dev.agentresilience.Failure;
 import dev.agentresilience.failure.ErrorResponse;
 import dev.agentresilience.failure.ExceptionReader;
+import dev.agentresilience.langchain4j.http.ResponseHeaders;
 import dev.langchain4j.exception.HttpException;
 import dev.langchain4j.exception.RateLimitException;
 import dev.langchain4j.exception.RetriableException;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Reads LangChain4j's exceptions. They keep a response's status and body, but not its headers. */
+/** Reads LangChain4j's exceptions. */
 public final class LangChain4jReader implements ExceptionReader {
   /** By name, because Anthropic's module is optional. */
   private static final String ANTHROPIC_STREAM_ERROR =
@@ -30,7 +31,7 @@ public final class LangChain4jReader implements ExceptionReader {
           Map.of("error", Map.of("type", "" + type, "message", "" + link.getMessage())));
     }
     return link instanceof HttpException error
-        ? new ErrorResponse(error.statusCode(), Map.of(), error.getMessage())
+        ? new ErrorResponse(error.statusCode(), ResponseHeaders.of(error), error.getMessage())
         : null;
   }
 

@@ -3,6 +3,8 @@ package dev.agentresilience.langchain4j;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.SentRequests;
+import dev.agentresilience.langchain4j.http.ResponseHeaders;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.langchain4j.model.ModelProvider;
@@ -21,6 +23,7 @@ import java.util.concurrent.Flow;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -85,7 +88,7 @@ final class ModelInterceptor implements MethodInterceptor {
 
   /** Outside an AI service the round trip gets null, as nobody waits for its answer. */
   @SuppressWarnings("NullAway") // On JDK 17 it cannot see the type argument's annotation.
-  private static <T extends @Nullable Object> T asStepOf(
+  static <T extends @Nullable Object> T asStepOf(
       @Nullable ServiceCall service, Function<@Nullable Consumer<ChatResponse>, T> roundTrip) {
     return service == null ? roundTrip.apply(null) : service.askModel(roundTrip);
   }
@@ -112,44 +115,72 @@ final class ModelInterceptor implements MethodInterceptor {
     if (call.getMethod().getReturnType() == CompletableFuture.class) {
       CompletableFuture<?> answered =
           guard.future(tokens, () -> proceedAsync(call, ModelInterceptor::recordUsage));
-      return onAnswer == null ? answered : after(answered, answer -> report(answer, onAnswer));
+      return onAnswer == null
+          ? answered
+          : after(answered, (answer, failure) -> report(answer, onAnswer));
     }
     Object answered =
         guard.call(
             tokens,
-            () -> {
-              Object answer = proceed(call.invocableClone());
-              recordUsage(ToolCall.current(), answer);
-              return answer;
-            });
+            () -> proceed(call, ModelInterceptor::recordUsage));
     report(answered, onAnswer);
     return answered;
   }
 
-  private static void report(@Nullable Object answer, @Nullable Consumer<ChatResponse> onAnswer) {
+  static void report(@Nullable Object answer, @Nullable Consumer<ChatResponse> onAnswer) {
     if (onAnswer != null && answer instanceof ChatResponse whole) {
       onAnswer.accept(whole);
     }
   }
 
-  /** Makes one attempt's request, and records its usage when the answer is there. */
-  static CompletableFuture<?> proceedAsync(
-      ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
-    ToolCall attempt = ToolCall.current();
-    return after(
-        (CompletableFuture<?>) requireNonNull(proceed(call.invocableClone())),
-        answer -> recordUsage.accept(attempt, answer));
+  /** Makes one attempt's request, and records its usage or its error's headers. */
+  static <T extends @Nullable Object> T send(
+      Supplier<T> request, BiConsumer<ToolCall, Object> recordUsage) {
+    try {
+      T answer = request.get();
+      if (answer != null) {
+        recordUsage.accept(ToolCall.current(), answer);
+      }
+      return answer;
+    } catch (RuntimeException failure) {
+      ResponseHeaders.keep(failure, SentRequests.ofThisAttempt());
+      throw failure;
+    }
   }
 
-  private static <T> CompletableFuture<T> after(
-      CompletableFuture<T> sent, Consumer<Object> action) {
-    CompletableFuture<T> done = sent.whenComplete((answer, failure) -> action.accept(answer));
+  /** As {@link #send}, with no thread that waits. */
+  static <T> CompletableFuture<T> sendAsync(
+      Supplier<CompletableFuture<T>> request, BiConsumer<ToolCall, Object> recordUsage) {
+    ToolCall attempt = ToolCall.current();
+    SentRequests sent = SentRequests.ofThisAttempt();
+    return after(
+        request.get(),
+        (answer, failure) -> {
+          ResponseHeaders.keep(failure, sent);
+          recordUsage.accept(attempt, answer);
+        });
+  }
+
+  @SuppressWarnings("NullAway") // On JDK 17 it cannot see the type argument's annotation.
+  static @Nullable Object proceed(ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
+    return send(() -> proceed(call.invocableClone()), recordUsage);
+  }
+
+  static CompletableFuture<?> proceedAsync(
+      ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
+    return sendAsync(
+        () -> (CompletableFuture<?>) requireNonNull(proceed(call.invocableClone())), recordUsage);
+  }
+
+  static <T> CompletableFuture<T> after(
+      CompletableFuture<T> sent, BiConsumer<T, Throwable> action) {
+    CompletableFuture<T> done = sent.whenComplete(action);
     // A cancellation does not travel up by itself.
     var unused = done.whenComplete((answer, failure) -> sent.cancel(true));
     return done;
   }
 
-  private static GuardedStream stream(
+  static GuardedStream stream(
       StreamingChatModel model,
       Tokens tokens,
       StreamingChatResponseHandler handler,
@@ -168,7 +199,7 @@ final class ModelInterceptor implements MethodInterceptor {
         : ((StreamingChatModel) model).defaultRequestParameters();
   }
 
-  private static void recordUsage(ToolCall attempt, @Nullable Object answer) {
+  static void recordUsage(ToolCall attempt, @Nullable Object answer) {
     if (answer instanceof ChatResponse response) {
       TokenCounts.recordUsage(attempt, response);
     }

@@ -7,12 +7,7 @@ import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.CompleteToolCall;
-import dev.langchain4j.model.chat.response.PartialResponse;
-import dev.langchain4j.model.chat.response.PartialResponseContext;
 import dev.langchain4j.model.chat.response.PartialThinking;
-import dev.langchain4j.model.chat.response.PartialThinkingContext;
-import dev.langchain4j.model.chat.response.PartialToolCall;
-import dev.langchain4j.model.chat.response.PartialToolCallContext;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
 import dev.langchain4j.model.chat.response.StreamingHandle;
 import java.util.List;
@@ -28,9 +23,8 @@ import org.springframework.util.StringUtils;
  * One streamed answer of a recorded conversation. Chunks pass as they come, but complete tool calls
  * wait until the answer is recorded, since an AI service may start a tool as soon as it gets one.
  */
-final class RecordedStream implements StreamingChatResponseHandler, StreamingHandle {
+final class RecordedStream extends PartialEvents implements StreamingHandle {
   private final ServiceCall call;
-  private final StreamingChatResponseHandler caller;
   private final List<CompleteToolCall> held = new CopyOnWriteArrayList<>();
   private final AtomicBoolean hasModelEnded = new AtomicBoolean();
 
@@ -41,8 +35,8 @@ final class RecordedStream implements StreamingChatResponseHandler, StreamingHan
   private volatile boolean cancelled;
 
   private RecordedStream(ServiceCall call, StreamingChatResponseHandler caller) {
+    super(caller);
     this.call = call;
-    this.caller = caller;
   }
 
   /** The model makes the request, and reports to the handler that it is given. */
@@ -85,50 +79,13 @@ final class RecordedStream implements StreamingChatResponseHandler, StreamingHan
   }
 
   @Override
-  public void onPartialResponse(String text) {
-    if (!text.isEmpty()) {
-      onPartialResponse(new PartialResponse(text), null);
-    }
-  }
-
-  @Override
-  public void onPartialResponse(PartialResponse part, @Nullable PartialResponseContext context) {
-    forward(
-        context == null ? null : context.streamingHandle(),
-        () -> caller.onPartialResponse(part, new PartialResponseContext(this)));
-  }
-
-  @Override
-  public void onPartialThinking(PartialThinking part) {
-    onPartialThinking(part, null);
-  }
-
-  @Override
-  public void onPartialThinking(PartialThinking part, @Nullable PartialThinkingContext context) {
-    forward(
-        context == null ? null : context.streamingHandle(),
-        () -> caller.onPartialThinking(part, new PartialThinkingContext(this)));
-  }
-
-  @Override
-  public void onPartialToolCall(PartialToolCall part) {
-    onPartialToolCall(part, null);
-  }
-
-  @Override
-  public void onPartialToolCall(PartialToolCall part, @Nullable PartialToolCallContext context) {
-    forward(
-        context == null ? null : context.streamingHandle(),
-        () -> caller.onPartialToolCall(part, new PartialToolCallContext(this)));
-  }
-
-  @Override
-  public void onUnmappedRawEvent(Object event) {
-    forward(null, () -> caller.onUnmappedRawEvent(event));
+  StreamingHandle callersHandle() {
+    return this;
   }
 
   /** As in LangChain4j, what a callback throws goes to the handler, and the stream goes on. */
-  private void forward(@Nullable StreamingHandle handle, Runnable callback) {
+  @Override
+  void forward(String text, @Nullable StreamingHandle handle, Runnable callback) {
     if (handle != null) {
       connection = handle;
     }

@@ -2,17 +2,14 @@ package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
+import dev.agentresilience.call.SentRequests;
 import dev.agentresilience.call.driver.CallbackStream;
+import dev.agentresilience.langchain4j.http.ResponseHeaders;
 import dev.langchain4j.exception.UnsupportedFeatureException;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.CompleteToolCall;
-import dev.langchain4j.model.chat.response.PartialResponse;
-import dev.langchain4j.model.chat.response.PartialResponseContext;
-import dev.langchain4j.model.chat.response.PartialThinking;
-import dev.langchain4j.model.chat.response.PartialThinkingContext;
 import dev.langchain4j.model.chat.response.PartialToolCall;
 import dev.langchain4j.model.chat.response.PartialToolCallContext;
-import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
 import dev.langchain4j.model.chat.response.StreamingHandle;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,14 +24,14 @@ import org.jspecify.annotations.Nullable;
  * Listens to one request. It holds back the events that show nothing until one does, so that a
  * retry stays possible and unseen.
  */
-final class StreamAttempt implements StreamingChatResponseHandler {
+final class StreamAttempt extends PartialEvents {
   private static final Log log = LogFactory.getLog(StreamAttempt.class);
   private static final int MOST_HELD = 64;
 
   final CompletableFuture<ChatResponse> answer = new CompletableFuture<>();
 
   private final GuardedStream stream;
-  private final StreamingChatResponseHandler caller;
+  private final SentRequests sent = SentRequests.ofThisAttempt();
   private final ToolCall attempt = ToolCall.current();
   private final CallbackStream chunks = CallbackStream.ofThisAttempt();
   private final List<Object> held = new ArrayList<>();
@@ -45,8 +42,8 @@ final class StreamAttempt implements StreamingChatResponseHandler {
   private volatile @Nullable StreamingHandle connection;
 
   StreamAttempt(GuardedStream stream) {
+    super(stream.caller);
     this.stream = stream;
-    caller = stream.caller;
     var unused =
         answer.whenComplete(
             (whole, failure) -> {
@@ -58,36 +55,8 @@ final class StreamAttempt implements StreamingChatResponseHandler {
   }
 
   @Override
-  public void onPartialResponse(String text) {
-    if (!text.isEmpty()) {
-      onPartialResponse(new PartialResponse(text), null);
-    }
-  }
-
-  @Override
-  public void onPartialResponse(PartialResponse part, @Nullable PartialResponseContext context) {
-    forward(
-        part.text(),
-        context == null ? null : context.streamingHandle(),
-        () -> caller.onPartialResponse(part, new PartialResponseContext(stream)));
-  }
-
-  @Override
-  public void onPartialThinking(PartialThinking part) {
-    onPartialThinking(part, null);
-  }
-
-  @Override
-  public void onPartialThinking(PartialThinking part, @Nullable PartialThinkingContext context) {
-    forward(
-        part.text(),
-        context == null ? null : context.streamingHandle(),
-        () -> caller.onPartialThinking(part, new PartialThinkingContext(stream)));
-  }
-
-  @Override
-  public void onPartialToolCall(PartialToolCall part) {
-    onPartialToolCall(part, null);
+  StreamingHandle callersHandle() {
+    return stream;
   }
 
   @Override
@@ -95,10 +64,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
     if (latestCall != null && latestCall.index() != part.index()) {
       passLatestCall();
     }
-    forward(
-        part.partialArguments(),
-        context == null ? null : context.streamingHandle(),
-        () -> caller.onPartialToolCall(part, new PartialToolCallContext(stream)));
+    super.onPartialToolCall(part, context);
   }
 
   /**
@@ -125,7 +91,7 @@ final class StreamAttempt implements StreamingChatResponseHandler {
   @Override
   public void onUnmappedRawEvent(Object event) {
     if (begun) {
-      forward("", null, () -> caller.onUnmappedRawEvent(event));
+      super.onUnmappedRawEvent(event);
     } else if (held.size() < MOST_HELD) {
       held.add(event);
     }
@@ -152,10 +118,12 @@ final class StreamAttempt implements StreamingChatResponseHandler {
 
   @Override
   public void onError(Throwable failure) {
+    ResponseHeaders.keep(failure, sent);
     answer.completeExceptionally(failure);
   }
 
-  private void forward(String text, @Nullable StreamingHandle handle, Runnable callback) {
+  @Override
+  void forward(String text, @Nullable StreamingHandle handle, Runnable callback) {
     if (handle != null) {
       connection = handle;
     }

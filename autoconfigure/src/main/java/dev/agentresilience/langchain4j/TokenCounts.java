@@ -51,14 +51,20 @@ final class TokenCounts {
     attempt.recordUsage(inputOf(usage), outputOf(usage));
   }
 
-  /** Anthropic's input leaves out both kinds of cached token, and only writes count for limits. */
+  /**
+   * Anthropic's and Bedrock's input leaves out both kinds of cached token, and only writes count
+   * for limits.
+   */
   static long inputOf(TokenUsage usage) {
     return Math.max(0, Objects.requireNonNullElse(usage.inputTokenCount(), 0))
-        + Math.max(0, providersOwn(usage, "cacheCreationInputTokens"));
+        + Math.max(0, providersOwn(usage, "cacheCreationInputTokens"))
+        + Math.max(0, providersOwn(usage, "cacheWriteInputTokens"));
   }
 
+  /** Gemini's output leaves out its thinking. */
   static long outputOf(TokenUsage usage) {
-    return Math.max(0, Objects.requireNonNullElse(usage.outputTokenCount(), 0));
+    return Math.max(0, Objects.requireNonNullElse(usage.outputTokenCount(), 0))
+        + Math.max(0, providersOwn(usage, "thoughtsTokenCount"));
   }
 
   /** A count that only a provider's subclass has, whose library may be absent; else -1. */

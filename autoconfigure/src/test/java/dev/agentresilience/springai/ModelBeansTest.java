@@ -128,7 +128,7 @@ class ModelBeansTest {
       delimiter = '|',
       textBlock =
           """
-          [0].bean=mian;[0].domain=model                    | "mian" is not the name of a Spring AI ChatModel bean. Use one of: main, spare.
+          [0].bean=mian;[0].domain=model                    | "mian" is not the name of a chat model's bean. Use one of: main, spare.
           [0].bean=spare;[0].domain=model                   | The bean 'main' is primary
           [0].bean=main;[0].domain=modle                    | Did you mean model?
           [0].bean=main;[0].domain=claude                   | Add agent.resilience.domains.claude.preset=model.

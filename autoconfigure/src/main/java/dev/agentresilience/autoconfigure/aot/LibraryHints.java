@@ -31,6 +31,15 @@ final class LibraryHints implements RuntimeHintsRegistrar {
   /** The private fields of other libraries that the adapters read, as {@code type#field}. */
   static final List<String> FIELDS =
       List.of(
+          "dev.langchain4j.http.client.jdk.JdkHttpClient#delegate",
+          "dev.langchain4j.http.client.log.LoggingHttpClient#delegateHttpClient",
+          "dev.langchain4j.model.anthropic.AnthropicChatModel#client",
+          "dev.langchain4j.model.anthropic.AnthropicStreamingChatModel#client",
+          "dev.langchain4j.model.anthropic.internal.client.DefaultAnthropicClient#httpClient",
+          "dev.langchain4j.model.openai.OpenAiChatModel#client",
+          "dev.langchain4j.model.openai.OpenAiEmbeddingModel#client",
+          "dev.langchain4j.model.openai.OpenAiStreamingChatModel#client",
+          "dev.langchain4j.model.openai.internal.DefaultOpenAiClient#httpClient",
           "dev.langchain4j.service.tool.DefaultToolExecutor#methodToInvoke",
           "dev.langchain4j.service.tool.DefaultToolExecutor#object",
           "org.apache.hc.client5.http.impl.classic.ExecChainElement#handler",
@@ -88,6 +97,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "dev.langchain4j.model.anthropic.AnthropicTokenUsage",
           "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException",
           "dev.langchain4j.model.chat.ChatModel",
+          "dev.langchain4j.model.chat.StreamingChatModel",
           "dev.langchain4j.model.openai.OpenAiChatRequestParameters",
           "dev.langchain4j.service.AiServices",
           "io.lettuce.core.RedisClient",
@@ -181,7 +191,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
               "model.anthropic.AnthropicChatRequestParameters",
               "model.anthropic.AnthropicServerToolResult",
               "model.anthropic.AnthropicServerToolResult$Builder",
+              "model.bedrock.BedrockTokenUsage",
               "model.chat.request.DefaultChatRequestParameters",
+              "model.googleai.GoogleAiGeminiTokenUsage",
               "model.openai.OpenAiChatRequestParameters")
           .map(name -> "dev.langchain4j." + name)
           .toList();

@@ -2,39 +2,31 @@ package dev.agentresilience.http.tracking;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.call.http.ForwardingHttpClient;
 import dev.agentresilience.call.http.HttpRequestTracker;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.Authenticator;
-import java.net.CookieHandler;
-import java.net.ProxySelector;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandler;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLParameters;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ClientHttpRequest;
 
 /** Wraps the JDK's client for one request, because that client has no hooks of its own. */
-final class JdkTransport extends HttpClient {
+final class JdkTransport extends ForwardingHttpClient {
   private static final Log log = LogFactory.getLog(JdkTransport.class);
 
-  private final HttpClient client;
   private final HttpRequestTracker.Request counted;
   private final boolean endsAtDeadline;
   private final AtomicReference<@Nullable Future<?>> exchange = new AtomicReference<>();
@@ -42,7 +34,7 @@ final class JdkTransport extends HttpClient {
 
   private JdkTransport(
       HttpClient client, HttpRequestTracker.Request counted, boolean endsAtDeadline) {
-    this.client = client;
+    super(client);
     this.endsAtDeadline = endsAtDeadline;
     this.counted = counted;
   }
@@ -128,50 +120,5 @@ final class JdkTransport extends HttpClient {
     public void subscribe(Flow.Subscriber<? super ByteBuffer> subscriber) {
       body.subscribe(subscriber);
     }
-  }
-
-  @Override
-  public Optional<CookieHandler> cookieHandler() {
-    return client.cookieHandler();
-  }
-
-  @Override
-  public Optional<Duration> connectTimeout() {
-    return client.connectTimeout();
-  }
-
-  @Override
-  public Redirect followRedirects() {
-    return client.followRedirects();
-  }
-
-  @Override
-  public Optional<ProxySelector> proxy() {
-    return client.proxy();
-  }
-
-  @Override
-  public SSLContext sslContext() {
-    return client.sslContext();
-  }
-
-  @Override
-  public SSLParameters sslParameters() {
-    return client.sslParameters();
-  }
-
-  @Override
-  public Optional<Authenticator> authenticator() {
-    return client.authenticator();
-  }
-
-  @Override
-  public Version version() {
-    return client.version();
-  }
-
-  @Override
-  public Optional<Executor> executor() {
-    return client.executor();
   }
 }

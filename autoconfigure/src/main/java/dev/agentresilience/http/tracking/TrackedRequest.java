@@ -1,5 +1,6 @@
 package dev.agentresilience.http.tracking;
 
+import dev.agentresilience.call.SentRequests;
 import dev.agentresilience.call.http.HeaderLines;
 import dev.agentresilience.call.http.HttpRequestTracker;
 import java.io.FilterOutputStream;
@@ -10,6 +11,7 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -44,6 +46,12 @@ final class TrackedRequest implements ClientHttpRequest, StreamingHttpOutputMess
       int status = response.getStatusCode().value();
       transport.reportSends(true);
       HttpHeaders received = response.getHeaders();
+      SentRequests.ofThisAttempt()
+          .answered(
+              status,
+              () ->
+                  received.headerSet().stream()
+                      .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
       counted.answered(status, name -> HeaderLines.valueOf(name, received.get(name)));
       return new Response(response, counted);
     } catch (IOException | RuntimeException failure) {

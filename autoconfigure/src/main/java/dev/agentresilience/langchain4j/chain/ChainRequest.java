@@ -1,0 +1,111 @@
+package dev.agentresilience.langchain4j.chain;
+
+import dev.agentresilience.failure.Causes;
+import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.model.ModelChain;
+import dev.langchain4j.data.message.ChatMessage;
+import dev.langchain4j.exception.UnsupportedFeatureException;
+import dev.langchain4j.model.chat.ChatModel;
+import dev.langchain4j.model.chat.StreamingChatModel;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.model.chat.response.ChatResponse;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** One request on its way through a chain: the model that it has reached, and its form there. */
+public final class ChainRequest {
+  private final ModelChain.Position position;
+  private final List<ChainedModel> models;
+  private final FailureRules rules;
+  private final ChatRequest request;
+
+  /** Those that are left for the current model, each with fewer of the request's parameters. */
+  private final Deque<ChatRequest> forms = new ArrayDeque<>();
+
+  private boolean withoutThinking;
+
+  public ChainRequest(
+      ModelChain.Position position,
+      List<ChainedModel> models,
+      FailureRules rules,
+      ChatRequest request) {
+    this.position = position;
+    this.models = models;
+    this.rules = rules;
+    this.request = request;
+    prepare();
+  }
+
+  public ChainedModel model() {
+    return models.get(position.index());
+  }
+
+  /** What that model is to be sent. */
+  public ChatRequest current() {
+    return forms.getFirst();
+  }
+
+  public ChatModel blocking() {
+    ChatModel model = (ChatModel) model().bean();
+    return withoutThinking ? new WithoutThinking.Blocking(model) : model;
+  }
+
+  public StreamingChatModel streaming() {
+    StreamingChatModel model = (StreamingChatModel) model().bean();
+    return withoutThinking ? new WithoutThinking.Streaming(model) : model;
+  }
+
+  /** Notes that the current model has answered, and marks the answer as that model's. */
+  public ChatResponse answered(ChatResponse answer) {
+    position.answered();
+    return answer.toBuilder()
+        .aiMessage(PortableHistory.marked(answer.aiMessage(), model()))
+        .build();
+  }
+
+  /** Takes the failure of the current form, and says whether there is more to try. */
+  public boolean goesOnAfter(Throwable failure) {
+    if (forms.size() > 1 && mayBeAboutAParameter(failure)) {
+      forms.removeFirst();
+      return true;
+    }
+    if (!position.movesOnAfter(failure)) {
+      return false;
+    }
+    prepare();
+    return true;
+  }
+
+  /** What the caller gets once nothing is left to try. */
+  public Throwable failure() {
+    return position.failure();
+  }
+
+  private boolean mayBeAboutAParameter(Throwable failure) {
+    int status = rules.statusIn(failure);
+    return status == 400
+        || status == 422
+        || Causes.of(failure).anyMatch(UnsupportedFeatureException.class::isInstance);
+  }
+
+  private void prepare() {
+    ChainedModel model = model();
+    List<ChatMessage> history = PortableHistory.of(request, model, models.get(0));
+    withoutThinking =
+        CarriedParameters.areOf("anthropic.Anthropic", model.defaults())
+            && WithoutThinking.isNeeded(model, request.parameters(), history);
+    forms.clear();
+    CarriedParameters.of(request.parameters(), model, position.index() == 0, models.get(0))
+        .forEach(
+            parameters ->
+                forms.add(
+                    ChatRequest.builder()
+                        .messages(history)
+                        .parameters(
+                            withoutThinking
+                                ? WithoutThinking.parameters(model, parameters)
+                                : parameters)
+                        .build()));
+  }
+}
