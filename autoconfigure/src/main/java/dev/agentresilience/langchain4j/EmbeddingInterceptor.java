@@ -55,10 +55,7 @@ final class EmbeddingInterceptor implements MethodInterceptor {
           tokens, () -> ModelInterceptor.proceedAsync(call, EmbeddingInterceptor::recordUsage));
     }
     return guard.call(
-        tokens,
-        () ->
-            ModelInterceptor.proceed(call,
-                EmbeddingInterceptor::recordUsage));
+        tokens, () -> ModelInterceptor.proceed(call, EmbeddingInterceptor::recordUsage));
   }
 
   /** A model may have to ask its provider. */

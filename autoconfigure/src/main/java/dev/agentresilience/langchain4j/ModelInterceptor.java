@@ -119,10 +119,7 @@ final class ModelInterceptor implements MethodInterceptor {
           ? answered
           : after(answered, (answer, failure) -> report(answer, onAnswer));
     }
-    Object answered =
-        guard.call(
-            tokens,
-            () -> proceed(call, ModelInterceptor::recordUsage));
+    Object answered = guard.call(tokens, () -> proceed(call, ModelInterceptor::recordUsage));
     report(answered, onAnswer);
     return answered;
   }
@@ -162,7 +159,8 @@ final class ModelInterceptor implements MethodInterceptor {
   }
 
   @SuppressWarnings("NullAway") // On JDK 17 it cannot see the type argument's annotation.
-  static @Nullable Object proceed(ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
+  static @Nullable Object proceed(
+      ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
     return send(() -> proceed(call.invocableClone()), recordUsage);
   }
 

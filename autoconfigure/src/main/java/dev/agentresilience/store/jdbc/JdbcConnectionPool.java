@@ -19,11 +19,6 @@ final class JdbcConnectionPool {
   private JdbcConnectionPool() {}
 
   static JdbcRecordStore open(StoreSettings settings, Timekeeper time) {
-    HikariDataSource pool = poolOf(settings);
-    return new JdbcRecordStore(pool, pool::close, settings, time);
-  }
-
-  static HikariDataSource poolOf(StoreSettings settings) {
     JdbcSettings jdbc = settings.jdbc();
     String url = requireNonNull(jdbc.url());
     HikariDataSource pool = new HikariDataSource();
@@ -33,7 +28,7 @@ final class JdbcConnectionPool {
     pool.setUsername(jdbc.username());
     pool.setPassword(jdbc.password());
     // The probe has a connection to itself, so that a busy store does not look like a dead one.
-    pool.setMaximumPoolSize(JdbcRecordStore.WORKERS + 1);
+    pool.setMaximumPoolSize(JdbcRecordStore.WORKERS + JdbcRecordStore.ADDERS + 1);
     pool.setMinimumIdle(1);
     pool.setInitializationFailTimeout(-1);
     pool.setConnectionTimeout(
@@ -42,12 +37,7 @@ final class JdbcConnectionPool {
     if (closesItselfAtExit(url)) {
       pool.addDataSourceProperty("DB_CLOSE_ON_EXIT", "FALSE");
     }
-    // Behind a pooler such as PgBouncer, the next statement may run in a session that has prepared
-    // another under the same name. A value in the URL wins.
-    if (url.startsWith("jdbc:postgresql:")) {
-      pool.addDataSourceProperty("prepareThreshold", "0");
-    }
-    return pool;
+    return new JdbcRecordStore(pool, pool::close, settings, time);
   }
 
   /**
