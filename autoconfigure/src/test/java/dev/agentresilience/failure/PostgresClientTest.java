@@ -92,6 +92,20 @@ class PostgresClientTest {
   }
 
   @Test
+  void soDoesAServerThatIsShuttingDown() throws Exception {
+    try (Connection ignored = DriverManager.getConnection(postgres.url())) {
+      postgres.beginShutdown();
+      payments.body(Script.of(running(postgres.url()), "again"));
+
+      assertThat(payments.blind("3", "")).isEqualTo("again");
+      assertThat(states).containsExactly("57P03");
+      postgres.stop();
+    } finally {
+      postgres.restart();
+    }
+  }
+
+  @Test
   void aMistakeInTheStatementIsNotRetried() {
     assertThatThrownBy(() -> tools.blocking(running(postgres.url(), "select * from nowhere")))
         .isInstanceOf(SQLException.class);

@@ -175,6 +175,12 @@ public final class PostgresServer implements AutoCloseable {
     Programs.signal("CONT", process.toHandle());
   }
 
+  /** From now on it turns new connections down, and it stops when the open ones have ended. */
+  public void beginShutdown() {
+    Programs.signal("TERM", process.toHandle());
+    Programs.awaitOutput(process, directory, "received smart shutdown request");
+  }
+
   /** Stops the server as a crash would, so that connections are refused until {@link #restart}. */
   public void stop() {
     if (process.isAlive()) {
