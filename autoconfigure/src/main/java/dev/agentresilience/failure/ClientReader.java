@@ -1,7 +1,7 @@
 package dev.agentresilience.failure;
 
 import dev.agentresilience.Failure;
-import dev.agentresilience.failure.ClientRow.Thrown;
+import dev.agentresilience.failure.ClientRow.Match;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the exceptions that have a row in {@link ClientTable}. */
@@ -9,18 +9,18 @@ final class ClientReader implements ExceptionReader {
 
   @Override
   public @Nullable ErrorResponse responseIn(Throwable link) {
-    Thrown thrown = ClientTable.find(link);
+    Match thrown = ClientTable.find(link);
     if (thrown == null || !ErrorResponse.isError(thrown.status())) {
       return null;
     }
     // A wrapper such as Feign's RetryableException repeats the status, and drops the rest.
-    Thrown cause = ClientTable.find(link.getCause());
+    Match cause = ClientTable.find(link.getCause());
     return (cause != null && cause.status() == thrown.status() ? cause : thrown).response();
   }
 
   @Override
   public @Nullable Failure failureOf(Throwable link) {
-    Thrown thrown = ClientTable.find(link);
+    Match thrown = ClientTable.find(link);
     return thrown == null ? null : thrown.failure();
   }
 }

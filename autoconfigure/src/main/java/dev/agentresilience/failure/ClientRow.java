@@ -40,12 +40,26 @@ final class ClientRow {
 
   private final String type;
   private final Map<Part, AccessorPath> paths = new EnumMap<>(Part.class);
-  private Predicate<Thrown> oneTry = thrown -> false;
+  private Predicate<Match> oneTry = thrown -> false;
   private @Nullable Failure withoutResponse;
 
   /** The row also holds for the subclasses that have none of their own. */
   ClientRow(String type) {
     this.type = type;
+  }
+
+  /**
+   * A resend after a dropped connection leaves no trace, so the client must have that off.
+   *
+   * @param toResponse the accessors that lead to OkHttp's response, each followed by a dot
+   */
+  static ClientRow okHttp(String type, String toResponse) {
+    return new ClientRow(type)
+        .with(Part.HEADERS, toResponse + "headers.toMultimap")
+        .with(Part.TRIES, toResponse + "exchange.getCall$okhttp.getClient.retryOnConnectionFailure")
+        .with(Part.EARLIER_RESPONSE, toResponse + "priorResponse")
+        .oneTryIf(
+            match -> match.has(Part.TRIES, false) && match.get(Part.EARLIER_RESPONSE) == null);
   }
 
   ClientRow with(Part part, String path) {
@@ -54,7 +68,7 @@ final class ClientRow {
   }
 
   /** Without this, the exception never proves that an effect did not happen. */
-  ClientRow oneTryIf(Predicate<Thrown> evidence) {
+  ClientRow oneTryIf(Predicate<Match> evidence) {
     oneTry = evidence;
     return this;
   }
@@ -78,7 +92,7 @@ final class ClientRow {
    * An exception or a returned response, with the row and the class in its ancestry that the row
    * names.
    */
-  record Thrown(ClientRow row, Class<?> type, Object source) {
+  record Match(ClientRow row, Class<?> type, Object source) {
 
     @Nullable Object get(Part part) {
       AccessorPath path = row.paths.get(part);

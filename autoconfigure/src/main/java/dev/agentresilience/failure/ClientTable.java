@@ -2,7 +2,6 @@ package dev.agentresilience.failure;
 
 import static dev.agentresilience.failure.ClientRow.Part.BODY;
 import static dev.agentresilience.failure.ClientRow.Part.CODE;
-import static dev.agentresilience.failure.ClientRow.Part.EARLIER_RESPONSE;
 import static dev.agentresilience.failure.ClientRow.Part.HEADERS;
 import static dev.agentresilience.failure.ClientRow.Part.MESSAGE;
 import static dev.agentresilience.failure.ClientRow.Part.RETRY_AFTER;
@@ -12,7 +11,7 @@ import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import dev.agentresilience.Failure;
-import dev.agentresilience.failure.ClientRow.Thrown;
+import dev.agentresilience.failure.ClientRow.Match;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -53,10 +52,10 @@ public final class ClientTable {
                   .with(STATUS, "status")
                   .with(HEADERS, "responseHeaders")
                   .with(BODY, "content"),
-              okHttp("retrofit2.HttpException", "response.raw")
+              ClientRow.okHttp("retrofit2.HttpException", "response.raw.")
                   .with(STATUS, "code")
                   .with(BODY, "response.errorBody.source.peek.inputStream"),
-              okHttp("com.slack.api.methods.SlackApiException", "getResponse")
+              ClientRow.okHttp("com.slack.api.methods.SlackApiException", "getResponse.")
                   .with(STATUS, "getResponse.code")
                   .with(BODY, "getResponseBody"),
               // It shows that an earlier request with the key did arrive.
@@ -127,7 +126,7 @@ public final class ClientTable {
   }
 
   /** The exception does not tell which of AWS's transports sent the request. */
-  private static boolean awsCountsEveryTry(Thrown thrown) {
+  private static boolean awsCountsEveryTry(Match thrown) {
     return !ClassUtils.isPresent(AWS_URL_CONNECTION, thrown.type().getClassLoader())
         || jdkSendsPostsOnce();
   }
@@ -138,15 +137,6 @@ public final class ClientTable {
         .with(HEADERS, "getStripeError.getLastResponse.headers.map")
         .with(BODY, "getStripeError.getLastResponse.body")
         .with(CODE, "getCode");
-  }
-
-  /** A resend after a dropped connection leaves no trace, so the client must have that off. */
-  private static ClientRow okHttp(String type, String response) {
-    return new ClientRow(type)
-        .with(HEADERS, response + ".headers.toMultimap")
-        .with(TRIES, response + ".exchange.getCall$okhttp.getClient.retryOnConnectionFailure")
-        .with(EARLIER_RESPONSE, response + ".priorResponse")
-        .oneTryIf(thrown -> thrown.has(TRIES, false) && thrown.get(EARLIER_RESPONSE) == null);
   }
 
   /** The low-level clients, which go on to another node and may not tell of it. */
@@ -162,7 +152,7 @@ public final class ClientTable {
    * answer to the first as well. Other refusals come before the key is looked up, and the JDK's
    * {@code HttpURLConnection} resends a POST without Stripe's client counting it.
    */
-  private static boolean speaksForAllOfStripesTries(Thrown thrown) {
+  private static boolean speaksForAllOfStripesTries(Match thrown) {
     return thrown.status() == 402
         || (thrown.has(TRIES, 0) && (thrown.status() == 400 || jdkSendsPostsOnce()));
   }
@@ -189,21 +179,21 @@ public final class ClientTable {
   }
 
   /** The exception with the row of its nearest class, or null. */
-  static @Nullable Thrown find(@Nullable Throwable link) {
+  static @Nullable Match find(@Nullable Throwable link) {
     if (link == null) {
       return null;
     }
     for (Class<?> type = link.getClass(); type != null; type = type.getSuperclass()) {
       ClientRow row = ROWS.get(type.getName());
       if (row != null) {
-        return new Thrown(row, type, link);
+        return new Match(row, type, link);
       }
     }
     return null;
   }
 
   static Collection<ClientRow> rows() {
-    return ROWS.values();
+    return Stream.concat(ROWS.values().stream(), ReturnedResponses.ROWS.stream()).toList();
   }
 
   /** The methods that the table calls on the clients that are present, for a native image. */

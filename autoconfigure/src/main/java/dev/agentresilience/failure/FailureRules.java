@@ -107,7 +107,7 @@ public final class FailureRules {
   }
 
   private boolean isOfOneTry(Throwable link) {
-    ClientRow.Thrown listed = ClientTable.find(link);
+    ClientRow.Match listed = ClientTable.find(link);
     return listed != null
         ? listed.isOfOneTry()
         : exceptionReaders.stream().anyMatch(reader -> reader.isOfOneTry(link));

@@ -2,14 +2,12 @@ package dev.agentresilience.failure;
 
 import static dev.agentresilience.failure.ClientRow.Part.BODY;
 import static dev.agentresilience.failure.ClientRow.Part.CODE;
-import static dev.agentresilience.failure.ClientRow.Part.EARLIER_RESPONSE;
 import static dev.agentresilience.failure.ClientRow.Part.HEADERS;
 import static dev.agentresilience.failure.ClientRow.Part.RESULT;
 import static dev.agentresilience.failure.ClientRow.Part.STATUS;
-import static dev.agentresilience.failure.ClientRow.Part.TRIES;
 
 import dev.agentresilience.Failure.Kind;
-import dev.agentresilience.failure.ClientRow.Thrown;
+import dev.agentresilience.failure.ClientRow.Match;
 import dev.agentresilience.time.HeaderTimes;
 import java.util.List;
 import java.util.Set;
@@ -44,8 +42,9 @@ record ReturnedResponses(ClientRow row, Class<?> type) implements ResponseReader
   /** A body that is still on the wire is the caller's, and is left unread. */
   static final List<ClientRow> ROWS =
       List.of(
-          okHttp("okhttp3.Response", ""),
-          okHttp("retrofit2.Response", "raw.")
+          ClientRow.okHttp("okhttp3.Response", "").with(STATUS, "code"),
+          ClientRow.okHttp("retrofit2.Response", "raw.")
+              .with(STATUS, "code")
               .with(BODY, "errorBody.source.peek.inputStream")
               .with(RESULT, "body"),
           new ClientRow("feign.Response").with(STATUS, "status").with(HEADERS, "headers"),
@@ -59,16 +58,6 @@ record ReturnedResponses(ClientRow row, Class<?> type) implements ResponseReader
               .with(CODE, "getError")
               .with(HEADERS, "getHttpResponseHeaders"));
 
-  /** A resend after a dropped connection leaves no trace, so the client must have that off. */
-  private static ClientRow okHttp(String type, String raw) {
-    return new ClientRow(type)
-        .with(STATUS, "code")
-        .with(HEADERS, raw + "headers.toMultimap")
-        .with(TRIES, raw + "exchange.getCall$okhttp.getClient.retryOnConnectionFailure")
-        .with(EARLIER_RESPONSE, raw + "priorResponse")
-        .oneTryIf(response -> response.has(TRIES, false) && response.get(EARLIER_RESPONSE) == null);
-  }
-
   /** One reader for each of the clients that are present. */
   static Stream<ResponseReader> readers() {
     return ROWS.stream()
@@ -78,7 +67,7 @@ record ReturnedResponses(ClientRow row, Class<?> type) implements ResponseReader
 
   @Override
   public @Nullable ErrorResponse errorIn(Object value) {
-    Thrown response = new Thrown(row, type, value);
+    Match response = new Match(row, type, value);
     if (!ErrorResponse.isError(response.status())) {
       return null;
     }
@@ -89,7 +78,7 @@ record ReturnedResponses(ClientRow row, Class<?> type) implements ResponseReader
   /** Only Slack's Web API has a code, which it gives with {@code ok: false} under a 200. */
   @Override
   public @Nullable Verdict verdictOn(Object value) {
-    Thrown response = new Thrown(row, type, value);
+    Match response = new Match(row, type, value);
     String error = response.get(CODE) instanceof String code ? code : "";
     if (error.isEmpty() || response.has(RESULT, true)) {
       return null;
@@ -113,7 +102,7 @@ record ReturnedResponses(ClientRow row, Class<?> type) implements ResponseReader
 
   @Override
   public void discard(Object value) throws Exception {
-    Object open = value instanceof AutoCloseable ? value : new Thrown(row, type, value).get(RESULT);
+    Object open = value instanceof AutoCloseable ? value : new Match(row, type, value).get(RESULT);
     if (open instanceof AutoCloseable body) {
       body.close();
     }

@@ -33,6 +33,6 @@ class ClientTableTest {
             accessor ->
                 RuntimeHintsPredicates.reflection().onMethodInvocation(accessor).test(hints))
         .extracting(Method::getName)
-        .contains("numAttempts", "toMultimap", "numRetries");
+        .contains("numAttempts", "toMultimap", "numRetries", "isOk");
   }
 }
