@@ -2,6 +2,7 @@ package dev.agentresilience.agent;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.call.context.CallerContexts;
+import dev.agentresilience.call.context.CodeInterceptor;
 import dev.agentresilience.call.context.OpenRun;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.context.CurrentContext;
@@ -48,6 +49,10 @@ public final class TaskContexts {
     } finally {
       CurrentContext.bind(replaced);
     }
+  }
+
+  public CodeInterceptor interceptor() {
+    return contexts.interceptor();
   }
 
   /** Undoes a task run's effects, as one of its attempts. */

@@ -26,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Takes a due task run through one attempt: the claim, the body, and the write of what follows. */
 final class TaskAttemptRunner {
@@ -195,7 +196,11 @@ final class TaskAttemptRunner {
     Throwable thrown = null;
     try {
       if (run.undoneBy == null) {
-        returned = task.body().invoke(run.asInput(), attempt);
+        returned =
+            contexts
+                .interceptor()
+                .<@Nullable Object>task(
+                    task.name(), () -> task.body().invoke(run.asInput(), attempt));
       } else {
         contexts.undo(run.id, run.scope, attempt);
       }

@@ -6,6 +6,7 @@ import java.lang.annotation.Inherited;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.core.annotation.AliasFor;
 
@@ -15,13 +16,15 @@ import org.springframework.core.annotation.AliasFor;
  *
  * <p>Each test method gets an empty store in memory and new breakers, quotas and budgets, in one
  * shared context. Alerts are kept for the test, and sent nowhere. The library's waits take no time,
- * and its clock stands still while the application's own code works.
+ * and its clock stands still while the application's own code works. Such tests never run in
+ * parallel.
  */
 @Documented
 @Inherited
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.TYPE)
 @SpringBootTest
+@ResourceLock("dev.agentresilience.test.AgentTest")
 public @interface AgentTest {
 
   /** As {@link SpringBootTest#properties}. */

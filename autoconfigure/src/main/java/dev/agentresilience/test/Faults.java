@@ -1,5 +1,6 @@
 package dev.agentresilience.test;
 
+import dev.agentresilience.test.harness.GuardedCall;
 import dev.agentresilience.test.harness.TestProcess;
 
 /**
@@ -19,6 +20,25 @@ public final class Faults {
    */
   public Fault on(String name) {
     return new Fault(process.faultOn(name));
+  }
+
+  /** Adds a failure or a crash to the work of {@link dev.agentresilience.AgentRun#step}. */
+  public Fault onStep(String name) {
+    return new Fault(process.plan().add(GuardedCall.Kind.STEP, name));
+  }
+
+  /**
+   * Adds a failure, or a crash before or after, to a task's whole method.
+   *
+   * @throws IllegalArgumentException if there is no such task
+   */
+  public Fault onTask(String name) {
+    return new Fault(process.faultOnTask(name));
+  }
+
+  /** Adds a fault to the call that an earlier case has made at this place. */
+  Fault on(GuardedCall call) {
+    return new Fault(process.plan().add(call.kind(), call.name())).onCall(call.occurrence());
   }
 
   /** Ends all faults. */

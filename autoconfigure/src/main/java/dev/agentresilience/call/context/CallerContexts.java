@@ -14,6 +14,7 @@ public final class CallerContexts {
   private final RunFactory runs;
   private final Tenants tenants;
   private volatile Consumer<Run> undo = run -> {};
+  private volatile CodeInterceptor interceptor = CodeInterceptor.NONE;
 
   /**
    * Creates them for an application.
@@ -62,5 +63,14 @@ public final class CallerContexts {
 
   void undo(Run run) {
     undo.accept(run);
+  }
+
+  public CodeInterceptor interceptor() {
+    return interceptor;
+  }
+
+  /** For a test. */
+  public void interceptWith(CodeInterceptor replacement) {
+    interceptor = replacement;
   }
 }

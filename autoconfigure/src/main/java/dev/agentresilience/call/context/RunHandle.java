@@ -81,7 +81,7 @@ public sealed class RunHandle implements AgentRun permits OpenRun {
         inside -> {
           CurrentContext.Binding replaced = here.at(inside).bind();
           try {
-            return work.call();
+            return contexts.interceptor().step(name, work);
           } finally {
             CurrentContext.bind(replaced);
           }

@@ -3,8 +3,9 @@ package dev.agentresilience.test.harness;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** One fault on one tool or model, and how much of it is left. */
+/** One fault on one tool, model, step or task, and how much of it is left. */
 public final class ArmedFault {
+  private final GuardedCall.Kind target;
   private final String name;
   private final int earlierCalls;
   private @Nullable FaultKind kind;
@@ -14,7 +15,8 @@ public final class ArmedFault {
   private int used;
   private int lastCall;
 
-  ArmedFault(String name, int earlierCalls) {
+  ArmedFault(GuardedCall.Kind target, String name, int earlierCalls) {
+    this.target = target;
     this.name = name;
     this.earlierCalls = earlierCalls;
   }
@@ -22,6 +24,7 @@ public final class ArmedFault {
   /** Says what it does. Only {@link FaultKind#FAILURE} has a failure. */
   public synchronized void arm(FaultKind what, @Nullable Throwable thrown) {
     Assert.state(kind == null, "One fault does one thing. Call on(name) again for the next.");
+    Assert.state(target.canHave(what), () -> "A " + target + " cannot have the fault " + what);
     kind = what;
     failure = thrown;
   }
@@ -38,7 +41,10 @@ public final class ArmedFault {
 
   /** What it does to an attempt of this call, if anything. An outage lasts for the whole call. */
   synchronized @Nullable FaultKind take(GuardedCall call) {
-    if (kind == null || !call.name().equals(name) || call.occurrence() - earlierCalls < firstCall) {
+    if (kind == null
+        || call.kind() != target
+        || !call.name().equals(name)
+        || call.occurrence() - earlierCalls < firstCall) {
       return null;
     }
     if (kind == FaultKind.OUTAGE && call.occurrence() == lastCall) {

@@ -44,7 +44,7 @@ final class CallTracker implements CallInterceptor {
 
   private Step enter(Call call) {
     lifetime.crashIfRecordIsAwaited();
-    requireLiveProcess();
+    lifetime.requireLiveProcess();
     int process = lifetime.process();
     Activity activity = begin(call);
     calls.put(call, activity);
@@ -100,7 +100,7 @@ final class CallTracker implements CallInterceptor {
     }
     body.runsOn(Thread.currentThread());
     try {
-      requireLiveProcess();
+      lifetime.requireLiveProcess();
       return injector.invoke(attempt, code);
     } finally {
       body.runsOn(null);
@@ -118,11 +118,5 @@ final class CallTracker implements CallInterceptor {
   @Override
   public void waits(Call call, CompletableFuture<?> wait) {
     clock.noteWait(wait, calls.get(call));
-  }
-
-  private void requireLiveProcess() {
-    if (lifetime.isThreadOfDeadProcess()) {
-      throw new ProcessCrashedError();
-    }
   }
 }

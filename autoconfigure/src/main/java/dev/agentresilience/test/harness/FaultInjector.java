@@ -38,7 +38,7 @@ final class FaultInjector {
       case FAILURE -> throw requireNonNull(fault.failure());
       case THROTTLE -> throw new ThrottleReader.ThrottledException();
       case OUTAGE -> throw injected(new ConnectException("Connection refused"));
-      case CRASH_BEFORE -> throw crash();
+      case CRASH_BEFORE -> throw lifetime.crash();
       case TIMEOUT -> hang(attempt);
       case LOST_REPLY, CRASH_AFTER, CRASH_AFTER_RECORD -> run(attempt, code, fault.kind());
     };
@@ -63,7 +63,7 @@ final class FaultInjector {
             lifetime.crashAtNextRecord();
           } else if (fault == FaultKind.CRASH_AFTER) {
             call.discard(value);
-            throw crash();
+            throw lifetime.crash();
           } else if (fault == FaultKind.LOST_REPLY) {
             call.discard(value);
             throw injected(new SocketException("Connection reset"));
@@ -77,11 +77,6 @@ final class FaultInjector {
     CompletableFuture<?> result = new CompletableFuture<>();
     time.sleep(left + PAST_DEADLINE).whenComplete((woken, crashed) -> result.cancel(false));
     return BodyResults.of(attempt.target().style(), result);
-  }
-
-  private ProcessCrashedError crash() {
-    lifetime.crash();
-    return new ProcessCrashedError();
   }
 
   private static RuntimeException injected(IOException failure) {

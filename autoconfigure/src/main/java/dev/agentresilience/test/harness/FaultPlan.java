@@ -1,5 +1,6 @@
 package dev.agentresilience.test.harness;
 
+import dev.agentresilience.Effect;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.spec.ToolSpec;
 import java.util.ArrayList;
@@ -17,11 +18,13 @@ public final class FaultPlan {
   private final List<ArmedFault> faults = new ArrayList<>();
   private final List<GuardedCall> calls = new ArrayList<>();
   private final Map<Call, GuardedCall> known = new WeakHashMap<>();
-  private final Map<String, Integer> callsByName = new HashMap<>();
+  private final Map<Name, Integer> callsByName = new HashMap<>();
   private final Map<String, Integer> successesByKey = new HashMap<>();
 
   /** A fault that has been taken for one attempt. */
   record Taken(FaultKind kind, @Nullable Throwable failure) {}
+
+  private record Name(GuardedCall.Kind kind, String name) {}
 
   FaultPlan() {}
 
@@ -33,15 +36,27 @@ public final class FaultPlan {
     return List.copyOf(names);
   }
 
-  synchronized ArmedFault add(String name) {
-    ArmedFault fault = new ArmedFault(name, callsByName.getOrDefault(name, 0));
+  public synchronized ArmedFault add(GuardedCall.Kind kind, String name) {
+    ArmedFault fault =
+        new ArmedFault(kind, name, callsByName.getOrDefault(new Name(kind, name), 0));
     faults.add(fault);
     return fault;
   }
 
   /** Notes that an attempt has reached the body, and gives the first fault that applies. */
   synchronized @Nullable Taken take(Call call) {
-    GuardedCall seen = known.computeIfAbsent(call, this::note);
+    return take(known.computeIfAbsent(call, this::note));
+  }
+
+  /** The same for the code of a step or a task. */
+  synchronized @Nullable Taken take(GuardedCall.Kind kind, String name) {
+    int occurrence = callsByName.merge(new Name(kind, name), 1, Integer::sum);
+    GuardedCall seen = new GuardedCall(name, occurrence, Effect.NONE, null, false, kind);
+    calls.add(seen);
+    return take(seen);
+  }
+
+  private @Nullable Taken take(GuardedCall seen) {
     for (ArmedFault fault : faults) {
       FaultKind kind = fault.take(seen);
       if (kind != null) {
@@ -56,10 +71,11 @@ public final class FaultPlan {
     GuardedCall seen =
         new GuardedCall(
             spec.name(),
-            callsByName.merge(spec.name(), 1, Integer::sum),
+            callsByName.merge(new Name(GuardedCall.Kind.GUARDED, spec.name()), 1, Integer::sum),
             spec.effect(),
             call.effect().id(),
-            spec.reconcile() != null);
+            spec.reconcile() != null,
+            GuardedCall.Kind.GUARDED);
     calls.add(seen);
     return seen;
   }

@@ -87,8 +87,19 @@ final class Lifetime {
     return false;
   }
 
-  /** Takes effect at once, and never waits. */
-  void crash() {
+  void requireLiveProcess() {
+    if (isThreadOfDeadProcess()) {
+      throw new ProcessCrashedError();
+    }
+  }
+
+  /** Takes effect at once and never waits. It returns what unwinds the thread. */
+  ProcessCrashedError crash() {
+    endProcess();
+    return new ProcessCrashedError();
+  }
+
+  private void endProcess() {
     synchronized (activities) {
       if (!dead) {
         replaceProcess(() -> {});
@@ -102,7 +113,7 @@ final class Lifetime {
 
   void crashIfRecordIsAwaited() {
     if (crashesAtNextRecord) {
-      crash();
+      endProcess();
     }
   }
 

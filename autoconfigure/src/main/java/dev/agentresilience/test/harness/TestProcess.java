@@ -14,6 +14,7 @@ import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.task.Scheduler;
 import dev.agentresilience.task.definition.TaskCatalog;
+import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.time.Duration;
@@ -68,6 +69,7 @@ public final class TestProcess {
     public Object postProcessAfterInitialization(Object bean, String name) {
       if (bean instanceof Engine engine) {
         engine.interceptWith(new CallTracker(clock, lifetime, plan));
+        engine.contexts().interceptWith(new CodeFaults(plan, lifetime));
       }
       return bean instanceof Stores ? Stores.inMemory(store.handle()) : bean;
     }
@@ -141,14 +143,25 @@ public final class TestProcess {
   public ArmedFault faultOn(String name) {
     List<String> names = plan.names();
     if (names.contains(name)) {
-      return plan.add(name);
+      return plan.add(GuardedCall.Kind.GUARDED, name);
     }
     ToolSpec offered = beans.getBean(ModelTools.class).specOf(name);
     if (offered == null) {
       throw new IllegalArgumentException(
           "No guarded tool or model is named '%s'. The names are %s".formatted(name, names));
     }
-    return plan.add(offered.name());
+    return plan.add(GuardedCall.Kind.GUARDED, offered.name());
+  }
+
+  public ArmedFault faultOnTask(String name) {
+    TaskCatalog catalog = beans.getBean(TaskCatalog.class);
+    TaskDefinition task = catalog.find(name);
+    if (task == null) {
+      throw new IllegalArgumentException(
+          "No task is named '%s'. The names are %s"
+              .formatted(name, catalog.tasks().stream().map(TaskDefinition::name).toList()));
+    }
+    return plan.add(GuardedCall.Kind.TASK, task.name());
   }
 
   public Instant now() {
@@ -230,7 +243,7 @@ public final class TestProcess {
       lifetime.awaitRestart();
       int process = lifetime.process();
       try (AgentRun ignored = beans.getBean(AgentResilience.class).openDurableRun(id)) {
-        T value = block.call();
+        T value = new CodeFaults(plan, lifetime).task(id, block);
         lifetime.crashIfRecordIsAwaited();
         if (lifetime.process() == process) {
           return value;

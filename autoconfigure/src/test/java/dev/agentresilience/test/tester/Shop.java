@@ -45,9 +45,16 @@ class Shop {
     final List<String> events = new CopyOnWriteArrayList<>();
     volatile Callable<?> job = () -> null;
 
-    String note(String event) {
+    synchronized String note(String event) {
       events.add(event);
+      notifyAll();
       return event;
+    }
+
+    synchronized void awaitEvent(String event) throws InterruptedException {
+      while (!events.contains(event)) {
+        wait();
+      }
     }
 
     int count(String event) {
@@ -90,6 +97,12 @@ class Shop {
     @AgentTool(domain = "apart", effect = Effect.ONCE, key = "#order", reconcile = "findPayment")
     public String payApart(String order) {
       return world.note("pay " + order);
+    }
+
+    @AgentTool(domain = "bank", effect = Effect.ONCE, key = "#order", ignoreArguments = "reply")
+    public CompletableFuture<String> await(String order, CompletableFuture<String> reply) {
+      world.note("await " + order);
+      return reply;
     }
 
     Reconciliation<String> findPayment(String order) {
