@@ -265,6 +265,25 @@ class ModelChainTest {
         .doesNotContain("top_p", "\"max_tokens\"");
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aStandInThatRefusesIsAskedWithoutTheSamplingAndThenWithoutTheMaximum(boolean stream) {
+    App app = apps.chain(TWO).domain("claude", "retry.max-attempts=1").start();
+    provider.answer(error(503), error(400), error(422), text("Hello"));
+    ChatOptions.Builder<?> options = ChatOptions.builder().temperature(0.2).maxTokens(50);
+
+    assertThat(ask(client(app).prompt("Hi").options(options), stream)).isEqualTo("Hello");
+
+    assertThat(provider.requests().subList(1, 4))
+        .extracting(each -> each.json().has("temperature") + " " + each.json().has("max_tokens"))
+        .containsExactly("true true", "false true", "false false");
+
+    provider.answer(error(503), error(400, "billing_error", "No credit"));
+    assertThatThrownBy(() -> ask(client(app).prompt("Hi").options(options), stream))
+        .hasMessageContaining("503");
+    assertThat(provider.requests()).hasSize(6);
+  }
+
   record Receipt(boolean paid) {}
 
   @ParameterizedTest

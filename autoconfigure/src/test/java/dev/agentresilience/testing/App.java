@@ -64,6 +64,11 @@ public final class App implements AutoCloseable {
     return this;
   }
 
+  public <T> App bean(String name, Class<T> type, T bean) {
+    context.registerBean(name, type, () -> bean, definition -> definition.setDestroyMethodName(""));
+    return this;
+  }
+
   public App time(Timekeeper time) {
     return bean(Timekeeper.class, time);
   }
