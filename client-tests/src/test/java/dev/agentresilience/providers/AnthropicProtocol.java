@@ -70,7 +70,8 @@ final class AnthropicProtocol implements Protocol {
           {"type":"tool_use","id":"%s","name":"%s","input":%s,"caller":{"type":"direct"}}"""
               .formatted(call.id(), call.name(), stream ? "{}" : call.arguments()));
       deltas.add(
-          "{\"type\":\"input_json_delta\",\"partial_json\":%s}".formatted(quoted(call.arguments())));
+          "{\"type\":\"input_json_delta\",\"partial_json\":%s}"
+              .formatted(quoted(call.arguments())));
     }
     String stop = quoted(calls.isEmpty() ? "end_turn" : "tool_use");
     if (!stream) {

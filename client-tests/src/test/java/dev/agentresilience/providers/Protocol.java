@@ -45,6 +45,7 @@ interface Protocol {
     }
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // It is only written out.
   record Body(String type, byte[] bytes) {}
 
   Reading read(JsonNode request);

@@ -32,7 +32,8 @@ record Provider(
           new Provider("anthropic", new AnthropicProtocol(), 40, 20, Provider::anthropic),
           new Provider("openai", ChatCompletions.OPENAI, 40, 0, url -> openAi(url, "gpt-5-mini")),
           new Provider("gateway", ChatCompletions.GATEWAY, 40, 0, url -> openAi(url, "kimi-k2")),
-          new Provider("mistral", ChatCompletions.MISTRAL, 0, 0, url -> openAi(url, "mistral-large")),
+          new Provider(
+              "mistral", ChatCompletions.MISTRAL, 0, 0, url -> openAi(url, "mistral-large")),
           new Provider("google", ChatCompletions.GOOGLE, 40, 0, url -> openAi(url, "gemini-3-pro")),
           new Provider("gemini", new GeminiProtocol(), 40, 0, Provider::gemini),
           new Provider("ollama", new OllamaProtocol(), 0, 0, Provider::ollama));

@@ -20,7 +20,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -42,7 +41,6 @@ import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
-import org.springframework.context.support.GenericApplicationContext;
 
 /** Spring AI's real models, against servers that refuse what their providers do. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -58,7 +56,8 @@ class ProvidersTest {
   @BeforeAll
   void start() throws IOException {
     // It prints a stack trace for each of the streams that fail on purpose.
-    LoggingSystem.get(getClass().getClassLoader()).setLogLevel("org.springframework.ai", LogLevel.OFF);
+    LoggingSystem.get(getClass().getClassLoader())
+        .setLogLevel("org.springframework.ai", LogLevel.OFF);
     server = new ProviderServer(providers());
     providers().forEach(each -> models.put(each, each.model().apply(server.url(each))));
   }
@@ -83,7 +82,8 @@ class ProvidersTest {
     return each()
         .map(Arguments::get)
         .flatMap(
-            first -> others((Provider) first[0]).map(other -> Arguments.of(first[0], other, first[1])));
+            first ->
+                others((Provider) first[0]).map(other -> Arguments.of(first[0], other, first[1])));
   }
 
   @ParameterizedTest
@@ -100,7 +100,9 @@ class ProvidersTest {
             .as("status %d", status)
             .extracting(Request::provider)
             .isEqualTo(
-                providers().stream().flatMap(each -> Collections.nCopies(3, each).stream()).toList());
+                providers().stream()
+                    .flatMap(each -> Collections.nCopies(3, each).stream())
+                    .toList());
       }
     }
   }
@@ -108,11 +110,13 @@ class ProvidersTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void eachOnesWaitIsHeard(boolean stream) {
-    try (App app = chain(providers(), 3).settings("domains.model.retry.max-attempts=1")
-            .settings("chat.models[%d].bean=anthropic".formatted(providers().size()))
-            .settings("chat.models[%d].model=other".formatted(providers().size()))
-            .settings("chat.models[%d].domain=model".formatted(providers().size()))
-            .start()) {
+    // The last model of a chain would be waited for.
+    String last = "chat.models[" + providers().size() + "].";
+    App chain =
+        chain(providers(), 3)
+            .settings(last + "bean=anthropic", last + "model=other", last + "domain=model")
+            .domain("model", "retry.max-attempts=1");
+    try (App app = chain.start()) {
       server.statusWhenDown = 429;
       assertThatThrownBy(() -> ask(client(app).prompt("Hi"), stream));
 
@@ -179,13 +183,19 @@ class ProvidersTest {
             ToolResponseMessage.builder()
                 .responses(
                     wrong.stream()
-                        .map(call -> new ToolResponse(call.id(), call.name(), told.get(wrong.indexOf(call))))
+                        .map(
+                            call ->
+                                new ToolResponse(
+                                    call.id(), call.name(), told.get(wrong.indexOf(call))))
                         .toList())
                 .build(),
             new UserMessage("Go on"));
     server.then(provider);
 
-    assertThat(ask(client(startingWith(provider)).prompt().messages(history).tools(new Shop()), stream))
+    assertThat(
+            ask(
+                client(startingWith(provider)).prompt().messages(history).tools(new Shop()),
+                stream))
         .isEqualTo("Done");
 
     assertThat(server.requests).hasSize(1);
@@ -200,9 +210,10 @@ class ProvidersTest {
 
   @ParameterizedTest
   @MethodSource("providers")
-  void aModelAloneGetsBackItsSignatureAndTheLineOfAFailedTool(Provider provider) {
+  void aModelAloneGoesOnAfterAFailedToolAndRepeatedIds(Provider provider) {
     try (App app = chain(List.of(provider), 1).start()) {
-      server.then(provider, stock(provider, 1, "broken"), stock(provider, 1, "a"));
+      server.then(provider, stock(provider, 1, "broken"));
+      server.then(provider, stock(provider, 1, "a"), stock(provider, 1, "b"));
       server.then(provider);
 
       assertThat(ask(client(app).prompt("Count").tools(new Shop()), false)).isEqualTo("Done");
@@ -222,7 +233,11 @@ class ProvidersTest {
         client(startingWith(others(standIn).reduce((first, last) -> last).orElseThrow()))
             .prompt("Hi")
             .options(
-                ChatOptions.builder().temperature(0.25).topP(0.5).frequencyPenalty(0.5).maxTokens(500));
+                ChatOptions.builder()
+                    .temperature(0.25)
+                    .topP(0.5)
+                    .frequencyPenalty(0.5)
+                    .maxTokens(500));
 
     assertThat(ask(request, stream)).isEqualTo("Done");
 
@@ -242,12 +257,16 @@ class ProvidersTest {
     server.then(provider);
 
     ChatModel model = app.get(ChatModel.class);
-    ChatResponse answer = stream ? model.stream(new Prompt("Hi")).blockLast() : model.call(new Prompt("Hi"));
+    ChatResponse answer =
+        stream ? model.stream(new Prompt("Hi")).blockLast() : model.call(new Prompt("Hi"));
 
     // Only the limits of Anthropic and Bedrock, which report a cache's writes, leave out its reads.
-    long limited = 100 + (provider.cacheWrites() > 0 ? provider.cacheWrites() : provider.cacheReads());
+    long limited =
+        100L + (provider.cacheWrites() > 0 ? provider.cacheWrites() : provider.cacheReads());
     assertThat(TokenUsages.of(answer.getMetadata().getUsage()))
-        .isEqualTo(new TokenUsages.Counts(100, 15, provider.cacheReads(), provider.cacheWrites(), limited));
+        .isEqualTo(
+            new TokenUsages.Counts(
+                100, 15, provider.cacheReads(), provider.cacheWrites(), limited));
     assertThat(used(app, provider, "input-tokens") - input).isEqualTo(limited);
     assertThat(used(app, provider, "output-tokens") - output).isEqualTo(15);
   }

@@ -1,37 +1,40 @@
 package dev.agentresilience.springai.provider;
 
-import org.aopalliance.intercept.MethodInterceptor;
-import org.aopalliance.intercept.MethodInvocation;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
 import software.amazon.awssdk.awscore.AwsRequest;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.SdkPlugin;
 
 /** Has AWS's client make one try of each request of a round trip. */
-final class BedrockRetries implements MethodInterceptor {
+record BedrockRetries(Object client) implements InvocationHandler {
   private static final SdkPlugin ONE_TRY =
-      client ->
-          client.overrideConfiguration(
-              client.overrideConfiguration().toBuilder()
+      settings ->
+          settings.overrideConfiguration(
+              settings.overrideConfiguration().toBuilder()
                   .retryStrategy(AwsRetryStrategy.doNotRetry())
                   .build());
 
-  private BedrockRetries() {}
-
   static Object stopped(Class<?> api, Object client) {
-    ProxyFactory proxy = new ProxyFactory(api, new BedrockRetries());
-    proxy.setTarget(client);
-    return proxy.getProxy(api.getClassLoader());
+    return Proxy.newProxyInstance(
+        api.getClassLoader(), new Class<?>[] {api}, new BedrockRetries(client));
   }
 
   @Override
-  public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-    @Nullable Object[] arguments = call.getArguments();
-    if (RoundTrip.onThisThread() != null
-        && arguments.length > 0
-        && arguments[0] instanceof AwsRequest request) {
+  @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
+  public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
+      throws Throwable {
+    Object first = arguments == null ? null : arguments[0];
+    if (first instanceof Consumer && method.isDefault()) {
+      // It builds the request, and comes back with that.
+      return InvocationHandler.invokeDefault(proxy, method, arguments);
+    }
+    if (first instanceof AwsRequest request && RoundTrip.onThisThread() != null) {
       AwsRequestOverrideConfiguration.Builder own =
           request
               .overrideConfiguration()
@@ -40,6 +43,6 @@ final class BedrockRetries implements MethodInterceptor {
       arguments[0] =
           request.toBuilder().overrideConfiguration(own.addPlugin(ONE_TRY).build()).build();
     }
-    return call.proceed();
+    return AopUtils.invokeJoinpointUsingReflection(client, method, arguments);
   }
 }

@@ -116,10 +116,18 @@ public final class PortableHistory {
     }
     AssistantMessage mended =
         sent.equals(answer.getToolCalls()) ? answer : MessageParts.withCalls(answer, sent);
+    if (!idsOf(sent).equals(idsOf(answer.getToolCalls()))) {
+      // Spring AI 2.0 finds a call's signature by its id.
+      mended.getMetadata().putAll(dialect.metadataOfForeign(sent, model));
+    }
     // Anthropic refuses a text of only white space, even one of its own.
     return StringUtils.hasLength(text) && !StringUtils.hasText(text)
         ? mended.mutate().content("").build()
         : mended;
+  }
+
+  private static List<String> idsOf(List<ToolCall> calls) {
+    return calls.stream().map(call -> Objects.toString(call.id(), "")).toList();
   }
 
   /** Text of no known author is the application's, and tool calls of none may be anybody's. */
