@@ -119,8 +119,13 @@ enum ChatCompletions implements Protocol {
               : "";
       written.add(
           """
-          {"index":%d,"id":"%s","type":"function","function":{"name":"%s","arguments":%s}%s}"""
-              .formatted(written.size(), call.id(), call.name(), quoted(call.arguments()), signed));
+          {%s"id":"%s","type":"function","function":{"name":"%s","arguments":%s}%s}"""
+              .formatted(
+                  stream ? "\"index\":" + written.size() + "," : "",
+                  call.id(),
+                  call.name(),
+                  quoted(call.arguments()),
+                  signed));
     }
     String message =
         calls.isEmpty()

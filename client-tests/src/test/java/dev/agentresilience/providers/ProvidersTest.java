@@ -149,7 +149,7 @@ class ProvidersTest {
     }
     Reading last = server.last().reading();
     assertThat(last.calls)
-        .extracting(Call::arguments)
+        .extracting(call -> call.arguments().replace(" ", ""))
         .isEqualTo(shop.asked.stream().map("{\"sku\":\"%s\"}"::formatted).toList());
     assertThat(last.results).hasSize(5);
     assertThat(last.results.get(1).text()).contains("stock failed");
@@ -210,10 +210,11 @@ class ProvidersTest {
 
   @ParameterizedTest
   @MethodSource("providers")
-  void aModelAloneGoesOnAfterAFailedToolAndRepeatedIds(Provider provider) {
+  void aModelAloneGoesOnAfterAFailedToolAndRepeatedOrEmptyIds(Provider provider) {
     try (App app = chain(List.of(provider), 1).start()) {
       server.then(provider, stock(provider, 1, "broken"));
       server.then(provider, stock(provider, 1, "a"), stock(provider, 1, "b"));
+      server.then(provider, new Call("", "stock", "{\"sku\":\"c\"}"));
       server.then(provider);
 
       assertThat(ask(client(app).prompt("Count").tools(new Shop()), false)).isEqualTo("Done");

@@ -154,8 +154,8 @@ public final class PortableHistory {
   private ToolResponse result(ToolResponse written) {
     Call call = calls.resultOf(written.id(), written.name());
     return new ToolResponse(
-        call == null || !dialect.needsIds() ? written.id() : call.id(),
-        call == null ? written.name() : call.name(),
+        call == null || !dialect.needsIds() ? Objects.toString(written.id(), "") : call.id(),
+        call == null ? Objects.toString(written.name(), "") : call.name(),
         dialect.result(written.responseData()));
   }
 }
