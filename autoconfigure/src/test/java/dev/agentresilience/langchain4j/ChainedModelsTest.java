@@ -11,6 +11,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.autoconfigure.AgentResilienceHttpAutoConfiguration;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.langchain4j.ModelBeanTest.Listener;
 import dev.agentresilience.langchain4j.Shop.Clerk;
@@ -22,7 +23,9 @@ import dev.agentresilience.testing.ModelProvider.Request;
 import dev.agentresilience.testing.ModelReply;
 import dev.agentresilience.testing.SkippingTime;
 import dev.langchain4j.agent.tool.Tool;
+import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.exception.HttpException;
 import dev.langchain4j.exception.InternalServerException;
 import dev.langchain4j.model.anthropic.AnthropicChatModel;
 import dev.langchain4j.model.anthropic.AnthropicStreamingChatModel;
@@ -42,7 +45,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.http.client.autoconfigure.HttpClientAutoConfiguration;
+import org.springframework.boot.http.client.autoconfigure.imperative.ImperativeHttpClientAutoConfiguration;
+import org.springframework.boot.restclient.autoconfigure.RestClientAutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientResponseException;
 import reactor.adapter.JdkFlowAdapter;
 import tools.jackson.databind.JsonNode;
 
@@ -218,6 +227,42 @@ class ChainedModelsTest {
       assertThat(style.ask(clerk, "Hi")).isEqualTo("Hello");
       assertThat(Duration.ofNanos(time.nanos() - start)).isGreaterThan(Duration.ofSeconds(16));
     }
+  }
+
+  /** An application's own model, which drops the headers as LangChain4j's clients do. */
+  @ImportAutoConfiguration({
+    HttpClientAutoConfiguration.class,
+    ImperativeHttpClientAutoConfiguration.class,
+    RestClientAutoConfiguration.class,
+    AgentResilienceHttpAutoConfiguration.class
+  })
+  static class OnRestClient {
+    @Bean
+    ChatModel own(RestClient.Builder builder, ModelProvider provider) {
+      RestClient client = builder.baseUrl(provider.url()).build();
+      return new ChatModel() {
+        @Override
+        public ChatResponse doChat(ChatRequest request) {
+          try {
+            String body = client.get().uri("/messages").retrieve().body(String.class);
+            return ChatResponse.builder().aiMessage(AiMessage.from(body)).build();
+          } catch (RestClientResponseException failed) {
+            throw new HttpException(failed.getStatusCode().value(), "Failed");
+          }
+        }
+      };
+    }
+  }
+
+  @Test
+  void theWaitIsAlsoReadFromARestClientOfBootsBuilder() {
+    SkippingTime time = new SkippingTime();
+    App app = apps.of(OnRestClient.class).bean(ModelProvider.class, provider).time(time).start();
+    provider.answer(error(429).header("Retry-After", "17"), text("Hello"));
+    long start = time.nanos();
+
+    assertThat(app.get(ChatModel.class).chat("Hi")).contains("Hello");
+    assertThat(Duration.ofNanos(time.nanos() - start)).isGreaterThan(Duration.ofSeconds(16));
   }
 
   @Test
