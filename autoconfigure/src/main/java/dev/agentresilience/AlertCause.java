@@ -17,5 +17,7 @@ public enum AlertCause {
   /** This process cannot reach the record store. */
   STORE_UNREACHABLE,
   /** A model of the chain refuses its key, its name or an option. */
-  MODEL_UNUSABLE
+  MODEL_UNUSABLE,
+  /** 80% of a limit on money is spent, or too much for a call to fit. */
+  SPEND_HIGH
 }

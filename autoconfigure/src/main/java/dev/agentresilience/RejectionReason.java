@@ -15,7 +15,7 @@ public enum RejectionReason {
   COOLDOWN,
   /** The time of the call, or of the call around it, has run out. */
   DEADLINE,
-  /** The run has used up its calls, its tokens or its time. */
+  /** The run has used up its calls, its tokens, its time or its money. */
   RUN_BUDGET,
   /** The same call has already failed {@code run.max-repeats} times in this run. */
   REPEATED,
@@ -40,5 +40,7 @@ public enum RejectionReason {
   QUESTION_CHANGED,
 
   /** A step of a durable run, or the whole run, is past the limit of what is recorded. */
-  TOO_LARGE
+  TOO_LARGE,
+  /** A limit on money has no room for the call, or its model has no price. */
+  SPEND_LIMIT
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience;
 
+import java.math.BigDecimal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -8,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param scope its tenant, or null if it has none
  * @param steps oldest first
+ * @param cost all that it was charged, for attempts that failed too, and nothing for a replay
  */
-public record RunHistory(String id, @Nullable String scope, List<RunStep> steps) {
+public record RunHistory(String id, @Nullable String scope, List<RunStep> steps, BigDecimal cost) {
 
   public RunHistory {
     steps = List.copyOf(steps);

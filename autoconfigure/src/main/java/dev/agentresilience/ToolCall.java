@@ -1,6 +1,7 @@
 package dev.agentresilience;
 
 import dev.agentresilience.context.CurrentContext;
+import java.math.BigDecimal;
 import java.time.Duration;
 
 /** The attempt in progress. */
@@ -37,4 +38,12 @@ public interface ToolCall {
 
   /** Reports tokens that this attempt really used. Several reports add up. */
   void recordUsage(long inputTokens, long outputTokens);
+
+  /**
+   * Reports money that this attempt has spent, in the currency of {@code prices}. Several reports
+   * add up, and each counts at once, however the attempt ends.
+   *
+   * @param cost from 0 to 10^12; it is rounded to 12 decimals
+   */
+  default void recordCost(BigDecimal cost) {}
 }

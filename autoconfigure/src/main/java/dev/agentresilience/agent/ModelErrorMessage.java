@@ -151,6 +151,7 @@ final class ModelErrorMessage {
       case IN_TRANSACTION -> NOT_RUN + "it cannot be used here. " + STOP;
       case IN_PROGRESS -> forNow("the same call is still running", rejection);
       case QUOTA, COOLDOWN -> forNow("its rate limit is reached", rejection);
+      case SPEND_LIMIT -> forNow("a limit on spending is reached", rejection);
       case DEADLINE -> forNow("there was no time left", rejection);
       case BREAKER_OPEN, BULKHEAD_FULL, STORE_UNAVAILABLE, PAUSED, SHUTTING_DOWN, INTERRUPTED ->
           forNow("it is unavailable for now", rejection);

@@ -26,6 +26,7 @@ record AlertSubject(AlertCause cause, String subject) {
       case APPROVAL_WAITING ->
           "Tool " + subject + " has " + counted(count, "call") + " waiting for approval";
       case QUOTA_HIGH -> "Domain " + subject + " has used more than 80% of its quota";
+      case SPEND_HIGH -> "The limit of " + subject + " is nearly spent";
       case MODEL_UNUSABLE -> "Model " + subject + " refuses its requests";
       case STORE_UNREACHABLE -> "The " + subject + " store is unreachable";
     };
@@ -40,6 +41,7 @@ record AlertSubject(AlertCause cause, String subject) {
           case UNKNOWN_OUTCOME -> "tool " + subject + " has no unknown outcomes left";
           case APPROVAL_WAITING -> "no call of tool " + subject + " waits for approval";
           case QUOTA_HIGH -> "domain " + subject + " has quota to spare again";
+          case SPEND_HIGH -> "the limit of " + subject + " has room again";
           case MODEL_UNUSABLE -> "model " + subject + " answers again";
           case STORE_UNREACHABLE -> "the " + subject + " store is reachable again";
         };

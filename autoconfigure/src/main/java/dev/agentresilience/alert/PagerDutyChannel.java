@@ -45,7 +45,7 @@ public final class PagerDutyChannel implements AlertChannel {
     return switch (cause) {
       case UNKNOWN_OUTCOME, STORE_UNREACHABLE -> "critical";
       case TASK_FAILING, DEAD_LETTER, BREAKER_OPEN, MODEL_UNUSABLE -> "error";
-      case APPROVAL_WAITING, QUOTA_HIGH -> "warning";
+      case APPROVAL_WAITING, QUOTA_HIGH, SPEND_HIGH -> "warning";
     };
   }
 }

@@ -6,10 +6,12 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.Runs;
+import dev.agentresilience.Spending;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.approval.DisabledApprovals;
 import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.task.DisabledTasks;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -31,6 +33,11 @@ class DisabledConfiguration {
   @Bean
   Runs agentResilienceRuns() {
     return id -> Optional.empty();
+  }
+
+  @Bean
+  Spending agentResilienceSpending() {
+    return new NoSpending();
   }
 
   @Bean
@@ -101,6 +108,19 @@ class DisabledConfiguration {
     @Override
     public Object agentRun() {
       return this;
+    }
+  }
+
+  private static final class NoSpending implements Spending {
+
+    @Override
+    public BigDecimal today(@Nullable String scope) {
+      return BigDecimal.ZERO;
+    }
+
+    @Override
+    public BigDecimal thisMonth(@Nullable String scope) {
+      return BigDecimal.ZERO;
     }
   }
 

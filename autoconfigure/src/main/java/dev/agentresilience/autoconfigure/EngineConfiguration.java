@@ -14,6 +14,7 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.settings.ResilienceSettings;
+import dev.agentresilience.spend.SpendGuard;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.SystemTimekeeper;
 import dev.agentresilience.time.Timekeeper;
@@ -38,6 +39,7 @@ import org.springframework.core.env.Environment;
   StoreConfiguration.class,
   AlertConfiguration.class,
   ApprovalConfiguration.class,
+  SpendConfiguration.class,
   DiagnosisConfiguration.class,
   ToolConfiguration.class,
   ModelConfiguration.class,
@@ -116,6 +118,7 @@ class EngineConfiguration {
       Effects effects,
       ApprovalService approvals,
       Journals journals,
+      SpendGuard spend,
       ObjectProvider<MeterRegistry> meters,
       ApplicationExtensions extensions,
       ConfigurableListableBeanFactory beans) {
@@ -130,6 +133,7 @@ class EngineConfiguration {
                 effects,
                 approvals,
                 journals,
+                spend,
                 settings.run(),
                 orNone(meters),
                 TracingDetector.find(beans),

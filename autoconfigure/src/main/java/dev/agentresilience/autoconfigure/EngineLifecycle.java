@@ -72,6 +72,9 @@ record EngineLifecycle(
     }
     if (keepsRecords()) {
       beans.getBean(StoreSelection.class).watchRecords();
+    } else if (stores.type() == StoreSettings.StoreType.JDBC && !settings.prices().isEmpty()) {
+      // So that the totals of past periods are removed.
+      stores.watch();
     }
     if (effects.hasTools() && settings.schedulerEnabled()) {
       effects.unknownCount().startPolling();

@@ -9,8 +9,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a body needs before it may start, in order: the breaker, the bulkhead, the quota. Each is
- * given back exactly once. An {@link Attempt} extends it, to be one allocation rather than two.
+ * What a body needs before it may start, in order: the breaker, the bulkhead, the quota, and then
+ * money. Each is given back exactly once. An {@link Attempt} extends it, to be one allocation
+ * rather than two.
  */
 abstract class Admission extends Watchdog.Watched {
   /** A longer wait is a queue, not just the round trip to a shared quota. */
@@ -33,6 +34,8 @@ abstract class Admission extends Watchdog.Watched {
   abstract Step refused(CallRejectedException rejection);
 
   abstract boolean isUnwanted();
+
+  abstract void releaseMoney();
 
   /** Goes through the three, and on to {@link #admitted} or {@link #refused}. */
   public final Step admit(boolean mayShareParentsPermit) {
@@ -171,6 +174,7 @@ abstract class Admission extends Watchdog.Watched {
   public final void withdraw() {
     releaseTicket();
     releasePermit();
+    releaseMoney();
     Quota.Grant unused = takeGrant();
     if (unused != null) {
       unused.refund();

@@ -61,8 +61,15 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
 
   @Override
   public Step admitted() {
+    return admitted(call.plan().costs().reserves() && target.isBody());
+  }
+
+  Step admitted(boolean needsMoney) {
     try {
-      return isUnwanted() ? refuse(Rejections.stopped(call, true)) : owner.admitted(this);
+      if (isUnwanted()) {
+        return refuse(Rejections.stopped(call, true));
+      }
+      return needsMoney ? call.plan().costs().reserve(this) : owner.admitted(this);
     } catch (RuntimeException | Error error) {
       withdraw();
       throw error;
@@ -72,6 +79,19 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
   @Override
   Step refused(CallRejectedException rejection) {
     return owner.failed(call, AttemptFailure.rejected(rejection));
+  }
+
+  @Override
+  void releaseMoney() {
+    AttemptCost cost = cost();
+    if (cost != null) {
+      cost.release();
+    }
+  }
+
+  private @Nullable AttemptCost cost() {
+    AttemptActivity taken = activity;
+    return taken == null ? null : taken.cost;
   }
 
   @Override
@@ -299,6 +319,10 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
         grant.adjust(taken.inputTokens(), taken.outputTokens());
       }
     }
+    AttemptCost cost = cost();
+    if (cost != null) {
+      cost.bodyEnded(entered);
+    }
     tellEffect(EffectGuard.BodyEvent.ENDED);
   }
 
@@ -348,6 +372,10 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
 
   private Step conclude(@Nullable Object value, @Nullable AttemptFailure failure) {
     TimelineRecorder.attemptEnded(this, failure);
+    AttemptCost cost = cost();
+    if (cost != null) {
+      cost.concluded(failure != null && call.plan().costs().wasRefused(call, failure));
+    }
     if (target.isBody()) {
       AttemptAccounting.afterBody(this, failure);
     } else if (failure != null && target.role() == AttemptTarget.Role.RECONCILE) {

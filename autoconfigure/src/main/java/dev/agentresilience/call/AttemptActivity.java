@@ -13,6 +13,7 @@ public final class AttemptActivity {
   private static final int MAX_NESTED_FAILURES = 64;
 
   volatile @Nullable AsyncAttempt async;
+  volatile @Nullable AttemptCost cost;
   volatile long firstElementNanos = -1;
 
   /** Requests that may have changed something: sent, and not refused. */

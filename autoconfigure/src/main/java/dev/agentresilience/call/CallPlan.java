@@ -26,6 +26,7 @@ public record CallPlan(
     AttemptClassifier classifier,
     FailureReporter failures,
     CallMeters meters,
+    ToolCosts costs,
     CallerContexts contexts,
     Timekeeper time,
     Watchdog watchdog,

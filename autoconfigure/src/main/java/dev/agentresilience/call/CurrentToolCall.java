@@ -4,10 +4,18 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.spend.BilledTokens;
+import dev.agentresilience.spend.SpendGuard;
+import dev.agentresilience.store.Total;
+import java.math.BigDecimal;
 import java.time.Duration;
 
 /** An attempt as the tool's own code sees it. */
 public record CurrentToolCall(Attempt running) implements ToolCall {
+
+  /** Anything less rounds to nothing. */
+  private static final BigDecimal LEAST_COST = BigDecimal.valueOf(5, Total.DECIMALS + 1);
+
   @Override
   public String operationId() {
     return running.call.operationId();
@@ -37,6 +45,24 @@ public record CurrentToolCall(Attempt running) implements ToolCall {
     Run run = running.run();
     if (run != null) {
       run.spendTokens(Run.saturatedSum(inputTokens, outputTokens));
+    }
+  }
+
+  @Override
+  public void recordCost(BigDecimal cost) {
+    if (cost.signum() < 0 || cost.compareTo(SpendGuard.MOST) > 0) {
+      throw new IllegalArgumentException("A cost must be from 0 to 1,000,000,000,000");
+    }
+    if (cost.compareTo(LEAST_COST) >= 0) {
+      running.call.plan().costs().record(running, Total.rounded(cost));
+    }
+  }
+
+  /** Settles the attempt of a model by what its provider will bill. */
+  public static void recordBill(ToolCall attempt, BilledTokens used) {
+    AttemptCost cost = ((CurrentToolCall) attempt).running.activity().cost;
+    if (cost != null && cost.isOfModel) {
+      cost.reservation.settle(used);
     }
   }
 

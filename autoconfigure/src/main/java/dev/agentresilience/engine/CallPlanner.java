@@ -6,6 +6,7 @@ import dev.agentresilience.call.CallPlan;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.FailureReporter;
 import dev.agentresilience.call.NestedFailureTracker;
+import dev.agentresilience.call.ToolCosts;
 import dev.agentresilience.call.context.CallerContexts;
 import dev.agentresilience.call.context.FailureListener;
 import dev.agentresilience.call.effect.EffectStage;
@@ -53,7 +54,9 @@ final class CallPlanner {
     this.threads = threads;
     watchdog = new Watchdog(parts.time());
     shutdown =
-        new Shutdown(parts.time(), () -> watchdog.watched() + parts.effects().activeClaims());
+        new Shutdown(
+            parts.time(),
+            () -> watchdog.watched() + parts.effects().activeClaims() + parts.spend().settling());
     NestedFailureTracker nestedFailures = new NestedFailureTracker();
     classifier = new AttemptClassifier(parts.rules(), parts.resultClassifiers(), nestedFailures);
     failures = new FailureReporter(nestedFailures, listeners);
@@ -108,6 +111,7 @@ final class CallPlanner {
         classifier,
         failures,
         new CallMeters(parts.meters(), spec.name(), domain.name()),
+        new ToolCosts(spec, parts.spend(), parts.rules()),
         contexts,
         parts.time(),
         watchdog,

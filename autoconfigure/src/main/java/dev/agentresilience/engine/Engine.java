@@ -20,6 +20,7 @@ import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.run.RecentRuns;
 import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.spend.SpendGuard;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
@@ -39,6 +40,7 @@ public final class Engine implements AutoCloseable {
   private final Effects effects;
   private final ApprovalService approvals;
   private final Journals journals;
+  private final SpendGuard spend;
   private final PolicyRegistry policies;
   private final Quotas quotas;
   private final CallerContexts contexts;
@@ -62,6 +64,7 @@ public final class Engine implements AutoCloseable {
       Effects effects,
       ApprovalService approvals,
       Journals journals,
+      SpendGuard spend,
       RunSettings run,
       MeterRegistry meters,
       @Nullable ObservationRegistry observations,
@@ -73,6 +76,7 @@ public final class Engine implements AutoCloseable {
     effects = parts.effects();
     approvals = parts.approvals();
     journals = parts.journals();
+    spend = parts.spend();
     contexts = new CallerContexts(parts.time(), parts.run(), parts.scope());
     threads = new CallThreads(parts.time());
     planner = new CallPlanner(parts, contexts, threads, failureListeners);
@@ -137,9 +141,9 @@ public final class Engine implements AutoCloseable {
     return failureListeners;
   }
 
-  /** Whether a tool keeps records: of its effects, or of approvals. */
+  /** Whether it keeps records: of effects, of approvals, or of money under a limit. */
   public boolean needsStore() {
-    return effects.hasTools() || approvals.hasTools();
+    return effects.hasTools() || approvals.hasTools() || spend.needsStore();
   }
 
   public AgentResilience agentResilience() {
@@ -157,6 +161,10 @@ public final class Engine implements AutoCloseable {
 
   public Effects effects() {
     return effects;
+  }
+
+  public SpendGuard spend() {
+    return spend;
   }
 
   public Journals journals() {

@@ -220,6 +220,45 @@ public final class Journal {
     return here.equals(ownThread) ? 0 : here.getId();
   }
 
+  /** The total that holds the run's cost, and how often its limit has been granted again. */
+  public record CostTotal(String id, int grants) {}
+
+  public CompletableFuture<CostTotal> costTotal() {
+    return with(
+        open -> {
+          RunRecord run = open.run.requireValue();
+          return completedFuture(new CostTotal(run.totalId(), run.grants()));
+        });
+  }
+
+  /** Notes the grant with this number, from 1. It is safe to repeat. */
+  public CompletableFuture<?> grantCost(int number) {
+    return with(
+        open ->
+            journals
+                .runs
+                .update(
+                    open.run.id(),
+                    seen -> {
+                      RunRecord run = seen.value();
+                      return run == null || run.grants() >= number
+                          ? null
+                          : run.withGrants(number)
+                              .dueIn(Duration.ofMillis(seen.dueAt() - seen.now()));
+                    })
+                .thenApply(stored -> reopenWith(stored, open)));
+  }
+
+  private synchronized Opened reopenWith(Stored<RunRecord> run, Opened before) {
+    if (!run.exists()) {
+      throw new StoreUnavailableException("Its record is gone", null, false);
+    }
+    Opened now = new Opened(run, before.steps, before.earlier);
+    opened = now;
+    opening = completedFuture(now);
+    return now;
+  }
+
   /** Whether this attempt has needed it. */
   public boolean isUsed() {
     return opened != null;

@@ -4,9 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.journal.RunRecord.State;
 import dev.agentresilience.journal.TaskLookup.Status;
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
@@ -27,12 +29,19 @@ final class JournalCleaner {
 
   volatile TaskLookup tasks = task -> completedFuture(Status.OPEN);
 
+  private final RecordStore store;
   private final Records<RunRecord> runs;
   private final StepRecords steps;
   private final Duration interval;
   private final PeriodicJob job;
 
-  JournalCleaner(Records<RunRecord> runs, StepRecords steps, Duration retention, Timekeeper time) {
+  JournalCleaner(
+      RecordStore store,
+      Records<RunRecord> runs,
+      StepRecords steps,
+      Duration retention,
+      Timekeeper time) {
+    this.store = store;
     this.runs = runs;
     this.steps = steps;
     interval = within(retention, SHORTEST_INTERVAL, LONGEST_INTERVAL);
@@ -95,7 +104,11 @@ final class JournalCleaner {
     return marking.thenCompose(
         marked ->
             marked.written() || run.state() == State.REMOVING
-                ? steps.deleteAll(run.group()).thenCompose(deleted -> runs.delete(marked))
+                ? steps
+                    .deleteAll(run.group())
+                    .thenCompose(
+                        deleted -> store.compareAndDelete(Total.key(run.totalId()), Total.REVISION))
+                    .thenCompose(deleted -> runs.delete(marked))
                 : completedFuture(marked));
   }
 

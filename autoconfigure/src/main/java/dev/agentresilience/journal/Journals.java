@@ -7,6 +7,7 @@ import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.value.ValueCodec;
@@ -25,6 +26,7 @@ public final class Journals implements AutoCloseable {
   final JournalLimits limits;
   final ValueCodec values;
   final Timekeeper time;
+  volatile Function<String, CompletableFuture<Total>> totals;
 
   public Journals(RecordStore store, JournalLimits limits, ValueCodec values, Timekeeper time) {
     this.limits = limits;
@@ -32,7 +34,8 @@ public final class Journals implements AutoCloseable {
     this.time = time;
     runs = new Records<>(store, RunRecord.KIND);
     steps = new StepRecords(store);
-    cleaner = new JournalCleaner(runs, steps, limits.retention(), time);
+    totals = id -> store.get(Total.key(id)).thenApply(reply -> Total.of(reply.current()));
+    cleaner = new JournalCleaner(store, runs, steps, limits.retention(), time);
   }
 
   /** The journal of a run that is no task's. Call it on the run's own thread. */
@@ -79,6 +82,11 @@ public final class Journals implements AutoCloseable {
 
   public void watchTasks(TaskLookup tasks) {
     cleaner.tasks = tasks;
+  }
+
+  /** Sets how a run's cost is read, so that it includes what is still being settled. */
+  public void readTotalsWith(Function<String, CompletableFuture<Total>> reader) {
+    totals = reader;
   }
 
   public Runs runs(Visibility visibility) {

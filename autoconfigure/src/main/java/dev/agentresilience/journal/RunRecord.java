@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param group lists its steps. It is random, so that a later run of the same id shares none.
  * @param tokensBefore those that were spent before its last replay as a dead letter
+ * @param costGrants how often a person has granted it run.max-cost again; null for never
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 record RunRecord(
@@ -28,7 +29,8 @@ record RunRecord(
     String group,
     State state,
     @Nullable TaskRef task,
-    long tokensBefore)
+    long tokensBefore,
+    @Nullable Integer costGrants)
     implements Versioned {
 
   static final RecordKind<RunRecord> KIND = RecordKind.of("run", RunRecord.class, 1);
@@ -43,7 +45,8 @@ record RunRecord(
   }
 
   static RunRecord begin(@Nullable String tenant, String id, @Nullable TaskRef task) {
-    return new RunRecord(1, id, tenant, Ids.of(UUID.randomUUID().toString()), State.OPEN, task, 0);
+    return new RunRecord(
+        1, id, tenant, Ids.of(UUID.randomUUID().toString()), State.OPEN, task, 0, null);
   }
 
   static String keyOf(@Nullable String tenant, String id) {
@@ -51,11 +54,24 @@ record RunRecord(
   }
 
   RunRecord in(State next) {
-    return new RunRecord(v, id, scope, group, next, task, tokensBefore);
+    return new RunRecord(v, id, scope, group, next, task, tokensBefore, costGrants);
+  }
+
+  int grants() {
+    return costGrants == null ? 0 : costGrants;
+  }
+
+  RunRecord withGrants(int grants) {
+    return new RunRecord(v, id, scope, group, state, task, tokensBefore, grants);
+  }
+
+  /** The id of the total that holds its cost. It is stored. */
+  String totalId() {
+    return "run-" + group;
   }
 
   RunRecord of(@Nullable TaskRef owner, long tokens) {
-    return new RunRecord(v, id, scope, group, state, owner, tokens);
+    return new RunRecord(v, id, scope, group, state, owner, tokens, costGrants);
   }
 
   /** Grouped by id, for a caller with no tenant. */

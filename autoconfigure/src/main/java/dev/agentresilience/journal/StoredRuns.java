@@ -10,6 +10,7 @@ import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
+import dev.agentresilience.store.Total;
 import dev.agentresilience.store.Visibility;
 import java.util.HashMap;
 import java.util.List;
@@ -89,6 +90,7 @@ final class StoredRuns implements Runs {
             .filter(step -> !step.note)
             .sorted(Journal.OLDEST_FIRST)
             .map(StepRecord::toRunStep)
-            .toList());
+            .toList(),
+        Total.plain(await(journals.totals.apply(run.totalId())).spent()));
   }
 }

@@ -1,8 +1,12 @@
 package dev.agentresilience.langchain4j;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.agentresilience.spend.BilledTokens;
 import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.embedding.EmbeddingModel;
 import dev.langchain4j.model.embedding.request.EmbeddingInput;
@@ -49,7 +53,14 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     if (!ROUND_TRIPS.contains(method.getName()) || method.getParameterCount() == 0) {
       return call.proceed();
     }
-    Tokens tokens = new Tokens(estimate(call.getArguments()[0]), 0);
+    Object input = call.getArguments()[0];
+    String own = ((EmbeddingModel) requireNonNull(call.getThis())).modelName();
+    String model =
+        Tokens.nameOf(
+            input instanceof EmbeddingRequest request ? request.modelName() : null,
+            // LangChain4j's word for a model that does not say.
+            "unknown".equals(own) ? null : own);
+    Tokens tokens = new Tokens(estimate(input), 0, model);
     if (method.getReturnType() == CompletableFuture.class) {
       return guard.future(
           tokens, () -> ModelInterceptor.proceedAsync(call, EmbeddingInterceptor::recordUsage));
@@ -61,8 +72,7 @@ final class EmbeddingInterceptor implements MethodInterceptor {
   /** A model may have to ask its provider. */
   private @Nullable Object dimension(ProxyMethodInvocation call) {
     if (dimension == null) {
-      dimension =
-          guard.call(new Tokens(0, 0), () -> ModelInterceptor.proceed(call.invocableClone()));
+      dimension = guard.call(Tokens.NONE, () -> ModelInterceptor.proceed(call.invocableClone()));
     }
     return dimension;
   }
@@ -89,7 +99,9 @@ final class EmbeddingInterceptor implements MethodInterceptor {
             ? response.tokenUsage()
             : answer instanceof Response<?> response ? response.tokenUsage() : null;
     if (usage != null && usage.inputTokenCount() != null) {
-      attempt.recordUsage(Math.max(0, usage.inputTokenCount()), 0);
+      long input = Math.max(0, usage.inputTokenCount());
+      attempt.recordUsage(input, 0);
+      CurrentToolCall.recordBill(attempt, new BilledTokens(null, input, 0, 0, 0));
     }
   }
 }

@@ -1,8 +1,14 @@
 package dev.agentresilience.langchain4j;
 
+import static java.util.Objects.requireNonNull;
+import static org.springframework.util.ReflectionUtils.invokeMethod;
+
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.agentresilience.model.OpenAiModels;
 import dev.agentresilience.quota.TokenEstimate;
+import dev.agentresilience.spend.BilledTokens;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ChatMessage;
@@ -13,16 +19,22 @@ import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.request.ChatRequestParameters;
+import dev.langchain4j.model.chat.request.DefaultChatRequestParameters;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.output.TokenUsage;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Estimates the tokens of a request, and reads those of its answer. */
 final class TokenCounts {
+  /** Reached by name, since its library may be absent. */
+  private static final String OPENAI_PARAMETERS =
+      "dev.langchain4j.model.openai.OpenAiChatRequestParameters";
+
   private TokenCounts() {}
 
   static Tokens of(ChatRequest request, @Nullable ChatRequestParameters defaults) {
@@ -32,7 +44,41 @@ final class TokenCounts {
       input += estimate(tool.toJson());
     }
     long own = maximumIn(request.parameters());
-    return new Tokens(input, own < 0 ? maximumIn(defaults) : own);
+    return new Tokens(
+        input,
+        own < 0 ? maximumIn(defaults) : own,
+        Tokens.nameOf(request.modelName(), defaults == null ? null : defaults.modelName()));
+  }
+
+  /**
+   * Under a limit on money, a request with no most output could cost more than it has reserved.
+   *
+   * @param most null while there is no such limit
+   */
+  static ChatRequest bounded(
+      ChatRequest request, @Nullable ChatRequestParameters defaults, @Nullable Integer most) {
+    if (most == null || maximumIn(request.parameters()) > 0 || maximumIn(defaults) > 0) {
+      return request;
+    }
+    String model =
+        Tokens.nameOf(request.modelName(), defaults == null ? null : defaults.modelName());
+    ChatRequestParameters own = request.parameters();
+    ChatRequestParameters parameters =
+        defaults != null
+                && defaults.getClass().getName().equals(OPENAI_PARAMETERS)
+                && OpenAiModels.refusesMaxTokens(model)
+            ? withMaxCompletionTokens(defaults.getClass(), most).overrideWith(own)
+            : own.overrideWith(ChatRequestParameters.builder().maxOutputTokens(most).build());
+    return request.toBuilder().parameters(parameters).build();
+  }
+
+  private static ChatRequestParameters withMaxCompletionTokens(Class<?> openAis, int most) {
+    Object builder = requireNonNull(invokeMethod(ClassUtils.getMethod(openAis, "builder"), null));
+    invokeMethod(
+        ClassUtils.getMethod(builder.getClass(), "maxCompletionTokens", Integer.class),
+        builder,
+        most);
+    return ((DefaultChatRequestParameters.Builder<?>) builder).build();
   }
 
   private static long maximumIn(@Nullable ChatRequestParameters parameters) {
@@ -49,6 +95,25 @@ final class TokenCounts {
       return;
     }
     attempt.recordUsage(inputOf(usage), outputOf(usage));
+    CurrentToolCall.recordBill(attempt, billOf(response.modelName(), usage));
+  }
+
+  /** OpenAI's and Gemini's input includes what a cache has served, and the others' does not. */
+  private static BilledTokens billOf(@Nullable String model, TokenUsage usage) {
+    long input = Math.max(0, Objects.requireNonNullElse(usage.inputTokenCount(), 0));
+    Object details = valueOf(usage, "inputTokensDetails");
+    long included =
+        Math.max(
+            0,
+            details == null
+                ? providersOwn(usage, "cachedContentTokenCount")
+                : providersOwn(details, "cachedTokens"));
+    return new BilledTokens(
+        model,
+        Math.max(0, input - included),
+        included + Math.max(0, providersOwn(usage, "cacheReadInputTokens")),
+        inputOf(usage) - input,
+        outputOf(usage));
   }
 
   /**
@@ -69,14 +134,16 @@ final class TokenCounts {
 
   /** A count that only a provider's subclass has, whose library may be absent; else -1. */
   private static long providersOwn(Object source, String accessor) {
+    return valueOf(source, accessor) instanceof Number count ? count.longValue() : -1;
+  }
+
+  private static @Nullable Object valueOf(Object source, String accessor) {
     var method = BeanUtils.findMethod(source.getClass(), accessor);
     if (method == null) {
-      return -1;
+      return null;
     }
     ReflectionUtils.makeAccessible(method);
-    return ReflectionUtils.invokeMethod(method, source) instanceof Number count
-        ? count.longValue()
-        : -1;
+    return invokeMethod(method, source);
   }
 
   private static long estimate(ChatMessage message) {

@@ -8,15 +8,18 @@ import dev.agentresilience.engine.Engine;
 import dev.agentresilience.engine.GuardedOperation;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.StringUtils;
 
 /** One model in its domain. A call is one round trip, which is safe to repeat. */
 public final class GuardedModel {
   private final ChatSettings.Entry entry;
   private final long maxWaitNanos;
+  private final @Nullable Integer maxOutput;
   private final GuardedOperation blocking;
   private final GuardedOperation streaming;
   private final GuardedOperation future;
@@ -26,12 +29,28 @@ public final class GuardedModel {
    * The tokens to reserve for a round trip.
    *
    * @param output the request's own maximum, or -1 where it names none
+   * @param model the name by which it is priced; empty for that of its bean, and null where it
+   *     costs nothing
    */
-  public record Tokens(long input, long output) {}
+  public record Tokens(long input, long output, @Nullable String model) {
+
+    /** For a question about the model itself, such as the size of its vectors. */
+    public static final Tokens NONE = new Tokens(0, 0, null);
+
+    /** The name of a request's model, which may be left to the model's own options. */
+    public static String nameOf(@Nullable String ofRequest, @Nullable String ofModel) {
+      return StringUtils.hasText(ofRequest) ? ofRequest : Objects.requireNonNullElse(ofModel, "");
+    }
+
+    public Tokens(long input, long output) {
+      this(input, output, null);
+    }
+  }
 
   GuardedModel(Engine engine, ChatSettings.Entry entry, long maxWaitNanos) {
     this.entry = entry;
     this.maxWaitNanos = maxWaitNanos;
+    maxOutput = engine.spend().maxOutput();
     blocking = engine.guard(spec(ReturnStyle.BLOCKING));
     streaming = engine.guard(spec(ReturnStyle.FLUX));
     future = engine.guard(spec(ReturnStyle.FUTURE));
@@ -40,6 +59,11 @@ public final class GuardedModel {
 
   public ChatSettings.Entry entry() {
     return entry;
+  }
+
+  /** The most output to ask for where a request names none; null unless money is limited. */
+  public @Nullable Integer maxOutput() {
+    return maxOutput;
   }
 
   /** Invokes the round trip once for each attempt, and returns its result. */
@@ -93,8 +117,9 @@ public final class GuardedModel {
 
   @SuppressWarnings({"unchecked", "NullAway"}) // The tool returns what the work did.
   private <T> T invoke(GuardedOperation operation, Tokens tokens, Supplier<T> roundTrip) {
+    String model = "".equals(tokens.model()) ? entry.bean() : tokens.model();
     try {
-      return (T) operation.call(new RoundTripInvocation(roundTrip, tokens, maxWaitNanos));
+      return (T) operation.call(new RoundTripInvocation(roundTrip, tokens, model, maxWaitNanos));
     } catch (RuntimeException | Error unchanged) {
       throw unchanged;
     } catch (Throwable undeclared) {
@@ -102,7 +127,8 @@ public final class GuardedModel {
     }
   }
 
-  private record RoundTripInvocation(Supplier<?> roundTrip, Tokens tokens, long maxWaitNanos)
+  private record RoundTripInvocation(
+      Supplier<?> roundTrip, Tokens tokens, @Nullable String model, long maxWaitNanos)
       implements Invocation {
     @Override
     public @Nullable Object run() {

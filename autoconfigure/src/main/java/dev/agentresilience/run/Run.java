@@ -28,6 +28,7 @@ public final class Run {
   private final AtomicLong tokens = new AtomicLong();
   private final Map<CallKey, Integer> failures = new LinkedHashMap<>();
   private volatile boolean anyFailure;
+  volatile boolean undoing;
   private @Nullable Map<String, Object> shared;
 
   /** What makes two calls the same to the limit on repeats. */
@@ -77,6 +78,11 @@ public final class Run {
   /** False also for a run that is opened in a task's, whose id may have been used anywhere. */
   public boolean isATasksOwn() {
     return task != null && parent == null;
+  }
+
+  /** Whether it was opened to undo another's effects. */
+  public boolean isUndoing() {
+    return undoing;
   }
 
   /** Whether an earlier attempt of its task may have used effects without listing them. */

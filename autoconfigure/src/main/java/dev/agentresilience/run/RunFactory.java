@@ -51,7 +51,9 @@ public final class RunFactory {
 
   /** The same run with new budgets, since it may be undone for having used up its own. */
   public Run openForUndo(Run run) {
-    return make(run.id(), run.tenant(), null, run.task, time.nanos(), run.journal());
+    Run anew = make(run.id(), run.tenant(), null, run.task, time.nanos(), run.journal());
+    anew.undoing = true;
+    return anew;
   }
 
   public RecentRuns recent() {

@@ -8,4 +8,9 @@ import org.jspecify.annotations.Nullable;
  * @param model the name in the response, if it has one
  */
 public record BilledTokens(
-    @Nullable String model, long input, long cacheReads, long cacheWrites, long output) {}
+    @Nullable String model, long input, long cacheReads, long cacheWrites, long output) {
+
+  public BilledTokens withOutputOfAtLeast(long tokens) {
+    return new BilledTokens(model, input, cacheReads, cacheWrites, Math.max(output, tokens));
+  }
+}

@@ -23,6 +23,7 @@ import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.function.DoubleSupplier;
@@ -35,6 +36,9 @@ final class TaskRetryPolicy {
   private static final Duration LEAST_DEFERRAL = Duration.ofSeconds(1);
   private static final Duration LONGEST_BETWEEN_CHECKS = Duration.ofSeconds(30);
   private static final Duration TIME_TO_BE_NOTIFIED = Duration.ofMinutes(10);
+
+  /** A limit may be raised, or a plan changed, long before its period ends. */
+  private static final Duration LONGEST_WAIT_FOR_MONEY = Duration.ofHours(1);
 
   private final FailureRules rules;
   private final Timekeeper time;
@@ -180,6 +184,12 @@ final class TaskRetryPolicy {
         run.pausedDomains = pausedDomains.isEmpty() ? null : List.copyOf(pausedDomains);
         yield defer(run, LEAST_DEFERRAL);
       }
+      case SPEND_LIMIT ->
+          named == null
+              ? retry(task, run, Result.FAILURE, error, cause, wait)
+              : defer(
+                  run,
+                  Collections.min(List.of(atLeast(LEAST_DEFERRAL, named), LONGEST_WAIT_FOR_MONEY)));
       case BREAKER_OPEN, COOLDOWN ->
           task.domainIsInTrouble()
               ? defer(run, atLeast(LEAST_DEFERRAL, named))

@@ -1,10 +1,14 @@
 package dev.agentresilience.test;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.context.CurrentContext;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
@@ -23,6 +27,7 @@ public final class TestToolCall implements ToolCall, AutoCloseable {
   private final CurrentContext.@Nullable Binding replaced = CurrentContext.get();
   private final AtomicLong inputTokens = new AtomicLong();
   private final AtomicLong outputTokens = new AtomicLong();
+  private final AtomicReference<BigDecimal> cost = new AtomicReference<>(BigDecimal.ZERO);
   private volatile String operationId = UUID.randomUUID().toString();
   private volatile String idempotencyKey = UUID.randomUUID().toString();
   private volatile int attempt = 1;
@@ -94,6 +99,17 @@ public final class TestToolCall implements ToolCall, AutoCloseable {
     Assert.isTrue(inputTokens >= 0 && outputTokens >= 0, "A count of tokens cannot be negative");
     this.inputTokens.addAndGet(inputTokens);
     this.outputTokens.addAndGet(outputTokens);
+  }
+
+  @Override
+  public void recordCost(BigDecimal cost) {
+    Assert.isTrue(cost.signum() >= 0, "A cost cannot be negative");
+    this.cost.accumulateAndGet(cost, BigDecimal::add);
+  }
+
+  /** The sum of the costs that the tool has recorded. */
+  public BigDecimal cost() {
+    return requireNonNull(cost.get());
   }
 
   /** The sum of the input tokens that the tool has recorded. */

@@ -167,6 +167,7 @@ class CallExitTest {
         plan.classifier(),
         plan.failures(),
         plan.meters(),
+        plan.costs(),
         plan.contexts(),
         plan.time(),
         plan.watchdog(),

@@ -39,8 +39,8 @@ record MissingStore(StoreSettings settings, ApplicationContext context) {
     choices.add(lines("Memory, if forgetting is what you want", Stream.of(KEYS + "type=memory")));
     return new Mistake(
         KEYS + "type",
-        "The application has effects, approvals or tasks, and no store for their records."
-            + " A restart would forget its tasks and could repeat an effect.",
+        "The application has effects, approvals, tasks or limits on money, and no store for their records."
+            + " A restart would forget its tasks and its spending, and could repeat an effect.",
         "Paste one of these into application.properties:" + String.join("", choices));
   }
 

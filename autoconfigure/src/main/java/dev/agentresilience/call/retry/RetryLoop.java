@@ -2,7 +2,6 @@ package dev.agentresilience.call.retry;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.Failure;
 import dev.agentresilience.RejectionReason;
@@ -19,6 +18,7 @@ import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.domain.RetryPolicy;
 import dev.agentresilience.failure.Causes;
+import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.run.UnfinishedWork;
@@ -58,7 +58,7 @@ final class RetryLoop implements AttemptOwner, CallStage.Exit {
       unfinished.removeIf(part -> part.isLeftTo(call, thrown));
     }
     if (failure.isRejection()) {
-      return afterRejection((CallRejectedException) failure.failure());
+      return afterRejection(failure);
     }
     if (last != null && failure.result() != AttemptResult.CANCELLED) {
       domain.budget().spend();
@@ -68,12 +68,13 @@ final class RetryLoop implements AttemptOwner, CallStage.Exit {
   }
 
   /** A rejection says that the body did not run, so after a body has run its failure stands. */
-  private Step afterRejection(CallRejectedException rejection) {
+  private Step afterRejection(AttemptFailure refusal) {
+    Throwable rejection = refusal.asThrowable();
     if (last == null) {
-      remember(AttemptFailure.rejected(rejection));
-    } else if (rejection.reason() == RejectionReason.SHUTTING_DOWN) {
+      remember(refusal);
+    } else if (Disposition.isRejection(rejection, RejectionReason.SHUTTING_DOWN)) {
       rejection.addSuppressed(last.asThrowable());
-      remember(AttemptFailure.rejected(rejection));
+      remember(refusal);
     } else {
       Causes.suppress(last.thrown(), rejection);
     }
@@ -101,7 +102,7 @@ final class RetryLoop implements AttemptOwner, CallStage.Exit {
         "backoff",
         delay,
         () -> domain.budget().hasBalance() ? stage.attempt(call, this) : giveUp(),
-        () -> afterRejection(Rejections.stopped(call, call.isStopped())));
+        () -> afterRejection(AttemptFailure.rejected(Rejections.stopped(call, call.isStopped()))));
   }
 
   /** The queue is a second backoff, in which other calls' retries may have used up the budget. */

@@ -81,6 +81,11 @@ public interface Invocation {
     return -1;
   }
 
+  /** The name by which a request to a model is priced; null for all other work. */
+  default @Nullable String model() {
+    return null;
+  }
+
   /** The longest backoff or queue that is worth it, for work that has somewhere else to go. */
   default long maxWaitNanos() {
     return Long.MAX_VALUE;

@@ -55,7 +55,8 @@ public final class RunLimitsStage implements CallStage, CallStage.Exit {
   private static boolean counts(@Nullable Throwable failure) {
     return Causes.of(failure).noneMatch(ApprovalRequiredException.class::isInstance)
         && !(failure instanceof CallRejectedException rejection
-            && rejection.reason() == RejectionReason.RUN_BUDGET);
+            && (rejection.reason() == RejectionReason.RUN_BUDGET
+                || rejection.reason() == RejectionReason.SPEND_LIMIT));
   }
 
   /** Null unless an agent made the call itself: a nested one is repeated by the retry around it. */

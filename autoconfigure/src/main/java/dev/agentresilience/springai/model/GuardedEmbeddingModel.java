@@ -1,18 +1,25 @@
 package dev.agentresilience.springai.model;
 
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.agentresilience.spend.BilledTokens;
 import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.RoundTrip;
 import dev.agentresilience.springai.provider.TokenUsages;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.document.Document;
 import org.springframework.ai.embedding.EmbeddingModel;
+import org.springframework.ai.embedding.EmbeddingOptions;
 import org.springframework.ai.embedding.EmbeddingRequest;
 import org.springframework.ai.embedding.EmbeddingResponse;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * The guard of an {@code EmbeddingModel} bean. The inherited methods split documents into batches
@@ -22,23 +29,37 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
   private final GuardedModel guard;
   private final EmbeddingModel bean;
   private final boolean hasSdk;
+  private final @Nullable String ownModel;
   private volatile int dimensions = -1;
 
   GuardedEmbeddingModel(GuardedModel guard, EmbeddingModel bean) {
     this.guard = guard;
     this.bean = bean;
     hasSdk = Dialect.is(bean, "org.springframework.ai.openai.OpenAiEmbeddingModel");
+    // The interface has no options, but most models have this getter.
+    Method options = ClassUtils.getMethodIfAvailable(bean.getClass(), "getOptions");
+    ownModel =
+        options != null
+                && Modifier.isPublic(options.getDeclaringClass().getModifiers())
+                && ReflectionUtils.invokeMethod(options, bean) instanceof EmbeddingOptions own
+            ? own.getModel()
+            : null;
   }
 
   @Override
   public EmbeddingResponse call(EmbeddingRequest request) {
     return guarded(
         request.getInstructions().stream().mapToLong(TokenUsages::estimate).sum(),
+        request.getOptions(),
         () -> {
           EmbeddingResponse response = bean.call(request);
           Usage usage = response.getMetadata().getUsage();
           if (TokenUsages.isReported(usage)) {
-            ToolCall.current().recordUsage(TokenUsages.count(usage.getPromptTokens()), 0);
+            long input = TokenUsages.count(usage.getPromptTokens());
+            ToolCall.current().recordUsage(input, 0);
+            CurrentToolCall.recordBill(
+                ToolCall.current(),
+                new BilledTokens(response.getMetadata().getModel(), input, 0, 0, 0));
           }
           return response;
         });
@@ -46,7 +67,11 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
 
   @Override
   public float[] embed(Document document) {
-    return guarded(TokenUsages.estimate(getEmbeddingContent(document)), () -> bean.embed(document));
+    String content = getEmbeddingContent(document);
+    // OpenAI's own method makes just this request, but drops the usage.
+    return hasSdk && content != null
+        ? embed(content)
+        : guarded(TokenUsages.estimate(content), null, () -> bean.embed(document));
   }
 
   @Override
@@ -58,12 +83,14 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
   @Override
   public int dimensions() {
     if (dimensions < 0) {
-      dimensions = guard.call(new Tokens(0, 0), () -> new RoundTrip(false).block(bean::dimensions));
+      dimensions = guard.call(Tokens.NONE, () -> new RoundTrip(false).block(bean::dimensions));
     }
     return dimensions;
   }
 
-  private <T> T guarded(long inputTokens, Supplier<T> request) {
-    return guard.call(new Tokens(inputTokens, 0), () -> new RoundTrip(hasSdk).block(request));
+  private <T> T guarded(long inputTokens, @Nullable EmbeddingOptions options, Supplier<T> request) {
+    String model = Tokens.nameOf(options == null ? null : options.getModel(), ownModel);
+    return guard.call(
+        new Tokens(inputTokens, 0, model), () -> new RoundTrip(hasSdk).block(request));
   }
 }

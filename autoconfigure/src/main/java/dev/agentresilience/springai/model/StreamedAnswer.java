@@ -1,7 +1,9 @@
 package dev.agentresilience.springai.model;
 
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.model.AnswerCheck;
+import dev.agentresilience.spend.BilledTokens;
 import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.provider.RoundTrip;
@@ -38,7 +40,9 @@ final class StreamedAnswer {
   private final List<ChatResponse> held = new ArrayList<>();
   private boolean begun;
   private boolean isUsageRecorded;
+  private boolean hasCompleted;
   private long estimatedOutput;
+  private @Nullable String model;
   private @Nullable Usage usage;
 
   StreamedAnswer(
@@ -75,6 +79,9 @@ final class StreamedAnswer {
     if (TokenUsages.isReported(chunk.getMetadata().getUsage())) {
       usage = chunk.getMetadata().getUsage();
     }
+    if (StringUtils.hasText(chunk.getMetadata().getModel())) {
+      model = chunk.getMetadata().getModel();
+    }
     summary.add(chunk);
     boolean shows = false;
     for (Generation generation : chunk.getResults()) {
@@ -109,6 +116,7 @@ final class StreamedAnswer {
     if (dialect.hasSdk() && !summary.isWhole(trip.response())) {
       throw AnswerCheck.cutShort(trip.response());
     }
+    hasCompleted = true;
     summary.requireAnswer(trip.response());
     return Flux.fromIterable(release());
   }
@@ -125,6 +133,24 @@ final class StreamedAnswer {
       attempt.recordUsage(counts.limitedInput(), counts.output());
     } else if (cancelled) {
       attempt.recordUsage(estimatedInput, estimatedOutput);
+    }
+    recordBill(cancelled);
+  }
+
+  /**
+   * A stream that breaks, or is left before it shows anything, may have cost anything up to its
+   * reservation. Some providers count as they go, so only a whole stream's usage is final.
+   */
+  private void recordBill(boolean cancelled) {
+    TokenUsages.Counts counts = usage == null ? null : TokenUsages.of(usage, dialect);
+    if (counts != null && (hasCompleted || summary.isWhole(trip.response()))) {
+      CurrentToolCall.recordBill(attempt, ChainedChatModel.billOf(model, counts));
+    } else if (cancelled && begun) {
+      BilledTokens known =
+          counts == null
+              ? new BilledTokens(model, estimatedInput, 0, 0, 0)
+              : ChainedChatModel.billOf(model, counts);
+      CurrentToolCall.recordBill(attempt, known.withOutputOfAtLeast(estimatedOutput));
     }
   }
 }

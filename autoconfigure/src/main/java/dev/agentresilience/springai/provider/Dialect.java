@@ -91,6 +91,16 @@ public interface Dialect {
     return options.getMaxTokens();
   }
 
+  /** The name that a request with these options is sent under. */
+  default @Nullable String modelOf(ChatOptions options) {
+    return options.getModel();
+  }
+
+  /** How many answers a request asks for, each of which may have the most tokens. */
+  default int answersOf(ChatOptions options) {
+    return 1;
+  }
+
   default double maxTemperature() {
     return Double.MAX_VALUE;
   }

@@ -1,8 +1,8 @@
 package dev.agentresilience.springai.provider;
 
+import dev.agentresilience.model.OpenAiModels;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
 import org.springframework.ai.chat.prompt.ChatOptions;
@@ -10,9 +10,6 @@ import org.springframework.ai.openai.OpenAiChatOptions;
 
 /** OpenAI's Chat Completions API, which many other providers speak too. */
 class OpenAiDialect implements Dialect {
-
-  /** OpenAI's reasoning models refuse {@code max_tokens}, and some providers its successor. */
-  private static final Pattern NO_MAX_TOKENS = Pattern.compile("gpt-[5-9]|o\\d");
 
   /** As Google's endpoint for this protocol takes a signature. */
   private static final String NOT_SIGNED =
@@ -33,8 +30,7 @@ class OpenAiDialect implements Dialect {
   @Override
   public ChatOptions withMaxTokens(ChatOptions options, @Nullable Integer maxTokens) {
     OpenAiChatOptions own = (OpenAiChatOptions) options;
-    return own.getMaxCompletionTokens() != null
-            || NO_MAX_TOKENS.matcher(String.valueOf(own.getModel())).lookingAt()
+    return own.getMaxCompletionTokens() != null || OpenAiModels.refusesMaxTokens(own.getModel())
         ? withoutMaxTokens(own).maxCompletionTokens(maxTokens).build()
         : own.mutate().maxTokens(maxTokens).build();
   }
@@ -49,6 +45,20 @@ class OpenAiDialect implements Dialect {
     return options instanceof OpenAiChatOptions own && own.getMaxCompletionTokens() != null
         ? own.getMaxCompletionTokens()
         : options.getMaxTokens();
+  }
+
+  @Override
+  public @Nullable String modelOf(ChatOptions options) {
+    return options instanceof OpenAiChatOptions own && own.getDeploymentName() != null
+        ? own.getDeploymentName()
+        : options.getModel();
+  }
+
+  @Override
+  public int answersOf(ChatOptions options) {
+    return options instanceof OpenAiChatOptions own && own.getN() != null
+        ? Math.max(1, own.getN())
+        : 1;
   }
 
   @Override
