@@ -23,6 +23,13 @@ enum ChatCompletions implements Protocol {
   /** A gateway to a model that numbers its calls, and wants its reasoning back. */
   GATEWAY(".+", "functions.stock:%d") {
     @Override
+    void check(JsonNode request, Reading reading) {
+      for (JsonNode message : request.findParents("tool_calls")) {
+        reading.require(message.has("reasoning_content"), "reasoning_content is missing");
+      }
+    }
+
+    @Override
     public String signature() {
       return "reasoned-by-gateway";
     }

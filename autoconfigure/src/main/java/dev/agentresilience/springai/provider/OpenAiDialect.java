@@ -71,8 +71,16 @@ class OpenAiDialect implements Dialect {
 
   @Override
   public Map<String, Object> metadataOfForeign(List<ToolCall> calls, String model) {
-    return model.startsWith("gemini") && !calls.isEmpty()
-        ? Map.of("openai.tool_calls.additional_properties", Map.of(calls.get(0).id(), NOT_SIGNED))
+    if (calls.isEmpty()) {
+      return Map.of();
+    }
+    if (model.startsWith("gemini")) {
+      return Map.of(
+          "openai.tool_calls.additional_properties", Map.of(calls.get(0).id(), NOT_SIGNED));
+    }
+    // While they think, these refuse a tool call with no reasoning. Others refuse the field.
+    return model.startsWith("kimi-") || model.startsWith("deepseek-")
+        ? Map.of("reasoningContent", "(not kept)")
         : Map.of();
   }
 

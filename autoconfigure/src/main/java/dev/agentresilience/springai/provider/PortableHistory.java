@@ -1,9 +1,11 @@
 package dev.agentresilience.springai.provider;
 
+import java.util.HashMap;
 import dev.agentresilience.model.PortableToolCalls;
 import dev.agentresilience.model.PortableToolCalls.Call;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -117,8 +119,10 @@ public final class PortableHistory {
     AssistantMessage mended =
         sent.equals(answer.getToolCalls()) ? answer : MessageParts.withCalls(answer, sent);
     if (!idsOf(sent).equals(idsOf(answer.getToolCalls()))) {
-      // Spring AI 2.0 finds a call's signature by its id.
-      mended.getMetadata().putAll(dialect.metadataOfForeign(sent, model));
+      // Spring AI 2.0 keeps the calls' signatures in a map by id, where they are now lost.
+      Map<String, Object> byId = new HashMap<>(dialect.metadataOfForeign(sent, model));
+      byId.values().removeIf(value -> !(value instanceof Map));
+      mended.getMetadata().putAll(byId);
     }
     // Anthropic refuses a text of only white space, even one of its own.
     return StringUtils.hasLength(text) && !StringUtils.hasText(text)
