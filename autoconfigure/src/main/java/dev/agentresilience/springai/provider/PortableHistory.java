@@ -1,9 +1,9 @@
 package dev.agentresilience.springai.provider;
 
-import java.util.HashMap;
 import dev.agentresilience.model.PortableToolCalls;
 import dev.agentresilience.model.PortableToolCalls.Call;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
