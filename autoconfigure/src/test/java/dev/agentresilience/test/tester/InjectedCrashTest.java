@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 
 @Shop.ShopTest
-class CrashTest {
+class InjectedCrashTest {
   @Autowired AgentTester agent;
   @Autowired Shop.Tools tools;
   @Autowired Shop.World world;
