@@ -7,6 +7,7 @@ agent.resilience:
   alerts:
     slack.webhook-url: ${SHOP_SLACK_URL}
     mail.to: ops@example.com
+  spend.limit: 10/month
   domains:
     bank:
       breaker.shared: true

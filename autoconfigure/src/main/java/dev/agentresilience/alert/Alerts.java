@@ -69,7 +69,7 @@ public final class Alerts {
     time = parts.time();
     stores = new FailoverAlertStore(parts.store(), time);
     meters = new AlertMeters(parts.meters(), stores);
-    writer = new CoalescingJob(time.track(parts.threads()), this::writeReports);
+    writer = new CoalescingJob(time.trackAsPoll(parts.threads()), this::writeReports);
   }
 
   /** An attempt of a task failed. Failures in a row are counted over all its runs and processes. */
@@ -137,7 +137,11 @@ public final class Alerts {
               .map(
                   route ->
                       new ChannelDispatcher(
-                          route, parts.application(), time, meters, time.track(parts.threads())))
+                          route,
+                          parts.application(),
+                          time,
+                          meters,
+                          time.trackAsPoll(parts.threads())))
               .toList();
       PeriodicJob job = PeriodicJob.of(time, TICK, this::tick);
       ticks = job;

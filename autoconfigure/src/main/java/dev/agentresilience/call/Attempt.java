@@ -263,6 +263,10 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
     }
     AttemptActivity taken = activity;
     if (taken != null && taken.async != null) {
+      CallInterceptor interceptor = call.plan().interceptor();
+      if (interceptor != null) {
+        interceptor.leftBehind(this);
+      }
       taken.async.timedOut();
     } else {
       time.schedule(HANGING_NANOS, this::warnIfHanging);

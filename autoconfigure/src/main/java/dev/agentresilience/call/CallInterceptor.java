@@ -14,6 +14,9 @@ public interface CallInterceptor {
   /** Invokes an attempt's body, fallback or reconcile method. */
   @Nullable Object invoke(Attempt attempt, Invocation code) throws Throwable;
 
+  /** The call no longer waits for what the attempt invoked, which has outlived its timeout. */
+  void leftBehind(Attempt attempt);
+
   /** What the attempt invoked has ended, or was never invoked. */
   void ended(Attempt attempt);
 

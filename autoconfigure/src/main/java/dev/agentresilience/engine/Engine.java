@@ -129,6 +129,7 @@ public final class Engine implements AutoCloseable {
     }
     planner.watchdog().forgetAll();
     effects.forgetClaims();
+    spend.forget();
     recentRuns().forget();
   }
 

@@ -248,6 +248,12 @@ final class Reservations {
     return store.get(Total.key(id)).thenApply(reply -> Total.of(reply.current()));
   }
 
+  /** The timers of its retries have been dropped. */
+  synchronized void forget() {
+    retried.set(0);
+    chargingOverdue = null;
+  }
+
   void close() {
     closed = true;
   }

@@ -56,6 +56,10 @@ final class SpendAlerts {
     }
   }
 
+  synchronized void forget() {
+    raisedUntil.clear();
+  }
+
   private synchronized void resolveEnded() {
     Instant now = time.now();
     Map.copyOf(raisedUntil)

@@ -348,6 +348,12 @@ public final class SpendGuard implements AutoCloseable {
     }
   }
 
+  /** Loses what only this process knows. No call is under way. */
+  public void forget() {
+    reservations.forget();
+    alerts.forget();
+  }
+
   @Override
   public void close() {
     reservations.close();

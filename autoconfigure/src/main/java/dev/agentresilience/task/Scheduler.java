@@ -57,6 +57,7 @@ public final class Scheduler {
   private final TaskMaintenance maintenance;
   private volatile @Nullable Diagnostician diagnostician;
   private volatile @Nullable RunningScheduler running;
+  private boolean hasEverStarted;
 
   public Scheduler(Parts parts) {
     this.parts = parts;
@@ -121,15 +122,22 @@ public final class Scheduler {
       return;
     }
     diagnostician = parts.diagnostician().get();
+    if (!hasEverStarted) {
+      hasEverStarted = true;
+      registerMeters();
+    }
+    RunningScheduler next = new RunningScheduler(parts, records, reporter, endings, maintenance);
+    running = next;
+    next.start(withCron);
+  }
+
+  private void registerMeters() {
     parts.catalog().tasks().forEach(reporter::metersOf);
     parts.alerts().watch(AlertCause.DEAD_LETTER, new DeadLetterBacklog(records, parts.catalog()));
     Gauge.builder("agent.task.overdue", maintenance, TaskMaintenance::overdueSeconds)
         .description("How long the run that has been due for longest has waited for a worker")
         .baseUnit("seconds")
         .register(parts.meters());
-    RunningScheduler next = new RunningScheduler(parts, records, reporter, endings, maintenance);
-    running = next;
-    next.start(withCron);
   }
 
   /** Takes no new work, gives running bodies the grace, and then interrupts them. */

@@ -33,6 +33,11 @@ public interface Timekeeper {
     return threads;
   }
 
+  /** The same for short work that nothing waits for, which may be put off while other work runs. */
+  default Executor trackAsPoll(Executor threads) {
+    return threads;
+  }
+
   /** A number from 0 up to 1 by which to spread a wait. */
   default double jitter() {
     return ThreadLocalRandom.current().nextDouble();

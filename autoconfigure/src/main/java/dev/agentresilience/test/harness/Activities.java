@@ -44,7 +44,7 @@ final class Activities {
 
     private Activity(Kind kind, List<Activity> parents) {
       this.kind = kind;
-      this.parents = parents;
+      this.parents = new ArrayList<>(parents);
       becomeBusy();
     }
 
@@ -67,15 +67,21 @@ final class Activities {
       }
     }
 
+    /** The other no longer waits for this one. */
+    void leave(Activity parent) {
+      synchronized (Activities.this) {
+        if (parents.remove(parent)) {
+          parent.children--;
+          parent.becomeBusy();
+        }
+      }
+    }
+
     void end() {
       synchronized (Activities.this) {
-        if (open.remove(this)) {
-          for (Activity parent : parents) {
-            parent.children--;
-            parent.becomeBusy();
-          }
-          Activities.this.notifyAll();
-        }
+        open.remove(this);
+        List.copyOf(parents).forEach(this::leave);
+        Activities.this.notifyAll();
       }
     }
   }

@@ -108,6 +108,15 @@ final class CallTracker implements CallInterceptor {
   }
 
   @Override
+  public void leftBehind(Attempt attempt) {
+    Activity body = attempts.get(attempt);
+    Activity call = calls.get(attempt.call());
+    if (body != null && call != null) {
+      body.leave(call);
+    }
+  }
+
+  @Override
   public void ended(Attempt attempt) {
     Activity body = attempts.remove(attempt);
     if (body != null) {

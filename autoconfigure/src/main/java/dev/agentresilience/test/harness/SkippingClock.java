@@ -153,6 +153,12 @@ final class SkippingClock implements Timekeeper {
     };
   }
 
+  /** It runs alone, so what it sees does not depend on a race. */
+  @Override
+  public Executor trackAsPoll(Executor threads) {
+    return task -> schedulePoll(0, task);
+  }
+
   private static void runAs(Activity job, Runnable task) {
     job.runsOn(Thread.currentThread());
     try {

@@ -10,9 +10,11 @@ import dev.agentresilience.Alert;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Outcomes;
+import dev.agentresilience.ToolCall;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.test.AgentTester;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.RepeatedTest;
@@ -29,7 +31,7 @@ class FreshStateTest {
   @Autowired MeterRegistry meters;
 
   @RepeatedTest(2)
-  void nothingIsLeftOfTheTestBefore() {
+  void nothingIsLeftOfTheTestBefore() throws Exception {
     world.events.clear();
     Instant began = agent.now();
     assertThat(began).isCloseTo(Instant.now(), within(Duration.ofMinutes(1)));
@@ -40,6 +42,11 @@ class FreshStateTest {
     tools.pay("o");
     tools.payApart("p");
     tools.ration();
+    tools.within(
+        () -> {
+          ToolCall.current().recordCost(new BigDecimal("9"));
+          return null;
+        });
     assertThat(agent.now()).isCloseTo(began, within(Duration.ofMillis(1)));
 
     agent.faults().on("mail").loseReply();
@@ -53,7 +60,7 @@ class FreshStateTest {
     assertThat(retryBudget()).isLessThan(20);
     assertThat(agent.alerts())
         .extracting(Alert::cause)
-        .contains(AlertCause.UNKNOWN_OUTCOME, AlertCause.BREAKER_OPEN);
+        .contains(AlertCause.UNKNOWN_OUTCOME, AlertCause.BREAKER_OPEN, AlertCause.SPEND_HIGH);
     assertThat(world.events)
         .filteredOn(event -> !event.equals("report"))
         .containsExactly("pay o", "pay p", "ration", "mail o");

@@ -1,0 +1,94 @@
+package dev.agentresilience.test.tester;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentresilience.AgentTask;
+import dev.agentresilience.AgentTool;
+import dev.agentresilience.Effect;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
+import dev.agentresilience.test.AgentTest;
+import dev.agentresilience.test.AgentTester;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.BeanUtils;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Import;
+import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.test.context.TestContextManager;
+
+class WithoutAiLibrariesTest {
+
+  @Test
+  void aTaskSurvivesItsFaultsWithNeitherAnAiLibraryNorReactor() throws Exception {
+    List<URL> kept = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!new File(entry)
+          .getName()
+          .matches(".*(spring-ai|langchain4j|react|webflux|webclient).*jar")) {
+        kept.add(new File(entry).toURI().toURL());
+      }
+    }
+    Thread thread = Thread.currentThread();
+    ClassLoader before = thread.getContextClassLoader();
+    try (URLClassLoader loader =
+        new URLClassLoader(kept.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      thread.setContextClassLoader(loader);
+      assertThatThrownBy(() -> loader.loadClass("org.springframework.ai.chat.model.ChatModel"))
+          .isInstanceOf(ClassNotFoundException.class);
+
+      Object test = BeanUtils.instantiateClass(loader.loadClass(UsersCase.class.getName()));
+
+      assertThat(((Callable<?>) test).call()).isEqualTo("DONE in 2 attempts");
+    } finally {
+      thread.setContextClassLoader(before);
+    }
+  }
+
+  @DirtiesContext
+  @AgentTest(classes = Application.class, webEnvironment = SpringBootTest.WebEnvironment.NONE)
+  static class UsersCase implements Callable<String> {
+    @Autowired AgentTester agent;
+
+    @Override
+    public String call() throws Exception {
+      TestContextManager spring = new TestContextManager(UsersCase.class);
+      spring.prepareTestInstance(this);
+      spring.beforeTestMethod(this, UsersCase.class.getMethod("call"));
+      try {
+        agent.faults().on("look").timeOut();
+        agent.faults().on("look").crashAfter();
+        TaskRun run = agent.run("job", null);
+        return run.state() + " in " + run.attempts() + " attempts";
+      } finally {
+        spring.afterTestClass();
+      }
+    }
+  }
+
+  @ImportAutoConfiguration(AgentResilienceAutoConfiguration.class)
+  @Import({Tools.class, Tasks.class})
+  static class Application {}
+
+  static class Tools {
+    @AgentTool(effect = Effect.NONE)
+    public String look() {
+      return "seen";
+    }
+  }
+
+  record Tasks(Tools tools) {
+    @AgentTask
+    public void job() {
+      tools.look();
+    }
+  }
+}
