@@ -48,7 +48,7 @@ class LayeringTest {
           List.of(".journal"),
           List.of(".store", ".value"),
           List.of(""),
-          List.of(".time"),
+          List.of(".time", ".turn"),
           List.of(".context", ".settings.annotation"));
 
   private static final JavaClasses LIBRARY =

@@ -5,6 +5,9 @@ import dev.agentresilience.call.threads.Watchdog;
 import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.domain.BulkheadPermits;
 import dev.agentresilience.quota.Quota;
+import dev.agentresilience.run.Run;
+import dev.agentresilience.turn.Party;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -88,10 +91,24 @@ abstract class Admission extends Watchdog.Watched {
       holdPermit();
       return passQuota(false);
     }
+    Party party = party();
+    if (permits.tryTakeOver(party)) {
+      holdPermit();
+      return passQuota(false);
+    }
+    return queueForPermit(party, false);
+  }
+
+  private Party party() {
+    Run run = call.run();
+    return Party.of(call.tenant(), run != null && run.task() != null);
+  }
+
+  private Step queueForPermit(Party party, boolean again) {
     queued = true;
     return call.waitFor(
         "bulkhead",
-        permits.queue(call.longestQueueing()),
+        call.domain().permits().queue(party, call.longestQueueing(), again),
         (taken, cancelled) -> {
           if (Boolean.TRUE.equals(taken)) {
             holdPermit();
@@ -135,10 +152,22 @@ abstract class Admission extends Watchdog.Watched {
       return hasWaited ? afterWaiting() : admitted();
     }
     long asked = call.now();
+    Party party = party();
+    CompletableFuture<Quota.Grant> turn =
+        quota.acquire(
+            party, call.inputTokens(), call.invocation().outputTokens(), call.longestQueueing());
+    // It waits with its permit, so that it starts when the quota counts it and no later.
+    if (permitHolder == this) {
+      call.domain().permits().offerDuring(party, turn);
+    }
     return call.waitFor(
         "quota",
-        quota.acquire(call.inputTokens(), call.invocation().outputTokens(), call.longestQueueing()),
+        turn,
         (granted, failure) -> {
+          if (failure instanceof BulkheadPermits.TakenOver) {
+            permitHolder = null;
+            return queueForPermit(party, true);
+          }
           if (granted == null) {
             return refuse(
                 failure instanceof CallRejectedException rejection

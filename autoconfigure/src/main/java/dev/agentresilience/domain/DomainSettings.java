@@ -111,7 +111,7 @@ public record DomainSettings(
    * The {@code bulkhead} keys. The sum of the two counts fits an int.
    *
    * @param maxConcurrent Most attempts at once in one process.
-   * @param maxQueued Most attempts waiting for a turn, first come, first served.
+   * @param maxQueued Most attempts waiting for a turn, over all tenants.
    * @param maxWait Longest wait for a turn.
    */
   public record BulkheadSettings(

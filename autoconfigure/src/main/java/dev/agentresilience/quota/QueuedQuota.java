@@ -18,6 +18,7 @@ import dev.agentresilience.quota.ledger.PendingLedgerUpdates;
 import dev.agentresilience.quota.ledger.QuotaPeers;
 import dev.agentresilience.quota.ledger.QuotaUsage;
 import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.turn.Party;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the front of one domain's queue to its ledger. With one exchange under way at a time,
- * callers keep their order, and those who arrive meanwhile share the next round trip.
+ * callers keep their turns, and those who arrive meanwhile share the next round trip.
  *
  * <p>All state is guarded by one lock, and callers' futures are completed outside it.
  */
@@ -101,7 +102,8 @@ final class QueuedQuota implements Quota {
   }
 
   @Override
-  public CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos) {
+  public CompletableFuture<Grant> acquire(
+      Party party, long inputTokens, long outputTokens, long maxWaitNanos) {
     QuotaUsage estimate = reservations.estimate(inputTokens, outputTokens);
     Limit tooSmall = reservations.exceededBy(estimate);
     if (tooSmall != null) {
@@ -118,7 +120,8 @@ final class QueuedQuota implements Quota {
     }
     long now = Micros.now(time);
     Waiter waiter =
-        new Waiter(estimate, now, now + Math.max(0, Math.min(maxWait, maxWaitNanos / 1_000)));
+        new Waiter(
+            party, estimate, now, now + Math.max(0, Math.min(maxWait, maxWaitNanos / 1_000)));
     update(
         () -> {
           if (closed) {
@@ -222,8 +225,7 @@ final class QueuedQuota implements Quota {
     update(
         () -> {
           closed = true;
-          while (queue.size() > 0) {
-            Waiter waiter = queue.iterator().next();
+          for (Waiter waiter : queue.first(queue.size())) {
             abandon(waiter);
             rejectAsClosed(waiter);
           }
@@ -270,7 +272,12 @@ final class QueuedQuota implements Quota {
     for (Waiter waiter : batch) {
       QuotaUsage cost =
           now < queueingUntil ? reservations.padded(waiter.estimate) : waiter.estimate;
-      demands.add(new Demand(cost, now - waiter.since, Math.max(0, waiter.deadline - now)));
+      demands.add(
+          new Demand(
+              cost,
+              now - waiter.since,
+              Math.max(0, waiter.deadline - now),
+              queue.turnOf(waiter, demands.isEmpty(), peers.processes(), now)));
     }
     CompletableFuture<LedgerDecision> answer =
         ledger.exchange(updates.send(demands, learner.spacing(now), now));
@@ -289,9 +296,9 @@ final class QueuedQuota implements Quota {
     queue.unblock();
     List<Waiter> batch = new ArrayList<>();
     WaitReason waitReason = null;
-    for (Waiter waiter : queue) {
+    for (Waiter waiter : queue.first(LedgerRequest.MAX_BATCH)) {
       waitReason = localWaitReason(waiter, now);
-      if (waitReason != null || batch.size() == LedgerRequest.MAX_BATCH) {
+      if (waitReason != null) {
         break;
       }
       allowance.take(waiter.estimate);
@@ -350,7 +357,7 @@ final class QueuedQuota implements Quota {
 
   private void admit(Waiter waiter, QuotaUsage reserved, Stamp stamp, long now) {
     Grant grant = new Reservation(waiter.estimate, reserved, stamp);
-    queue.leave(waiter);
+    queue.serve(waiter, now);
     allowance.sent(waiter.estimate, now);
     outsideLock.add(
         () -> {

@@ -1,6 +1,7 @@
 package dev.agentresilience.quota;
 
 import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.turn.Party;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -24,7 +25,13 @@ public interface Quota {
    * @param outputTokens the request's maximum; negative for {@code rate-limit.output-reserve}
    * @param maxWaitNanos the caller's own limit; {@code rate-limit.max-wait} applies too
    */
-  CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos);
+  CompletableFuture<Grant> acquire(
+      Party party, long inputTokens, long outputTokens, long maxWaitNanos);
+
+  /** The same where all callers are of one party. */
+  default CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos) {
+    return acquire(Party.DEFAULT, inputTokens, outputTokens, maxWaitNanos);
+  }
 
   /**
    * Reports that the server throttled an attempt, or named a wait with another failure.

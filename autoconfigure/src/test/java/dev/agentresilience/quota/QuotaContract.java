@@ -6,9 +6,11 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.quota.Quota.Grant;
 import dev.agentresilience.quota.QuotaStatus.LimitUse;
+import dev.agentresilience.turn.Party;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -17,6 +19,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What holds for the local quota and the one on Redis alike. */
 abstract class QuotaContract extends QuotaFixture {
@@ -38,6 +41,49 @@ abstract class QuotaContract extends QuotaFixture {
     pass(1);
     assertThat(drain(quota)).isEqualTo(3);
     assertThat(quota.isOpen()).isFalse();
+  }
+
+  CompletableFuture<Long> queueAs(Party party, Quota quota) {
+    return quota.acquire(party, 0, -1, FOREVER).thenApply(grant -> millis());
+  }
+
+  /** A backlog at 20 a second, and a quiet tenant that calls at every phase of the period. */
+  void assertQuietTenantWaitsOneInterval(Party busy, Quota busyProcess, Quota quietProcess) {
+    List<CompletableFuture<Long>> backlog =
+        Stream.generate(() -> queueAs(busy, busyProcess)).limit(200).toList();
+    pass(2_000);
+    for (int call = 0; call < 20; call++) {
+      long asked = millis();
+      CompletableFuture<Long> quiet = queueAs(Party.of("quiet", false), quietProcess);
+      pass(250);
+      assertThat(quiet.getNow(Long.MAX_VALUE) - asked).isLessThanOrEqualTo(52);
+    }
+    assertThat(times(backlog).stream().filter(at -> at >= 2_000)).hasSizeBetween(95 - 20, 100 - 20);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aBacklogDelaysAnotherTenantByOneInterval(boolean ofTasks) {
+    Quota quota = quota(Settings.requests("20/s"));
+    assertQuietTenantWaitsOneInterval(Party.of(ofTasks ? null : "busy", ofTasks), quota, quota);
+  }
+
+  @Test
+  void tokensThatComeBackAreUsedWhileTenantsQueue() {
+    Quota quota = quota(Settings.tokens("1000/s"));
+    List<Long> sent = new ArrayList<>();
+    for (int call = 0; call < 1_000; call++) {
+      quota
+          .acquire(Party.of("busy", false), 100, 0, FOREVER)
+          .thenAccept(
+              grant -> {
+                sent.add(millis());
+                time.schedule(20_000_000, () -> grant.adjust(20, 0));
+              });
+    }
+    pass(8_000);
+    // The last reservation must fit too, so 46 calls a second are the most.
+    assertThat(sent.stream().filter(at -> at >= 3_000)).hasSizeBetween(5 * 40, 5 * 46);
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.quota.Quota.Grant;
 import dev.agentresilience.testing.RedisServer;
+import dev.agentresilience.turn.Party;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,10 +14,14 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.io.ClassPathResource;
 import redis.clients.jedis.Jedis;
 
@@ -53,6 +58,32 @@ class RedisQuotaTest extends QuotaContract {
   @AfterEach
   void noScriptFailed() {
     assertThat(redis.errors).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aBacklogDelaysATenantOfAnotherProcessByOneInterval(boolean ofTasks) {
+    Settings settings = Settings.requests("20/s");
+    assertQuietTenantWaitsOneInterval(
+        Party.of(ofTasks ? null : "busy", ofTasks), quota(settings), quota(settings));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, 45, 52", "true, 8, 12"})
+  void backlogsOfTwoProcessesTakeTurns(boolean ofTasks, int least, int most) {
+    Quota first = quota(Settings.requests("20/s"));
+    Quota second = quota(Settings.requests("20/s"));
+    List<CompletableFuture<Long>> early =
+        Stream.generate(() -> queueAs(Party.of("early", false), first)).limit(200).toList();
+    pass(2_000);
+    List<CompletableFuture<Long>> late =
+        Stream.generate(() -> queueAs(Party.of("late", ofTasks), second)).limit(200).toList();
+    pass(5_000);
+
+    long ofLate = late.stream().filter(CompletableFuture::isDone).count();
+    assertThat(ofLate).isBetween((long) least, (long) most);
+    assertThat(ofLate + times(early).stream().filter(at -> at >= 2_000).count())
+        .isBetween(95L, 100L);
   }
 
   private String domainKey() {

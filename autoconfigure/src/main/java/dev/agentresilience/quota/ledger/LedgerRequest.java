@@ -24,7 +24,16 @@ public record LedgerRequest(
   public static final int MAX_BATCH = 64;
 
   /** One waiter, which has waited for {@code age} and can wait for {@code timeLeft} more. */
-  public record Demand(QuotaUsage cost, long age, long timeLeft) {}
+  public record Demand(QuotaUsage cost, long age, long timeLeft, Turn turn) {}
+
+  /**
+   * A waiter's place where parties take turns.
+   *
+   * @param amongParties whether a tenant or a task waits in its process
+   * @param age how long it has waited since its process last had a turn
+   * @param yields for how many admissions it lets the waiters of other processes go first
+   */
+  public record Turn(boolean amongParties, long age, int yields) {}
 
   /** The difference between what an earlier admission reserved and what it used. */
   public record Correction(Stamp admitted, QuotaUsage difference) {}

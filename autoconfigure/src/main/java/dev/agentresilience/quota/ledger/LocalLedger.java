@@ -18,10 +18,11 @@ import org.jspecify.annotations.Nullable;
 public final class LocalLedger implements Ledger {
 
   /** How much a pace may catch up after a late timer. */
-  private static final long CATCH_UP = 10 * Micros.MILLISECOND;
+  static final long CATCH_UP = 10 * Micros.MILLISECOND;
 
   private final List<Limit> limits;
   private final List<Window> windows;
+  private final List<EvenSpacing> spacings;
   private final Timekeeper time;
   private long nextPacedAt = Micros.LONG_AGO;
   private long queueingUntil = Micros.LONG_AGO;
@@ -29,6 +30,7 @@ public final class LocalLedger implements Ledger {
   public LocalLedger(List<Limit> limits, Timekeeper time) {
     this.limits = limits;
     this.windows = limits.stream().map(limit -> new Window(limit.period())).toList();
+    this.spacings = limits.stream().map(limit -> new EvenSpacing()).toList();
     this.time = time;
   }
 
@@ -51,6 +53,9 @@ public final class LocalLedger implements Ledger {
           // It will queue, so its wait is worked out again with the margin.
           refusal = requireNonNull(refusal(demand, now, spacing, processes, true));
           queueingUntil = now + refusal.delay() + Micros.SECOND;
+          if (demand.turn().amongParties() && refusal.limit() != null) {
+            spacings.get(limits.indexOf(refusal.limit())).keepUp(now, refusal.delay());
+          }
         }
         break;
       }
@@ -73,7 +78,8 @@ public final class LocalLedger implements Ledger {
       Limit limit = limits.get(i);
       long share = Math.max(1, limit.amount() / processes);
       long cost = limit.dimension().of(demand.cost());
-      long delay = windows.get(i).delay(now, cost, share, false);
+      long delay =
+          Math.max(windows.get(i).delay(now, cost, share, false), spacings.get(i).delay(now));
       if (queueing) {
         // The margin is a courtesy, and never makes a call miss its deadline.
         delay =
@@ -92,7 +98,9 @@ public final class LocalLedger implements Ledger {
   void count(QuotaUsage cost, long now, int processes) {
     for (int i = 0; i < limits.size(); i++) {
       Limit limit = limits.get(i);
-      windows.get(i).add(now, limit.dimension().of(cost), (double) limit.amount() / processes);
+      double share = (double) limit.amount() / processes;
+      windows.get(i).add(now, limit.dimension().of(cost), share);
+      spacings.get(i).add(now, limit.dimension().of(cost), share, limit.period());
     }
   }
 

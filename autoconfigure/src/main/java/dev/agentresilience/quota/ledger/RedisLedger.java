@@ -104,7 +104,15 @@ public final class RedisLedger {
     for (Demand demand : request.demands()) {
       QuotaUsage cost = demand.cost();
       demands.add(
-          row(cost.requests(), cost.input(), cost.output(), demand.age(), demand.timeLeft()));
+          row(
+              cost.requests(),
+              cost.input(),
+              cost.output(),
+              demand.age(),
+              demand.timeLeft(),
+              demand.turn().amongParties(),
+              demand.turn().age(),
+              demand.turn().yields()));
     }
     LearntRate pace = request.pace();
     return row(

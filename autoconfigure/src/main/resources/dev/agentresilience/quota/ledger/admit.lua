@@ -1,9 +1,11 @@
 -- Decides all limits of one domain, its pace and its cooldown. Times are microseconds.
--- Window.java and LocalLedger.java hold the same rules for one process.
+-- Window.java, EvenSpacing.java and LocalLedger.java hold the same rules for one process.
 --
 -- ARGV[1] is the request, as RedisLedger.java writes it. KEYS[1] is the domain's hash:
 --   state           the clock, the cooldown, the pace and the totals
---   line            for each process that waits: {its first waiter's cost..., since, expires}
+--   line            for each process that waits: {its first waiter's cost..., since, expires,
+--                   its turn, whether parties wait there}
+--   even            for each limit that is spaced evenly: {until, at, owed}
 --   <limit>         the sum and the ends of the limit's log, and its newest entry
 --   <limit>:<slot>  an older entry: time, amount, and the slot of the next
 --   <process>       its last reply, for a script that is delivered twice
@@ -16,6 +18,7 @@ local LONGEST_MARGIN = 250000
 local MOST_PERIODS_OF_DEBT = 10
 local CATCH_UP = 10000
 local RECHECK = 250000 -- other processes may give tokens back, or leave the line
+local STRETCH = 1.03
 local HANDOVER = 20000
 local IDLE_LIFE = 60 * SECOND
 local STATE, LOG, ENTRY, RECEIPT = '<dddddddddddd', '<dddddddd', '<ddd', '<dd'
@@ -23,7 +26,7 @@ local max, min, floor, call, key = math.max, math.min, math.floor, redis.call, K
 
 local process, sequence, heedsPause, spacing, pause, throttles, newPace, newRecovery,
   names, limits, corrections, demands, mayBeEvicted = unpack(cjson.decode(ARGV[1]))
-local stored = call('HMGET', key, 'state', 'line', process, unpack(names))
+local stored = call('HMGET', key, 'state', 'line', process, 'even', unpack(names))
 
 local receipt = stored[3]
 if receipt then
@@ -73,7 +76,20 @@ local function amountOf(log, cost)
   return log.dimension == 4 and cost[2] + cost[3] or cost[log.dimension]
 end
 
+local even = stored[4] and cmsgpack.unpack(stored[4]) or {}
+for name, spaced in pairs(even) do
+  local owed = spaced[3]
+  even[name] = spaced[1] > now
+    and {spaced[1], now, max(owed - (now - spaced[2]), min(owed, -CATCH_UP))} or nil
+end
+
+local function gapOf(log, amount)
+  return floor(min(amount / log.limit, 1) * log.period * STRETCH)
+end
+
 local function add(log, amount)
+  local spaced = even[log.name]
+  if spaced then spaced[3] = spaced[3] + gapOf(log, amount) end
   if amount <= 0 then return end
   local slot, newest = floor(now / log.slotLength), log.newest
   if log.last == 0 then
@@ -110,7 +126,7 @@ end
 local logs = {}
 for index, limit in ipairs(limits) do
   local used, debtUntil, coldUntil, first, firstTime, last, lastTime, lastAmount =
-    struct.unpack(LOG, stored[3 + index] or struct.pack(LOG, 0, 0, 0, 0, 0, 0, 0, 0))
+    struct.unpack(LOG, stored[4 + index] or struct.pack(LOG, 0, 0, 0, 0, 0, 0, 0, 0))
   local log = {
     name = names[index], dimension = limit[1], limit = limit[2], period = limit[3],
     slotLength = max(1, floor(limit[3] / SLOTS)), margin = min(floor(limit[3] / 64), LONGEST_MARGIN),
@@ -152,16 +168,24 @@ for other, place in pairs(line) do
   if other == process or place[5] <= now then line[other] = nil end
 end
 
--- Admit in order. A demand is {cost..., how long it has waited, how much longer it can}.
+-- Admit in order. A demand is {cost..., how long it has waited, how much longer it can, whether
+-- parties wait, how long it has waited for this turn, how many turns it yields}.
 local paused = heedsPause and pausedUntil - now or 0
 local admitted, delay, tightest = 0, paused, 0
 while delay == 0 and admitted < #demands do
   local demand = demands[admitted + 1]
   -- Room is kept for the first waiter of each process that has waited longer. So small requests
   -- cannot starve a large one, nor a busy process a quiet one.
-  local ahead = {0, 0, 0}
+  -- Where parties wait, the processes take turns, so that one's backlog holds up no other.
+  local ahead, turn = {0, 0, 0}, now - demand[7]
+  for _, log in ipairs(logs) do
+    if even[log.name] then
+      turn = max(turn, now - demand[7] + demand[8] * gapOf(log, amountOf(log, demand)))
+    end
+  end
   for _, place in pairs(line) do
-    if place[4] < now - demand[4] then
+    local byTurns = place[6] and (place[7] or demand[6])
+    if byTurns and place[6] < turn or not byTurns and place[4] < now - demand[4] then
       for part = 1, 3 do ahead[part] = ahead[part] + place[part] end
     end
   end
@@ -169,6 +193,11 @@ while delay == 0 and admitted < #demands do
   for index, log in ipairs(logs) do
     local amount = amountOf(log, demand) + amountOf(log, ahead)
     local needed = max(delayOf(log, amount, demand[5]), amount > log.limit and HANDOVER or 0)
+    if even[log.name] then
+      local forOthers = gapOf(log, amountOf(log, ahead))
+      -- Room is kept also for a waiter that is late for its turn.
+      needed = max(needed, max(0, even[log.name][3]) + forOthers)
+    end
     if needed > delay then delay, tightest = needed, index end
   end
 
@@ -185,7 +214,12 @@ while delay == 0 and admitted < #demands do
     -- It will queue, so its wait is worked out again with the margin.
     queueingUntil, delay, tightest = now + SECOND, 0, 0
   elseif delay <= demand[5] then
-    line[process] = {demand[1], demand[2], demand[3], now - demand[4], now + RECHECK + SECOND}
+    line[process] = {demand[1], demand[2], demand[3], now - demand[4], now + RECHECK + SECOND,
+      turn, demand[6]}
+    if demand[6] and tightest > 0 then
+      local spaced = even[names[tightest]] or {0, now, 0}
+      spaced[1], even[names[tightest]] = max(spaced[1], now + delay + SECOND), spaced
+    end
     queueingUntil = now + delay + SECOND
   end
 end
@@ -203,6 +237,11 @@ for _, log in ipairs(logs) do
 end
 for field, entry in pairs(entries) do
   if entry and entry[4] then write(field, struct.pack(ENTRY, entry[1], entry[2], entry[3])) end
+end
+if next(even) then
+  write('even', cmsgpack.pack(even))
+elseif stored[4] then
+  deletions[#deletions + 1] = 'even'
 end
 if next(line) then
   write('line', cmsgpack.pack(line))
