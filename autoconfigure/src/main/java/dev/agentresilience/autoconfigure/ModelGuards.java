@@ -12,10 +12,14 @@ import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
 import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.time.Timekeeper;
+import dev.agentresilience.tool.Mistake;
+import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ToolCatalog;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,17 +64,34 @@ final class ModelGuards {
 
   /** The chain of these entries of {@code chat.models}. */
   ModelChain listed(List<Entry> entries) {
+    requireOwnDomainsInPools(entries);
     ModelChain chain =
         chain(new ChatSettings(entries, settings.get().chat().maxWait()), ModelKind.CHAT);
     showInEnvelope(chain);
     return chain;
   }
 
+  /** A domain holds one key's limits and health, and names the author of an answer. */
+  private static void requireOwnDomainsInPools(List<Entry> entries) {
+    Set<List<String>> seen = new HashSet<>();
+    for (Entry entry : entries) {
+      if (entry.pool() != null && !seen.add(List.of(entry.pool(), entry.domain()))) {
+        throw new MistakesException(
+            List.of(
+                new Mistake(
+                    "agent.resilience.chat.models",
+                    "Two models of pool %s are in domain %s."
+                        .formatted(entry.pool(), entry.domain()),
+                    "Give each a domain of its own.")));
+      }
+    }
+  }
+
   /** The guard of one bean, for those who call it directly. */
   ModelChain guardOf(String bean, ModelType type) {
     // Before the lock, since these may have to be made.
     beans.getBean(ToolCatalog.class);
-    Entry entry = new Entry(bean, domainOf(bean, type), null);
+    Entry entry = new Entry(bean, domainOf(bean, type), null, null);
     synchronized (guards) {
       return guards.computeIfAbsent(
           entry,
@@ -141,7 +162,11 @@ final class ModelGuards {
     chat.models().forEach(entry -> engine.define(entry.domain(), settings.get().modelDefaults()));
     ModelChain chain =
         new ModelChain(
-            engine, beans.getBean(FailureRules.class), beans.getBean(Alerts.class), chat);
+            engine,
+            beans.getBean(FailureRules.class),
+            beans.getBean(Alerts.class),
+            beans.getBean(Timekeeper.class),
+            chat);
     chain.models().stream()
         .map(GuardedModel::spec)
         .forEach(spec -> models.add(new Model(kind, spec.name(), spec.domain())));
@@ -149,8 +174,6 @@ final class ModelGuards {
   }
 
   private void showInEnvelope(ModelChain chain) {
-    beans
-        .getBean(ToolCatalog.class)
-        .addChain(chain.models().stream().map(GuardedModel::spec).toList());
+    beans.getBean(ToolCatalog.class).addChain(chain.worstCase());
   }
 }

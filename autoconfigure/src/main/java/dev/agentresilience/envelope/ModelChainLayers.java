@@ -2,23 +2,27 @@ package dev.agentresilience.envelope;
 
 import dev.agentresilience.call.spec.ToolSpec;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Chains of models. Each counts as its first model, with the others for fallbacks. */
 record ModelChainLayers(List<List<ToolSpec>> chains) {
 
   List<ToolLayers> toolLayers() {
-    return chains.stream()
-        .map(
-            chain ->
-                layersOf(
-                    chain.get(0),
-                    chain.stream().skip(1).map(model -> layersOf(model, List.of())).toList()))
-        .toList();
+    return chains.stream().map(ModelChainLayers::layersOf).toList();
   }
 
-  private static ToolLayers layersOf(ToolSpec model, List<ToolLayers> successors) {
-    return new ToolLayers(model.name(), model.domain(), model.effect(), successors, 0);
+  /** A member of a pool can be asked twice, and under one name it would be its own fallback. */
+  private static ToolLayers layersOf(List<ToolSpec> chain) {
+    ToolSpec first = chain.get(0);
+    Set<String> names = new HashSet<>(Set.of(first.name()));
+    List<ToolLayers> successors = new ArrayList<>();
+    for (ToolSpec model : chain.subList(1, chain.size())) {
+      String name = names.add(model.name()) ? model.name() : model.name() + " (again)";
+      successors.add(new ToolLayers(name, model.domain(), model.effect(), List.of(), 0));
+    }
+    return new ToolLayers(first.name(), first.domain(), first.effect(), successors, 0);
   }
 
   /** Adds the layer {@code models} to the domain in which a chain begins. */

@@ -6,6 +6,7 @@ import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.langchain4j.chain.ChainRequest;
 import dev.agentresilience.langchain4j.chain.ChainedModel;
+import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.model.ModelChain;
@@ -51,7 +52,7 @@ public abstract class ChainedModels implements Guarded {
   }
 
   ChainRequest begin(ChatRequest request) {
-    return new ChainRequest(chain.start(), models, rules, request);
+    return new ChainRequest(chain, models, rules, request);
   }
 
   public ChatRequestParameters defaultRequestParameters() {
@@ -100,6 +101,17 @@ public abstract class ChainedModels implements Guarded {
           });
     }
 
+    private static ChatResponse send(ChainRequest request, ChatRequestOptions options) {
+      return ModelInterceptor.send(
+          () -> request.blocking().chat(request.current(), options), ModelInterceptor::recordUsage);
+    }
+
+    private static CompletableFuture<ChatResponse> sendAsync(
+        ChatModel model, ChatRequest request, ChatRequestOptions options) {
+      return ModelInterceptor.sendAsync(
+          () -> model.chatAsync(request, options), ModelInterceptor::recordUsage);
+    }
+
     private static ChatResponse ask(ChainRequest request, ChatRequestOptions options) {
       while (true) {
         try {
@@ -110,9 +122,8 @@ public abstract class ChainedModels implements Guarded {
                   .call(
                       tokensOf(request),
                       () ->
-                          ModelInterceptor.send(
-                              () -> request.blocking().chat(request.current(), options),
-                              ModelInterceptor::recordUsage)));
+                          new CheckedRequest(request.current())
+                              .call(() -> send(request, options))));
         } catch (RuntimeException failure) {
           if (!request.goesOnAfter(failure)) {
             throw (RuntimeException) request.failure();
@@ -145,9 +156,7 @@ public abstract class ChainedModels implements Guarded {
               .guard()
               .future(
                   tokensOf(request),
-                  () ->
-                      ModelInterceptor.sendAsync(
-                          () -> model.chatAsync(sent, options), ModelInterceptor::recordUsage));
+                  () -> new CheckedRequest(sent).future(() -> sendAsync(model, sent, options)));
       var unusedCancellation = result.whenComplete((answer, failure) -> asked.cancel(true));
       var unused =
           asked
@@ -241,7 +250,7 @@ public abstract class ChainedModels implements Guarded {
               model, tokensOf(request), this, onAnswer == null ? null : this::report);
       current = next;
       if (!cancelled) {
-        next.start(request.model().guard(), attempt -> model.chat(sent, options, attempt));
+        next.start(request.model().guard(), sent, attempt -> model.chat(sent, options, attempt));
       }
     }
 

@@ -1,7 +1,10 @@
 package dev.agentresilience.langchain4j;
 
+import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.langchain4j.model.ModelProvider;
+import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
 import dev.langchain4j.model.chat.response.StreamingHandle;
@@ -14,8 +17,7 @@ final class GuardedStream implements StreamingHandle {
   final StreamingChatResponseHandler caller;
   final Tokens tokens;
 
-  /** Whether an answer with no finish reason is one that was cut short. */
-  final boolean expectsFinishReason;
+  final ModelProvider provider;
 
   /** Takes the whole answer before its last tool call is passed on; null outside an AI service. */
   final @Nullable Consumer<ChatResponse> onAnswer;
@@ -27,12 +29,12 @@ final class GuardedStream implements StreamingHandle {
   GuardedStream(
       StreamingChatResponseHandler caller,
       Tokens tokens,
-      boolean expectsFinishReason,
+      ModelProvider provider,
       @Nullable Consumer<ChatResponse> onAnswer) {
     this.onAnswer = onAnswer;
     this.caller = caller;
     this.tokens = tokens;
-    this.expectsFinishReason = expectsFinishReason;
+    this.provider = provider;
   }
 
   /**
@@ -40,14 +42,18 @@ final class GuardedStream implements StreamingHandle {
    *
    * @param send makes one request, which reports to the handler that it is given
    */
-  void start(GuardedModel guard, Consumer<StreamingChatResponseHandler> send) {
+  void start(
+      GuardedModel guard,
+      @Nullable ChatRequest request,
+      Consumer<StreamingChatResponseHandler> send) {
     CompletableFuture<ChatResponse> started =
         guard.callbacks(
             tokens,
             () -> {
-              StreamAttempt next = new StreamAttempt(this);
+              CheckedRequest checked = new CheckedRequest(request);
+              StreamAttempt next = new StreamAttempt(this, checked);
               attempt = next;
-              send.accept(next);
+              checked.stream(() -> send.accept(next));
               return next.answer;
             });
     call = started;

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.call.SentRequests;
+import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.langchain4j.http.ResponseHeaders;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
-import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.model.chat.request.ChatRequest;
@@ -79,7 +79,7 @@ final class ModelInterceptor implements MethodInterceptor {
                   service,
                   onAnswer -> {
                     GuardedStream stream = stream(streaming, tokens, handler, onAnswer);
-                    stream.start(guard, attempt -> streaming.chat(sent, attempt));
+                    stream.start(guard, sent, attempt -> streaming.chat(sent, attempt));
                     return stream;
                   }));
     }
@@ -100,11 +100,13 @@ final class ModelInterceptor implements MethodInterceptor {
       Tokens tokens,
       @Nullable Consumer<ChatResponse> onAnswer) {
     @Nullable Object[] arguments = call.getArguments();
+    ChatRequest request = arguments[0] instanceof ChatRequest given ? given : null;
     if (model instanceof StreamingChatModel streaming
         && arguments[arguments.length - 1] instanceof StreamingChatResponseHandler handler) {
       stream(streaming, tokens, handler, onAnswer)
           .start(
               guard,
+              request,
               own -> {
                 @Nullable Object[] replaced = arguments.clone();
                 replaced[replaced.length - 1] = own;
@@ -114,12 +116,21 @@ final class ModelInterceptor implements MethodInterceptor {
     }
     if (call.getMethod().getReturnType() == CompletableFuture.class) {
       CompletableFuture<?> answered =
-          guard.future(tokens, () -> proceedAsync(call, ModelInterceptor::recordUsage));
+          guard.future(
+              tokens,
+              () ->
+                  new CheckedRequest(request)
+                      .future(() -> proceedAsync(call, ModelInterceptor::recordUsage)));
       return onAnswer == null
           ? answered
           : after(answered, (answer, failure) -> report(answer, onAnswer));
     }
-    Object answered = guard.call(tokens, () -> proceed(call, ModelInterceptor::recordUsage));
+    Object answered =
+        guard.call(
+            tokens,
+            () ->
+                new CheckedRequest(request)
+                    .call(() -> proceed(call, ModelInterceptor::recordUsage)));
     report(answered, onAnswer);
     return answered;
   }
@@ -183,12 +194,7 @@ final class ModelInterceptor implements MethodInterceptor {
       Tokens tokens,
       StreamingChatResponseHandler handler,
       @Nullable Consumer<ChatResponse> onAnswer) {
-    ModelProvider provider = model.provider();
-    return new GuardedStream(
-        handler,
-        tokens,
-        provider == ModelProvider.OPEN_AI || provider == ModelProvider.ANTHROPIC,
-        onAnswer);
+    return new GuardedStream(handler, tokens, model.provider(), onAnswer);
   }
 
   private static @Nullable ChatRequestParameters defaultsOf(Object model) {

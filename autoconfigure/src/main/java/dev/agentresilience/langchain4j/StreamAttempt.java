@@ -1,11 +1,12 @@
 package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.ToolCall;
-import dev.agentresilience.TransientToolException;
 import dev.agentresilience.call.SentRequests;
 import dev.agentresilience.call.driver.CallbackStream;
+import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.langchain4j.http.ResponseHeaders;
 import dev.langchain4j.exception.UnsupportedFeatureException;
+import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.CompleteToolCall;
 import dev.langchain4j.model.chat.response.PartialToolCall;
@@ -31,6 +32,7 @@ final class StreamAttempt extends PartialEvents {
   final CompletableFuture<ChatResponse> answer = new CompletableFuture<>();
 
   private final GuardedStream stream;
+  private final CheckedRequest request;
   private final SentRequests sent = SentRequests.ofThisAttempt();
   private final ToolCall attempt = ToolCall.current();
   private final CallbackStream chunks = CallbackStream.ofThisAttempt();
@@ -41,9 +43,10 @@ final class StreamAttempt extends PartialEvents {
   private @Nullable CompleteToolCall latestCall;
   private volatile @Nullable StreamingHandle connection;
 
-  StreamAttempt(GuardedStream stream) {
+  StreamAttempt(GuardedStream stream, CheckedRequest request) {
     super(stream.caller);
     this.stream = stream;
+    this.request = request;
     var unused =
         answer.whenComplete(
             (whole, failure) -> {
@@ -51,6 +54,9 @@ final class StreamAttempt extends PartialEvents {
                 closeConnection();
               }
             });
+    if (stream.provider == ModelProvider.ANTHROPIC) {
+      request.whenCutShort(answer::completeExceptionally);
+    }
     chunks.stopBy(() -> answer.cancel(true));
   }
 
@@ -99,8 +105,19 @@ final class StreamAttempt extends PartialEvents {
 
   @Override
   public void onCompleteResponse(ChatResponse whole) {
-    if (stream.expectsFinishReason && whole.finishReason() == null) {
-      onError(new TransientToolException("The model's stream ended before its answer did"));
+    if (answer.isDone()) {
+      // LangChain4j reads on after a chunk that has failed.
+      return;
+    }
+    if (whole.tokenUsage() != null && isUsageRecorded.compareAndSet(false, true)) {
+      TokenCounts.recordUsage(attempt, whole);
+    }
+    try {
+      request.requireWhole(
+          whole,
+          stream.provider == ModelProvider.OPEN_AI || stream.provider == ModelProvider.ANTHROPIC);
+    } catch (RuntimeException noAnswer) {
+      answer.completeExceptionally(noAnswer);
       return;
     }
     if (stream.onAnswer != null) {
@@ -110,16 +127,13 @@ final class StreamAttempt extends PartialEvents {
     if (!held.isEmpty()) {
       forward("", null, () -> {});
     }
-    if (isUsageRecorded.compareAndSet(false, true)) {
-      TokenCounts.recordUsage(attempt, whole);
-    }
     answer.complete(whole);
   }
 
   @Override
   public void onError(Throwable failure) {
     ResponseHeaders.keep(failure, sent);
-    answer.completeExceptionally(failure);
+    answer.completeExceptionally(request.failureFor(failure));
   }
 
   @Override

@@ -49,8 +49,10 @@ public record AnswerCheck(boolean maySayNothing) {
 
   /** Throws unless it is an answer. One that is empty for a reason, such as a filter, is. */
   public void require(Answer answer, @Nullable ResponseEnds response) {
-    String sent = response == null ? null : response.finishReason();
-    String reason = normalised(sent != null ? sent : answer.finishReason());
+    String reason = normalised(answer.finishReason());
+    if (response != null && (reason.isEmpty() || reason.equals("other"))) {
+      reason = normalised(Objects.requireNonNullElse(response.finishReason(), reason));
+    }
     boolean isSilentByChoice =
         maySayNothing
             || answer.outputTokens() > 0
@@ -63,7 +65,8 @@ public record AnswerCheck(boolean maySayNothing) {
     if (FAILED.contains(reason)) {
       throw failed(reason, response);
     }
-    if (isEmpty) {
+    // LangChain4j reads past an error chunk.
+    if (isEmpty || (reason.isEmpty() && response != null && response.error() != null)) {
       throw errorOr("The model's response holds no answer", null, response);
     }
   }

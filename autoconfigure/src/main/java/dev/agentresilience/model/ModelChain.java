@@ -4,8 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
+import dev.agentresilience.RejectionReason;
 import dev.agentresilience.alert.Alerts;
-import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
@@ -13,7 +14,13 @@ import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.IntFunction;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -22,31 +29,73 @@ import org.jspecify.annotations.Nullable;
 /** Models in the order in which they are asked, and the rule for moving from one to the next. */
 public final class ModelChain {
   private static final Log log = LogFactory.getLog(ModelChain.class);
+  private static final Set<RejectionReason> ENDED_BY_WAITING =
+      Set.of(RejectionReason.QUOTA, RejectionReason.COOLDOWN, RejectionReason.BULKHEAD_FULL);
 
   private final FailureRules rules;
+  private final List<Pool> pools;
+  private final Pool last;
   private final List<GuardedModel> models = new ArrayList<>();
-  private final List<Domain> domains = new ArrayList<>();
-  private final List<ModelHealth> health = new ArrayList<>();
+  private final int listed;
 
   /** The settings name at least one model, and its domains have been defined. */
-  public ModelChain(Engine engine, FailureRules rules, Alerts alerts, ChatSettings settings) {
+  public ModelChain(
+      Engine engine, FailureRules rules, Alerts alerts, Timekeeper time, ChatSettings settings) {
     this.rules = rules;
-    for (ChatSettings.Entry entry : settings.models()) {
-      boolean hasSuccessor = models.size() < settings.models().size() - 1;
-      long maxWait = hasSuccessor ? Timekeeper.nanosOf(settings.maxWait()) : Long.MAX_VALUE;
-      models.add(new GuardedModel(engine, entry, maxWait));
-      domains.add(engine.domain(entry.domain()));
-      health.add(new ModelHealth(alerts, entry));
+    List<ChatSettings.Entry> entries = settings.models();
+    listed = entries.size();
+    Map<Object, Pool> byName = new LinkedHashMap<>();
+    for (int index = 0; index < listed; index++) {
+      ChatSettings.Entry entry = entries.get(index);
+      byName
+          .computeIfAbsent(
+              Objects.requireNonNullElse(entry.pool(), index), name -> new Pool(settings.maxWait()))
+          .members
+          .add(new ChainMember(index, entry, engine.domain(entry.domain()), alerts, time));
+    }
+    pools = List.copyOf(byName.values());
+    last = pools.get(pools.size() - 1);
+    long maxWait = Timekeeper.nanosOf(settings.maxWait());
+    for (ChatSettings.Entry entry : entries) {
+      boolean isLast = !endsInPool() && last.members.get(0).index == models.size();
+      models.add(new GuardedModel(engine, entry, isLast ? Long.MAX_VALUE : maxWait));
+    }
+    if (endsInPool()) {
+      last.members.forEach(
+          each -> models.add(new GuardedModel(engine, each.entry, Long.MAX_VALUE)));
     }
   }
 
+  private boolean endsInPool() {
+    return last.members.size() > 1;
+  }
+
+  /**
+   * The guards that a position can name: one for each entry, and then a second for each member of a
+   * last pool, which waits as long as its domain allows.
+   */
   public List<GuardedModel> models() {
     return List.copyOf(models);
   }
 
-  /** Asks the model at each index until one answers. */
-  public <T> T call(IntFunction<T> ask) {
-    Position position = start();
+  /** The models that can be sent one request in the worst case, the first first. */
+  public List<ToolSpec> worstCase() {
+    List<GuardedModel> asked = new ArrayList<>(models.subList(0, listed));
+    if (endsInPool()) {
+      Comparator<ChainMember> byAttempts =
+          Comparator.comparingInt(member -> member.domain.settings().retry().maxAttempts());
+      asked.add(models.get(Collections.max(last.members, byAttempts).index));
+    }
+    return asked.stream().map(GuardedModel::spec).toList();
+  }
+
+  /**
+   * Asks the model at each index until one answers.
+   *
+   * @param authors the domains that have answered the conversation so far, oldest first
+   */
+  public <T> T call(List<String> authors, IntFunction<T> ask) {
+    Position position = start(authors);
     while (true) {
       try {
         T answer = ask.apply(position.index());
@@ -61,25 +110,37 @@ public final class ModelChain {
   }
 
   /** For an adapter that cannot block, and so asks the models itself. */
-  public Position start() {
-    return new Position();
+  public Position start(List<String> authors) {
+    return new Position(authors);
   }
 
   /** Which model of the chain one request has reached. */
   public final class Position {
-    private int index;
+    private final List<String> authors;
+    private final List<ChainMember> notAsked = new ArrayList<>(pools.get(0).members);
+
+    /** Members of the last pool that were left only because they would have had to wait. */
+    private final List<ChainMember> worthWaitingFor = new ArrayList<>();
+
+    private int place;
+    private ChainMember member;
+    private boolean waits;
+    private boolean mayReturnToThrottled = true;
     private @Nullable Throwable reported;
 
-    private Position() {}
+    private Position(List<String> authors) {
+      this.authors = authors;
+      member = takeNotAsked();
+    }
 
-    /** The model to ask now. */
+    /** The model to ask now, in {@link #models}. */
     public int index() {
-      return index;
+      return waits ? listed + last.members.indexOf(member) : member.index;
     }
 
     /** Notes that this model has answered, which resolves its alert. */
     public void answered() {
-      health.get(index).answered();
+      member.answered();
     }
 
     /** Takes that model's failure, and says whether another is to be asked. */
@@ -95,35 +156,82 @@ public final class ModelChain {
       } else {
         Causes.suppress(reported, failure);
       }
-      if (models.size() == 1) {
+      if (listed == 1) {
         return false;
       }
       Verdict verdict =
-          rules.ofThrown(
-              failure, domains.get(index).definition().settings().retry().transientExceptions());
+          rules.ofThrown(failure, member.domain.settings().retry().transientExceptions());
       boolean isRefusal =
           verdict.kind() == Failure.Kind.PERMANENT
               && Disposition.of(failure) == Disposition.TOOLS_OWN;
       ModelFaults.Fault fault = isRefusal ? ModelFaults.in(failure, rules.statusIn(failure)) : null;
-      if (fault != null) {
-        health.get(index).refused(fault, verdict.cause());
-      }
+      note(failure, verdict, fault);
       // A later model's refusal can be its own in words that no rule knows.
-      boolean isAboutTheRequest =
-          isFirst && isRefusal && fault == null && !ModelFaults.findsPromptTooLong(failure);
-      if (isAboutTheRequest || index == models.size() - 1) {
+      if (isFirst && isRefusal && fault == null && !ModelFaults.findsPromptTooLong(failure)) {
+        return false;
+      }
+      ChainMember left = member;
+      if (!advance()) {
         return false;
       }
       log.info(
           "Asking model %s in place of %s: cause=\"%s\""
               .formatted(
-                  models.get(index + 1).entry().name(),
-                  models.get(index).entry().name(),
+                  member.entry.name(),
+                  left.entry.name(),
                   failure instanceof CallRejectedException rejection
                       ? rejection.reason()
                       : verdict.cause()));
-      index++;
       return true;
+    }
+
+    private void note(Throwable failure, Verdict verdict, ModelFaults.@Nullable Fault fault) {
+      if (fault != null) {
+        member.refused(fault, verdict.cause());
+      }
+      // An option may be one request's alone.
+      if (verdict.kind() == Failure.Kind.EXHAUSTED
+          || (fault != null && fault != ModelFaults.Fault.OPTION)) {
+        member.avoid();
+      }
+      if (waits || !isInLastPool()) {
+        return;
+      }
+      // A rejection has sent nothing. The worst case allows for one return after requests.
+      if (failure instanceof CallRejectedException rejection) {
+        if (ENDED_BY_WAITING.contains(rejection.reason())) {
+          worthWaitingFor.add(member);
+        }
+      } else if (verdict.kind() == Failure.Kind.THROTTLED && mayReturnToThrottled) {
+        mayReturnToThrottled = false;
+        worthWaitingFor.add(member);
+      }
+    }
+
+    private boolean advance() {
+      if (notAsked.isEmpty() && place < pools.size() - 1) {
+        notAsked.addAll(pools.get(++place).members);
+      }
+      if (!notAsked.isEmpty()) {
+        member = takeNotAsked();
+      } else if (!worthWaitingFor.isEmpty()) {
+        member = last.choose(worthWaitingFor, List.of());
+        worthWaitingFor.remove(member);
+        waits = true;
+      } else {
+        return false;
+      }
+      return true;
+    }
+
+    private ChainMember takeNotAsked() {
+      ChainMember chosen = pools.get(place).choose(notAsked, authors);
+      notAsked.remove(chosen);
+      return chosen;
+    }
+
+    private boolean isInLastPool() {
+      return endsInPool() && place == pools.size() - 1;
     }
 
     /** What the caller gets: the first failure, with the later ones suppressed. */

@@ -21,9 +21,11 @@ public final class ResponseEnds {
 
   // Inside a JSON string each quote has a backslash, so no answer's text can match these.
   private static final Pattern FINISH_REASON = field("finish_reason", "\"([\\w-]{1,64})\"");
-  private static final Pattern STOP_REASON = field("stop_reason", "\"(\\w{1,64})\"");
+  private static final Pattern STOP_REASON =
+      field("(?:stop_reason|finishReason|blockReason)", "\"(\\w{1,64})\"");
   private static final Pattern OUTPUT_TOKENS = field("(?:completion|output)_tokens", "(\\d{1,9})");
-  private static final Pattern DONE = Pattern.compile("(?m)(?d)^data: ?(\\[DONE])");
+  private static final Pattern DONE =
+      Pattern.compile("(?m)(?d)^(data: ?\\[DONE]|event: ?message_stop)");
 
   private final ByteArrayOutputStream beginning = new ByteArrayOutputStream();
   private byte[] end = new byte[0];
@@ -46,7 +48,7 @@ public final class ResponseEnds {
     endLength += added;
   }
 
-  /** Whether a stream of OpenAI's protocol has had its last line. */
+  /** Whether a stream of OpenAI's or Anthropic's protocol has had its last event. */
   public boolean isDone() {
     return last(DONE) != null;
   }

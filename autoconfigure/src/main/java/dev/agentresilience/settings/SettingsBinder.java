@@ -135,7 +135,10 @@ final class SettingsBinder implements BindHandler {
 
   /** Opening early costs little where another model can answer, so the breaker looks back less. */
   private void shortenBreakersInChain() {
-    for (int i = 0; values.get("chat.models[" + (i + 1) + "].domain") != null; i++) {
+    for (int i = 0;
+        values.get("chat.models[" + (i + 1) + "].domain") != null
+            || values.get("chat.models[" + i + "].pool") != null;
+        i++) {
       String wanted = canonical(String.valueOf(values.get("chat.models[" + i + "].domain")));
       String prefix =
           values.namesIn("domains").stream()
@@ -223,7 +226,8 @@ final class SettingsBinder implements BindHandler {
         values.refuse(prefix + "domain", requireNonNull(bad.getMessage()), bad.fix());
       }
       if (isSet(prefix + "bean", "Name the bean of a chat model, such as anthropicChatModel.")
-          && models.putIfAbsent(entry.name(), new Entry(entry.bean(), domain, entry.model()))
+          && models.putIfAbsent(
+                  entry.name(), new Entry(entry.bean(), domain, entry.model(), poolOf(entry)))
               != null) {
         values.report(
             prefix + "bean",
@@ -232,6 +236,10 @@ final class SettingsBinder implements BindHandler {
       }
     }
     return new ChatSettings(List.copyOf(models.values()), chat.maxWait());
+  }
+
+  private static @Nullable String poolOf(Entry entry) {
+    return entry.pool() == null || entry.pool().isBlank() ? null : canonical(entry.pool());
   }
 
   private Map<String, ToolSettings> checkTools(Map<String, ToolSettings> tools) {

@@ -26,9 +26,9 @@ class ChatSettingsTest {
     assertThat(settings.mistakes()).isEmpty();
     assertThat(settings.chat().models())
         .containsExactly(
-            new Entry("anthropicChatModel", "claude", null),
-            new Entry("anthropicChatModel", "claude-small", "claude-haiku-4-5"),
-            new Entry("openAiChatModel", "openai", null));
+            new Entry("anthropicChatModel", "claude", null, null),
+            new Entry("anthropicChatModel", "claude-small", "claude-haiku-4-5", null),
+            new Entry("openAiChatModel", "openai", null, null));
   }
 
   @Test
@@ -48,7 +48,7 @@ class ChatSettingsTest {
 
     assertThat(settings.mistakes()).isEmpty();
     assertThat(settings.chat().models())
-        .containsExactly(new Entry("openAiChatModel", "claude-small", null));
+        .containsExactly(new Entry("openAiChatModel", "claude-small", null, null));
     assertThat(settings.chat().maxWait()).isEqualTo(Duration.ofSeconds(2));
   }
 }

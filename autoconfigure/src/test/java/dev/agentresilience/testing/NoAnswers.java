@@ -26,6 +26,9 @@ public final class NoAnswers {
     all.put("half a body", raw(JSON, "{\"id\":\"c\",\"cho"));
     all.put("HTML", raw("text/html", "<html><body>Please wait</body></html>"));
     all.put("a stop with no token", text().usage(10, 0));
+    if (stream) {
+      all.put("a stream that ends early", text().thenCutShort());
+    }
     if (!openAi) {
       return all;
     }
@@ -55,6 +58,11 @@ public final class NoAnswers {
   public static ModelReply textWithNoFinishReason(String text, boolean done) {
     String chunk = ENVELOPE + "\"choices\":" + choice(true, text) + "}";
     return done ? events(chunk, "[DONE]") : events(chunk);
+  }
+
+  public static ModelReply textThenErrorChunk() {
+    String chunk = ENVELOPE + "\"choices\":" + choice(true, "Hel") + "}";
+    return events(chunk, error(502, "Provider returned error"), "[DONE]");
   }
 
   private static String error(int code, String message) {

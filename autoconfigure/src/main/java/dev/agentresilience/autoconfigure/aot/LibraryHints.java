@@ -51,6 +51,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.ai.mcp.annotation.method.tool.AbstractMcpToolMethodCallback#toolMethod",
           "org.springframework.ai.mcp.annotation.method.tool.AbstractMcpToolMethodCallback#toolObject",
           "org.springframework.ai.model.tool.DefaultToolCallingChatOptions#toolCallbacks",
+          "org.springframework.ai.model.tool.DefaultToolCallingManager#resolutionFallbackEnabled",
+          "org.springframework.ai.model.tool.DefaultToolCallingManager#toolCallbackResolver",
           "org.springframework.ai.model.tool.DefaultToolCallingManager#toolExecutionExceptionProcessor",
           "org.springframework.ai.openai.OpenAiChatOptions#toolCallbacks",
           "org.springframework.ai.tool.method.MethodToolCallback#toolMethod",

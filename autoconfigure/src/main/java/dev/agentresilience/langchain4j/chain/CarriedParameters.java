@@ -17,10 +17,16 @@ final class CarriedParameters {
    * and an answer with its own sampling and length is better than none.
    */
   static List<ChatRequestParameters> of(
-      ChatRequestParameters asked, ChainedModel model, boolean isFirst, ChainedModel first) {
+      ChatRequestParameters asked, ChainedModel model, ChainedModel first) {
     String name = model.guard().entry().model();
-    if (isFirst) {
-      return List.of(asked.modelName() == null ? named(asked, name) : asked);
+    if (model.guard().entry().isEqualTo(first.guard().entry())) {
+      // A request that is built from the chain's defaults has the first model's name.
+      boolean isOwnChoice =
+          asked.modelName() != null
+              && (model.guard().entry().equals(first.guard().entry())
+                  || !asked.modelName().equals(first.defaults().modelName()));
+      return List.of(
+          isOwnChoice ? asked : named(asked, name == null ? model.defaults().modelName() : name));
     }
     ChatRequestParameters essential =
         DefaultChatRequestParameters.builder()

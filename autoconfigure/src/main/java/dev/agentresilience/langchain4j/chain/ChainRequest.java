@@ -26,11 +26,8 @@ public final class ChainRequest {
   private boolean withoutThinking;
 
   public ChainRequest(
-      ModelChain.Position position,
-      List<ChainedModel> models,
-      FailureRules rules,
-      ChatRequest request) {
-    this.position = position;
+      ModelChain chain, List<ChainedModel> models, FailureRules rules, ChatRequest request) {
+    position = chain.start(PortableHistory.authorsOf(request));
     this.models = models;
     this.rules = rules;
     this.request = request;
@@ -96,7 +93,7 @@ public final class ChainRequest {
         CarriedParameters.areOf("anthropic.Anthropic", model.defaults())
             && WithoutThinking.isNeeded(model, request.parameters(), history);
     forms.clear();
-    CarriedParameters.of(request.parameters(), model, position.index() == 0, models.get(0))
+    CarriedParameters.of(request.parameters(), model, models.get(0))
         .forEach(
             parameters ->
                 forms.add(

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.springframework.util.StringUtils;
 
@@ -33,6 +34,16 @@ final class PortableHistory {
     Map<String, Object> attributes = new HashMap<>(answer.attributes());
     attributes.putAll(markOf(author));
     return answer.toBuilder().attributes(attributes).build();
+  }
+
+  /** The domains that have answered, oldest first. */
+  static List<String> authorsOf(ChatRequest request) {
+    return request.messages().stream()
+        .filter(AiMessage.class::isInstance)
+        .map(answer -> ((AiMessage) answer).attributes().get(DOMAIN))
+        .filter(Objects::nonNull)
+        .map(Object::toString)
+        .toList();
   }
 
   private static Map<String, Object> markOf(ChainedModel model) {

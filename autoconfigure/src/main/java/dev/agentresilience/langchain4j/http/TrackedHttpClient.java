@@ -102,10 +102,11 @@ public final class TrackedHttpClient extends ForwardingHttpClient {
   private static <T> BodyHandler<T> reporting(
       BodyHandler<T> handler, HttpRequestTracker.Request counted) {
     SentRequests sent = SentRequests.ofThisAttempt();
+    BodyHandler<T> watched = ResponseWatch.around(handler);
     return head -> {
       sent.answered(head.statusCode(), head.headers()::map);
       counted.answered(head.statusCode(), name -> head.headers().firstValue(name).orElse(null));
-      return handler.apply(head);
+      return watched.apply(head);
     };
   }
 }

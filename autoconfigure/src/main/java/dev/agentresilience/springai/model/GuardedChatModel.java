@@ -8,11 +8,13 @@ import dev.agentresilience.springai.conversation.ConversationFinder;
 import dev.agentresilience.springai.conversation.OfferedTools;
 import dev.agentresilience.springai.conversation.ToolGuardingOptions;
 import dev.agentresilience.springai.provider.Dialect;
+import dev.agentresilience.springai.provider.EqualOptions;
 import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.springai.provider.PortableHistory;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +70,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
 
   private ChatResponse ask(Prompt prompt) {
     return chain.call(
+        authorsIn(prompt),
         index -> {
           ChainedChatModel model = models.get(index);
           return answerOf(model, promptsFor(model, prompt).call());
@@ -80,7 +83,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
         models.stream().map(model -> promptsFor(model, prompt).stream()).toList();
-    return calls.stream(prompt, Flux.defer(() -> stream(streams, chain.start())));
+    return calls.stream(prompt, Flux.defer(() -> stream(streams, chain.start(authorsIn(prompt)))));
   }
 
   private Flux<ChatResponse> stream(
@@ -100,6 +103,21 @@ public final class GuardedChatModel implements ChatModel, Guarded {
                     : Flux.error(position.failure()));
   }
 
+  /** The marks last through a durable run's journal, so a resumed one stays where it was. */
+  private List<String> authorsIn(Prompt prompt) {
+    return models.size() == 1
+        ? List.of()
+        : prompt.getInstructions().stream()
+            .map(message -> message.getMetadata().get(DOMAIN))
+            .filter(Objects::nonNull)
+            .map(Object::toString)
+            .toList();
+  }
+
+  private boolean isEqualOfFirst(ChainedChatModel model) {
+    return model.guard.entry().isEqualTo(models.get(0).guard.entry());
+  }
+
   private StandInPrompts promptsFor(ChainedChatModel model, Prompt prompt) {
     Prompt own =
         PortableHistory.of(
@@ -108,7 +126,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
             models.size() == 1 ? null : model.author());
     ChatOptions carried = own.getOptions();
     List<Prompt> prompts =
-        model == models.get(0) || carried == null
+        isEqualOfFirst(model) || carried == null
             ? List.of(own)
             : OptionsConverter.fromCarriedToOwn(carried, model.options(), model.dialect).stream()
                 .map(options -> new Prompt(own.getInstructions(), options))
@@ -123,8 +141,13 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     }
     boolean fitsFirst =
         !first.dialect.hasSdk() || Dialect.of(request).getClass() == first.dialect.getClass();
-    if (model == first && fitsFirst) {
+    if (model.guard.entry().equals(first.guard.entry()) && fitsFirst) {
       return request;
+    }
+    ChatOptions whole =
+        isEqualOfFirst(model) ? EqualOptions.of(request, first.options(), model.options()) : null;
+    if (whole != null) {
+      return whole;
     }
     if (model.bean == first.bean && fitsFirst) {
       return model.named(request.mutate().model(model.bean.getOptions().getModel()).build());
@@ -132,7 +155,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     ChatOptions carried =
         new OptionsConverter(request, first.options()).onto(model.options(), model.dialect);
     // Portable options can only mean the first model by a name.
-    return model == first && !Dialect.of(request).hasSdk() && request.getModel() != null
+    return isEqualOfFirst(model) && !Dialect.of(request).hasSdk() && request.getModel() != null
         ? model.dialect.withModel(carried, request.getModel())
         : carried;
   }
@@ -142,9 +165,8 @@ public final class GuardedChatModel implements ChatModel, Guarded {
       return response;
     }
     PortableHistory.markAuthor(response, model.author());
-    return ChatResponse.builder()
-        .from(response)
-        .metadata(DOMAIN, model.guard.entry().domain())
-        .build();
+    String domain = model.guard.entry().domain();
+    response.getResults().forEach(each -> each.getOutput().getMetadata().put(DOMAIN, domain));
+    return ChatResponse.builder().from(response).metadata(DOMAIN, domain).build();
   }
 }
