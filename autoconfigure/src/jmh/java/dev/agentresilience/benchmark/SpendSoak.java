@@ -214,7 +214,7 @@ public final class SpendSoak implements AutoCloseable {
 
     Jvm(List<String> java) throws IOException {
       List<String> command = new ArrayList<>(java);
-      command.add(1, "-Dlogging.level.root=error");
+      command.addAll(1, List.of("-Dlogging.level.root=error", "-Dslf4j.internal.verbosity=ERROR"));
       command.add(String.join(",", STORES));
       command.addAll(properties);
       process = new ProcessBuilder(command).redirectError(Redirect.INHERIT).start();

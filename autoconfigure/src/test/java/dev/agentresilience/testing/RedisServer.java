@@ -161,6 +161,13 @@ public final class RedisServer implements AutoCloseable {
    * probes, its removal of expired records and the commands that scripts ran are left out.
    */
   public List<String> commandsDuring(Runnable work) {
+    return linesDuring(work).stream()
+        .map(line -> line.split("\"", 3)[1].toUpperCase(Locale.ROOT))
+        .toList();
+  }
+
+  /** The same commands with their arguments, as {@code MONITOR} shows them. */
+  public List<String> linesDuring(Runnable work) {
     String end = UUID.randomUUID().toString();
     try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
       socket.setSoTimeout(30_000);
@@ -178,8 +185,7 @@ public final class RedisServer implements AutoCloseable {
               line ->
                   !line.substring(0, line.indexOf('"')).contains("lua]")
                       && !line.matches("[^\"]*\"EVAL\" .*:(probe|retention)\".*"))
-          .map(line -> line.split("\"", 3)[1].toUpperCase(Locale.ROOT))
-          .filter(name -> !name.equals("PING"))
+          .filter(line -> !line.split("\"", 3)[1].equalsIgnoreCase("PING"))
           .toList();
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);

@@ -28,7 +28,7 @@ final class JdbcConnectionPool {
     pool.setUsername(jdbc.username());
     pool.setPassword(jdbc.password());
     // The probe has a connection to itself, so that a busy store does not look like a dead one.
-    pool.setMaximumPoolSize(JdbcRecordStore.WORKERS + 1);
+    pool.setMaximumPoolSize(JdbcRecordStore.WORKERS + JdbcRecordStore.ADDERS + 1);
     pool.setMinimumIdle(1);
     pool.setInitializationFailTimeout(-1);
     pool.setConnectionTimeout(

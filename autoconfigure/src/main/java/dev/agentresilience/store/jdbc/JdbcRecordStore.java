@@ -51,8 +51,8 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   /** How long after its caller has given up a worker still waits for a silent server. */
   private static final Duration NETWORK_TIMEOUT_MARGIN = Duration.ofSeconds(5);
 
-  /** A serialization failure, under a pool with strict isolation, and H2's concurrent update. */
-  private static final Set<String> LOST_A_RACE = Set.of("40001", "90131");
+  /** A serialization failure under strict isolation, a deadlock, and H2's concurrent update. */
+  private static final Set<String> LOST_A_RACE = Set.of("40001", "40P01", "90131");
 
   private static final Log log = LogFactory.getLog(JdbcRecordStore.class);
 

@@ -37,7 +37,8 @@ public final class SpendStores implements AutoCloseable {
 
   /**
    * What the server has received between the start of a call under three limits and its request's
-   * arrival at the provider, for each of so many calls. PostgreSQL needs {@code log_statement=all}.
+   * arrival at the provider, for each of so many calls. The quotas' poll of Redis, which no call
+   * causes, is left out. PostgreSQL needs {@code log_statement=all}.
    */
   public List<Integer> roundTripsBeforeARequest(String store, int calls) throws IOException {
     Semaphore answers = new Semaphore(1);
@@ -72,7 +73,9 @@ public final class SpendStores implements AutoCloseable {
         spender.spending().today(null);
         counts.add(
             (store.equals("redis")
-                    ? redis.commandsDuring(untilArrival)
+                    ? redis.linesDuring(untilArrival).stream()
+                        .filter(line -> !line.contains(":quota-fleet:"))
+                        .toList()
                     : postgres.statementsDuring(untilArrival))
                 .size());
         answers.release();

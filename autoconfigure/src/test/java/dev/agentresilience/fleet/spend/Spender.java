@@ -76,7 +76,11 @@ public final class Spender implements AutoCloseable {
   }
 
   public Spending spending() {
-    return context.getBean(Spending.class);
+    return get(Spending.class);
+  }
+
+  public <T> T get(Class<T> type) {
+    return context.getBean(type);
   }
 
   public void ask(String tenant) {
