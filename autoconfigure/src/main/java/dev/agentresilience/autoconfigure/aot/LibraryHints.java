@@ -78,11 +78,13 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.web.reactive.function.client.DefaultWebClientBuilder#connector",
           "org.springframework.web.reactive.function.client.ExchangeFunctions$DefaultExchangeFunction#connector");
 
-  /** The builders that are proxied, so that the requests of their clients are tracked. */
+  /** The builders and clients that are proxied, so that their requests are tracked or sent once. */
   static final List<String> PROXIED =
       List.of(
           "org.springframework.web.client.RestClient$Builder",
-          "org.springframework.web.reactive.function.client.WebClient$Builder");
+          "org.springframework.web.reactive.function.client.WebClient$Builder",
+          "software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeAsyncClient",
+          "software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeClient");
 
   /** The interfaces by which a model of a final class is proxied. */
   private static final List<String> MODELS =
@@ -158,6 +160,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "org.springframework.ai.chat.messages.AssistantMessage",
           "org.springframework.ai.chat.messages.part.OpaquePayload",
           "org.springframework.ai.chat.messages.part.ReasoningPart",
+          "org.springframework.ai.chat.messages.ToolResponseMessage$Builder",
           "org.springframework.ai.chat.metadata.ChatGenerationMetadata",
           "org.springframework.ai.chat.metadata.DefaultChatGenerationMetadata",
           "org.springframework.ai.openai.responses.OpenAiResponsesChatOptions",
@@ -179,6 +182,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
               "chat.messages.part.ReasoningPart",
               "chat.messages.part.TextPart",
               "chat.messages.part.ToolCallPart",
+              "chat.messages.part.ToolResultPart",
               "chat.messages.part.UnknownPart",
               "chat.metadata.DefaultChatGenerationMetadataBuilder",
               "openai.OpenAiChatOptions")
@@ -199,6 +203,22 @@ final class LibraryHints implements RuntimeHintsRegistrar {
               "model.openai.OpenAiChatRequestParameters")
           .map(name -> "dev.langchain4j." + name)
           .toList();
+
+  /** The types of providers whose fields lead to their clients, or that are reached by name. */
+  private static final List<String> OF_PROVIDERS =
+      List.of(
+          "com.google.genai.ApiClient",
+          "com.google.genai.Client",
+          "org.springframework.ai.bedrock.converse.BedrockProxyChatModel",
+          "org.springframework.ai.deepseek.DeepSeekChatModel",
+          "org.springframework.ai.deepseek.api.DeepSeekApi",
+          "org.springframework.ai.google.genai.GoogleGenAiChatModel",
+          "org.springframework.ai.google.genai.GoogleGenAiChatOptions",
+          "org.springframework.ai.google.genai.metadata.GoogleGenAiUsage",
+          "org.springframework.ai.mistralai.MistralAiChatModel",
+          "org.springframework.ai.mistralai.api.MistralAiApi",
+          "org.springframework.ai.ollama.OllamaChatModel",
+          "org.springframework.ai.ollama.api.OllamaApi");
 
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -232,6 +252,12 @@ final class LibraryHints implements RuntimeHintsRegistrar {
     hints.reflection().registerTypeIfPresent(loader, ClientTable.AWS_URL_CONNECTION);
     ClientTable.accessors(loader)
         .forEach(accessor -> hints.reflection().registerMethod(accessor, ExecutableMode.INVOKE));
+    for (String name : OF_PROVIDERS) {
+      hints
+          .reflection()
+          .registerTypeIfPresent(
+              loader, name, MemberCategory.ACCESS_DECLARED_FIELDS, INVOKE_PUBLIC_METHODS);
+    }
     for (String name : PROXIED) {
       if (ClassUtils.isPresent(name, loader)) {
         hints.proxies().registerJdkProxy(TypeReference.of(name));
