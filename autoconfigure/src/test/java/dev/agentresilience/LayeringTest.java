@@ -128,11 +128,11 @@ class LayeringTest {
   @CsvSource({
     "org.springframework.boot.actuate.., actuate",
     "org.springframework.boot.health.., actuate",
-    "org.springframework.ai.., springai",
+    "org.springframework.ai.., springai test.script",
     "com.anthropic.., springai",
     "com.openai.., springai",
     "okhttp3.., springai",
-    "dev.langchain4j.., langchain4j",
+    "dev.langchain4j.., langchain4j test.script",
     "org.springframework.web.., http springai.provider",
     "org.springframework.http.., http springai.provider",
     "org.springframework.data.redis.., store",

@@ -1,9 +1,13 @@
 package dev.agentresilience.test;
 
+import dev.agentresilience.Runs;
 import dev.agentresilience.test.harness.TestProcess;
+import dev.agentresilience.test.script.ModelReplacer;
+import dev.agentresilience.test.script.Script;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.test.context.ContextConfigurationAttributes;
@@ -41,12 +45,18 @@ final class AgentTestCustomizerFactory implements ContextCustomizerFactory {
         ConfigurableApplicationContext context, MergedContextConfiguration configuration) {
       // These name servers and secrets that a test does not have.
       FileSettings.leaveOut(context, "store.jdbc", "store.encryption-keys", "alerts");
+      // A guess at why a run has died would take a turn of the script.
+      FileSettings.leaveOut(context, "diagnosis");
       context
           .getEnvironment()
           .getPropertySources()
           .addFirst(new MapPropertySource("agentTest", FIXED));
       TestProcess process = TestProcess.install(context.getBeanFactory());
-      context.getBeanFactory().registerSingleton("agentTester", new AgentTester(context, process));
+      ConfigurableListableBeanFactory beans = context.getBeanFactory();
+      Script script = new Script(() -> beans.getBean(Runs.class));
+      ModelReplacer.install(beans, context.getEnvironment(), script);
+      beans.registerSingleton("scriptedChatModel", new ScriptedChatModel(script));
+      beans.registerSingleton("agentTester", new AgentTester(context, process, script));
     }
   }
 }

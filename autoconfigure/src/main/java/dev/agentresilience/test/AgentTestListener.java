@@ -1,6 +1,5 @@
 package dev.agentresilience.test;
 
-import dev.agentresilience.test.harness.Resettable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.test.context.TestContext;
 import org.springframework.test.context.support.AbstractTestExecutionListener;
@@ -18,7 +17,7 @@ final class AgentTestListener extends AbstractTestExecutionListener {
   public void beforeTestMethod(TestContext test) {
     if (AgentTestCustomizerFactory.isAgentTest(test.getTestClass())) {
       ApplicationContext context = test.getApplicationContext();
-      context.getBeanProvider(Resettable.class).forEach(Resettable::reset);
+      context.getBean(AgentTester.class).script().clear();
       context.getBean(AgentTester.class).reset();
     }
   }

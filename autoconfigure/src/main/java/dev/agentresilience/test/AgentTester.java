@@ -5,6 +5,7 @@ import dev.agentresilience.Alert;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.test.harness.GuardedCall;
 import dev.agentresilience.test.harness.TestProcess;
+import dev.agentresilience.test.script.Script;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -18,9 +19,11 @@ import org.springframework.util.Assert;
 public final class AgentTester {
   private final ApplicationContext context;
   private final TestProcess process;
+  private final Script script;
   private final AtomicInteger submitted = new AtomicInteger();
 
-  AgentTester(ApplicationContext context, TestProcess process) {
+  AgentTester(ApplicationContext context, TestProcess process, Script script) {
+    this.script = script;
     this.context = context;
     this.process = process;
   }
@@ -44,7 +47,9 @@ public final class AgentTester {
    * @throws AssertionError if it would wait for ever, as under a pause
    */
   public TaskRun await(String id) {
-    return process.await(id);
+    TaskRun run = process.await(id);
+    script.throwIfRanOut();
+    return run;
   }
 
   /**
@@ -52,7 +57,31 @@ public final class AgentTester {
    * else it throws comes out.
    */
   public <T extends @Nullable Object> T runDurably(String id, Callable<T> block) throws Exception {
-    return process.runDurably(id, block);
+    T value = process.runDurably(id, block);
+    script.throwIfRanOut();
+    return value;
+  }
+
+  /** Prepares a sweep of a task, which starts with an empty store and no faults. */
+  public Sweep<TaskRun> sweep(String task, @Nullable Object payload) {
+    return new Sweep<>(this, new SweptTask(this, task, payload));
+  }
+
+  /**
+   * Prepares a sweep of a block in a durable run. After a crash, a failure or an approval the block
+   * runs again under the same id, as it would for a caller that comes back.
+   */
+  public <T extends @Nullable Object> Sweep<T> sweep(Callable<T> block) {
+    return new Sweep<>(this, new SweptBlock<>(this, block));
+  }
+
+  /** The same for a block with no value. */
+  public Sweep<@Nullable Void> sweep(Sweep.Block block) {
+    return sweep(
+        () -> {
+          block.run();
+          return null;
+        });
   }
 
   /** Lets time pass, and returns when all that fell due is done. Cron ticks only in here. */
@@ -79,6 +108,11 @@ public final class AgentTester {
   void reset() {
     submitted.set(0);
     process.startFresh();
+    script.rewind();
+  }
+
+  Script script() {
+    return script;
   }
 
   void stop() {

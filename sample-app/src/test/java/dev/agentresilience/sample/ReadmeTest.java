@@ -30,4 +30,19 @@ class ReadmeTest {
         .isNotEmpty()
         .allSatisfy(snippet -> assertThat(sources).containsIgnoringWhitespaces(snippet));
   }
+
+  @Test
+  void theManualsExampleOfATestIsTheSamplesOwn() throws IOException {
+    String manual = Files.readString(Path.of("../docs/testing.md"));
+    String test =
+        Files.readString(Path.of("src/test/java/dev/agentresilience/sample/LargeOrderTest.java"));
+
+    assertThat(
+            Pattern.compile("```java(.*?)```", Pattern.DOTALL)
+                .matcher(manual.substring(0, manual.indexOf("## Testing one tool")))
+                .results()
+                .map(found -> found.group(1)))
+        .hasSize(2)
+        .allSatisfy(snippet -> assertThat(test).containsIgnoringWhitespaces(snippet));
+  }
 }

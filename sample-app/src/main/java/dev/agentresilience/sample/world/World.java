@@ -105,6 +105,14 @@ public final class World implements AutoCloseable {
     return placed.stream().filter(order -> order.quoteId().equals(quoteId)).toList();
   }
 
+  /** Forgets the orders, and the requests that count for the stock service's limit. */
+  public void reset() {
+    placed.clear();
+    synchronized (stock) {
+      stockRequestNanos.clear();
+    }
+  }
+
   private Reply countStock(HttpExchange request) {
     long now = System.nanoTime();
     stockRequestNanos.removeIf(then -> now - then >= TimeUnit.SECONDS.toNanos(1));

@@ -1,0 +1,44 @@
+package dev.agentresilience.test;
+
+import dev.agentresilience.failure.Disposition;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/** A block of code in a sweep, with a caller that comes back under the same id after a failure. */
+record SweptBlock<R extends @Nullable Object>(AgentTester agent, Callable<R> block)
+    implements SweepSubject<R> {
+
+  private static final int MAX_FAILURES = 5;
+
+  /** Longer than the default cooldowns, leases and {@code settle}. */
+  private static final Duration PAUSE = Duration.ofMinutes(1);
+
+  @Override
+  public String name() {
+    return RUN;
+  }
+
+  @Override
+  public String description() {
+    return "the block";
+  }
+
+  @Override
+  public Ending<R> runToEnd() {
+    int failures = 0;
+    for (int round = 1; ; round++) {
+      try {
+        return new Ending<>(agent.runDurably(RUN, block), null, null);
+      } catch (Exception failure) {
+        boolean waitsForAPerson = Disposition.of(failure) == Disposition.APPROVAL;
+        if (round == MAX_ROUNDS || (!waitsForAPerson && ++failures == MAX_FAILURES)) {
+          return new Ending<>(
+              null, "The block still throws in try %d: %s".formatted(round, failure), failure);
+        }
+        SweepSubject.grantApprovals(agent);
+        agent.advance(waitsForAPerson ? Duration.ZERO : PAUSE);
+      }
+    }
+  }
+}
