@@ -53,6 +53,7 @@ public final class Alerts {
   private final CoalescingJob writer;
   private final PendingAlertUpdates updates = new PendingAlertUpdates();
   private final Map<AlertCause, BacklogMonitor> monitors = new ConcurrentHashMap<>();
+  private final List<Runnable> forgetters = new CopyOnWriteArrayList<>();
   private final List<Runnable> samplers = new CopyOnWriteArrayList<>();
 
   /** The troubles that last in this process. Its report of each expires unless it is renewed. */
@@ -171,12 +172,18 @@ public final class Alerts {
     dispatchers = List.of();
   }
 
+  /** For a source of alerts, whose own memory of a trouble must go when that of its alert does. */
+  public void onForget(Runnable forget) {
+    forgetters.add(forget);
+  }
+
   /** Loses what only this process knows. It has been stopped, and its threads are idle. */
   public void forget() {
     updates.takeAll();
     held.clear();
     storeLostAtNanos = null;
     stores.forget();
+    forgetters.forEach(Runnable::run);
     monitors.values().forEach(BacklogMonitor::outdate);
   }
 

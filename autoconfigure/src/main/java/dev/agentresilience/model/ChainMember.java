@@ -47,6 +47,13 @@ final class ChainMember {
     this.alerts = alerts;
     this.time = time;
     avoidedUntil = time.nanos();
+    alerts.onForget(this::forget);
+  }
+
+  private synchronized void forget() {
+    faultsInARow = 0;
+    avoidedUntil = time.nanos();
+    lastTurn = 0;
   }
 
   Load load(Duration maxWait) {
