@@ -4,6 +4,7 @@ import dev.agentresilience.TransientToolException;
 import dev.agentresilience.failure.Causes;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -39,6 +40,10 @@ public record AnswerCheck(boolean maySayNothing) {
           "com\\.(?:openai|anthropic)\\.errors\\.\\w+InvalidDataException"
               + "|org\\.springframework\\.[\\w.]+\\.(?:UnknownContentType|HttpMessageNotReadable"
               + "|Decoding|UnsupportedMediaType)Exception");
+
+  /** Where Spring AI's models take the parts of a body for granted. */
+  private static final Pattern READS_A_BODY =
+      Pattern.compile("org\\.springframework\\.ai\\..*(?:internal(?:Call|Stream).*|Api#chat)");
 
   /**
    * What an AI library has made of a response.
@@ -92,16 +97,17 @@ public record AnswerCheck(boolean maySayNothing) {
         : thrown;
   }
 
-  /** Spring AI's models do not expect their client to read a body as null. */
   private static boolean isOfReading(Throwable link) {
-    return link instanceof NullPointerException
-        ? Arrays.stream(link.getStackTrace())
-            .limit(1)
-            .anyMatch(
-                frame ->
-                    frame.getClassName().startsWith("org.springframework.ai.")
-                        && frame.getMethodName().contains("internalCall"))
-        : UNREADABLE.matcher(link.getClass().getName()).matches();
+    if (link instanceof NullPointerException || link instanceof NoSuchElementException) {
+      return Arrays.stream(link.getStackTrace())
+          .filter(frame -> !frame.getClassName().startsWith("java."))
+          .limit(1)
+          .map(frame -> frame.getClassName() + "#" + frame.getMethodName())
+          .anyMatch(READS_A_BODY.asMatchPredicate());
+    }
+    return UNREADABLE.matcher(link.getClass().getName()).matches()
+        || (link.getClass().getSimpleName().equals("GenAiIOException")
+            && String.valueOf(link.getMessage()).startsWith("Failed to parse the JSON"));
   }
 
   /** The failure of a client that could not read a response with the status 200. */

@@ -3,12 +3,14 @@ package dev.agentresilience.springai;
 import static dev.agentresilience.springai.ModelApps.used;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
+import static dev.agentresilience.testing.NoAnswers.errorInside;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
+import dev.agentresilience.testing.ModelReply;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +30,18 @@ class EmbeddingModelTest {
 
   @ImportAutoConfiguration(OpenAiEmbeddingAutoConfiguration.class)
   static class OpenAi {}
+
+  @Test
+  void aResponseWithNoVectorIsRetried() {
+    App app = apps.bare(OpenAi.class).domain("embedding", "retry.initial-delay=1ms").start();
+    String usage = "{\"prompt_tokens\":1,\"total_tokens\":1}";
+    provider.answer(
+        errorInside(502, "Provider returned error"),
+        ModelReply.json("{\"data\":[],\"model\":\"e\",\"usage\":" + usage + "}"),
+        text());
+
+    assertThat(app.get(EmbeddingModel.class).embed("four")).containsExactly(4);
+  }
 
   @Test
   void fiftyBatchesArePacedAndA429RepeatsOnlyItsOwn() {

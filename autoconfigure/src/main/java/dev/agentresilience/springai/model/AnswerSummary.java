@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.messages.ToolResponseMessage;
+import org.springframework.ai.chat.metadata.EmptyUsage;
 import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.model.Generation;
@@ -19,10 +20,12 @@ import org.springframework.util.StringUtils;
 
 /** What {@link AnswerCheck} needs to know of a response, or of the chunks of one. */
 final class AnswerSummary {
+  private static final String OLLAMA_DONE = "done";
   private static final String GEMINI_USAGE = "GoogleGenAiUsage";
 
   private final AnswerCheck check;
-  private final boolean isOfProvider;
+  private boolean isOfProvider;
+  private boolean isUndone;
   private boolean hasChoice;
   private boolean hasContent;
   private boolean hasToolCalls;
@@ -42,6 +45,10 @@ final class AnswerSummary {
   AnswerSummary add(ChatResponse chunk) {
     if (TokenUsages.isReported(chunk.getMetadata().getUsage())) {
       usage = chunk.getMetadata().getUsage();
+    }
+    isOfProvider |= !(chunk.getMetadata().getUsage() instanceof EmptyUsage);
+    if (chunk.getMetadata().get(OLLAMA_DONE) instanceof Boolean done) {
+      isUndone = !done;
     }
     for (Generation choice : chunk.getResults()) {
       AssistantMessage message = choice.getOutput();
@@ -78,6 +85,9 @@ final class AnswerSummary {
   }
 
   void requireAnswer(@Nullable ResponseEnds response) {
+    if (isUndone) {
+      throw AnswerCheck.cutShort(response);
+    }
     // Gemini gives no candidate for a prompt that it has blocked, and Spring AI drops the reason.
     boolean isBlocked =
         !hasChoice && usage != null && usage.getClass().getSimpleName().equals(GEMINI_USAGE);

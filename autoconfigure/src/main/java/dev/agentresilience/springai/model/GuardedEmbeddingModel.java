@@ -1,6 +1,7 @@
 package dev.agentresilience.springai.model;
 
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.TransientToolException;
 import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
@@ -60,6 +61,9 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
             CurrentToolCall.recordBill(
                 ToolCall.current(),
                 new BilledTokens(response.getMetadata().getModel(), input, 0, 0, 0));
+          }
+          if (response.getResults().isEmpty() && !request.getInstructions().isEmpty()) {
+            throw new TransientToolException("The model's response holds no embedding");
           }
           return response;
         });

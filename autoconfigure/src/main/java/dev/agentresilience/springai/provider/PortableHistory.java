@@ -134,10 +134,16 @@ public final class PortableHistory {
     return calls.stream().map(call -> Objects.toString(call.id(), "")).toList();
   }
 
-  /** Text of no known author is the application's, and tool calls of none may be anybody's. */
+  /**
+   * Text of no known author is the application's, and calls or reasoning of none may be anybody's.
+   */
   private boolean isOwn(AssistantMessage answer) {
     Object author = answer.getMetadata().get(AUTHOR);
-    return receiver == null || (author == null ? !answer.hasToolCalls() : receiver.equals(author));
+    boolean isOnlyText =
+        !answer.hasToolCalls()
+            && !MessageParts.hasReasoning(answer)
+            && !answer.getMetadata().containsKey("anthropicThinkingContents");
+    return receiver == null || (author == null ? isOnlyText : receiver.equals(author));
   }
 
   private ToolCall call(ToolCall written, boolean own) {

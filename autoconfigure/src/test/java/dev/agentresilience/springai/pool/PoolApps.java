@@ -74,8 +74,7 @@ public class PoolApps {
   }
 
   public static String keyOf(ModelProvider.Request request) {
-    return request.isAnthropic()
-        ? request.headers().get("x-api-key")
-        : request.headers().get("authorization").replace("Bearer ", "");
+    Map<String, String> headers = request.headers();
+    return headers.getOrDefault("x-api-key", headers.get("authorization")).replace("Bearer ", "");
   }
 }

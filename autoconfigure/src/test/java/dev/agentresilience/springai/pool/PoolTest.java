@@ -19,6 +19,7 @@ import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
 import dev.agentresilience.tool.ToolCatalog;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -30,7 +31,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClient.ChatClientRequestSpec;
+import org.springframework.ai.chat.messages.Message;
+import org.springframework.ai.chat.messages.UserMessage;
 import org.springframework.ai.chat.model.ChatModel;
+import org.springframework.ai.chat.model.Generation;
+import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.openai.OpenAiChatOptions;
 import org.springframework.ai.tool.annotation.Tool;
 import reactor.core.Disposable;
@@ -92,6 +97,22 @@ class PoolTest {
         .doesNotContain("of-a", "for-a");
     assertThat(provider.requests().get(4).body()).contains("of-b").doesNotContain("of-a", "for-a");
     assertThat(lookUps).hasValue(3);
+  }
+
+  @Test
+  void reasoningOfNoKnownKeyIsSentToNone() {
+    pool("anthropic", "a", "b").start();
+    provider.answer(text("Hello").thinking("A thought", "signed-for-b")).always(text("Done"));
+    List<Message> history = new ArrayList<>(List.of(new UserMessage("Hi")));
+    // As in a chat memory from before the pool.
+    List<Generation> direct = app.get(PoolApps.class).b().call(new Prompt(history)).getResults();
+    history.add(direct.get(direct.size() - 1).getOutput());
+    history.add(new UserMessage("Go on"));
+
+    app.get(ChatModel.class).call(new Prompt(history));
+
+    assertThat(keys()).isEqualTo("ba");
+    assertThat(provider.requests().get(1).body()).contains("Hello").doesNotContain("signed-for-b");
   }
 
   @Test
