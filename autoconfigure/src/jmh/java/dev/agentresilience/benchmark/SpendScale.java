@@ -34,7 +34,7 @@ public final class SpendScale {
 
   public static void main(String[] args) throws IOException {
     System.setProperty("logging.level.root", "error");
-    try (SpendStores stores = new SpendStores();
+    try (SpendStores stores = new SpendStores("fsync=on");
         BillingProvider provider = new BillingProvider(any -> Duration.ZERO)) {
       List<String> properties =
           stores.properties(provider, "spend.limit=5000/month", "spend.per-scope=20/month");

@@ -5,6 +5,7 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.spend.Reservation;
 import dev.agentresilience.spend.SpendGuard;
 import java.math.BigDecimal;
@@ -110,7 +111,12 @@ public final class ToolCosts {
   /** Whether a provider has turned the request away, for which none bills. */
   boolean wasRefused(Call call, AttemptFailure failure) {
     Throwable thrown = failure.thrown();
-    int status = thrown == null || call.hasEmitted() ? 0 : rules.statusIn(thrown);
-    return failure.verdict().notApplied() || (status >= 400 && !GAVE_UP_WAITING.contains(status));
+    if (thrown == null || call.hasEmitted()) {
+      return false;
+    }
+    int status = rules.statusIn(thrown);
+    return failure.verdict().notApplied()
+        || failure.verdict().cause().equals(Verdict.ERROR_IN_STREAM)
+        || (status >= 400 && !GAVE_UP_WAITING.contains(status));
   }
 }

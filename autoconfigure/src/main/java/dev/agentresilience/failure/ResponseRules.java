@@ -130,7 +130,7 @@ final class ResponseRules {
         ErrorResponse.isRefusal(response.status())
             && !response.redirected()
             && !body.hasCode(UNFINISHED_CODES);
-    String cause = inStream ? "error in a stream" : "HTTP " + status;
+    String cause = inStream ? Verdict.ERROR_IN_STREAM : "HTTP " + status;
     return new Verdict(kind, retryable ? waitFor(kind) : null, retryable, refused, cause);
   }
 

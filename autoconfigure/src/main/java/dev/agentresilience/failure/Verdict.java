@@ -18,4 +18,8 @@ public record Verdict(
     @Nullable Duration serverWait,
     boolean retryable,
     boolean notApplied,
-    String cause) {}
+    String cause) {
+
+  /** The cause of an error that a server reports in a response that it began as a success. */
+  public static final String ERROR_IN_STREAM = "error in a stream";
+}

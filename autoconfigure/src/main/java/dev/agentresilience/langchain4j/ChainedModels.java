@@ -70,8 +70,13 @@ public abstract class ChainedModels implements Guarded {
     return common;
   }
 
+  private static ChatRequest sentOf(ChainRequest request) {
+    ChainedModel model = request.model();
+    return TokenCounts.bounded(request.current(), model.defaults(), model.guard().maxOutput());
+  }
+
   private static Tokens tokensOf(ChainRequest request) {
-    return TokenCounts.of(request.current(), request.model().defaults());
+    return TokenCounts.of(sentOf(request), request.model().defaults());
   }
 
   /** The chain of the listed {@code ChatModel} beans. */
@@ -103,7 +108,7 @@ public abstract class ChainedModels implements Guarded {
 
     private static ChatResponse send(ChainRequest request, ChatRequestOptions options) {
       return ModelInterceptor.send(
-          () -> request.blocking().chat(request.current(), options), ModelInterceptor::recordUsage);
+          () -> request.blocking().chat(sentOf(request), options), ModelInterceptor::recordUsage);
     }
 
     private static CompletableFuture<ChatResponse> sendAsync(
@@ -122,8 +127,7 @@ public abstract class ChainedModels implements Guarded {
                   .call(
                       tokensOf(request),
                       () ->
-                          new CheckedRequest(request.current())
-                              .call(() -> send(request, options))));
+                          new CheckedRequest(sentOf(request)).call(() -> send(request, options))));
         } catch (RuntimeException failure) {
           if (!request.goesOnAfter(failure)) {
             throw (RuntimeException) request.failure();
@@ -148,7 +152,7 @@ public abstract class ChainedModels implements Guarded {
     /** A guard's future completes in the caller's context, so the next model is in its run too. */
     private static void askLater(
         ChainRequest request, ChatRequestOptions options, CompletableFuture<ChatResponse> result) {
-      ChatRequest sent = request.current();
+      ChatRequest sent = sentOf(request);
       ChatModel model = request.blocking();
       CompletableFuture<ChatResponse> asked =
           request
@@ -243,7 +247,7 @@ public abstract class ChainedModels implements Guarded {
     }
 
     void ask() {
-      ChatRequest sent = request.current();
+      ChatRequest sent = sentOf(request);
       StreamingChatModel model = request.streaming();
       GuardedStream next =
           ModelInterceptor.stream(

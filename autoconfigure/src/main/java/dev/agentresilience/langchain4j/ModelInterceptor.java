@@ -65,11 +65,19 @@ final class ModelInterceptor implements MethodInterceptor {
     }
     ServiceCall service = ServiceCalls.current();
     ChatRequest sent =
-        service == null || request == null ? request : BrokenToolCalls.emptiedIn(request);
+        request == null
+            ? null
+            : TokenCounts.bounded(
+                service == null ? request : BrokenToolCalls.emptiedIn(request),
+                defaultsOf(model),
+                guard.maxOutput());
     if (sent != null) {
       arguments[0] = sent;
     }
-    Tokens tokens = sent == null ? new Tokens(0, -1) : TokenCounts.of(sent, defaultsOf(model));
+    Tokens tokens =
+        sent == null
+            ? new Tokens(0, -1, TokenCounts.modelOf(null, defaultsOf(model)))
+            : TokenCounts.of(sent, defaultsOf(model));
     if (model instanceof StreamingChatModel streaming
         && method.getReturnType() == Flow.Publisher.class
         && sent != null) {

@@ -1,10 +1,12 @@
 package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.call.SentRequests;
 import dev.agentresilience.call.driver.CallbackStream;
 import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.langchain4j.http.ResponseHeaders;
+import dev.agentresilience.spend.BilledTokens;
 import dev.langchain4j.exception.UnsupportedFeatureException;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.response.ChatResponse;
@@ -109,13 +111,13 @@ final class StreamAttempt extends PartialEvents {
       // LangChain4j reads on after a chunk that has failed.
       return;
     }
+    boolean endsWithReason =
+        stream.provider == ModelProvider.OPEN_AI || stream.provider == ModelProvider.ANTHROPIC;
     if (whole.tokenUsage() != null && isUsageRecorded.compareAndSet(false, true)) {
-      TokenCounts.recordUsage(attempt, whole);
+      TokenCounts.recordUsage(attempt, whole, !endsWithReason || whole.finishReason() != null);
     }
     try {
-      request.requireWhole(
-          whole,
-          stream.provider == ModelProvider.OPEN_AI || stream.provider == ModelProvider.ANTHROPIC);
+      request.requireWhole(whole, endsWithReason);
     } catch (RuntimeException noAnswer) {
       answer.completeExceptionally(noAnswer);
       return;
@@ -160,7 +162,13 @@ final class StreamAttempt extends PartialEvents {
   /** Usage comes last, so a cancelled stream has only estimates. */
   void recordEstimatedUsage() {
     if (!answer.isDone() && isUsageRecorded.compareAndSet(false, true)) {
-      attempt.recordUsage(stream.tokens.input(), estimatedOutput.get());
+      long output = estimatedOutput.get();
+      attempt.recordUsage(stream.tokens.input(), output);
+      // Before it shows anything, a model may have reasoned up to its reservation.
+      if (output > 0) {
+        CurrentToolCall.recordBill(
+            attempt, new BilledTokens(null, stream.tokens.input(), 0, 0, output));
+      }
     }
   }
 

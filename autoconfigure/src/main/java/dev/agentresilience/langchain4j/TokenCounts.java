@@ -44,10 +44,7 @@ final class TokenCounts {
       input += estimate(tool.toJson());
     }
     long own = maximumIn(request.parameters());
-    return new Tokens(
-        input,
-        own < 0 ? maximumIn(defaults) : own,
-        Tokens.nameOf(request.modelName(), defaults == null ? null : defaults.modelName()));
+    return new Tokens(input, own < 0 ? maximumIn(defaults) : own, modelOf(request, defaults));
   }
 
   /**
@@ -60,8 +57,7 @@ final class TokenCounts {
     if (most == null || maximumIn(request.parameters()) > 0 || maximumIn(defaults) > 0) {
       return request;
     }
-    String model =
-        Tokens.nameOf(request.modelName(), defaults == null ? null : defaults.modelName());
+    String model = modelOf(request, defaults);
     ChatRequestParameters own = request.parameters();
     ChatRequestParameters parameters =
         defaults != null
@@ -70,6 +66,12 @@ final class TokenCounts {
             ? withMaxCompletionTokens(defaults.getClass(), most).overrideWith(own)
             : own.overrideWith(ChatRequestParameters.builder().maxOutputTokens(most).build());
     return request.toBuilder().parameters(parameters).build();
+  }
+
+  static String modelOf(@Nullable ChatRequest request, @Nullable ChatRequestParameters defaults) {
+    return Tokens.nameOf(
+        request == null ? null : request.modelName(),
+        defaults == null ? null : defaults.modelName());
   }
 
   private static ChatRequestParameters withMaxCompletionTokens(Class<?> openAis, int most) {
@@ -90,12 +92,19 @@ final class TokenCounts {
   }
 
   static void recordUsage(ToolCall attempt, ChatResponse response) {
+    recordUsage(attempt, response, true);
+  }
+
+  /** The usage of a stream that was cut short is only what it had counted by then. */
+  static void recordUsage(ToolCall attempt, ChatResponse response, boolean isFinal) {
     TokenUsage usage = response.tokenUsage();
     if (usage == null || usage.inputTokenCount() == null) {
       return;
     }
     attempt.recordUsage(inputOf(usage), outputOf(usage));
-    CurrentToolCall.recordBill(attempt, billOf(response.modelName(), usage));
+    if (isFinal) {
+      CurrentToolCall.recordBill(attempt, billOf(response.modelName(), usage));
+    }
   }
 
   /** OpenAI's and Gemini's input includes what a cache has served, and the others' does not. */

@@ -200,7 +200,10 @@ final class LibraryHints implements RuntimeHintsRegistrar {
               "model.bedrock.BedrockTokenUsage",
               "model.chat.request.DefaultChatRequestParameters",
               "model.googleai.GoogleAiGeminiTokenUsage",
-              "model.openai.OpenAiChatRequestParameters")
+              "model.openai.OpenAiChatRequestParameters",
+              "model.openai.OpenAiChatRequestParameters$Builder",
+              "model.openai.OpenAiTokenUsage",
+              "model.openai.OpenAiTokenUsage$InputTokensDetails")
           .map(name -> "dev.langchain4j." + name)
           .toList();
 
