@@ -43,7 +43,7 @@ class LayeringTest {
           List.of(".tool", ".model"),
           List.of(".engine"),
           List.of(".call"),
-          List.of(".spend"),
+          List.of(".spend", ".scope"),
           List.of(".effect", ".approval", ".domain", ".quota", ".run", ".alert", ".failure"),
           List.of(".journal"),
           List.of(".store", ".value"),

@@ -4,9 +4,11 @@ import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.domain.DomainPolicies;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.quota.QuotaStatus;
+import dev.agentresilience.scope.ScopesStatus;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One domain in this process, at one moment. */
 public record DomainSnapshot(
@@ -15,7 +17,8 @@ public record DomainSnapshot(
     int queued,
     double retryBudget,
     QuotaStatus quota,
-    List<String> undeclaredCalls) {
+    List<String> undeclaredCalls,
+    @Nullable ScopesStatus scopes) {
 
   static Map<String, DomainSnapshot> ofAll(Engine engine) {
     Map<String, DomainSnapshot> states = new LinkedHashMap<>();
@@ -29,7 +32,8 @@ public record DomainSnapshot(
               policies.permits().queued(),
               policies.budget().balance(),
               domain.quota().status(),
-              domain.undeclaredCalls()));
+              domain.undeclaredCalls(),
+              domain.scopes().status()));
     }
     return states;
   }

@@ -50,6 +50,7 @@ record EngineLifecycle(
     if (keepsRecords()) {
       mistakes.addAll(beans.getBean(StoreSelection.class).mistakesForRecords());
     }
+    mistakes.addAll(scopesWithoutTenants());
     if (!mistakes.isEmpty()) {
       throw new MistakesException(mistakes);
     }
@@ -93,5 +94,18 @@ record EngineLifecycle(
   @Override
   public void close() {
     effects.unknownCount().stop();
+  }
+
+  /** Such limits would silently hold for nobody. */
+  private List<Mistake> scopesWithoutTenants() {
+    return engine.domains().stream()
+        .filter(domain -> domain.scopes().isUsed() && !engine.hasTenants())
+        .map(
+            domain ->
+                new Mistake(
+                    "agent.resilience.domains." + domain.name(),
+                    "It has limits or credentials for each tenant, but nothing names a call's tenant.",
+                    "Define an AgentScope bean, or remove per-scope, credentials and its keys under plans."))
+        .toList();
   }
 }

@@ -1,11 +1,16 @@
 package dev.agentresilience.call;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.call.threads.Watchdog;
 import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.domain.BulkheadPermits;
+import dev.agentresilience.quota.BothGrants;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.scope.Account;
+import dev.agentresilience.scope.Share;
 import dev.agentresilience.turn.Party;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +29,7 @@ abstract class Admission extends Watchdog.Watched {
   private long ticket = Breaker.REFUSED;
   private boolean ticketIsBorrowed;
   private boolean queued;
+  private volatile boolean holdsSharePermit;
   private @Nullable Admission permitHolder;
   private int permitUsers;
   private Quota.@Nullable Grant grant;
@@ -42,6 +48,13 @@ abstract class Admission extends Watchdog.Watched {
 
   /** Goes through the three, and on to {@link #admitted} or {@link #refused}. */
   public final Step admit(boolean mayShareParentsPermit) {
+    Share share = call.domain().share();
+    return share == null
+        ? admitToDomain(mayShareParentsPermit)
+        : new ShareAdmission(this, share, mayShareParentsPermit).begin();
+  }
+
+  final Step admitToDomain(boolean mayShareParentsPermit) {
     return passBreaker(mayShareParentsPermit, false);
   }
 
@@ -73,7 +86,7 @@ abstract class Admission extends Watchdog.Watched {
   private long probeOfEnclosingAttempt() {
     for (Attempt outer = call.parent(); outer != null; outer = outer.call.parent()) {
       long outers = ((Admission) outer).peekTicket();
-      if (outer.call.domain() == call.domain()
+      if (outer.call.domain().breaker() == call.domain().breaker()
           && Breaker.isProbe(outers)
           && call.domain().breaker().isCurrent(outers)) {
         return outers;
@@ -132,7 +145,7 @@ abstract class Admission extends Watchdog.Watched {
         inner.isOnParentsThread && inner.parent() != null;
         inner = inner.parent().call) {
       Admission holder = ((Admission) inner.parent()).permitHolder;
-      if (inner.parent().call.domain() == call.domain()
+      if (inner.parent().call.domain().permits() == call.domain().permits()
           && holder != null
           && holder.addPermitUser()) {
         permitHolder = holder;
@@ -147,6 +160,11 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   private Step passQuota(boolean hasWaited) {
+    Share share = call.domain().share();
+    Account account = share == null ? null : share.account();
+    if (account != null) {
+      return afterOwnQuota(account, hasWaited);
+    }
     Quota quota = call.domain().quota();
     if (quota.isOpen() || isUnwanted()) {
       return hasWaited ? afterWaiting() : admitted();
@@ -174,10 +192,41 @@ abstract class Admission extends Watchdog.Watched {
                     ? rejection
                     : Rejections.stopped(call, isUnwanted()));
           }
-          grant = granted;
-          queued |= call.now() - asked > QUEUED_NANOS;
+          holdGrant(granted, asked);
           return afterWaiting();
         });
+  }
+
+  /** An account's quota came before the bulkhead, in whose queue a pause may have begun. */
+  private Step afterOwnQuota(Account account, boolean hasWaited) {
+    if (hasWaited && account.quota().isPaused()) {
+      withdraw();
+      return admit(false);
+    }
+    return hasWaited ? afterWaiting() : admitted();
+  }
+
+  final synchronized void holdGrant(Quota.Grant granted, long askedAt) {
+    grant = grant == null ? granted : new BothGrants(grant, granted);
+    queued |= call.now() - askedAt > QUEUED_NANOS;
+  }
+
+  final void noteQueued() {
+    queued = true;
+  }
+
+  final void holdSharePermit() {
+    holdsSharePermit = true;
+  }
+
+  final boolean holdsSharePermit() {
+    return holdsSharePermit;
+  }
+
+  private synchronized boolean takeSharePermit() {
+    boolean held = holdsSharePermit;
+    holdsSharePermit = false;
+    return held;
   }
 
   private Step afterWaiting() {
@@ -239,6 +288,13 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   final void releasePermit() {
+    releaseDomainsPermit();
+    if (holdsSharePermit && takeSharePermit()) {
+      requireNonNull(call.domain().share()).permits().release();
+    }
+  }
+
+  private void releaseDomainsPermit() {
     Admission holder = permitHolder;
     permitHolder = null;
     if (holder != null && holder.removePermitUser()) {

@@ -14,6 +14,7 @@ import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.scope.Share;
 import io.micrometer.observation.Observation;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * through {@link #finish}.
  */
 public final class Call implements Step.Source {
-  private final CallPlan plan;
+  private CallPlan plan;
   private final Invocation invocation;
   private final @Nullable Attempt parent;
   private final @Nullable Run run;
@@ -311,6 +312,11 @@ public final class Call implements Step.Source {
 
   public ToolSpec spec() {
     return plan.spec();
+  }
+
+  /** From now on {@link #domain} is the domain as this call's tenant sees it. */
+  public void narrowTo(Share share) {
+    plan = plan.in(plan.domain().narrowedTo(share));
   }
 
   public Domain domain() {

@@ -39,4 +39,22 @@ public record CallPlan(
     ToolSpec.CallersTransaction transaction = spec.transaction();
     return transaction != null && !domain.isolated() && transaction.isOnThisThread();
   }
+
+  CallPlan in(Domain narrowed) {
+    return new CallPlan(
+        spec,
+        narrowed,
+        stages,
+        instantStages,
+        classifier,
+        failures,
+        meters,
+        costs,
+        contexts,
+        time,
+        watchdog,
+        threads,
+        shutdown,
+        interceptor);
+  }
 }

@@ -7,7 +7,6 @@ import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker.State;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.Objects;
@@ -34,6 +33,7 @@ public final class Breaker {
   private final CircuitBreaker breaker;
   private final Timekeeper time;
   private final boolean enabled;
+  private final boolean isScoped;
   private final long openForNanos;
   private final long slowNanos;
   private final AtomicLong transitions = new AtomicLong();
@@ -45,12 +45,13 @@ public final class Breaker {
   private volatile long probeAt = Long.MAX_VALUE;
   private volatile @Nullable SharedBreaker sharedBreaker;
 
+  /** Without a registry it is a tenant's, which neither the meters nor the log's warnings show. */
   Breaker(
       String name,
       DomainSettings.BreakerSettings settings,
       Timekeeper time,
-      CircuitBreakerRegistry registry,
-      MeterRegistry meters,
+      @Nullable CircuitBreakerRegistry registry,
+      Timer successes,
       IntConsumer listener) {
     this.listener = listener;
     this.time = time;
@@ -60,20 +61,20 @@ public final class Breaker {
     slowNanos = Timekeeper.nanosOf(slowCall);
     Integer inARow = settings.consecutiveFailures();
     window = inARow != null ? inARow : settings.window();
+    CircuitBreakerConfig config =
+        CircuitBreakerConfig.custom()
+            .slidingWindowSize(window)
+            .minimumNumberOfCalls(inARow != null ? inARow : settings.minimumCalls())
+            .failureRateThreshold(inARow != null ? 100 : (float) settings.failureRate())
+            .slowCallDurationThreshold(Duration.ofNanos(slowNanos))
+            .permittedNumberOfCallsInHalfOpenState(1)
+            // This class ends the open state, by the injected clock.
+            .waitDurationInOpenState(NEVER)
+            .build();
+    isScoped = registry == null;
     breaker =
-        registry.circuitBreaker(
-            name,
-            CircuitBreakerConfig.custom()
-                .slidingWindowSize(window)
-                .minimumNumberOfCalls(inARow != null ? inARow : settings.minimumCalls())
-                .failureRateThreshold(inARow != null ? 100 : (float) settings.failureRate())
-                .slowCallDurationThreshold(Duration.ofNanos(slowNanos))
-                .permittedNumberOfCallsInHalfOpenState(1)
-                // This class ends the open state, by the injected clock.
-                .waitDurationInOpenState(NEVER)
-                .build());
-    successes =
-        meters.timer("resilience4j.circuitbreaker.calls", "name", name, "kind", "successful");
+        registry == null ? CircuitBreaker.of(name, config) : registry.circuitBreaker(name, config);
+    this.successes = successes;
     if (!enabled) {
       breaker.transitionToDisabledState();
     }
@@ -86,15 +87,23 @@ public final class Breaker {
     this.sharedBreaker = sharedBreaker;
   }
 
+  @Nullable SharedBreaker sharedBreaker() {
+    return sharedBreaker;
+  }
+
   private void entered(State state) {
     transitions.incrementAndGet();
     successesInARow.set(0);
     probeAt = state == State.OPEN ? time.nanos() + openForNanos : Long.MAX_VALUE;
     if (state == State.OPEN) {
-      log.warn("Breaker " + breaker.getName() + " is open");
+      if (!isScoped) {
+        log.warn("Breaker " + breaker.getName() + " is open");
+      }
       listener.accept(openingsInARow.incrementAndGet());
     } else if (state == State.CLOSED) {
-      log.info("Breaker " + breaker.getName() + " is closed");
+      if (!isScoped) {
+        log.info("Breaker " + breaker.getName() + " is closed");
+      }
       openingsInARow.set(0);
       listener.accept(0);
     }
@@ -212,6 +221,16 @@ public final class Breaker {
     return breaker.getState() == State.OPEN
         ? Math.max(0, Math.min(openForNanos, probeAt - time.nanos()))
         : 0;
+  }
+
+  /** Whether it is nearer to opening than a new one. */
+  public boolean remembersFailures() {
+    CircuitBreaker.Metrics seen = breaker.getMetrics();
+    return isOpen() || seen.getNumberOfFailedCalls() > 0;
+  }
+
+  public int openingsInARow() {
+    return openingsInARow.get();
   }
 
   public String state() {

@@ -10,6 +10,8 @@ import io.github.resilience4j.micrometer.tagged.TaggedRetryMetrics;
 import io.github.resilience4j.retry.RetryRegistry;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.function.DoubleSupplier;
 import java.util.function.ObjIntConsumer;
 
@@ -18,6 +20,8 @@ import java.util.function.ObjIntConsumer;
  * application's own use of Resilience4j is untouched.
  */
 public final class PolicyRegistry implements AutoCloseable {
+  private static final Timer UNMETERED = new CompositeMeterRegistry().timer("unmetered");
+
   private final RetryRegistry retries = RetryRegistry.ofDefaults();
   private final CircuitBreakerRegistry breakers = CircuitBreakerRegistry.ofDefaults();
   private final BulkheadRegistry bulkheads = BulkheadRegistry.ofDefaults();
@@ -61,7 +65,8 @@ public final class PolicyRegistry implements AutoCloseable {
                 settings.breaker(),
                 time,
                 breakers,
-                meters,
+                meters.timer(
+                    "resilience4j.circuitbreaker.calls", "name", name, "kind", "successful"),
                 openings -> breakerListener.accept(domain, openings)),
             new BulkheadPermits(name, settings.bulkhead(), time, bulkheads));
     Gauge.builder("agent.retry.budget", policies.budget(), RetryBudget::balance)
@@ -72,13 +77,35 @@ public final class PolicyRegistry implements AutoCloseable {
         .description("Calls that wait for a permit")
         .tag("domain", domain)
         .register(meters);
+    share(domain, settings, policies.breaker());
+    return policies;
+  }
+
+  private void share(String name, DomainSettings settings, Breaker breaker) {
     if (settings.breaker().enabled() && settings.breaker().shared()) {
-      SharedBreaker sharedBreaker =
-          new SharedBreaker(domain, settings, policies.breaker(), store, time);
-      policies.breaker().shareThrough(sharedBreaker);
+      SharedBreaker sharedBreaker = new SharedBreaker(name, settings, breaker, store, time);
+      breaker.shareThrough(sharedBreaker);
       shared.add(sharedBreaker);
     }
-    return policies;
+  }
+
+  /** The breaker of one tenant or key, which has no meters and raises no alert. */
+  public Breaker createScopedBreaker(String id, DomainSettings settings) {
+    Breaker breaker = new Breaker(id, settings.breaker(), time, null, UNMETERED, openings -> {});
+    share(id, settings, breaker);
+    return breaker;
+  }
+
+  public void drop(Breaker scoped) {
+    SharedBreaker sharedBreaker = scoped.sharedBreaker();
+    if (sharedBreaker != null) {
+      shared.remove(sharedBreaker);
+    }
+  }
+
+  /** Tells the listener of breakers that count as one. */
+  public void reportBreaker(String name, int openingsInARow) {
+    breakerListener.accept(name, openingsInARow);
   }
 
   /** Drops the policies that it has made and their gauges, so that they can be made anew. */

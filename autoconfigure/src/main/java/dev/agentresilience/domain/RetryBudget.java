@@ -12,7 +12,7 @@ public final class RetryBudget {
   private final long ratio;
   private final AtomicLong balance;
 
-  RetryBudget(DomainSettings.BudgetSettings settings) {
+  public RetryBudget(DomainSettings.BudgetSettings settings) {
     enabled = settings.enabled();
     size = settings.size() * ONE;
     ratio = Math.min(size, Math.round(settings.ratio() * ONE));
@@ -21,6 +21,10 @@ public final class RetryBudget {
 
   public boolean hasBalance() {
     return !enabled || balance.get() > 0;
+  }
+
+  public boolean isFull() {
+    return !enabled || balance.get() == size;
   }
 
   public void earn() {

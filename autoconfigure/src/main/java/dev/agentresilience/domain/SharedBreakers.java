@@ -10,8 +10,9 @@ import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /** Keeps all shared breakers up to date by one poll, which lists those that are open. */
@@ -19,7 +20,7 @@ final class SharedBreakers {
 
   private static final Duration POLL_GAP = Duration.ofMillis(250);
 
-  private final List<SharedBreaker> breakers = new CopyOnWriteArrayList<>();
+  private final Set<SharedBreaker> breakers = ConcurrentHashMap.newKeySet();
   private final PeriodicJob polling;
   private volatile Map<String, Long> probeTimes = Map.of();
 
@@ -33,6 +34,10 @@ final class SharedBreakers {
     breakers.add(breaker);
     breaker.listed(probeTimes.get(breaker.id()));
     polling.start();
+  }
+
+  void remove(SharedBreaker breaker) {
+    breakers.remove(breaker);
   }
 
   void forget() {

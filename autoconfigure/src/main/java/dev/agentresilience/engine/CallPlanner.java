@@ -22,6 +22,7 @@ import dev.agentresilience.call.stage.JournalEffectStage;
 import dev.agentresilience.call.stage.JournalStage;
 import dev.agentresilience.call.stage.PreconditionsStage;
 import dev.agentresilience.call.stage.RunLimitsStage;
+import dev.agentresilience.call.stage.ScopeStage;
 import dev.agentresilience.call.stage.TokenEstimateStage;
 import dev.agentresilience.call.stage.TracingStage;
 import dev.agentresilience.call.threads.CallThreads;
@@ -85,6 +86,10 @@ final class CallPlanner {
     stages.add(new RunLimitsStage());
     if (spec.hasTokens()) {
       stages.add(new TokenEstimateStage());
+    }
+    // Before the effect, whose reconcile uses the tenant's credentials too.
+    if (domain.scopes().isUsed() || spec.hasTokens()) {
+      stages.add(new ScopeStage());
     }
     if (spec.hasEffect()) {
       stages.add(new EffectStage(spec, domain, parts.effects(), contexts.tenants()));

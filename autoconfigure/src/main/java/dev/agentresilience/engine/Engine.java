@@ -20,6 +20,7 @@ import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.run.RecentRuns;
 import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.scope.DomainScopes;
 import dev.agentresilience.spend.SpendGuard;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.Visibility;
@@ -46,6 +47,7 @@ public final class Engine implements AutoCloseable {
   private final CallerContexts contexts;
   private final CallThreads threads;
   private final CallPlanner planner;
+  private final DomainScopes.Parts scopes;
   private final Set<FailureListener> failureListeners = ConcurrentHashMap.newKeySet();
   private final Map<String, Domain> domains = new ConcurrentHashMap<>();
 
@@ -79,6 +81,9 @@ public final class Engine implements AutoCloseable {
     spend = parts.spend();
     contexts = new CallerContexts(parts.time(), parts.run(), parts.scope());
     threads = new CallThreads(parts.time());
+    scopes =
+        new DomainScopes.Parts(
+            policies, quotas, parts.time(), parts.meters(), threads::resume, parts.scope());
     planner = new CallPlanner(parts, contexts, threads, failureListeners);
   }
 
@@ -92,7 +97,9 @@ public final class Engine implements AutoCloseable {
                 definition,
                 policies.create(name, definition.settings()),
                 quotas.create(name, definition.quota()),
-                pauses().ofDomain(canonical)));
+                pauses().ofDomain(canonical),
+                new DomainScopes(
+                    name, definition.settings(), definition.quota(), definition.scopes(), scopes)));
   }
 
   public Domain domain(String name) {
@@ -195,6 +202,7 @@ public final class Engine implements AutoCloseable {
 
   @Override
   public void close() {
+    domains.values().forEach(domain -> domain.scopes().stop());
     threads.close();
   }
 }

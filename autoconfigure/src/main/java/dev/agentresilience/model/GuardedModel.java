@@ -31,8 +31,10 @@ public final class GuardedModel {
    * @param output the request's own maximum, or -1 where it names none
    * @param model the name by which it is priced; empty for that of its bean, and null where it
    *     costs nothing
+   * @param credentials a digest of the key that they are counted under, if the request has its own
    */
-  public record Tokens(long input, long output, @Nullable String model) {
+  public record Tokens(
+      long input, long output, @Nullable String model, @Nullable String credentials) {
 
     /** For a question about the model itself, such as the size of its vectors. */
     public static final Tokens NONE = new Tokens(0, 0, null);
@@ -40,6 +42,10 @@ public final class GuardedModel {
     /** The name of a request's model, which may be left to the model's own options. */
     public static String nameOf(@Nullable String ofRequest, @Nullable String ofModel) {
       return StringUtils.hasText(ofRequest) ? ofRequest : Objects.requireNonNullElse(ofModel, "");
+    }
+
+    public Tokens(long input, long output, @Nullable String model) {
+      this(input, output, model, null);
     }
 
     public Tokens(long input, long output) {
@@ -143,6 +149,11 @@ public final class GuardedModel {
     @Override
     public long outputTokens() {
       return tokens.output();
+    }
+
+    @Override
+    public @Nullable String credentials() {
+      return tokens.credentials();
     }
   }
 }

@@ -12,6 +12,7 @@ import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.failure.Verdict;
+import dev.agentresilience.scope.OwnCredentials;
 import dev.agentresilience.time.Timekeeper;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -93,9 +94,10 @@ public final class ModelChain {
    * Asks the model at each index until one answers.
    *
    * @param authors the domains that have answered the conversation so far, oldest first
+   * @param hasOwnKey whether the request carries a key, which only the first model's bean is given
    */
-  public <T> T call(List<String> authors, IntFunction<T> ask) {
-    Position position = start(authors);
+  public <T> T call(List<String> authors, boolean hasOwnKey, IntFunction<T> ask) {
+    Position position = start(authors, hasOwnKey);
     while (true) {
       try {
         T answer = ask.apply(position.index());
@@ -111,12 +113,17 @@ public final class ModelChain {
 
   /** For an adapter that cannot block, and so asks the models itself. */
   public Position start(List<String> authors) {
-    return new Position(authors);
+    return start(authors, false);
+  }
+
+  public Position start(List<String> authors, boolean hasOwnKey) {
+    return new Position(authors, hasOwnKey);
   }
 
   /** Which model of the chain one request has reached. */
   public final class Position {
     private final List<String> authors;
+    private final @Nullable String beanWithOwnKey;
     private final List<ChainMember> notAsked = new ArrayList<>(pools.get(0).members);
 
     /** Members of the last pool that were left only because they would have had to wait. */
@@ -128,9 +135,11 @@ public final class ModelChain {
     private boolean mayReturnToThrottled = true;
     private @Nullable Throwable reported;
 
-    private Position(List<String> authors) {
+    private Position(List<String> authors, boolean hasOwnKey) {
       this.authors = authors;
-      member = takeNotAsked();
+      // An equal of the first model would answer under the application's key.
+      member = hasOwnKey ? notAsked.remove(0) : takeNotAsked();
+      beanWithOwnKey = hasOwnKey ? member.entry.bean() : null;
     }
 
     /** The model to ask now, in {@link #models}. */
@@ -140,7 +149,9 @@ public final class ModelChain {
 
     /** Notes that this model has answered, which resolves its alert. */
     public void answered() {
-      member.answered();
+      if (!member.entry.bean().equals(beanWithOwnKey)) {
+        member.answered();
+      }
     }
 
     /** Takes that model's failure, and says whether another is to be asked. */
@@ -186,12 +197,15 @@ public final class ModelChain {
     }
 
     private void note(Throwable failure, Verdict verdict, ModelFaults.@Nullable Fault fault) {
-      if (fault != null) {
+      // A tenant's own key says nothing of how the model serves others.
+      boolean isTheModels = !OwnCredentials.caused(failure);
+      if (isTheModels && fault != null) {
         member.refused(fault, verdict.cause());
       }
       // An option may be one request's alone.
-      if (verdict.kind() == Failure.Kind.EXHAUSTED
-          || (fault != null && fault != ModelFaults.Fault.OPTION)) {
+      if (isTheModels
+          && (verdict.kind() == Failure.Kind.EXHAUSTED
+              || (fault != null && fault != ModelFaults.Fault.OPTION))) {
         member.avoid();
       }
       if (waits || !isInLastPool()) {

@@ -11,6 +11,9 @@ import java.util.TreeMap;
 /** Turns the rates in a domain's settings into the limits that its ledger counts. */
 final class Limits {
 
+  /** The most that a setting can name. */
+  private static final long UNLIMITED = 1_000_000_000_000L;
+
   private Limits() {}
 
   /** Of two rates with one dimension and period, only the lower is kept: they share one log. */
@@ -21,6 +24,14 @@ final class Limits {
     add(limits, Dimension.OUTPUT_TOKENS, settings.outputTokens());
     add(limits, Dimension.TOKENS, settings.tokens());
     return List.copyOf(limits);
+  }
+
+  /** The limit among others with the same log, or else one that only counts. */
+  static Limit counterpart(Limit limit, List<Limit> others) {
+    return others.stream()
+        .filter(other -> other.dimension() == limit.dimension() && other.period() == limit.period())
+        .findFirst()
+        .orElseGet(() -> new Limit(limit.dimension(), UNLIMITED, limit.period()));
   }
 
   private static void add(List<Limit> limits, Dimension dimension, List<Rate> rates) {

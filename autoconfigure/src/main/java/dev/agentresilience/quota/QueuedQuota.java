@@ -36,12 +36,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>All state is guarded by one lock, and callers' futures are completed outside it.
  */
-final class QueuedQuota implements Quota {
+final class QueuedQuota implements ScopedQuota {
 
   private static final long READING_LIFE = 100 * Micros.MILLISECOND;
 
   private final String domain;
+
+  /** What other processes know it by. */
+  private final String id;
+
+  /** One list with its ledger, so that a change of an amount reaches all who count. */
   private final List<Limit> limits;
+
   private final long maxWait;
   private final boolean followsServer;
   private final RateLimitHeaders headers = new RateLimitHeaders();
@@ -65,6 +71,7 @@ final class QueuedQuota implements Quota {
   private long queueingUntil = Micros.LONG_AGO;
   private List<Long> used;
   private long usedAt = Micros.LONG_AGO;
+  private long countedUntil = Micros.LONG_AGO;
 
   /** Spares an undisturbed domain even the reading of the clock. */
   private volatile boolean open;
@@ -73,14 +80,17 @@ final class QueuedQuota implements Quota {
 
   QueuedQuota(
       String domain,
+      String id,
       QuotaSettings settings,
+      List<Limit> limits,
       Ledger ledger,
       QuotaPeers peers,
       Timekeeper time,
       DoubleSupplier random,
       QuotaMeters meters) {
     this.domain = domain;
-    this.limits = Limits.of(settings);
+    this.id = id;
+    this.limits = limits;
     this.maxWait = Micros.of(settings.maxWait());
     this.followsServer = !settings.maxCooldown().isZero();
     this.ledger = ledger;
@@ -163,7 +173,7 @@ final class QueuedQuota implements Quota {
           long pause = cooldown.begin(now, wait);
           if (pause > 0) {
             updates.pause(now + pause);
-            outsideLock.add(() -> peers.announcePause(domain, pause));
+            outsideLock.add(() -> peers.announcePause(id, pause));
           }
           if (throttle) {
             updates.throttled(learner.throttled(now, wait));
@@ -218,6 +228,40 @@ final class QueuedQuota implements Quota {
           Micros.toDuration(Math.max(0, cooldown.until() - now)),
           Double.isFinite(pace) ? pace : null);
     }
+  }
+
+  private void noteCounted(QuotaUsage cost, long now) {
+    for (Limit limit : limits) {
+      countedUntil = Math.max(countedUntil, now + limit.longestCounted(cost, peers.processes()));
+    }
+  }
+
+  @Override
+  public boolean isIdle() {
+    synchronized (lock) {
+      long now = Micros.now(time);
+      return queue.size() == 0
+          && !exchanging
+          && now >= Math.max(countedUntil, cooldown.overAt())
+          && now >= Math.max(learner.watchUntil(), allowance.until());
+    }
+  }
+
+  @Override
+  public boolean isPaused() {
+    synchronized (lock) {
+      return Micros.now(time) < cooldown.until();
+    }
+  }
+
+  @Override
+  public void changeRates(QuotaSettings settings) {
+    List<Limit> wanted = Limits.of(settings);
+    update(
+        () -> {
+          limits.replaceAll(limit -> Limits.counterpart(limit, wanted));
+          queue.unblock();
+        });
   }
 
   /** Rejects whoever waits or comes later. */
@@ -359,6 +403,7 @@ final class QueuedQuota implements Quota {
     Grant grant = new Reservation(waiter.estimate, reserved, stamp);
     queue.serve(waiter, now);
     allowance.sent(waiter.estimate, now);
+    noteCounted(reserved, now);
     outsideLock.add(
         () -> {
           meters.admitted(now - waiter.since);
@@ -445,6 +490,7 @@ final class QueuedQuota implements Quota {
               also.run();
               QuotaUsage difference = real.minus(reserved);
               if (reservations.matters(difference)) {
+                noteCounted(difference, Micros.now(time));
                 updates.correct(new Correction(stamp, difference));
               }
             }

@@ -21,10 +21,19 @@ final class QuotaMeters {
   private final Counter throttles;
 
   QuotaMeters(MeterRegistry registry, String domain) {
+    this(registry, domain, "agent.quota.wait");
+  }
+
+  /** For the shares of all tenants of a domain, whose waits come before the domain's. */
+  static QuotaMeters ofShares(MeterRegistry registry, String domain) {
+    return new QuotaMeters(registry, domain, "agent.quota.share.wait");
+  }
+
+  private QuotaMeters(MeterRegistry registry, String domain, String waits) {
     this.registry = registry;
     tags = Tags.of("domain", domain);
-    admitted = waits("admitted");
-    rejected = waits("rejected");
+    admitted = waits(waits, "admitted");
+    rejected = waits(waits, "rejected");
     throttles =
         Counter.builder("agent.quota.throttles")
             .description("Attempts that the server throttled")
@@ -32,8 +41,8 @@ final class QuotaMeters {
             .register(registry);
   }
 
-  private Timer waits(String result) {
-    return Timer.builder("agent.quota.wait")
+  private Timer waits(String name, String result) {
+    return Timer.builder(name)
         .description("Time in the queue for the rate limit and the cooldown")
         .tags(tags.and("result", result))
         .register(registry);

@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.quota.ledger.IdleLedgers;
 import dev.agentresilience.quota.ledger.Ledger;
 import dev.agentresilience.quota.ledger.Limit;
 import dev.agentresilience.quota.ledger.LocalLedger;
@@ -15,6 +16,8 @@ import io.micrometer.core.instrument.search.Search;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,10 @@ public final class Quotas implements AutoCloseable {
   private final MeterRegistry registry;
   private final Map<String, QueuedQuota> quotas = new ConcurrentHashMap<>();
   private final @Nullable RedisQuotaPeers peers;
+  private final @Nullable IdleLedgers idleLedgers;
+  private final Map<String, QuotaMeters> domainMeters = new ConcurrentHashMap<>();
+  private final Map<String, QuotaMeters> shareMeters = new ConcurrentHashMap<>();
+  private final AtomicLong scopedLedgers = new AtomicLong();
 
   /**
    * Quotas that processes with the same Redis and key prefix share.
@@ -42,6 +49,7 @@ public final class Quotas implements AutoCloseable {
     this.random = random;
     this.registry = registry;
     this.peers = redis == null ? null : new RedisQuotaPeers(redis, time, this::pausedElsewhere);
+    idleLedgers = redis == null ? null : new IdleLedgers(redis, time);
   }
 
   /** The quota of a domain. Asked again for the same name, it returns the first. */
@@ -54,29 +62,83 @@ public final class Quotas implements AutoCloseable {
     return quota;
   }
 
+  /**
+   * The quota of one tenant's or key's credentials, which counts in the domain's timers and has no
+   * gauges.
+   *
+   * @param id the canonical name by which processes share it
+   */
+  public ScopedQuota createScoped(String domain, String id, QuotaSettings settings) {
+    return buildScoped(domain, id, settings, metersOf(domain));
+  }
+
+  /** The same for one tenant's share. */
+  public ScopedQuota createShare(String domain, String id, QuotaSettings settings) {
+    return buildScoped(
+        domain,
+        id,
+        settings,
+        shareMeters.computeIfAbsent(domain, name -> QuotaMeters.ofShares(registry, name)));
+  }
+
+  /** Lets go of a scoped quota that is idle. */
+  public void drop(String id) {
+    quotas.remove(id);
+  }
+
   private QueuedQuota build(String domain, QuotaSettings settings) {
     List<Limit> limits = Limits.of(settings);
-    Ledger ledger;
-    if (peers == null || limits.isEmpty()) {
-      ledger = new LocalLedger(limits, time);
-    } else {
-      boolean heedsPause = !settings.maxCooldown().isZero();
-      RedisLedger redis =
-          new RedisLedger(peers.scripts(), peers.process(), domain, limits, heedsPause, time);
-      ledger = new SharedLedger(redis, peers, limits, time);
-    }
-    QuotaMeters meters = new QuotaMeters(registry, domain);
+    QuotaMeters meters = metersOf(domain);
     QueuedQuota quota =
-        new QueuedQuota(
-            domain,
-            settings,
-            ledger,
-            peers == null ? QuotaPeers.ALONE : peers,
-            time,
-            random,
-            meters);
+        build(domain, domain, settings, limits, ledgerOf(domain, "", settings, limits), meters);
     meters.watch(quota, limits);
     return quota;
+  }
+
+  private QueuedQuota buildScoped(
+      String domain, String id, QuotaSettings settings, QuotaMeters meters) {
+    List<Limit> limits = new CopyOnWriteArrayList<>(Limits.of(settings));
+    // Redis may still hold the replies to a ledger that was dropped, and must not repeat them.
+    Ledger ledger = ledgerOf(id, "/" + scopedLedgers.incrementAndGet(), settings, limits);
+    if (idleLedgers != null && !limits.isEmpty()) {
+      ledger = idleLedgers.listing(id, ledger);
+    }
+    QueuedQuota quota = build(domain, id, settings, limits, ledger, meters);
+    quotas.put(id, quota);
+    return quota;
+  }
+
+  private QueuedQuota build(
+      String domain,
+      String id,
+      QuotaSettings settings,
+      List<Limit> limits,
+      Ledger ledger,
+      QuotaMeters meters) {
+    return new QueuedQuota(
+        domain,
+        id,
+        settings,
+        limits,
+        ledger,
+        peers == null ? QuotaPeers.ALONE : peers,
+        time,
+        random,
+        meters);
+  }
+
+  private Ledger ledgerOf(String id, String instance, QuotaSettings settings, List<Limit> limits) {
+    if (peers == null || limits.isEmpty()) {
+      return new LocalLedger(limits, time);
+    }
+    boolean heedsPause = !settings.maxCooldown().isZero();
+    RedisLedger redis =
+        new RedisLedger(peers.scripts(), peers.process() + instance, id, limits, heedsPause, time);
+    return new SharedLedger(redis, peers, limits, time);
+  }
+
+  private QuotaMeters metersOf(String domain) {
+    return domainMeters.computeIfAbsent(domain, name -> new QuotaMeters(registry, name));
   }
 
   /** Drops the quotas that it has made and their gauges, so that they can be made anew. */
@@ -107,6 +169,9 @@ public final class Quotas implements AutoCloseable {
     quotas.values().forEach(QueuedQuota::close);
     if (peers != null) {
       peers.close();
+    }
+    if (idleLedgers != null) {
+      idleLedgers.stop();
     }
   }
 }

@@ -19,15 +19,13 @@ import org.jspecify.annotations.Nullable;
 final class WaiterQueue {
 
   private final TurnQueue<Waiter> waiters = new TurnQueue<>();
-  private final List<Limit> requestLimits;
+  private final List<Limit> limits;
   private final BiConsumer<Waiter, WaitReason> reject;
   private @Nullable WaitReason waitReason;
   private long lastTurnAt = Micros.LONG_AGO;
 
   WaiterQueue(List<Limit> limits, BiConsumer<Waiter, WaitReason> reject) {
-    // Tokens are left out: those ahead may use far less than they reserve.
-    this.requestLimits =
-        limits.stream().filter(limit -> limit.dimension() == Dimension.REQUESTS).toList();
+    this.limits = limits;
     this.reject = reject;
   }
 
@@ -102,9 +100,10 @@ final class WaiterQueue {
 
   private WaitReason behind(WaitReason first, int ahead) {
     WaitReason longest = first;
-    for (Limit limit : requestLimits) {
+    for (Limit limit : limits) {
       long until = first.until() + ahead / limit.amount() * limit.period();
-      if (until > longest.until()) {
+      // Tokens are left out: those ahead may use far less than they reserve.
+      if (limit.dimension() == Dimension.REQUESTS && until > longest.until()) {
         longest = WaitReason.of(limit, until);
       }
     }

@@ -9,6 +9,8 @@ import dev.agentresilience.domain.DomainSettings.RetrySettings;
 import dev.agentresilience.domain.DomainSettings.TimeoutSettings;
 import dev.agentresilience.effect.EffectSettings;
 import dev.agentresilience.quota.QuotaSettings;
+import dev.agentresilience.scope.ScopeSettings;
+import dev.agentresilience.scope.ShareSettings;
 import dev.agentresilience.settings.annotation.Format;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -23,6 +25,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The keys under {@code defaults} and {@code domains.<name>}.
  *
  * @param preset Values for a kind of dependency, which the keys beside it override.
+ * @param credentials Whether each tenant has its own key here, and so its own breaker, retry
+ *     budget, cooldown and rates.
  * @param calls Domains that the tools of this one call, for the envelope.
  * @param innerLayers Attempts of each retry layer inside an attempt, such as an SDK, by a name of
  *     your choice. For the envelope.
@@ -36,11 +40,13 @@ public record DomainProperties(
     @DefaultValue @NestedConfigurationProperty QuotaSettings rateLimit,
     @DefaultValue @NestedConfigurationProperty EffectSettings idempotency,
     @DefaultValue @NestedConfigurationProperty HedgeSettings hedge,
+    @DefaultValue @NestedConfigurationProperty ShareSettings perScope,
+    @DefaultValue("shared") ScopeSettings.Credentials credentials,
     @DefaultValue @Format(Format.Kind.DOMAIN) List<String> calls,
     @DefaultValue @Format(Format.Kind.ATTEMPTS_OR_UNKNOWN) Map<String, String> innerLayers) {
 
   /** The callees are those of {@link #calls} that form no cycle. */
-  DomainDefinition toDefinition(List<String> callees) {
+  DomainDefinition toDefinition(List<String> callees, Map<String, ShareSettings> plans) {
     Map<String, Optional<Integer>> inner = new LinkedHashMap<>();
     innerLayers.forEach(
         (name, attempts) ->
@@ -53,6 +59,7 @@ public record DomainProperties(
         new DomainSettings(retry, timeout, breaker, bulkhead, hedge),
         rateLimit,
         idempotency,
-        new DomainDefinition.Layers(List.copyOf(callees), Collections.unmodifiableMap(inner)));
+        new DomainDefinition.Layers(List.copyOf(callees), Collections.unmodifiableMap(inner)),
+        new ScopeSettings(credentials, perScope, plans));
   }
 }

@@ -1,7 +1,9 @@
 package dev.agentresilience.settings;
 
+import dev.agentresilience.scope.ShareSettings;
 import dev.agentresilience.spend.SpendLimit;
 import java.util.List;
+import java.util.Map;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
@@ -10,5 +12,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *
  * @param spend Most money that each of these tenants spends in a period, in place of
  *     spend.per-scope.
+ * @param domains Share of each of these tenants in a domain. A key here replaces the same key under
+ *     the per-scope of that domain.
  */
-public record PlanProperties(@DefaultValue List<SpendLimit> spend) {}
+public record PlanProperties(
+    @DefaultValue List<SpendLimit> spend, @DefaultValue Map<String, ShareSettings> domains) {}

@@ -47,8 +47,10 @@ final class SettingsBinder implements BindHandler {
   }
 
   ResilienceSettings bind() {
+    PlanDomains plans = new PlanDomains(values);
     Map<String, List<String>> calls = callsWithoutCycles();
     inheritInDomains();
+    plans.inherit();
     inheritKeyPrefix();
     requireEffects();
     requireInputPrices();
@@ -61,16 +63,20 @@ final class SettingsBinder implements BindHandler {
     keys.domains()
         .forEach(
             (name, domain) ->
-                domains.put(name, domain.toDefinition(requireNonNull(calls.get(name)))));
+                domains.put(
+                    name,
+                    domain.toDefinition(
+                        requireNonNull(calls.get(name)),
+                        PlanDomains.sharesOf(name, domain.perScope(), keys.plans()))));
     Map<String, TaskSettings> tasks = new LinkedHashMap<>();
     keys.tasks()
         .forEach((name, task) -> tasks.put(name, task.toSettings("tasks[" + name + "].", values)));
     return new ResilienceSettings(
-        keys.defaults().toDefinition(keys.defaults().calls()),
+        keys.defaults().toDefinition(keys.defaults().calls(), Map.of()),
         Collections.unmodifiableMap(domains),
         binder
             .bindOrCreate(MODEL_DEFAULTS, DomainProperties.class)
-            .toDefinition(keys.defaults().calls()),
+            .toDefinition(keys.defaults().calls(), Map.of()),
         checkChat(keys.chat()),
         keys.run(),
         keys.store(),

@@ -170,7 +170,11 @@ class EnvelopeTest {
       domains.put(
           "d" + i,
           new DomainDefinition(
-              plain.settings(), plain.quota(), plain.effects(), new Layers(calls, Map.of())));
+              plain.settings(),
+              plain.quota(),
+              plain.effects(),
+              new Layers(calls, Map.of()),
+              plain.scopes()));
     }
     return domains;
   }

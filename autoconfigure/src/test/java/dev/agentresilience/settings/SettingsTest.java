@@ -19,6 +19,7 @@ import dev.agentresilience.effect.EffectSettings;
 import dev.agentresilience.quota.QuotaSettings;
 import dev.agentresilience.quota.Rate;
 import dev.agentresilience.run.RunSettings;
+import dev.agentresilience.scope.ScopeSettings;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreSettings;
 import java.io.IOException;
@@ -122,7 +123,8 @@ class SettingsTest {
                     DataSize.ofBytes(2048),
                     "X-Key"),
                 new DomainDefinition.Layers(
-                    List.of("other"), Map.of("sdk", Optional.of(3), "gateway", Optional.empty()))));
+                    List.of("other"), Map.of("sdk", Optional.of(3), "gateway", Optional.empty())),
+                ScopeSettings.NONE));
   }
 
   @Test

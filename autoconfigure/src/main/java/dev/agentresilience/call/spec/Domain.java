@@ -8,6 +8,9 @@ import dev.agentresilience.domain.Pauses;
 import dev.agentresilience.domain.RetryBudget;
 import dev.agentresilience.domain.RetryPolicy;
 import dev.agentresilience.quota.Quota;
+import dev.agentresilience.scope.Account;
+import dev.agentresilience.scope.DomainScopes;
+import dev.agentresilience.scope.Share;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
 import java.util.List;
@@ -15,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** One outside dependency at run time: its settings and the state of its policies. */
 public final class Domain {
@@ -33,14 +37,20 @@ public final class Domain {
   private final long totalNanos;
   private final boolean isolated;
 
-  private final Map<String, Boolean> declaredByCallee = new ConcurrentHashMap<>();
+  private final Map<String, Boolean> declaredByCallee;
+  private final DomainScopes scopes;
+  private final @Nullable Share share;
 
   public Domain(
       String name,
       DomainDefinition definition,
       DomainPolicies policies,
       Quota quota,
-      Pauses.Switch pause) {
+      Pauses.Switch pause,
+      DomainScopes scopes) {
+    this.scopes = scopes;
+    share = null;
+    declaredByCallee = new ConcurrentHashMap<>();
     this.name = name;
     this.definition = definition;
     this.quota = quota;
@@ -55,6 +65,39 @@ public final class Domain {
     isolated = settings.timeout().isolation() == DomainSettings.Isolation.THREAD;
   }
 
+  private Domain(Domain whole, Share share) {
+    this.share = share;
+    Account own = share.account();
+    budget = own == null ? whole.budget : own.budget();
+    breaker = own == null ? whole.breaker : own.breaker();
+    quota = own == null ? whole.quota : own.quota();
+    name = whole.name;
+    definition = whole.definition;
+    settings = whole.settings;
+    retries = whole.retries;
+    permits = whole.permits;
+    pause = whole.pause;
+    attemptNanos = whole.attemptNanos;
+    totalNanos = whole.totalNanos;
+    isolated = whole.isolated;
+    declaredByCallee = whole.declaredByCallee;
+    scopes = whole.scopes;
+  }
+
+  /** The domain as one call of a tenant sees it. With an account, three policies are its own. */
+  public Domain narrowedTo(Share own) {
+    return new Domain(this, own);
+  }
+
+  /** Null unless it has been {@linkplain #narrowedTo narrowed}. */
+  public @Nullable Share share() {
+    return share;
+  }
+
+  public DomainScopes scopes() {
+    return scopes;
+  }
+
   /** Goes on with the policies of a new process. No call is under way. */
   public void replace(DomainPolicies policies, Quota newQuota) {
     retries = policies.retries();
@@ -62,6 +105,7 @@ public final class Domain {
     breaker = policies.breaker();
     permits = policies.permits();
     quota = newQuota;
+    scopes.forget();
   }
 
   public String name() {
@@ -130,7 +174,7 @@ public final class Domain {
   }
 
   public void called(Domain callee) {
-    if (callee != this && !declaredByCallee.containsKey(callee.name)) {
+    if (!callee.name.equals(name) && !declaredByCallee.containsKey(callee.name)) {
       String wanted = DomainNames.canonical(callee.name);
       boolean declared =
           definition.layers().calls().stream().map(DomainNames::canonical).anyMatch(wanted::equals);

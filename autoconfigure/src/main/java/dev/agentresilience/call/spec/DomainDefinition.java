@@ -3,13 +3,18 @@ package dev.agentresilience.call.spec;
 import dev.agentresilience.domain.DomainSettings;
 import dev.agentresilience.effect.EffectSettings;
 import dev.agentresilience.quota.QuotaSettings;
+import dev.agentresilience.scope.ScopeSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** All the settings of one domain, one part for each policy. */
 public record DomainDefinition(
-    DomainSettings settings, QuotaSettings quota, EffectSettings effects, Layers layers) {
+    DomainSettings settings,
+    QuotaSettings quota,
+    EffectSettings effects,
+    Layers layers,
+    ScopeSettings scopes) {
 
   /**
    * What the application declares about the layers below a domain.

@@ -86,6 +86,11 @@ public interface Invocation {
     return null;
   }
 
+  /** A digest of the key or address that the request carries; null where it has none of its own. */
+  default @Nullable String credentials() {
+    return null;
+  }
+
   /** The longest backoff or queue that is worth it, for work that has somewhere else to go. */
   default long maxWaitNanos() {
     return Long.MAX_VALUE;

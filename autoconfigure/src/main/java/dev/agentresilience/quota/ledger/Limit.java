@@ -24,4 +24,11 @@ public record Limit(Dimension dimension, long amount, long period) {
     String per = periodText().replaceFirst("^1(?=\\D)", "");
     return "rate-limit." + dimension.key() + " " + amount + "/" + per;
   }
+
+  /** How long a cost can count at most, with its margin and as debt against one process's share. */
+  public long longestCounted(QuotaUsage cost, int processes) {
+    double periods = (double) dimension.of(cost) * processes / amount;
+    return (long) (period * Math.max(1, Math.min(periods, Window.MOST_PERIODS_OF_DEBT)))
+        + Micros.SECOND;
+  }
 }

@@ -55,16 +55,18 @@ public final class RedisLedger {
     this.limits = limits;
     this.heedsPause = heedsPause;
     this.time = time;
-    // Encoded, so that any name is one hash tag, and Cluster spreads the domains over its nodes.
-    String key =
-        scripts.keyPrefix()
-            + ":quota:v1:{"
-            + URLEncoder.encode(DomainNames.canonical(domain), StandardCharsets.UTF_8)
-            + "}";
-    this.keys = List.of(key);
+    this.keys = List.of(keyOf(scripts, domain));
     StringJoiner names = array();
     limits.forEach(limit -> names.add('"' + limit.dimension().key() + '/' + limit.period() + '"'));
     this.logNames = names.toString();
+  }
+
+  /** Encoded, so that any name is one hash tag, and Cluster spreads the domains over its nodes. */
+  static String keyOf(RedisScripts scripts, String domain) {
+    return scripts.keyPrefix()
+        + ":quota:v1:{"
+        + URLEncoder.encode(DomainNames.canonical(domain), StandardCharsets.UTF_8)
+        + "}";
   }
 
   /**

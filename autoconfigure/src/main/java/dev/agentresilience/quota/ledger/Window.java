@@ -13,7 +13,7 @@ final class Window {
   private static final long LONGEST_MARGIN = 250 * Micros.MILLISECOND;
 
   /** Keeps one absurd report of usage from closing a domain for good. */
-  private static final int MOST_PERIODS_OF_DEBT = 10;
+  static final int MOST_PERIODS_OF_DEBT = 10;
 
   private static final class Entry {
     long time;

@@ -9,6 +9,7 @@ import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.spend.BilledTokens;
 import dev.agentresilience.springai.provider.Dialect;
+import dev.agentresilience.springai.provider.RequestCredentials;
 import dev.agentresilience.springai.provider.RoundTrip;
 import dev.agentresilience.springai.provider.TokenUsages;
 import org.jspecify.annotations.Nullable;
@@ -24,16 +25,22 @@ final class ChainedChatModel {
   final ChatModel bean;
   final Dialect dialect;
   final GuardedModel guard;
+  private final RequestCredentials credentials;
 
   ChainedChatModel(ChatModel bean, GuardedModel guard) {
     this.bean = bean;
     this.guard = guard;
     dialect = Dialect.of(bean.getOptions());
+    credentials = new RequestCredentials(bean, dialect);
   }
 
   /** The bean's own options, under the model that the list names. */
   ChatOptions options() {
     return named(bean.getOptions());
+  }
+
+  boolean hasOwnKey(Prompt prompt) {
+    return credentials.digestOf(prompt.getOptions()) != null;
   }
 
   String author() {
@@ -87,7 +94,8 @@ final class ChainedChatModel {
             : (long) maxTokens * dialect.answersOf(options),
         Tokens.nameOf(
             options == null ? null : dialect.modelOf(options),
-            own == null ? null : dialect.modelOf(own)));
+            own == null ? null : dialect.modelOf(own)),
+        credentials.digestOf(options));
   }
 
   /** Under a limit on money, a request with no most output could cost more than it has reserved. */

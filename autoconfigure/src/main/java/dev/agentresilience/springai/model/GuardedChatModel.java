@@ -71,6 +71,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
   private ChatResponse ask(Prompt prompt) {
     return chain.call(
         authorsIn(prompt),
+        models.get(0).hasOwnKey(prompt),
         index -> {
           ChainedChatModel model = models.get(index);
           return answerOf(model, promptsFor(model, prompt).call());
@@ -83,7 +84,11 @@ public final class GuardedChatModel implements ChatModel, Guarded {
     // Each takes the run from this thread now, and sends nothing until it is subscribed to.
     List<Flux<ChatResponse>> streams =
         models.stream().map(model -> promptsFor(model, prompt).stream()).toList();
-    return calls.stream(prompt, Flux.defer(() -> stream(streams, chain.start(authorsIn(prompt)))));
+    return calls.stream(
+        prompt,
+        Flux.defer(
+            () ->
+                stream(streams, chain.start(authorsIn(prompt), models.get(0).hasOwnKey(prompt)))));
   }
 
   private Flux<ChatResponse> stream(

@@ -2,7 +2,9 @@ package dev.agentresilience.springai.provider;
 
 import dev.agentresilience.model.ChatSettings;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.ai.anthropic.AnthropicChatOptions;
 import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.messages.Message;
@@ -74,5 +76,16 @@ final class AnthropicDialect implements Dialect {
   @Override
   public boolean promptIncludesCache() {
     return MessageParts.exist();
+  }
+
+  @Override
+  public @Nullable Map<String, String> headersOf(ChatOptions options) {
+    return ((AnthropicChatOptions) options).getHttpHeaders();
+  }
+
+  @Override
+  public @Nullable String[] connectionOf(ChatOptions options) {
+    AnthropicChatOptions own = (AnthropicChatOptions) options;
+    return new @Nullable String[] {own.getApiKey(), own.getBaseUrl()};
   }
 }

@@ -105,6 +105,16 @@ public interface Dialect {
     return Double.MAX_VALUE;
   }
 
+  /** The headers that a request with these options adds or replaces. */
+  default @Nullable Map<String, String> headersOf(ChatOptions options) {
+    return null;
+  }
+
+  /** The key and the address in these options, of which either may be unset. */
+  default @Nullable String[] connectionOf(ChatOptions options) {
+    return new String[2];
+  }
+
   /** The options of one stream, with the id of its {@link RoundTrip}. */
   default ChatOptions forStream(ChatOptions options, String streamId) {
     return options;

@@ -93,4 +93,15 @@ class OpenAiDialect implements Dialect {
   public boolean limitsCacheReads() {
     return true;
   }
+
+  @Override
+  public @Nullable Map<String, String> headersOf(ChatOptions options) {
+    return ((OpenAiChatOptions) options).getCustomHeaders();
+  }
+
+  @Override
+  public @Nullable String[] connectionOf(ChatOptions options) {
+    OpenAiChatOptions own = (OpenAiChatOptions) options;
+    return new @Nullable String[] {own.getApiKey(), own.getBaseUrl()};
+  }
 }

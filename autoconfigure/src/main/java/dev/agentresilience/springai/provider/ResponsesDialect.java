@@ -23,15 +23,19 @@ final class ResponsesDialect extends OpenAiDialect {
   }
 
   @Override
-  @SuppressWarnings("unchecked") // The getter declares this type.
   public ChatOptions forStream(ChatOptions options, String streamId) {
-    Object headers =
-        PropertyAccessorFactory.forBeanPropertyAccess(options).getPropertyValue("customHeaders");
     return set(
         options.mutate(),
         "customHeaders",
         Map.class,
-        Dialect.withStreamId((Map<String, String>) headers, streamId));
+        Dialect.withStreamId(headersOf(options), streamId));
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // The getter declares this type.
+  public @Nullable Map<String, String> headersOf(ChatOptions options) {
+    return (Map<String, String>)
+        PropertyAccessorFactory.forBeanPropertyAccess(options).getPropertyValue("customHeaders");
   }
 
   private static ChatOptions set(

@@ -41,7 +41,7 @@ final class CommandBody implements TaskBody {
       output.startReading(tree.root().getInputStream());
       exitCode = tree.awaitExit();
     } catch (InterruptedException stopped) {
-      tellBreaker(true);
+      tellBreaker(input, true);
       throw stopped;
     } finally {
       tree.kill();
@@ -51,7 +51,7 @@ final class CommandBody implements TaskBody {
     if (command.permanentExitCodes().contains(exitCode)) {
       throw new BodyFailedException("Exit code " + exitCode + ", which is permanent", true);
     }
-    tellBreaker(exitCode != 0 || output.matched());
+    tellBreaker(input, exitCode != 0 || output.matched());
     if (exitCode != 0) {
       throw new BodyFailedException("Exit code " + exitCode, false);
     }
@@ -110,8 +110,10 @@ final class CommandBody implements TaskBody {
   /**
    * The ticket is taken at the end, so that a long command does not hold the domain's one probe.
    */
-  private void tellBreaker(boolean failed) {
-    if (domain != null) {
+  private void tellBreaker(Input input, boolean failed) {
+    // A tenant's own key says nothing of the service for the tasks of others.
+    if (domain != null
+        && (input.scope() == null || !domain.definition().scopes().hasOwnCredentials())) {
       Breaker breaker = domain.policies().breaker();
       breaker.record(breaker.admit(), failed, 0);
     }

@@ -1,0 +1,282 @@
+package dev.agentresilience.scope;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.agentresilience.AgentScope;
+import dev.agentresilience.domain.DomainSettings;
+import dev.agentresilience.domain.PolicyRegistry;
+import dev.agentresilience.domain.RetryBudget;
+import dev.agentresilience.quota.QuotaSettings;
+import dev.agentresilience.quota.Quotas;
+import dev.agentresilience.quota.ScopedQuota;
+import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.time.PeriodicJob;
+import dev.agentresilience.time.Timekeeper;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** The tenants of one domain. Each has state from its first call until that no longer matters. */
+public final class DomainScopes {
+  private static final Duration SWEEP_GAP = Duration.ofSeconds(10);
+  private static final int MOST_NAMED = 20;
+
+  /** Fewer open breakers than this can be so many bad keys, however few tenants there are. */
+  private static final int FEWEST_FOR_AN_OUTAGE = 3;
+
+  /**
+   * What all domains' tenants are served by.
+   *
+   * @param sweeping where idle tenants are dropped, which can take too long for the timer's thread
+   */
+  public record Parts(
+      PolicyRegistry policies,
+      Quotas quotas,
+      Timekeeper time,
+      MeterRegistry meters,
+      Executor sweeping,
+      @Nullable AgentScope bean) {}
+
+  private record Owner(boolean isKey, String name) {}
+
+  private final String domain;
+  private final DomainSettings settings;
+  private final QuotaSettings quota;
+  private final boolean hasOwnCredentials;
+  private final boolean isUsed;
+  private final PlanShares plans;
+  private final Parts parts;
+  private final Map<Owner, Scope> scopes = new ConcurrentHashMap<>();
+  private final PeriodicJob sweeps;
+  private volatile ScopesStatus status = ScopesStatus.NONE;
+
+  public DomainScopes(
+      String domain, DomainSettings settings, QuotaSettings quota, ScopeSettings own, Parts parts) {
+    this.domain = domain;
+    this.settings = settings;
+    this.quota = quota;
+    this.parts = parts;
+    hasOwnCredentials = own.hasOwnCredentials();
+    isUsed = own.isUsed();
+    plans = new PlanShares(domain, own, parts.bean());
+    sweeps =
+        PeriodicJob.ofAsync(
+            parts.time(),
+            SWEEP_GAP,
+            () -> CompletableFuture.runAsync(this::sweep, parts.sweeping()));
+  }
+
+  /** Whether a call's tenant makes any difference. */
+  public boolean isUsed() {
+    return isUsed;
+  }
+
+  /** One call's use of its tenant's state, which is not dropped until this is closed. */
+  public final class Use implements AutoCloseable {
+    private final Share share;
+    private final List<Owner> owners;
+
+    private Use(Share share, List<Owner> owners) {
+      this.share = share;
+      this.owners = owners;
+    }
+
+    public Share share() {
+      return share;
+    }
+
+    @Override
+    public void close() {
+      long now = parts.time().nanos();
+      for (Owner owner : owners) {
+        scopes.computeIfPresent(owner, (same, scope) -> scope.used(-1, now));
+      }
+    }
+  }
+
+  /**
+   * Null where the call has only the domain's limits.
+   *
+   * @param key the digest of the credentials that the request carries, which go before the tenant's
+   */
+  public @Nullable Use use(@Nullable String tenant, @Nullable String key) {
+    ShareSettings wanted = plans.of(tenant);
+    boolean hasAccount = key != null || (tenant != null && hasOwnCredentials);
+    if (!hasAccount && wanted.isEmpty()) {
+      return null;
+    }
+    if (!sweeps.wasStarted()) {
+      start();
+    }
+    // Calls with no tenant have one share, so that a thread which has lost its own is still
+    // bounded.
+    Owner ofTenant = new Owner(false, requireNonNullElse(tenant, ""));
+    Owner payer = key == null ? ofTenant : new Owner(true, key);
+    Owner caller = wanted.isEmpty() ? payer : ofTenant;
+    Scope ofCaller = enter(caller);
+    Scope ofPayer = caller.equals(payer) ? ofCaller : enter(payer);
+    return new Use(
+        new Share(
+            ofCaller.permits,
+            ratesOf(caller, ofCaller, wanted),
+            hasAccount ? accountOf(payer, ofPayer) : null),
+        caller.equals(payer) ? List.of(caller) : List.of(caller, payer));
+  }
+
+  private Scope enter(Owner owner) {
+    long now = parts.time().nanos();
+    return scopes.compute(
+        owner,
+        (same, known) ->
+            (known != null ? known : new Scope(new SharePermits(settings.bulkhead(), parts.time())))
+                .used(1, now));
+  }
+
+  /** Follows the tenant's plan, which may have changed since its last call. */
+  @SuppressWarnings("ReferenceEquality") // Each plan has one instance.
+  private @Nullable ScopedQuota ratesOf(Owner owner, Scope scope, ShareSettings wanted) {
+    if (scope.share != wanted) {
+      synchronized (scope) {
+        if (scope.rates == null && !wanted.rateLimit().isEmpty()) {
+          scope.rates =
+              parts.quotas().createShare(domain, idOf("share", owner), asQuota(plans.allRates()));
+        }
+        ScopedQuota rates = scope.rates;
+        if (rates != null) {
+          rates.changeRates(asQuota(wanted.rateLimit()));
+        }
+        scope.permits.changeLimit(wanted.bulkhead().maxConcurrent());
+        scope.share = wanted;
+      }
+    }
+    return wanted.rateLimit().isEmpty() ? null : scope.rates;
+  }
+
+  /** A share is the application's own rule, so it follows no throttle. */
+  private QuotaSettings asQuota(ShareSettings.Rates rates) {
+    return new QuotaSettings(
+        rates.requests(),
+        rates.inputTokens(),
+        rates.outputTokens(),
+        rates.tokens(),
+        quota.outputReserve(),
+        quota.maxWait(),
+        Duration.ZERO);
+  }
+
+  private Account accountOf(Owner owner, Scope scope) {
+    synchronized (scope) {
+      Account account = scope.account;
+      if (account == null) {
+        String id = idOf("account", owner);
+        account =
+            new Account(
+                parts.policies().createScopedBreaker(id, settings),
+                new RetryBudget(settings.retry().budget()),
+                parts.quotas().createScoped(domain, id, quota));
+        scope.account = account;
+      }
+      return account;
+    }
+  }
+
+  /** The name under which processes share a part. It is canonical, and holds no user's text. */
+  private String idOf(String part, Owner owner) {
+    byte[] digest = Digests.sha256(owner.isKey() ? "key" : "tenant", owner.name());
+    return DomainNames.canonical(domain) + part + HexFormat.of().formatHex(digest, 0, 16);
+  }
+
+  private void start() {
+    Gauge.builder("agent.scopes.held", scopes, Map::size)
+        .description("Tenants and keys that have state in this process")
+        .tag("domain", domain)
+        .register(parts.meters());
+    Gauge.builder("agent.scopes.breakers.open", this, all -> all.status.openBreakers())
+        .description("Tenants and keys whose own breaker is open")
+        .tag("domain", domain)
+        .register(parts.meters());
+    sweeps.startAfter(SWEEP_GAP);
+  }
+
+  private void sweep() {
+    long now = parts.time().nanos();
+    scopes.forEach(
+        (owner, seen) -> {
+          if (seen.canBeDropped(now)) {
+            scopes.computeIfPresent(owner, (same, scope) -> keptOrNull(owner, scope, now));
+          }
+        });
+    countBreakers(now);
+  }
+
+  private @Nullable Scope keptOrNull(Owner owner, Scope scope, long now) {
+    if (!scope.canBeDropped(now)) {
+      return scope;
+    }
+    if (scope.rates != null) {
+      parts.quotas().drop(idOf("share", owner));
+    }
+    Account account = scope.account;
+    if (account != null) {
+      parts.quotas().drop(idOf("account", owner));
+      parts.policies().drop(account.breaker());
+    }
+    return null;
+  }
+
+  /** One alert for all tenants, since one tenant's breaker is that tenant's affair. */
+  private void countBreakers(long now) {
+    List<String> named = new ArrayList<>();
+    int open = 0;
+    int active = 0;
+    int activeAndOpen = 0;
+    int openings = 1;
+    for (Map.Entry<Owner, Scope> entry : scopes.entrySet()) {
+      Account account = entry.getValue().account;
+      boolean isActive = account != null && entry.getValue().isActive(now);
+      active += isActive ? 1 : 0;
+      if (account != null && account.breaker().isOpen()) {
+        if (++open <= MOST_NAMED) {
+          named.add((entry.getKey().isKey() ? "key " : "") + entry.getKey().name());
+        }
+        if (isActive) {
+          activeAndOpen++;
+          openings = Math.max(openings, account.breaker().openingsInARow());
+        }
+      }
+    }
+    boolean most = activeAndOpen >= FEWEST_FOR_AN_OUTAGE && activeAndOpen > active / 2;
+    if (most || status.mostAreOpen()) {
+      parts.policies().reportBreaker(domain + " (most tenants)", most ? openings : 0);
+    }
+    status = new ScopesStatus(scopes.size(), open, List.copyOf(named), most);
+  }
+
+  /** Null until a call has had a share or credentials of its own. */
+  public @Nullable ScopesStatus status() {
+    return sweeps.wasStarted() ? status : null;
+  }
+
+  public boolean mostBreakersAreOpen() {
+    return status.mostAreOpen();
+  }
+
+  /** Loses all tenants' state, as a new process would. No call is under way. */
+  public void forget() {
+    scopes.clear();
+    status = ScopesStatus.NONE;
+  }
+
+  public void stop() {
+    sweeps.stop();
+  }
+}
