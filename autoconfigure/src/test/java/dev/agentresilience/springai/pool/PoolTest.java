@@ -34,7 +34,6 @@ import org.springframework.ai.chat.client.ChatClient.ChatClientRequestSpec;
 import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.messages.UserMessage;
 import org.springframework.ai.chat.model.ChatModel;
-import org.springframework.ai.chat.model.Generation;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.openai.OpenAiChatOptions;
 import org.springframework.ai.tool.annotation.Tool;
@@ -105,8 +104,7 @@ class PoolTest {
     provider.answer(text("Hello").thinking("A thought", "signed-for-b")).always(text("Done"));
     List<Message> history = new ArrayList<>(List.of(new UserMessage("Hi")));
     // As in a chat memory from before the pool.
-    List<Generation> direct = app.get(PoolApps.class).b().call(new Prompt(history)).getResults();
-    history.add(direct.get(direct.size() - 1).getOutput());
+    history.add(app.get(PoolApps.class).b().call(new Prompt(history)).getResult().getOutput());
     history.add(new UserMessage("Go on"));
 
     app.get(ChatModel.class).call(new Prompt(history));
