@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import static java.util.Objects.requireNonNull;
 import static dev.agentresilience.store.StoreFailures.await;
 
 import dev.agentresilience.store.RecordList;
@@ -10,6 +11,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import java.util.Iterator;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,47 +22,47 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The due runs of one task, a page at a time. Each task has its own, so a backlog of one that is
- * waiting for its domain, or that only another process has, delays no other.
+ * The due runs of one task, whose tenants take turns. Each task has its own, so a backlog of one
+ * that is waiting for its domain, or that only another process has, delays no other.
  */
 final class DueRunQueue {
   private static final Log log = LogFactory.getLog(DueRunQueue.class);
 
-  /** After this many lost races a page is taken to be stale. */
-  private static final int MAX_LOSSES = 4;
-
   final TaskDefinition task;
 
-  private final RecordList<TaskRecord> list;
+  private final TaskRecords records;
   private final int pageSize;
-  private final Set<String> taken = ConcurrentHashMap.newKeySet();
-  private final AtomicBoolean woken = new AtomicBoolean();
+
+  /** By stored id, with where each was found. */
+  private final Map<String, DueRunPages> taken = new ConcurrentHashMap<>();
+
+  private final Set<String> wokenGroups = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean rewound = new AtomicBoolean();
-  private final AtomicInteger losses = new AtomicInteger();
+  private final DueRunPages ofNoTenant;
 
-  /** The next candidate is the last. */
-  private final List<Stored<TaskRecord>> page = new ArrayList<>();
-
-  /** What follows the last page, or null where that was the end of the list. */
-  private @Nullable RecordList<TaskRecord> rest;
-
-  private boolean shuffled;
+  /** By group, in the order of their turns. A tenant is here only while it may have due runs. */
+  private final Map<String, DueRunPages> rotation = new LinkedHashMap<>();
 
   DueRunQueue(TaskDefinition task, TaskRecords records, int pageSize) {
     this.task = task;
-    list = records.due().inGroup(task.key());
+    this.records = records;
     this.pageSize = pageSize;
+    ofNoTenant = pagesOf(task.key());
   }
 
-  /** A task run may have joined the end of the list. */
-  void wake() {
-    woken.set(true);
+  private DueRunPages pagesOf(String group) {
+    return rotation.computeIfAbsent(
+        group, absent -> new DueRunPages(records.due().inGroup(group), taken));
   }
 
-  /** Task runs may be anywhere in the list, also where this queue has already been. */
+  /** A task run may have joined the end of this group. */
+  void wake(String group) {
+    wokenGroups.add(group);
+  }
+
+  /** Task runs may be anywhere, in any group. */
   void rewind() {
     rewound.set(true);
-    wake();
   }
 
   /** A task run to try for, which must be released afterwards. One thread at a time may ask. */
@@ -66,14 +70,39 @@ final class DueRunQueue {
     if (task.mustWait() || (runsOneAtATime() && !taken.isEmpty())) {
       return null;
     }
-    reorderAfterLostRaces();
-    while (!page.isEmpty() || refill()) {
-      Stored<TaskRecord> candidate = page.remove(page.size() - 1);
-      if (taken.add(candidate.id())) {
-        return candidate;
+    findGroups();
+    // The groups share one page's worth of memory.
+    int share = Math.max(1, pageSize / rotation.size());
+    for (int left = rotation.size(); left > 0; left--) {
+      String group = rotation.keySet().iterator().next();
+      DueRunPages pages = requireNonNull(rotation.remove(group));
+      rotation.put(group, pages);
+      Stored<TaskRecord> run = pages.next(share);
+      if (run != null) {
+        return run;
+      }
+      if (pages != ofNoTenant) {
+        rotation.remove(group);
+        records.tenants().review(group);
       }
     }
     return null;
+  }
+
+  private void findGroups() {
+    for (Iterator<String> woken = wokenGroups.iterator(); woken.hasNext(); ) {
+      String group = woken.next();
+      woken.remove();
+      pagesOf(group).wake();
+    }
+    if (rewound.getAndSet(false)) {
+      ofNoTenant.rewind();
+      try {
+        await(records.tenants().due(task.key())).forEach(marker -> pagesOf(marker.id()).rewind());
+      } catch (StoreUnavailableException outage) {
+        log.debug("The tenants with due runs cannot be listed", outage);
+      }
+    }
   }
 
   /** Whether only one of its task runs may be under way. */
@@ -81,42 +110,8 @@ final class DueRunQueue {
     return task.settings().schedule() != null || task.domainIsInTrouble();
   }
 
-  /** All processes read the same page, and would race for each task run if they kept its order. */
-  private void reorderAfterLostRaces() {
-    int lost = losses.get();
-    if (lost >= MAX_LOSSES) {
-      page.clear();
-      wake();
-      losses.set(0);
-    } else if (lost > 0 && !shuffled) {
-      Collections.shuffle(page);
-      shuffled = true;
-    }
-  }
-
-  private boolean refill() {
-    if (rewound.getAndSet(false)) {
-      rest = null;
-    }
-    while (page.isEmpty() && (rest != null || woken.getAndSet(false))) {
-      try {
-        List<Stored<TaskRecord>> due = await((rest == null ? list : rest).page(pageSize));
-        rest = due.size() < pageSize ? null : list.after(due);
-        due.stream().filter(run -> !taken.contains(run.id())).forEach(page::add);
-      } catch (StoreUnavailableException outage) {
-        log.debug("Due runs cannot be listed", outage);
-        rest = null;
-        return false;
-      }
-    }
-    Collections.reverse(page);
-    shuffled = false;
-    losses.set(0);
-    return !page.isEmpty();
-  }
-
-  void lostRace() {
-    losses.incrementAndGet();
+  void lostRace(TaskRecord run) {
+    taken.getOrDefault(TaskRecords.idOf(run.address()), ofNoTenant).lostRace();
   }
 
   void release(Stored<TaskRecord> run) {

@@ -58,6 +58,7 @@ final class RunningScheduler {
             parts.catalog().results(),
             parts.runs());
     workers = new TaskWorkers(tasks, records, attempts, time, parts.settings());
+    records.tenants().onDue(workers::wakeTenant);
     jobs.add(PeriodicJob.ofAsync(time, pollInterval, this::poll));
     Duration betweenRounds = pollInterval.multipliedBy(POLLS_A_ROUND);
     jobs.add(

@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.time.Duration;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.RecordStore;
@@ -63,9 +64,15 @@ final class Submissions {
     if (joined == null) {
       Announcement announcement = new Announcement(run, payloadType);
       CommitCallbacks.register(announcement::make, announcement::confirm, announcement::withdraw);
-    } else if (store(new TaskRecords(joined), run, payloadType)) {
-      CommitCallbacks.register(() -> {}, () -> wake.accept(run.task), () -> {});
+    } else if (store(new TaskRecords(joined, true), run, payloadType)) {
+      CommitCallbacks.register(() -> {}, () -> markAndWake(run), () -> {});
     }
+  }
+
+  /** It does not wait, since the caller still holds the connection that the store may need. */
+  private void markAndWake(TaskRecord run) {
+    records.tenants().stored(run, Duration.ZERO);
+    wake.accept(run.task);
   }
 
   private void storeAndWake(TaskRecord run, @Nullable ResolvableType payloadType) {

@@ -118,7 +118,7 @@ final class TaskAttemptRunner {
       claimed =
           await(lease.acquire(run, () -> cancellation.cancel(TaskCancellation.Reason.LEASE_LOST)));
       if (!claimed) {
-        queue.lostRace();
+        queue.lostRace(run);
         return NOT_DUE_AGAIN;
       }
       if (task.settings().schedule() != null

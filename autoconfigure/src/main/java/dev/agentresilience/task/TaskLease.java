@@ -138,7 +138,7 @@ final class TaskLease {
         .whenComplete(
             (held, outage) -> {
               if (outage == null) {
-                written.complete(held);
+                records.tenants().stored(next, span).thenRun(() -> written.complete(held));
               } else {
                 // Waiting for room would let the lease run out, and finished work start again.
                 if (next.storedResult() != null

@@ -51,6 +51,7 @@ final class TaskMaintenance {
         .scan(TaskRecords.PAGE)
         .limit(MOST_A_ROUND)
         .forEach(parked::wakeUnnotified);
+    records.tenants().sweep(MOST_A_ROUND, !oldest.isEmpty());
     submissions.sweep(MOST_A_ROUND);
     endings.sweep(MOST_A_ROUND);
     archive(now);

@@ -27,8 +27,22 @@ final class TaskRecords extends Records<TaskRecord> {
   private static final String DEAD = "dead";
   private static final String ARCHIVE = "archive";
 
+  private final TenantQueues tenants;
+  private final boolean inTransaction;
+
   TaskRecords(RecordStore store) {
+    this(store, false);
+  }
+
+  /** In a caller's transaction no tenant is marked, since its other submits would wait for that. */
+  TaskRecords(RecordStore store, boolean inTransaction) {
     super(store, TaskRecord.KIND);
+    this.inTransaction = inTransaction;
+    tenants = new TenantQueues(list(QUEUE));
+  }
+
+  TenantQueues tenants() {
+    return tenants;
   }
 
   static String idOf(String address) {
@@ -40,7 +54,7 @@ final class TaskRecords extends Records<TaskRecord> {
   }
 
   CompletableFuture<StoreReply<TaskRecord>> create(TaskRecord record, Duration span) {
-    return putIfAbsent(idOf(record.address()), contentOf(record, span));
+    return putIfAbsent(idOf(record.address()), contentOf(record, span)).thenCompose(reply -> markTenant(reply, span));
   }
 
   /** What is left until a waiting run's {@code notBefore}, by the store's clock. It blocks. */
@@ -57,10 +71,16 @@ final class TaskRecords extends Records<TaskRecord> {
 
   /** Stores the edits that have been made to a record's value. */
   CompletableFuture<StoreReply<TaskRecord>> save(Stored<TaskRecord> edited, Duration span) {
-    return replace(edited, contentOf(edited.requireValue(), span));
+    return replace(edited, contentOf(edited.requireValue(), span)).thenCompose(reply -> markTenant(reply, span));
   }
 
-  /** Waiting and running, grouped by task. A running one falls due when its lease runs out. */
+  private CompletableFuture<StoreReply<TaskRecord>> markTenant(StoreReply<TaskRecord> reply, Duration span) {
+    return reply.written() && !inTransaction
+        ? tenants.stored(reply.requireValue(), span).thenApply(marked -> reply)
+        : CompletableFuture.completedFuture(reply);
+  }
+
+  /** Waiting and running, grouped by task and tenant. A running one falls due when its lease runs out. */
   RecordList<TaskRecord> due() {
     return list(QUEUE).due();
   }
@@ -96,7 +116,7 @@ final class TaskRecords extends Records<TaskRecord> {
   static Content<TaskRecord> contentOf(TaskRecord record, Duration span) {
     Content<TaskRecord> content = Content.of(record);
     return switch (record.state) {
-      case WAITING, RUNNING -> content.listed(QUEUE, TaskDefinition.keyOf(record.task), span);
+      case WAITING, RUNNING -> content.listed(QUEUE, TenantQueues.groupOf(record), span);
       case NEEDS_APPROVAL -> content.listed(PARKED, null, span);
       case DEAD ->
           record.archived

@@ -62,9 +62,18 @@ final class TaskWorkers {
 
   /** A run of this task has become due. Never blocks. */
   void wake(String task) {
-    DueRunQueue queue = queues.get(TaskDefinition.keyOf(task));
+    String key = TaskDefinition.keyOf(task);
+    wake(queues.get(key), key);
+  }
+
+  /** The same for the group of one tenant. */
+  void wakeTenant(String group) {
+    wake(queues.get(TenantQueues.taskKeyOf(group)), group);
+  }
+
+  private void wake(@Nullable DueRunQueue queue, String group) {
     if (queue != null) {
-      queue.wake();
+      queue.wake(group);
       signal();
     }
   }
@@ -132,7 +141,7 @@ final class TaskWorkers {
             if (unexpected != null) {
               log.error("The end of an attempt could not be reported", unexpected);
             } else {
-              dueIn.ifPresent(wait -> wakeIn(wait, queue));
+              dueIn.ifPresent(wait -> wakeIn(wait, queue, TenantQueues.groupOf(run.requireValue())));
             }
             if (othersWait || queue.runsOneAtATime()) {
               signal();
@@ -142,11 +151,11 @@ final class TaskWorkers {
   }
 
   /** A longer wait is left to the polls, so that a waiting task run takes no memory here. */
-  private void wakeIn(Duration wait, DueRunQueue queue) {
+  private void wakeIn(Duration wait, DueRunQueue queue, String group) {
     if (wait.isZero()) {
-      wake(queue.task.name());
+      wake(queue, group);
     } else if (wait.compareTo(settings.pollInterval()) < 0) {
-      time.schedule(wait.plusMillis(1).toNanos(), () -> wake(queue.task.name()));
+      time.schedule(wait.plusMillis(1).toNanos(), () -> wake(queue, group));
     }
   }
 

@@ -1,0 +1,104 @@
+package dev.agentresilience.quota.ledger;
+
+import dev.agentresilience.store.Content;
+import dev.agentresilience.store.RecordKind;
+import dev.agentresilience.store.RecordKind.Marker;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.Records;
+import dev.agentresilience.store.StoreReply;
+import dev.agentresilience.time.PeriodicJob;
+import dev.agentresilience.time.Timekeeper;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Counts the processes on a store that is no Redis, so that each takes its share of every rate. A
+ * process is counted, and polls, from when it has its first rate.
+ */
+public final class StoredQuotaPeers implements QuotaPeers {
+
+  private static final String LIST = "live";
+  private static final Duration POLL_GAP = Duration.ofSeconds(1);
+  private static final Duration COUNTED_FOR = Duration.ofSeconds(10);
+
+  /** After an outage the others need a moment to report back, and must not be thought gone. */
+  private static final long RECOUNT_FOR = 3 * Micros.SECOND;
+
+  private final Records<Marker> records;
+  private final Timekeeper time;
+  private final String process = UUID.randomUUID().toString();
+  private final PeriodicJob polling;
+  private final CompletableFuture<Boolean> firstPoll = new CompletableFuture<>();
+  private volatile int processes = 1;
+  private volatile long failedAt = Micros.LONG_AGO;
+
+  public StoredQuotaPeers(RecordStore store, Timekeeper time) {
+    this.time = time;
+    records = new Records<>(store, RecordKind.ofMarkers("quota-process"));
+    polling = PeriodicJob.ofAsync(time, POLL_GAP, this::poll);
+  }
+
+  /** A ledger that admits this process's share, and nothing before it has tried to learn that. */
+  public Ledger ledger(List<Limit> limits) {
+    LocalLedger own = new LocalLedger(limits, time);
+    polling.start();
+    return request -> firstPoll.thenApply(polled -> own.decide(request, processes));
+  }
+
+  private CompletableFuture<?> poll() {
+    Content<Marker> alive =
+        Content.of(Marker.V1).listed(LIST, null, Duration.ZERO).expiringIn(COUNTED_FOR);
+    return records
+        .update(process, seen -> alive)
+        .thenCompose(written -> countOthers())
+        .handle(
+            (others, outage) -> {
+              long now = Micros.now(time);
+              if (outage != null) {
+                failedAt = now;
+              } else {
+                processes = Math.max(others + 1, now - failedAt >= RECOUNT_FOR ? 1 : processes);
+              }
+              return firstPoll.complete(true);
+            });
+  }
+
+  /** By id, since a process that reports while the pages are read is on two of them. */
+  private CompletableFuture<Integer> countOthers() {
+    return records
+        .list(LIST)
+        .allPositions()
+        .thenApply(
+            all ->
+                (int)
+                    all.stream()
+                        .map(RecordStore.Cursor::id)
+                        .filter(id -> !id.equals(process))
+                        .distinct()
+                        .count());
+  }
+
+  @Override
+  public int processes() {
+    return processes;
+  }
+
+  @Override
+  public void announcePause(String domain, long micros) {
+    // Each process learns of a pause from a throttle of its own.
+  }
+
+  /** Leaves its share to the others, which would otherwise wait for its record to expire. */
+  public void close() {
+    polling.stop();
+    if (polling.wasStarted()) {
+      records
+          .get(process)
+          .thenCompose(
+              (StoreReply<Marker> own) ->
+                  own.exists() ? records.delete(own) : CompletableFuture.completedFuture(own));
+    }
+  }
+}
