@@ -15,6 +15,7 @@ import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.spend.SpendGuard;
+import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.SystemTimekeeper;
 import dev.agentresilience.time.Timekeeper;
@@ -69,7 +70,9 @@ class EngineConfiguration {
   @Bean
   Quotas agentResilienceQuotas(
       Timekeeper time, ObjectProvider<MeterRegistry> meters, Stores stores) {
-    return new Quotas(time, time::jitter, orNone(meters), stores.redis());
+    return stores.type() == StoreSettings.StoreType.JDBC && stores.redis() == null
+        ? Quotas.dividedOn(stores.records(), time, time::jitter, orNone(meters))
+        : new Quotas(time, time::jitter, orNone(meters), stores.redis());
   }
 
   @Bean

@@ -8,13 +8,16 @@ import dev.agentresilience.quota.ledger.QuotaPeers;
 import dev.agentresilience.quota.ledger.RedisLedger;
 import dev.agentresilience.quota.ledger.RedisQuotaPeers;
 import dev.agentresilience.quota.ledger.SharedLedger;
+import dev.agentresilience.quota.ledger.StoredQuotaPeers;
 import dev.agentresilience.store.DomainNames;
+import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.search.Search;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
@@ -33,6 +36,7 @@ public final class Quotas implements AutoCloseable {
   private final Map<String, QuotaMeters> domainMeters = new ConcurrentHashMap<>();
   private final Map<String, QuotaMeters> shareMeters = new ConcurrentHashMap<>();
   private final AtomicLong scopedLedgers = new AtomicLong();
+  private @Nullable StoredQuotaPeers storedPeers;
 
   /**
    * Quotas that processes with the same Redis and key prefix share.
@@ -50,6 +54,14 @@ public final class Quotas implements AutoCloseable {
     this.registry = registry;
     this.peers = redis == null ? null : new RedisQuotaPeers(redis, time, this::pausedElsewhere);
     idleLedgers = redis == null ? null : new IdleLedgers(redis, time);
+  }
+
+  /** Quotas whose rates the live processes of one store divide between them. */
+  public static Quotas dividedOn(
+      RecordStore store, Timekeeper time, DoubleSupplier random, MeterRegistry registry) {
+    Quotas quotas = new Quotas(time, random, registry, null);
+    quotas.storedPeers = new StoredQuotaPeers(store, time);
+    return quotas;
   }
 
   /** The quota of a domain. Asked again for the same name, it returns the first. */
@@ -121,13 +133,16 @@ public final class Quotas implements AutoCloseable {
         settings,
         limits,
         ledger,
-        peers == null ? QuotaPeers.ALONE : peers,
+        peers == null ? Objects.requireNonNullElse(storedPeers, QuotaPeers.ALONE) : peers,
         time,
         random,
         meters);
   }
 
   private Ledger ledgerOf(String id, String instance, QuotaSettings settings, List<Limit> limits) {
+    if (storedPeers != null && !limits.isEmpty()) {
+      return storedPeers.ledger(limits);
+    }
     if (peers == null || limits.isEmpty()) {
       return new LocalLedger(limits, time);
     }
@@ -172,6 +187,9 @@ public final class Quotas implements AutoCloseable {
     }
     if (idleLedgers != null) {
       idleLedgers.stop();
+    }
+    if (storedPeers != null) {
+      storedPeers.close();
     }
   }
 }

@@ -1,22 +1,17 @@
 package dev.agentresilience.task;
 
-import static java.util.Objects.requireNonNull;
 import static dev.agentresilience.store.StoreFailures.await;
+import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.task.definition.TaskDefinition;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import java.util.Set;
-import java.util.Map;
-import java.util.LinkedHashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,6 @@ package dev.agentresilience.task;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import java.time.Duration;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.RecordStore;
@@ -12,6 +11,7 @@ import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.store.Stored;
 import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.task.transaction.CommitCallbacks;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;

@@ -54,7 +54,8 @@ final class TaskRecords extends Records<TaskRecord> {
   }
 
   CompletableFuture<StoreReply<TaskRecord>> create(TaskRecord record, Duration span) {
-    return putIfAbsent(idOf(record.address()), contentOf(record, span)).thenCompose(reply -> markTenant(reply, span));
+    return putIfAbsent(idOf(record.address()), contentOf(record, span))
+        .thenCompose(reply -> markTenant(reply, span));
   }
 
   /** What is left until a waiting run's {@code notBefore}, by the store's clock. It blocks. */
@@ -71,16 +72,21 @@ final class TaskRecords extends Records<TaskRecord> {
 
   /** Stores the edits that have been made to a record's value. */
   CompletableFuture<StoreReply<TaskRecord>> save(Stored<TaskRecord> edited, Duration span) {
-    return replace(edited, contentOf(edited.requireValue(), span)).thenCompose(reply -> markTenant(reply, span));
+    return replace(edited, contentOf(edited.requireValue(), span))
+        .thenCompose(reply -> markTenant(reply, span));
   }
 
-  private CompletableFuture<StoreReply<TaskRecord>> markTenant(StoreReply<TaskRecord> reply, Duration span) {
+  private CompletableFuture<StoreReply<TaskRecord>> markTenant(
+      StoreReply<TaskRecord> reply, Duration span) {
     return reply.written() && !inTransaction
         ? tenants.stored(reply.requireValue(), span).thenApply(marked -> reply)
         : CompletableFuture.completedFuture(reply);
   }
 
-  /** Waiting and running, grouped by task and tenant. A running one falls due when its lease runs out. */
+  /**
+   * Waiting and running, grouped by task and tenant. A running one falls due when its lease runs
+   * out.
+   */
   RecordList<TaskRecord> due() {
     return list(QUEUE).due();
   }

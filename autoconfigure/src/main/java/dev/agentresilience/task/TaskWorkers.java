@@ -141,7 +141,8 @@ final class TaskWorkers {
             if (unexpected != null) {
               log.error("The end of an attempt could not be reported", unexpected);
             } else {
-              dueIn.ifPresent(wait -> wakeIn(wait, queue, TenantQueues.groupOf(run.requireValue())));
+              dueIn.ifPresent(
+                  wait -> wakeIn(wait, queue, TenantQueues.groupOf(run.requireValue())));
             }
             if (othersWait || queue.runsOneAtATime()) {
               signal();

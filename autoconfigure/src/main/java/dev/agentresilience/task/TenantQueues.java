@@ -105,7 +105,9 @@ final class TenantQueues {
   /** Moves a group's marker to its first run, or removes it. The future never fails. */
   CompletableFuture<?> review(String group) {
     return leftToSweep(
-        markers.get(group).thenCompose(seen -> seen.exists() ? review(seen) : completedFuture(seen)));
+        markers
+            .get(group)
+            .thenCompose(seen -> seen.exists() ? review(seen) : completedFuture(seen)));
   }
 
   private CompletableFuture<StoreReply<Marker>> review(StoreReply<Marker> seen) {

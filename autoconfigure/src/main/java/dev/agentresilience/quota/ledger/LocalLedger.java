@@ -41,9 +41,12 @@ public final class LocalLedger implements Ledger {
 
   /** Decides with one process's share of each limit. */
   LedgerDecision decide(LedgerRequest request, int processes) {
+    return decide(request, processes, request.spacing() * processes);
+  }
+
+  LedgerDecision decide(LedgerRequest request, int processes, long spacing) {
     long now = Micros.now(time);
     correct(request.corrections(), now, processes);
-    long spacing = request.spacing() * processes;
     int admitted = 0;
     Refusal refusal = null;
     for (Demand demand : request.demands()) {

@@ -5,13 +5,13 @@ import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.RecordKind.Marker;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
-import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Counts the processes on a store that is no Redis, so that each takes its share of every rate. A
@@ -40,11 +40,11 @@ public final class StoredQuotaPeers implements QuotaPeers {
     polling = PeriodicJob.ofAsync(time, POLL_GAP, this::poll);
   }
 
-  /** A ledger that admits this process's share, and nothing before it has tried to learn that. */
+  /** A ledger that admits this process's share, and nothing before it has tried to learn that. A learnt pace is this process's own, and is not divided. */
   public Ledger ledger(List<Limit> limits) {
     LocalLedger own = new LocalLedger(limits, time);
     polling.start();
-    return request -> firstPoll.thenApply(polled -> own.decide(request, processes));
+    return request -> firstPoll.thenApply(polled -> own.decide(request, processes, request.spacing()));
   }
 
   private CompletableFuture<?> poll() {
@@ -97,8 +97,10 @@ public final class StoredQuotaPeers implements QuotaPeers {
       records
           .get(process)
           .thenCompose(
-              (StoreReply<Marker> own) ->
-                  own.exists() ? records.delete(own) : CompletableFuture.completedFuture(own));
+              own -> own.exists() ? records.delete(own) : CompletableFuture.completedFuture(own))
+          .handle((reply, outage) -> true)
+          .completeOnTimeout(false, 1, TimeUnit.SECONDS)
+          .join();
     }
   }
 }

@@ -29,7 +29,15 @@ public final class EncryptedRecordStore implements RecordStore {
    * for ever, which would keep their key in use.
    */
   private static final Set<String> KINDS_IN_CLEAR =
-      Set.of("pauses", "breaker", "denial", "task-id", "task-ticks", "task-turn");
+      Set.of(
+          "pauses",
+          "breaker",
+          "denial",
+          "task-id",
+          "task-ticks",
+          "task-turn",
+          "task-tenant",
+          "quota-process");
 
   private static final int MOST_MISSING_KEYS = 16;
 

@@ -1,0 +1,148 @@
+package dev.agentresilience.quota;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.sun.net.httpserver.HttpServer;
+import dev.agentresilience.CallRejectedException;
+import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.Listing;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.RecordStore.Write;
+import dev.agentresilience.store.backend.MemoryRecordStore;
+import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.PostgresServer;
+import dev.agentresilience.testing.SwitchedStore;
+import dev.agentresilience.testing.Tools;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.core.io.ClassPathResource;
+
+class RatesOnJdbcTest extends QuotaFixture {
+  @RegisterExtension final Apps apps = new Apps();
+  private final RecordStore store = new MemoryRecordStore(time);
+
+  private Quota process(RecordStore view, Settings settings) {
+    return Quotas.dividedOn(view, time, () -> 0.5, meters).create("search", settings.build());
+  }
+
+  @Test
+  void aProcessThatHasDiedLeavesItsShareAndAnOutageKeepsTheCount() throws Exception {
+    SwitchedStore own = new SwitchedStore(store);
+    String json =
+        new ClassPathResource("formats/quota-process-v1.json")
+            .getContentAsString(StandardCharsets.UTF_8);
+    Listing live = new Listing("live", null, Duration.ZERO);
+    store.putIfAbsent(
+        new RecordKey("quota-process", "dead"),
+        new Write("r1", json, live, Duration.ofSeconds(10)));
+    Quota quota = process(own, Settings.requests("20/s"));
+    assertThat(drain(quota)).isEqualTo(10);
+
+    own.down(true);
+    pass(20_000);
+    assertThat(drain(quota)).isEqualTo(10);
+
+    own.down(false);
+    pass(5_000);
+    assertThat(drain(quota)).isEqualTo(20);
+  }
+
+  @Test
+  void aRateBelowTheNumberOfProcessesIsDividedInTime() {
+    Quota first = process(store, Settings.requests("1/s"));
+    Quota second = process(store, Settings.requests("1/s"));
+    int admitted = 0;
+    for (int round = 0; round < 10; round++) {
+      pass(1_000);
+      admitted += drain(first) + drain(second);
+    }
+    assertThat(admitted).isEqualTo(10);
+  }
+
+  @Test
+  void aProcessWithNoRateDoesNotPoll() {
+    SwitchedStore own = new SwitchedStore(store);
+    process(own, Settings.none());
+    pass(60_000);
+    assertThat(own.roundTrips()).isZero();
+  }
+
+  @Test
+  void twoApplicationsOnPostgresSendOneRateTogether() throws Exception {
+    AtomicInteger arrived = new AtomicInteger();
+    HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.createContext(
+        "/",
+        exchange -> {
+          arrived.incrementAndGet();
+          exchange.sendResponseHeaders(204, -1);
+          exchange.close();
+        });
+    server.start();
+    URI address = URI.create("http://127.0.0.1:" + server.getAddress().getPort());
+    try (PostgresServer postgres = PostgresServer.start()) {
+      App first = start(postgres);
+      App second = start(postgres);
+      // A process reports again only after it has counted.
+      for (int poll = 0; poll < 2; poll++) {
+        String since = postgres.execute("select max(due_at) from agent_resilience_record").trim();
+        await().until(() -> reportsAfter(postgres, since).equals("2"));
+      }
+
+      sendUntilRefused(second, address);
+      assertThat(arrived).hasValue(20);
+      sendUntilRefused(first, address);
+      assertThat(arrived).hasValue(40);
+
+      second.close();
+      await().until(() -> sendUntilRefused(first, address) > 0);
+      assertThat(arrived).hasValue(60);
+      first.close();
+    } finally {
+      server.stop(0);
+    }
+  }
+
+  private static String reportsAfter(PostgresServer postgres, String time) {
+    return postgres
+        .execute(
+            "select count(*) from agent_resilience_record where kind = 'quota-process' and due_at > "
+                + time)
+        .trim();
+  }
+
+  private App start(PostgresServer postgres) {
+    return apps.of(Tools.class)
+        .bean(DataSource.class, postgres.dataSource())
+        .settings("store.type=jdbc", "store.key-prefix=shop", "store.jdbc.initialize-schema=always")
+        .domain("service", "rate-limit.requests=40/h")
+        .startConnected();
+  }
+
+  private static int sendUntilRefused(App app, URI address) throws Exception {
+    for (int sent = 0; sent < 100; sent++) {
+      try {
+        app.get(Tools.class)
+            .blocking(
+                () -> {
+                  try (InputStream body = address.toURL().openStream()) {
+                    return body.readAllBytes();
+                  }
+                });
+      } catch (CallRejectedException full) {
+        return sent;
+      }
+    }
+    throw new AssertionError("No call was refused");
+  }
+}
