@@ -154,7 +154,8 @@ public final class FairTurns {
       double atOnset = percentile(callFor(quiet, 2), 1);
       long from = System.nanoTime();
       List<Double> loaded = callFor(quiet, seconds);
-      long arrived = arrivals.stream().filter(at -> at >= from && at < from + seconds * SECOND).count();
+      long arrived =
+          arrivals.stream().filter(at -> at >= from && at < from + seconds * SECOND).count();
       flood.shutdownNow();
       System.out.printf(
           "| %s | %s | %.1f | %d | %.1f | %.1f | %.1f | %d | %.1f%% | %.0f |%n",

@@ -80,7 +80,8 @@ class RatesOnJdbcTest extends QuotaFixture {
   @Test
   void twoApplicationsOnPostgresSendOneRateTogether() throws Exception {
     AtomicInteger arrived = new AtomicInteger();
-    HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    HttpServer server =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext(
         "/",
         exchange -> {

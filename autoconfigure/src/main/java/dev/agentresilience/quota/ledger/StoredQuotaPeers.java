@@ -40,11 +40,15 @@ public final class StoredQuotaPeers implements QuotaPeers {
     polling = PeriodicJob.ofAsync(time, POLL_GAP, this::poll);
   }
 
-  /** A ledger that admits this process's share, and nothing before it has tried to learn that. A learnt pace is this process's own, and is not divided. */
+  /**
+   * A ledger that admits this process's share, and nothing before it has tried to learn that. A
+   * learnt pace is this process's own, and is not divided.
+   */
   public Ledger ledger(List<Limit> limits) {
     LocalLedger own = new LocalLedger(limits, time);
     polling.start();
-    return request -> firstPoll.thenApply(polled -> own.decide(request, processes, request.spacing()));
+    return request ->
+        firstPoll.thenApply(polled -> own.decide(request, processes, request.spacing()));
   }
 
   private CompletableFuture<?> poll() {
