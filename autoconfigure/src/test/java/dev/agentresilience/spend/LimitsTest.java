@@ -28,6 +28,9 @@ import dev.agentresilience.Spending;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.store.Digests;
+import dev.agentresilience.store.RecordStore.RecordKey;
+import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
@@ -162,6 +165,9 @@ class LimitsTest {
     await().until(() -> task().state() == TaskState.DONE);
     assertThat(provider.requests()).hasSize(7);
     assertThat(app.get(Runs.class).find("t-1").orElseThrow().cost()).isEqualTo("7");
+    RecordKey run = new RecordKey("run", Digests.id("acme", "t-1"));
+    assertThat(app.get(Stores.class).records().get(run).join().current().json())
+        .contains("\"costGrants\":2");
     assertThat(app.get(Spending.class).thisMonth("acme")).isEqualTo("7");
   }
 
@@ -247,7 +253,7 @@ class LimitsTest {
     start();
     Tools tools = app.get(Tools.class);
 
-    tools.buy(new BigDecimal("0.1000000000000000055").toString(), "1e-999999999");
+    tools.buy("0.1000000000000000055", "1e-999999999");
 
     assertThat(app.get(Spending.class).today(null)).isEqualTo("0.1");
     assertThatThrownBy(() -> tools.buy("-1")).isInstanceOf(IllegalArgumentException.class);
