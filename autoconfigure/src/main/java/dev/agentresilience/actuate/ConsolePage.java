@@ -4,19 +4,38 @@ import dev.agentresilience.store.Digests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.MimeType;
 
 /** The console as one page, whose own style and script are all that its policy lets it run. */
 final class ConsolePage {
   static final MimeType TYPE = new MimeType("text", "html", StandardCharsets.UTF_8);
+
+  /** In the order in which they run. */
+  private static final List<String> SCRIPTS =
+      List.of(
+          "elements",
+          "requests",
+          "dialog",
+          "arguments",
+          "inbox",
+          "runs",
+          "timelines",
+          "domains",
+          "spending",
+          "activity",
+          "console");
+
   static final String HTML = assemble();
 
   private ConsolePage() {}
 
   private static String assemble() {
     String style = read("console.css");
-    String script = read("console.js");
+    String script =
+        SCRIPTS.stream().map(name -> read(name + ".js")).collect(Collectors.joining("\n"));
     return read("console.html")
         .replace("${styleHash}", hash(style))
         .replace("${scriptHash}", hash(script))

@@ -1,6 +1,7 @@
 package dev.agentresilience.actuate;
 
 import dev.agentresilience.call.spec.Domain;
+import dev.agentresilience.call.spec.DomainActivity;
 import dev.agentresilience.domain.DomainPolicies;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.quota.QuotaStatus;
@@ -10,7 +11,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One domain in this process, at one moment. */
+/**
+ * One domain in this process, at one moment.
+ *
+ * @param attempts since the process started, as are the failures among them
+ * @param failing whether the latest attempt has failed
+ */
 public record DomainSnapshot(
     String breaker,
     int permitsAvailable,
@@ -18,11 +24,16 @@ public record DomainSnapshot(
     double retryBudget,
     QuotaStatus quota,
     List<String> undeclaredCalls,
-    @Nullable ScopesStatus scopes) {
+    @Nullable ScopesStatus scopes,
+    long attempts,
+    long failures,
+    boolean failing,
+    DomainActivity.@Nullable LastFailure lastFailure) {
 
   static Map<String, DomainSnapshot> ofAll(Engine engine) {
     Map<String, DomainSnapshot> states = new LinkedHashMap<>();
     for (Domain domain : engine.domains()) {
+      DomainActivity activity = domain.activity();
       DomainPolicies policies = domain.policies();
       states.put(
           domain.name(),
@@ -33,7 +44,11 @@ public record DomainSnapshot(
               policies.budget().balance(),
               domain.quota().status(),
               domain.undeclaredCalls(),
-              domain.scopes().status()));
+              domain.scopes().status(),
+              activity.attempts(),
+              activity.failures(),
+              activity.isFailing(),
+              activity.lastFailure()));
     }
     return states;
   }

@@ -1,5 +1,10 @@
 package dev.agentresilience.actuate;
 
+import dev.agentresilience.Approval;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.UnknownOutcome;
+import dev.agentresilience.approval.StoredApproval;
+import dev.agentresilience.task.TaskSearch;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +19,9 @@ record InboxPage(List<Card> cards) implements OperationResponseBody {
    *
    * @param name of its tool or task
    * @param time with the id, where the next page goes on
+   * @param text the arguments' JSON, since a browser would round their numbers; or else the key or
+   *     the error
+   * @param shape of the result that an unknown outcome takes
    */
   record Card(
       String id,
@@ -21,51 +29,48 @@ record InboxPage(List<Card> cards) implements OperationResponseBody {
       @Nullable String runId,
       @Nullable String scope,
       @Nullable Instant time,
-      @Nullable String text) {}
+      @Nullable String text,
+      boolean editable,
+      boolean denied,
+      @Nullable String shape) {
 
-  /** The arguments go as text, since a browser would round their numbers. */
-  static InboxPage of(InboxRoutes.Requests page) {
-    return new InboxPage(
-        page.approvals().stream()
-            .map(
-                each ->
-                    new Card(
-                        each.id(),
-                        each.tool(),
-                        each.runId(),
-                        each.scope(),
-                        each.expiresAt(),
-                        JsonMapper.shared().writeValueAsString(each.arguments())))
-            .toList());
-  }
+    static Card of(Approval request) {
+      return new Card(
+          request.id(),
+          request.tool(),
+          request.runId(),
+          request.scope(),
+          request.expiresAt(),
+          JsonMapper.shared().writeValueAsString(request.arguments()),
+          request instanceof StoredApproval stored && stored.editable(),
+          false,
+          null);
+    }
 
-  static InboxPage of(InboxRoutes.Unknown page) {
-    return new InboxPage(
-        page.unknownOutcomes().stream()
-            .map(
-                each ->
-                    new Card(
-                        each.id(),
-                        each.tool(),
-                        null,
-                        each.scope(),
-                        each.since(),
-                        "key " + each.key()))
-            .toList());
-  }
+    static Card of(UnknownOutcome outcome, @Nullable String shape, @Nullable TaskRun run) {
+      return new Card(
+          outcome.id(),
+          outcome.tool(),
+          run == null ? null : run.id(),
+          outcome.scope(),
+          outcome.since(),
+          outcome.key(),
+          false,
+          false,
+          shape);
+    }
 
-  static InboxPage of(InboxRoutes.Runs page) {
-    return new InboxPage(
-        page.runs().stream()
-            .map(
-                each ->
-                    new Card(
-                        each.id(),
-                        each.task(),
-                        each.id(),
-                        each.scope(),
-                        each.since(),
-                        each.lastError()))
-            .toList());
+    static Card of(TaskRun dead) {
+      return new Card(
+          dead.id(),
+          dead.task(),
+          dead.id(),
+          dead.scope(),
+          dead.since(),
+          dead.lastError(),
+          false,
+          TaskSearch.isDenial(dead.lastError()),
+          null);
+    }
   }
 }

@@ -8,14 +8,17 @@ import dev.agentresilience.Outcomes;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.approval.StoredApproval;
+import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.StoredOutcome;
 import dev.agentresilience.task.StoredTaskRun;
 import dev.agentresilience.task.StoredTasks;
+import dev.agentresilience.task.TaskSearch;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.util.StringUtils;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.DeserializationFeature;
@@ -50,8 +53,10 @@ public final class InboxRoutes {
   private final Outcomes outcomes;
   private final Approvals approvals;
   private final StoredTasks tasks;
+  private final Effects effects;
 
-  public InboxRoutes(Outcomes outcomes, Approvals approvals, StoredTasks tasks) {
+  public InboxRoutes(Outcomes outcomes, Approvals approvals, StoredTasks tasks, Effects effects) {
+    this.effects = effects;
     this.outcomes = outcomes;
     this.approvals = approvals;
     this.tasks = tasks;
@@ -96,7 +101,7 @@ public final class InboxRoutes {
     return runs.isEmpty() ? "" : requireNonNullElse(runs.get(0).scope(), "");
   }
 
-  private static @Nullable String tenant(@Nullable String scope) {
+  static @Nullable String tenant(@Nullable String scope) {
     return scope == null || scope.isEmpty() ? null : scope;
   }
 
@@ -119,6 +124,58 @@ public final class InboxRoutes {
     return new Runs(tasks.archive(page.scope(), lastRunBefore(page), page.limit()));
   }
 
+  /** The tool and the run that a decision is about, as far as they are known. */
+  Subject subjectOf(String section, String id) {
+    if (section.equals("approvals")) {
+      return approvals
+          .find(id)
+          .map(request -> new Subject(id, request.scope(), request.tool(), request.runId()))
+          .orElse(Subject.named(id));
+    }
+    Effects.Details effect = effects.detailsOf(id).orElse(null);
+    if (effect == null) {
+      return Subject.named(id);
+    }
+    TaskRun run = runOf(effect);
+    return run == null
+        ? new Subject(id, null, effect.tool(), null)
+        : new Subject(id, run.scope(), effect.tool(), run.id());
+  }
+
+  /** The task run that has used it last, since that is the one that its outcome holds up. */
+  private @Nullable TaskRun runOf(Effects.Details effect) {
+    List<String> holders = effect.holders();
+    return holders.isEmpty()
+        ? null
+        : tasks
+            .search()
+            .holder(holders.get(holders.size() - 1))
+            .map(TaskSearch.Found::run)
+            .orElse(null);
+  }
+
+  InboxPage outcomeCards(Paging page) {
+    return new InboxPage(
+        outcomes(page).unknownOutcomes().stream()
+            .map(
+                outcome -> {
+                  Effects.Details effect = effects.detailsOf(outcome.id()).orElse(null);
+                  return effect == null
+                      ? InboxPage.Card.of(outcome, null, null)
+                      : InboxPage.Card.of(outcome, effect.shape(), runOf(effect));
+                })
+            .toList());
+  }
+
+  InboxPage approvalCards(Paging page) {
+    return new InboxPage(
+        approvals(null, page).approvals().stream().map(InboxPage.Card::of).toList());
+  }
+
+  InboxPage deadLetterCards(Paging page) {
+    return new InboxPage(deadLetters(page).runs().stream().map(InboxPage.Card::of).toList());
+  }
+
   void decide(
       String route,
       String id,
@@ -131,7 +188,7 @@ public final class InboxRoutes {
       throw new IllegalArgumentException("Only an approval takes edits, and only a denial a note");
     }
     switch (route) {
-      case "outcomes/applied" -> outcomes.markApplied(id, parse(result), by);
+      case "outcomes/applied" -> outcomes.markApplied(id, resultOf(id, result), by);
       case "outcomes/not-applied" -> outcomes.markNotApplied(id, by);
       case "approvals/approve" -> approvals.approve(id, by, parseEdits(edits));
       case "approvals/deny" -> approvals.deny(id, by, requireNonNullElse(note, ""));
@@ -141,9 +198,18 @@ public final class InboxRoutes {
     }
   }
 
-  private static @Nullable Object parse(@Nullable String result) {
+  /** Every later call gets the result, so one that was merely left out must not become null. */
+  private @Nullable Object resultOf(String id, @Nullable String result) {
+    if (!StringUtils.hasText(result)) {
+      String shape = effects.detailsOf(id).map(Effects.Details::shape).orElse(null);
+      if (shape != null) {
+        throw new IllegalArgumentException(
+            "Give the result that later calls will get, such as " + shape.replaceAll("\\s+", " "));
+      }
+      return null;
+    }
     try {
-      return result == null ? null : JSON.readValue(result, Object.class);
+      return JSON.readValue(result, Object.class);
     } catch (JacksonException malformed) {
       throw new IllegalArgumentException("The result must be JSON text", malformed);
     }

@@ -34,6 +34,8 @@ public final class ResilienceEndpoint {
   private final Stores stores;
   private final InboxRoutes inbox;
   private final ConsoleRoutes console;
+  private final RunRoutes runs;
+  private final SpendingRoutes spending;
   private final ActionHistory actions;
 
   public ResilienceEndpoint(
@@ -41,7 +43,11 @@ public final class ResilienceEndpoint {
       Supplier<Envelope> envelope,
       Stores stores,
       InboxRoutes inbox,
-      ConsoleRoutes console) {
+      ConsoleRoutes console,
+      RunRoutes runs,
+      SpendingRoutes spending) {
+    this.runs = runs;
+    this.spending = spending;
     this.engine = engine;
     this.envelope = envelope;
     this.stores = stores;
@@ -94,10 +100,14 @@ public final class ResilienceEndpoint {
     }
   }
 
+  /** The path is taken whole, because a single selector does not match {@code /console/}. */
   @ReadOperation
   public WebEndpointResponse<?> read(
       SecurityContext security,
-      @Selector String section,
+      @Selector(match = Selector.Match.ALL_REMAINING) String[] path,
+      @Nullable String task,
+      @Nullable String state,
+      @Nullable String from,
       @Nullable String id,
       @Nullable String scope,
       @Nullable String afterId,
@@ -113,16 +123,19 @@ public final class ResilienceEndpoint {
                   afterScope,
                   afterSince,
                   limit == null ? Paging.FIRST.limit() : limit);
-          return switch (section) {
+          return switch (String.join("/", path)) {
             case "console" -> new WebEndpointResponse<>(ConsolePage.HTML, ConsolePage.TYPE);
             case "live" ->
                 new WebEndpointResponse<>(
                     console.live(security.getPrincipal(), envelope.get(), storeType()));
-            case "live-approvals" ->
-                new WebEndpointResponse<>(InboxPage.of(inbox.approvals(null, page)));
-            case "live-outcomes" -> new WebEndpointResponse<>(InboxPage.of(inbox.outcomes(page)));
-            case "live-dead-letters" ->
-                new WebEndpointResponse<>(InboxPage.of(inbox.deadLetters(page)));
+            case "live-approvals" -> new WebEndpointResponse<>(inbox.approvalCards(page));
+            case "live-outcomes" -> new WebEndpointResponse<>(inbox.outcomeCards(page));
+            case "live-dead-letters" -> new WebEndpointResponse<>(inbox.deadLetterCards(page));
+            case "live-runs" ->
+                new WebEndpointResponse<>(runs.search(new RunFilter(id, task, scope, state), from));
+            case "live-run" -> new WebEndpointResponse<>(runs.detail(id, scope, from, actions));
+            case "live-spending" -> new WebEndpointResponse<>(spending.read(scope));
+            case "live-actions" -> new WebEndpointResponse<>(actions.newestFirst(page));
             case "actions" -> new WebEndpointResponse<>(actions.page(id, page));
             case "outcomes" -> new WebEndpointResponse<>(inbox.outcomes(page));
             case "approvals" -> new WebEndpointResponse<>(inbox.approvals(id, page));
@@ -159,8 +172,7 @@ public final class ResilienceEndpoint {
           actions.carryOut(
               who,
               route,
-              id,
-              null,
+              inbox.subjectOf(section, id),
               () -> {
                 inbox.decide(route, id, result, edits, note, who.name());
                 return 1;
@@ -190,8 +202,7 @@ public final class ResilienceEndpoint {
                   : actions.carryOut(
                       who,
                       route,
-                      requireNonNullElse(name, ""),
-                      null,
+                      Subject.named(requireNonNullElse(name, "")),
                       () -> setPaused(route, name, who.name()));
           return new WebEndpointResponse<>(new Changed(changed));
         });
@@ -205,7 +216,10 @@ public final class ResilienceEndpoint {
       @Nullable String task) {
     if (route.equals("dead-letters/replay") && task != null && id == null) {
       return actions.carryOut(
-          who, "dead-letters/replay-all", task, scope, () -> inbox.replayAll(task, scope));
+          who,
+          "dead-letters/replay-all",
+          new Subject(task, scope, null, null),
+          () -> inbox.replayAll(task, scope));
     }
     if (id == null || task != null) {
       throw new IllegalArgumentException("Give the run's id, or else a task to replay");
@@ -214,8 +228,7 @@ public final class ResilienceEndpoint {
     return actions.carryOut(
         who,
         route,
-        id,
-        owner,
+        new Subject(id, owner, null, null),
         () -> {
           switch (route) {
             case "dead-letters/replay" -> inbox.replay(owner, id);

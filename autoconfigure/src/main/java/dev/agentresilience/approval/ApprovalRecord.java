@@ -271,6 +271,7 @@ final class ApprovalRecord implements Versioned {
         decidedBy,
         decidedAt == null ? null : Instant.ofEpochMilli(decidedAt),
         Collections.unmodifiableMap(changed),
-        note);
+        note,
+        input != null && schema != null);
   }
 }

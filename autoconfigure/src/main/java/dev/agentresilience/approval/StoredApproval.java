@@ -1,11 +1,16 @@
 package dev.agentresilience.approval;
 
 import dev.agentresilience.Approval;
+import dev.agentresilience.Approval.State;
 import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A request as people see it. In the list of pending ones, its place is its expiry and its id. */
+/**
+ * A request as people see it. In the list of pending ones, its place is its expiry and its id.
+ *
+ * @param editable whether a model has made the call, so that its approval can take edits
+ */
 public record StoredApproval(
     String id,
     String tool,
@@ -18,7 +23,8 @@ public record StoredApproval(
     @Nullable String decidedBy,
     @Nullable Instant decidedAt,
     Map<String, @Nullable Object> edits,
-    @Nullable String note)
+    @Nullable String note,
+    boolean editable)
     implements Approval {
 
   /** Stands for the entry after which a page goes on. */
@@ -35,7 +41,8 @@ public record StoredApproval(
         null,
         null,
         Map.of(),
-        null);
+        null,
+        false);
   }
 
   /** Leaves out the arguments. */

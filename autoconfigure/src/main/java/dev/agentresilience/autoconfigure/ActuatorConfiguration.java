@@ -5,7 +5,9 @@ import dev.agentresilience.actuate.DomainHistory;
 import dev.agentresilience.actuate.InboxRoutes;
 import dev.agentresilience.actuate.ResilienceEndpoint;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
+import dev.agentresilience.actuate.RunRoutes;
 import dev.agentresilience.actuate.SecretValues;
+import dev.agentresilience.actuate.SpendingRoutes;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.engine.Engine;
@@ -13,11 +15,14 @@ import dev.agentresilience.envelope.Envelopes;
 import dev.agentresilience.envelope.TaskLayers;
 import dev.agentresilience.http.CsrfHeader;
 import dev.agentresilience.http.ReactiveCsrfHeader;
+import dev.agentresilience.journal.Journals;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.settings.ResilienceSettings;
+import dev.agentresilience.spend.SpendGuard;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.task.Scheduler;
+import dev.agentresilience.task.StoredTasks;
 import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.ToolCatalog;
@@ -74,6 +79,8 @@ class ActuatorConfiguration {
         Scheduler scheduler,
         ApprovalService approvals,
         DomainHistory history,
+        Journals journals,
+        SpendGuard spend,
         ObjectProvider<EndpointAccessResolver> access) {
       engine.recentRuns().startRecording();
       boolean writable =
@@ -82,6 +89,7 @@ class ActuatorConfiguration {
                   resolver ->
                       resolver.accessFor(EndpointId.of(ResilienceEndpoint.ID), Access.READ_ONLY)
                           == Access.UNRESTRICTED);
+      StoredTasks tasks = scheduler.agentTasks(Visibility.ALL);
       return new ResilienceEndpoint(
           engine,
           () -> TaskLayers.around(Envelopes.of(engine, catalog), taskCatalog.tasks()),
@@ -89,9 +97,13 @@ class ActuatorConfiguration {
           new InboxRoutes(
               effects.outcomes(settings.defaults().effects().retention(), Visibility.ALL),
               approvals.approvals(Visibility.ALL),
-              scheduler.agentTasks(Visibility.ALL)),
+              tasks,
+              effects),
           new ConsoleRoutes(
-              engine, taskCatalog, history, writable, EndpointConfiguration::csrfHeader));
+              engine, taskCatalog, history, writable, EndpointConfiguration::csrfHeader),
+          new RunRoutes(
+              tasks.search(), journals.runs(Visibility.ALL), approvals.approvals(Visibility.ALL)),
+          new SpendingRoutes(spend.spending(), settings.spend()));
     }
 
     private static @Nullable Map<String, String> csrfHeader() {

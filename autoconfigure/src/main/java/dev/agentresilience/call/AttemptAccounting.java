@@ -3,7 +3,9 @@ package dev.agentresilience.call;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Failure;
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.call.metrics.AttemptResult;
+import dev.agentresilience.call.spec.DomainActivity;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
@@ -18,6 +20,7 @@ final class AttemptAccounting {
     AttemptResult result =
         failure == null ? AttemptResult.SUCCESS : requireNonNull(failure.result());
     call.plan().meters().attempted(result);
+    noteActivity(call, failure);
     boolean ourOwnDoing = result == AttemptResult.TIMEOUT && attempt.wasCutShortByWaiting();
     if (failure == null || (result.countsAgainstBreaker() && !ourOwnDoing)) {
       attempt.recordInBreaker(failure != null, attempt.responseNanos());
@@ -29,6 +32,18 @@ final class AttemptAccounting {
     }
     if (failure != null) {
       tellQuota(attempt, failure);
+    }
+  }
+
+  /** A refusal is the service's answer, and a caller that leaves says nothing of it. */
+  private static void noteActivity(Call call, @Nullable AttemptFailure failure) {
+    DomainActivity activity = call.domain().activity();
+    if (failure == null || failure.thrown() instanceof ToolRefusedException) {
+      activity.answered();
+    } else if (failure.result() != AttemptResult.CANCELLED) {
+      activity.failed(
+          new DomainActivity.LastFailure(
+              call.spec().name(), failure.verdict().cause(), call.plan().time().now()));
     }
   }
 

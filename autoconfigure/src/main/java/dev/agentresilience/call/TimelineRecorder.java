@@ -1,7 +1,10 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.ApprovalRequiredException;
+import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.call.metrics.CallOutcome;
 import dev.agentresilience.run.Timeline;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -12,8 +15,19 @@ final class TimelineRecorder {
   static void callEnded(Call call, CallOutcome outcome) {
     Timeline timeline = timelineOf(call);
     if (timeline != null) {
-      add(timeline, call, "call", outcome.tag(), call.started);
+      add(timeline, call, "call", endingOf(call, outcome), call.started);
     }
+  }
+
+  /** The metrics call all of these "rejected", but to a person they are different news. */
+  private static String endingOf(Call call, CallOutcome outcome) {
+    if (call.failure() instanceof ApprovalRequiredException) {
+      return "needs approval";
+    }
+    return outcome == CallOutcome.REJECTED
+            && call.failure() instanceof CallRejectedException rejection
+        ? rejection.reason().name().toLowerCase(Locale.ROOT).replace('_', ' ')
+        : outcome.tag();
   }
 
   static void attemptEnded(Attempt attempt, @Nullable AttemptFailure failure) {

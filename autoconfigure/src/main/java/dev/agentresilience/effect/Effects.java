@@ -1,5 +1,7 @@
 package dev.agentresilience.effect;
 
+import static dev.agentresilience.store.StoreFailures.await;
+
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.effect.arguments.Arguments;
 import dev.agentresilience.store.RecordStore;
@@ -7,14 +9,17 @@ import dev.agentresilience.store.Visibility;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.value.ValueCodec;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /** The effects of one application: its tools, and the claims that this process has under way. */
 public final class Effects {
@@ -94,6 +99,29 @@ public final class Effects {
   public Outcomes outcomes(Duration defaultRetention, Visibility visibility) {
     return new StoredOutcomes(
         records, time, codec, tools::get, unknown, defaultRetention, visibility);
+  }
+
+  /**
+   * What a person needs to settle an effect.
+   *
+   * @param shape an example of its result's JSON; null where it takes no result here
+   * @param holders the task runs that have used it
+   */
+  public record Details(String tool, @Nullable String shape, List<String> holders) {}
+
+  /** Empty where there is no such record, or it cannot be read. It blocks. */
+  public Optional<Details> detailsOf(String id) {
+    EffectRecord record = StoredOutcomes.isId(id) ? await(records.get(id)).value() : null;
+    if (record == null) {
+      return Optional.empty();
+    }
+    EffectSpec tool = tools.get(record.tool);
+    boolean hasResult = tool != null && !ClassUtils.isVoidType(tool.resultType().toClass());
+    return Optional.of(
+        new Details(
+            record.tool,
+            hasResult ? values().exampleOf(Objects.requireNonNull(tool).resultType()) : null,
+            Objects.requireNonNullElse(record.holders, List.of())));
   }
 
   /** For the undo of an effect. */

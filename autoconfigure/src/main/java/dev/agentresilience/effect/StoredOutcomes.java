@@ -149,8 +149,12 @@ record StoredOutcomes(
     }
   }
 
+  static boolean isId(String id) {
+    return ID.matcher(id).matches();
+  }
+
   private static String checked(String id) {
-    if (!ID.matcher(id).matches()) {
+    if (!isId(id)) {
       throw noSuchOutcome();
     }
     return id;

@@ -2,7 +2,6 @@ package dev.agentresilience.journal;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.Runs;
 import dev.agentresilience.journal.key.TaskRef;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
@@ -89,7 +88,7 @@ public final class Journals implements AutoCloseable {
     totals = reader;
   }
 
-  public Runs runs(Visibility visibility) {
+  public StoredRuns runs(Visibility visibility) {
     return new StoredRuns(this, visibility);
   }
 

@@ -13,6 +13,7 @@ import dev.agentresilience.value.UnfitValueException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
@@ -24,6 +25,8 @@ public final class RecordedCall extends Place {
 
   /** A result from the journal, which may be null. */
   public record Result(@Nullable Object value) {}
+
+  private static final int MOST_REQUESTS = 10;
 
   private final Place around;
   private final String tool;
@@ -37,6 +40,8 @@ public final class RecordedCall extends Place {
   private volatile @Nullable String key;
 
   private volatile boolean isAsked;
+  private volatile @Nullable String request;
+  private volatile @Nullable String cause;
   private volatile Runnable whenReplayable = () -> {};
 
   private RecordedCall(Place around, String tool, @Nullable Occurrence occurrence) {
@@ -146,6 +151,25 @@ public final class RecordedCall extends Place {
     whenReplayable = action;
   }
 
+  /** The step will name this request, so that its history shows who has decided. */
+  public void noteRequest(String id) {
+    request = id;
+  }
+
+  /** The step will say why it has not succeeded. */
+  public void noteCause(String words) {
+    cause = words;
+  }
+
+  private List<String> withRequest(List<String> earlier) {
+    String id = request;
+    return id == null || earlier.contains(id)
+        ? earlier
+        : Stream.concat(earlier.stream(), Stream.of(id))
+            .skip(Math.max(0, earlier.size() + 1 - MOST_REQUESTS))
+            .toList();
+  }
+
   private CompletableFuture<?> begin(String stepKey, StepRecord step) {
     watch.stamp(step);
     step.attempts = 0;
@@ -235,6 +259,8 @@ public final class RecordedCall extends Place {
                       StepRecord step = watch.stamp(begun.with(outcome));
                       step.attempts += attempts;
                       step.approval |= isAsked;
+                      step.requests = withRequest(step.requests);
+                      step.cause = cause;
                       if (content != null) {
                         journal.journals.contents.pack(step, content);
                       }

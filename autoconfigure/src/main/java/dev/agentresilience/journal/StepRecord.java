@@ -80,6 +80,12 @@ public final class StepRecord implements Versioned, Cloneable {
   /** Whether a person has been asked about it. */
   boolean approval;
 
+  /** The ids of the latest requests for that, oldest first. */
+  List<String> requests = List.of();
+
+  /** Why a call has not succeeded, in words that hold no text of a user. */
+  @Nullable String cause;
+
   /** Of an effect or an approved call. */
   List<Link> path = List.of();
 
@@ -136,7 +142,7 @@ public final class StepRecord implements Versioned, Cloneable {
 
   @Override
   public boolean hasRequiredFields() {
-    return Stream.of(kind, name, outcome, path).allMatch(Objects::nonNull);
+    return Stream.of(kind, name, outcome, path, requests).allMatch(Objects::nonNull);
   }
 
   public String id() {

@@ -117,6 +117,7 @@ final class StoredSteps {
       next.attempts += before.attempts;
       next.in += before.in;
       next.out += before.out;
+      next.requests = before.requests;
       next.approval |= before.approval && before.isBinding();
     }
     return next;

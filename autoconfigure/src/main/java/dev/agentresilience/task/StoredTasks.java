@@ -200,6 +200,10 @@ public final class StoredTasks implements AgentTasks {
     return index.findAll(id).limit(limit).<TaskRun>map(StoredTaskRun::of).toList();
   }
 
+  public TaskSearch search() {
+    return new TaskSearch(records, index);
+  }
+
   @Override
   public List<TaskRun> deadLetters() {
     return deadLetters(null, null, Pages.MOST);

@@ -14,6 +14,7 @@ import dev.agentresilience.store.Stored;
 import dev.agentresilience.task.definition.TaskDefinition;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
 /** Where the store keeps task runs, and in which of its lists. */
@@ -91,6 +92,26 @@ final class TaskRecords extends Records<TaskRecord> {
     return list(QUEUE).due();
   }
 
+  /** Those that are not due yet as well. */
+  RecordList<TaskRecord> queue() {
+    return list(QUEUE);
+  }
+
+  /** Those that wait for an approval. */
+  RecordList<TaskRecord> parked() {
+    return list(PARKED);
+  }
+
+  /** Those that are done, cancelled or undone, by when they ended, and grouped by tenant. */
+  RecordList<TaskRecord> ended(TaskState state) {
+    return list(listOfEnded(state));
+  }
+
+  /** It is stored. */
+  private static String listOfEnded(TaskState state) {
+    return state.name().toLowerCase(Locale.ROOT);
+  }
+
   /** Those that are cancelled and have yet to end, by lease. Each is a group of its own. */
   RecordList<TaskRecord> stopping() {
     return list(STOPPING);
@@ -130,9 +151,16 @@ final class TaskRecords extends Records<TaskRecord> {
               : content.listed(DEAD, TaskDefinition.keyOf(record.task), span);
       case CANCELLED ->
           record.stoppingUnder == null
-              ? content.expiringIn(span)
+              ? asEnded(content, record, span)
               : content.listed(STOPPING, idOf(record.address()), span);
-      case DONE, UNDONE -> content.expiringIn(span);
+      case DONE, UNDONE -> asEnded(content, record, span);
     };
+  }
+
+  private static Content<TaskRecord> asEnded(
+      Content<TaskRecord> content, TaskRecord record, Duration retention) {
+    return content
+        .listed(listOfEnded(record.state), Pages.groupOf(record.scope), Duration.ZERO)
+        .expiringIn(retention);
   }
 }

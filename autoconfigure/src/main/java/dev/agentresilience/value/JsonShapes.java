@@ -1,6 +1,6 @@
 package dev.agentresilience.value;
 
-import java.util.stream.IntStream;
+import org.springframework.util.StringUtils;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.cfg.JsonNodeFeature;
 import tools.jackson.databind.json.JsonMapper;
@@ -24,25 +24,37 @@ final class JsonShapes {
         && one.decimalValue().compareTo(other.decimalValue()) == 0;
   }
 
-  /** Whether reading what an operator gave has lost and invented nothing. */
-  static boolean fits(String given, String kept) {
-    return fits(JSON.readTree(given), JSON.readTree(kept));
+  /** Throws, and names the field, if reading what an operator gave has lost or invented one. */
+  static void requireFit(String given, String kept) {
+    requireFit(JSON.readTree(given), JSON.readTree(kept), "");
+  }
+
+  private static void requireFit(JsonNode given, JsonNode kept, String path) {
+    String prefix = path.isEmpty() ? "" : path + ".";
+    if (given.isObject() && kept.isObject()) {
+      for (String name : kept.propertyNames()) {
+        if (!given.has(name)) {
+          throw new UnfitValueException("lacks the field " + prefix + name);
+        }
+      }
+      for (String name : given.propertyNames()) {
+        if (!name.equals(SealedTypeReader.NAME_FIELD)) {
+          requireFit(given.get(name), kept.path(name), prefix + StringUtils.truncate(name, 100));
+        }
+      }
+    } else if (given.isArray() && kept.isArray() && kept.size() == given.size()) {
+      for (int i = 0; i < given.size(); i++) {
+        requireFit(given.get(i), kept.get(i), prefix + i);
+      }
+    } else if (!fits(given, kept)) {
+      throw new UnfitValueException(
+          kept.isMissingNode()
+              ? "has the unknown field " + path
+              : path.isEmpty() ? "is of another type" : "has another type in the field " + path);
+    }
   }
 
   private static boolean fits(JsonNode given, JsonNode kept) {
-    if (given.isObject()) {
-      return kept.isObject()
-          && kept.propertyNames().stream().allMatch(given::has)
-          && given
-              .propertyStream()
-              .filter(field -> !field.getKey().equals(SealedTypeReader.NAME_FIELD))
-              .allMatch(field -> fits(field.getValue(), kept.path(field.getKey())));
-    }
-    if (given.isArray()) {
-      return kept.isArray()
-          && kept.size() == given.size()
-          && IntStream.range(0, given.size()).allMatch(i -> fits(given.get(i), kept.get(i)));
-    }
     if (given.isNumber()) {
       return areEqualNumbers(given, kept);
     }

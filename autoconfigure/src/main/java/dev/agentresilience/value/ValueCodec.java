@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
@@ -115,11 +116,19 @@ public final class ValueCodec {
       String json = writeUnchecked(value, maxBytes).json();
       value = read(StoredValue.untagged(json), declared);
       // Annotations can make Jackson lenient, so what it made of the JSON is checked instead.
-      if (!JsonShapes.fits(json, encode(mapper.get(), value, declared, maxBytes).json())) {
-        throw new UnfitValueException("has a missing, unknown or mistyped field");
-      }
+      JsonShapes.requireFit(json, encode(mapper.get(), value, declared, maxBytes).json());
     }
     return write(value, declared, maxBytes);
+  }
+
+  /** JSON of the shape that {@link #writeFromOperator} takes, with an example for each value. */
+  public String exampleOf(ResolvableType declared) {
+    JsonMapper with = mapper.get();
+    try {
+      return ExampleJson.of(with, ValueMapper.javaType(declared, with.getTypeFactory()));
+    } catch (JacksonException | UnfitValueException hasNoShape) {
+      return "<" + declared.toClass().getSimpleName() + ">";
+    }
   }
 
   /**

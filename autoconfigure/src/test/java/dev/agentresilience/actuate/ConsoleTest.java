@@ -1,41 +1,30 @@
 package dev.agentresilience.actuate;
 
+import static dev.agentresilience.actuate.ConsoleTab.SOON;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import static org.assertj.core.api.Assertions.tuple;
-import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentRun;
-import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
-import dev.agentresilience.AgentTool;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Approvals;
-import dev.agentresilience.Effect;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.TaskState;
-import dev.agentresilience.ToolRefusedException;
-import dev.agentresilience.actuate.ActionHistory.Action;
-import dev.agentresilience.store.setup.Stores;
-import dev.agentresilience.testing.Browser;
+import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.testing.Script;
-import dev.agentresilience.testing.SwitchedStore;
 import dev.agentresilience.testing.Tools;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
-import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -47,10 +36,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Cookie;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.WebDriverException;
-import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
@@ -67,61 +52,23 @@ import org.springframework.security.core.userdetails.UserDetails;
 import org.springframework.security.provisioning.InMemoryUserDetailsManager;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.server.SecurityWebFilterChain;
-import org.springframework.test.util.ReflectionTestUtils;
 import org.springframework.web.util.WebUtils;
 
 /**
- * The console in a real browser, behind Spring Security's login and its check for forged requests.
+ * The console in a real browser, on a real Redis, behind Spring Security's login and its check for
+ * forged requests.
  */
 @ExtendWith(OutputCaptureExtension.class)
 class ConsoleTest {
   private static final String CONSOLE = "/ops/manage/agent/console";
+  private static final String EMPTY = "Nothing waits for a person.";
   private static final String MARKUP =
       "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">";
-  private static final ConditionFactory SOON =
-      await()
-          .atMost(Duration.ofSeconds(60))
-          .pollInterval(Duration.ofMillis(50))
-          .ignoreExceptionsInstanceOf(WebDriverException.class);
 
-  private static ChromeDriver browser;
-  private static WebApp secured;
-  private static Shop shop;
-
-  /** An agent's tools and its task. */
-  public static class Shop {
-    private final List<String> done = new CopyOnWriteArrayList<>();
-    private volatile boolean broken = true;
-
-    @AgentTool(
-        domain = "orders",
-        effect = Effect.ONCE,
-        key = "#quote",
-        approveWhen = "#cents > 100000")
-    public String placeOrder(String quote, long cents, String note) {
-      done.add(quote);
-      return "PO-1";
-    }
-
-    @AgentTask(name = "restock")
-    public void restock(String error) {
-      if (error.equals("unfit")) {
-        throw new ToolRefusedException("No such shelf");
-      }
-      if (broken) {
-        throw new IllegalStateException(error);
-      }
-      done.add("restocked");
-    }
-
-    public void repair() {
-      broken = false;
-    }
-
-    public List<String> done() {
-      return done;
-    }
-  }
+  private static RedisServer redis;
+  private static ConsoleTab tab;
+  private static WebApp first;
+  private static AgentTasks tasks;
 
   @EnableWebSecurity
   static class Login {
@@ -143,7 +90,7 @@ class ConsoleTest {
 
     @Bean
     InMemoryUserDetailsManager users() {
-      return new InMemoryUserDetailsManager(ada());
+      return new InMemoryUserDetailsManager(user("ada"));
     }
   }
 
@@ -158,256 +105,293 @@ class ConsoleTest {
 
     @Bean
     MapReactiveUserDetailsService users() {
-      return new MapReactiveUserDetailsService(ada());
+      return new MapReactiveUserDetailsService(user("bob"));
     }
   }
 
-  /** Lets a test take the store away. */
-  static class StoreSwitch implements BeanPostProcessor {
-    @Override
-    public Object postProcessAfterInitialization(Object bean, String name) {
-      if (bean instanceof Stores stores) {
-        ReflectionTestUtils.setField(bean, "records", new SwitchedStore(stores.records()));
-      }
-      return bean;
-    }
-  }
-
-  private static UserDetails ada() {
-    return User.withUsername("ada").password("{noop}secret").build();
+  private static UserDetails user(String name) {
+    return User.withUsername(name).password("{noop}secret").build();
   }
 
   /** With the endpoint on a port of its own, and with every part of its path changed. */
-  private static WebApp elsewhere(String... more) {
-    Stream<String> moved =
-        Stream.of(
-            WebApp.NO_REDIS,
-            "spring.jackson.property-naming-strategy=SNAKE_CASE",
-            "management.server.address=127.0.0.1",
-            "management.server.port=0",
-            "management.server.base-path=/ops",
-            "management.endpoints.web.base-path=/manage",
-            "management.endpoints.web.path-mapping.agentresilience=agent",
-            "management.endpoint.agentresilience.access=unrestricted");
-    return new WebApp(Stream.concat(moved, Stream.of(more)).toArray(String[]::new));
+  private static WebApp shop(Class<?> login, String... more) {
+    String[] moved = {
+      "spring.main.sources=" + Shop.class.getName() + "," + login.getName(),
+      "spring.jackson.property-naming-strategy=SNAKE_CASE",
+      "management.server.address=127.0.0.1",
+      "management.server.port=0",
+      "management.server.base-path=/ops",
+      "management.endpoints.web.base-path=/manage",
+      "management.endpoints.web.path-mapping.agentresilience=agent",
+      "management.endpoint.agentresilience.access=unrestricted"
+    };
+    return new WebApp(
+        Stream.of(moved, redis.properties(), Shop.SETTINGS, more)
+            .flatMap(Stream::of)
+            .toArray(String[]::new));
   }
 
   @BeforeAll
   static void start() {
-    browser = Browser.start();
-    secured =
-        elsewhere(
-            "spring.main.sources="
-                + Shop.class.getName()
-                + ","
-                + Login.class.getName()
-                + ","
-                + StoreSwitch.class.getName(),
-            "agent.resilience.defaults.breaker.enabled=false",
-            "agent.resilience.scheduler.poll-interval=100ms",
-            "agent.resilience.tasks.restock.retry.max-attempts=1",
+    redis = RedisServer.start();
+    tab = new ConsoleTab();
+    first =
+        shop(
+            Login.class,
             "agent.resilience.tasks.constructor.command=never-run",
             "agent.resilience.domains.service.calls=orders",
-            "agent.resilience.domains.orders.rate-limit.requests=50/m",
             "agent.resilience.domains.orders.inner-layers.gateway=unknown");
-    shop = secured.bean(Shop.class);
-    logIn(secured.managementUrl(CONSOLE));
-  }
-
-  private static void logIn(String console) {
-    browser.get(console);
-    browser.findElement(By.name("username")).sendKeys("ada");
-    browser.findElement(By.name("password")).sendKeys("secret", Keys.ENTER);
-    SOON.until(() -> text("operator").equals("ada"));
+    tasks = first.bean(AgentTasks.class);
+    tab.logIn(first.managementUrl(CONSOLE + "/"), "ada");
   }
 
   @BeforeEach
   void openConsole() {
-    browser.get(secured.managementUrl(CONSOLE));
-    awaitEmptyInbox();
-  }
-
-  /** The inbox is drawn last, and moves what is below it from under a click. */
-  private static void awaitEmptyInbox() {
-    SOON.until(() -> text("inbox").equals("Nothing waits for a person."));
+    tab.browser.get(first.managementUrl(CONSOLE));
+    tab.awaitText("#view", EMPTY);
   }
 
   @AfterEach
   void emptyInbox() {
-    Approvals approvals = secured.bean(Approvals.class);
+    Approvals approvals = first.bean(Approvals.class);
     approvals.pending().forEach(each -> approvals.deny(each.id(), "test"));
-    Outcomes outcomes = secured.bean(Outcomes.class);
+    Outcomes outcomes = first.bean(Outcomes.class);
     outcomes.unknown().forEach(each -> outcomes.markNotApplied(each.id(), "test"));
-    AgentTasks tasks = secured.bean(AgentTasks.class);
     tasks.deadLetters().forEach(each -> tasks.discard(each.id()));
+    Shop.Orders.arrived.clear();
   }
 
   @AfterAll
-  static void stop() {
-    if (browser != null) {
-      browser.quit();
-    }
-    if (secured != null) {
-      secured.close();
+  static void stop() throws Exception {
+    for (AutoCloseable each : new AutoCloseable[] {tab, first, redis}) {
+      if (each != null) {
+        each.close();
+      }
     }
   }
 
-  private static String text(String id) {
-    return browser.findElement(By.id(id)).getText();
+  private static void negotiate(String id, long cents, String note) {
+    tasks.submit(
+        "negotiate",
+        id,
+        Map.of("quote", id, "line", Map.of("sku", "BOLT-M8", "cents", cents), "note", note));
   }
 
-  private static void press(String label, String within) {
+  private static void askForApproval(String quote, String note) {
+    assertThatThrownBy(
+            () ->
+                first
+                    .bean(Shop.Orders.class)
+                    .placeOrder(quote, new Shop.Line("NUT", 200_000), note))
+        .isInstanceOf(ApprovalRequiredException.class);
+  }
+
+  private static void awaitState(String id, TaskState state) {
     SOON.untilAsserted(
-        () -> browser.findElement(By.xpath("//" + within + "//button[.='" + label + "']")).click());
-  }
-
-  /** Does now what the next poll would. */
-  private static void refresh() {
-    browser.executeAsyncScript("refreshProcess().then(refreshInbox).then(arguments[0])");
-  }
-
-  private static List<String> texts(String selector) {
-    String inOneRoundTrip =
-        "return [...document.querySelectorAll(arguments[0])].map(each => each.innerText)";
-    return ((List<?>) browser.executeScript(inOneRoundTrip, selector))
-        .stream().map(String::valueOf).toList();
-  }
-
-  private static String askForApproval(String quote, String note) {
-    return catchThrowableOfType(
-            ApprovalRequiredException.class, () -> shop.placeOrder(quote, 200_000, note))
-        .approvalId();
-  }
-
-  private static void confirm() {
-    press("Confirm", "dialog");
-    SOON.until(() -> !browser.findElement(By.id("confirm")).isDisplayed());
-  }
-
-  /** A card leaves a moment after its dialog, and the next card moves into its place. */
-  private static void awaitGone(String label) {
-    SOON.until(() -> !texts("#inbox button").contains(label));
+        () ->
+            assertThat(tasks.find(id).orElseThrow().state())
+                .as("%s", tasks.find(id).orElseThrow().lastError())
+                .isEqualTo(state));
   }
 
   @Test
-  void anOperatorWorksThroughTheInbox(CapturedOutput output) {
-    String approval =
-        catchThrowableOfType(
-                ApprovalRequiredException.class,
-                () -> shop.placeOrder("Q-1", 9_007_199_254_740_993L, MARKUP))
-            .approvalId();
-    secured.loseReply("key " + MARKUP);
-    AgentTasks tasks = secured.bean(AgentTasks.class);
-    tasks.submit("restock", "night/1", "error " + MARKUP);
-    SOON.until(() -> tasks.deadLetters().size() == 1);
-    refresh();
-    SOON.untilAsserted(
-        () ->
-            assertThat(text("inbox"))
-                .contains("key " + MARKUP, "error " + MARKUP, "\"<script>", "9007199254740993"));
-    assertThat(browser.findElements(By.cssSelector("main script, main img"))).isEmpty();
+  void anOrderIsEditedAndApprovedAndItsRunIsLaterUndone(CapturedOutput output) {
+    negotiate("Q-1", 9_007_199_254_740_993L, MARKUP);
+    tab.awaitText("#view", "needs approval", "line.cents 9007199254740993", "note " + MARKUP);
     assertThat(ConsolePage.HTML).contains("has not run");
-    assertThat(texts("main").get(0)).doesNotContain("has not run");
-    assertThat(browser.getTitle()).isEqualTo("Agent Resilience");
-    browser.findElement(By.tagName("summary")).click();
-    SOON.until(() -> text("inbox").contains("Attempt 1"));
+    assertThat(tab.text("main")).doesNotContain("has not run");
 
-    press("Approve", "main");
-    assertThat(text("subject")).contains("\"cents\":9007199254740993,");
-    confirm();
-    awaitGone("Approve");
-    assertThat(shop.placeOrder("Q-1", 9_007_199_254_740_993L, MARKUP)).isEqualTo("PO-1");
-    assertThat(secured.bean(Approvals.class).find(approval).orElseThrow().decidedBy())
-        .isEqualTo("ada");
+    tab.press("Edit");
+    tab.type("[aria-label='line.cents']", "a lot");
+    assertThat(tab.confirmInVain()).startsWith("line.cents takes a number");
+    tab.type("[aria-label='line.cents']", "1.5");
+    assertThat(tab.confirmInVain()).startsWith("The edit of line does not fit");
+    tab.type("[aria-label='line.cents']", "9007199254740991");
+    assertThat(tab.confirm()).contains("ada approved placeOrder at ", "Run Q-1, tenant acme");
+    assertThat(tab.browser.switchTo().activeElement()).isEqualTo(tab.find("#notice"));
+    awaitState("Q-1", TaskState.DONE);
+    assertThat(Shop.Orders.arrived).containsExactly("Q-1 9007199254740991");
 
-    press("Applied", "main");
-    browser.findElement(By.id("result")).sendKeys("{\"number\": \"R-7\"");
-    press("Confirm", "dialog");
-    SOON.until(() -> text("refusal").equals("The result must be JSON text"));
-    browser.findElement(By.id("result")).sendKeys("}");
-    confirm();
-    awaitGone("Applied");
-    SOON.untilAsserted(
-        () ->
-            assertThat(
-                    secured
-                        .bean(WebApp.Payments.class)
-                        .charge("key " + MARKUP, Script.outage())
-                        .number())
-                .isEqualTo("R-7"));
+    tab.press("Q-1", "div[@id='notice']");
+    tab.awaitText(
+        "#view",
+        "Q-1 done",
+        "Tokens 2,000 in, 200 out",
+        "Cost 0.30",
+        "Approved by ada at",
+        "with edits",
+        "9007199254740991",
+        "note " + MARKUP);
+    assertThat(tab.texts(".steps [data-column=Step]"))
+        .containsExactly("clerk model", "placeOrder effect", "clerk model");
+    assertThat(tab.texts("main script, main img")).isEmpty();
+    assertThat(tab.browser.getTitle()).isEqualTo("Agent Resilience");
 
-    shop.repair();
-    press("Pause", "article[@data-task='restock']");
-    confirm();
-    SOON.until(() -> text("tasks").contains("paused by ada"));
-    press("Replay", "main");
-    confirm();
-    awaitEmptyInbox();
-    press("Resume", "article[@data-task='restock']");
-    assertThat(tasks.find("night/1").orElseThrow().state()).isEqualTo(TaskState.WAITING);
-    confirm();
-    SOON.until(() -> shop.done().contains("restocked"));
-    refresh();
-    awaitEmptyInbox();
-    assertThat(output).contains("by=\"ada\" action=dead-letters/replay on=\"night/1\"");
-    assertThat(
-            new ActionHistory(secured.bean(Stores.class).records())
-                .page("night/1", Paging.FIRST)
-                .actions())
-        .extracting(Action::action, Action::by, Action::authenticated)
-        .containsExactly(tuple("dead-letters/replay", "ada", true));
+    tab.press("Undo");
+    assertThat(tab.confirm()).contains("ada asked for the undo");
+    tab.awaitText("#view", "Q-1 undone", "ada approved placeOrder", "ada asked for the run");
+    assertThat(Shop.Orders.arrived).endsWith("Q-1 cancelled");
+    assertThat(output).contains("by=\"ada\" action=runs/undo on=\"Q-1\"");
+  }
+
+  @Test
+  void aDenialTakesANoteAndIsShownAsNoFailure() {
+    negotiate("Q-2", 200_000, "");
+    tab.press("Deny");
+    tab.type("#note", "Too dear " + MARKUP);
+    assertThat(tab.confirm()).contains("ada denied placeOrder", "Run Q-2");
+    awaitState("Q-2", TaskState.DONE);
+    assertThat(tasks.result("Q-2", String.class).orElseThrow()).contains("Too dear");
+    tab.open("run?id=Q-2&scope=acme");
+    tab.awaitText(".steps", "placeOrder effect denied", "Denied by ada", "Too dear " + MARKUP);
+
+    tasks.submit("reorder", "R-2", "");
+    tab.open("inbox");
+    tab.awaitText("#view", "run R-2");
+    assertThat(tab.texts("#view button"))
+        .as("a call of the code")
+        .containsExactly("Approve", "Deny");
+    Approvals approvals = first.bean(Approvals.class);
+    approvals.deny(approvals.pending().get(0).id(), "eve, from code");
+    assertThat(tab.awaitText("#view", "denied reorder"))
+        .doesNotContain("Exception", "Replay", "dead letter");
+    tab.press("R-2", "div[@id='view']");
+    tab.awaitText("#view", "R-2 denied", "Denied by eve, from code");
+    assertThat(tab.texts("#view button")).containsExactly("Discard");
+    assertThat(tab.texts("#timelines .call > :nth-child(2)"))
+        .containsExactly("denied", "needs approval");
+    assertThat(tab.texts("#view .bad, #timelines .bad")).isEmpty();
+    assertThat(Shop.Orders.arrived).isEmpty();
+  }
+
+  @Test
+  void anAppliedOutcomeNeedsAResultOfTheRightShape() throws Exception {
+    first.loseReply("key " + MARKUP);
+    tab.press("Applied");
+    assertThat(tab.text("dialog")).contains("key " + MARKUP, "{ \"number\" : \"text\" }");
+    assertThat(tab.confirmInVain()).startsWith("Give the result that later calls will get");
+    tab.type("#result", "{\"nummer\": \"R-7\"}");
+    assertThat(tab.confirmInVain()).endsWith("it lacks the field number");
+    tab.type("#result", "{\"number\": \"R-7\"}");
+    assertThat(tab.confirm()).contains("ada marked charge as applied");
+    assertThat(first.bean(WebApp.Payments.class).charge("key " + MARKUP, Script.outage()).number())
+        .isEqualTo("R-7");
+  }
+
+  @Test
+  void anOutcomeThatWasNotAppliedLeadsToTheReplayOfItsRun() {
+    tasks.submit("reorder", "R-3", "lose the reply");
+    tab.press("Approve");
+    tab.confirm();
+    awaitState("R-3", TaskState.DEAD);
+
+    tab.press("Not applied");
+    assertThat(tab.confirm())
+        .contains("Run R-3", "Nothing has been sent yet", "Replay the run to make the call");
+    tab.press("Replay the run");
+    tab.confirm();
+    awaitState("R-3", TaskState.DONE);
+    assertThat(Shop.Orders.arrived).containsExactly("R-3 200000", "R-3 200000");
+    tab.open("run?id=R-3&scope=acme");
+    assertThat(tab.texts(".deeds [data-column=What]"))
+        .containsExactly(
+            "approved placeOrder", "marked placeOrder as not applied", "replayed the run");
+    assertThat(tab.texts(".decision")).hasSize(1);
+  }
+
+  @Test
+  void aProcessThatStartsLaterUnderWebFluxFindsAndCancelsTheRunsOfAnother() {
+    Shop.as(
+        "globex",
+        () -> {
+          negotiate("Q-4", 100, "");
+          awaitState("Q-4", TaskState.DONE);
+          for (int i = 0; i < 30; i++) {
+            tasks.submit("restock", "shelf +&/" + i, "");
+          }
+          negotiate("Q-5", 200_000, "");
+          awaitState("Q-5", TaskState.NEEDS_APPROVAL);
+        });
+
+    try (WebApp second = shop(ReactiveLogin.class, "spring.main.web-application-type=reactive")) {
+      tab.logIn(second.managementUrl(CONSOLE + "/"), "bob");
+      tab.press("Runs", "header");
+      tab.awaitText("#search", "Tenant");
+      tab.find("#search [name=scope]").sendKeys("globex", Keys.ENTER);
+      SOON.untilAsserted(
+          () -> assertThat(tab.texts("[data-column=Tenant]")).hasSize(25).containsOnly("globex"));
+      assertThat(tab.texts("[data-column=Run]")).startsWith("Q-5").doesNotContain("Q-4");
+      tab.press("Next");
+      tab.awaitText("#view", "Page 2", "Q-4");
+      tab.press("Q-4");
+      tab.awaitText("#view", "Q-4 done", "Cost 0.30", "placeOrder effect succeeded");
+
+      tab.open("spending");
+      tab.awaitText("#view", "Today", "globex 0.45");
+      tab.open("runs?task=negotiate&state=NEEDS_APPROVAL");
+      assertThat(tab.texts("[data-column=Run]")).containsExactly("Q-5");
+      tab.press("Q-5");
+      tab.press("Cancel run");
+      assertThat(tab.confirm()).contains("bob cancelled a run of negotiate");
+      tab.awaitText("#view", "Q-5 cancelled", "Cancelled by bob", "Its request is withdrawn");
+    }
+
+    tab.browser.get(first.managementUrl(CONSOLE + "#activity"));
+    tab.awaitText("#view tbody tr:first-child", "bob cancelled the run Q-5 globex");
+    assertThat(Shop.Orders.arrived).containsExactly("Q-4 100");
   }
 
   @Test
   void everyListOfTheInboxHasMorePagesThanItsFirst() {
-    AgentTasks tasks = secured.bean(AgentTasks.class);
     for (int i = 0; i < 11; i++) {
       askForApproval("page-" + i, "");
-      secured.loseReply("page-" + i);
-      tasks.submit("restock", "page +&/" + i, "unfit");
+      first.loseReply("page-" + i);
+      tasks.submit("restock", "page +&/" + i, "error " + MARKUP);
     }
     SOON.until(() -> tasks.deadLetters().size() == 11);
-    refresh();
-    SOON.untilAsserted(() -> assertThat(texts("#inbox article")).hasSize(30));
-    List<String> seen = new ArrayList<>(texts("#inbox article"));
+    tab.awaitText("#view", "Page 1 of the dead letters", "IllegalStateException: error " + MARKUP);
+    List<String> seen = new ArrayList<>(tab.texts("#view article"));
 
     for (String list : List.of("approvals", "unknown outcomes", "dead letters")) {
-      press("Next", "nav[@aria-label='" + list + "']");
-      SOON.until(() -> text("inbox").contains("Page 2 of the " + list));
+      tab.press("Next", "nav[@aria-label='" + list + "']");
+      tab.awaitText("#view", "Page 2 of the " + list);
     }
-    seen.addAll(texts("#inbox article"));
+    seen.addAll(tab.texts("#view article"));
     assertThat(seen).hasSize(33).doesNotHaveDuplicates();
 
-    press("Discard", "main");
-    confirm();
+    tab.press("Discard");
+    tab.confirm();
     SOON.untilAsserted(
-        () -> assertThat(texts("#inbox article")).as("back on the first page").hasSize(12));
+        () -> assertThat(tab.texts("#view article")).as("back on the first page").hasSize(12));
   }
 
   @Test
-  void newsLeavesTheFocusAndOpenDetailsAlone() throws Exception {
-    AgentTasks tasks = secured.bean(AgentTasks.class);
-    tasks.submit("restock", "x".repeat(1_024), "unfit");
-    SOON.until(() -> tasks.deadLetters().size() == 1);
-    refresh();
-    SOON.untilAsserted(() -> browser.findElement(By.tagName("summary")).click());
-    SOON.until(() -> text("inbox").contains("Attempt 1"));
-    WebElement pause = browser.findElement(By.cssSelector("[data-domain=orders] button"));
-    pause.sendKeys(Keys.ENTER);
-    browser.switchTo().activeElement().sendKeys(Keys.ESCAPE);
-
-    secured.bean(Approvals.class).approve(askForApproval("used", ""), "bob");
-    shop.placeOrder("used", 200_000, "");
+  void newsLeavesTheFocusAloneAndAPhoneHasRoomForEverything() {
+    tasks.submit("restock", "x".repeat(1_024), "No shelf");
+    tab.press("Replay");
+    tab.browser.switchTo().activeElement().sendKeys(Keys.ESCAPE);
     askForApproval("news", "pay \u202e001\u200b");
-    refresh();
+    tab.awaitText("#view", "pay \\u202e001\\u200b");
+    assertThat(tab.browser.switchTo().activeElement().getText()).isEqualTo("Replay");
 
-    SOON.untilAsserted(
-        () -> assertThat(text("inbox")).contains("pay \\u202e001\\u200b", "Attempt 1"));
-    assertThat(browser.switchTo().activeElement()).isEqualTo(pause);
-    assertThat(browser.executeScript("return document.documentElement.scrollWidth > innerWidth"))
-        .as("a long id pushes its buttons out of sight")
-        .isEqualTo(false);
-    assertThat(text("tasks")).contains("constructor").doesNotContain("paused");
+    tab.resize(375);
+    try {
+      for (String view :
+          List.of("inbox", "runs", "run?scope=acme&id=" + "x".repeat(1_024), "domains")) {
+        tab.open(view);
+        assertThat(
+                tab.browser.executeScript(
+                    "return document.documentElement.scrollWidth <= innerWidth"))
+            .as(view)
+            .isEqualTo(true);
+        assertThat(
+                tab.browser.executeScript(
+                    "return Math.min(...[...document.querySelectorAll('button')].map(each => each.offsetHeight || 99))"))
+            .isEqualTo(44L);
+      }
+    } finally {
+      tab.resize(0);
+    }
   }
 
   @Test
@@ -420,122 +404,128 @@ class ConsoleTest {
         answers[1]('new');
         answers[0]('old');
         """;
-    assertThat(browser.executeAsyncScript(firstAnswersLast)).isEqualTo(List.of("new"));
+    assertThat(tab.browser.executeAsyncScript(firstAnswersLast)).isEqualTo(List.of("new"));
 
-    press("Pause", "main");
-    browser.executeScript(
+    tab.open("domains");
+    tab.press("Pause");
+    tab.browser.executeScript(
         "const lost = new Promise((_, fail) => window.lose = fail); fetch = () => lost");
-    press("Confirm", "dialog");
-    assertThat(browser.findElement(By.id("cancel")).isEnabled()).isFalse();
-    browser.executeScript("lose()");
-    SOON.until(
-        () ->
-            text("refusal")
-                .startsWith("The application does not answer. Check whether it took effect"));
+    tab.find("#go").click();
+    assertThat(tab.find("#cancel").isEnabled()).isFalse();
+    tab.browser.executeScript("lose()");
+    tab.awaitText("#refusal", "The application does not answer. Check whether it took effect");
   }
 
   @Test
-  void itSaysWhenTheStoreOrTheLoginIsGone() {
-    SwitchedStore store = (SwitchedStore) secured.bean(Stores.class).records();
-    store.down(true);
+  void whileTheStoreIsUnreachableItSaysSoAndDecidesNothing() {
+    askForApproval("outage", "");
+    tab.press("Approve");
+    redis.freeze();
     try {
-      browser.navigate().refresh();
-      SOON.until(() -> text("inbox").equals("The store cannot be reached."));
-      assertThat(text("domains")).contains("orders");
+      assertThat(tab.confirmInVain()).startsWith("The store cannot be reached.");
+      tab.press("Back", "dialog");
+      tab.awaitText("#view", "The store cannot be reached.");
+      tab.open("domains");
+      tab.awaitText("#domains", "orders");
     } finally {
-      store.down(false);
+      redis.thaw();
     }
+    tab.open("inbox");
+    tab.awaitText("#view", "needs approval placeOrder");
+  }
 
-    browser.manage().deleteAllCookies();
+  @Test
+  void anActionNeedsTheTokenAndALoginThatHasNotEnded() {
+    String withoutToken =
+        "send('/domains/pause', {method: 'POST', body: '{\"name\": \"orders\"}'}, {'Content-Type': 'application/json'}).then(reply => arguments[0](reply.status))";
+    assertThat(tab.browser.executeAsyncScript(withoutToken)).isEqualTo(403L);
+
+    first.loseReply("ended");
+    tab.press("Not applied");
+    tab.browser.manage().deleteAllCookies();
     try {
-      refresh();
-      SOON.until(
-          () -> text("connection").equals("out of date Your login has ended. Reload the page."));
+      assertThat(tab.confirmInVain()).containsIgnoringCase("your login has ended");
+      tab.awaitText("#connection", "out of date Your login has ended. Reload the page.");
+      assertThat(first.bean(Outcomes.class).unknown()).hasSize(1);
     } finally {
-      logIn(secured.managementUrl(CONSOLE));
+      tab.logIn(first.managementUrl(CONSOLE), "ada");
     }
-  }
 
-  @Test
-  void itSendsTheTokenOfASinglePageApplication() {
-    browser.manage().addCookie(new Cookie("spa", "on"));
+    tab.browser.manage().addCookie(new Cookie("spa", "on"));
     try {
-      secured.loseReply("spa");
-      refresh();
-      press("Not applied", "main");
-      confirm();
-      assertThat(secured.bean(Outcomes.class).unknown()).isEmpty();
+      tab.press("Not applied");
+      tab.confirm();
+      assertThat(first.bean(Outcomes.class).unknown())
+          .as("with the token of a single-page application")
+          .isEmpty();
     } finally {
-      browser.manage().deleteCookieNamed("spa");
-      browser.manage().deleteCookieNamed("XSRF-TOKEN");
+      tab.browser.manage().deleteCookieNamed("spa");
+      tab.browser.manage().deleteCookieNamed("XSRF-TOKEN");
     }
   }
 
   @Test
-  void itActsBehindALoginUnderWebFlux() {
-    try (WebApp app =
-        elsewhere(
-            "spring.main.web-application-type=reactive",
-            "spring.main.sources=" + ReactiveLogin.class.getName())) {
-      app.loseReply("o-1");
-      logIn(app.managementUrl(CONSOLE));
-      press("Not applied", "main");
-      confirm();
-
-      assertThat(app.bean(Outcomes.class).unknown()).isEmpty();
-      assertThat(
-              new ActionHistory(app.bean(Stores.class).records())
-                  .page(null, Paging.FIRST)
-                  .actions())
-          .extracting(Action::by)
-          .containsExactly("ada");
-    }
-  }
-
-  @Test
-  void itShowsDomainsTheEnvelopeAndRunsAndPausesADomain() throws Exception {
-    Tools tools = secured.bean(Tools.class);
-    try (AgentRun ignored = secured.bean(AgentResilience.class).openRun("run " + MARKUP)) {
+  void aDomainShowsAFailureAtOnceAndCanBePaused() throws Exception {
+    Tools tools = first.bean(Tools.class);
+    try (AgentRun ignored = first.bean(AgentResilience.class).openRun("run " + MARKUP)) {
       tools.blockingOrElse(Script.outage(), failure -> "cached", failure -> "");
+      tab.refresh();
+      assertThat(tab.text("#troubles")).contains("service is failing", "in blockingOrElse at");
+      tab.open("domains");
+      assertThat(tab.text("[data-domain=service]"))
+          .contains("service failing", "calls 4 failures 4", "Last failure: ");
+      assertThat(tab.text("[data-domain=orders]")).contains("requests/1m", "/ 500");
+      assertThat(tab.text("#tasks")).contains("constructor").doesNotContain("Paused");
+      assertThat(tab.texts(".node.unknown .name")).contains("service", "orders");
+
+      tab.press("Pause", "article[@data-domain='service']");
+      assertThat(tab.confirm()).contains("ada paused service");
+      assertRejected(RejectionReason.PAUSED, () -> tools.blocking(() -> "ran"));
+      tab.awaitText("#domains", "Paused by ada");
+      tab.press("Resume", "article[@data-domain='service']");
+      tab.confirm();
+      assertThat(tools.blocking(() -> "ran")).isEqualTo("ran");
+      tab.awaitText("[data-domain=service]", "service answering", "calls 5 failures 4");
     }
-    refresh();
-    SOON.untilAsserted(
-        () ->
-            assertThat(text("runs"))
-                .contains("run " + MARKUP, "blockingOrElse")
-                .doesNotContain("running"));
-    assertThat(browser.findElements(By.cssSelector(".track .is-failure"))).hasSize(4);
-    assertThat(browser.findElements(By.cssSelector(".track .is-fallback"))).hasSize(1);
+
+    tab.open("runs");
+    assertThat(tab.text("#timelines article:first-of-type"))
+        .contains("run " + MARKUP, "blockingOrElse fallback", "× 4", "blocking paused");
+    assertThat(tab.texts("article:first-of-type .track .is-failure")).hasSize(4);
     String lateStepOfALongRun =
         """
         const spans = [{call: 0, tool: 't', kind: 'call', note: '', startMillis: 9000, millis: 10}];
         return timeline({id: 'r', omitted: 1, spans}).querySelector('.span').style.width;
         """;
-    assertThat(browser.executeScript(lateStepOfALongRun)).isEqualTo("99%");
-    assertThat(text("domains")).contains("requests/1m", "/ 50");
-    assertThat(browser.findElements(By.cssSelector(".node.unknown .name")))
-        .extracting(WebElement::getText)
-        .containsExactlyInAnyOrder("service", "orders");
-    assertThat(browser.findElements(By.className("edge"))).hasSize(1);
-
-    press("Pause", "article[@data-domain='service']");
-    confirm();
-    assertRejected(RejectionReason.PAUSED, () -> tools.blocking(() -> "ran"));
-    SOON.until(() -> text("domains").contains("paused by ada"));
-    press("Resume", "article[@data-domain='service']");
-    confirm();
-    assertThat(tools.blocking(() -> "ran")).isEqualTo("ran");
+    assertThat(tab.browser.executeScript(lateStepOfALongRun)).isEqualTo("99%");
   }
 
   @Test
-  void byDefaultNothingCanBeChanged() {
+  void theRunsOfAPausedTaskAreShownAsPaused() {
+    tab.open("domains");
+    tab.press("Pause", "article[@data-task='restock']");
+    tab.confirm();
+    tasks.submit("restock", "held", "");
+    tab.open("runs?id=held");
+    assertThat(tab.texts("[data-column=State]")).containsExactly("paused");
+    tab.open("domains");
+    tab.press("Resume", "article[@data-task='restock']");
+    tab.confirm();
+    awaitState("held", TaskState.DONE);
+  }
+
+  @Test
+  void byDefaultNothingCanBeChangedAndThePageSaysWhy() {
     // Under WebFlux, since EndpointTest shows the same for Spring MVC.
     try (WebApp app = new WebApp(WebApp.NO_REDIS, "spring.main.web-application-type=reactive")) {
       String id = app.loseReply("o-1");
-      browser.get(app.url("agentresilience/console"));
-      SOON.until(() -> text("inbox").contains("o-1"));
-      assertThat(text("operator")).isEqualTo("read-only");
-      assertThat(browser.findElements(By.cssSelector("main button"))).isEmpty();
+      tab.browser.get(app.url("agentresilience/console"));
+      tab.awaitText(
+          "main",
+          "o-1",
+          "read-only, because",
+          "management.endpoint.agentresilience.access=unrestricted");
+      assertThat(tab.texts("main button")).isEmpty();
 
       for (String route :
           List.of("outcomes/" + id + "/not-applied", "domains/pause", "dead-letters/replay")) {
@@ -579,22 +569,22 @@ class ConsoleTest {
           ].map(options => fetch(url, {method: 'POST', ...options}))).then(() => done());
           """;
       String pause = app.url("agentresilience/domains/pause?name=service");
-      browser.get("http://127.0.0.1:" + site.getAddress().getPort());
-      browser.executeAsyncScript(everyKindOfPost, pause);
+      tab.browser.get("http://127.0.0.1:" + site.getAddress().getPort());
+      tab.browser.executeAsyncScript(everyKindOfPost, pause);
       assertThat(app.get("agentresilience").at("/paused/domains")).isEmpty();
-      assertThat(browser.switchTo().frame(0).findElement(By.tagName("body")).getText())
+      assertThat(tab.browser.switchTo().frame(0).findElement(By.tagName("body")).getText())
           .isEqualTo("Open the console in a window of its own.");
 
-      browser.get(app.url("agentresilience/console"));
-      awaitEmptyInbox();
-      browser.executeAsyncScript(everyKindOfPost, pause);
+      tab.browser.get(app.url("agentresilience/console"));
+      tab.awaitText("#view", EMPTY);
+      tab.browser.executeAsyncScript(everyKindOfPost, pause);
       assertThat(app.get("agentresilience").at("/paused/domains"))
           .as("from its own site")
           .hasSize(1);
 
-      refresh();
-      press("Resume", "main");
-      browser.findElement(By.id("name")).sendKeys("bob", Keys.ENTER);
+      tab.open("domains");
+      tab.press("Resume");
+      tab.browser.findElement(By.id("name")).sendKeys("bob", Keys.ENTER);
       SOON.untilAsserted(
           () ->
               assertThat(app.get("agentresilience/actions").findValuesAsString("by"))

@@ -43,7 +43,8 @@ final class WebApp implements AutoCloseable {
                         Stream.of(
                             "server.address=127.0.0.1",
                             "server.port=0",
-                            "spring.reactor.netty.shutdown-quiet-period=0",
+                            // With none, Netty can miss the signal to stop and wait for ever.
+                            "spring.reactor.netty.shutdown-quiet-period=10ms",
                             "spring.application.name=actuate",
                             "spring.main.banner-mode=off",
                             "management.endpoints.web.exposure.include=health,metrics,agentresilience",

@@ -105,7 +105,8 @@ class ApprovalTest {
                 null,
                 null,
                 Map.of(),
-                null));
+                null,
+                false));
 
     time.advance(Duration.ofMinutes(10));
     approvals.approve(id, "ada");

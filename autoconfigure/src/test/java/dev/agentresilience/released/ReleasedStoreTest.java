@@ -22,10 +22,17 @@ import dev.agentresilience.released.Shop.Receipt;
 import dev.agentresilience.released.Shop.Tasks;
 import dev.agentresilience.released.Shop.Tools;
 import dev.agentresilience.released.Shop.World;
+import dev.agentresilience.store.BackwardScan;
+import dev.agentresilience.store.Visibility;
+import dev.agentresilience.task.Scheduler;
+import dev.agentresilience.task.TaskSearch;
 import dev.agentresilience.testing.App;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -54,6 +61,7 @@ class ReleasedStoreTest {
                 .startConnected()) {
           app = started;
           tasksGoOnByThemselves();
+          anOperatorFindsTheirRuns();
           appliedEffectsAreReplayed();
           unknownOutcomesAreSettled();
           approvalsKeepTheirState();
@@ -80,6 +88,19 @@ class ReleasedStoreTest {
         .extracting(TaskRun::id, TaskRun::scope)
         .containsExactly(tuple("dead", edition.tenant), tuple("running", edition.tenant));
     assertThat(tasks().find("dead").orElseThrow().payload()).contains("\"amount\":12.50", "Käse");
+  }
+
+  private void anOperatorFindsTheirRuns() {
+    TaskSearch search = app.get(Scheduler.class).agentTasks(Visibility.ALL).search();
+    List<String> listed = new ArrayList<>();
+    search
+        .scans(EnumSet.allOf(TaskState.class), "fulfil", edition.tenant, BackwardScan.END, 25)
+        .forEach(scan -> scan.forEachRemaining(entry -> listed.add(entry.value().run().id())));
+    assertThat(listed).contains("waiting", "queued", "running", "dead", "parked");
+    assertThat(search.withId("done", 25))
+        .extracting(found -> found.run().state())
+        .containsExactly(TaskState.DONE);
+    assertThat(search.find(edition.tenant, "parked").orElseThrow().approvals()).hasSize(1);
   }
 
   private void appliedEffectsAreReplayed() throws Exception {

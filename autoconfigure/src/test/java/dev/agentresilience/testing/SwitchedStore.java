@@ -3,6 +3,8 @@ package dev.agentresilience.testing;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.Added;
+import dev.agentresilience.store.RecordStore.Addition;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
@@ -18,14 +20,19 @@ import java.util.function.Supplier;
 public final class SwitchedStore implements RecordStore {
   private final RecordStore real;
   private final AtomicInteger roundTrips = new AtomicInteger();
-  private volatile boolean down;
+  private volatile int lastAnswered = Integer.MAX_VALUE;
 
   public SwitchedStore(RecordStore real) {
     this.real = real;
   }
 
   public void down(boolean down) {
-    this.down = down;
+    lastAnswered = down ? 0 : Integer.MAX_VALUE;
+  }
+
+  /** It answers this many more round trips and then no other, as for a process that has died. */
+  public void downAfter(int answered) {
+    lastAnswered = roundTrips.get() + answered;
   }
 
   public int roundTrips() {
@@ -33,8 +40,7 @@ public final class SwitchedStore implements RecordStore {
   }
 
   private <T> CompletableFuture<T> send(Supplier<CompletableFuture<T>> operation) {
-    roundTrips.incrementAndGet();
-    return down
+    return roundTrips.incrementAndGet() > lastAnswered
         ? failedFuture(new StoreUnavailableException("down", null, false))
         : operation.get();
   }

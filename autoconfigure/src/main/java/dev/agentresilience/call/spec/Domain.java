@@ -33,6 +33,7 @@ public final class Domain {
   private volatile BulkheadPermits permits;
   private volatile Quota quota;
   private final Pauses.Switch pause;
+  private final DomainActivity activity;
   private final long attemptNanos;
   private final long totalNanos;
   private final boolean isolated;
@@ -55,6 +56,7 @@ public final class Domain {
     this.definition = definition;
     this.quota = quota;
     this.pause = pause;
+    activity = new DomainActivity();
     settings = definition.settings();
     retries = policies.retries();
     budget = policies.budget();
@@ -77,6 +79,7 @@ public final class Domain {
     retries = whole.retries;
     permits = whole.permits;
     pause = whole.pause;
+    activity = whole.activity;
     attemptNanos = whole.attemptNanos;
     totalNanos = whole.totalNanos;
     isolated = whole.isolated;
@@ -154,6 +157,10 @@ public final class Domain {
 
   public boolean isPaused() {
     return pause.pause() != null;
+  }
+
+  public DomainActivity activity() {
+    return activity;
   }
 
   public Quota quota() {

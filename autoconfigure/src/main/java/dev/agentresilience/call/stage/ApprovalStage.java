@@ -82,6 +82,9 @@ public final class ApprovalStage implements CallStage {
             claim.release();
             return reject(call, Rejections.storeUnavailable(call, unreachable));
           }
+          if (call.place() instanceof RecordedCall step) {
+            step.noteRequest(answer.id());
+          }
           if (answer.state() == Approval.State.PENDING) {
             return waitOrStop(call, answer);
           }

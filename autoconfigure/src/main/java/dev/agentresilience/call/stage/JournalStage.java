@@ -68,7 +68,7 @@ public final class JournalStage implements CallStage {
       return call.finish(result);
     }
     CompletableFuture<?> written =
-        effect.hasBegun() ? effect.end(outcomeOf(result), call.attempts()) : effect.replayed(id);
+        effect.hasBegun() ? end(effect, call, result) : effect.replayed(id);
     return Await.store(
         written.thenCompose(ended -> keepResultForUndo(effect, id, call, result)),
         (ended, unreachable) -> call.finish(result));
@@ -98,8 +98,14 @@ public final class JournalStage implements CallStage {
                   ? reject(call, requireNonNull(failure))
                   : call.finish(new CallResult.Value(first.value(), made.outcome())));
     }
-    return Await.store(
-        read.end(outcomeOf(result), call.attempts()), (ended, unreachable) -> call.finish(result));
+    return Await.store(end(read, call, result), (ended, unreachable) -> call.finish(result));
+  }
+
+  private static CompletableFuture<?> end(RecordedCall step, Call call, CallResult result) {
+    if (result instanceof CallResult.Failed failed) {
+      step.noteCause(failed.failure().verdict().cause());
+    }
+    return step.end(outcomeOf(result), call.attempts());
   }
 
   private static Outcome outcomeOf(CallResult result) {
