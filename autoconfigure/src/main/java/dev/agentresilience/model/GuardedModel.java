@@ -47,10 +47,6 @@ public final class GuardedModel {
     public Tokens(long input, long output, @Nullable String model) {
       this(input, output, model, null);
     }
-
-    public Tokens(long input, long output) {
-      this(input, output, null);
-    }
   }
 
   GuardedModel(Engine engine, ChatSettings.Entry entry, long maxWaitNanos) {

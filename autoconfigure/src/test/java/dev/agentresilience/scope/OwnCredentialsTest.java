@@ -11,6 +11,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.AgentTask;
+import dev.agentresilience.AgentTasks;
+import dev.agentresilience.TaskState;
 import dev.agentresilience.Alert;
 import dev.agentresilience.AlertCause;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
@@ -60,6 +63,26 @@ class OwnCredentialsTest extends ScopesFixture {
         .noneMatch(meter -> meter.getId().toString().matches(".*(tenant-one|account).*"));
     time.advance(ofMinutes(1));
     assertThat(admitted("tenant-one", 3)).isEqualTo(3);
+  }
+
+  public static class Jobs {
+    @AgentTask
+    public void sync() {}
+  }
+
+  @Test
+  void theBreakerOfCallsWithNoTenantHoldsBackNoTenantsTask() {
+    start(
+        prepare("credentials=per-scope", "retry.max-attempts=1", "breaker.consecutive-failures=2")
+            .domain("service", "breaker.open-for=1d")
+            .bean(Jobs.class, new Jobs())
+            .settings("tasks.sync.domain=service"));
+    fail(null, 2);
+    AgentTasks tasks = callers.as("a", app.get(AgentTasks.class));
+    tasks.submit("sync", "one", null);
+
+    assertThat(domain.breaker().isOpen()).isTrue();
+    advanceUntil(ofMillis(100), () -> tasks.find("one").orElseThrow().state() == TaskState.DONE);
   }
 
   @Test

@@ -65,12 +65,17 @@ public final class TaskDefinition {
     return pause.pause() != null
         || (domain != null
             && (domain.pauseSwitch().pause() != null
-                || domain.policies().breaker().nanosUntilProbe() > 0
-                || !domain.quota().status().cooldown().isZero()));
+                || (speaksForAll(domain) && (domain.policies().breaker().nanosUntilProbe() > 0
+                || !domain.quota().status().cooldown().isZero()))));
   }
 
   /** Whether its domain lets at most a probe through. */
   public boolean domainIsInTrouble() {
-    return domain != null && (domain.policies().breaker().isOpen() || mustWait());
+    return domain != null && ((speaksForAll(domain) && domain.policies().breaker().isOpen()) || mustWait());
+  }
+
+  /** Where tenants have their own keys, its breaker and cooldown are those of calls with none. */
+  private static boolean speaksForAll(Domain domain) {
+    return !domain.definition().scopes().hasOwnCredentials();
   }
 }
