@@ -13,9 +13,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
-import dev.agentresilience.TaskState;
 import dev.agentresilience.Alert;
 import dev.agentresilience.AlertCause;
+import dev.agentresilience.TaskState;
 import dev.agentresilience.actuate.ResilienceHealthIndicator;
 import dev.agentresilience.testing.Script;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -65,13 +65,15 @@ public final class TaskDefinition {
     return pause.pause() != null
         || (domain != null
             && (domain.pauseSwitch().pause() != null
-                || (speaksForAll(domain) && (domain.policies().breaker().nanosUntilProbe() > 0
-                || !domain.quota().status().cooldown().isZero()))));
+                || (speaksForAll(domain)
+                    && (domain.policies().breaker().nanosUntilProbe() > 0
+                        || !domain.quota().status().cooldown().isZero()))));
   }
 
   /** Whether its domain lets at most a probe through. */
   public boolean domainIsInTrouble() {
-    return domain != null && ((speaksForAll(domain) && domain.policies().breaker().isOpen()) || mustWait());
+    return domain != null
+        && ((speaksForAll(domain) && domain.policies().breaker().isOpen()) || mustWait());
   }
 
   /** Where tenants have their own keys, its breaker and cooldown are those of calls with none. */
