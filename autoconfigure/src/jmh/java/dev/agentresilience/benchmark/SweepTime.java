@@ -10,6 +10,7 @@ import dev.agentresilience.test.AgentTest;
 import dev.agentresilience.test.AgentTester;
 import dev.agentresilience.test.ScriptedChatModel;
 import dev.agentresilience.test.Sweep;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -47,7 +48,7 @@ public final class SweepTime {
 
   public static void main(String[] args) throws Exception {
     int sweeps = args.length > 0 ? Integer.parseInt(args[0]) : 20;
-    int calls = args.length > 1 ? Integer.parseInt(args[1]) : 10;
+    int calls = args.length > 1 ? Integer.parseInt(args[1]) : 5;
     SweepTime test = new SweepTime();
     new TestContextManager(SweepTime.class).prepareTestInstance(test);
     System.exit(test.measure(sweeps, calls) ? 0 : 1);
@@ -67,6 +68,7 @@ public final class SweepTime {
     for (int i = 1; i <= sweeps; i++) {
       List<Object> result = new ArrayList<>();
       long began = System.nanoTime();
+      Duration cpu = cpuTime();
       Sweep.Summary summary =
           agent
               .sweep("ticket", "Settle these orders")
@@ -78,12 +80,16 @@ public final class SweepTime {
                     }
                     result.add(List.of(run.state(), run.attempts(), model.requests()));
                   });
-      System.out.printf("%2d  %5.2f s  %s%n", i, (System.nanoTime() - began) / 1e9, summary);
+      System.out.printf("%2d  %5.2f s, %5.2f s of CPU  %s%n", i, (System.nanoTime() - began) / 1e9, cpuTime().minus(cpu).toMillis() / 1e3, summary);
       result.add(summary);
       results.add(result);
     }
     System.out.printf("%d different result(s) in %d sweeps%n", results.size(), sweeps);
     return results.size() == 1;
+  }
+
+  private static Duration cpuTime() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -72,7 +72,8 @@ public final class ModelReplacer implements InstantiationAwareBeanPostProcessor 
   }
 
   private Object standIn(String name, Class<?> type) {
-    return new StandIn(name, type, players(modelName())).create(beans.getBeanClassLoader());
+    String model = modelName();
+    return new StandIn(name, model, type, players(model)).create(beans.getBeanClassLoader());
   }
 
   private Map<Class<?>, Object> players(String model) {

@@ -22,6 +22,7 @@ import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.document.Document;
 import org.springframework.ai.embedding.Embedding;
 import org.springframework.ai.embedding.EmbeddingModel;
+import org.springframework.ai.embedding.EmbeddingOptions;
 import org.springframework.ai.embedding.EmbeddingRequest;
 import org.springframework.ai.embedding.EmbeddingResponse;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
@@ -34,7 +35,7 @@ final class SpringAiPlayers {
   private SpringAiPlayers() {}
 
   static Map<Class<?>, Object> of(Script script, String name) {
-    return Map.of(ChatModel.class, new Chat(script, name), EmbeddingModel.class, new Embeddings());
+    return Map.of(ChatModel.class, new Chat(script, name), EmbeddingModel.class, new Embeddings(name));
   }
 
   private record Chat(Script script, String name) implements ChatModel {
@@ -102,7 +103,17 @@ final class SpringAiPlayers {
     }
   }
 
-  private static final class Embeddings implements EmbeddingModel {
+  /** The guard prices an embedding model by this getter, which most real ones have. */
+  public interface NamedEmbeddingModel extends EmbeddingModel {
+    EmbeddingOptions getOptions();
+  }
+
+  private record Embeddings(String name) implements NamedEmbeddingModel {
+
+    @Override
+    public EmbeddingOptions getOptions() {
+      return EmbeddingOptions.builder().model(name).build();
+    }
 
     @Override
     public EmbeddingResponse call(EmbeddingRequest request) {

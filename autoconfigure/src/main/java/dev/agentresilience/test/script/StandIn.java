@@ -3,6 +3,7 @@ package dev.agentresilience.test.script;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -11,13 +12,15 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * An object of a model bean's type, none of whose own code runs, not even its constructor.
  *
+ * @param model the name of the model in its options
  * @param players what answers in its place, by the interface of each
  */
-record StandIn(String bean, Class<?> type, Map<Class<?>, Object> players)
+record StandIn(String bean, String model, Class<?> type, Map<Class<?>, Object> players)
     implements MethodInterceptor {
 
   /** What every stand-in implements. */
@@ -33,9 +36,21 @@ record StandIn(String bean, Class<?> type, Map<Class<?>, Object> players)
           .filter(api -> !api.isSealed())
           .forEach(proxy::addInterface);
     }
+    ownPlayers().forEach(player -> proxy.addInterface(apiOf(player)));
     proxy.addInterface(Marker.class);
     proxy.addAdvice(this);
     return proxy.getProxy(loader);
+  }
+
+  private List<Object> ownPlayers() {
+    return players.entrySet().stream()
+        .filter(player -> player.getKey().isAssignableFrom(type))
+        .map(Map.Entry::getValue)
+        .toList();
+  }
+
+  private static Class<?> apiOf(Object player) {
+    return player.getClass().getInterfaces()[0];
   }
 
   private boolean canSubclass() {
@@ -57,16 +72,16 @@ record StandIn(String bean, Class<?> type, Map<Class<?>, Object> players)
     if (AopUtils.isToStringMethod(called)) {
       return "The stand-in for the model '" + bean + "'";
     }
-    for (Map.Entry<Class<?>, Object> player : players.entrySet()) {
+    for (Object player : ownPlayers()) {
       Method method =
           ClassUtils.getMethodIfAvailable(
-              player.getKey(), called.getName(), called.getParameterTypes());
-      if (method != null && player.getKey().isAssignableFrom(type)) {
+              apiOf(player), called.getName(), called.getParameterTypes());
+      if (method != null) {
         Object result =
-            AopUtils.invokeJoinpointUsingReflection(player.getValue(), method, call.getArguments());
+            AopUtils.invokeJoinpointUsingReflection(player, method, call.getArguments());
         return result == null || ClassUtils.isAssignableValue(returned, result)
             ? result
-            : emptyOptions(returned);
+            : optionsOf(returned);
       }
     }
     // Such as the callbacks of a bean's life cycle, and getters that a starter reads.
@@ -79,8 +94,15 @@ record StandIn(String bean, Class<?> type, Map<Class<?>, Object> players)
   }
 
   /** A provider's model narrows the type of its options, which both libraries make by a builder. */
-  private static Object emptyOptions(Class<?> options) throws ReflectiveOperationException {
+  private Object optionsOf(Class<?> options) throws ReflectiveOperationException {
     Object builder = options.getMethod("builder").invoke(null);
+    for (String name : List.of("model", "modelName")) {
+      Method setter = ClassUtils.getMethodIfAvailable(builder.getClass(), name, String.class);
+      if (setter != null) {
+        ReflectionUtils.makeAccessible(setter);
+        setter.invoke(builder, model);
+      }
+    }
     return builder.getClass().getMethod("build").invoke(builder);
   }
 }
