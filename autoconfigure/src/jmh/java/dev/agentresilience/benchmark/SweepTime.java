@@ -80,7 +80,9 @@ public final class SweepTime {
                     }
                     result.add(List.of(run.state(), run.attempts(), model.requests()));
                   });
-      System.out.printf("%2d  %5.2f s, %5.2f s of CPU  %s%n", i, (System.nanoTime() - began) / 1e9, cpuTime().minus(cpu).toMillis() / 1e3, summary);
+      System.out.printf(
+          "%2d  %5.2f s, %5.2f s of CPU  %s%n",
+          i, (System.nanoTime() - began) / 1e9, cpuTime().minus(cpu).toMillis() / 1e3, summary);
       result.add(summary);
       results.add(result);
     }

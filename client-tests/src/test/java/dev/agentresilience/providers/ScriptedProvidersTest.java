@@ -20,8 +20,18 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.test.context.DynamicPropertyRegistry;
 import org.springframework.test.context.DynamicPropertySource;
 
-/** Four providers' starters with no key and under a limit on money, of which Google's would refuse to start. */
-@AgentTest(properties = {"spring.main.web-application-type=none", "spring.config.name=none", "agent.resilience.prices.large.input=10", "agent.resilience.prices.large.output=50", "agent.resilience.spend.limit=100/day"})
+/**
+ * Four providers' starters with no key and under a limit on money, of which Google's would refuse
+ * to start.
+ */
+@AgentTest(
+    properties = {
+      "spring.main.web-application-type=none",
+      "spring.config.name=none",
+      "agent.resilience.prices.large.input=10",
+      "agent.resilience.prices.large.output=50",
+      "agent.resilience.spend.limit=100/day"
+    })
 class ScriptedProvidersTest {
 
   @Autowired ScriptedChatModel model;

@@ -35,7 +35,8 @@ final class SpringAiPlayers {
   private SpringAiPlayers() {}
 
   static Map<Class<?>, Object> of(Script script, String name) {
-    return Map.of(ChatModel.class, new Chat(script, name), EmbeddingModel.class, new Embeddings(name));
+    return Map.of(
+        ChatModel.class, new Chat(script, name), EmbeddingModel.class, new Embeddings(name));
   }
 
   private record Chat(Script script, String name) implements ChatModel {
