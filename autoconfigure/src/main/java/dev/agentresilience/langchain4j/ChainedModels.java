@@ -3,7 +3,6 @@ package dev.agentresilience.langchain4j;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.agentresilience.failure.Causes;
-import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.langchain4j.chain.ChainRequest;
 import dev.agentresilience.langchain4j.chain.ChainedModel;
 import dev.agentresilience.langchain4j.http.CheckedRequest;
@@ -37,12 +36,10 @@ import org.springframework.beans.factory.BeanFactory;
  */
 public abstract class ChainedModels implements Guarded {
   private final ModelChain chain;
-  private final FailureRules rules;
   private final List<ChainedModel> models;
 
   private ChainedModels(ModelChain chain, BeanFactory beans) {
     this.chain = chain;
-    rules = beans.getBean(FailureRules.class);
     models =
         chain.models().stream()
             .map(
@@ -52,7 +49,7 @@ public abstract class ChainedModels implements Guarded {
   }
 
   ChainRequest begin(ChatRequest request) {
-    return new ChainRequest(chain, models, rules, request);
+    return new ChainRequest(chain, models, request);
   }
 
   public ChatRequestParameters defaultRequestParameters() {

@@ -7,14 +7,19 @@ import dev.agentresilience.quota.QuotaStatus;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Set;
 
 /** One entry of a chain at run time: whether it is well, how much room it has, and its alert. */
 final class ChainMember {
+  private static final int MAX_REFUSED_OPTIONS = 64;
+
   final int index;
   final ChatSettings.Entry entry;
   final Domain domain;
   private final Alerts alerts;
   private final Timekeeper time;
+  private final Set<Object> refusedOptions = new HashSet<>();
   private volatile int faultsInARow;
   private volatile long avoidedUntil;
   private volatile long lastTurn;
@@ -54,6 +59,7 @@ final class ChainMember {
     faultsInARow = 0;
     avoidedUntil = time.nanos();
     lastTurn = 0;
+    refusedOptions.clear();
   }
 
   Load load(Duration maxWait) {
@@ -81,6 +87,17 @@ final class ChainMember {
    */
   void avoid() {
     avoidedUntil = time.nanos() + Timekeeper.nanosOf(domain.settings().breaker().openFor());
+  }
+
+  synchronized boolean refusesOptions(Object options) {
+    return refusedOptions.contains(options);
+  }
+
+  synchronized void refusedOptions(Object options) {
+    if (refusedOptions.size() == MAX_REFUSED_OPTIONS) {
+      refusedOptions.clear();
+    }
+    refusedOptions.add(options);
   }
 
   /** Holds an alert until it answers again. */

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -37,6 +38,7 @@ public final class ModelChain {
   private final List<Pool> pools;
   private final Pool last;
   private final List<GuardedModel> models = new ArrayList<>();
+  private final List<ChainMember> members = new ArrayList<>();
   private final int listed;
 
   /** The settings name at least one model, and its domains have been defined. */
@@ -48,11 +50,12 @@ public final class ModelChain {
     Map<Object, Pool> byName = new LinkedHashMap<>();
     for (int index = 0; index < listed; index++) {
       ChatSettings.Entry entry = entries.get(index);
+      members.add(new ChainMember(index, entry, engine.domain(entry.domain()), alerts, time));
       byName
           .computeIfAbsent(
               Objects.requireNonNullElse(entry.pool(), index), name -> new Pool(settings.maxWait()))
           .members
-          .add(new ChainMember(index, entry, engine.domain(entry.domain()), alerts, time));
+          .add(members.get(index));
     }
     pools = List.copyOf(byName.values());
     last = pools.get(pools.size() - 1);
@@ -120,6 +123,18 @@ public final class ModelChain {
     return new Position(authors, hasOwnKey);
   }
 
+  /**
+   * The forms of a request for one of {@link #models}, less those whose options it has refused.
+   *
+   * @param optionsOf a value that is equal for forms with the same options
+   */
+  public <T> RequestForms<T> formsFor(
+      GuardedModel model, List<T> forms, Function<T, Object> optionsOf) {
+    int index = models.indexOf(model);
+    ChainMember member = index < listed ? members.get(index) : last.members.get(index - listed);
+    return new RequestForms<>(member, rules, forms, optionsOf);
+  }
+
   /** Which model of the chain one request has reached. */
   public final class Position {
     private final List<String> authors;
@@ -178,7 +193,7 @@ public final class ModelChain {
       ModelFaults.Fault fault = isRefusal ? ModelFaults.in(failure, rules.statusIn(failure)) : null;
       note(failure, verdict, fault);
       // A later model's refusal can be its own in words that no rule knows.
-      if (isFirst && isRefusal && fault == null && !ModelFaults.findsPromptTooLong(failure)) {
+      if (isFirst && isRefusal && fault == null && !mayBeAcceptedByAnother(failure)) {
         return false;
       }
       ChainMember left = member;
@@ -194,6 +209,16 @@ public final class ModelChain {
                       ? rejection.reason()
                       : verdict.cause()));
       return true;
+    }
+
+    /**
+     * A model may refuse what another wrote earlier, for want of a signature or of reasoning. No
+     * list can say which does, since a name may be an alias.
+     */
+    private boolean mayBeAcceptedByAnother(Throwable refusal) {
+      return ModelFaults.findsPromptTooLong(refusal)
+          || (!ModelFaults.hasFiltered(refusal)
+              && !authors.stream().allMatch(member.entry.domain()::equals));
     }
 
     private void note(Throwable failure, Verdict verdict, ModelFaults.@Nullable Fault fault) {

@@ -58,9 +58,14 @@ final class ModelFaults {
     return says(refusal, TOO_LONG);
   }
 
-  /** Null where the request is at fault. No other model is asked for what one has filtered. */
+  /** No other model is asked for what one has filtered. */
+  static boolean hasFiltered(Throwable refusal) {
+    return says(refusal, CONTENT);
+  }
+
+  /** Null where the request is at fault. */
   static @Nullable Fault in(Throwable refusal, int status) {
-    if (says(refusal, CONTENT) || findsPromptTooLong(refusal)) {
+    if (hasFiltered(refusal) || findsPromptTooLong(refusal)) {
       return null;
     }
     if (status == 401 || status == 403 || says(refusal, KEY)) {

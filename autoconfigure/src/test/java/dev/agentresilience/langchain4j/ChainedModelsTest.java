@@ -323,6 +323,37 @@ class ChainedModelsTest {
   }
 
   @Test
+  void aStandInIsNotSentAgainTheParametersThatItHasRefused() {
+    ChatModel model = chain("claude", "gpt").start().get(ChatModel.class);
+    provider.always(
+        request ->
+            request.isAnthropic()
+                ? error(529)
+                : request.json().has("temperature")
+                    ? error(400, "unsupported_value", "Unsupported value: 'temperature'")
+                    : text("Hello"));
+
+    for (String question : List.of("Hi", "Again")) {
+      model.chat(
+          ChatRequest.builder().messages(UserMessage.from(question)).temperature(0.2).build());
+    }
+
+    assertThat(provider.models()).filteredOn("gpt"::equals).hasSize(3);
+  }
+
+  @Test
+  void aStandInWithNoCreditIsAskedOnce() {
+    ChatModel model = chain("claude", "gpt").start().get(ChatModel.class);
+    provider.always(
+        request -> request.isAnthropic() ? error(529) : error(400, "billing_error", "No credit"));
+    ChatRequest request =
+        ChatRequest.builder().messages(UserMessage.from("Hi")).temperature(0.2).build();
+
+    assertThatThrownBy(() -> model.chat(request)).hasMessageContaining("529");
+    assertThat(provider.models()).containsOnlyOnce("gpt");
+  }
+
+  @Test
   void aStreamDoesNotMoveOnAfterItsFirstChunkAndAStandInsCanBeCancelled() {
     StreamingChatModel model = bothChains().start().get(StreamingChatModel.class);
     provider.answer(text("Hel").thenOverloadEvent());

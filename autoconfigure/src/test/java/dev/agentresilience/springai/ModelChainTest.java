@@ -284,6 +284,84 @@ class ModelChainTest {
     assertThat(provider.requests()).hasSize(6);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aStandInIsNotSentAgainTheOptionsThatItHasRefused(boolean stream) {
+    App app = apps.chain(TWO).domain("claude", "retry.max-attempts=1").start();
+    provider.always(
+        request ->
+            request.isAnthropic()
+                ? error(503)
+                : request.json().path("temperature").asDouble(1) != 1
+                    ? error(400, "unsupported_value", "Unsupported value: 'temperature'")
+                    : text("Hello"));
+
+    for (double temperature : new double[] {0.2, 0.2, 1}) {
+      ChatOptions.Builder<?> options = ChatOptions.builder().temperature(temperature).maxTokens(50);
+      assertThat(ask(client(app).prompt("Hi").options(options), stream)).isEqualTo("Hello");
+    }
+
+    assertThat(provider.requests())
+        .filteredOn(each -> !each.isAnthropic())
+        .extracting(each -> each.json().has("temperature") + " " + each.json().has("max_tokens"))
+        .containsExactly("true true", "false true", "false true", "true true");
+  }
+
+  @Test
+  void aRefusalThatMayBeOfOnePromptLeavesTheNextRequestItsOptions() {
+    App app = apps.chain(TWO).domain("claude", "retry.max-attempts=1").start();
+    ChatOptions.Builder<?> options = ChatOptions.builder().maxTokens(50);
+    ModelReply noImages = error(400, "invalid_request_error", "It does not support images");
+    ModelReply tooLong = error(400, "invalid_request_error", "max_tokens exceed the context limit");
+    provider.answer(error(503), noImages, noImages, error(503), tooLong, text("Hello"));
+    provider.answer(error(503), text("Hello"));
+
+    assertThatThrownBy(() -> ask(client(app).prompt("Hi").options(options), false))
+        .hasMessageContaining("503");
+    ask(client(app).prompt("Hi").options(options), false);
+    ask(client(app).prompt("Hi").options(options), false);
+
+    assertThat(provider.requests())
+        .filteredOn(each -> !each.isAnthropic())
+        .extracting(each -> each.json().has("max_tokens"))
+        .containsExactly(true, false, true, false, true);
+  }
+
+  @Test
+  void aStandInIsNotAskedAgainForWhatItHasFiltered() {
+    App app = apps.chain(TWO).domain("claude", "retry.max-attempts=1").start();
+    provider.answer(error(503), error(400, "content_filter", "It was flagged"), text("Hello"));
+    ChatOptions.Builder<?> options = ChatOptions.builder().temperature(0.2);
+
+    assertThatThrownBy(() -> ask(client(app).prompt("Hi").options(options), false))
+        .hasMessageContaining("503");
+    assertThat(provider.models()).containsExactly("claude", "gpt");
+  }
+
+  /** As Bedrock does with thinking on, and a model whose alias hides what it needs. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aTurnThatTheFirstModelWillNotTakeBackGoesOnWithTheOneThatBeganIt(boolean stream) {
+    App app = apps.chain(TWO).domain("claude", "retry.max-attempts=1").start();
+    provider.answer(error(529), toolCall("charge", "{}"), error(400), text("Done"));
+
+    assertThat(ask(client(app).prompt("Pay").tools(new Till()), stream)).isEqualTo("Done");
+    assertThat(provider.models()).containsExactly("claude", "gpt", "claude", "gpt");
+  }
+
+  @Test
+  void whatTheFirstModelFiltersOrRefusesOfItsOwnTurnEndsTheCall() {
+    App app = apps.chain(TWO).domain("claude", "retry.max-attempts=1").start();
+    provider.answer(error(529), toolCall("charge", "{}"), error(400, "refused", "It was flagged"));
+    provider.answer(toolCall("charge", "{}"), error(400));
+
+    for (String words : List.of("flagged", "Scripted 400")) {
+      assertThatThrownBy(() -> ask(client(app).prompt("Pay").tools(new Till()), false))
+          .hasMessageContaining(words);
+    }
+    assertThat(provider.models()).containsExactly("claude", "gpt", "claude", "claude", "claude");
+  }
+
   record Receipt(boolean paid) {}
 
   @ParameterizedTest

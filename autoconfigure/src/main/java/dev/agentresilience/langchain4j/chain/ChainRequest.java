@@ -1,35 +1,30 @@
 package dev.agentresilience.langchain4j.chain;
 
 import dev.agentresilience.failure.Causes;
-import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.model.ModelChain;
+import dev.agentresilience.model.RequestForms;
 import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.exception.UnsupportedFeatureException;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 
 /** One request on its way through a chain: the model that it has reached, and its form there. */
 public final class ChainRequest {
   private final ModelChain.Position position;
   private final List<ChainedModel> models;
-  private final FailureRules rules;
+  private final ModelChain chain;
   private final ChatRequest request;
 
-  /** Those that are left for the current model, each with fewer of the request's parameters. */
-  private final Deque<ChatRequest> forms = new ArrayDeque<>();
-
+  private RequestForms<ChatRequest> forms;
   private boolean withoutThinking;
 
-  public ChainRequest(
-      ModelChain chain, List<ChainedModel> models, FailureRules rules, ChatRequest request) {
+  public ChainRequest(ModelChain chain, List<ChainedModel> models, ChatRequest request) {
     position = chain.start(PortableHistory.authorsOf(request));
     this.models = models;
-    this.rules = rules;
+    this.chain = chain;
     this.request = request;
     prepare();
   }
@@ -40,7 +35,7 @@ public final class ChainRequest {
 
   /** What that model is to be sent. */
   public ChatRequest current() {
-    return forms.getFirst();
+    return forms.current();
   }
 
   public ChatModel blocking() {
@@ -55,6 +50,7 @@ public final class ChainRequest {
 
   /** Notes that the current model has answered, and marks the answer as that model's. */
   public ChatResponse answered(ChatResponse answer) {
+    forms.answered();
     position.answered();
     return answer.toBuilder()
         .aiMessage(PortableHistory.marked(answer.aiMessage(), model()))
@@ -63,8 +59,9 @@ public final class ChainRequest {
 
   /** Takes the failure of the current form, and says whether there is more to try. */
   public boolean goesOnAfter(Throwable failure) {
-    if (forms.size() > 1 && mayBeAboutAParameter(failure)) {
-      forms.removeFirst();
+    if (Causes.of(failure).anyMatch(UnsupportedFeatureException.class::isInstance)
+        ? forms.advance("UnsupportedFeatureException")
+        : forms.goesOnAfter(failure)) {
       return true;
     }
     if (!position.movesOnAfter(failure)) {
@@ -79,30 +76,17 @@ public final class ChainRequest {
     return position.failure();
   }
 
-  private boolean mayBeAboutAParameter(Throwable failure) {
-    int status = rules.statusIn(failure);
-    return status == 400
-        || status == 422
-        || Causes.of(failure).anyMatch(UnsupportedFeatureException.class::isInstance);
-  }
-
   private void prepare() {
     ChainedModel model = model();
     List<ChatMessage> history = PortableHistory.of(request, model, models.get(0));
     withoutThinking =
         CarriedParameters.areOf("anthropic.Anthropic", model.defaults())
             && WithoutThinking.isNeeded(model, request.parameters(), history);
-    forms.clear();
-    CarriedParameters.of(request.parameters(), model, models.get(0))
-        .forEach(
-            parameters ->
-                forms.add(
-                    ChatRequest.builder()
-                        .messages(history)
-                        .parameters(
-                            withoutThinking
-                                ? WithoutThinking.parameters(model, parameters)
-                                : parameters)
-                        .build()));
+    List<ChatRequest> requests =
+        CarriedParameters.of(request.parameters(), model, models.get(0)).stream()
+            .map(each -> withoutThinking ? WithoutThinking.parameters(model, each) : each)
+            .map(each -> ChatRequest.builder().messages(history).parameters(each).build())
+            .toList();
+    forms = chain.formsFor(model.guard(), requests, ChatRequest::parameters);
   }
 }

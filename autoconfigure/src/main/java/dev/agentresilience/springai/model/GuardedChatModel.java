@@ -1,6 +1,5 @@
 package dev.agentresilience.springai.model;
 
-import dev.agentresilience.failure.FailureRules;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.ModelChain;
@@ -36,7 +35,6 @@ public final class GuardedChatModel implements ChatModel, Guarded {
 
   private final ModelChain chain;
   private final ModelTools tools;
-  private final FailureRules rules;
   private final ConversationFinder calls;
   private final List<ChainedChatModel> models = new ArrayList<>();
 
@@ -44,7 +42,6 @@ public final class GuardedChatModel implements ChatModel, Guarded {
       ModelChain chain, BeanFactory beans, Function<String, ChatModel> beanNamed) {
     this.chain = chain;
     tools = beans.getBean(ModelTools.class);
-    rules = beans.getBean(FailureRules.class);
     calls = new ConversationFinder(tools);
     for (GuardedModel guard : chain.models()) {
       models.add(new ChainedChatModel(beanNamed.apply(guard.entry().bean()), guard));
@@ -136,7 +133,7 @@ public final class GuardedChatModel implements ChatModel, Guarded {
             : OptionsConverter.fromCarriedToOwn(carried, model.options(), model.dialect).stream()
                 .map(options -> new Prompt(own.getInstructions(), options))
                 .toList();
-    return new StandInPrompts(model, prompts, rules);
+    return new StandInPrompts(model, prompts, chain);
   }
 
   private @Nullable ChatOptions optionsFor(ChainedChatModel model, @Nullable ChatOptions request) {

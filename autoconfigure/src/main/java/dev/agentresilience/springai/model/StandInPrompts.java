@@ -1,27 +1,27 @@
 package dev.agentresilience.springai.model;
 
-import dev.agentresilience.Failure;
-import dev.agentresilience.failure.FailureRules;
+import dev.agentresilience.model.ModelChain;
+import dev.agentresilience.model.RequestForms;
+import dev.agentresilience.springai.provider.OptionsConverter;
 import java.util.List;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import java.util.function.Function;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.Prompt;
 import reactor.core.publisher.Flux;
 
-/**
- * Asks a model with one prompt after another, each with fewer of the request's options, while it
- * refuses them. The options were chosen for the first model, and no list says what another takes.
- */
-record StandInPrompts(ChainedChatModel model, List<Prompt> prompts, FailureRules rules) {
-  private static final Log log = LogFactory.getLog(StandInPrompts.class);
+/** Asks a model with one prompt after another, while it refuses their options. */
+record StandInPrompts(ChainedChatModel model, List<Prompt> prompts, ModelChain chain) {
+  private record Stream(Prompt prompt, Flux<ChatResponse> chunks) {}
 
   ChatResponse call() {
-    for (int index = 0; ; index++) {
+    RequestForms<Prompt> forms = formsOf(prompts, Function.identity());
+    while (true) {
       try {
-        return model.call(prompts.get(index));
+        ChatResponse answer = model.call(forms.current());
+        forms.answered();
+        return answer;
       } catch (RuntimeException failure) {
-        if (index == prompts.size() - 1 || !asksAgainAfter(failure)) {
+        if (!forms.goesOnAfter(failure)) {
           throw failure;
         }
       }
@@ -29,27 +29,33 @@ record StandInPrompts(ChainedChatModel model, List<Prompt> prompts, FailureRules
   }
 
   Flux<ChatResponse> stream() {
-    return prompts.stream().map(model::stream).reduce(this::orElse).orElseThrow();
+    // Each takes the run from this thread now.
+    List<Stream> streams =
+        prompts.stream().map(prompt -> new Stream(prompt, model.stream(prompt))).toList();
+    return streams.size() == 1
+        ? streams.get(0).chunks()
+        : Flux.defer(() -> stream(formsOf(streams, Stream::prompt)));
   }
 
-  private Flux<ChatResponse> orElse(Flux<ChatResponse> first, Flux<ChatResponse> next) {
-    return first.switchOnFirst(
-        (signal, chunks) -> {
-          Throwable failure = signal.getThrowable();
-          return failure != null && asksAgainAfter(failure) ? next : chunks;
-        });
+  private static Flux<ChatResponse> stream(RequestForms<Stream> forms) {
+    return forms
+        .current()
+        .chunks()
+        .switchOnFirst(
+            (signal, chunks) -> {
+              Throwable failure = signal.getThrowable();
+              if (failure == null) {
+                forms.answered();
+                return chunks;
+              }
+              return forms.goesOnAfter(failure) ? stream(forms) : chunks;
+            });
   }
 
-  private boolean asksAgainAfter(Throwable failure) {
-    int status = rules.statusIn(failure);
-    // Some say with a 400 that they are throttled or out of credit.
-    if ((status != 400 && status != 422)
-        || rules.ofThrown(failure, List.of()).kind() != Failure.Kind.PERMANENT) {
-      return false;
-    }
-    log.info(
-        "Asking model %s again with fewer of the request's options: cause=\"HTTP %d\""
-            .formatted(model.guard.entry().name(), status));
-    return true;
+  private <T> RequestForms<T> formsOf(List<T> forms, Function<T, Prompt> promptOf) {
+    return chain.formsFor(
+        model.guard,
+        forms,
+        form -> OptionsConverter.valuesOf(promptOf.apply(form).getOptions(), model.dialect));
   }
 }

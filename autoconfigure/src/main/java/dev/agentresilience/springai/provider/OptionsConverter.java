@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +77,13 @@ public final class OptionsConverter {
       choices.add(dialect.withMaxTokens(last, dialect.maxTokens(own)));
     }
     return choices;
+  }
+
+  /** What tells those choices apart, without the tools, which are one conversation's. */
+  public static Object valuesOf(@Nullable ChatOptions options, Dialect dialect) {
+    return options == null
+        ? List.of()
+        : List.of(samplingOf(options), Optional.ofNullable(dialect.maxTokens(options)));
   }
 
   private static List<@Nullable Object> samplingOf(ChatOptions options) {
