@@ -3,6 +3,7 @@ package dev.agentresilience.call;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.spend.BilledTokens;
 import dev.agentresilience.spend.SpendGuard;
@@ -64,6 +65,14 @@ public record CurrentToolCall(Attempt running) implements ToolCall {
     if (cost != null && cost.isOfModel) {
       cost.reservation.settle(used);
     }
+  }
+
+  /** Whether this thread runs an attempt of a tool with an effect. */
+  public static boolean hasEffectHere() {
+    CurrentContext.Binding binding = CurrentContext.get();
+    return binding != null
+        && binding.toolCall() instanceof CurrentToolCall call
+        && call.running.hasEffect();
   }
 
   @Override

@@ -14,6 +14,7 @@ import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.tool.listed.ModelTools;
+import io.modelcontextprotocol.client.McpAsyncClient;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
 import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTransport;
@@ -33,8 +34,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.ai.mcp.AsyncMcpToolCallbackProvider;
 import org.springframework.ai.mcp.SyncMcpToolCallbackProvider;
 import org.springframework.ai.tool.ToolCallback;
+import org.springframework.ai.tool.ToolCallbackProvider;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -56,6 +59,9 @@ class McpClientTest {
   private final AtomicInteger calls = new AtomicInteger();
   private final AtomicInteger sessions = new AtomicInteger();
   private final String input = "{\"id\":\"" + UUID.randomUUID() + "\"}";
+  private final AtomicInteger pings = new AtomicInteger();
+  private volatile String forgotten = "";
+  private volatile String pong = "'result':{}";
   private HttpServer server;
   private McpSyncClient client;
   private ToolCallback callback;
@@ -65,10 +71,14 @@ class McpClientTest {
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/mcp", this::serve);
     server.start();
-    String url = "http://127.0.0.1:" + server.getAddress().getPort();
-    client = McpClient.sync(HttpClientStreamableHttpTransport.builder(url).build()).build();
+    client = McpClient.sync(transport()).build();
     callback =
         SyncMcpToolCallbackProvider.builder().mcpClients(client).build().getToolCallbacks()[0];
+  }
+
+  private HttpClientStreamableHttpTransport transport() {
+    String url = "http://127.0.0.1:" + server.getAddress().getPort();
+    return HttpClientStreamableHttpTransport.builder(url).build();
   }
 
   @AfterEach
@@ -79,7 +89,16 @@ class McpClientTest {
 
   private void serve(HttpExchange exchange) throws IOException {
     JsonNode request = JsonMapper.shared().readTree(exchange.getRequestBody().readAllBytes());
+    if (forgotten.equals(exchange.getRequestHeaders().getFirst("Mcp-Session-Id"))) {
+      exchange.sendResponseHeaders(404, -1);
+      exchange.close();
+      return;
+    }
     switch (request.path("method").asString("")) {
+      case "ping" -> {
+        pings.incrementAndGet();
+        answer(exchange, request, pong);
+      }
       case "initialize" -> {
         exchange.getResponseHeaders().add("Mcp-Session-Id", "s" + sessions.incrementAndGet());
         answer(
@@ -144,6 +163,53 @@ class McpClientTest {
 
     assertThat(call("ship")).contains("done");
     assertThat(calls).hasValue(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anEffectRunsOnceOnAServerThatHasRestarted(boolean async) {
+    McpAsyncClient other = McpClient.async(transport()).build();
+    ToolCallback target =
+        async
+            ? AsyncMcpToolCallbackProvider.builder().mcpClients(other).build().getToolCallbacks()[0]
+            : callback;
+    try (App app = withBean(target, "tools.t.effect=once", "tools.t.key=#id")) {
+      forgotten = "s" + sessions.get();
+
+      assertThat(toolOf(app).call(input)).contains("done");
+      assertThat(calls).hasValue(1);
+      assertThat(app.outcomes().unknown()).isEmpty();
+    } finally {
+      other.close();
+    }
+  }
+
+  @Test
+  void aServerThatKnowsNoPingStillGetsTheEffect() {
+    pong = "'error':{'code':-32601,'message':'No such method'}";
+    try (App app = withBean(callback, "tools.t.effect=once", "tools.t.key=#id")) {
+      assertThat(toolOf(app).call(input)).contains("done");
+      assertThat(pings).hasValue(1);
+    }
+  }
+
+  @Test
+  void aReadNeedsNoPing() {
+    try (App app = withBean(callback, "tools.t.effect=none")) {
+      assertThat(toolOf(app).call(input)).contains("done");
+      assertThat(pings).hasValue(0);
+    }
+  }
+
+  private static App withBean(ToolCallback tool, String... settings) {
+    return App.of()
+        .bean("tools", ToolCallbackProvider.class, ToolCallbackProvider.from(tool))
+        .settings(settings)
+        .start();
+  }
+
+  private static ToolCallback toolOf(App app) {
+    return app.get(ToolCallbackProvider.class).getToolCallbacks()[0];
   }
 
   /** The client ends all calls of a lost session alike, also one that the server is working on. */

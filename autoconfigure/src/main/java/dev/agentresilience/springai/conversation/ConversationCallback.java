@@ -6,6 +6,7 @@ import dev.agentresilience.agent.ModelAnswer.ToolUse;
 import dev.agentresilience.agent.ModelToolCall;
 import dev.agentresilience.agent.ResultNote;
 import dev.agentresilience.agent.ToolReply;
+import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.call.spec.Invocation;
@@ -28,6 +29,7 @@ import org.springframework.ai.tool.definition.ToolDefinition;
 import org.springframework.ai.tool.execution.ToolExecutionException;
 import org.springframework.ai.tool.execution.ToolExecutionExceptionProcessor;
 import org.springframework.ai.tool.metadata.ToolMetadata;
+import org.springframework.util.ClassUtils;
 import reactor.util.context.ContextView;
 
 /**
@@ -185,6 +187,10 @@ record ConversationCallback(
   }
 
   private static final class Request extends ModelToolCall<String> {
+    private static final boolean HAS_MCP =
+        ClassUtils.isPresent(
+            "org.springframework.ai.mcp.SyncMcpToolCallback", Request.class.getClassLoader());
+
     private final ToolCallback target;
     private final Invocation body;
     private final @Nullable ToolExecutionExceptionProcessor processor;
@@ -197,7 +203,13 @@ record ConversationCallback(
       super(target.getToolDefinition().name(), target.getToolDefinition().inputSchema(), input);
       this.target = target;
       this.processor = processor;
-      body = () -> target.call(inputToUse(), context);
+      body =
+          () -> {
+            if (HAS_MCP && CurrentToolCall.hasEffectHere()) {
+              ToolTargets.layersOf(target).forEach(McpSessions::renewIfLost);
+            }
+            return target.call(inputToUse(), context);
+          };
     }
 
     /** Throws what the tool did, without Spring AI's wrappers. */
