@@ -44,7 +44,12 @@ public final class AttemptClassifier {
     boolean isOfATool =
         attempt.target.role() != AttemptTarget.Role.RECONCILE && !attempt.call.spec().isModel();
     Verdict verdict = isOfATool ? resultClassifiers.verdictOn(result) : null;
-    return verdict != null ? verdict : rules.ofReturned(result);
+    return verdict != null ? verdict : rules.ofReturned(result, clientSendsOnce(attempt));
+  }
+
+  /** A fallback may use another client than the tool does. */
+  private static boolean clientSendsOnce(Attempt attempt) {
+    return attempt.target.isBody() && attempt.call.domain().settings().retry().clientSendsOnce();
   }
 
   /** Whether one request's failure proves that it never left. */
@@ -170,6 +175,8 @@ public final class AttemptClassifier {
     AttemptActivity activity = attempt.activityIfAny();
     return verdict.notApplied()
         && (activity == null || activity.writes.get() == 0)
-        && !(attempt.hasEffect() && failure instanceof Throwable last && rules.mayHideTries(last));
+        && !(attempt.hasEffect()
+            && failure instanceof Throwable last
+            && rules.mayHideTries(last, clientSendsOnce(attempt)));
   }
 }

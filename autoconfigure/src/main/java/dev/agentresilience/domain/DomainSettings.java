@@ -28,6 +28,8 @@ public record DomainSettings(
    * @param jitter Largest share added to a wait at random, as 0.3 or 30%.
    * @param transientExceptions More exception classes to retry.
    * @param nested Whether to retry even what an inner domain has given up on.
+   * @param clientSendsOnce Whether the tools' client neither retries nor follows a redirect, so
+   *     that its refusal proves that an effect did not happen.
    */
   public record RetrySettings(
       @DefaultValue("4") @Range(min = "1", max = "1000000") int maxAttempts,
@@ -38,6 +40,7 @@ public record DomainSettings(
       @DefaultValue("0.3") @Format(Format.Kind.FRACTION) double jitter,
       @DefaultValue List<Class<? extends Throwable>> transientExceptions,
       @DefaultValue("false") boolean nested,
+      @DefaultValue("false") boolean clientSendsOnce,
       @DefaultValue @NestedConfigurationProperty BudgetSettings budget) {}
 
   /**

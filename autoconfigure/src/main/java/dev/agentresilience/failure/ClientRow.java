@@ -40,7 +40,7 @@ final class ClientRow {
 
   private final String type;
   private final Map<Part, AccessorPath> paths = new EnumMap<>(Part.class);
-  private Predicate<Match> oneTry = thrown -> false;
+  private @Nullable Predicate<Match> oneTry;
   private @Nullable Failure withoutResponse;
 
   /** The row also holds for the subclasses that have none of their own. */
@@ -67,10 +67,15 @@ final class ClientRow {
     return this;
   }
 
-  /** Without this, the exception never proves that an effect did not happen. */
+  /** Without this, only the application's word can show that the client made one try. */
   ClientRow oneTryIf(Predicate<Match> evidence) {
     oneTry = evidence;
     return this;
+  }
+
+  /** Not even the application's word makes it a proof. */
+  ClientRow neverOneTry() {
+    return oneTryIf(match -> false);
   }
 
   /** What the exception means if neither a response nor a cause says more. */
@@ -107,8 +112,8 @@ final class ClientRow {
       return get(Part.STATUS) instanceof Number status ? status.intValue() : 0;
     }
 
-    boolean isOfOneTry() {
-      return row.oneTry.test(this);
+    boolean isOfOneTry(boolean sendsOnce) {
+      return row.oneTry == null ? sendsOnce : row.oneTry.test(this);
     }
 
     /** A status that is no error means a redirect, or an answer that could not be decoded. */

@@ -59,14 +59,16 @@ public final class ClientTable {
                   .with(STATUS, "getResponse.code")
                   .with(BODY, "getResponseBody"),
               // It shows that an earlier request with the key did arrive.
-              stripe("IdempotencyException"),
+              stripe("IdempotencyException").neverOneTry(),
               stripe("StripeException")
                   .with(TRIES, "getStripeError.getLastResponse.numRetries")
                   .oneTryIf(ClientTable::speaksForAllOfStripesTries),
               new ClientRow("com.twilio.exception.ApiException")
                   .with(STATUS, "getStatusCode")
                   .with(MESSAGE, "getMessage"),
+              // It resends after a socket error, which no setting turns off.
               new ClientRow("org.kohsuke.github.HttpException")
+                  .neverOneTry()
                   .with(STATUS, "getResponseCode")
                   .with(HEADERS, "getResponseHeaderFields")
                   .with(BODY, "getMessage"),

@@ -87,10 +87,13 @@ public final class FailureRules {
   /**
    * Whether the exception may be only the last of a client's several tries, so that a refusal in it
    * does not show that an effect is undone. False where a classifier of the application decides.
+   *
+   * @param sendsOnce the application's word, which counts for a client that shows nothing itself
    */
-  public boolean mayHideTries(Throwable thrown) {
+  public boolean mayHideTries(Throwable thrown, boolean sendsOnce) {
     List<Throwable> chain = chainOf(thrown);
-    return !chain.stream().allMatch(this::isOfOneTry) && askClassifiers(chain) == null;
+    return !chain.stream().allMatch(link -> isOfOneTry(link, sendsOnce))
+        && askClassifiers(chain) == null;
   }
 
   /** The HTTP status of the error response that the exception carries, or 0. */
@@ -106,11 +109,11 @@ public final class FailureRules {
     }
   }
 
-  private boolean isOfOneTry(Throwable link) {
+  private boolean isOfOneTry(Throwable link, boolean sendsOnce) {
     ClientRow.Match listed = ClientTable.find(link);
     return listed != null
-        ? listed.isOfOneTry()
-        : exceptionReaders.stream().anyMatch(reader -> reader.isOfOneTry(link));
+        ? listed.isOfOneTry(sendsOnce)
+        : sendsOnce || exceptionReaders.stream().anyMatch(reader -> reader.isOfOneTry(link));
   }
 
   private @Nullable Verdict recognise(
@@ -161,6 +164,11 @@ public final class FailureRules {
    * path, so for a value that is no response it allocates nothing.
    */
   public @Nullable Verdict ofReturned(@Nullable Object value) {
+    return ofReturned(value, false);
+  }
+
+  /** The same, with the application's word as in {@link #mayHideTries}. */
+  public @Nullable Verdict ofReturned(@Nullable Object value, boolean sendsOnce) {
     if (value == null) {
       return null;
     }
@@ -168,7 +176,10 @@ public final class FailureRules {
     if (reader == null) {
       return null;
     }
-    ErrorResponse error = reader.errorIn(value);
+    ErrorResponse error =
+        reader instanceof ReturnedResponses listed
+            ? listed.errorIn(value, sendsOnce)
+            : reader.errorIn(value);
     return error == null ? reader.verdictOn(value) : verdictOn(error);
   }
 

@@ -67,12 +67,17 @@ record ReturnedResponses(ClientRow row, Class<?> type) implements ResponseReader
 
   @Override
   public @Nullable ErrorResponse errorIn(Object value) {
+    return errorIn(value, false);
+  }
+
+  @Nullable ErrorResponse errorIn(Object value, boolean sendsOnce) {
     Match response = new Match(row, type, value);
     if (!ErrorResponse.isError(response.status())) {
       return null;
     }
     ErrorResponse error = response.response();
-    return new ErrorResponse(error.status(), error.headers(), error.body(), !response.isOfOneTry());
+    return new ErrorResponse(
+        error.status(), error.headers(), error.body(), !response.isOfOneTry(sendsOnce));
   }
 
   /** Only Slack's Web API has a code, which it gives with {@code ok: false} under a 200. */

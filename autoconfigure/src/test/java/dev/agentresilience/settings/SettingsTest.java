@@ -75,6 +75,7 @@ class SettingsTest {
             """
             retry.max-attempts=11 retry.initial-delay=12ms retry.max-delay=PT0.5S retry.multiplier=1.5
             retry.jitter=25% retry.transient-exceptions=java.io.IOException retry.nested=TRUE
+            retry.client-sends-once=true
             retry.budget.enabled=false retry.budget.size=13 retry.budget.ratio=0.5
             timeout.attempt=14S timeout.total=15s timeout.isolation=Thread
             breaker.enabled=false breaker.window=17 breaker.minimum-calls=16 breaker.failure-rate=18%
@@ -100,6 +101,7 @@ class SettingsTest {
                         1.5,
                         0.25,
                         List.of(IOException.class),
+                        true,
                         true,
                         new DomainSettings.BudgetSettings(false, 13, 0.5)),
                     new TimeoutSettings(ofSeconds(14), ofSeconds(15), Isolation.THREAD),

@@ -30,6 +30,9 @@ class ClientContractTest {
 
   @AutoClose private static final GuardedCalls calls = new GuardedCalls();
 
+  @AutoClose
+  private static final GuardedCalls declared = new GuardedCalls("retry.client-sends-once=true");
+
   static Stream<Arguments> withRetriesOffAndOn() {
     return Stream.of(Client.values())
         .flatMap(client -> Stream.of(Arguments.of(client, false), Arguments.of(client, true)));
@@ -100,6 +103,43 @@ class ClientContractTest {
 
       assertThat(ending.isUnknown()).as("%s", ending).isFalse();
       assertThat(service.requests()).isEqualTo(2);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aRefusalIsProofWhereTheDomainSaysThatItsClientSendsOnce(Client client) throws IOException {
+    try (Service service = Service.answering(client.error(400))) {
+      Ending ending = declared.once(() -> client.post(service.url(), false));
+
+      assertThat(service.requests()).isOne();
+      assertThat(ending.isUnknown()).as("%s", ending).isEqualTo(client == Client.GITHUB);
+    }
+  }
+
+  /** So the manual's line for each client makes that word true. */
+  @ParameterizedTest
+  @EnumSource
+  void thatWordRepeatsNoEffectWhoseFirstTryArrived(Client client) throws IOException {
+    for (Reply first : new Reply[] {Reply.DROP, client.error(503)}) {
+      try (Service service = Service.answering(first, client.error(429), client.error(400))) {
+        Ending ending = declared.once(() -> client.post(service.url(), false));
+
+        assertThat(ending.isUnknown()).as("%s", ending).isTrue();
+        assertThat(ending.attempts()).isOne();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"AWS", "GOOGLE_HTTP", "RETROFIT", "SLACK", "STRIPE"})
+  void aClientThatShowsItsRetriesOverrulesThatWord(Client client) throws IOException {
+    Reply first = COUNT_TRIES.contains(client) ? client.error(503) : Reply.DROP;
+    try (Service service = Service.answering(first, client.error(400))) {
+      Ending ending = declared.once(() -> client.post(service.url(), true));
+
+      assertThat(service.requests()).isEqualTo(2);
+      assertThat(ending.isUnknown()).as("%s", ending).isTrue();
     }
   }
 

@@ -42,19 +42,25 @@ public final class GuardedCalls implements AutoCloseable {
   }
 
   private final SkippingTime time = new SkippingTime();
-  private final App app =
-      App.of(Tools.class)
-          .time(time)
-          .settings("shutdown.grace=0")
-          .domain(
-              "service",
-              "retry.max-attempts=" + MAX_ATTEMPTS,
-              "retry.initial-delay=10ms",
-              "retry.max-delay=2m",
-              "retry.budget.enabled=false",
-              "timeout.total=10m",
-              "breaker.enabled=false")
-          .start();
+  private final App app;
+
+  /** The settings are further keys of the tools' domain. */
+  public GuardedCalls(String... settings) {
+    app =
+        App.of(Tools.class)
+            .time(time)
+            .settings("shutdown.grace=0")
+            .domain(
+                "service",
+                "retry.max-attempts=" + MAX_ATTEMPTS,
+                "retry.initial-delay=10ms",
+                "retry.max-delay=2m",
+                "retry.budget.enabled=false",
+                "timeout.total=10m",
+                "breaker.enabled=false")
+            .domain("service", settings)
+            .start();
+  }
 
   /** As a tool without an effect. */
   public Ending read(Callable<?> body) {

@@ -167,6 +167,16 @@ class ReturnedResponsesTest {
   }
 
   @Test
+  void feignsRefusalIsProofWhereTheDomainSaysThatItsClientSendsOnce() throws IOException {
+    try (GuardedCalls declared = new GuardedCalls("retry.client-sends-once=true")) {
+      Ending ending = declared.once(client("Feign", THROTTLE, OK));
+
+      assertThat(((feign.Response) ending.result()).status()).isEqualTo(200);
+      assertThat(service.requests()).isEqualTo(2);
+    }
+  }
+
+  @Test
   void retrofitsErrorBodyIsReadAndStillThereForTheCaller() throws IOException {
     String body = "{\"error\":{\"code\":\"insufficient_quota\"}}";
 
