@@ -38,6 +38,7 @@
     <module>autoconfigure</module>
     <module>starter</module>
     <module>client-tests</module>
+    <module>manual-tests</module>
     <module>sample-app</module>
   </modules>
 
