@@ -17,6 +17,7 @@ import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Patience;
+import dev.agentresilience.testing.MySqlServer;
 import dev.agentresilience.testing.PostgresServer;
 import dev.agentresilience.testing.RedisServer;
 import java.nio.charset.StandardCharsets;
@@ -106,6 +107,21 @@ class EncryptionTest {
                   "store.jdbc.url=" + postgres.url(),
                   "store.jdbc.initialize-schema=always"),
           () -> postgres.execute("SELECT string_agg(r::text, ' ') FROM agent_resilience_record r"));
+    }
+  }
+
+  @Test
+  void onMariaDb() throws Exception {
+    try (MySqlServer server = MySqlServer.start("group-concat-max-len=1000000")) {
+      deployFourTimes(
+          app ->
+              app.settings(
+                  "store.type=jdbc",
+                  "store.jdbc.url=" + server.url(),
+                  "store.jdbc.initialize-schema=always"),
+          () ->
+              server.execute(
+                  "SELECT GROUP_CONCAT(CONCAT_WS(' ', id, group_id, content)) FROM agent_resilience_record"));
     }
   }
 

@@ -9,6 +9,7 @@ import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.IdempotencyConflictException;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.MySqlServer;
 import dev.agentresilience.testing.PostgresServer;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -16,6 +17,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.jdbc.core.ConnectionCallback;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -63,8 +66,9 @@ class TransactionalSubmitTest {
     PostgresServer postgres = PostgresServer.start();
     HikariDataSource h2 = new HikariDataSource();
     h2.setJdbcUrl("jdbc:h2:file:" + directory.resolve("shop"));
-    opened.addAll(List.of(h2, postgres));
-    Map.of("postgres", postgres.dataSource(pool -> pool.setAutoCommit(false)), "h2", h2)
+    MySqlServer mysql = MySqlServer.start();
+    opened.addAll(List.of(h2, postgres, mysql));
+    Map.of("postgres", postgres.dataSource(pool -> pool.setAutoCommit(false)), "mariadb", mysql.dataSource(), "mysql", mysql.dataSource(pool -> pool.setJdbcUrl(mysql.url("mysql", "shop"))), "h2", h2)
         .forEach(
             (name, pool) -> {
               App app =
@@ -102,7 +106,7 @@ class TransactionalSubmitTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"postgres", "h2", "jpa"})
+  @ValueSource(strings = {"postgres", "mariadb", "mysql", "h2", "jpa"})
   void aRunIsARowOfTheTransaction(String name) {
     Shop shop = shops.get(name);
     Instant later = Instant.now().plusSeconds(600);
@@ -128,7 +132,7 @@ class TransactionalSubmitTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"postgres", "h2", "jpa"})
+  @ValueSource(strings = {"postgres", "mariadb", "mysql", "h2", "jpa"})
   void everyCallbackOfACommitCanSubmit(String name) {
     Shop shop = shops.get(name);
     Consumer<String> submit = phase -> shop.tasks.submit("nightly", name + phase, null);
@@ -157,7 +161,7 @@ class TransactionalSubmitTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"postgres", "h2"})
+  @ValueSource(strings = {"postgres", "mariadb", "mysql", "h2"})
   void savepointsInnerTransactionsAndTenantsKeepTheirOwnRuns(String name) {
     Shop shop = shops.get(name);
     TransactionTemplate nested = shop.transaction();
@@ -188,6 +192,44 @@ class TransactionalSubmitTest {
     } finally {
       tenant.remove();
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"postgres", "mariadb", "mysql"})
+  void aRunThatIsNewerThanTheTransactionsFirstReadIsKnown(String name) {
+    Shop shop = shops.get(name);
+    shop.transaction()
+        .executeWithoutResult(
+            status -> {
+              assertThat(shop.rowsOf("newer")).isZero();
+              CompletableFuture.runAsync(() -> shop.tasks.submit("nightly", "newer", "a")).join();
+
+              shop.tasks.submit("nightly", "newer", "a");
+              assertThatExceptionOfType(IdempotencyConflictException.class)
+                  .isThrownBy(() -> shop.tasks.submit("nightly", "newer", "b"));
+            });
+
+    assertThat(shop.rowsOf("newer")).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"mariadb", "mysql"})
+  void aConnectionThatHasMovedToAnotherDatabaseIsNotUsed(String name) {
+    Shop shop = shops.get(name);
+    JdbcTemplate jdbc = new JdbcTemplate(shop.pool);
+    jdbc.execute("CREATE DATABASE IF NOT EXISTS acme");
+    ConnectionCallback<?> submitInAcme =
+        connection -> {
+          String own = connection.getCatalog();
+          connection.setCatalog("acme");
+          shop.tasks.submit("nightly", "other-database", null);
+          connection.setCatalog(own);
+          return null;
+        };
+
+    shop.transaction().executeWithoutResult(status -> jdbc.execute(submitInAcme));
+
+    assertThat(shop.tasks.find("other-database")).isPresent();
   }
 
   @Test

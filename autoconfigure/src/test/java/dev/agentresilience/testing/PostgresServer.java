@@ -20,7 +20,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** A real PostgreSQL on a free loopback port. Under root it runs as {@code nobody}. */
-public final class PostgresServer implements AutoCloseable {
+public final class PostgresServer extends DatabaseServer {
 
   public static final String USER = "postgres";
 
@@ -32,7 +32,6 @@ public final class PostgresServer implements AutoCloseable {
   private final Path programs = findPrograms();
   private final Path directory = Programs.temporaryDirectory("postgres");
   private final Thread stopAtExit = new Thread(this::stop);
-  private final List<HikariDataSource> pools = new CopyOnWriteArrayList<>();
   private final List<String> settings;
   private int port;
   private volatile Process process;
@@ -116,43 +115,13 @@ public final class PostgresServer implements AutoCloseable {
     return port;
   }
 
-  /** Holds the user's name too. No password is needed. */
+  @Override
   public String url() {
     return "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=" + USER;
   }
 
-  /** A new pool with the default settings. It is closed with the server. */
-  public HikariDataSource dataSource() {
-    return dataSource(pool -> {});
-  }
-
-  public HikariDataSource dataSource(Consumer<HikariConfig> customizer) {
-    HikariDataSource pool = new HikariDataSource();
-    pool.setJdbcUrl(url());
-    pool.setMinimumIdle(1);
-    customizer.accept(pool);
-    pools.add(pool);
-    return pool;
-  }
-
-  /** Runs SQL, and returns the first value of its result, or null if it has none. */
-  public String execute(String sql) {
-    try (Connection connection = DriverManager.getConnection(url());
-        Statement statement = connection.createStatement()) {
-      if (!statement.execute(sql)) {
-        return null;
-      }
-      ResultSet rows = statement.getResultSet();
-      return rows.next() ? rows.getString(1) : null;
-    } catch (SQLException failure) {
-      throw new IllegalStateException(failure);
-    }
-  }
-
-  /**
-   * The first line of each statement that the server ran during the work, with BEGIN and COMMIT,
-   * but without the store's probes and a new connection's SET. Needs {@code "log_statement=all"}.
-   */
+  /** It leaves out a new connection's SET too, and needs {@code "log_statement=all"}. */
+  @Override
   public List<String> statementsDuring(Runnable work) {
     int start = Programs.output(directory).length();
     work.run();
@@ -164,12 +133,13 @@ public final class PostgresServer implements AutoCloseable {
         .toList();
   }
 
-  /** Stops every process of the server without closing its sockets. */
+  @Override
   public void freeze() {
     Programs.signal("STOP", process.toHandle());
     process.children().forEach(child -> Programs.signal("STOP", child));
   }
 
+  @Override
   public void thaw() {
     process.children().forEach(child -> Programs.signal("CONT", child));
     Programs.signal("CONT", process.toHandle());

@@ -4,6 +4,7 @@ import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.store.backend.StoreBreaker;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
@@ -44,6 +45,6 @@ public record Database(String product, boolean inMemory) {
 
   /** Whether the JDBC store runs on it. */
   public boolean isSupported() {
-    return product.equals("PostgreSQL") || product.equals("H2");
+    return Set.of("PostgreSQL", "MySQL", "MariaDB", "H2").contains(product);
   }
 }

@@ -10,15 +10,15 @@ import java.sql.SQLException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads, then writes on condition that nothing has changed. Round trips cost nothing here. */
-final class H2Table extends RecordTable {
+/** The table in H2. */
+final class H2Table extends ReadThenWriteTable {
 
   private static final String NOW =
       "CAST(FLOOR(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP) * 1000) AS BIGINT)";
-  private static final String UPDATE =
-      "UPDATE %s SET revision = ?, content = ?, state = ?, group_id = ?, due_at = ?, expires_at = ? WHERE %s AND revision = ?"
-          .formatted(NAME, KEY_MATCHES);
-  private static final String DELETE = "DELETE FROM " + NAME + " WHERE " + KEY_MATCHES;
+  private static final String DELETE_EXPIRED =
+      "DELETE FROM %s WHERE %s AND expires_at <= ?".formatted(NAME, KEY_MATCHES);
+  private static final String LOCK =
+      "SELECT id FROM %s WHERE %s FOR UPDATE".formatted(NAME, KEY_MATCHES);
 
   private final boolean embedded;
   private final boolean onDisk;
@@ -30,41 +30,36 @@ final class H2Table extends RecordTable {
   }
 
   @Override
-  Optional<Reply> tryWrite(Sql sql, RecordKey key, @Nullable String expected, Write write)
+  Optional<Reply> tryChange(Sql sql, RecordKey key, Reply found, @Nullable Write write)
       throws SQLException {
-    Reply found = read(sql, key);
-    Optional<Reply> decided = replyIfDecided(found, expected, write);
-    if (decided.isPresent()) {
-      return decided;
-    }
     writeCommitsAtOnce(sql);
-    long now = found.now();
-    StoredRecord old = found.current();
-    boolean changed =
-        old == null
-            ? insert(sql, key, write, now)
-            : sql.update(UPDATE, valuesOf(write, now), keyOf(key), old.revision()) == 1;
-    return changed
-        ? Optional.of(written(key, write, old == null ? now : old.createdAt(), now))
-        : Optional.empty();
+    return super.tryChange(sql, key, found, write);
+  }
+
+  @Override
+  boolean insert(Sql sql, RecordKey key, Write write, long now) throws SQLException {
+    sql.update(DELETE_EXPIRED, keyOf(key), now);
+    try {
+      sql.update("INSERT" + INTO, keyOf(key), valuesOf(write, now), now);
+      return true;
+    } catch (SQLException failure) {
+      if (!isDuplicateKey(failure)) {
+        throw failure;
+      }
+      return false;
+    }
+  }
+
+  @Override
+  Optional<Reply> tryLock(Sql sql, RecordKey key) throws SQLException {
+    boolean isLocked = !sql.query(LOCK, row -> true, keyOf(key)).isEmpty();
+    return Optional.of(read(sql, key)).filter(found -> isLocked || found.current() == null);
   }
 
   @Override
   Optional<Added> tryAdd(Sql sql, Addition addition) throws SQLException {
     writeCommitsAtOnce(sql);
-    return super.tryAdd(sql, addition);
-  }
-
-  @Override
-  Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException {
-    Reply found = read(sql, key);
-    Optional<Reply> decided = replyIfDecided(found, expected, null);
-    if (decided.isPresent()) {
-      return decided;
-    }
-    writeCommitsAtOnce(sql);
-    int deleted = sql.update(DELETE + " AND revision = ?", keyOf(key), expected);
-    return deleted == 1 ? Optional.of(new Reply(true, null, found.now())) : Optional.empty();
+    return sql.inOneTransaction(inside -> addInTransaction(inside, addition));
   }
 
   /**
@@ -82,16 +77,6 @@ final class H2Table extends RecordTable {
   int removeExpired(Sql sql, int limit) throws SQLException {
     return sql.update(
         "DELETE FROM " + NAME + " WHERE expires_at <= " + NOW + " FETCH FIRST ? ROWS ONLY", limit);
-  }
-
-  @Override
-  void create(Sql sql, String script) throws SQLException {
-    sql.execute(script);
-  }
-
-  @Override
-  boolean isMissingTable(SQLException failure) {
-    return failure.getSQLState() != null && failure.getSQLState().startsWith("42S0");
   }
 
   @Override

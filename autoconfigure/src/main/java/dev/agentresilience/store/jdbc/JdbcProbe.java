@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.time.Duration;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ final class JdbcProbe implements StoreBreaker.Probe {
   private final DataSource dataSource;
   private final String prefix;
   private final SchemaCreation schemaCreation;
+  private final Duration timeout;
   private final int networkTimeoutMillis;
   private volatile @Nullable RecordTable table;
   private volatile @Nullable String location;
@@ -28,11 +30,12 @@ final class JdbcProbe implements StoreBreaker.Probe {
     this.dataSource = dataSource;
     this.prefix = requireNonNull(settings.keyPrefix(), "JDBC needs a key prefix");
     this.schemaCreation = settings.jdbc().initializeSchema();
+    this.timeout = settings.timeout();
     this.networkTimeoutMillis = networkTimeoutMillis;
   }
 
   static String whyUnsupported(String product) {
-    return "the JDBC store runs on PostgreSQL and H2, and this database is " + product;
+    return "the JDBC store runs on PostgreSQL, MySQL, MariaDB and H2, and this database is " + product;
   }
 
   RecordTable table(Connection connection) throws SQLException {
@@ -42,6 +45,7 @@ final class JdbcProbe implements StoreBreaker.Probe {
       known =
           switch (database.getDatabaseProductName()) {
             case "PostgreSQL" -> new PostgresTable(prefix);
+            case "MySQL", "MariaDB" -> new MySqlTable(prefix, timeout);
             case "H2" -> new H2Table(prefix, database.getURL());
             default -> throw new SQLException(whyUnsupported(database.getDatabaseProductName()));
           };

@@ -33,8 +33,8 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** Records in PostgreSQL or H2. Statements run on the store's own threads, in no transaction. */
-public final class JdbcRecordStore extends CheckedRecordStore implements AutoCloseable {
+/** Records in a database. Statements run on the store's own threads, in no caller's transaction. */
+public final class JdbcRecordStore extends TableRecordStore implements AutoCloseable {
 
   /** The longest key prefix that the table holds. */
   public static final int MAX_KEY_PREFIX = 200;
@@ -60,11 +60,6 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
       ClassUtils.isPresent(
           "org.springframework.jdbc.datasource.ConnectionHolder",
           JdbcRecordStore.class.getClassLoader());
-
-  /** Empty asks for another try. */
-  interface Operation<T> {
-    Optional<T> tryOn(RecordTable table, Sql sql) throws SQLException;
-  }
 
   private final DataSource dataSource;
   private final Runnable closePool;
@@ -102,7 +97,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   }
 
   /**
-   * Says so if the database is neither PostgreSQL nor H2. For start-up: it waits for a connection,
+   * Says so if the store does not run on this database. For start-up: it waits for a connection,
    * 5 s at most, and leaves a database that is down to the probe.
    */
   public @Nullable String whyUnsupported() {
@@ -138,20 +133,10 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   }
 
   @Override
-  protected CompletableFuture<Long> readClock() {
-    return submit((table, sql) -> Optional.of(table.now(sql)));
-  }
-
-  @Override
-  protected CompletableFuture<Reply> read(RecordKey key) {
-    return submit((table, sql) -> Optional.of(table.read(sql, key)));
-  }
-
-  @Override
   protected CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
     if (expected == null && !RecordRules.isStep(key)) {
       return submit(
-          (table, sql) -> table.tryWrite(sql, key, null, write),
+          writing(key, null, write),
           RecordRules.beginsEffect(key, null));
     }
     return breaker.call(
@@ -196,11 +181,6 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   }
 
   @Override
-  protected CompletableFuture<Reply> delete(RecordKey key, String expected) {
-    return submit((table, sql) -> table.tryDelete(sql, key, expected));
-  }
-
-  @Override
   protected CompletableFuture<Added> addToTotals(Addition addition) {
     return breaker.call(
         request ->
@@ -208,16 +188,7 @@ public final class JdbcRecordStore extends CheckedRecordStore implements AutoClo
   }
 
   @Override
-  protected CompletableFuture<List<StoredRecord>> page(Query query) {
-    return submit((table, sql) -> Optional.of(table.list(sql, query)));
-  }
-
-  @Override
-  protected CompletableFuture<List<Cursor>> pageOfPositions(Query query) {
-    return submit((table, sql) -> Optional.of(table.positions(sql, query)));
-  }
-
-  private <T> CompletableFuture<T> submit(Operation<T> operation) {
+  <T> CompletableFuture<T> submit(Operation<T> operation) {
     return submit(operation, false);
   }
 

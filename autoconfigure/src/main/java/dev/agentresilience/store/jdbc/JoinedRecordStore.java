@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.backend.CheckedRecordStore;
-import dev.agentresilience.store.jdbc.JdbcRecordStore.Operation;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -13,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The records as the caller's transaction sees them. Every method blocks the caller's thread. */
-final class JoinedRecordStore extends CheckedRecordStore {
+final class JoinedRecordStore extends TableRecordStore {
 
   /** Under a strict isolation, no try ever sees the writer that came between. */
   private static final int MOST_TRIES = 10;
@@ -27,41 +26,12 @@ final class JoinedRecordStore extends CheckedRecordStore {
   }
 
   @Override
-  protected CompletableFuture<Long> readClock() {
-    return run((table, sql) -> Optional.of(table.now(sql)));
-  }
-
-  @Override
-  protected CompletableFuture<Reply> read(RecordKey key) {
-    return run((table, sql) -> Optional.of(table.read(sql, key)));
-  }
-
-  @Override
-  protected CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
-    return run((table, sql) -> table.tryWrite(sql, key, expected, write));
-  }
-
-  @Override
-  protected CompletableFuture<Reply> delete(RecordKey key, String expected) {
-    return run((table, sql) -> table.tryDelete(sql, key, expected));
-  }
-
-  @Override
   protected CompletableFuture<Added> addToTotals(Addition addition) {
     throw new UnsupportedOperationException("A rollback takes back no money that has been spent");
   }
 
   @Override
-  protected CompletableFuture<List<StoredRecord>> page(Query query) {
-    return run((table, sql) -> Optional.of(table.list(sql, query)));
-  }
-
-  @Override
-  protected CompletableFuture<List<Cursor>> pageOfPositions(Query query) {
-    return run((table, sql) -> Optional.of(table.positions(sql, query)));
-  }
-
-  private <T> CompletableFuture<T> run(Operation<T> operation) {
+  <T> CompletableFuture<T> submit(Operation<T> operation) {
     try {
       for (int tries = 0; tries < MOST_TRIES; tries++) {
         Optional<T> result = operation.tryOn(table, sql);

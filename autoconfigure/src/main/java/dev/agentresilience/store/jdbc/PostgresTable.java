@@ -212,7 +212,7 @@ final class PostgresTable extends RecordTable {
                     written(
                         key, write, row.getLong("changed_created_at"), row.getLong("store_time")))
                 : replyIfDecided(unchanged(row), expected, write);
-    List<String> id = keyOf(key);
+    List<Object> id = keyOf(key);
     List<Object> values = valuesOf(write, 0);
     return expected == null
         ? sql.query(INSERT, reader, id, id, values).get(0)

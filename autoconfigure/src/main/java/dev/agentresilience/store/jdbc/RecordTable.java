@@ -29,16 +29,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 
-/** The SQL that both databases share. A subclass holds what one of them does in its own way. */
+/** The SQL that all databases share. A subclass holds what one of them does in its own way. */
 abstract class RecordTable {
 
   static final String NAME = "agent_resilience_record";
   static final String KEY_MATCHES = "key_prefix = ? AND kind = ? AND id = ?";
-
-  private static final String INSERT =
-      "INSERT INTO "
-          + NAME
-          + " (key_prefix, kind, id, revision, content, state, group_id, due_at, expires_at, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
   final String prefix;
   private final String now;
@@ -71,71 +66,8 @@ abstract class RecordTable {
   /** Empty where another writer came between. */
   abstract Optional<Reply> tryDelete(Sql sql, RecordKey key, String expected) throws SQLException;
 
-  /**
-   * Locks the totals and changes them in one transaction, which takes several round trips. Empty
-   * where another writer came between.
-   */
-  Optional<Added> tryAdd(Sql outside, Addition addition) throws SQLException {
-    return outside.inOneTransaction(sql -> addInTransaction(sql, addition));
-  }
-
-  private Optional<Added> addInTransaction(Sql sql, Addition addition) throws SQLException {
-    String lock = "SELECT id FROM %s WHERE %s FOR UPDATE".formatted(NAME, KEY_MATCHES);
-    Map<String, Reply> found = new HashMap<>();
-    for (Increment each : inLockingOrder(addition)) {
-      boolean isLocked = !sql.query(lock, row -> true, keyOf(Total.key(each.id()))).isEmpty();
-      Reply total = read(sql, Total.key(each.id()));
-      if (!isLocked && total.current() != null) {
-        return Optional.empty();
-      }
-      found.put(each.id(), total);
-    }
-    List<@Nullable StoredRecord> rows = new ArrayList<>();
-    addition.increments().forEach(each -> rows.add(requireNonNull(found.get(each.id())).current()));
-    List<Total> before = rows.stream().map(Total::of).toList();
-    List<Total> after = RecordRules.totalsAfter(addition, before);
-    Write write = addition.write();
-    Reply seen = read(sql, addition.key());
-    Optional<Reply> decided = replyIfDecided(seen, addition.expected(), write);
-    if (decided.isPresent() || after == null) {
-      return Optional.of(new Added(decided.orElse(seen), before));
-    }
-    Optional<Reply> changed =
-        write == null
-            ? tryDelete(sql, addition.key(), requireNonNull(addition.expected()))
-            : tryWrite(sql, addition.key(), addition.expected(), write);
-    boolean whole = changed.filter(Reply::written).isPresent();
-    for (int index = 0; whole && index < after.size(); index++) {
-      whole = put(sql, addition.increments().get(index), after.get(index), rows.get(index) == null);
-    }
-    return whole ? changed.map(reply -> new Added(reply, after)) : Optional.empty();
-  }
-
-  /** False where another writer has created the total meanwhile. */
-  private boolean put(Sql sql, Increment increment, Total total, boolean isNew)
-      throws SQLException {
-    List<String> key = keyOf(Total.key(increment.id()));
-    if (!isNew) {
-      String update = "UPDATE %s SET content = ? WHERE %s".formatted(NAME, KEY_MATCHES);
-      return sql.update(update, total.json(), key) == 1;
-    }
-    return insert(sql, Total.key(increment.id()), increment.creating(total), now(sql));
-  }
-
-  /** Takes the place of an expired row. False where another writer's is in the way. */
-  final boolean insert(Sql sql, RecordKey key, Write write, long now) throws SQLException {
-    String expired = "DELETE FROM %s WHERE %s AND expires_at <= ?".formatted(NAME, KEY_MATCHES);
-    sql.update(expired, keyOf(key), now);
-    try {
-      sql.update(INSERT, keyOf(key), valuesOf(write, now), now);
-      return true;
-    } catch (SQLException failure) {
-      if (!isDuplicateKey(failure)) {
-        throw failure;
-      }
-      return false;
-    }
-  }
+  /** Empty where another writer came between. */
+  abstract Optional<Added> tryAdd(Sql sql, Addition addition) throws SQLException;
 
   static boolean isDuplicateKey(SQLException failure) {
     return "23505".equals(failure.getSQLState());
@@ -159,17 +91,26 @@ abstract class RecordTable {
     return schema;
   }
 
+  /** The parameter for a key prefix or a record's content, which alone may be other than ASCII. */
+  Object parameterOf(String text) {
+    return text;
+  }
+
+  String contentOf(ResultSet row) throws SQLException {
+    return row.getString("content");
+  }
+
   /** The parameters of {@link #KEY_MATCHES}. */
-  final List<String> keyOf(RecordKey key) {
-    return List.of(prefix, key.kind(), key.id());
+  final List<Object> keyOf(RecordKey key) {
+    return List.of(parameterOf(prefix), key.kind(), key.id());
   }
 
   /** The parameters for revision, content, state, group_id, due_at and expires_at. */
-  static List<Object> valuesOf(Write write, long origin) {
+  final List<Object> valuesOf(Write write, long origin) {
     Columns columns = Columns.of(write, origin);
     return List.of(
         write.revision(),
-        write.json(),
+        parameterOf(write.json()),
         Sql.text(columns.state()),
         Sql.text(columns.group()),
         Sql.number(columns.dueAt()),
@@ -184,18 +125,22 @@ abstract class RecordTable {
     return sql.query("SELECT " + now, row -> row.getLong(1)).get(0);
   }
 
-  final Reply read(Sql sql, RecordKey key) throws SQLException {
+  Reply read(Sql sql, RecordKey key) throws SQLException {
+    return read(sql, key, "");
+  }
+
+  final Reply read(Sql sql, RecordKey key, String lockingClause) throws SQLException {
     String select =
         """
         SELECT %s AS store_time, id, revision, content, created_at, due_at
-        FROM (SELECT 1 AS one) always_a_row LEFT JOIN %s ON %s AND %s
+        FROM (SELECT 1 AS one) always_a_row LEFT JOIN %s ON %s AND %s %s
         """
-            .formatted(now, NAME, KEY_MATCHES, isLive(now));
-    return sql.query(select, RecordTable::unchanged, keyOf(key)).get(0);
+            .formatted(now, NAME, KEY_MATCHES, isLive(now), lockingClause);
+    return sql.query(select, this::unchanged, keyOf(key)).get(0);
   }
 
   final List<StoredRecord> list(Sql sql, Query query) throws SQLException {
-    return page(sql, query, "id, revision, content, created_at, due_at", RecordTable::stored);
+    return page(sql, query, "id, revision, content, created_at, due_at", this::stored);
   }
 
   final List<Cursor> positions(Sql sql, Query query) throws SQLException {
@@ -208,23 +153,25 @@ abstract class RecordTable {
     List<Object> parameters = new ArrayList<>();
     Cursor after = Objects.requireNonNullElse(query.after(), new Cursor(0, ""));
     String where = rangeOf(query, after, parameters) + " AND " + isLive(now);
-    String order =
-        (query.group() == null ? "" : "group_id, ") + "state, key_prefix, kind, due_at, id";
     if (query.dueOnly()) {
       where += " AND due_at <= " + now;
     }
     parameters.add(query.limit());
-    return sql.query(
-        "SELECT %s FROM %s WHERE %s ORDER BY %s FETCH FIRST ? ROWS ONLY"
-            .formatted(columns, NAME, where, order),
-        reader,
-        parameters);
+    return sql.query(selectOfPage(query, columns, where), reader, parameters);
+  }
+
+  /** Its last parameter is the size of the page. */
+  String selectOfPage(Query query, String columns, String where) {
+    String order =
+        (query.group() == null ? "" : "group_id, ") + "state, key_prefix, kind, due_at, id";
+    return "SELECT %s FROM %s WHERE %s ORDER BY %s FETCH FIRST ? ROWS ONLY"
+        .formatted(columns, NAME, where, order);
   }
 
   /** The condition for the rest of a list, whose values it adds to the parameters. */
   String rangeOf(Query query, Cursor after, List<Object> parameters) {
     Collections.addAll(
-        parameters, query.state(), prefix, query.kind(), after.dueAt(), after.dueAt(), after.id());
+        parameters, query.state(), parameterOf(prefix), query.kind(), after.dueAt(), after.dueAt(), after.id());
     // H2 takes its range and its order from an index only when they are spelt out like this.
     String range =
         "state = ? AND key_prefix = ? AND kind = ? AND due_at >= ? AND (due_at, id) > (?, ?)";
@@ -235,16 +182,16 @@ abstract class RecordTable {
     return range + " AND group_id = ?";
   }
 
-  static Reply unchanged(ResultSet row) throws SQLException {
+  final Reply unchanged(ResultSet row) throws SQLException {
     return new Reply(
         false, row.getString("id") == null ? null : stored(row), row.getLong("store_time"));
   }
 
-  private static StoredRecord stored(ResultSet row) throws SQLException {
+  private StoredRecord stored(ResultSet row) throws SQLException {
     return new StoredRecord(
         row.getString("id"),
         row.getString("revision"),
-        row.getString("content"),
+        contentOf(row),
         row.getLong("created_at"),
         row.getLong("due_at"));
   }

@@ -8,6 +8,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Set;
+import dev.agentresilience.store.RecordStore.RecordKey;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +20,12 @@ final class Sql implements AutoCloseable {
 
   interface Work<T> {
     Optional<T> runOn(Sql sql) throws SQLException;
+  }
+
+  /** Unlike a finally block, it hides no failure behind that of a connection which has closed. */
+  interface Cleanup extends AutoCloseable {
+    @Override
+    void close() throws SQLException;
   }
 
   interface RowReader<T> {
@@ -32,6 +41,7 @@ final class Sql implements AutoCloseable {
   private final boolean inTransaction;
   private final boolean autoCommitBefore;
   private final int networkTimeoutBefore;
+  private final Set<RecordKey> lostRaces = new HashSet<>();
 
   /** Closing gives the connection its settings back, and leaves it open. */
   Sql(Connection connection, int networkTimeoutMillis) throws SQLException {
@@ -55,10 +65,21 @@ final class Sql implements AutoCloseable {
     return inTransaction;
   }
 
+  /** Notes that the transaction's snapshot has proved to be out of date for this record. */
+  void noteLostRaceFor(RecordKey key) {
+    if (inTransaction) {
+      lostRaces.add(key);
+    }
+  }
+
+  boolean hasLostRaceFor(RecordKey key) {
+    return lostRaces.contains(key);
+  }
+
   /** Two connections of one data source differ in this where it routes by tenant. */
   String location() throws SQLException {
     DatabaseMetaData database = connection.getMetaData();
-    return String.join(" ", database.getURL(), database.getUserName(), connection.getSchema());
+    return String.join(" ", database.getURL(), database.getUserName(), connection.getCatalog(), connection.getSchema());
   }
 
   <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) throws SQLException {
@@ -84,15 +105,17 @@ final class Sql implements AutoCloseable {
   /** Runs statements in one transaction, which is rolled back unless they give a result. */
   <T> Optional<T> inOneTransaction(Work<T> work) throws SQLException {
     connection.setAutoCommit(false);
-    try {
+    Cleanup end =
+        () -> {
+          connection.rollback();
+          connection.setAutoCommit(true);
+        };
+    try (end) {
       Optional<T> result = work.runOn(new Sql(connection));
       if (result.isPresent()) {
         connection.commit();
       }
       return result;
-    } finally {
-      connection.rollback();
-      connection.setAutoCommit(true);
     }
   }
 

@@ -1,4 +1,4 @@
-/** Records in PostgreSQL or H2. */
+/** Records in PostgreSQL, MySQL, MariaDB or H2. */
 @NullMarked
 package dev.agentresilience.store.jdbc;
 

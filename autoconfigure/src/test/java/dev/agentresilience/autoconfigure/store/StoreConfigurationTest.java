@@ -166,7 +166,7 @@ class StoreConfigurationTest {
   @Test
   void anotherDatabaseIsNamed() throws SQLException {
     DatabaseMetaData database = Mockito.mock();
-    Mockito.when(database.getDatabaseProductName()).thenReturn("MySQL");
+    Mockito.when(database.getDatabaseProductName()).thenReturn("Oracle");
     Connection connection = Mockito.mock();
     Mockito.when(connection.getMetaData()).thenReturn(database);
     DataSource dataSource = Mockito.mock();
@@ -175,6 +175,6 @@ class StoreConfigurationTest {
     assertMistakes(
         with(StoreType.JDBC, "app", null).withBean(DataSource.class, () -> dataSource),
         "type",
-        "MySQL");
+        "MySQL, MariaDB and H2, and this database is Oracle");
   }
 }
