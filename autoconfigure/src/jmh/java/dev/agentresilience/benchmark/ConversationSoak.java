@@ -1,13 +1,14 @@
 package dev.agentresilience.benchmark;
 
+import dev.agentresilience.fleet.SoakStores;
 import dev.agentresilience.fleet.ticket.TicketSoak;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Conversations under kills. Arguments: tickets on each store, kills, seed, and {@code redis},
- * {@code jdbc} or {@code redis,jdbc}.
+ * Conversations under kills. Arguments: tickets on each store, kills, seed, {@linkplain SoakStores
+ * stores}.
  */
 public final class ConversationSoak {
 
@@ -17,7 +18,7 @@ public final class ConversationSoak {
     int tickets = args.length > 0 ? Integer.parseInt(args[0]) : 1_000;
     int kills = args.length > 1 ? Integer.parseInt(args[1]) : 100;
     long seed = args.length > 2 ? Long.parseLong(args[2]) : 1;
-    List<String> stores = List.of((args.length > 3 ? args[3] : "redis,jdbc").split(",", -1));
+    SoakStores stores = SoakStores.of(args, 3);
     if (kills < 1 || tickets < kills) {
       throw new IllegalArgumentException("It takes at least one kill, and a ticket for each");
     }
@@ -30,8 +31,8 @@ public final class ConversationSoak {
       results = soak.run(tickets, kills);
     }
     System.out.printf(
-        "%d tickets on each store, %d kills, seed %d, %d s%n",
-        tickets, kills, seed, TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - began));
+        "%d tickets on %s, %d kills, seed %d, %d s%n",
+        tickets, stores, kills, seed, TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - began));
     results.forEach(System.out::println);
     System.exit(results.stream().allMatch(result -> result.breaches().isEmpty()) ? 0 : 1);
   }

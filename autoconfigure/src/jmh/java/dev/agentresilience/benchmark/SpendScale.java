@@ -1,5 +1,6 @@
 package dev.agentresilience.benchmark;
 
+import dev.agentresilience.fleet.SoakStores;
 import dev.agentresilience.fleet.spend.BillingProvider;
 import dev.agentresilience.fleet.spend.SpendStores;
 import dev.agentresilience.fleet.spend.Spender;
@@ -34,7 +35,7 @@ public final class SpendScale {
 
   public static void main(String[] args) throws IOException {
     System.setProperty("logging.level.root", "error");
-    try (SpendStores stores = new SpendStores("fsync=on");
+    try (SpendStores stores = new SpendStores(SoakStores.USUAL, "fsync=on");
         BillingProvider provider = new BillingProvider(any -> Duration.ZERO)) {
       List<String> properties =
           stores.properties(provider, "spend.limit=5000/month", "spend.per-scope=20/month");

@@ -55,7 +55,7 @@ class CrashTest {
 
   @BeforeAll
   static void start() throws IOException {
-    fleet = new Fleet();
+    fleet = new Fleet(SoakStores.USUAL);
     ledger = fleet.ledger();
     survivor = fleet.start(STEADY).join();
   }
@@ -71,7 +71,7 @@ class CrashTest {
   void twoHundredRacingCallsInTwoJvmsChargeOnceAndAllGetTheReceipt() {
     Worker rival = fleet.start(STEADY).join();
     for (Variant variant :
-        List.of(Variant.named("redis-once-blocking"), Variant.named("postgres-once-blocking"))) {
+        List.of(Variant.named("redis-once-blocking"), Variant.named("jdbc-once-blocking"))) {
       Trap trap = ledger.trap(variant.key("race"), Point.BEFORE_EFFECT);
       List<CompletableFuture<Answer>> calls =
           IntStream.range(0, 200)

@@ -1,6 +1,6 @@
 package dev.agentresilience.fleet;
 
-import dev.agentresilience.testing.PostgresServer;
+import dev.agentresilience.testing.DatabaseServer;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,21 +16,37 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.springframework.util.FileSystemUtils;
 
-/** A Redis, a PostgreSQL, a ledger, and the workers that share them. */
+/** A Redis, a database, a ledger, and the workers that share them. */
 public final class Fleet implements AutoCloseable {
   private final RedisServer redis = RedisServer.start();
-  private final PostgresServer postgres = PostgresServer.start();
+  private final DatabaseServer database;
+  private final List<Variant> variants;
   private final Ledger ledger = new Ledger();
   private final Path directory = Files.createTempDirectory("fleet");
   private final WorkerImage image = new WorkerImage(directory, WorkerApplication.class);
   private final List<Worker> workers = new CopyOnWriteArrayList<>();
   private final ExecutorService starters = Executors.newCachedThreadPool();
 
-  public Fleet() throws IOException {
+  public Fleet(SoakStores stores) throws IOException {
+    database = stores.startDatabase();
+    variants = Variant.on(stores);
     int exit = launch(image.archivingCommand(), "defaults.timeout.attempt=30s").dismiss();
     if (exit != 0) {
       throw new IllegalStateException("A worker whose input closed ended with " + exit);
     }
+  }
+
+  List<Variant> variants() {
+    return variants;
+  }
+
+  /** The styles take turns, and the recipe goes with each. */
+  List<Variant> variantsFor(int operation) {
+    List<Variant.Style> styles = List.of(Variant.Style.values());
+    Variant.Style style = styles.get(operation % styles.size());
+    return variants.stream()
+        .filter(one -> one.style() == style || one.equals(Variant.RECIPE))
+        .toList();
   }
 
   Ledger ledger() {
@@ -48,13 +64,13 @@ public final class Fleet implements AutoCloseable {
     List<String> command = new ArrayList<>(java);
     command.addAll(List.of(redis.properties()));
     command.add("spring.application.name=fleet");
-    command.add("postgres.url=" + postgres.url());
+    command.add("database.url=" + database.url());
     command.add("ledger.port=" + ledger.port());
     Arrays.stream(settings).forEach(setting -> command.add("agent.resilience." + setting));
     try {
       Worker worker = new Worker(new ProcessBuilder(command).redirectError(log.toFile()).start());
       workers.add(worker);
-      for (Variant variant : Variant.ALL) {
+      for (Variant variant : variants) {
         if (worker.charge(variant, name).join().equals(Answer.SILENCE)) {
           throw new IllegalStateException("A worker did not start: " + Files.readString(log));
         }
@@ -67,12 +83,12 @@ public final class Fleet implements AutoCloseable {
 
   void freezeStores() {
     redis.freeze();
-    postgres.freeze();
+    database.freeze();
   }
 
   void thawStores() {
     redis.thaw();
-    postgres.thaw();
+    database.thaw();
   }
 
   @Override
@@ -80,7 +96,7 @@ public final class Fleet implements AutoCloseable {
     starters.shutdown();
     workers.forEach(Worker::destroy);
     ledger.close();
-    postgres.close();
+    database.close();
     redis.close();
     FileSystemUtils.deleteRecursively(directory);
   }

@@ -46,14 +46,14 @@ public final class Soak {
   private static final Executor AFTER_A_FREEZE =
       CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS);
 
-  private static final int CALLS_AT_ONCE = 4 * Variant.forOperation(0).size();
+  private static final int OPERATIONS_AT_ONCE = 4;
 
   private final Fleet fleet;
   private final Ledger ledger;
   private final List<Fault> schedule;
   private final Random random;
-  private final Tally tally = new Tally();
-  private final Semaphore room = new Semaphore(CALLS_AT_ONCE);
+  private final Tally tally;
+  private final Semaphore room;
   private final Set<Pursuit> unfinished = ConcurrentHashMap.newKeySet();
   private final Map<String, Set<String>> told = new ConcurrentHashMap<>();
   private final Deque<CompletableFuture<Worker>> spares = new ArrayDeque<>();
@@ -64,6 +64,8 @@ public final class Soak {
   public Soak(Fleet fleet, long seed, int operations, int kills) {
     this.fleet = fleet;
     ledger = fleet.ledger();
+    tally = new Tally(fleet.variants());
+    room = new Semaphore(OPERATIONS_AT_ONCE * fleet.variantsFor(0).size());
     schedule = Fault.schedule(seed, operations, kills);
     random = new Random(seed);
     sparesToStart = kills + 2;
@@ -101,7 +103,7 @@ public final class Soak {
   }
 
   private void pursueWith(int operation, Drop drop) {
-    for (Variant variant : Variant.forOperation(operation)) {
+    for (Variant variant : fleet.variantsFor(operation)) {
       ledger.dropNext(variant.key(name(operation)), drop);
     }
     pursueAll(operation);
@@ -109,7 +111,7 @@ public final class Soak {
 
   private List<Pursuit> pursueAll(int operation) {
     // A fixed order would expose some variants to the next fault for longer than others.
-    List<Variant> order = new ArrayList<>(Variant.forOperation(operation));
+    List<Variant> order = new ArrayList<>(fleet.variantsFor(operation));
     Collections.shuffle(order, random);
     List<Pursuit> pursuits = new ArrayList<>();
     for (Variant variant : order) {
@@ -154,7 +156,7 @@ public final class Soak {
     List<Trap> traps = new ArrayList<>();
     List<Pursuit> aimed = new ArrayList<>();
     List<CompletableFuture<?>> inPlace = new ArrayList<>();
-    for (Variant variant : Variant.forOperation(operation)) {
+    for (Variant variant : fleet.variantsFor(operation)) {
       Trap trap = ledger.trap(variant.key(name(operation)), fault.point());
       Pursuit pursuit =
           pursue(variant, operation, () -> trap.reached().isDone() ? anyWorker() : victim);
@@ -258,7 +260,7 @@ public final class Soak {
             .atMost(Duration.ofMinutes(1))
             .until(anyWorker()::unknownKeys, Objects::nonNull);
     for (int index = 0; index < schedule.size(); index++) {
-      for (Variant variant : Variant.forOperation(index)) {
+      for (Variant variant : fleet.variantsFor(index)) {
         String key = variant.key(name(index));
         tally.judge(
             variant,

@@ -28,10 +28,15 @@ public final class Tally {
     DROPPED_REQUESTS
   }
 
+  private final List<Variant> variants;
   private final Map<Row, Map<Variant, Integer>> counts = new EnumMap<>(Row.class);
   private final Map<Fault.Kind, Integer> delivered = new EnumMap<>(Fault.Kind.class);
   private final Map<String, Integer> otherEndings = new TreeMap<>();
   private final List<String> breaches = new ArrayList<>();
+
+  Tally(List<Variant> variants) {
+    this.variants = variants;
+  }
 
   synchronized void add(Row row, Variant variant) {
     counts.computeIfAbsent(row, first -> new HashMap<>()).merge(variant, 1, Integer::sum);
@@ -110,7 +115,7 @@ public final class Tally {
     for (Row row : Row.values()) {
       table.append("  ").append(words(row));
     }
-    for (Variant variant : Variant.ALL) {
+    for (Variant variant : variants) {
       table.append("%n%-28s".formatted(variant));
       for (Row row : Row.values()) {
         String count = Integer.toString(get(row, variant));

@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.util.List;
+import java.util.Arrays;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
@@ -25,13 +25,14 @@ import org.springframework.context.annotation.Import;
  * ends when its standard input closes, as it does when the parent dies.
  */
 public final class TaskApplication {
-  public static final List<String> STORES = List.of("redis", "jdbc");
 
   private TaskApplication() {}
 
-  public static void main(String[] properties) {
+  /** The first argument lists the types of store, and the others are properties. */
+  public static void main(String[] arguments) {
+    String[] properties = Arrays.copyOfRange(arguments, 1, arguments.length);
     try {
-      for (String store : STORES) {
+      for (String store : arguments[0].split(",", -1)) {
         start(store, properties, Work.class, Steps.class, Witness.class)
             .getBean(Witness.class)
             .tell("ready", "-");

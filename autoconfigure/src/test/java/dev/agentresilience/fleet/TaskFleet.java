@@ -3,7 +3,7 @@ package dev.agentresilience.fleet;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentTasks;
-import dev.agentresilience.testing.PostgresServer;
+import dev.agentresilience.testing.DatabaseServer;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,14 +18,15 @@ import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
 
-/** A Redis, a PostgreSQL, a ledger, and the child JVMs that work on their tasks. */
+/** A Redis, a database, a ledger, and the child JVMs that work on their tasks. */
 public final class TaskFleet implements AutoCloseable {
   private static final int KILLED = 128 + 9;
 
   final TaskLedger ledger;
+  final List<String> stores;
 
   private final RedisServer redis = RedisServer.start();
-  private final PostgresServer postgres = PostgresServer.start();
+  private final DatabaseServer database;
   private final Path directory = Files.createTempDirectory("task-fleet");
   private final WorkerImage image = new WorkerImage(directory, TaskApplication.class);
   private final Map<String, ConfigurableApplicationContext> clients = new HashMap<>();
@@ -34,10 +35,12 @@ public final class TaskFleet implements AutoCloseable {
   private int started;
 
   /** The workers get these keys under {@code agent.resilience} over the usual ones. */
-  public TaskFleet(long seed, String... workerSettings) throws IOException {
+  public TaskFleet(SoakStores chosen, long seed, String... workerSettings) throws IOException {
+    stores = chosen.types();
+    database = chosen.startDatabase();
     this.workerSettings = List.of(workerSettings);
     ledger = new TaskLedger(seed);
-    for (String store : TaskApplication.STORES) {
+    for (String store : stores) {
       String[] properties =
           properties("scheduler.enabled=false", "store.timeout=30s").toArray(String[]::new);
       clients.put(store, TaskApplication.start(store, properties));
@@ -51,7 +54,7 @@ public final class TaskFleet implements AutoCloseable {
     properties.add("witness.port=" + ledger.port());
     Stream.concat(
             Stream.of(
-                "store.jdbc.url=" + postgres.url(),
+                "store.jdbc.url=" + database.url(),
                 "store.jdbc.initialize-schema=always",
                 "store.timeout=2s",
                 "scheduler.poll-interval=100ms",
@@ -76,6 +79,7 @@ public final class TaskFleet implements AutoCloseable {
   /** Starts workers, and waits until they run. */
   void start(int count) throws IOException {
     List<String> command = new ArrayList<>(image.command());
+    command.add(String.join(",", stores));
     command.addAll(
         properties(
             "tasks.order.retry.initial-delay=50ms",
@@ -92,7 +96,7 @@ public final class TaskFleet implements AutoCloseable {
               .redirectOutput(log.toFile())
               .start());
     }
-    until(() -> ledger.count("ready", "jdbc") == started);
+    until(() -> ledger.count("ready", stores.get(stores.size() - 1)) == started);
   }
 
   /** Sends SIGKILL, and fails unless that is what the process died of. */
@@ -134,7 +138,7 @@ public final class TaskFleet implements AutoCloseable {
     workers.forEach(worker -> worker.destroyForcibly().onExit().join());
     clients.values().forEach(ConfigurableApplicationContext::close);
     ledger.close();
-    postgres.close();
+    database.close();
     redis.close();
     FileSystemUtils.deleteRecursively(directory);
   }

@@ -1,6 +1,5 @@
 package dev.agentresilience.fleet;
 
-import static dev.agentresilience.fleet.TaskApplication.STORES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.TaskRun;
@@ -29,7 +28,7 @@ class TaskFleetTest {
   static void start() throws IOException {
     began = Instant.now().truncatedTo(ChronoUnit.SECONDS);
     // A worker that stalls past its lease is overtaken, which the ledger counts as an overlap.
-    fleet = new TaskFleet(1, "scheduler.lease=6s");
+    fleet = new TaskFleet(SoakStores.USUAL, 1, "scheduler.lease=6s");
     fleet.start(3);
   }
 
@@ -46,7 +45,7 @@ class TaskFleetTest {
         () ->
             fleet.ledger.count("tick", "jdbc") >= before + 3
                 && fleet.ledger.count("tick", "redis") >= 3);
-    for (String store : STORES) {
+    for (String store : fleet.stores) {
       // Bodies are counted first, so a tick that comes meanwhile can only add to the runs.
       int bodies = fleet.ledger.count("tick", store);
       List<TaskRun> ticks =
@@ -75,17 +74,17 @@ class TaskFleetTest {
   @Order(3)
   void aRunInBackoffOutlivesEveryJvmWithItsTimeAndItsCount() throws IOException {
     Map<String, Instant> dueAt = new HashMap<>();
-    for (String store : STORES) {
+    for (String store : fleet.stores) {
       fleet.tasks(store).submit("stubborn", "s-1", null);
     }
-    for (String store : STORES) {
+    for (String store : fleet.stores) {
       dueAt.put(store, afterFailures(store, 2).dueAt());
     }
     fleet.workers().forEach(fleet::kill);
     fleet.start(1);
     Instant up = Instant.now();
 
-    for (String store : STORES) {
+    for (String store : fleet.stores) {
       TaskRun run = afterFailures(store, 3);
       Instant due = dueAt.get(store);
       assertThat(run.attempts()).isEqualTo(3);

@@ -9,7 +9,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** Runs tasks of three effects on three JVMs, with failing attempts and kills, on both stores. */
+/** Runs tasks of three effects on three JVMs, with failing attempts and kills, on each store. */
 public final class TaskSoak {
 
   /**
@@ -48,14 +48,14 @@ public final class TaskSoak {
       int to = runs * (batch + 1) / kills;
       CompletableFuture<Long> victim = fleet.ledger.holdEntry(1 + random.nextInt(to - from));
       for (int run = from; run < to; run++) {
-        for (String store : TaskApplication.STORES) {
+        for (String store : fleet.stores) {
           fleet.tasks(store).submit("order", "o-" + run, "o-" + run);
         }
       }
       fleet.until(victim::isDone);
       fleet.workers().stream().filter(worker -> worker.pid() == victim.join()).forEach(fleet::kill);
     }
-    return TaskApplication.STORES.stream().map(this::resultOf).toList();
+    return fleet.stores.stream().map(this::resultOf).toList();
   }
 
   private Result resultOf(String store) {

@@ -10,7 +10,7 @@ record Variant(Store store, Guard guard, Style style) {
 
   enum Store {
     REDIS,
-    POSTGRES
+    JDBC
   }
 
   enum Guard {
@@ -42,10 +42,10 @@ record Variant(Store store, Guard guard, Style style) {
     return List.copyOf(all);
   }
 
-  /** The styles take turns, and the recipe goes with each. */
-  static List<Variant> forOperation(int number) {
-    Style style = Style.values()[number % Style.values().length];
-    return ALL.stream().filter(one -> one.style == style || one.equals(RECIPE)).toList();
+  static List<Variant> on(SoakStores stores) {
+    return ALL.stream()
+        .filter(one -> stores.types().contains(one.store.name().toLowerCase(Locale.ROOT)))
+        .toList();
   }
 
   static Variant named(String name) {

@@ -28,26 +28,26 @@ import org.springframework.core.env.Environment;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /**
- * The child JVM: one Spring Boot application on Redis and one on PostgreSQL. It takes numbered
+ * The child JVM: one Spring Boot application on Redis and one on a database. It takes numbered
  * requests on standard input, and ends when that closes, as it does when the parent dies.
  */
 final class WorkerApplication {
   private final ApplicationContext onRedis;
-  private final ApplicationContext onPostgres;
+  private final ApplicationContext onDatabase;
   private final AtomicInteger callsInProgress = new AtomicInteger();
 
   private WorkerApplication(String[] properties) {
     onRedis = application(OnRedis.class).properties(properties).run();
-    onPostgres =
+    onDatabase =
         application(Common.class)
             .properties(properties)
             .properties(
                 "agent.resilience.store.type=jdbc",
-                "agent.resilience.store.jdbc.url=${postgres.url}",
+                "agent.resilience.store.jdbc.url=${database.url}",
                 "agent.resilience.store.jdbc.initialize-schema=always")
             .run();
     awaitStore(onRedis);
-    awaitStore(onPostgres);
+    awaitStore(onDatabase);
   }
 
   /** Start-up gives a first connection only 5 s, and goes on without the store after that. */
@@ -95,7 +95,7 @@ final class WorkerApplication {
   private String handle(String[] words) throws Exception {
     return switch (words[1]) {
       case "charge" -> charge(Variant.named(words[2]), words[3]);
-      case "unknown" -> unknownKeys(onRedis) + unknownKeys(onPostgres);
+      case "unknown" -> unknownKeys(onRedis) + unknownKeys(onDatabase);
       case "in-progress" -> callsInProgress.toString();
       default -> throw new IllegalArgumentException(words[1]);
     };
@@ -105,7 +105,7 @@ final class WorkerApplication {
     callsInProgress.incrementAndGet();
     try {
       Payments tools =
-          (variant.store() == Variant.Store.REDIS ? onRedis : onPostgres).getBean(Payments.class);
+          (variant.store() == Variant.Store.REDIS ? onRedis : onDatabase).getBean(Payments.class);
       return switch (variant.guard()) {
         case ONCE ->
             switch (variant.style()) {

@@ -18,7 +18,7 @@ public final class WorkerImage {
               + "|resilience4j-(core|retry|circuitbreaker|bulkhead|micrometer)"
               + "|micrometer-(core|commons|observation)|jackson-(core|databind|annotations)"
               + "|lettuce-core|redis-authx-core|netty-[a-z-]+|reactor-core|reactive-streams"
-              + "|HikariCP|postgresql)-\\d.*\\.jar");
+              + "|HikariCP|postgresql|mariadb-java-client)-\\d.*\\.jar");
 
   private final Path archive;
   private final String classPath;

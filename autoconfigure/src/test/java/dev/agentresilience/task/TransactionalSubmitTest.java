@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.springframework.jdbc.core.ConnectionCallback;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -28,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -68,7 +68,15 @@ class TransactionalSubmitTest {
     h2.setJdbcUrl("jdbc:h2:file:" + directory.resolve("shop"));
     MySqlServer mysql = MySqlServer.start();
     opened.addAll(List.of(h2, postgres, mysql));
-    Map.of("postgres", postgres.dataSource(pool -> pool.setAutoCommit(false)), "mariadb", mysql.dataSource(), "mysql", mysql.dataSource(pool -> pool.setJdbcUrl(mysql.url("mysql", "shop"))), "h2", h2)
+    Map.of(
+            "postgres",
+            postgres.dataSource(pool -> pool.setAutoCommit(false)),
+            "mariadb",
+            mysql.dataSource(),
+            "mysql",
+            mysql.dataSource(pool -> pool.setJdbcUrl(mysql.url("mysql", "shop"))),
+            "h2",
+            h2)
         .forEach(
             (name, pool) -> {
               App app =

@@ -60,5 +60,4 @@ public abstract class DatabaseServer implements AutoCloseable {
       throw new IllegalStateException(failure);
     }
   }
-
 }

@@ -71,6 +71,8 @@ public final class MySqlServer extends DatabaseServer {
             "--socket=" + directory.resolve("socket"),
             "--general-log-file=" + directory.resolve("statements.log"),
             "--sync-binlog=0",
+            // With it, a transaction cannot see past its snapshot by locking a row.
+            "--loose-innodb-snapshot-isolation=OFF",
             "--loose-mysqlx=OFF");
     settings.forEach(setting -> command.add("--" + setting));
     process = Programs.start(command, directory);

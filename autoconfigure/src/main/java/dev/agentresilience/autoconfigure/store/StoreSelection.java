@@ -176,8 +176,8 @@ public final class StoreSelection {
           "jdbc.url",
           "No JDBC driver on the classpath accepts this URL.",
           "Start it with jdbc:postgresql:, jdbc:mysql:, jdbc:mariadb: or jdbc:h2:, and add that driver:"
- + " org.postgresql:postgresql, com.mysql:mysql-connector-j,"
- + " org.mariadb.jdbc:mariadb-java-client or com.h2database:h2.");
+              + " org.postgresql:postgresql, com.mysql:mysql-connector-j,"
+              + " org.mariadb.jdbc:mariadb-java-client or com.h2database:h2.");
     }
     return mistakes.isEmpty() ? JdbcRecordStore.withOwnPool(settings, time) : null;
   }

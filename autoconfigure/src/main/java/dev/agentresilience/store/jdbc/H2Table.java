@@ -4,7 +4,6 @@ import dev.agentresilience.store.RecordStore.Added;
 import dev.agentresilience.store.RecordStore.Addition;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
 import java.sql.SQLException;
 import java.util.Optional;

@@ -35,7 +35,8 @@ final class JdbcProbe implements StoreBreaker.Probe {
   }
 
   static String whyUnsupported(String product) {
-    return "the JDBC store runs on PostgreSQL, MySQL, MariaDB and H2, and this database is " + product;
+    return "the JDBC store runs on PostgreSQL, MySQL, MariaDB and H2, and this database is "
+        + product;
   }
 
   RecordTable table(Connection connection) throws SQLException {

@@ -2,15 +2,11 @@ package dev.agentresilience.store.jdbc;
 
 import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.store.RecordStore;
-import dev.agentresilience.store.RecordStore.Cursor;
-import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
-import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.store.backend.CheckedRecordStore;
 import dev.agentresilience.store.backend.RecordRules;
 import dev.agentresilience.store.backend.RequestQueue;
 import dev.agentresilience.store.backend.StoreBreaker;
@@ -97,8 +93,8 @@ public final class JdbcRecordStore extends TableRecordStore implements AutoClose
   }
 
   /**
-   * Says so if the store does not run on this database. For start-up: it waits for a connection,
-   * 5 s at most, and leaves a database that is down to the probe.
+   * Says so if the store does not run on this database. For start-up: it waits for a connection, 5
+   * s at most, and leaves a database that is down to the probe.
    */
   public @Nullable String whyUnsupported() {
     Database database = Database.behind(dataSource);
@@ -135,9 +131,7 @@ public final class JdbcRecordStore extends TableRecordStore implements AutoClose
   @Override
   protected CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
     if (expected == null && !RecordRules.isStep(key)) {
-      return submit(
-          writing(key, null, write),
-          RecordRules.beginsEffect(key, null));
+      return submit(writing(key, null, write), RecordRules.beginsEffect(key, null));
     }
     return breaker.call(
         request -> replacements.add(new Replacement(key, expected, write, request)));

@@ -4,12 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.store.StoreUnavailableException;
-import dev.agentresilience.store.backend.CheckedRecordStore;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** The records as the caller's transaction sees them. Every method blocks the caller's thread. */
 final class JoinedRecordStore extends TableRecordStore {

@@ -126,8 +126,8 @@ final class MySqlTable extends ReadThenWriteTable {
   }
 
   /**
-   * READ COMMITTED locks no gaps. If this process freezes or loses its network meanwhile, the server
-   * soon hangs up, where by default it would keep the totals locked for eight hours.
+   * READ COMMITTED locks no gaps. If this process freezes or loses its network meanwhile, the
+   * server soon hangs up, where by default it would keep the totals locked for eight hours.
    */
   <T> Optional<T> inOwnTransaction(Sql sql, Sql.Work<T> work) throws SQLException {
     sql.execute(
@@ -147,7 +147,8 @@ final class MySqlTable extends ReadThenWriteTable {
   @Override
   String selectOfPage(Query query, String columns, String where) {
     return "SELECT %s FROM %s FORCE INDEX (%s) WHERE %s ORDER BY due_at, id LIMIT ?"
-        .formatted(columns, NAME, NAME + (query.group() == null ? "_by_state" : "_by_group"), where);
+        .formatted(
+            columns, NAME, NAME + (query.group() == null ? "_by_state" : "_by_group"), where);
   }
 
   @Override

@@ -96,9 +96,10 @@ abstract class ReadThenWriteTable extends RecordTable {
       }
       found.put(each.id(), total.get());
     }
-    List<Reply> rows =
-        addition.increments().stream().map(each -> requireNonNull(found.get(each.id()))).toList();
-    List<Total> before = rows.stream().map(row -> Total.of(row.current())).toList();
+    List<Total> before =
+        addition.increments().stream()
+            .map(each -> Total.of(requireNonNull(found.get(each.id())).current()))
+            .toList();
     List<Total> after = RecordRules.totalsAfter(addition, before);
     if (after == null || replyIfDecided(seen, addition.expected(), addition.write()).isPresent()) {
       // An earlier delivery may have ended while this one waited, and be what fills the total.
@@ -110,15 +111,17 @@ abstract class ReadThenWriteTable extends RecordTable {
     }
     Optional<Reply> changed = tryChange(sql, addition.key(), seen, addition.write());
     boolean whole = changed.isPresent();
-    for (int index = 0; whole && index < after.size(); index++) {
-      whole = put(sql, addition.increments().get(index), after.get(index), rows.get(index));
+    // In that order again, since a total that is new is locked only by its insert.
+    for (Increment each : inLockingOrder(addition)) {
+      whole = whole && put(sql, each, requireNonNull(found.get(each.id())));
     }
     return whole ? changed.map(reply -> new Added(reply, after)) : Optional.empty();
   }
 
   /** False where another writer has created the total meanwhile. */
-  private boolean put(Sql sql, Increment increment, Total total, Reply locked) throws SQLException {
+  private boolean put(Sql sql, Increment increment, Reply locked) throws SQLException {
     RecordKey key = Total.key(increment.id());
+    Total total = Total.of(locked.current()).plus(increment.change());
     if (locked.current() == null) {
       return insert(sql, key, increment.creating(total), locked.now());
     }

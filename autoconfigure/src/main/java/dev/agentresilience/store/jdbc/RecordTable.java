@@ -1,7 +1,5 @@
 package dev.agentresilience.store.jdbc;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStore.Added;
 import dev.agentresilience.store.RecordStore.Addition;
@@ -13,7 +11,6 @@ import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import dev.agentresilience.store.RecordStore.Write;
-import dev.agentresilience.store.Total;
 import dev.agentresilience.store.backend.RecordRules;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -21,7 +18,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -171,7 +167,13 @@ abstract class RecordTable {
   /** The condition for the rest of a list, whose values it adds to the parameters. */
   String rangeOf(Query query, Cursor after, List<Object> parameters) {
     Collections.addAll(
-        parameters, query.state(), parameterOf(prefix), query.kind(), after.dueAt(), after.dueAt(), after.id());
+        parameters,
+        query.state(),
+        parameterOf(prefix),
+        query.kind(),
+        after.dueAt(),
+        after.dueAt(),
+        after.id());
     // H2 takes its range and its order from an index only when they are spelt out like this.
     String range =
         "state = ? AND key_prefix = ? AND kind = ? AND due_at >= ? AND (due_at, id) > (?, ?)";

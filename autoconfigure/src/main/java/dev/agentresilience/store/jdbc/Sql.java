@@ -1,5 +1,6 @@
 package dev.agentresilience.store.jdbc;
 
+import dev.agentresilience.store.RecordStore.RecordKey;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -9,10 +10,9 @@ import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.Set;
-import dev.agentresilience.store.RecordStore.RecordKey;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Statements on one borrowed connection. Each commits by itself, unless it is the caller's. */
@@ -79,7 +79,12 @@ final class Sql implements AutoCloseable {
   /** Two connections of one data source differ in this where it routes by tenant. */
   String location() throws SQLException {
     DatabaseMetaData database = connection.getMetaData();
-    return String.join(" ", database.getURL(), database.getUserName(), connection.getCatalog(), connection.getSchema());
+    return String.join(
+        " ",
+        database.getURL(),
+        database.getUserName(),
+        connection.getCatalog(),
+        connection.getSchema());
   }
 
   <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) throws SQLException {

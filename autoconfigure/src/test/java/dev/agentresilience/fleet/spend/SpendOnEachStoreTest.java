@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.fleet.SoakStores;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
@@ -16,7 +17,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SpendOnEachStoreTest {
 
-  @AutoClose private static final SpendStores stores = new SpendStores("log_statement=all");
+  @AutoClose
+  private static final SpendStores stores = new SpendStores(SoakStores.USUAL, "log_statement=all");
+
   @AutoClose private final BillingProvider provider = new BillingProvider(any -> Duration.ZERO);
 
   @ParameterizedTest

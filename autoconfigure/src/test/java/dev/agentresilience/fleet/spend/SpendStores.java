@@ -2,7 +2,8 @@ package dev.agentresilience.fleet.spend;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.agentresilience.testing.PostgresServer;
+import dev.agentresilience.fleet.SoakStores;
+import dev.agentresilience.testing.DatabaseServer;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
@@ -12,14 +13,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 
-/** A Redis and a PostgreSQL for {@link Spender}s. */
+/** A Redis and a database for {@link Spender}s. */
 public final class SpendStores implements AutoCloseable {
 
   final RedisServer redis = RedisServer.start();
-  final PostgresServer postgres;
+  final DatabaseServer database;
 
-  public SpendStores(String... postgresSettings) {
-    postgres = PostgresServer.start(postgresSettings);
+  public SpendStores(SoakStores chosen, String... postgresSettings) {
+    database = chosen.startDatabase(postgresSettings);
   }
 
   public List<String> properties(BillingProvider provider, String... settings) {
@@ -27,7 +28,7 @@ public final class SpendStores implements AutoCloseable {
     properties.add("provider.url=" + provider.provider.url());
     Stream.concat(
             Stream.of(
-                "store.jdbc.url=" + postgres.url(),
+                "store.jdbc.url=" + database.url(),
                 "store.jdbc.initialize-schema=always",
                 "store.timeout=10s"),
             Stream.of(settings))
@@ -76,7 +77,7 @@ public final class SpendStores implements AutoCloseable {
                     ? redis.linesDuring(untilArrival).stream()
                         .filter(line -> !line.contains(":quota-fleet:"))
                         .toList()
-                    : postgres.statementsDuring(untilArrival))
+                    : database.statementsDuring(untilArrival))
                 .size());
         answers.release();
         asked.get(call).join();
@@ -87,7 +88,7 @@ public final class SpendStores implements AutoCloseable {
 
   @Override
   public void close() {
-    postgres.close();
+    database.close();
     redis.close();
   }
 }

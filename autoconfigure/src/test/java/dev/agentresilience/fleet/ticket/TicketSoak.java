@@ -9,8 +9,9 @@ import dev.agentresilience.Approval;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.fleet.SoakStores;
 import dev.agentresilience.fleet.TaskApplication;
-import dev.agentresilience.testing.PostgresServer;
+import dev.agentresilience.testing.DatabaseServer;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -56,7 +57,7 @@ public final class TicketSoak implements AutoCloseable {
       List<String> breaches) {}
 
   private final RedisServer redis = RedisServer.start();
-  private final PostgresServer postgres = PostgresServer.start();
+  private final DatabaseServer database;
   private final TicketLedger ledger = new TicketLedger();
   private final Map<String, ConfigurableApplicationContext> clients = new LinkedHashMap<>();
   private final List<String> stores;
@@ -64,8 +65,9 @@ public final class TicketSoak implements AutoCloseable {
   private final TicketWorkers workers;
 
   /** Of the JVMs, up to three are at work and the others replace those that are killed. */
-  public TicketSoak(List<String> stores, int jvms, long seed) throws IOException {
-    this.stores = stores;
+  public TicketSoak(SoakStores chosen, int jvms, long seed) throws IOException {
+    stores = chosen.types();
+    database = chosen.startDatabase();
     random = new Random(seed);
     workers =
         new TicketWorkers(
@@ -90,7 +92,7 @@ public final class TicketSoak implements AutoCloseable {
     properties.addAll(ledger.properties());
     Stream.concat(
             Stream.of(
-                "store.jdbc.url=" + postgres.url(),
+                "store.jdbc.url=" + database.url(),
                 "store.jdbc.initialize-schema=always",
                 "store.timeout=5s",
                 "scheduler.poll-interval=200ms",
@@ -219,7 +221,7 @@ public final class TicketSoak implements AutoCloseable {
     workers.close();
     clients.values().forEach(ConfigurableApplicationContext::close);
     ledger.close();
-    postgres.close();
+    database.close();
     redis.close();
   }
 }

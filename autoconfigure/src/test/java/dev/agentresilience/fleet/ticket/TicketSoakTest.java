@@ -2,7 +2,7 @@ package dev.agentresilience.fleet.ticket;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentresilience.fleet.TaskApplication;
+import dev.agentresilience.fleet.SoakStores;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +13,7 @@ class TicketSoakTest {
   @Test
   void conversationsGoOnAfterAKillWithNothingRepeated() throws IOException {
     List<TicketSoak.Result> results;
-    try (TicketSoak soak = new TicketSoak(TaskApplication.STORES, 2, 1)) {
+    try (TicketSoak soak = new TicketSoak(SoakStores.USUAL, 2, 1)) {
       results = soak.run(12, 1);
     }
     assertThat(results)

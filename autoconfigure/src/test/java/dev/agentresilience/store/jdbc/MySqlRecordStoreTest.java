@@ -101,14 +101,17 @@ class MySqlRecordStoreTest extends RecordStoreContract {
       }
     }
 
-    assertThat(server.execute("SELECT count(*) FROM agent_resilience_record WHERE revision = 'mine' AND kind = '" + kind + "'"))
+    assertThat(
+            server.execute(
+                "SELECT count(*) FROM agent_resilience_record WHERE revision = 'mine' AND kind = '"
+                    + kind
+                    + "'"))
         .isEqualTo("8");
   }
 
   @Test
   void aFreshEffectIsFourStatementsAndAReplayOne() {
-    try (JdbcRecordStore own =
-        new JdbcRecordStore(poolOf(kind), TestStores.settings(kind), time)) {
+    try (JdbcRecordStore own = new JdbcRecordStore(poolOf(kind), TestStores.settings(kind), time)) {
       own.now().join();
       List<String> statements =
           server.statementsDuring(
@@ -148,7 +151,9 @@ class MySqlRecordStoreTest extends RecordStoreContract {
 
       assertThat(writes).allMatch(Reply::written);
     }
-    assertThat(server.execute("SELECT count(*) FROM agent_resilience_record WHERE kind = '" + kind + "'"))
+    assertThat(
+            server.execute(
+                "SELECT count(*) FROM agent_resilience_record WHERE kind = '" + kind + "'"))
         .isEqualTo("2");
   }
 
