@@ -10,6 +10,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class ClientRow {
 
   private final String type;
   private final Map<Part, AccessorPath> paths = new EnumMap<>(Part.class);
-  private @Nullable Predicate<Match> oneTry;
+  private BiPredicate<Match, Boolean> oneTry = (match, sendsOnce) -> sendsOnce;
   private @Nullable Failure withoutResponse;
 
   /** The row also holds for the subclasses that have none of their own. */
@@ -69,13 +70,14 @@ final class ClientRow {
 
   /** Without this, only the application's word can show that the client made one try. */
   ClientRow oneTryIf(Predicate<Match> evidence) {
-    oneTry = evidence;
+    oneTry = (match, sendsOnce) -> evidence.test(match);
     return this;
   }
 
-  /** Not even the application's word makes it a proof. */
-  ClientRow neverOneTry() {
-    return oneTryIf(match -> false);
+  /** For a client that can show the application's word to be wrong, but never to be right. */
+  ClientRow mayHaveResentIf(Predicate<Match> evidence) {
+    oneTry = (match, sendsOnce) -> sendsOnce && !evidence.test(match);
+    return this;
   }
 
   /** What the exception means if neither a response nor a cause says more. */
@@ -113,7 +115,7 @@ final class ClientRow {
     }
 
     boolean isOfOneTry(boolean sendsOnce) {
-      return row.oneTry == null ? sendsOnce : row.oneTry.test(this);
+      return row.oneTry.test(this, sendsOnce);
     }
 
     /** A status that is no error means a redirect, or an answer that could not be decoded. */

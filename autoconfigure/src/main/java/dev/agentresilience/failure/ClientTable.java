@@ -59,7 +59,7 @@ public final class ClientTable {
                   .with(STATUS, "getResponse.code")
                   .with(BODY, "getResponseBody"),
               // It shows that an earlier request with the key did arrive.
-              stripe("IdempotencyException").neverOneTry(),
+              stripe("IdempotencyException").mayHaveResentIf(any -> true),
               stripe("StripeException")
                   .with(TRIES, "getStripeError.getLastResponse.numRetries")
                   .oneTryIf(ClientTable::speaksForAllOfStripesTries),
@@ -68,7 +68,7 @@ public final class ClientTable {
                   .with(MESSAGE, "getMessage"),
               // It resends after a socket error, which no setting turns off.
               new ClientRow("org.kohsuke.github.HttpException")
-                  .neverOneTry()
+                  .mayHaveResentIf(any -> true)
                   .with(STATUS, "getResponseCode")
                   .with(HEADERS, "getResponseHeaderFields")
                   .with(BODY, "getMessage"),
@@ -77,7 +77,9 @@ public final class ClientTable {
                   .with(HEADERS, "getHeaders")
                   .with(BODY, "getContent")
                   .with(TRIES, "getAttemptCount")
-                  .oneTryIf(thrown -> thrown.has(TRIES, 1)),
+                  // The count leaves out the JDK's resend of a POST with no body.
+                  .mayHaveResentIf(
+                      thrown -> thrown.get(TRIES) instanceof Integer tries && tries > 1),
               new ClientRow("org.apache.hc.client5.http.HttpResponseException")
                   .with(STATUS, "getStatusCode")
                   .with(BODY, "getContentBytes"),

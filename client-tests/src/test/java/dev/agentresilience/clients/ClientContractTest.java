@@ -1,7 +1,6 @@
 package dev.agentresilience.clients;
 
 import static dev.agentresilience.clients.Client.AWS;
-import static dev.agentresilience.clients.Client.GOOGLE_HTTP;
 import static dev.agentresilience.clients.Client.HTTPCLIENT5;
 import static dev.agentresilience.clients.Client.JSOUP;
 import static dev.agentresilience.clients.Client.RETROFIT;
@@ -25,8 +24,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** What holds for every client in the manual's table. Requests are counted at the server. */
 class ClientContractTest {
   private static final Set<Client> DROP_THE_WAIT = Set.of(TWILIO, HTTPCLIENT5, JSOUP);
-  private static final Set<Client> SHOW_ONE_TRY = Set.of(AWS, GOOGLE_HTTP, RETROFIT, SLACK, STRIPE);
-  private static final Set<Client> COUNT_TRIES = Set.of(AWS, GOOGLE_HTTP, STRIPE);
+  private static final Set<Client> SHOW_ONE_TRY = Set.of(AWS, RETROFIT, SLACK, STRIPE);
+  private static final Set<Client> COUNT_TRIES = Set.of(AWS, STRIPE);
 
   @AutoClose private static final GuardedCalls calls = new GuardedCalls();
 
@@ -96,7 +95,7 @@ class ClientContractTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"AWS", "GOOGLE_HTTP", "RETROFIT", "SLACK"})
+  @EnumSource(names = {"AWS", "RETROFIT", "SLACK"})
   void aThrottledEffectOfOneTryIsSentAgain(Client client) throws IOException {
     try (Service service = Service.answering(client.throttle(7), client.error(400))) {
       Ending ending = calls.once(() -> client.post(service.url(), false));
@@ -134,7 +133,7 @@ class ClientContractTest {
   @ParameterizedTest
   @EnumSource(names = {"AWS", "GOOGLE_HTTP", "RETROFIT", "SLACK", "STRIPE"})
   void aClientThatShowsItsRetriesOverrulesThatWord(Client client) throws IOException {
-    Reply first = COUNT_TRIES.contains(client) ? client.error(503) : Reply.DROP;
+    Reply first = client == RETROFIT || client == SLACK ? Reply.DROP : client.error(503);
     try (Service service = Service.answering(first, client.error(400))) {
       Ending ending = declared.once(() -> client.post(service.url(), true));
 

@@ -3,6 +3,8 @@ package dev.agentresilience.clients;
 import static dev.agentresilience.clients.GuardedCalls.MAX_ATTEMPTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.api.client.http.GenericUrl;
+import com.google.api.client.http.javanet.NetHttpTransport;
 import dev.agentresilience.clients.GuardedCalls.Ending;
 import dev.agentresilience.failure.Causes;
 import java.io.IOException;
@@ -98,6 +100,26 @@ class ClientDetailsTest {
       assertThat(ending.isUnknown()).as("%s", ending).isFalse();
       assertThat(ending.attempts()).isEqualTo(MAX_ATTEMPTS);
       assertThat(service.requests()).isOne();
+    }
+  }
+
+  /** The JDK sends a POST with no body again after a dropped connection, and tells nobody. */
+  @Test
+  void googlesCountOfOneTryIsNoProof() throws IOException {
+    try (Service service =
+        Service.answering(Reply.DROP, Reply.json(429, "{}"), Reply.json(200, "{}"))) {
+      Ending ending =
+          calls.once(
+              () ->
+                  new NetHttpTransport()
+                      .createRequestFactory()
+                      .buildPostRequest(new GenericUrl(service.url()), null)
+                      .execute()
+                      .getStatusCode());
+
+      assertThat(ending.isUnknown()).as("%s", ending).isTrue();
+      assertThat(ending.attempts()).isOne();
+      assertThat(service.requests()).isLessThan(3);
     }
   }
 
