@@ -35,8 +35,9 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
  * A quiet tenant's calls beside another tenant that offers ten times the quota, and beside 10,000
- * of its own tasks. On Redis the load is in a second application. Arguments: requests a second,
- * seconds measured in each row.
+ * of its own tasks. On Redis the load is in a second application. All is counted from the load's
+ * first moment. Arguments: requests a second, seconds measured in each row, seconds in the rate's
+ * period.
  */
 public final class FairTurns {
   private static final int BACKLOG = 10_000;
@@ -50,6 +51,7 @@ public final class FairTurns {
   private final HttpServer server;
   private final int rate;
   private final int seconds;
+  private final int period;
   private int refused;
 
   static class Api {
@@ -84,7 +86,8 @@ public final class FairTurns {
     }
   }
 
-  private FairTurns(int rate, int seconds) throws Exception {
+  private FairTurns(int rate, int seconds, int period) throws Exception {
+    this.period = period;
     this.rate = rate;
     this.seconds = seconds;
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 256);
@@ -103,9 +106,10 @@ public final class FairTurns {
     FairTurns benchmark =
         new FairTurns(
             args.length > 0 ? Integer.parseInt(args[0]) : 50,
-            args.length > 1 ? Integer.parseInt(args[1]) : 10);
+            args.length > 1 ? Integer.parseInt(args[1]) : 10,
+            args.length > 2 ? Integer.parseInt(args[2]) : 1);
     System.out.println(
-        "| store | load | idle median, ms | calls | median | p99 | bound | refused | quota used | longest in the first 2 s |");
+        "| store | load | idle median, ms | calls | median | p99 | bound | refused | quota used | longest |");
     try (RedisServer redis = RedisServer.start()) {
       for (boolean ofTasks : List.of(false, true)) {
         benchmark.row(null, ofTasks);
@@ -124,7 +128,7 @@ public final class FairTurns {
             .bean(CountDownLatch.class, allSubmitted)
             .bean(AgentScope.class, TENANT::get)
             .settings("store.key-prefix=" + prefix, "scheduler.workers=32", "shutdown.grace=0")
-            .domain("api", "rate-limit.requests=" + rate + "/s");
+            .domain("api", "rate-limit.requests=" + rate * period + "/" + period + "s");
     return redis == null ? app : app.bean(RedisConnectionFactory.class, redis.connectionFactory());
   }
 
@@ -151,7 +155,6 @@ public final class FairTurns {
         flood.scheduleAtFixedRate(api::send, 0, SECOND / rate / 10, TimeUnit.NANOSECONDS);
       }
       refused = 0;
-      double atOnset = percentile(callFor(quiet, 2), 1);
       long from = System.nanoTime();
       List<Double> loaded = callFor(quiet, seconds);
       long arrived =
@@ -168,7 +171,7 @@ public final class FairTurns {
           idle + 2_000.0 / rate,
           refused,
           100.0 * arrived / rate / seconds,
-          atOnset);
+          percentile(loaded, 1));
     } finally {
       flood.shutdownNow();
     }

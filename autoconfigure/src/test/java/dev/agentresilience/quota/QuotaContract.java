@@ -51,21 +51,62 @@ abstract class QuotaContract extends QuotaFixture {
   void assertQuietTenantWaitsOneInterval(Party busy, Quota busyProcess, Quota quietProcess) {
     List<CompletableFuture<Long>> backlog =
         Stream.generate(() -> queueAs(busy, busyProcess)).limit(200).toList();
-    pass(2_000);
-    for (int call = 0; call < 20; call++) {
+    for (int call = 0; call < 28; call++) {
       long asked = millis();
       CompletableFuture<Long> quiet = queueAs(Party.of("quiet", false), quietProcess);
       pass(250);
-      assertThat(quiet.getNow(Long.MAX_VALUE) - asked).isLessThanOrEqualTo(52);
+      assertThat(quiet.getNow(Long.MAX_VALUE) - asked).isLessThanOrEqualTo(80);
     }
-    assertThat(times(backlog).stream().filter(at -> at >= 2_000)).hasSizeBetween(95 - 20, 100 - 20);
+    assertThat(backlog).filteredOn(CompletableFuture::isDone).hasSizeBetween(133 - 28, 141 - 28);
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aBacklogDelaysAnotherTenantByOneInterval(boolean ofTasks) {
+  void aBacklogDelaysAnotherTenantByOneTurnFromItsStart(boolean ofTasks) {
     Quota quota = quota(Settings.requests("20/s"));
     assertQuietTenantWaitsOneInterval(Party.of(ofTasks ? null : "busy", ofTasks), quota, quota);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 7, 30, 59, 61})
+  void aBatchLeavesRoomInEveryMomentOfAMinute(int secondsAfterAnEarlierOne) {
+    Quota quota = quota(Settings.requests("100/m"));
+    Party busy = Party.of("busy", false);
+    Stream.generate(() -> queueAs(busy, quota))
+        .limit(30)
+        .forEach(call -> assertThat(call).isDone());
+    pass(secondsAfterAnEarlierOne * 1_000L);
+    long began = millis();
+    List<CompletableFuture<Long>> batch =
+        Stream.generate(() -> queueAs(busy, quota)).limit(300).toList();
+    for (int call = 0; call < 60; call++) {
+      long asked = millis();
+      CompletableFuture<Long> quiet = queueAs(Party.of("quiet", false), quota);
+      pass(2_000);
+      assertThat(quiet.getNow(Long.MAX_VALUE) - asked).isLessThanOrEqualTo(1_200);
+    }
+    long earlier = began < 60_000 ? 30 : 0;
+    assertThat(earlier + batch.stream().filter(CompletableFuture::isDone).count() + 60)
+        .isGreaterThanOrEqualTo(190);
+  }
+
+  @Test
+  void aLargeRequestHoldsUpNoSmallOneWhileThereIsRoom() {
+    Quota quota = quota(Settings.tokens("60000/m"));
+    assertThat(quota.acquire(Party.of("busy", false), 50_000, 0, FOREVER)).isDone();
+    CompletableFuture<Grant> small = quota.acquire(Party.of("quiet", false), 100, 0, FOREVER);
+    pass(160);
+    assertThat(small).isCompleted();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"30/m, , 60", "30/h, busy, 600", "30/m, busy, 0"})
+  void aWholePeriodGoesAtOnceWithNoTenantOrALongPeriodOrNoWait(
+      String rate, String tenant, int maxWait) {
+    Quota quota = quota(Settings.requests(rate).maxWait(Duration.ofSeconds(maxWait)));
+    for (int call = 0; call < 30; call++) {
+      assertThat(queueAs(Party.of(tenant, false), quota)).isCompleted();
+    }
   }
 
   @Test

@@ -23,6 +23,7 @@ public final class LocalLedger implements Ledger {
   private final List<Limit> limits;
   private final List<Window> windows;
   private final List<EvenSpacing> spacings;
+  private final List<BurstLimit> bursts;
   private final Timekeeper time;
   private long nextPacedAt = Micros.LONG_AGO;
   private long queueingUntil = Micros.LONG_AGO;
@@ -31,6 +32,7 @@ public final class LocalLedger implements Ledger {
     this.limits = limits;
     this.windows = limits.stream().map(limit -> new Window(limit.period())).toList();
     this.spacings = limits.stream().map(limit -> new EvenSpacing()).toList();
+    this.bursts = limits.stream().map(limit -> new BurstLimit(limit.period())).toList();
     this.time = time;
   }
 
@@ -62,8 +64,15 @@ public final class LocalLedger implements Ledger {
         }
         break;
       }
+      refusal = refusalOfBurst(demand, now, processes);
+      if (refusal != null) {
+        break;
+      }
       if (now >= queueingUntil) {
         windows.forEach(window -> window.startIfIdle(now));
+      }
+      for (int i = 0; demand.turn().amongParties() && i < limits.size(); i++) {
+        bursts.get(i).admitting(now, windows.get(i).lapseOf(now));
       }
       count(demand.cost(), now, processes);
       nextPacedAt = Math.max(nextPacedAt, now - CATCH_UP) + spacing;
@@ -97,6 +106,19 @@ public final class LocalLedger implements Ledger {
     return longest > 0 ? new Refusal(tightest, longest, longest) : null;
   }
 
+  private @Nullable Refusal refusalOfBurst(Demand demand, long now, int processes) {
+    for (int i = 0; demand.turn().amongParties() && i < limits.size(); i++) {
+      Limit limit = limits.get(i);
+      long cost = limit.dimension().of(demand.cost());
+      double share = (double) limit.amount() / processes;
+      long delay = bursts.get(i).delay(now, cost, share, demand.age() + demand.timeLeft());
+      if (delay > 0) {
+        return new Refusal(limit, delay, delay);
+      }
+    }
+    return null;
+  }
+
   /** Counts an admission without asking whether it fits. */
   void count(QuotaUsage cost, long now, int processes) {
     for (int i = 0; i < limits.size(); i++) {
@@ -104,6 +126,7 @@ public final class LocalLedger implements Ledger {
       double share = (double) limit.amount() / processes;
       windows.get(i).add(now, limit.dimension().of(cost), share);
       spacings.get(i).add(now, limit.dimension().of(cost), share, limit.period());
+      bursts.get(i).add(limit.dimension().of(cost), share);
     }
   }
 

@@ -41,6 +41,11 @@ final class Window {
     }
   }
 
+  /** When the place of an admission comes free for a caller that queues. */
+  long lapseOf(long admittedAt) {
+    return Math.max(admittedAt + period + margin, coldUntil);
+  }
+
   long used(long now) {
     while (now >= coldUntil
         && !entries.isEmpty()
@@ -64,7 +69,7 @@ final class Window {
         break;
       }
       excess -= entry.amount;
-      fitsAt = queueing ? Math.max(entry.time + period + margin, coldUntil) : entry.time + period;
+      fitsAt = queueing ? lapseOf(entry.time) : entry.time + period;
     }
     return Math.max(0, Math.max(fitsAt, debtUntil) - now);
   }

@@ -1,11 +1,12 @@
 -- Decides all limits of one domain, its pace and its cooldown. Times are microseconds.
--- Window.java, EvenSpacing.java and LocalLedger.java hold the same rules for one process.
+-- Window, EvenSpacing, BurstLimit and LocalLedger hold the same rules for one process.
 --
 -- ARGV[1] is the request, as RedisLedger.java writes it. KEYS[1] is the domain's hash:
 --   state           the clock, the cooldown, the pace and the totals
 --   line            for each process that waits: {its first waiter's cost..., since, expires,
 --                   its turn, whether parties wait there}
 --   even            for each limit that is spaced evenly: {until, at, owed}
+--   bursts          for each limit that parties have used: {last admission, {{lapses by, ready at}}}
 --   <limit>         the sum and the ends of the limit's log, and its newest entry
 --   <limit>:<slot>  an older entry: time, amount, and the slot of the next
 --   <process>       its last reply, for a script that is delivered twice
@@ -19,6 +20,7 @@ local MOST_PERIODS_OF_DEBT = 10
 local CATCH_UP = 10000
 local RECHECK = 250000 -- other processes may give tokens back, or leave the line
 local STRETCH = 1.03
+local BURST_STRETCH, BURST_SPANS, LONGEST_BURST_PERIOD = 1.5, 32, 60 * SECOND
 local HANDOVER = 20000
 local IDLE_LIFE = 60 * SECOND
 local STATE, LOG, ENTRY, RECEIPT = '<dddddddddddd', '<dddddddd', '<ddd', '<dd'
@@ -26,7 +28,7 @@ local max, min, floor, call, key = math.max, math.min, math.floor, redis.call, K
 
 local process, sequence, heedsPause, spacing, pause, throttles, newPace, newRecovery,
   names, limits, corrections, demands, mayBeEvicted = unpack(cjson.decode(ARGV[1]))
-local stored = call('HMGET', key, 'state', 'line', process, 'even', unpack(names))
+local stored = call('HMGET', key, 'state', 'line', process, 'even', 'bursts', unpack(names))
 
 local receipt = stored[3]
 if receipt then
@@ -87,7 +89,32 @@ local function gapOf(log, amount)
   return floor(min(amount / log.limit, 1) * log.period * STRETCH)
 end
 
+local bursts = stored[5] and cmsgpack.unpack(stored[5]) or {}
+for name, burst in pairs(bursts) do
+  local spans = burst[2]
+  while spans[1] and spans[1][1] <= now do table.remove(spans, 1) end
+  if not spans[1] then bursts[name] = nil end
+end
+
+local function burstGapOf(log, amount)
+  return floor(amount / log.limit * log.period * BURST_STRETCH)
+end
+
+local function admittingParty(log)
+  local spans = bursts[log.name] and bursts[log.name][2] or {}
+  local lapsesAt = max(now + log.period + log.margin, log.coldUntil)
+  local length = max(1, floor(log.period / BURST_SPANS))
+  local newest = {(floor(lapsesAt / length) + 1) * length, lapsesAt - burstGapOf(log, log.limit)}
+  while spans[1] and spans[#spans][2] <= newest[2] do spans[#spans] = nil end
+  if not spans[1] or spans[#spans][1] < newest[1] then spans[#spans + 1] = newest end
+  bursts[log.name] = {now, spans}
+end
+
 local function add(log, amount)
+  if bursts[log.name] and amount ~= 0 then
+    local gap = burstGapOf(log, amount)
+    for _, span in ipairs(bursts[log.name][2]) do span[2] = span[2] + gap end
+  end
   local spaced = even[log.name]
   if spaced then spaced[3] = spaced[3] + gapOf(log, amount) end
   if amount <= 0 then return end
@@ -126,7 +153,7 @@ end
 local logs = {}
 for index, limit in ipairs(limits) do
   local used, debtUntil, coldUntil, first, firstTime, last, lastTime, lastAmount =
-    struct.unpack(LOG, stored[4 + index] or struct.pack(LOG, 0, 0, 0, 0, 0, 0, 0, 0))
+    struct.unpack(LOG, stored[5 + index] or struct.pack(LOG, 0, 0, 0, 0, 0, 0, 0, 0))
   local log = {
     name = names[index], dimension = limit[1], limit = limit[2], period = limit[3],
     slotLength = max(1, floor(limit[3] / SLOTS)), margin = min(floor(limit[3] / 64), LONGEST_MARGIN),
@@ -179,7 +206,7 @@ while delay == 0 and admitted < #demands do
   -- Where parties wait, the processes take turns, so that one's backlog holds up no other.
   local ahead, turn = {0, 0, 0}, now - demand[7]
   for _, log in ipairs(logs) do
-    if even[log.name] then
+    if even[log.name] or bursts[log.name] then
       turn = max(turn, now - demand[7] + demand[8] * gapOf(log, amountOf(log, demand)))
     end
   end
@@ -201,11 +228,24 @@ while delay == 0 and admitted < #demands do
     if needed > delay then delay, tightest = needed, index end
   end
 
+  local isBurst = false
+  if delay == 0 and demand[6] then
+    for index, log in ipairs(logs) do
+      local burst, gap = bursts[log.name], burstGapOf(log, amountOf(log, demand))
+      if burst and gap <= demand[4] + demand[5] then
+        local needed =
+          min(burst[2][1][2], burst[1] + gap) + burstGapOf(log, amountOf(log, ahead)) - now
+        if needed > delay then delay, tightest, isBurst = needed, index, true end
+      end
+    end
+  end
+
   if delay == 0 then
     for _, log in ipairs(logs) do
       if log.used == 0 and now >= queueingUntil then
         log.coldUntil = now + log.period + min(floor(log.period / 8), LONGEST_MARGIN)
       end
+      if demand[6] and log.period <= LONGEST_BURST_PERIOD then admittingParty(log) end
       add(log, amountOf(log, demand))
     end
     nextPacedAt = max(nextPacedAt, now - CATCH_UP) + spacing
@@ -216,7 +256,7 @@ while delay == 0 and admitted < #demands do
   elseif delay <= demand[5] then
     line[process] = {demand[1], demand[2], demand[3], now - demand[4], now + RECHECK + SECOND,
       turn, demand[6]}
-    if demand[6] and tightest > 0 then
+    if demand[6] and tightest > 0 and not isBurst then
       local spaced = even[names[tightest]] or {0, now, 0}
       spaced[1], even[names[tightest]] = max(spaced[1], now + delay + SECOND), spaced
     end
@@ -242,6 +282,11 @@ if next(even) then
   write('even', cmsgpack.pack(even))
 elseif stored[4] then
   deletions[#deletions + 1] = 'even'
+end
+if next(bursts) then
+  write('bursts', cmsgpack.pack(bursts))
+elseif stored[5] then
+  deletions[#deletions + 1] = 'bursts'
 end
 if next(line) then
   write('line', cmsgpack.pack(line))
