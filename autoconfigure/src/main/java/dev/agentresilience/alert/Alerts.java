@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class Alerts {
   private static final Duration TICK = Duration.ofSeconds(2);
 
+  /** While all is well, a reading can find only an alert that its own process has not delivered. */
+  private static final long QUIET_READING_NANOS = TimeUnit.SECONDS.toNanos(10);
+
   /** One slow answer of the store is no outage. */
   private static final long STORE_OUTAGE_AFTER_NANOS = TimeUnit.SECONDS.toNanos(4);
 
@@ -63,6 +66,7 @@ public final class Alerts {
   private volatile List<ChannelDispatcher> dispatchers = List.of();
   private volatile boolean running;
   private volatile @Nullable PeriodicJob ticks;
+  private volatile long quietUntilNanos = Long.MIN_VALUE;
   private @Nullable Long storeLostAtNanos;
 
   public Alerts(Parts parts) {
@@ -159,7 +163,7 @@ public final class Alerts {
     }
     long deadline = System.nanoTime() + Timekeeper.nanosOf(grace);
     try {
-      if (!updates.isEmpty() || monitors.values().stream().anyMatch(BacklogMonitor::isOutdated)) {
+      if (hasNews()) {
         writer.wake();
       }
       writer.awaitIdle(deadline);
@@ -182,6 +186,7 @@ public final class Alerts {
     updates.takeAll();
     held.clear();
     storeLostAtNanos = null;
+    quietUntilNanos = Long.MIN_VALUE;
     stores.forget();
     forgetters.forEach(Runnable::run);
     monitors.values().forEach(BacklogMonitor::outdate);
@@ -199,10 +204,18 @@ public final class Alerts {
 
   private void tick() {
     samplers.forEach(Runnable::run);
-    wake();
+    if (hasNews() || time.nanos() >= quietUntilNanos) {
+      wake();
+    }
+  }
+
+  private boolean hasNews() {
+    return !updates.isEmpty() || monitors.values().stream().anyMatch(BacklogMonitor::isOutdated);
   }
 
   private void writeReports() {
+    long began = time.nanos();
+    quietUntilNanos = began;
     // Taken before the store is read, so that the reading holds all that came before them.
     Map<AlertSubject, Deque<Update>> reported = updates.takeAll();
     boolean reachable = stores.refresh();
@@ -214,6 +227,9 @@ public final class Alerts {
     }
     stores.age();
     dispatchers.forEach(dispatcher -> dispatcher.deliverFrom(stores.usable()));
+    if (reachable && held.isEmpty() && stores.records().findAny().isEmpty()) {
+      quietUntilNanos = began + QUIET_READING_NANOS;
+    }
   }
 
   private void write(AlertSubject subject, Update update) {

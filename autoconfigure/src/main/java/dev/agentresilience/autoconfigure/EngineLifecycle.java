@@ -81,6 +81,9 @@ record EngineLifecycle(
       effects.unknownCount().startPolling();
     }
     if (stores.type() != StoreSettings.StoreType.MEMORY) {
+      if (!keepsRecords()) {
+        engine.pauses().pollSlowly();
+      }
       engine.pauses().start(settings.schedulerEnabled());
     }
   }

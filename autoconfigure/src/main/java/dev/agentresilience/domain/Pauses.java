@@ -26,7 +26,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What operators have paused. One record holds it for all processes, so one read a second keeps
+ * What operators have paused. One record holds it for all processes, so one read keeps
  * each up to date. While the store is unreachable a process keeps what it last read.
  */
 public final class Pauses {
@@ -35,6 +35,7 @@ public final class Pauses {
       RecordKind.of("pauses", PausesRecord.class, 1);
   private static final String ID = "all";
   private static final Duration POLL_GAP = Duration.ofSeconds(1);
+  private static final Duration SLOW_POLL_GAP = Duration.ofSeconds(2);
 
   /** Who paused something, and when. */
   public record Pause(String by, Instant since) {}
@@ -87,6 +88,7 @@ public final class Pauses {
   private @Nullable PeriodicJob polling;
   private boolean readable = true;
   private volatile boolean haveBeenRead;
+  private Duration pollGap = POLL_GAP;
   private CompletableFuture<Boolean> firstReading = completedFuture(false);
 
   Pauses(RecordStore store, Timekeeper time) {
@@ -133,6 +135,11 @@ public final class Pauses {
     return shared;
   }
 
+  /** For an application with no effects, approvals or tasks, whose calls are safe to repeat. */
+  public synchronized void pollSlowly() {
+    pollGap = SLOW_POLL_GAP;
+  }
+
   /**
    * Reads the record and waits for that, so that a restart lets no paused call through.
    *
@@ -142,9 +149,9 @@ public final class Pauses {
     read().join();
     synchronized (this) {
       stop();
-      polling = PeriodicJob.ofAsync(time, POLL_GAP, () -> poll(keepReading));
+      polling = PeriodicJob.ofAsync(time, pollGap, () -> poll(keepReading));
       if (keepReading || !haveBeenRead) {
-        polling.startAfter(POLL_GAP);
+        polling.startAfter(pollGap);
       }
     }
   }

@@ -108,7 +108,7 @@ final class QueuedQuota implements ScopedQuota {
 
   @Override
   public boolean isOpen() {
-    return open || Micros.now(time) >= opensAt;
+    return peers.noteCall() && (open || Micros.now(time) >= opensAt);
   }
 
   @Override
@@ -132,6 +132,18 @@ final class QueuedQuota implements ScopedQuota {
     Waiter waiter =
         new Waiter(
             party, estimate, now, now + Math.max(0, Math.min(maxWait, maxWaitNanos / 1_000)));
+    if (peers.noteCall()) {
+      join(waiter);
+    } else {
+      peers.catchUp().thenRun(() -> join(waiter));
+    }
+    return waiter.future;
+  }
+
+  private void join(Waiter waiter) {
+    if (waiter.future.isDone()) {
+      return;
+    }
     update(
         () -> {
           if (closed) {
@@ -148,7 +160,6 @@ final class QueuedQuota implements ScopedQuota {
             }
           });
     }
-    return waiter.future;
   }
 
   private void abandon(Waiter waiter) {

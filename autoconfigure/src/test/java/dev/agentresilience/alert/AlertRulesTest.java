@@ -244,6 +244,20 @@ class AlertRulesTest {
   }
 
   @Test
+  void aQuietProcessDeliversWithinTenSecondsWhatAnotherHasOnlyStored() {
+    Alerts storing =
+        new Alerts(
+            new Alerts.Parts(
+                "shop", fleet.store, "redis", fleet.time, fleet.meters, Runnable::run));
+    storing.start(List.of(chat.route("chat", 1)), false);
+    storing.taskFailed("nightly", "a", "boom");
+    assertThat(chat.alerts).isEmpty();
+
+    fleet.pass(10);
+    assertThat(chat.counts(TASK_FAILING)).containsExactly(1);
+  }
+
+  @Test
   void anUnreachableStoreAlertsFromMemoryAndRises() {
     two.stop(Duration.ZERO);
     fleet.store.down(true);

@@ -70,6 +70,19 @@ class RatesOnJdbcTest extends QuotaFixture {
   }
 
   @Test
+  void anIdleProcessPollsSeldomKeepsItsShareAndCountsBeforeItsNextCall() {
+    SwitchedStore own = new SwitchedStore(store);
+    Quota idle = process(own, Settings.requests("20/s"));
+    pass(120_000);
+    int before = own.roundTrips();
+    pass(60_000);
+    assertThat(own.roundTrips() - before).isEqualTo(24);
+
+    assertThat(drain(process(store, Settings.requests("20/s")))).isEqualTo(10);
+    assertThat(drain(idle)).isEqualTo(10);
+  }
+
+  @Test
   void aProcessWithNoRateDoesNotPoll() {
     SwitchedStore own = new SwitchedStore(store);
     process(own, Settings.none());

@@ -243,6 +243,23 @@ class RedisQuotaTest extends QuotaContract {
   }
 
   @Test
+  void theFirstCallOfAnIdleProcessMeetsACooldownThatHasJustBegun() {
+    Quota first = quota(Settings.none());
+    Quota idle = quota(Settings.none());
+    pass(121_000);
+    first.reportServerWait(Duration.ofSeconds(1), false);
+
+    assertThat(idle.isOpen()).isFalse();
+    assertThat(rejection(idle.acquire(0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
+    pass(2_000);
+    assertThat(idle.isOpen()).isTrue();
+
+    first.reportServerWait(Duration.ofSeconds(1), false);
+    pass(400);
+    assertThat(idle.isOpen()).as("it polls often again").isFalse();
+  }
+
+  @Test
   void aPaceThatOneProcessLearntBindsTheOthers() {
     Quota first = quota(Settings.requests("100/s"));
     Quota second = quota(Settings.requests("100/s"));

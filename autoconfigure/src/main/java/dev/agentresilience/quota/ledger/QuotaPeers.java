@@ -1,5 +1,7 @@
 package dev.agentresilience.quota.ledger;
 
+import java.util.concurrent.CompletableFuture;
+
 /** The processes that share quotas with this one. */
 public interface QuotaPeers {
 
@@ -19,6 +21,16 @@ public interface QuotaPeers {
 
   /** How many were last seen, this one included. */
   int processes();
+
+  /** Notes a call. False where this process has been idle, and must first {@link #catchUp}. */
+  default boolean noteCall() {
+    return true;
+  }
+
+  /** Learns what the others have done meanwhile. The future never fails. */
+  default CompletableFuture<?> catchUp() {
+    return CompletableFuture.completedFuture(true);
+  }
 
   /** Pauses the domain in the other processes, without waiting. */
   void announcePause(String domain, long micros);

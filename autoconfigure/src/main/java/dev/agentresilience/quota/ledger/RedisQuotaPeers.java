@@ -4,7 +4,6 @@ import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.store.redis.RedisScripts.Script;
-import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
@@ -33,7 +32,7 @@ public final class RedisQuotaPeers implements QuotaPeers {
   private final ObjLongConsumer<String> onPause;
   private final String process = UUID.randomUUID().toString();
   private final List<String> keys;
-  private final PeriodicJob polling;
+  private final PeerPolls polls;
   private final AtomicBoolean warned = new AtomicBoolean();
   private volatile int processes = 1;
   private volatile long failedAt = Micros.LONG_AGO;
@@ -47,7 +46,7 @@ public final class RedisQuotaPeers implements QuotaPeers {
     this.onPause = onPause;
     String prefix = scripts.keyPrefix() + ":quota-fleet:v1:{fleet}:";
     this.keys = List.of(prefix + "processes", prefix + "pauses");
-    polling = PeriodicJob.ofAsync(time, POLL_GAP, this::poll);
+    polls = new PeerPolls(time, POLL_GAP, this::poll);
   }
 
   /** This process's name in Redis. */
@@ -60,17 +59,19 @@ public final class RedisQuotaPeers implements QuotaPeers {
   }
 
   public void start() {
-    polling.start();
+    polls.job().start();
   }
 
-  private CompletableFuture<?> poll() {
+  private CompletableFuture<Boolean> poll() {
     return scripts
         .run(PEERS, keys, List.of(process, Long.toString(COUNTED_FOR.toMillis())))
         .thenAccept(this::read)
-        .exceptionally(
-            failure -> {
-              failed(failure);
-              return null;
+        .handle(
+            (read, failure) -> {
+              if (failure != null) {
+                failed(failure);
+              }
+              return failure == null;
             });
   }
 
@@ -84,6 +85,16 @@ public final class RedisQuotaPeers implements QuotaPeers {
     for (int i = 1; i < reply.size(); i += 2) {
       onPause.accept((String) reply.get(i), (Long) reply.get(i + 1) * Micros.MILLISECOND);
     }
+  }
+
+  @Override
+  public boolean noteCall() {
+    return polls.noteCall();
+  }
+
+  @Override
+  public CompletableFuture<?> catchUp() {
+    return polls.catchUp();
   }
 
   @Override
@@ -131,8 +142,8 @@ public final class RedisQuotaPeers implements QuotaPeers {
       return;
     }
     closed = true;
-    polling.stop();
-    if (polling.wasStarted()) {
+    polls.job().stop();
+    if (polls.job().wasStarted()) {
       scripts.run(PEERS, keys, List.of(process, "0"));
     }
   }

@@ -5,7 +5,7 @@ import dev.agentresilience.store.RecordKind;
 import dev.agentresilience.store.RecordKind.Marker;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
-import dev.agentresilience.time.PeriodicJob;
+import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
@@ -29,15 +29,17 @@ public final class StoredQuotaPeers implements QuotaPeers {
   private final Records<Marker> records;
   private final Timekeeper time;
   private final String process = UUID.randomUUID().toString();
-  private final PeriodicJob polling;
+  private final PeerPolls polls;
   private final CompletableFuture<Boolean> firstPoll = new CompletableFuture<>();
+  private volatile StoreReply<Marker> reported;
   private volatile int processes = 1;
   private volatile long failedAt = Micros.LONG_AGO;
 
   public StoredQuotaPeers(RecordStore store, Timekeeper time) {
     this.time = time;
     records = new Records<>(store, RecordKind.ofMarkers("quota-process"));
-    polling = PeriodicJob.ofAsync(time, POLL_GAP, this::poll);
+    reported = records.absent(process).asOf(0);
+    polls = new PeerPolls(time, POLL_GAP, this::poll);
   }
 
   /**
@@ -46,17 +48,21 @@ public final class StoredQuotaPeers implements QuotaPeers {
    */
   public Ledger ledger(List<Limit> limits) {
     LocalLedger own = new LocalLedger(limits, time);
-    polling.start();
+    polls.job().start();
     return request ->
         firstPoll.thenApply(polled -> own.decide(request, processes, request.spacing()));
   }
 
-  private CompletableFuture<?> poll() {
+  private CompletableFuture<Boolean> poll() {
     Content<Marker> alive =
         Content.of(Marker.V1).listed(LIST, null, Duration.ZERO).expiringIn(COUNTED_FOR);
     return records
-        .update(process, seen -> alive)
-        .thenCompose(written -> countOthers())
+        .untilWritten(reported, seen -> records.replace(seen, alive))
+        .thenCompose(
+            written -> {
+              reported = written;
+              return countOthers();
+            })
         .handle(
             (others, outage) -> {
               long now = Micros.now(time);
@@ -65,7 +71,8 @@ public final class StoredQuotaPeers implements QuotaPeers {
               } else {
                 processes = Math.max(others + 1, now - failedAt >= RECOUNT_FOR ? 1 : processes);
               }
-              return firstPoll.complete(true);
+              firstPoll.complete(true);
+              return outage == null;
             });
   }
 
@@ -85,6 +92,16 @@ public final class StoredQuotaPeers implements QuotaPeers {
   }
 
   @Override
+  public boolean noteCall() {
+    return polls.noteCall();
+  }
+
+  @Override
+  public CompletableFuture<?> catchUp() {
+    return polls.catchUp();
+  }
+
+  @Override
   public int processes() {
     return processes;
   }
@@ -96,8 +113,8 @@ public final class StoredQuotaPeers implements QuotaPeers {
 
   /** Leaves its share to the others, which would otherwise wait for its record to expire. */
   public void close() {
-    polling.stop();
-    if (polling.wasStarted()) {
+    polls.job().stop();
+    if (polls.job().wasStarted()) {
       records
           .get(process)
           .thenCompose(
