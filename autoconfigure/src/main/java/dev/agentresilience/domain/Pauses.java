@@ -26,8 +26,8 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What operators have paused. One record holds it for all processes, so one read keeps
- * each up to date. While the store is unreachable a process keeps what it last read.
+ * What operators have paused. One record holds it for all processes, so one read keeps each up to
+ * date. While the store is unreachable a process keeps what it last read.
  */
 public final class Pauses {
   private static final Log log = LogFactory.getLog(Pauses.class);

@@ -55,7 +55,10 @@ class IdleTrafficTest {
 
   private void assertIdleMinute(App application, ToLongFunction<Runnable> operationsDuring)
       throws Exception {
-    application.time(time).domain("service", "retry.max-attempts=2").settings("store.key-prefix=shop", "store.timeout=" + STORE_TIMEOUT);
+    application
+        .time(time)
+        .domain("service", "retry.max-attempts=2")
+        .settings("store.key-prefix=shop", "store.timeout=" + STORE_TIMEOUT);
     try (App app = application.startConnected()) {
       app.get(Tools.class).blocking(() -> "read");
       time.pass(Duration.ofSeconds(122));

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What every back end accepts, and how it counts time, so that they cannot differ. */
@@ -25,9 +24,9 @@ public final class RecordRules {
   public static final Comparator<StoredRecord> LIST_ORDER =
       Comparator.comparingLong(StoredRecord::dueAt).thenComparing(StoredRecord::id);
 
-  private static final Pattern WORD = Pattern.compile("[a-z][a-z0-9_-]{0,31}");
-  private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,128}");
-  private static final Pattern REVISION = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
+  private static final Form WORD = new Form("[a-z]", "[a-z0-9_-]", 32);
+  private static final Form ID = new Form("[A-Za-z0-9_-]", "[A-Za-z0-9_-]", 128);
+  private static final Form REVISION = new Form("[A-Za-z0-9_.-]", "[A-Za-z0-9_.-]", 64);
 
   /** Keeps every due time positive, and exact as one of Lua's floating-point numbers. */
   private static final long MAX_MILLIS = TimeUnit.DAYS.toMillis(50 * 365);
@@ -129,8 +128,8 @@ public final class RecordRules {
     }
   }
 
-  private static void require(Pattern form, String value, String what) {
-    if (!form.matcher(value).matches()) {
+  private static void require(Form form, String value, String what) {
+    if (!form.fits(value)) {
       throw new IllegalArgumentException("A record's " + what + " must match " + form);
     }
   }

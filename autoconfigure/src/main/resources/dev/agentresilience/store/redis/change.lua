@@ -1,7 +1,7 @@
 -- Reads, writes or deletes one record. Returns { written, now, the record afterwards if any }.
 local shard, ownKey, retention = shardAt(1), KEYS[4], KEYS[5]
 local operation, id, expected, revision, json, state, group, dueIn, expiresIn = unpack(ARGV, 1, 9)
-local member = string.match(ownKey, '}:(.*)')
+local member = string.sub(ownKey, #retention - #'retention' + 1)
 
 local function remove(record)
   if record.state ~= '' then
@@ -13,8 +13,8 @@ local function remove(record)
 end
 
 local function enlist(shard, id, state, group, dueAt, expiresAt)
-  redis.call('ZADD', shard.index,
-    0, indexEntry(state, '', dueAt, id), 0, indexEntry(state, group, dueAt, id))
+  local ofList, ofGroup = indexEntries(state, group, dueAt, id)
+  redis.call('ZADD', shard.index, '0', ofList, '0', ofGroup)
   if expiresAt > 0 then
     redis.call('ZADD', shard.expiry, expiresAt, id)
     removeSomeExpired(shard)
@@ -23,7 +23,7 @@ end
 
 -- Its second result is true if this very delivery has made the change.
 local function change(isAllowed)
-  local old = parse(redis.call('GET', ownKey) or redis.call('HGET', shard.listed, id))
+  local old = parse(redis.call('HGET', shard.listed, id) or redis.call('GET', ownKey))
   if old and hasExpired(old) then
     remove(old)
     old = nil

@@ -37,11 +37,15 @@ local function indexEntry(state, group, dueAt, id)
   return string.format('%s|%s|%015.0f|%s', state, group, dueAt, id)
 end
 
+-- A record's entries in the whole list and in its group's, which are the same where it has none.
+local function indexEntries(state, group, dueAt, id)
+  local entry = indexEntry(state, '', dueAt, id)
+  return entry, group == '' and entry or indexEntry(state, group, dueAt, id)
+end
+
 local function unlist(shard, id, record)
   redis.call('HDEL', shard.listed, id)
-  redis.call('ZREM', shard.index,
-    indexEntry(record.state, '', record.dueAt, id),
-    indexEntry(record.state, record.group, record.dueAt, id))
+  redis.call('ZREM', shard.index, indexEntries(record.state, record.group, record.dueAt, id))
   if record.expiresAt > 0 then
     redis.call('ZREM', shard.expiry, id)
   end
