@@ -18,6 +18,9 @@ agent.resilience.domains:
   orders:
     idempotency.settle: 2s # a request cannot still arrive later than this
 
+agent.resilience.prices: # for a million tokens
+  scripted: {input: 3, output: 15}
+
 agent.resilience.tasks:
   report:
     cron: "* * * * *" # every minute

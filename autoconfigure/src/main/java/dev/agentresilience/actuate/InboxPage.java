@@ -60,7 +60,7 @@ record InboxPage(List<Card> cards) implements OperationResponseBody {
           shape);
     }
 
-    static Card of(TaskRun dead) {
+    static Card of(TaskRun dead, boolean denied) {
       return new Card(
           dead.id(),
           dead.task(),
@@ -69,7 +69,7 @@ record InboxPage(List<Card> cards) implements OperationResponseBody {
           dead.since(),
           dead.lastError(),
           false,
-          TaskSearch.isDenial(dead.lastError()),
+          denied,
           null);
     }
   }

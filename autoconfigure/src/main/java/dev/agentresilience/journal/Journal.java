@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import dev.agentresilience.RunStep;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -267,6 +268,17 @@ public final class Journal {
   /** Oldest first. */
   public CompletableFuture<List<StepRecord>> steps() {
     return with(open -> completedFuture(open.steps.all()));
+  }
+
+  /** Whether a person has denied the run's latest call with an effect or an approval. */
+  public boolean endsWithDenial() {
+    Opened open = opened;
+    return open != null
+        && open.steps.all().stream()
+            .filter(step -> step.kind == RunStep.Kind.EFFECT || step.kind == RunStep.Kind.APPROVED_CALL)
+            .reduce((earlier, later) -> later)
+            .filter(last -> RejectionReason.DENIED.name().equals(last.cause))
+            .isPresent();
   }
 
   public @Nullable String contentOf(StepRecord step) {

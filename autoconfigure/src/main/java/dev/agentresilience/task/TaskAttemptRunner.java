@@ -1,5 +1,7 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.ToolRefusedException;
+import dev.agentresilience.failure.Causes;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -216,6 +218,12 @@ final class TaskAttemptRunner {
         retryPolicy.after(task, run, thrown, stoppedFor, attempt.pausedDomains());
     if (run.state == TaskState.DONE && returned != null) {
       keepResult(task, run, returned);
+    }
+    // A model is told of a denial and goes on, so it is the task's own refusal that ends the run.
+    if (thrown != null
+        && Causes.of(thrown).anyMatch(ToolRefusedException.class::isInstance)
+        && journal.endsWithDenial()) {
+      run.refusedAfterDenial = true;
     }
     return result;
   }

@@ -84,6 +84,9 @@ public final class TaskRecord implements Versioned {
 
   @Nullable Diagnosis modelsGuess;
 
+  /** Set where its latest attempt has given up with a refusal, after a person's denial. */
+  @Nullable Boolean refusedAfterDenial;
+
   /**
    * Whether every attempt has stored its uses of effects. A process that stores none does not know
    * this field either, and so drops it.
@@ -222,6 +225,7 @@ public final class TaskRecord implements Versioned {
       effectsListed = true;
     }
     startedAt = now;
+    refusedAfterDenial = null;
     approvalExpired = null;
   }
 

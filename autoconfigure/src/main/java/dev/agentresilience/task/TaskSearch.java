@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the task runs of all tenants, for an operator. Its methods block. */
 public final class TaskSearch {
-  /** The error is all that a dead letter of any release holds of why it died. */
+  /** The error of a run that a denial has ended directly, in every release. */
   private static final Pattern DENIAL =
       Pattern.compile(
           "dev\\.agentresilience\\.[\\w.]*(CallRejected|DeniedWithNote)Exception: .*a person (has )?denied it");
@@ -40,7 +40,7 @@ public final class TaskSearch {
       TaskRecord record = stored.requireValue();
       return new Found(
           StoredTaskRun.of(stored),
-          record.state == TaskState.DEAD && isDenial(record.lastError()),
+          record.state == TaskState.DEAD && isDenied(record),
           record.state == TaskState.NEEDS_APPROVAL ? record.awaitedApprovals() : List.of(),
           requireNonNullElse(record.pausedDomains, List.of()));
     }
@@ -54,8 +54,9 @@ public final class TaskSearch {
     this.index = index;
   }
 
-  public static boolean isDenial(@Nullable String error) {
-    return error != null && DENIAL.matcher(error).find();
+  private static boolean isDenied(TaskRecord run) {
+    String error = run.lastError();
+    return run.refusedAfterDenial != null || (error != null && DENIAL.matcher(error).find());
   }
 
   /** The run of exactly this tenant, or of none. */

@@ -17,10 +17,10 @@ function showProcess(latest) {
   const {name, query} = route();
   showConnection(badge('good', 'live'), `${live.store} store`);
   byId('operator').textContent = spelledOut(live.user ?? '');
-  byId('read-only').hidden = live.writable;
-  showTroubles(name !== 'domains');
+  byId('read-only').hidden = live.writable || !['inbox', 'run', 'domains'].includes(name);
+  showTroubles();
   if (name === 'domains') showDomains();
-  if (name.startsWith('run')) showTimelines(query);
+  if (name.startsWith('run')) showTimelines(name === 'run' ? {scope: null, ...query} : query);
 }
 
 // A screen reader announces each change of the status, so an equal one is not put in.

@@ -2,7 +2,13 @@
 
 const period = iso => iso.replace('PT', '').toLowerCase();
 const isOpen = state => state.breaker.includes('OPEN');
-const isInTrouble = state => state.failing || isOpen(state) || state.scopes?.mostAreOpen;
+const samplesOf = name => own(live.history, name) ?? [];
+
+// The counts start with the process, which is younger than the chart until that is full.
+const countsAtStart = before => before.length < live.samplesKept ? {attempts: 0, failures: 0} : before[0];
+
+// A domain whose last call failed long ago may be well again.
+const isFailing = (name, now) => now.failing && now.failures > countsAtStart(samplesOf(name)).failures || now.scopes?.mostAreOpen;
 
 function pauseAction(section, name, pause, consequence) {
   return pause
@@ -14,7 +20,7 @@ const pausedLine = pause => pause && el('p.warn', `Paused by ${pause.by} at ${mo
 const failureText = ({tool, cause, at}) => `${cause} in ${tool} at ${moment(at)}`;
 
 function gauge(label, text, values, ceiling, tone = '') {
-  const [width, height] = [100, 22];
+  const [width, height] = [80, 22];
   const top = Math.max(1, ceiling, ...values);
   const x = index => width - (values.length - 1 - index) * width / live.samplesKept;
   const points = values.map((value, index) => `${x(index)},${height - 1 - value / top * (height - 2)}`).join(' ');
@@ -25,8 +31,7 @@ function gauge(label, text, values, ceiling, tone = '') {
 
 function gauges(now, before) {
   const series = read => [...before, now].map(read);
-  // The counts start with the process, which is younger than the chart until that is full.
-  const start = before.length < live.samplesKept ? {attempts: 0, failures: 0} : before[0];
+  const start = countsAtStart(before);
   const counted = (label, name, tone) => gauge(label, number(now[name] - start[name]),
     series((state, index) => state[name] - (before[index - 1] ?? start)[name]), 1, tone);
   return el('div',
@@ -42,16 +47,17 @@ function gauges(now, before) {
     now.lastFailure && el(now.failing ? 'p.bad' : 'p.faint', `Last failure: ${failureText(now.lastFailure)}`));
 }
 
-function healthOf(now, pause) {
+function healthOf(name, now, pause) {
   if (pause) return ['warn', 'paused'];
   if (isOpen(now)) return ['bad', `breaker ${words(now.breaker)}`];
   if (now.quota.cooldown !== 'PT0S') return ['warn', 'cooling down'];
-  return now.failing ? ['bad', 'failing'] : now.attempts > 0 ? ['good', 'answering'] : ['quiet', 'no calls yet'];
+  if (isFailing(name, now)) return ['bad', 'failing'];
+  return now.failing ? ['warn', 'last call failed'] : now.attempts > 0 ? ['good', 'answering'] : ['quiet', 'no calls yet'];
 }
 
 function domain([name, now]) {
-  const [pause, before] = [own(live.paused.domains, name), own(live.history, name) ?? []];
-  const health = healthOf(now, pause);
+  const [pause, before] = [own(live.paused.domains, name), samplesOf(name)];
+  const health = healthOf(name, now, pause);
   return part(name, () => make('article.card', {'data-domain': name}), [
     part([pause, health], () => el('div', el('div.row', el('h3', name), badge(...health), actionButtons(pauseAction('domains', name, pause,
       'Every process rejects its calls or falls back, and its tasks wait. Running attempts finish.'))), pausedLine(pause))),
@@ -68,7 +74,7 @@ function task(name) {
 }
 
 function drawEnvelope(entries) {
-  const [width, height, gapX, gapY] = [264, 66, 40, 10];
+  const [width, height, gapX, gapY] = [250, 66, 32, 10];
   const nameOf = entry => entry.domain;
   const callers = name => entries.filter(entry => entry.calls.includes(name));
   const depths = new Map();
@@ -91,7 +97,7 @@ function drawEnvelope(entries) {
     const [x, y, endY] = [from.x + width, from.y + height / 2, to.y + height / 2];
     return make('path.edge', {d: `M${x},${y} C${x + 24},${y} ${to.x - 24},${endY} ${to.x},${endY} l-6,-4 m6,4 l-6,4`});
   }));
-  const cut = text => text.length > 40 ? `${text.slice(0, 39)}…` : text;
+  const cut = text => text.length > 36 ? `${text.slice(0, 35)}…` : text;
   const nodes = entries.map(entry => {
     const {x, y} = places.get(entry.domain);
     const layers = entry.layers.map(layer => `${layer.name} ${layer.attempts}`).join(' × ');
@@ -113,11 +119,11 @@ function showDomains() {
   show(byId('envelope'), [part(live.envelope, () => drawEnvelope(live.envelope))]);
 }
 
-// On every other view, so that nobody has to look for a failure.
-function showTroubles(isWanted) {
-  const troubled = Object.entries(live.domains).filter(([, now]) => isInTrouble(now));
+// Above the inbox and on the tab, so that nobody has to look for a failure.
+function showTroubles() {
+  const troubled = Object.entries(live.domains).filter(([name, now]) => isOpen(now) || isFailing(name, now));
   byId('trouble-count').textContent = troubled.length || '';
-  show(byId('troubles'), troubled.slice(0, isWanted ? 3 : 0).map(([name, now]) => part(name, () => el('p.card.edge-bad'), [
+  show(byId('troubles'), troubled.slice(0, 3).map(([name, now]) => part(name, () => el('p'), [
     part(name, () => link('domains', {}, name)),
     note('span', ` ${isOpen(now) ? 'has an open breaker' : 'is failing'}${now.lastFailure ? `: ${failureText(now.lastFailure)}` : ''}`),
   ])));

@@ -54,10 +54,13 @@ const button = (selector, label, onclick) => Object.assign(make(selector, {type:
 const link = (view, query, ...children) => make('a', {href: `#${view}?${queryOf(query)}`}, ...children);
 const runLink = (id, scope) => link('run', {id, scope: scope || null}, id);
 
-// On a phone each row becomes a card, whose cells carry their column's name.
-const table = (selector, columns, rows) => el(`table.list${selector}`,
-  el('thead', el('tr', columns.map(name => make('th', {scope: 'col'}, name)))),
-  el('tbody', rows.map(cells => el('tr', cells.map((cell, index) => make('td', {'data-column': columns[index]}, cell))))));
+// A column with nothing in it is left out. On a phone each row becomes a card, whose cells carry their column's name.
+function table(selector, columns, rows) {
+  const used = [...columns.keys()].filter(column => rows.some(cells => cells[column]));
+  return el(`table.list${selector}`,
+    el('thead', el('tr', used.map(column => make('th', {scope: 'col'}, columns[column])))),
+    el('tbody', rows.map(cells => el('tr', used.map(column => make('td', {'data-column': columns[column]}, cells[column]))))));
+}
 
 const part = (data, draw, inner) => ({data, draw, inner});
 const note = (selector, text) => part([selector, text], () => el(selector, text));

@@ -93,10 +93,13 @@ const runsView = {
 const stepPager = new Pager('steps');
 
 function decisionOf(request) {
-  const edits = request.edits && valuesOf(parseExactly(request.edits));
   if (!request.by) return request.state !== 'PENDING' && el('div.faint', `Its request is ${words(request.state)}.`);
+  // An edit holds its argument whole, of which most may be as it was.
+  const asked = new Map(valuesOf(parseExactly(request.card.text)).map(value => [value.path, value]));
+  const edits = request.edits && valuesOf(parseExactly(request.edits)).filter(value => asked.get(value.path)?.shown !== value.shown);
+  const change = value => [shownValue(value), asked.has(value.path) && el('div.faint', 'was ', shownValue(asked.get(value.path)))];
   return el('div.decision', request.state === 'DENIED' ? 'Denied by ' : 'Approved by ', el('strong', request.by), ` at ${moment(request.at)}`,
-    edits && ', with edits:', request.note && [': ', el('q.text', request.note)], edits && valueTable(edits, shownValue));
+    edits && ', with edits:', request.note && [': ', el('q.text', request.note)], edits && valueTable(edits.length > 0 ? edits : valuesOf(parseExactly(request.edits)), change));
 }
 
 function stepTable({steps, requests}) {
@@ -151,7 +154,7 @@ const runView = {
       stepPager.part(following < detail.stepCount && following),
       actions.length > 0 && section('Who did what', actions, () => actionTable(actions, false)),
       task?.failures.length > 0 && section('Failed attempts', task.failures, () => el('div.card.flush',
-        table('', ['Time', 'Attempt', 'Error'], task.failures.map(each => [moment(each.startedAt), number(each.attempt), el('span.text', each.error)])))),
+        table('', ['Time', 'Attempt', 'Error'], task.failures.map(each => [moment(each.startedAt), number(each.attempt), el('span.text', plainError(each.error))])))),
       task?.payload && section('Payload', task.payload, () => el('div.card',
         /^[[{]/.test(task.payload) && task.payload.length > 2 ? argumentTable(task.payload) : el('pre', task.payload))),
       task?.output && section('Output', task.output, () => el('div.card', el('pre', task.output))),

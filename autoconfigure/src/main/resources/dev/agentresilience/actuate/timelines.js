@@ -39,7 +39,7 @@ function timeline(run) {
 }
 
 function showTimelines(query) {
-  const runs = live.runs.filter(run => (!query.id || run.id === query.id) && (!query.scope || run.scope === query.scope));
+  const runs = live.runs.filter(run => (!query.id || run.id === query.id) && (query.scope === undefined || (run.scope ?? null) === query.scope));
   byId('recent').hidden = runs.length === 0 || Boolean(query.task || query.state);
   show(byId('timelines'), [part('legend', legend), ...runs.map(run => part(run, () => timeline(run)))]);
 }

@@ -220,7 +220,7 @@ class ConsoleTest {
         "Cost 0.30",
         "Approved by ada at",
         "with edits",
-        "9007199254740991",
+        "9007199254740991 was 9007199254740993",
         "note " + MARKUP);
     assertThat(tab.texts(".steps [data-column=Step]"))
         .containsExactly("clerk model", "placeOrder effect", "clerk model");

@@ -1,5 +1,7 @@
 package dev.agentresilience.actuate;
 
+import dev.agentresilience.task.TaskSearch;
+import java.util.Map;
 import static dev.agentresilience.actuate.ConsoleTab.SOON;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -106,6 +108,23 @@ class RunSearchTest {
         .as("one request reads only so many")
         .extracting(page -> page.runs().size())
         .containsExactly(0, 1);
+  }
+
+  @Test
+  void aRefusalCountsAsDeniedOnlyAfterADenial() {
+    try (App own = App.of(Shop.class).properties(Shop.SETTINGS).start()) {
+      AgentTasks agent = own.get(AgentTasks.class);
+      Map.of("denied", 200_000, "give up", 1)
+          .forEach((id, cents) -> agent.submit("negotiate", id, Map.of("quote", id, "line", Map.of("sku", "", "cents", cents), "note", "")));
+      Approvals approvals = own.get(Approvals.class);
+      SOON.until(() -> !approvals.pending().isEmpty());
+      approvals.deny(approvals.pending().get(0).id(), "ada", "Please give up");
+      SOON.until(() -> agent.deadLetters().size() == 2);
+
+      TaskSearch search = own.get(Scheduler.class).agentTasks(Visibility.ALL).search();
+      assertThat(search.find("acme", "denied").orElseThrow().denied()).isTrue();
+      assertThat(search.find("acme", "give up").orElseThrow().denied()).isFalse();
+    }
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.agentresilience.actuate;
 
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTask;
@@ -96,7 +97,11 @@ class Shop {
     @AgentTask(name = "negotiate")
     public String negotiate(Map<String, Object> arguments) {
       String json = JsonMapper.shared().writeValueAsString(arguments);
-      return chat.prompt().messages(new UserMessage(json)).call().content();
+      String answer = chat.prompt().messages(new UserMessage(json)).call().content();
+      if (answer.contains("give up")) {
+        throw new ToolRefusedException("Nothing was ordered");
+      }
+      return answer;
     }
 
     @AgentTask(name = "reorder")
