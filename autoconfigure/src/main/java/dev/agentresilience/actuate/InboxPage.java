@@ -4,7 +4,6 @@ import dev.agentresilience.Approval;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.approval.StoredApproval;
-import dev.agentresilience.task.TaskSearch;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

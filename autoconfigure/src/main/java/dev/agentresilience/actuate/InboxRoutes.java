@@ -173,11 +173,18 @@ public final class InboxRoutes {
   }
 
   InboxPage deadLetterCards(Paging page) {
-    return new InboxPage(deadLetters(page).runs().stream().map(dead -> InboxPage.Card.of(dead, isDenied(dead))).toList());
+    return new InboxPage(
+        deadLetters(page).runs().stream()
+            .map(dead -> InboxPage.Card.of(dead, isDenied(dead)))
+            .toList());
   }
 
   private boolean isDenied(TaskRun dead) {
-    return tasks.search().find(dead.scope(), dead.id()).filter(TaskSearch.Found::denied).isPresent();
+    return tasks
+        .search()
+        .find(dead.scope(), dead.id())
+        .filter(TaskSearch.Found::denied)
+        .isPresent();
   }
 
   void decide(

@@ -1,12 +1,12 @@
 package dev.agentresilience.journal;
 
-import dev.agentresilience.RunStep;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
+import dev.agentresilience.RunStep;
 import dev.agentresilience.RunStep.Outcome;
 import dev.agentresilience.journal.RunRecord.State;
 import dev.agentresilience.journal.key.Ids;
@@ -275,7 +275,8 @@ public final class Journal {
     Opened open = opened;
     return open != null
         && open.steps.all().stream()
-            .filter(step -> step.kind == RunStep.Kind.EFFECT || step.kind == RunStep.Kind.APPROVED_CALL)
+            .filter(
+                step -> step.kind == RunStep.Kind.EFFECT || step.kind == RunStep.Kind.APPROVED_CALL)
             .reduce((earlier, later) -> later)
             .filter(last -> RejectionReason.DENIED.name().equals(last.cause))
             .isPresent();

@@ -1,13 +1,13 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.ToolRefusedException;
-import dev.agentresilience.failure.Causes;
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.TaskState;
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.agent.TaskContexts;
 import dev.agentresilience.approval.ApprovalService;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.journal.Journal;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.StoreUnavailableException;

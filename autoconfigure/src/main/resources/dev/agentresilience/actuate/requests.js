@@ -45,15 +45,18 @@ async function post(path, body) {
 }
 
 // Only the latest request is shown, so that a slow answer cannot bring back what an action has changed.
+// A request that has been overtaken ends when the latest does, so the page is fresh whenever one ends.
 function refresher(read, onAnswer, onFailure) {
   let asked = 0;
-  return async () => {
-    const mine = ++asked;
+  let latest;
+  const refresh = async mine => {
     try {
       const answer = await read();
       if (mine === asked) onAnswer(answer);
     } catch (failure) {
       if (mine === asked) onFailure(failure.message);
     }
+    if (mine !== asked) await latest;
   };
+  return () => latest = refresh(++asked);
 }

@@ -90,6 +90,14 @@ final class ConsoleTab implements AutoCloseable {
     press(label, "main");
   }
 
+  /** Does what changes the address, and waits until the view that it leads to has been read. */
+  void follow(Runnable step) {
+    browser.executeScript(
+        "window.moved = new Promise(done => addEventListener('hashchange', done))");
+    step.run();
+    browser.executeAsyncScript("moved.then(refreshAll).then(() => arguments[0]())");
+  }
+
   /** Confirms the dialog, and gives the notice that follows once the view is fresh. */
   String confirm() {
     find("#go").click();

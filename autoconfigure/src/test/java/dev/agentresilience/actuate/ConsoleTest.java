@@ -9,6 +9,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTasks;
+import dev.agentresilience.Approval;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
@@ -24,6 +25,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -119,6 +121,7 @@ class ConsoleTest {
       "spring.main.sources=" + Shop.class.getName() + "," + login.getName(),
       "spring.jackson.property-naming-strategy=SNAKE_CASE",
       "management.server.address=127.0.0.1",
+      "agent.resilience.store.timeout=3s",
       "management.server.port=0",
       "management.server.base-path=/ops",
       "management.endpoints.web.base-path=/manage",
@@ -151,13 +154,22 @@ class ConsoleTest {
     tab.awaitText("#view", EMPTY);
   }
 
+  /** For all tenants, so that one test's failure is not the next one's too. */
   @AfterEach
   void emptyInbox() {
-    Approvals approvals = first.bean(Approvals.class);
-    approvals.pending().forEach(each -> approvals.deny(each.id(), "test"));
-    Outcomes outcomes = first.bean(Outcomes.class);
-    outcomes.unknown().forEach(each -> outcomes.markNotApplied(each.id(), "test"));
-    tasks.deadLetters().forEach(each -> tasks.discard(each.id()));
+    Shop.as(
+        "",
+        () -> {
+          Approvals approvals = first.bean(Approvals.class);
+          approvals.pending().stream()
+              .map(Approval::runId)
+              .filter(Objects::nonNull)
+              .forEach(run -> tasks.cancel(run, "test"));
+          approvals.pending().forEach(each -> approvals.deny(each.id(), "test"));
+          Outcomes outcomes = first.bean(Outcomes.class);
+          outcomes.unknown().forEach(each -> outcomes.markNotApplied(each.id(), "test"));
+          tasks.deadLetters().forEach(each -> tasks.discard(each.id()));
+        });
     Shop.Orders.arrived.clear();
   }
 
@@ -212,7 +224,7 @@ class ConsoleTest {
     awaitState("Q-1", TaskState.DONE);
     assertThat(Shop.Orders.arrived).containsExactly("Q-1 9007199254740991");
 
-    tab.press("Q-1", "div[@id='notice']");
+    tab.follow(() -> tab.press("Q-1", "div[@id='notice']"));
     tab.awaitText(
         "#view",
         "Q-1 done",
@@ -255,7 +267,7 @@ class ConsoleTest {
     approvals.deny(approvals.pending().get(0).id(), "eve, from code");
     assertThat(tab.awaitText("#view", "denied reorder"))
         .doesNotContain("Exception", "Replay", "dead letter");
-    tab.press("R-2", "div[@id='view']");
+    tab.follow(() -> tab.press("R-2", "div[@id='view']"));
     tab.awaitText("#view", "R-2 denied", "Denied by eve, from code");
     assertThat(tab.texts("#view button")).containsExactly("Discard");
     assertThat(tab.texts("#timelines .call > :nth-child(2)"))
@@ -315,22 +327,20 @@ class ConsoleTest {
 
     try (WebApp second = shop(ReactiveLogin.class, "spring.main.web-application-type=reactive")) {
       tab.logIn(second.managementUrl(CONSOLE + "/"), "bob");
-      tab.press("Runs", "header");
-      tab.awaitText("#search", "Tenant");
-      tab.find("#search [name=scope]").sendKeys("globex", Keys.ENTER);
-      SOON.untilAsserted(
-          () -> assertThat(tab.texts("[data-column=Tenant]")).hasSize(25).containsOnly("globex"));
+      tab.follow(() -> tab.press("Runs", "header"));
+      tab.follow(() -> tab.find("#search [name=scope]").sendKeys("globex", Keys.ENTER));
+      assertThat(tab.texts("[data-column=Tenant]")).hasSize(25).containsOnly("globex");
       assertThat(tab.texts("[data-column=Run]")).startsWith("Q-5").doesNotContain("Q-4");
       tab.press("Next");
       tab.awaitText("#view", "Page 2", "Q-4");
-      tab.press("Q-4");
+      tab.follow(() -> tab.press("Q-4"));
       tab.awaitText("#view", "Q-4 done", "Cost 0.30", "placeOrder effect succeeded");
 
       tab.open("spending");
       tab.awaitText("#view", "Today", "globex 0.45");
       tab.open("runs?task=negotiate&state=NEEDS_APPROVAL");
       assertThat(tab.texts("[data-column=Run]")).containsExactly("Q-5");
-      tab.press("Q-5");
+      tab.follow(() -> tab.press("Q-5"));
       tab.press("Cancel run");
       assertThat(tab.confirm()).contains("bob cancelled a run of negotiate");
       tab.awaitText("#view", "Q-5 cancelled", "Cancelled by bob", "Its request is withdrawn");

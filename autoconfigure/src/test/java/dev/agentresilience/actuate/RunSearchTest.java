@@ -1,7 +1,5 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.task.TaskSearch;
-import java.util.Map;
 import static dev.agentresilience.actuate.ConsoleTab.SOON;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,9 +11,11 @@ import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.journal.Journals;
 import dev.agentresilience.store.Visibility;
 import dev.agentresilience.task.Scheduler;
+import dev.agentresilience.task.TaskSearch;
 import dev.agentresilience.testing.App;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -115,7 +115,12 @@ class RunSearchTest {
     try (App own = App.of(Shop.class).properties(Shop.SETTINGS).start()) {
       AgentTasks agent = own.get(AgentTasks.class);
       Map.of("denied", 200_000, "give up", 1)
-          .forEach((id, cents) -> agent.submit("negotiate", id, Map.of("quote", id, "line", Map.of("sku", "", "cents", cents), "note", "")));
+          .forEach(
+              (id, cents) ->
+                  agent.submit(
+                      "negotiate",
+                      id,
+                      Map.of("quote", id, "line", Map.of("sku", "", "cents", cents), "note", "")));
       Approvals approvals = own.get(Approvals.class);
       SOON.until(() -> !approvals.pending().isEmpty());
       approvals.deny(approvals.pending().get(0).id(), "ada", "Please give up");

@@ -1,11 +1,11 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.TransientToolException;
 import java.util.Collections;
 import java.util.List;
