@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.store.RecordStore;
+import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
@@ -14,6 +15,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
@@ -24,24 +26,40 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 /**
  * What 100,000 runs in backoff cost. Each has really failed once. Two applications, one with those
  * runs and one with none, have a server each and take turns, so that noise falls on both alike.
+ * Arguments: {@code redis}, {@code postgres} or both.
  */
 public final class TaskScale {
   private static final int WAITING = 100_000;
   private static final int SAMPLES = 2_000;
-  private static final Query POLL = new Query("task", "queue", null, true, null, 1);
+
+  /** How far back a poll looks: the default interval, and its overlap with the poll before it. */
+  private static final long POLLED_MILLIS = 500 + 500;
 
   private TaskScale() {}
 
   public static void main(String[] args) throws Exception {
     LoggingSystem.get(TaskScale.class.getClassLoader()).setLogLevel(null, LogLevel.ERROR);
+    List<String> stores = List.of(args.length > 0 ? args : new String[] {"redis", "postgres"});
+    if (stores.contains("redis")) {
+      onRedis();
+    }
+    if (stores.contains("postgres")) {
+      onPostgres();
+    }
+  }
+
+  private static void onRedis() throws Exception {
     try (RedisServer one = RedisServer.start();
         RedisServer other = RedisServer.start();
         App empty = start(App.of().bean(RedisConnectionFactory.class, one.connectionFactory()));
         App full = start(App.of().bean(RedisConnectionFactory.class, other.connectionFactory()))) {
       compare("Redis", empty, full);
     }
-    try (PostgresServer one = PostgresServer.start();
-        PostgresServer other = PostgresServer.start();
+  }
+
+  private static void onPostgres() throws Exception {
+    try (PostgresServer one = PostgresServer.start("autovacuum=off");
+        PostgresServer other = PostgresServer.start("autovacuum=off");
         App empty = start(on(one));
         App full = start(on(other))) {
       compare("PostgreSQL", empty, full);
@@ -77,7 +95,16 @@ public final class TaskScale {
   }
 
   private static void time(String store, App empty, App full) {
-    System.out.printf("RESULT %s poll: %s%n", store, medians(empty, full, TaskScale::poll));
+    System.out.printf(
+        "RESULT %s poll: %s%n",
+        store,
+        medians(
+            empty,
+            full,
+            app -> poll(app, new Cursor(System.currentTimeMillis() - POLLED_MILLIS, ""))));
+    System.out.printf(
+        "RESULT %s whole queue, beside every tenth poll: %s%n",
+        store, medians(empty, full, app -> poll(app, null)));
     System.out.printf(
         "RESULT %s submit to start: %s%n", store, medians(empty, full, TaskScale::startOne));
   }
@@ -103,9 +130,9 @@ public final class TaskScale {
             workers, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() >> 20);
   }
 
-  private static void poll(App app) {
+  private static void poll(App app, Cursor from) {
     RecordStore records = app.get(Stores.class).records();
-    records.list(POLL).join();
+    records.positions(new Query("task", "queue", null, true, from, 1)).join();
   }
 
   private static void startOne(App app) {

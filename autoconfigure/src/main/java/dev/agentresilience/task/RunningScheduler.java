@@ -23,7 +23,7 @@ final class RunningScheduler {
   /** Enough to kill a command that ignores the request, and to store that. In real time. */
   private static final long SECONDS_AFTER_INTERRUPT = 5;
 
-  private final TaskRecords records;
+  private final DuePoll duePoll;
   private final Timekeeper time;
   private final Duration pollInterval;
   private final TaskAttemptRunner attempts;
@@ -40,9 +40,9 @@ final class RunningScheduler {
       TaskReporter reporter,
       TaskEndings endings,
       TaskMaintenance maintenance) {
-    this.records = records;
     List<TaskDefinition> tasks = parts.catalog().tasks();
     time = parts.time();
+    duePoll = new DuePoll(records.due(), time);
     pollInterval = parts.settings().pollInterval();
     TaskRetryPolicy retryPolicy = new TaskRetryPolicy(parts.rules(), time, parts.random());
     attempts =
@@ -65,7 +65,9 @@ final class RunningScheduler {
         PeriodicJob.ofAsync(
             time,
             betweenRounds,
-            () -> CompletableFuture.runAsync(maintenance::round, time.track(maintenanceThread))));
+            () ->
+                CompletableFuture.runAsync(
+                    () -> maintenance.round(duePoll), time.track(maintenanceThread))));
     for (TaskDefinition task : tasks) {
       CronSchedule schedule = task.settings().schedule();
       if (schedule != null) {
@@ -95,12 +97,11 @@ final class RunningScheduler {
   }
 
   private CompletableFuture<?> wakeIfAnyIsDue() {
-    return records
-        .due()
-        .positions(1)
+    return duePoll
+        .anyIsDue()
         .thenAccept(
-            due -> {
-              if (!due.isEmpty()) {
+            isDue -> {
+              if (isDue) {
                 workers.wakeAll();
               }
             });

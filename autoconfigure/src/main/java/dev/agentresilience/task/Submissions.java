@@ -4,6 +4,7 @@ import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.IdempotencyConflictException;
+import dev.agentresilience.TaskState;
 import dev.agentresilience.store.Content;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.Records;
@@ -13,8 +14,10 @@ import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.task.transaction.CommitCallbacks;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -45,6 +48,7 @@ final class Submissions {
   private final Records<TaskRecord> announcements;
   private final TaskReporter reporter;
   private final Consumer<String> wake;
+  private final Set<String> tasksBeingShown = ConcurrentHashMap.newKeySet();
 
   Submissions(
       Scheduler.Parts parts, TaskRecords records, TaskReporter reporter, Consumer<String> wake) {
@@ -64,15 +68,42 @@ final class Submissions {
     if (joined == null) {
       Announcement announcement = new Announcement(run, payloadType);
       CommitCallbacks.register(announcement::make, announcement::confirm, announcement::withdraw);
-    } else if (store(new TaskRecords(joined, true), run, payloadType)) {
-      CommitCallbacks.register(() -> {}, () -> markAndWake(run), () -> {});
+      return;
+    }
+    long began = parts.time().nanos();
+    if (store(new TaskRecords(joined, true), run, payloadType)) {
+      CommitCallbacks.register(() -> {}, () -> markAndWake(run, began), () -> {});
     }
   }
 
   /** It does not wait, since the caller still holds the connection that the store may need. */
-  private void markAndWake(TaskRecord run) {
+  private void markAndWake(TaskRecord run, long began) {
     records.tenants().stored(run, Duration.ZERO);
-    wake.accept(run.task);
+    boolean isBehindPolls =
+        parts.time().nanos() - began > DuePoll.OVERLAP.toNanos() / 2
+            && (run.notBefore == null || run.notBefore.isBefore(parts.time().now()));
+    if (isBehindPolls && tasksBeingShown.add(run.task)) {
+      showToPolls(run)
+          .whenComplete(
+              (shown, outage) -> {
+                tasksBeingShown.remove(run.task);
+                wake.accept(run.task);
+              });
+    } else {
+      wake.accept(run.task);
+    }
+  }
+
+  /** Makes it due as of now. A poll that finds one run has its workers look at all. */
+  private CompletableFuture<?> showToPolls(TaskRecord run) {
+    return records.update(
+        TaskRecords.idOf(run.address()),
+        seen ->
+            seen.exists()
+                    && seen.requireValue().state == TaskState.WAITING
+                    && seen.dueAt() < seen.now()
+                ? TaskRecords.contentOf(seen.requireValue(), Duration.ZERO)
+                : null);
   }
 
   private void storeAndWake(TaskRecord run, @Nullable ResolvableType payloadType) {

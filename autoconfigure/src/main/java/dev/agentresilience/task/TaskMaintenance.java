@@ -42,9 +42,10 @@ final class TaskMaintenance {
   }
 
   /** It blocks. */
-  void round() {
+  void round(DuePoll poll) {
     long now = await(records.now());
     List<Cursor> oldest = await(records.due().positions(1));
+    poll.follow(now, oldest);
     overdueMillis = oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).dueAt());
     records
         .parkedTooLong()

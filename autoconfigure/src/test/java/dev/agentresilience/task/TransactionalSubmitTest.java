@@ -139,6 +139,25 @@ class TransactionalSubmitTest {
         .isBetween(later, later.plusSeconds(30));
   }
 
+  @Test
+  void theRunOfASlowTransactionIsDueAsOfItsCommitWherePollsSeeIt() {
+    Shop shop = shops.get("postgres");
+    Instant justBeforeCommit =
+        shop.transaction()
+            .execute(
+                status -> {
+                  shop.tasks.submit("nightly", "slow", "a");
+                  new JdbcTemplate(shop.pool).execute("SELECT pg_sleep(0.3)");
+                  return Instant.ofEpochMilli(System.currentTimeMillis());
+                });
+
+    Site.soon()
+        .untilAsserted(
+            () ->
+                assertThat(shop.tasks.find("slow").orElseThrow().dueAt())
+                    .isAfterOrEqualTo(justBeforeCommit));
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"postgres", "mariadb", "mysql", "h2", "jpa"})
   void everyCallbackOfACommitCanSubmit(String name) {
