@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
 public final class StepRecord implements Versioned, Cloneable {
 
-  static final RecordKind<StepRecord> KIND = RecordKind.of("step", StepRecord.class, 1);
+  static final RecordKind<StepRecord> KIND = RecordKind.of("step", StepRecord.class, 1).inBulk();
 
   private static final int MAX_NAME = 200;
 

@@ -46,7 +46,7 @@ public final class Content<T extends Versioned> {
     return json;
   }
 
-  Write toWrite(String revision) {
-    return new Write(revision, json, listing, expiresIn);
+  Write toWrite(String revision, RecordKind<T> kind) {
+    return new Write(revision, json, listing, expiresIn, kind.bulk);
   }
 }

@@ -13,8 +13,10 @@ public final class RecordKind<T extends Versioned> {
 
   private final String name;
   private final Function<String, @Nullable T> reader;
+  final boolean bulk;
 
-  private RecordKind(String name, Function<String, @Nullable T> reader) {
+  private RecordKind(String name, Function<String, @Nullable T> reader, boolean bulk) {
+    this.bulk = bulk;
     this.name = name;
     this.reader = reader;
   }
@@ -36,12 +38,20 @@ public final class RecordKind<T extends Versioned> {
                   && value.hasRequiredFields()
               ? value
               : null;
-        });
+        }, false);
   }
 
   /** A kind whose JSON is never read, so that no record of it is unreadable. */
   public static RecordKind<Marker> ofMarkers(String name) {
-    return new RecordKind<>(name, json -> Marker.V1);
+    return new RecordKind<>(name, json -> Marker.V1, false);
+  }
+
+  /**
+   * The same kind, for records that are created in great numbers, seldom exist already, and are the
+   * only list of their group. A store may then create many in one statement.
+   */
+  public RecordKind<T> inBulk() {
+    return new RecordKind<>(name, reader, true);
   }
 
   public String name() {

@@ -123,6 +123,6 @@ public record RecordList<T extends Versioned>(
   }
 
   private Query query(int limit) {
-    return new Query(records.kind.name(), name, group, dueOnly, start, limit);
+    return new Query(records.kind.name(), name, group, dueOnly, start, limit, records.kind.bulk);
   }
 }

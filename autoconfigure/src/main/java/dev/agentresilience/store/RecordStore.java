@@ -69,9 +69,14 @@ public interface RecordStore {
    * @param revision unique to this write, up to 64 characters of {@code [A-Za-z0-9_.-]}
    * @param listing how {@link #list} finds the record, or null if it need not
    * @param expiresIn how long after this write the record vanishes, or null for never
+   * @param bulk whether its kind is {@linkplain RecordKind#inBulk written in bulk}
    */
   record Write(
-      String revision, String json, @Nullable Listing listing, @Nullable Duration expiresIn) {}
+      String revision, String json, @Nullable Listing listing, @Nullable Duration expiresIn, boolean bulk) {
+    public Write(String revision, String json, @Nullable Listing listing, @Nullable Duration expiresIn) {
+      this(revision, json, listing, expiresIn, false);
+    }
+  }
 
   /**
    * A record's place in the lists.
@@ -118,6 +123,7 @@ public interface RecordStore {
    * @param dueOnly only records whose due time has come
    * @param after where the page before ended
    * @param limit from 1 to 1,000
+   * @param bulk whether the kind is {@linkplain RecordKind#inBulk written in bulk}
    */
   record Query(
       String kind,
@@ -125,7 +131,11 @@ public interface RecordStore {
       @Nullable String group,
       boolean dueOnly,
       @Nullable Cursor after,
-      int limit) {}
+      int limit, boolean bulk) {
+    public Query(String kind, String state, @Nullable String group, boolean dueOnly, @Nullable Cursor after, int limit) {
+      this(kind, state, group, dueOnly, after, limit, false);
+    }
+  }
 
   /** A position in a list. */
   record Cursor(long dueAt, String id) {

@@ -91,7 +91,7 @@ public class Records<T extends Versioned> {
         : typed(
             seen.id(),
             content.value,
-            store.putOver(key(seen.id()), seen.record, content.toWrite(revision)));
+            store.putOver(key(seen.id()), seen.record, content.toWrite(revision, kind)));
   }
 
   /** Removes the record if it is still as it was seen. */
@@ -115,7 +115,7 @@ public class Records<T extends Versioned> {
         new RecordStore.Addition(
             seen.id(),
             seen.exists() ? seen.revision() : null,
-            content == null ? null : content.toWrite(UUID.randomUUID().toString()),
+            content == null ? null : content.toWrite(UUID.randomUUID().toString(), kind),
             increments);
     return seen.isUnreadable()
         ? failedFuture(seen.unreadable())

@@ -113,7 +113,7 @@ public final class EncryptedRecordStore implements RecordStore {
   }
 
   private static Write withJson(Write write, String json) {
-    return new Write(write.revision(), json, write.listing(), write.expiresIn());
+    return new Write(write.revision(), json, write.listing(), write.expiresIn(), write.bulk());
   }
 
   @Override

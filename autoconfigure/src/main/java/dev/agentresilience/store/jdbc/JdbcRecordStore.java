@@ -130,7 +130,7 @@ public final class JdbcRecordStore extends TableRecordStore implements AutoClose
 
   @Override
   protected CompletableFuture<Reply> write(RecordKey key, @Nullable String expected, Write write) {
-    if (expected == null && !RecordRules.isStep(key)) {
+    if (expected == null && !write.bulk()) {
       return submit(writing(key, null, write), RecordRules.beginsEffect(key, null));
     }
     return breaker.call(

@@ -369,7 +369,7 @@ final class PostgresTable extends RecordTable {
   @Override
   String rangeOf(Query query, Cursor after, List<Object> parameters) {
     String group = query.group();
-    if (group == null || !RecordRules.isStep(query.kind())) {
+    if (group == null || !query.bulk()) {
       return super.rangeOf(query, after, parameters);
     }
     List<Object> list = List.of(group, query.state(), prefix, query.kind());
