@@ -11,6 +11,7 @@ import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
+import dev.agentresilience.testing.MySqlServer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -99,7 +100,17 @@ class MissingStoreTest {
   @ParameterizedTest
   @ValueSource(strings = {"Your own DataSource", "H2 in a file"})
   void thePastedLinesKeepAPaymentOverARestart(String choice) {
-    DataSource own = new DriverManagerDataSource("jdbc:h2:file:" + directory.resolve("own"));
+    pasteAndPayTwice(choice, new DriverManagerDataSource("jdbc:h2:file:" + directory.resolve("own")));
+  }
+
+  @Test
+  void anApplicationOnMySqlIsOfferedItsOwnDatabase() {
+    try (MySqlServer server = MySqlServer.start()) {
+      pasteAndPayTwice("Your own DataSource", new DriverManagerDataSource(server.url("mysql", "shop")));
+    }
+  }
+
+  private void pasteAndPayTwice(String choice, DataSource own) {
     String[] pasted =
         Arrays.stream(
                 linesUnder(choice, refusalOf(application(Pays.class).bean(DataSource.class, own))))
