@@ -38,7 +38,8 @@ public final class RecordKind<T extends Versioned> {
                   && value.hasRequiredFields()
               ? value
               : null;
-        }, false);
+        },
+        false);
   }
 
   /** A kind whose JSON is never read, so that no record of it is unreadable. */

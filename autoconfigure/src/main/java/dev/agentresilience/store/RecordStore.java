@@ -72,8 +72,13 @@ public interface RecordStore {
    * @param bulk whether its kind is {@linkplain RecordKind#inBulk written in bulk}
    */
   record Write(
-      String revision, String json, @Nullable Listing listing, @Nullable Duration expiresIn, boolean bulk) {
-    public Write(String revision, String json, @Nullable Listing listing, @Nullable Duration expiresIn) {
+      String revision,
+      String json,
+      @Nullable Listing listing,
+      @Nullable Duration expiresIn,
+      boolean bulk) {
+    public Write(
+        String revision, String json, @Nullable Listing listing, @Nullable Duration expiresIn) {
       this(revision, json, listing, expiresIn, false);
     }
   }
@@ -131,8 +136,15 @@ public interface RecordStore {
       @Nullable String group,
       boolean dueOnly,
       @Nullable Cursor after,
-      int limit, boolean bulk) {
-    public Query(String kind, String state, @Nullable String group, boolean dueOnly, @Nullable Cursor after, int limit) {
+      int limit,
+      boolean bulk) {
+    public Query(
+        String kind,
+        String state,
+        @Nullable String group,
+        boolean dueOnly,
+        @Nullable Cursor after,
+        int limit) {
       this(kind, state, group, dueOnly, after, limit, false);
     }
   }

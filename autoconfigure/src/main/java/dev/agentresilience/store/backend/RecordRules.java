@@ -42,17 +42,6 @@ public final class RecordRules {
     return LASTING_KINDS.contains(key.kind());
   }
 
-  /**
-   * Whether records of its kind are created in great numbers, and never in a caller's transaction.
-   */
-  public static boolean isStep(RecordKey key) {
-    return isStep(key.kind());
-  }
-
-  public static boolean isStep(String kind) {
-    return kind.equals("step");
-  }
-
   /** Whether a write begins an effect, so that refusing it leaves nothing half done. */
   public static boolean beginsEffect(RecordKey key, @Nullable String expected) {
     return expected == null && key.kind().equals(EFFECT);

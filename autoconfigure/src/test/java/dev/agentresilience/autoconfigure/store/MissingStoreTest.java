@@ -100,13 +100,15 @@ class MissingStoreTest {
   @ParameterizedTest
   @ValueSource(strings = {"Your own DataSource", "H2 in a file"})
   void thePastedLinesKeepAPaymentOverARestart(String choice) {
-    pasteAndPayTwice(choice, new DriverManagerDataSource("jdbc:h2:file:" + directory.resolve("own")));
+    pasteAndPayTwice(
+        choice, new DriverManagerDataSource("jdbc:h2:file:" + directory.resolve("own")));
   }
 
   @Test
   void anApplicationOnMySqlIsOfferedItsOwnDatabase() {
     try (MySqlServer server = MySqlServer.start()) {
-      pasteAndPayTwice("Your own DataSource", new DriverManagerDataSource(server.url("mysql", "shop")));
+      pasteAndPayTwice(
+          "Your own DataSource", new DriverManagerDataSource(server.url("mysql", "shop")));
     }
   }
 

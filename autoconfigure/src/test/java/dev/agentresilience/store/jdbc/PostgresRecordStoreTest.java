@@ -217,7 +217,8 @@ class PostgresRecordStoreTest extends RecordStoreContract {
                 server.freeze();
                 for (int write = 0; write < 120; write++) {
                   RecordKey step = new RecordKey("step", "s" + write % 100);
-                  writes.add(batching.putIfAbsent(step, new Write("r" + write, "{}", null, null, true)));
+                  writes.add(
+                      batching.putIfAbsent(step, new Write("r" + write, "{}", null, null, true)));
                 }
                 server.thaw();
                 writes.forEach(CompletableFuture::join);
