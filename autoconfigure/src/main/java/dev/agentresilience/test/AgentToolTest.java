@@ -25,7 +25,12 @@ import org.springframework.test.context.junit.jupiter.SpringExtension;
  * since those name what the slice does not have.
  *
  * <p>Each test method gets a new context, so no stored result, open breaker or spent budget reaches
- * the next one.
+ * the next one. Time is real. Shorten a wait on the domain itself, since its own keys and its
+ * preset win over {@code defaults}.
+ *
+ * <p>A {@code @MockitoSpyBean} tool is guarded, so stub and verify {@code
+ * AopTestUtils.getUltimateTargetObject(spy)}. Another slice, such as {@code @WebMvcTest}, guards
+ * tools only with {@code @ImportAutoConfiguration(AgentResilienceAutoConfiguration.class)}.
  */
 @Documented
 @Inherited

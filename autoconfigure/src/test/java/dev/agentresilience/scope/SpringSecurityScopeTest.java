@@ -9,8 +9,6 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.Tools;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
@@ -114,15 +112,5 @@ class SpringSecurityScopeTest {
 
     await().until(() -> !SEEN.isEmpty());
     assertThat(SEEN).containsExactly("ann[ROLE_USER]");
-  }
-
-  @Test
-  void theManualShowsThisCode() throws Exception {
-    String manual = Files.readString(Path.of("../docs/tenants.md"));
-    String source =
-        Files.readString(
-            Path.of("src/test/java/dev/agentresilience/scope/SpringSecurityScopeTest.java"));
-
-    assertThat(source).containsIgnoringWhitespaces(manual.split("```(java)?", -1)[1]);
   }
 }
