@@ -17,13 +17,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Tools that use plain JDBC on a real PostgreSQL. */
 class PostgresClientTest {
   private static final String END_SESSION = "select pg_terminate_backend(pg_backend_pid())";
 
-  @AutoClose private static final PostgresServer postgres = PostgresServer.start();
+  @AutoClose private static PostgresServer postgres;
 
   @AutoClose
   private static final App app =
@@ -36,6 +37,12 @@ class PostgresClientTest {
   private final Tools tools = app.get(Tools.class);
   private final Payments payments = app.get(Payments.class);
   private final List<String> states = new ArrayList<>();
+
+  /** Not in the field's initializer, where a missing PostgreSQL would be an error and no skip. */
+  @BeforeAll
+  static void startPostgres() {
+    postgres = PostgresServer.start();
+  }
 
   private Callable<Object> running(String url, String... statements) {
     return () -> {

@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class TaskFleetTest {
   private static Instant began;
-  private static TaskFleet fleet;
+  @AutoClose private static TaskFleet fleet;
 
   @BeforeAll
   static void start() throws IOException {
@@ -30,11 +30,6 @@ class TaskFleetTest {
     // A worker that stalls past its lease is overtaken, which the ledger counts as an overlap.
     fleet = new TaskFleet(SoakStores.USUAL, 1, "scheduler.lease=6s");
     fleet.start(3);
-  }
-
-  @AfterAll
-  static void stop() throws IOException {
-    fleet.close();
   }
 
   @Test

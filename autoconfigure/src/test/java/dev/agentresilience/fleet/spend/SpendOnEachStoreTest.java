@@ -11,16 +11,22 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SpendOnEachStoreTest {
 
-  @AutoClose
-  private static final SpendStores stores = new SpendStores(SoakStores.USUAL, "log_statement=all");
+  @AutoClose private static SpendStores stores;
 
   @AutoClose private final BillingProvider provider = new BillingProvider(any -> Duration.ZERO);
+
+  /** Not in the field's initializer, where a missing server would be an error and no skip. */
+  @BeforeAll
+  static void startStores() {
+    stores = new SpendStores(SoakStores.USUAL, "log_statement=all");
+  }
 
   @ParameterizedTest
   @ValueSource(strings = {"redis", "jdbc"})
