@@ -70,9 +70,12 @@ class ModelErrorMessageTest {
 
   @Test
   void theManualQuotesRealLines() throws Exception {
+    String pages =
+        Files.readString(Path.of("../docs/model-tools.md"))
+            + Files.readString(Path.of("../docs/maintainers/agents.md"));
     List<String> quoted =
         Pattern.compile("\\| `((?:failed|timed out|did not run|may or)[^`]*)`")
-            .matcher(Files.readString(Path.of("../docs/model-tools.md")))
+            .matcher(pages)
             .results()
             .map(row -> "Tool charge " + row.group(1).replaceFirst("\\(.*?\\)", "(X)"))
             .toList();

@@ -15,8 +15,9 @@ import org.springframework.mock.env.MockEnvironment;
 class ChatSettingsTest {
 
   private static MockEnvironment theManualsChain() throws IOException {
+    String manual = Files.readString(Path.of("../docs/models.md"));
     return TestSettings.yaml(
-        Files.readString(Path.of("../docs/models.md")).split("```(yaml)?", -1)[5]);
+        manual.substring(manual.indexOf("## A chain of models")).split("```(yaml)?", -1)[1]);
   }
 
   @Test
