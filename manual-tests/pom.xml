@@ -103,8 +103,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>io.github.resilience4j</groupId>
-      <artifactId>resilience4j-annotations</artifactId>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>sqs</artifactId>
+      <version>${awssdk.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

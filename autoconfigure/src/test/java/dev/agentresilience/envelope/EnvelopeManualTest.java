@@ -14,15 +14,15 @@ class EnvelopeManualTest {
 
   @Test
   void theWorkedExampleIsWhatTheLibraryComputes() throws IOException {
-    String manual = Files.readString(Path.of("../docs/envelope.md"));
+    String manual = Files.readString(Path.of("../docs/budgets.md")).split("## The envelope", -1)[1];
     Envelope envelope = Envelope.of(TestSettings.domainsInYaml(block(manual, "yaml")), List.of());
 
     assertThat(envelope.table()).isEqualTo(block(manual, "text"));
-    assertThat(envelope.over(100))
+    assertThat(envelope.over(10))
         .extracting(Mistake::cause)
         .satisfiesExactly(
             cause -> assertThat(cause).contains("domain legacy", "UNKNOWN"),
-            cause -> assertThat(cause).contains("domain planner", "126"));
+            cause -> assertThat(cause).contains("domain planner", "18"));
   }
 
   private static String block(String manual, String language) {

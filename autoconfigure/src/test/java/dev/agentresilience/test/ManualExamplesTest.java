@@ -15,7 +15,7 @@ class ManualExamplesTest {
   private static final Pattern JAVA_BLOCK = Pattern.compile("(?s)```java\n(.*?)```");
 
   @ParameterizedTest
-  @CsvSource({"testing.md, test/shop", "migrating.md, test/migration"})
+  @CsvSource({"testing.md, test/shop"})
   void everyExampleIsCodeThatCompiles(String page, String directory) throws IOException {
     StringBuilder code = new StringBuilder();
     try (Stream<Path> files = Files.list(Path.of("src/test/java/dev/agentresilience", directory))) {

@@ -22,11 +22,15 @@ import org.springframework.mock.env.MockEnvironment;
 
 /** Keeps the manual's Java, settings and links true. */
 class SnippetsTest {
+  /** That example runs beside Resilience4j's own starter, which the others must do without. */
+  private static final String MIGRATION =
+      "autoconfigure/src/test/java/dev/agentresilience/test/migration";
+
   private static final List<String> sources = new ArrayList<>();
 
   @BeforeAll
   static void readSources() throws IOException {
-    for (Path file : files(".java", "manual-tests/src", "sample-app/src")) {
+    for (Path file : files(".java", "manual-tests/src", "sample-app/src", MIGRATION)) {
       sources.add(withoutIndentation(Files.readString(file)));
     }
   }

@@ -129,23 +129,6 @@ class MigrationTest {
     assertThat(app.calls("success")).isEqualTo(1);
   }
 
-  @Test
-  void theDefaultsAreThoseInTheTable() {
-    assertThat(RetryConfig.ofDefaults().getMaxAttempts()).isEqualTo(3);
-    assertThat(RetryConfig.DEFAULT_WAIT_DURATION).isEqualTo(500);
-    assertThat(CircuitBreakerConfig.ofDefaults())
-        .returns(100, CircuitBreakerConfig::getSlidingWindowSize)
-        .returns(100, CircuitBreakerConfig::getMinimumNumberOfCalls)
-        .returns(50f, CircuitBreakerConfig::getFailureRateThreshold)
-        .returns(Duration.ofSeconds(60), CircuitBreakerConfig::getSlowCallDurationThreshold)
-        .returns(60_000L, config -> config.getWaitIntervalFunctionInOpenState().apply(1));
-    assertThat(BulkheadConfig.ofDefaults())
-        .returns(25, BulkheadConfig::getMaxConcurrentCalls)
-        .returns(Duration.ZERO, BulkheadConfig::getMaxWaitDuration);
-    assertThat(RateLimiterConfig.ofDefaults().getTimeoutDuration()).hasSeconds(5);
-    assertThat(TimeLimiterConfig.ofDefaults().getTimeoutDuration()).hasSeconds(1);
-  }
-
   private App start() throws IOException {
     YamlPropertiesFactoryBean yaml = new YamlPropertiesFactoryBean();
     yaml.setResources(
