@@ -21,7 +21,7 @@ class Refunds {
     this.bank = bank;
   }
 
-  @AgentTool(effect = Effect.ONCE, key = "#orderId", reconcile = "findRefund")
+  @AgentTool(domain = "payments", effect = Effect.ONCE, key = "#orderId", reconcile = "findRefund")
   public Receipt refund(String orderId, long cents) {
     return bank.refund(orderId, cents);
   }

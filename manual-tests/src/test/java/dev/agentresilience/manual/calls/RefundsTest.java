@@ -39,7 +39,7 @@ class RefundsTest {
         .withConfiguration(
             AutoConfigurations.of(
                 AopAutoConfiguration.class, AgentResilienceAutoConfiguration.class))
-        .withPropertyValues("agent.resilience.store.type=memory")
+        .withPropertyValues("agent.resilience.store.type=memory", "agent.resilience.domains.payments=")
         .withBean(Refunds.class, new BankThatLosesReplies())
         .run(
             context -> {
