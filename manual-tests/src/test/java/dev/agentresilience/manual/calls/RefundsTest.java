@@ -39,7 +39,8 @@ class RefundsTest {
         .withConfiguration(
             AutoConfigurations.of(
                 AopAutoConfiguration.class, AgentResilienceAutoConfiguration.class))
-        .withPropertyValues("agent.resilience.store.type=memory", "agent.resilience.domains.payments=")
+        .withPropertyValues(
+            "agent.resilience.store.type=memory", "agent.resilience.domains.payments=")
         .withBean(Refunds.class, new BankThatLosesReplies())
         .run(
             context -> {
