@@ -3,6 +3,7 @@ package dev.agentresilience.task;
 import static dev.agentresilience.store.StoreUnavailableException.troubleOf;
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.AgentToolException;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
@@ -89,6 +90,11 @@ final class TaskRetryPolicy {
     RuntimeException decisive = Disposition.decisiveIn(thrown);
     if (decisive instanceof CallRejectedException rejection) {
       return afterRejection(task, run, rejection, error, pausedDomains);
+    }
+    // The next attempt begins with the reconcile. It counts, or a body that always hangs never ends.
+    if (decisive instanceof OutcomeUnknownException unknown && unknown.retryAfter().isPresent()) {
+      Duration wait = atLeast(backoff(task, run), unknown.retryAfter().get());
+      return retry(task, run, Result.FAILURE, error, unknown.getClass().getSimpleName(), wait);
     }
     return switch (Disposition.of(thrown)) {
       case APPROVAL -> park(run, (ApprovalRequiredException) requireNonNull(decisive));

@@ -1,5 +1,6 @@
 package dev.agentresilience.test;
 
+import dev.agentresilience.test.harness.FaultPlan;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Alert;
 import dev.agentresilience.TaskRun;
@@ -119,16 +120,8 @@ public final class AgentTester {
     process.stop();
   }
 
-  List<GuardedCall> calls() {
-    return process.plan().calls();
-  }
-
-  int successes(String key) {
-    return process.plan().successes(key);
-  }
-
-  List<String> unfiredFaults() {
-    return process.plan().unfired();
+  FaultPlan plan() {
+    return process.plan();
   }
 
   ApplicationContext context() {

@@ -1,5 +1,8 @@
 package dev.agentresilience.test;
 
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+import java.time.Instant;
 import dev.agentresilience.Effect;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.RunStep;
@@ -16,6 +19,8 @@ import org.springframework.util.function.ThrowingConsumer;
 /** One run of a sweep, its checks, and what it has left behind. */
 final class SweepRun<R extends @Nullable Object> {
 
+  private static final Pattern DIGITS = Pattern.compile("\\d\\d");
+
   private final AgentTester agent;
   private final SweepSubject<R> subject;
   private final @Nullable SweepCase fault;
@@ -27,6 +32,7 @@ final class SweepRun<R extends @Nullable Object> {
   private List<RunStep> history = List.of();
   private List<String> questions = List.of();
   private List<String> toolsWithUnknownOutcome = List.of();
+  private List<String> toolsLeftUnreconciled = List.of();
   private int requests;
   private @Nullable Throwable failure;
 
@@ -44,13 +50,13 @@ final class SweepRun<R extends @Nullable Object> {
   @SuppressWarnings("NullAway") // A block that is not done has no value, as Sweep.verify says.
   void runAndCheck(ThrowingConsumer<R> check) {
     Ending<R> ending;
-    try (WallClockShift clock = new WallClockShift()) {
+    try {
       if (fault != null) {
         agent.faults().on(fault.call()).arm(fault.fault().kind);
       }
       if (first != null && fault != null && fault.isAtEnd()) {
         // Every question has been put by then, and each is put again after the crash.
-        agent.script().beforeRequest(first.requests, () -> clock.shiftFor(first.questions));
+        agent.script().beforeRequest(first.requests, () -> awaitNextSecond(first.questions));
       }
       ending = subject.runToEnd();
     } catch (AssertionError unfinished) {
@@ -69,8 +75,17 @@ final class SweepRun<R extends @Nullable Object> {
     }
   }
 
+  /** Skipped time does not move the system's clock, and two attempts are milliseconds apart. */
+  private static void awaitNextSecond(List<String> questions) {
+    long second = Instant.now().getEpochSecond();
+    boolean mayHoldTheTime = questions.stream().anyMatch(DIGITS.asPredicate());
+    while (mayHoldTheTime && Instant.now().getEpochSecond() == second) {
+      LockSupport.parkNanos(10_000_000);
+    }
+  }
+
   private void observe() {
-    calls = agent.calls();
+    calls = agent.plan().calls();
     requests = agent.script().prompts().size();
     questions = agent.script().questions();
     history =
@@ -81,17 +96,19 @@ final class SweepRun<R extends @Nullable Object> {
         agent.context().getBean(Outcomes.class).unknown().stream()
             .map(UnknownOutcome::tool)
             .toList();
+    toolsLeftUnreconciled =
+        toolsWithUnknownOutcome.stream().filter(agent.plan()::couldReconcile).toList();
   }
 
   private void checkEffects() {
     for (GuardedCall call : calls) {
       String key = call.key();
-      if (call.effect() == Effect.ONCE && key != null && agent.successes(key) > 1) {
+      if (call.effect() == Effect.ONCE && key != null && agent.plan().successes(key) > 1) {
         throw new AssertionError(
             "The body of the ONCE tool '%s' has succeeded %d times for one key.%s"
                 .formatted(
                     call.name(),
-                    agent.successes(key),
+                    agent.plan().successes(key),
                     call.hasReconcile() ? " Does its reconcile find what was applied?" : ""));
       }
     }
@@ -121,10 +138,12 @@ final class SweepRun<R extends @Nullable Object> {
   }
 
   private void checkEnding(Ending<R> ending) {
-    if (ending.error() != null && (first == null || toolsWithUnknownOutcome.isEmpty())) {
+    boolean needsAPerson =
+        first != null && !toolsWithUnknownOutcome.isEmpty() && toolsLeftUnreconciled.isEmpty();
+    if (ending.error() != null && !needsAPerson) {
       throw new AssertionError(ending.error(), ending.cause());
     }
-    if (!agent.unfiredFaults().isEmpty()) {
+    if (!agent.plan().unfired().isEmpty()) {
       throw new AssertionError(
           "The run has not come to that step, as the first run did. Reset what it remembers, such as a cache or a stub, in beforeEach.");
     }
@@ -154,9 +173,9 @@ final class SweepRun<R extends @Nullable Object> {
     for (String tool : toolsWithUnknownOutcome) {
       text.append("\n\nThe outcome of '%s' is unknown, and waits for a person. ".formatted(tool));
       text.append(
-          calls.stream().anyMatch(call -> call.name().equals(tool) && call.hasReconcile())
-              ? "Its reconcile has not settled it: is its domain's timeout.total longer than timeout.attempt and idempotency.settle together?"
-              : "Give it a reconcile, or allow for a dead run in verify.");
+          toolsLeftUnreconciled.contains(tool)
+              ? "Its reconcile has not settled it: does that throw, or has the task too few attempts?"
+              : "Give it a reconcile that can tell, or allow for a dead run in verify.");
     }
     text.append("\n\nHistory:").append(history.isEmpty() ? " nothing was recorded" : "");
     for (RunStep step : history) {

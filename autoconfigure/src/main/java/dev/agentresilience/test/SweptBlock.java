@@ -1,5 +1,6 @@
 package dev.agentresilience.test;
 
+import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.failure.Disposition;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -24,6 +25,12 @@ record SweptBlock<R extends @Nullable Object>(AgentTester agent, Callable<R> blo
     return "the block";
   }
 
+  private static Duration pauseAfter(Exception failure) {
+    return Disposition.decisiveIn(failure) instanceof OutcomeUnknownException unknown
+        ? PAUSE.plus(unknown.retryAfter().orElse(Duration.ZERO))
+        : PAUSE;
+  }
+
   @Override
   public Ending<R> runToEnd() {
     int failures = 0;
@@ -37,7 +44,7 @@ record SweptBlock<R extends @Nullable Object>(AgentTester agent, Callable<R> blo
               null, "The block still throws in try %d: %s".formatted(round, failure), failure);
         }
         SweepSubject.grantApprovals(agent);
-        agent.advance(waitsForAPerson ? Duration.ZERO : PAUSE);
+        agent.advance(waitsForAPerson ? Duration.ZERO : pauseAfter(failure));
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.agentresilience.call.effect;
 
+import dev.agentresilience.Failure;
 import dev.agentresilience.Reconciliation;
 import dev.agentresilience.call.Attempt;
 import dev.agentresilience.call.AttemptFailure;
@@ -43,11 +44,10 @@ final class ReconcileAttempts implements AttemptOwner {
   }
 
   private Step attemptAfter(long backoffNanos) {
-    long cooldown = Timekeeper.nanosOf(domain.quota().status().cooldown());
     long wait =
         Math.max(
             Math.max(backoffNanos, domain.isPaused() ? PAUSE_POLL_NANOS : 0),
-            Math.max(cooldown, reconciler.serverWaitLeft()));
+            reconciler.nanosUntilServerAllows());
     if (wait <= 0) {
       return reconciler.attempt(this);
     }
@@ -72,14 +72,21 @@ final class ReconcileAttempts implements AttemptOwner {
 
   @Override
   public Step succeeded(Call call, @Nullable Object value) {
-    return next.after(
-        value instanceof Reconciliation<?> found ? found : Reconciliation.unknown(), null);
+    Reconciliation<?> found =
+        value instanceof Reconciliation<?> given ? given : Reconciliation.unknown();
+    if (found.status() == Reconciliation.Status.UNKNOWN) {
+      reconciler.noteThatItCannotTell();
+    }
+    return next.after(found, null);
   }
 
   @Override
   public Step failed(Call call, AttemptFailure failure) {
     lastFailure = failure.asThrowable();
     reconciler.noteServerWait(failure);
+    if (failure.verdict().kind() == Failure.Kind.PERMANENT && !failure.verdict().retryable()) {
+      reconciler.noteThatItCannotTell();
+    }
     if (++failures > 1) {
       domain.budget().spend();
     }

@@ -1,5 +1,6 @@
 package dev.agentresilience.call.effect;
 
+import org.jspecify.annotations.Nullable;
 import dev.agentresilience.Reconciliation;
 import dev.agentresilience.call.Attempt;
 import dev.agentresilience.call.AttemptFailure;
@@ -35,6 +36,7 @@ final class Reconciler {
   private final AttemptTarget target;
   private long askedAt;
   private long serverWaitEnds;
+  private volatile boolean cannotTell;
 
   Reconciler(Call call, RecordedEffect effect, EffectClaim claim, AttemptTarget target) {
     this.call = call;
@@ -88,10 +90,7 @@ final class Reconciler {
 
   private Step waitToSettle(Supplier<Step> ifNotApplied) {
     boolean running = claim.hasRunningBody();
-    long wait =
-        running
-            ? Timekeeper.nanosOf(call.domain().definition().effects().settle())
-            : Math.max(0, claim.nanosUntilSettled());
+    long wait = nanosUntilSettled();
     if (wait >= call.nanosLeft()) {
       return effect.unknown(null);
     }
@@ -106,6 +105,26 @@ final class Reconciler {
                         ? ask(ifNotApplied)
                         : waitToSettle(ifNotApplied)),
         () -> effect.unknown(null));
+  }
+
+  private long nanosUntilSettled() {
+    return claim.hasRunningBody()
+        ? Timekeeper.nanosOf(call.domain().definition().effects().settle())
+        : Math.max(0, claim.nanosUntilSettled());
+  }
+
+  /** The reconcile method has said that it does not know, or has failed for good. */
+  void noteThatItCannotTell() {
+    cannotTell = true;
+  }
+
+  /** When a later call could settle what this one has had no time for. Null if none could. */
+  @Nullable Duration untilItCouldTell() {
+    long settled = nanosUntilSettled();
+    // A body that was lost has no end to count from.
+    return cannotTell || settled == Long.MAX_VALUE
+        ? null
+        : Duration.ofNanos(Math.max(settled, nanosUntilServerAllows()));
   }
 
   private Step whileOwned(CompletableFuture<ClaimStatus> update, Supplier<Step> next) {
@@ -133,7 +152,8 @@ final class Reconciler {
     }
   }
 
-  long serverWaitLeft() {
-    return serverWaitEnds - call.now();
+  long nanosUntilServerAllows() {
+    long cooldown = Timekeeper.nanosOf(call.domain().quota().status().cooldown());
+    return Math.max(cooldown, serverWaitEnds - call.now());
   }
 }

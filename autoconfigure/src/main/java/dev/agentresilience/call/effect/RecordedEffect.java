@@ -259,6 +259,7 @@ final class RecordedEffect implements EffectGuard, CallStage.Exit {
     return new OutcomeUnknownException(
         about(isOfUndo ? "did not run: its effect may or may not have been undone" : why),
         claim.unknownId(),
+        isOfUndo || reconciler == null ? null : reconciler.untilItCouldTell(),
         cause);
   }
 

@@ -2,6 +2,7 @@ package dev.agentresilience.test.harness;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.Reconciliation;
 import dev.agentresilience.call.Attempt;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.spec.Invocation;
@@ -55,6 +56,9 @@ final class FaultInjector {
         value -> {
           if (attempt.target().isBody() && call.plan().classifier().isSuccess(attempt, value)) {
             plan.succeeded(call);
+          } else if (value instanceof Reconciliation<?> found
+              && found.status() == Reconciliation.Status.UNKNOWN) {
+            plan.reconcileDoesNotKnow(call);
           }
           if (lifetime.process() != process) {
             call.discard(value);

@@ -1,5 +1,7 @@
 package dev.agentresilience.test.harness;
 
+import java.util.HashSet;
+import java.util.Set;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.spec.ToolSpec;
@@ -20,6 +22,7 @@ public final class FaultPlan {
   private final Map<Call, GuardedCall> known = new WeakHashMap<>();
   private final Map<Name, Integer> callsByName = new HashMap<>();
   private final Map<String, Integer> successesByKey = new HashMap<>();
+  private final Set<String> undecided = new HashSet<>();
 
   /** A fault that has been taken for one attempt. */
   record Taken(FaultKind kind, @Nullable Throwable failure) {}
@@ -87,6 +90,16 @@ public final class FaultPlan {
     }
   }
 
+  synchronized void reconcileDoesNotKnow(Call call) {
+    undecided.add(call.spec().name());
+  }
+
+  /** Whether a tool has a reconcile that has never said that it does not know. */
+  public synchronized boolean couldReconcile(String tool) {
+    return !undecided.contains(tool)
+        && calls.stream().anyMatch(call -> call.name().equals(tool) && call.hasReconcile());
+  }
+
   public synchronized List<GuardedCall> calls() {
     return List.copyOf(calls);
   }
@@ -110,5 +123,6 @@ public final class FaultPlan {
     known.clear();
     callsByName.clear();
     successesByKey.clear();
+    undecided.clear();
   }
 }

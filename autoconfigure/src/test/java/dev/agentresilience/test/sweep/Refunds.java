@@ -102,6 +102,24 @@ class Refunds {
     return pay(order);
   }
 
+  @AgentTool(effect = Effect.ONCE, key = "#order", reconcile = "findAndFail")
+  public String refundWithABrokenReconcile(String order) {
+    return pay(order);
+  }
+
+  Reconciliation<String> findAndFail(String order) {
+    throw new IllegalArgumentException("No such column");
+  }
+
+  @AgentTool(effect = Effect.ONCE, key = "#order", reconcile = "findOrDoubt")
+  public String refundThatMayNotShow(String order) {
+    return pay(order);
+  }
+
+  Reconciliation<String> findOrDoubt(String order) {
+    return bank.has(order) ? Reconciliation.applied("paid") : Reconciliation.unknown();
+  }
+
   private String pay(String order) {
     bank.book(order, null);
     return "paid";

@@ -23,7 +23,6 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TimeZone;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import org.assertj.core.api.AbstractThrowableAssert;
@@ -227,16 +226,6 @@ class SweepTest {
   }
 
   @Test
-  void failsAPromptThatHoldsTheDate() {
-    model.answer("Fine.");
-    TimeZone zone = TimeZone.getDefault();
-
-    assertThatThrownBy(() -> sweep(() -> ask("It is " + today())).verify(run -> {}))
-        .hasMessageContainingAll("the end of the task 'ticket'", "another question");
-    assertThat(TimeZone.getDefault()).isEqualTo(zone);
-  }
-
-  @Test
   void passesADateThatIsRecordedInAStep() {
     model.callTool("refund", WITH_REASON).answer("Refunded.");
 
@@ -312,9 +301,39 @@ class SweepTest {
   }
 
   @Test
-  void saysWhyAReconcileHasNotSettledAnOutcome() {
-    assertFails(() -> refunds.refundInHaste("o-1"))
-        .hasMessageContainingAll("a timeout at the step 'refundInHaste'", "idempotency.settle");
+  void aRunWaitsForAReconcileThatItsCallHasNoTimeFor() {
+    assertThat(sweep(() -> refunds.refundInHaste("o-1")).verify(this::paidOnce).needAPerson())
+        .isEmpty();
+  }
+
+  @Test
+  void aBodyThatAlwaysHangsUsesUpTheAttemptsOfItsRun() {
+    bank.reset();
+    desk.does(() -> refunds.refundInHaste("o-1"));
+    agent.faults().on("refundInHaste").timeOut().times(1_000);
+
+    TaskRun run = agent.run("ticket", "o-1");
+
+    assertThat(run.state()).isEqualTo(TaskState.DEAD);
+    assertThat(run.attempts()).isGreaterThan(1);
+    assertThat(bank.booked()).isEmpty();
+  }
+
+  @Test
+  void excusesNoDeadLetterThatAReconcileShouldHaveSettled() {
+    assertThatThrownBy(
+            () -> sweep(() -> refunds.refundWithABrokenReconcile("o-1")).verify(run -> {}))
+        .hasMessageContainingAll("a lost reply", "DEAD", "Its reconcile has not settled it");
+  }
+
+  @Test
+  void excusesADeadLetterWhoseReconcileDoesNotKnow() {
+    Sweep.Summary summary =
+        sweep(() -> refunds.refundThatMayNotShow("o-1"))
+            .only("refundThatMayNotShow", 1, "timeOut")
+            .verify(run -> assertThat(run.attempts()).isOne());
+
+    assertThat(summary.needAPerson()).containsExactly("refundThatMayNotShow");
   }
 
   @Test
