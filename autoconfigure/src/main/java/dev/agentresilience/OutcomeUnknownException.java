@@ -1,7 +1,7 @@
 package dev.agentresilience;
 
-import java.util.Optional;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The effect may or may not have happened. It is not run again without evidence. */

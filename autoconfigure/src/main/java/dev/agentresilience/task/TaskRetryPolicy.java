@@ -3,11 +3,11 @@ package dev.agentresilience.task;
 import static dev.agentresilience.store.StoreUnavailableException.troubleOf;
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.AgentToolException;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Failure;
+import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.domain.Pauses;
@@ -91,7 +91,8 @@ final class TaskRetryPolicy {
     if (decisive instanceof CallRejectedException rejection) {
       return afterRejection(task, run, rejection, error, pausedDomains);
     }
-    // The next attempt begins with the reconcile. It counts, or a body that always hangs never ends.
+    // The next attempt begins with the reconcile. It counts, or a body that always hangs never
+    // ends.
     if (decisive instanceof OutcomeUnknownException unknown && unknown.retryAfter().isPresent()) {
       Duration wait = atLeast(backoff(task, run), unknown.retryAfter().get());
       return retry(task, run, Result.FAILURE, error, unknown.getClass().getSimpleName(), wait);

@@ -26,7 +26,7 @@ final class AgentTestListener extends AbstractTestExecutionListener {
   public void afterTestMethod(TestContext test) {
     if (AgentTestCustomizerFactory.isAgentTest(test.getTestClass())
         && test.hasApplicationContext()) {
-      test.getApplicationContext().getBean(AgentTester.class).stop();
+      test.getApplicationContext().getBean(AgentTester.class).process().stop();
     }
   }
 }

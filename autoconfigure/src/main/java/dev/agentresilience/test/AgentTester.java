@@ -1,10 +1,9 @@
 package dev.agentresilience.test;
 
-import dev.agentresilience.test.harness.FaultPlan;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.Alert;
 import dev.agentresilience.TaskRun;
-import dev.agentresilience.test.harness.GuardedCall;
+import dev.agentresilience.test.harness.FaultPlan;
 import dev.agentresilience.test.harness.TestProcess;
 import dev.agentresilience.test.script.Script;
 import java.time.Duration;
@@ -116,8 +115,8 @@ public final class AgentTester {
     return script;
   }
 
-  void stop() {
-    process.stop();
+  TestProcess process() {
+    return process;
   }
 
   FaultPlan plan() {

@@ -1,8 +1,5 @@
 package dev.agentresilience.test;
 
-import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Pattern;
-import java.time.Instant;
 import dev.agentresilience.Effect;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.RunStep;
@@ -10,7 +7,10 @@ import dev.agentresilience.Runs;
 import dev.agentresilience.UnknownOutcome;
 import dev.agentresilience.test.SweepSubject.Ending;
 import dev.agentresilience.test.harness.GuardedCall;
+import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;

@@ -1,6 +1,9 @@
 package dev.agentresilience.test;
 
 import dev.agentresilience.Approvals;
+import dev.agentresilience.TaskRun;
+import dev.agentresilience.TaskState;
+import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /** The task or the block that a sweep runs. */
@@ -27,6 +30,37 @@ interface SweepSubject<R extends @Nullable Object> {
   String description();
 
   Ending<R> runToEnd();
+
+  /**
+   * Takes each task run that has begun to its end, since a fault may have hit one that the subject
+   * has submitted. It returns why one is not done, or null.
+   */
+  static @Nullable String finishTaskRuns(AgentTester agent) {
+    TaskRun open = firstBegunAndNotDone(agent);
+    for (int i = 0; i < MAX_ROUNDS && open != null && open.state() != TaskState.DEAD; i++) {
+      grantApprovals(agent);
+      agent.await(open.id());
+      open = firstBegunAndNotDone(agent);
+    }
+    return open == null
+        ? null
+        : "The run of '%s' is %s after %d attempt(s): %s"
+            .formatted(open.task(), open.state(), open.attempts(), open.lastError());
+  }
+
+  /** A dead one comes last, so that the others still end. */
+  private static @Nullable TaskRun firstBegunAndNotDone(AgentTester agent) {
+    return agent.process().taskRuns().stream()
+        .filter(
+            run ->
+                switch (run.state()) {
+                  case WAITING -> run.attempts() > 0;
+                  case RUNNING, NEEDS_APPROVAL, DEAD -> true;
+                  case DONE, CANCELLED, UNDONE -> false;
+                })
+        .min(Comparator.comparing(run -> run.state() == TaskState.DEAD))
+        .orElse(null);
+  }
 
   static void grantApprovals(AgentTester agent) {
     Approvals approvals = agent.context().getBean(Approvals.class);

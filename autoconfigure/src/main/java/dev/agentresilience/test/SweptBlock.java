@@ -36,7 +36,8 @@ record SweptBlock<R extends @Nullable Object>(AgentTester agent, Callable<R> blo
     int failures = 0;
     for (int round = 1; ; round++) {
       try {
-        return new Ending<>(agent.runDurably(RUN, block), null, null);
+        R value = agent.runDurably(RUN, block);
+        return new Ending<>(value, SweepSubject.finishTaskRuns(agent), null);
       } catch (Exception failure) {
         boolean waitsForAPerson = Disposition.of(failure) == Disposition.APPROVAL;
         if (round == MAX_ROUNDS || (!waitsForAPerson && ++failures == MAX_FAILURES)) {
@@ -44,7 +45,7 @@ record SweptBlock<R extends @Nullable Object>(AgentTester agent, Callable<R> blo
               null, "The block still throws in try %d: %s".formatted(round, failure), failure);
         }
         SweepSubject.grantApprovals(agent);
-        agent.advance(waitsForAPerson ? Duration.ZERO : pauseAfter(failure));
+        agent.process().skip(waitsForAPerson ? Duration.ZERO : pauseAfter(failure));
       }
     }
   }

@@ -9,7 +9,6 @@ import dev.agentresilience.call.Call;
 import dev.agentresilience.call.Step;
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.call.spec.Invocation;
-import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package dev.agentresilience.call.effect;
 
-import org.jspecify.annotations.Nullable;
 import dev.agentresilience.Reconciliation;
 import dev.agentresilience.call.Attempt;
 import dev.agentresilience.call.AttemptFailure;
@@ -18,6 +17,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out whether an ambiguous effect happened. "Applied" is believed at once. "Not applied" is

@@ -13,7 +13,6 @@ import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.core.NestedExceptionUtils;
-import org.springframework.util.ClassUtils;
 
 /** What differs between providers. The defaults serve one that we know nothing of. */
 public interface Dialect {
@@ -51,11 +50,16 @@ public interface Dialect {
     return type.startsWith("com.openai.") ? new OpenAiDialect() : UNKNOWN;
   }
 
-  /** Whether the object is of a class that the application may lack. */
+  /**
+   * Whether the object is of a class that the application may lack. It goes by name, since looking
+   * for a missing class searches the whole class path each time.
+   */
   static boolean is(@Nullable Object object, String className) {
-    ClassLoader loader = Dialect.class.getClassLoader();
-    return ClassUtils.isPresent(className, loader)
-        && ClassUtils.resolveClassName(className, loader).isInstance(object);
+    Class<?> type = object == null ? null : object.getClass();
+    while (type != null && !type.getName().equals(className)) {
+      type = type.getSuperclass();
+    }
+    return type != null;
   }
 
   static boolean isFromAnSdk(Throwable failure) {

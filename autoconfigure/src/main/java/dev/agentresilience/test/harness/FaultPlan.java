@@ -1,14 +1,14 @@
 package dev.agentresilience.test.harness;
 
-import java.util.HashSet;
-import java.util.Set;
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.Call;
 import dev.agentresilience.call.spec.ToolSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.WeakHashMap;

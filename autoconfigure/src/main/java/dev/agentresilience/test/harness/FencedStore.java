@@ -23,6 +23,7 @@ final class FencedStore {
   private final Timekeeper time;
   private final Lifetime lifetime;
   private final NavigableSet<Long> tasksDueAt = new ConcurrentSkipListSet<>();
+  private final Set<String> taskIds = new ConcurrentSkipListSet<>();
   private volatile RecordStore records;
 
   FencedStore(Timekeeper time, Lifetime lifetime) {
@@ -46,6 +47,12 @@ final class FencedStore {
   void clear() {
     records = new MemoryRecordStore(time);
     tasksDueAt.clear();
+    taskIds.clear();
+  }
+
+  /** The stored id of each task run that has been written. */
+  Set<String> taskIds() {
+    return taskIds;
   }
 
   /** The next reading of the clock at which a task run may fall due, or lose its lease. */
@@ -62,6 +69,9 @@ final class FencedStore {
         && arguments[arguments.length - 1] instanceof RecordStore.Write write) {
       kind = key.kind();
       listing = write.listing();
+      if (kind.equals(TASK)) {
+        taskIds.add(key.id());
+      }
     }
     if (kind.equals(TASK)) {
       // The attempt ends, so the body before it had no record.

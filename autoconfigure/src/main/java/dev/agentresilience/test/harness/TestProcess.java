@@ -11,8 +11,10 @@ import dev.agentresilience.alert.ChannelRoute;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.settings.ResilienceSettings;
+import dev.agentresilience.store.Visibility;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.task.Scheduler;
+import dev.agentresilience.task.TaskSearch;
 import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.task.definition.TaskDefinition;
 import dev.agentresilience.time.Timekeeper;
@@ -194,6 +196,22 @@ public final class TestProcess {
       // The first look is at what is due already, such as a run that has been woken.
       skipTo(skips == 0 ? began : nextLook(began));
     }
+  }
+
+  /** All task runs, once those that are due have had their turn. */
+  public List<TaskRun> taskRuns() {
+    poll();
+    TaskSearch search = beans.getBean(Scheduler.class).agentTasks(Visibility.ALL).search();
+    return store.taskIds().stream()
+        .flatMap(id -> search.holder(id).stream())
+        .map(TaskSearch.Found::run)
+        .toList();
+  }
+
+  /** Skips this much time at once, with no tick of cron. */
+  public void skip(Duration duration) {
+    awaitRest();
+    skipTo(clock.nanos() + Timekeeper.nanosOf(duration));
   }
 
   /** Skips this much time, and does all that falls due in it. */

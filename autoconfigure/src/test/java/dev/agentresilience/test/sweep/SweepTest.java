@@ -9,6 +9,7 @@ import static org.mockito.Mockito.verify;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTask;
+import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
@@ -66,6 +67,7 @@ class SweepTest {
   static class Application {}
 
   static class Desk {
+    @Autowired Refunds refunds;
     private volatile Callable<?> work = () -> "";
 
     void does(Callable<?> given) {
@@ -75,6 +77,11 @@ class SweepTest {
     @AgentTask
     void ticket(String order) throws Exception {
       work.call();
+    }
+
+    @AgentTask
+    void payOut(String order) {
+      refunds.refundIfApproved(order);
     }
   }
 
@@ -136,6 +143,18 @@ class SweepTest {
 
     assertThat(sweep(() -> ask("Settle o-1")).verify(this::paidOnce).steps())
         .contains("refundIfApproved");
+  }
+
+  @Test
+  void waitsForATaskThatTheRunHasSubmitted(@Autowired AgentTasks tasks) {
+    Callable<?> submit =
+        () -> {
+          tasks.submit("payOut", "pay-o-1", "o-1");
+          return null;
+        };
+
+    assertThat(sweep(submit).verify(this::paidOnce).steps()).contains("refundIfApproved");
+    agent.sweep(submit).beforeEach(bank::reset).verify(this::paidOnce);
   }
 
   @Test
