@@ -32,6 +32,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -66,6 +67,11 @@ class TicketTest {
     outside.configureBlocking(false);
     int port = outside.socket().getLocalPort();
     properties.add("outside.port", () -> port);
+  }
+
+  @BeforeEach
+  void logIn() {
+    tenant.set("acme");
   }
 
   @AfterEach
@@ -236,8 +242,7 @@ class TicketTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"streamed", "remembered", "service", "streamedService"})
-  void passesATenantsApprovedRefund(String task) {
-    tenant.set("acme");
+  void passesAnApprovedRefund(String task) {
     model.callTool("refund", Map.of("orderId", "o-1", "cents", 5_000)).answer("It is refunded.");
 
     agent
