@@ -40,6 +40,8 @@ public record ChannelRoute(String name, AlertChannel channel, int after, Set<Ale
   }
 
   boolean wants(AlertSubject subject, int count) {
-    return causes.contains(subject.cause()) && (subject.isBacklog() || count >= after);
+    // These have no failures in a row to wait for, and need a person.
+    boolean atOnce = subject.isBacklog() || subject.cause() == AlertCause.SPEND_HIGH;
+    return causes.contains(subject.cause()) && (atOnce || count >= after);
   }
 }

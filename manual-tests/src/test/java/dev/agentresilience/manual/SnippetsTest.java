@@ -22,24 +22,19 @@ import org.springframework.mock.env.MockEnvironment;
 
 /** Keeps the manual's Java, settings and links true. */
 class SnippetsTest {
-  /** That example runs beside Resilience4j's own starter, which the others must do without. */
-  private static final String MIGRATION =
-      "autoconfigure/src/test/java/dev/agentresilience/test/migration";
-
   private static final List<String> sources = new ArrayList<>();
 
   @BeforeAll
   static void readSources() throws IOException {
-    for (Path file : files(".java", "manual-tests/src", "sample-app/src", MIGRATION)) {
+    for (Path file :
+        files(".java", "manual-tests/src", "sample-app/src", "autoconfigure/src/test")) {
       sources.add(withoutIndentation(Files.readString(file)));
     }
   }
 
   static List<Page> pages() throws IOException {
-    List<String> unchecked = Files.readAllLines(Path.of("src/test/resources/unchecked-pages.txt"));
     return files(".md", "README.md", "CHANGELOG.md", "sample-app/README.md", "docs").stream()
         .map(Page::new)
-        .filter(page -> !unchecked.contains(page.toString()))
         .toList();
   }
 
@@ -54,7 +49,7 @@ class SnippetsTest {
   void everyJavaBlockStandsInACompiledFile(Page page) {
     assertThat(page.blocks("java"))
         .filteredOn(block -> sources.stream().noneMatch(s -> s.contains(withoutIndentation(block))))
-        .as("blocks of %s that are in no source file of manual-tests or the sample", page)
+        .as("blocks of %s that are in no source file of the tests or the sample", page)
         .isEmpty();
   }
 
