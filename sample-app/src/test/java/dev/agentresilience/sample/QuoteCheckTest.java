@@ -40,6 +40,7 @@ class QuoteCheckTest {
             Sample.storeIn(directory),
             "--management.endpoint.agentresilience.access=unrestricted",
             "--agent.resilience.tasks.report.cron=-",
+            "--agent.resilience.tasks.large-order.retry.initial-delay=2s",
             "--agent.resilience.defaults.breaker.enabled=false",
             "--agent.resilience.defaults.retry.initial-delay=1ms",
             "--agent.resilience.domains.claude.retry.initial-delay=1ms",
@@ -122,14 +123,23 @@ class QuoteCheckTest {
   }
 
   @Test
-  void aLargeOrderOfUnknownOutcomeIsLookedUpByTheSameQuote() {
+  void aLargeOrderOfUnknownOutcomeIsLookedUpByItsTask() {
     String quote = boltsAndWashers("large-dark", 10_001);
     String approval = sample.check(quote).at("/approvalId");
     world.orders().fail(Fault.LOSE_REPLY, 1_000);
     sample.decide(approval, "approve");
-    assertThat(sample.check(quote).status()).isEqualTo(502);
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(
+            () ->
+                !world.ordersFor("large-dark").isEmpty()
+                    && sample.stateOf("order-large-dark").equals("WAITING"));
 
     world.orders().heal();
+
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> sample.stateOf("order-large-dark").equals("DONE"));
     String number = sample.check(quote).at("/order/number");
 
     assertThat(world.ordersFor("large-dark")).containsExactly(new Order(number, "large-dark"));
@@ -177,6 +187,18 @@ class QuoteCheckTest {
 
     assertThat(sample.get("/world").json().at("/catalog/GET 503").asLong()).isEqualTo(before + 3);
     assertThat(world.ordersFor("uncached")).isEmpty();
+  }
+
+  @Test
+  void aQuoteThatIsSentAgainAfterAnOutageIsCheckedAgain() {
+    String quote = quote("resent", "NUT-M8", 1, 12);
+    world.stock().fail(Fault.DOWN, 100);
+    assertThat(sample.check(quote).status()).isEqualTo(503);
+
+    world.stock().heal();
+
+    assertThat(sample.check(quote).status()).isEqualTo(200);
+    assertThat(world.ordersFor("resent")).hasSize(1);
   }
 
   @Test

@@ -125,6 +125,13 @@ class StartUpTest {
           .contains("counted 0 requests for it")
           .doesNotContain("One order was placed", "reply was lost");
 
+      assertThat(second.get("/actuator/agentresilience/live-runs?id=quote-Q-1001").at("/runs/0/id"))
+          .isEqualTo("quote-Q-1001");
+      assertThat(second.get("/actuator/agentresilience/live-run?id=quote-Q-1001").json().at("/steps"))
+          .as("the calls before the restart")
+          .extracting(step -> step.at("/name").asString() + " " + step.at("/outcome").asString())
+          .containsSubsequence("price SUCCEEDED", "unitsInStock SUCCEEDED", "placeOrder SUCCEEDED");
+
       second.check(QuoteCheckTest.quote("Q-2", "NUT-M8", 1, 12));
       assertThat(second.world().orders().counts())
           .as("the unused fault is gone")

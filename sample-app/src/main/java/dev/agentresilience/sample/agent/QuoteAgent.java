@@ -6,6 +6,7 @@ import dev.agentresilience.AgentResilience;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.springai.RepairAdvisor;
+import java.util.UUID;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.stereotype.Component;
 import reactor.core.publisher.Flux;
@@ -43,10 +44,9 @@ public class QuoteAgent {
   }
 
   public Verdict check(Quote quote) {
-    // The calls of a run share one deadline and one budget of retries.
-    try (AgentRun ignored = resilience.openRun("quote-" + quote.id())) {
-      Assessment found =
-          requireNonNull(ask(quote).advisors(REPAIR).call().entity(Assessment.class));
+    // The run is durable, so the console finds all that was done for a quote by the quote's id.
+    try (AgentRun ignored = resilience.openDurableRun("quote-" + quote.id())) {
+      Assessment found = assess(quote);
       if (!found.unchecked().isEmpty()) {
         throw new TransientToolException("Some articles could not be checked.");
       }
@@ -59,6 +59,20 @@ public class QuoteAgent {
   /** The same check in the model's words, as they come. It orders nothing. */
   public Flux<String> explain(Quote quote) {
     return ask(quote).stream().content();
+  }
+
+  /**
+   * A durable run replays a conversation that it knows. Prices and stock change and outages end, so
+   * each check has a new name, and a quote that is sent again is checked again. The order's key
+   * keeps it from being ordered twice.
+   */
+  private Assessment assess(Quote quote) {
+    String name = "check-" + UUID.randomUUID();
+    return requireNonNull(
+        ask(quote)
+            .advisors(advisors -> advisors.param(AgentRun.STEP, name).advisors(REPAIR))
+            .call()
+            .entity(Assessment.class));
   }
 
   private ChatClient.ChatClientRequestSpec ask(Quote quote) {
