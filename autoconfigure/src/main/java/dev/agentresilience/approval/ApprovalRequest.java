@@ -26,17 +26,6 @@ public record ApprovalRequest(
     boolean isDurable,
     @Nullable ModelInput model) {
 
-  /** A call of the application's code, outside any durable run. */
-  public ApprovalRequest(
-      @Nullable String scope,
-      String tool,
-      @Nullable String key,
-      @Nullable String run,
-      String argumentHash,
-      Map<String, @Nullable Object> arguments) {
-    this(scope, tool, key, run, argumentHash, arguments, null, false, null);
-  }
-
   /** The same call as it was hashed before a deploy, or with other caches. */
   public ApprovalRequest withKeyAndHash(@Nullable String earlierKey, String earlierHash) {
     return new ApprovalRequest(

@@ -1,13 +1,11 @@
 package dev.agentresilience.journal;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.RunStep;
-import dev.agentresilience.RunStep.Outcome;
 import dev.agentresilience.journal.RunRecord.State;
 import dev.agentresilience.journal.key.Ids;
 import dev.agentresilience.journal.key.Occurrences;
@@ -284,11 +282,6 @@ public final class Journal {
 
   public @Nullable String contentOf(StepRecord step) {
     return journals.contents.unpack(step);
-  }
-
-  public CompletableFuture<?> setOutcome(StepRecord step, Outcome outcome) {
-    return with(
-        open -> open.steps.update(step.id, now -> requireNonNullElse(now, step).with(outcome)));
   }
 
   /** Keeps steps from being replayed. An answer takes with it all that has followed from it. */

@@ -45,7 +45,7 @@ class WakeUpTest {
   }
 
   private static ApprovalRequest request(String run) {
-    return new ApprovalRequest(null, "refund", "order-1", run, "hash", Map.of("cents", 500));
+    return new ApprovalRequest(null, "refund", "order-1", run, "hash", Map.of("cents", 500), null, false, null);
   }
 
   private ApprovalClaim.Answer ask(String run) {
@@ -115,7 +115,7 @@ class WakeUpTest {
   void expiryWakesMoreRunsThanAPageHoldsAlsoAfterAnOutage() {
     for (int i = 0; i < 250; i++) {
       first
-          .newClaim(new ApprovalRequest(null, "export", null, "run-" + i, "hash", Map.of()))
+          .newClaim(new ApprovalRequest(null, "export", null, "run-" + i, "hash", Map.of(), null, false, null))
           .ask()
           .join();
     }
@@ -151,7 +151,7 @@ class WakeUpTest {
         .containsExactly(State.USED, id);
     assertThat(first.approvals(Visibility.ALL).find(id).orElseThrow())
         .extracting(Approval::decidedBy, Approval::arguments)
-        .containsExactly("ada", Map.of("cents", 500));
+        .containsExactly("ada", Map.of("cents", 500), null, false, null);
     sweep(listening(), 1);
     assertThat(told).containsExactly("one APPROVED");
   }

@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 /** The processes that share quotas with this one. */
 public interface QuotaPeers {
 
-  /** A process with no Redis. */
+  /** A process that shares its quotas with no other. */
   QuotaPeers ALONE =
       new QuotaPeers() {
         @Override

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.answer;
 
+import dev.agentresilience.springai.provider.ReflectiveAccess;
 import dev.agentresilience.springai.answer.Part.Kind;
 import java.util.ArrayList;
 import java.util.HashMap;

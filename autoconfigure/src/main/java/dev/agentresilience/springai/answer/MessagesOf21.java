@@ -2,6 +2,7 @@ package dev.agentresilience.springai.answer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.springai.provider.ReflectiveAccess;
 import dev.agentresilience.springai.answer.Part.Kind;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;

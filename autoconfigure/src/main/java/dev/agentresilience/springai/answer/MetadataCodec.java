@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.answer;
 
+import dev.agentresilience.springai.provider.ReflectiveAccess;
 import dev.agentresilience.value.StoredValue;
 import dev.agentresilience.value.UnfitValueException;
 import dev.agentresilience.value.ValueCodec;

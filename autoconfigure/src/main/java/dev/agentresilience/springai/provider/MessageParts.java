@@ -42,14 +42,14 @@ public final class MessageParts {
 
   static String reasoningText(AssistantMessage message) {
     return reasoningParts(message).stream()
-        .map(part -> Objects.toString(read(part, "text"), ""))
+        .map(part -> Objects.toString(ReflectiveAccess.get(part, "text"), ""))
         .collect(Collectors.joining());
   }
 
   static boolean hasReasoningSignedBy(String provider, AssistantMessage message) {
     return reasoningParts(message).stream()
-        .map(part -> read(part, "payload"))
-        .anyMatch(payload -> payload != null && provider.equals(read(payload, "provider")));
+        .map(part -> ReflectiveAccess.get(part, "payload"))
+        .anyMatch(payload -> payload != null && provider.equals(ReflectiveAccess.get(payload, "provider")));
   }
 
   /** Such as the call of a tool that the provider ran itself. */
@@ -95,16 +95,13 @@ public final class MessageParts {
     return copy(
         written,
         Map.of(
-            "id", requireNonNull(read(sent, "id")),
-            "name", requireNonNull(read(sent, "name")),
+            "id", requireNonNull(ReflectiveAccess.get(sent, "id")),
+            "name", requireNonNull(ReflectiveAccess.get(sent, "name")),
             "content", Stream.concat(list(sent, "content").stream(), media.stream()).toList()));
   }
 
   private static <B> B withParts(B builder, Stream<?> parts) {
-    ReflectionUtils.invokeMethod(
-        requireNonNull(ReflectionUtils.findMethod(builder.getClass(), "parts", List.class)),
-        builder,
-        parts.toList());
+    ReflectiveAccess.set(builder, "parts", parts.toList());
     return builder;
   }
 
@@ -113,7 +110,7 @@ public final class MessageParts {
         BeanUtils.getResolvableConstructor(record.getClass()),
         Arrays.stream(record.getClass().getRecordComponents())
             .map(RecordComponent::getName)
-            .map(name -> changes.containsKey(name) ? changes.get(name) : read(record, name))
+            .map(name -> changes.containsKey(name) ? changes.get(name) : ReflectiveAccess.get(record, name))
             .toArray());
   }
 
@@ -126,17 +123,12 @@ public final class MessageParts {
   }
 
   private static List<?> list(Object owner, String getter) {
-    return (List<?>) requireNonNull(read(owner, getter));
+    return (List<?>) requireNonNull(ReflectiveAccess.get(owner, getter));
   }
 
   private static List<?> reasoningParts(AssistantMessage message) {
     return REASONING == null
         ? List.of()
         : (List<?>) requireNonNull(ReflectionUtils.invokeMethod(REASONING, message));
-  }
-
-  private static @Nullable Object read(Object record, String component) {
-    return ReflectionUtils.invokeMethod(
-        requireNonNull(ReflectionUtils.findMethod(record.getClass(), component)), record);
   }
 }

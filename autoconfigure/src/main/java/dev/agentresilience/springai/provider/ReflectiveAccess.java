@@ -1,4 +1,4 @@
-package dev.agentresilience.springai.answer;
+package dev.agentresilience.springai.provider;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,26 +10,25 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Reaches what only one line of Spring AI has. Every name is a constant of this package, and none
- * comes from stored data.
+ * Reaches what only one line of Spring AI has. No name comes from stored data.
  */
 @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
-final class ReflectiveAccess {
+public final class ReflectiveAccess {
   private ReflectiveAccess() {}
 
-  static Class<?> type(String name) {
+  public static Class<?> type(String name) {
     return ClassUtils.resolveClassName(name, ReflectiveAccess.class.getClassLoader());
   }
 
-  static Object newRecord(String type, @Nullable Object... components) {
+  public static Object newRecord(String type, @Nullable Object... components) {
     return BeanUtils.instantiateClass(BeanUtils.getResolvableConstructor(type(type)), components);
   }
 
-  static @Nullable Object get(Object target, String getter) {
+  public static @Nullable Object get(Object target, String getter) {
     return invoke(ReflectionUtils.findMethod(target.getClass(), getter), target);
   }
 
-  static void set(Object builder, String setter, List<?> values) {
+  public static void set(Object builder, String setter, List<?> values) {
     invoke(ReflectionUtils.findMethod(builder.getClass(), setter, List.class), builder, values);
   }
 
@@ -39,7 +38,7 @@ final class ReflectiveAccess {
     return ReflectionUtils.invokeMethod(method, target, arguments);
   }
 
-  static @Nullable String text(Object target, String getter) {
+  public static @Nullable String text(Object target, String getter) {
     return (String) get(target, getter);
   }
 }
