@@ -45,7 +45,8 @@ class WakeUpTest {
   }
 
   private static ApprovalRequest request(String run) {
-    return new ApprovalRequest(null, "refund", "order-1", run, "hash", Map.of("cents", 500), null, false, null);
+    return new ApprovalRequest(
+        null, "refund", "order-1", run, "hash", Map.of("cents", 500), null, false, null);
   }
 
   private ApprovalClaim.Answer ask(String run) {
@@ -115,7 +116,9 @@ class WakeUpTest {
   void expiryWakesMoreRunsThanAPageHoldsAlsoAfterAnOutage() {
     for (int i = 0; i < 250; i++) {
       first
-          .newClaim(new ApprovalRequest(null, "export", null, "run-" + i, "hash", Map.of(), null, false, null))
+          .newClaim(
+              new ApprovalRequest(
+                  null, "export", null, "run-" + i, "hash", Map.of(), null, false, null))
           .ask()
           .join();
     }

@@ -127,7 +127,8 @@ class StartUpTest {
 
       assertThat(second.get("/actuator/agentresilience/live-runs?id=quote-Q-1001").at("/runs/0/id"))
           .isEqualTo("quote-Q-1001");
-      assertThat(second.get("/actuator/agentresilience/live-run?id=quote-Q-1001").json().at("/steps"))
+      assertThat(
+              second.get("/actuator/agentresilience/live-run?id=quote-Q-1001").json().at("/steps"))
           .as("the calls before the restart")
           .extracting(step -> step.at("/name").asString() + " " + step.at("/outcome").asString())
           .containsSubsequence("price SUCCEEDED", "unitsInStock SUCCEEDED", "placeOrder SUCCEEDED");

@@ -2,8 +2,8 @@ package dev.agentresilience.springai.answer;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentresilience.springai.provider.ReflectiveAccess;
 import dev.agentresilience.springai.answer.Part.Kind;
+import dev.agentresilience.springai.provider.ReflectiveAccess;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -49,7 +49,9 @@ public final class MessageParts {
   static boolean hasReasoningSignedBy(String provider, AssistantMessage message) {
     return reasoningParts(message).stream()
         .map(part -> ReflectiveAccess.get(part, "payload"))
-        .anyMatch(payload -> payload != null && provider.equals(ReflectiveAccess.get(payload, "provider")));
+        .anyMatch(
+            payload ->
+                payload != null && provider.equals(ReflectiveAccess.get(payload, "provider")));
   }
 
   /** Such as the call of a tool that the provider ran itself. */
@@ -110,7 +112,11 @@ public final class MessageParts {
         BeanUtils.getResolvableConstructor(record.getClass()),
         Arrays.stream(record.getClass().getRecordComponents())
             .map(RecordComponent::getName)
-            .map(name -> changes.containsKey(name) ? changes.get(name) : ReflectiveAccess.get(record, name))
+            .map(
+                name ->
+                    changes.containsKey(name)
+                        ? changes.get(name)
+                        : ReflectiveAccess.get(record, name))
             .toArray());
   }
 

@@ -9,9 +9,7 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/**
- * Reaches what only one line of Spring AI has. No name comes from stored data.
- */
+/** Reaches what only one line of Spring AI has. No name comes from stored data. */
 @SuppressWarnings("NullAway") // On JDK 17 it cannot see that Spring takes null arguments.
 public final class ReflectiveAccess {
   private ReflectiveAccess() {}
