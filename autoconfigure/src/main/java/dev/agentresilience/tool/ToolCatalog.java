@@ -241,8 +241,10 @@ public final class ToolCatalog {
   }
 
   private void checkDomain(String domain, MethodMistakes report) {
-    String wanted = DomainNames.canonical(domain);
-    if (configured.stream().map(DomainNames::canonical).noneMatch(wanted::equals)) {
+    if (!configured.contains(domain)
+        && configured.stream()
+            .map(DomainNames::canonical)
+            .noneMatch(DomainNames.canonical(domain)::equals)) {
       report.add(
           "The domain '" + domain + "' is not configured.",
           "Add agent.resilience.domains."

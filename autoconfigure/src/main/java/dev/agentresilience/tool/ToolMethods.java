@@ -5,6 +5,7 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -14,6 +15,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
@@ -25,11 +27,14 @@ public final class ToolMethods {
           "org.springframework.ai.mcp.annotation.McpTool",
           "dev.langchain4j.agent.tool.Tool");
 
+  /** Several checks at start-up ask for those of every bean. */
+  private static final Map<Class<?>, List<Method>> ANNOTATED = new ConcurrentReferenceHashMap<>();
+
   private ToolMethods() {}
 
   /** In a fixed order, so that mistakes are always listed alike. */
   public static List<Method> of(Class<?> beanClass) {
-    return select(beanClass, ToolMethods::isAnnotated);
+    return ANNOTATED.computeIfAbsent(beanClass, type -> select(type, ToolMethods::isAnnotated));
   }
 
   /** The methods that an AI library offers to models, guarded or not. */
