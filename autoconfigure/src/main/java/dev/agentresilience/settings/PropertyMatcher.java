@@ -29,6 +29,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.boot.env.RandomValuePropertySource;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.StringUtils;
@@ -96,6 +97,15 @@ final class PropertyMatcher {
     return PREFIX + "." + name.replaceAll("\\[(?!\\d+])(.*?)]", ".$1");
   }
 
+  /** The names of those entries that are directly in a map. */
+  static List<String> namesIn(String map, Set<String> entries) {
+    String start = map + "[";
+    return entries.stream()
+        .filter(entry -> entry.startsWith(start) && entry.indexOf("].", start.length()) < 0)
+        .map(entry -> entry.substring(start.length(), entry.length() - 1))
+        .toList();
+  }
+
   /** What is the same for all spellings of a name. */
   static String idOf(String name) {
     int open = name.indexOf('[');
@@ -112,6 +122,10 @@ final class PropertyMatcher {
   private void matchAll(Environment environment, List<String> declared) {
     int place = 0;
     for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+      if (source.getUnderlyingSource() instanceof RandomValuePropertySource) {
+        // Every application has it, and it has none of these names.
+        continue;
+      }
       boolean variable = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
       Stream<ConfigurationPropertyName> names =
           source instanceof IterableConfigurationPropertySource listed

@@ -55,7 +55,7 @@ public record ResilienceSettings(
 
   /** The names under {@code tools}, for what is made too early for the bean. It binds nothing. */
   public static List<String> toolNames(Environment environment) {
-    return new SettingValues(environment).namesIn("tools");
+    return PropertyMatcher.namesIn("tools", new PropertyMatcher(environment).entries.keySet());
   }
 
   /**

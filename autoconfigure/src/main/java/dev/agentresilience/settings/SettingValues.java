@@ -18,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
-import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.Environment;
 
 /**
@@ -56,22 +54,19 @@ final class SettingValues {
 
   /** The names in a map such as {@code domains}. */
   List<String> namesIn(String map) {
-    return entries.keySet().stream()
-        .filter(entry -> entry.startsWith(map + "[") && !entry.contains("]."))
-        .map(entry -> entry.substring(map.length() + 1, entry.length() - 1))
-        .toList();
+    return PropertyMatcher.namesIn(map, entries.keySet());
   }
 
-  /** For Boot's binder, to which an empty text is an entry that has only defaults. */
-  ConfigurationPropertySource toSource() {
-    Map<String, Object> source = new LinkedHashMap<>();
-    entries.keySet().forEach(entry -> source.put(entry, ""));
+  /** What is set in a map of plain values, such as {@code inner-layers}. */
+  Map<String, Object> valuesIn(String map) {
+    String start = map + "[";
+    Map<String, Object> found = new LinkedHashMap<>();
     for (Value set : values.values()) {
-      if (set.value() != null) {
-        source.put(set.name(), set.value());
+      if (set.name().startsWith(start) && set.value() != null) {
+        found.put(set.name().substring(start.length(), set.name().length() - 1), set.value());
       }
     }
-    return new MapConfigurationPropertySource(source);
+    return found;
   }
 
   @Nullable Object get(String name) {
@@ -104,7 +99,7 @@ final class SettingValues {
       if (rule == null) {
         continue;
       }
-      String other = key.name().replaceFirst("[^.]*$", rule.value());
+      String other = key.name().substring(0, key.name().lastIndexOf('.') + 1) + rule.value();
       Value low = orDefault(prefix, key);
       Value high = orDefault(prefix, DeclaredKey.named(record, other));
       @SuppressWarnings("unchecked") // The two keys of a pair have one type.

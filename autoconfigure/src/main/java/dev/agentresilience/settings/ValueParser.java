@@ -9,6 +9,7 @@ import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.Total;
 import dev.agentresilience.task.command.CommandSettings;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.nio.file.Path;
@@ -254,10 +255,20 @@ final class ValueParser {
   }
 
   private static long whole(String text, long min, long max) {
-    String fix = String.format(Locale.ROOT, "Write a whole number from %,d to %,d.", min, max);
-    check(text, WHOLE.matcher(text).matches(), "is not a whole number", fix);
-    BigDecimal number = new BigDecimal(text.replaceAll("[,_]", ""));
-    return within(number, BigDecimal.valueOf(min), BigDecimal.valueOf(max), fix).longValue();
+    BigInteger number =
+        WHOLE.matcher(text).matches()
+            ? new BigInteger(text.replace(",", "").replace("_", ""))
+            : null;
+    if (number != null
+        && number.bitLength() < Long.SIZE
+        && number.longValue() >= min
+        && number.longValue() <= max) {
+      return number.longValue();
+    }
+    // Only for a mistake, because grouping digits loads the JDK's locale data.
+    throw new BadValue(
+        number == null ? "is not a whole number" : "is out of range",
+        String.format(Locale.ROOT, "Write a whole number from %,d to %,d.", min, max));
   }
 
   private static double decimal(String text, String min, String max, String fix) {
