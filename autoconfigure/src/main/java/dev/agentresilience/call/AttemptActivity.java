@@ -2,6 +2,7 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.run.Run;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ public final class AttemptActivity {
   private boolean hasUsage;
   private long inputTokens;
   private long outputTokens;
+  private BigDecimal reportedCost = BigDecimal.ZERO;
   private final List<Map.Entry<Object, NestedFailureTracker.Mark>> nestedFailures =
       new ArrayList<>();
   private NestedFailureTracker.@Nullable Mark beyondTheLimit;
@@ -42,6 +44,12 @@ public final class AttemptActivity {
     hasUsage = true;
     inputTokens = Run.saturatedSum(inputTokens, input);
     outputTokens = Run.saturatedSum(outputTokens, output);
+  }
+
+  /** Gives the sum so far. */
+  synchronized BigDecimal addReportedCost(BigDecimal amount) {
+    reportedCost = reportedCost.add(amount);
+    return reportedCost;
   }
 
   synchronized boolean hasUsage() {

@@ -26,18 +26,17 @@ public final class ToolCosts {
   private final SpendGuard guard;
   private final FailureRules rules;
   private final boolean isChargedModel;
-
-  /** The least that the tool has reported. Its most would let one tenant's call bar all others. */
-  private volatile @Nullable BigDecimal leastCost;
+  private final String tool;
 
   public ToolCosts(ToolSpec spec, SpendGuard guard, FailureRules rules) {
     this.guard = guard;
     this.rules = rules;
+    tool = spec.name();
     isChargedModel = spec.isModel() && guard.chargesModels();
   }
 
   boolean reserves() {
-    return isChargedModel || leastCost != null;
+    return isChargedModel || guard.expectsCostOf(tool);
   }
 
   /** Goes on once the attempt has its money, or refuses it. */
@@ -45,15 +44,14 @@ public final class ToolCosts {
     Call call = attempt.call;
     Invocation request = call.invocation();
     String model = request.model();
-    BigDecimal least = leastCost;
     CompletableFuture<Reservation> reserving;
     if (model != null) {
       long output = request.outputTokens();
       reserving =
           guard.reserve(
               payerOf(attempt, call.tenant()), model, call.inputTokens(), output, output != 0);
-    } else if (least != null) {
-      reserving = guard.reserve(payerOf(attempt, call.tenant()), least);
+    } else if (guard.expectsCostOf(tool)) {
+      reserving = guard.reserve(payerOf(attempt, call.tenant()));
     } else {
       return attempt.admitted(false);
     }
@@ -89,22 +87,18 @@ public final class ToolCosts {
 
   /** Charges what a tool says that it has spent. */
   void record(Attempt attempt, BigDecimal cost) {
-    synchronized (this) {
-      BigDecimal least = leastCost;
-      if (guard.hasLimits()) {
-        leastCost = least == null ? cost : least.min(cost);
-      }
-    }
     AttemptActivity activity = attempt.activity();
+    // A future or a publisher may report it on a thread that has no tenant.
+    AsyncAttempt async = activity.async;
+    String tenant =
+        async == null
+            ? attempt.call.tenant()
+            : attempt.contexts().tenants().current(async.context());
+    SpendGuard.Payer payer = payerOf(attempt, tenant);
+    guard.expect(payer, activity.addReportedCost(cost));
     AttemptCost reserved = activity.cost;
     if (reserved == null || reserved.isOfModel || !reserved.reservation.settle(cost)) {
-      // A future or a publisher may report it on a thread that has no tenant.
-      AsyncAttempt async = activity.async;
-      String tenant =
-          async == null
-              ? attempt.call.tenant()
-              : attempt.contexts().tenants().current(async.context());
-      guard.charge(payerOf(attempt, tenant), cost);
+      guard.charge(payer, cost);
     }
   }
 

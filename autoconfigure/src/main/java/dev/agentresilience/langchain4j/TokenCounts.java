@@ -23,6 +23,7 @@ import dev.langchain4j.model.chat.request.DefaultChatRequestParameters;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.output.TokenUsage;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -44,7 +45,18 @@ final class TokenCounts {
       input += estimate(tool.toJson());
     }
     long own = maximumIn(request.parameters());
-    return new Tokens(input, own < 0 ? maximumIn(defaults) : own, modelOf(request, defaults));
+    long most = own < 0 ? maximumIn(defaults) : own;
+    long answers = Math.max(answersIn(request.parameters()), answersIn(defaults));
+    return new Tokens(input, most < 0 ? most : most * answers, modelOf(request, defaults));
+  }
+
+  /** OpenAI's {@code n}, for which LangChain4j has no parameter of its own. */
+  private static int answersIn(@Nullable ChatRequestParameters parameters) {
+    return parameters != null
+            && valueOf(parameters, "customParameters") instanceof Map<?, ?> custom
+            && custom.get("n") instanceof Number answers
+        ? Math.max(1, answers.intValue())
+        : 1;
   }
 
   /**

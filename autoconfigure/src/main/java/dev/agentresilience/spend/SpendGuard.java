@@ -73,7 +73,15 @@ public final class SpendGuard implements AutoCloseable {
     }
   }
 
+  /** What the amount of a reservation rests on. */
+  private enum Basis {
+    KNOWN,
+    NO_PRICE,
+    GUESS
+  }
+
   private final Parts parts;
+  private final ReportedCosts reported = new ReportedCosts();
   private final Prices prices;
   private final PeriodAccounts periods;
   private final Reservations reservations;
@@ -133,15 +141,29 @@ public final class SpendGuard implements AutoCloseable {
       Payer payer, String model, long input, long output, boolean hasOutput) {
     Price price = prices.of(model);
     if (price == null || (hasOutput && price.output() == null)) {
-      return reserve(payer, new Charge(model, BigDecimal.ZERO), true);
+      return reserve(payer, new Charge(model, BigDecimal.ZERO), Basis.NO_PRICE);
     }
     long most = output < 0 ? parts.settings().maxOutput() : output;
-    return reserve(payer, new Charge(model, price.mostOf(input, most).min(MOST)), false);
+    return reserve(payer, new Charge(model, price.mostOf(input, most).min(MOST)), Basis.KNOWN);
   }
 
-  /** The same for a tool that is known to cost at least so much. */
-  public CompletableFuture<Reservation> reserve(Payer payer, BigDecimal amount) {
-    return reserve(payer, new Charge(null, amount), false);
+  /** The same for a tool: the most that it has lately cost this tenant, or else a guess. */
+  public CompletableFuture<Reservation> reserve(Payer payer) {
+    BigDecimal most = reported.recentMost(payer.tool(), payer.tenant(), parts.time().nanos());
+    return most != null
+        ? reserve(payer, new Charge(null, most), Basis.KNOWN)
+        : reserve(payer, new Charge(null, reported.least(payer.tool())), Basis.GUESS);
+  }
+
+  /** Notes all that an attempt of a tool has reported so far. */
+  public void expect(Payer payer, BigDecimal cost) {
+    if (hasLimits()) {
+      reported.add(payer.tool(), payer.tenant(), cost.min(MOST), parts.time().nanos());
+    }
+  }
+
+  public boolean expectsCostOf(String tool) {
+    return reported.least(tool).signum() > 0;
   }
 
   /** Charges what has been spent already, and so meets no limit. */
@@ -163,7 +185,7 @@ public final class SpendGuard implements AutoCloseable {
     reservation(payer, charge, entry, openUnchecked(payer, entry, runs), inMemory).settle(cost);
   }
 
-  private CompletableFuture<Reservation> reserve(Payer payer, Charge charge, boolean lacksPrice) {
+  private CompletableFuture<Reservation> reserve(Payer payer, Charge wanted, Basis basis) {
     List<Account> accounts;
     try {
       accounts = periods.of(payer.tenant());
@@ -171,8 +193,9 @@ public final class SpendGuard implements AutoCloseable {
       return failedFuture(overLimit(payer, "AgentScope.planOf has failed", null, noPlan));
     }
     RunAccounts runs = new RunAccounts(payer.run(), parts.maxCostOfRun());
+    Charge charge = basis == Basis.GUESS ? guessWithin(accounts, wanted) : wanted;
     boolean hasPeriodLimit = accounts.stream().anyMatch(account -> account.limit() != null);
-    if (lacksPrice && (hasPeriodLimit || runs.hasLimit())) {
+    if (basis == Basis.NO_PRICE && (hasPeriodLimit || runs.hasLimit())) {
       return failedFuture(overLimit(payer, noPrice(charge.model()), null, null));
     }
     boolean isFree = charge.amount().signum() == 0;
@@ -197,6 +220,17 @@ public final class SpendGuard implements AutoCloseable {
                 reservation.settle(BigDecimal.ZERO);
               }
             });
+  }
+
+  /** At most a tenth of any limit, so that one tenant's costly call bars no other's. */
+  private Charge guessWithin(List<Account> accounts, Charge guess) {
+    BigDecimal lowest = requireNonNullElse(parts.maxCostOfRun(), MOST);
+    for (Account account : accounts) {
+      Account.Limit limit = account.limit();
+      // A tenth of 0 would be free, and so pass.
+      lowest = limit == null || limit.amount().signum() == 0 ? lowest : lowest.min(limit.amount());
+    }
+    return new Charge(null, guess.amount().min(Total.rounded(lowest.movePointLeft(1))));
   }
 
   private static String noPrice(@Nullable String model) {
@@ -257,7 +291,7 @@ public final class SpendGuard implements AutoCloseable {
       }
       if (limit.endsAt() == null) {
         ofRun = index;
-      } else if (limit.isPassedBy(entry.amount)) {
+      } else if (limit.isPassedBy(entry.amount) && !limit.isPassedBy(totals.get(index).spent())) {
         String why = "it can never fit the limit of " + limit.name() + mayCost(entry.amount);
         return failedFuture(overLimit(payer, why, null, null));
       } else {
@@ -352,6 +386,7 @@ public final class SpendGuard implements AutoCloseable {
   public void forget() {
     reservations.forget();
     alerts.forget();
+    reported.forget();
   }
 
   @Override

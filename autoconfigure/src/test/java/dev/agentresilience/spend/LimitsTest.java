@@ -241,11 +241,22 @@ class LimitsTest {
 
     tools.buy("0.3", "0.1");
     tools.buy();
-    tools.buy("0.55");
+    tools.buy("0.25");
 
-    assertRejected(SPEND_LIMIT, () -> tools.buy("0.1"));
+    assertRejected(SPEND_LIMIT, () -> tools.buy("0.3", "0.1"));
     assertThat(tools.look()).isNotEmpty();
-    assertThat(app.get(Spending.class).today("acme")).isEqualTo("0.95");
+    assertThat(app.get(Spending.class).today("acme")).isEqualTo("0.65");
+  }
+
+  @Test
+  void aToolThatWasOnceFreeIsStillLimited() {
+    start("spend.limit=1/month");
+    Tools tools = app.get(Tools.class);
+
+    tools.buy("0");
+    tools.buy("0.6");
+
+    assertRejected(SPEND_LIMIT, () -> tools.buy("0.6"));
   }
 
   @Test

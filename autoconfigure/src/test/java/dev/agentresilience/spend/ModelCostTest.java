@@ -26,7 +26,11 @@ import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Map;
 import java.util.UUID;
+import dev.langchain4j.model.openai.OpenAiChatRequestParameters;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.data.message.UserMessage;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -310,6 +314,20 @@ class ModelCostTest {
                 SPEND_LIMIT,
                 () -> askOpenAi(OpenAiChatOptions.builder().model("gpt").maxTokens(50_000).n(4))))
         .hasMessageContaining("never fit the limit of 1/month for tenant " + tenant);
+    var fourAnswers =
+        OpenAiChatRequestParameters.builder()
+            .maxOutputTokens(50_000)
+            .customParameters(Map.of("n", 4))
+            .build();
+    assertRejected(
+        SPEND_LIMIT,
+        () ->
+            app.get(OpenAiChatModel.class)
+                .chat(
+                    ChatRequest.builder()
+                        .messages(UserMessage.from(QUESTION))
+                        .parameters(fourAnswers)
+                        .build()));
 
     assertThat(provider.requests()).hasSize(before);
     assertCharged(0);

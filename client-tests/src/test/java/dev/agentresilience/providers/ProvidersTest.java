@@ -20,7 +20,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.springframework.ai.google.genai.GoogleGenAiChatOptions;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -321,6 +323,23 @@ class ProvidersTest {
   private App startingWith(Provider first) {
     return chains.computeIfAbsent(
         first, key -> chain(Stream.concat(Stream.of(first), others(first)).toList(), 1).start());
+  }
+
+  @Test
+  void moneyIsReservedForEachOfGeminisCandidates() {
+    Provider gemini =
+        providers().stream().filter(each -> each.name().equals("gemini")).findAny().orElseThrow();
+    try (App app =
+        chain(List.of(gemini), 1)
+            .settings("spend.limit=1/day", "prices.flash.input=0", "prices.flash.output=100")
+            .start()) {
+      ChatOptions options =
+          GoogleGenAiChatOptions.builder().model("flash").candidateCount(3).build();
+
+      assertThatThrownBy(() -> app.get(ChatModel.class).call(new Prompt("Hi", options)))
+          .hasMessageContaining("as it may cost 1.2288");
+      assertThat(server.requests).isEmpty();
+    }
   }
 
   private App chain(List<Provider> chain, int attempts) {

@@ -11,6 +11,7 @@ import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
 import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.messages.SystemMessage;
 import org.springframework.ai.chat.metadata.Usage;
+import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 
@@ -25,6 +26,15 @@ final class GeminiDialect implements Dialect {
   @Override
   public boolean streamBlocks() {
     return true;
+  }
+
+  @Override
+  public int answersOf(ChatOptions options) {
+    BeanWrapper own = PropertyAccessorFactory.forBeanPropertyAccess(options);
+    return own.isReadableProperty("candidateCount")
+            && own.getPropertyValue("candidateCount") instanceof Integer count
+        ? Math.max(1, count)
+        : 1;
   }
 
   /** Spring AI sends a result without its id, so Gemini pairs them by their order. */
