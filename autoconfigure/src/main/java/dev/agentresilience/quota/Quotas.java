@@ -141,7 +141,9 @@ public final class Quotas implements AutoCloseable {
 
   private Ledger ledgerOf(String id, String instance, QuotaSettings settings, List<Limit> limits) {
     if (storedPeers != null && !limits.isEmpty()) {
-      return storedPeers.ledger(limits);
+      return instance.isEmpty()
+          ? storedPeers.ledger(DomainNames.canonical(id), limits)
+          : storedPeers.scopedLedger(limits);
     }
     if (peers == null || limits.isEmpty()) {
       return new LocalLedger(limits, time);

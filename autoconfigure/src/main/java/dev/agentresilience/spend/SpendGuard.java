@@ -151,8 +151,12 @@ public final class SpendGuard implements AutoCloseable {
   public CompletableFuture<Reservation> reserve(Payer payer) {
     BigDecimal most = reported.recentMost(payer.tool(), payer.tenant(), parts.time().nanos());
     return most != null
-        ? reserve(payer, new Charge(null, most), Basis.KNOWN)
+        ? reserve(payer, most)
         : reserve(payer, new Charge(null, reported.least(payer.tool())), Basis.GUESS);
+  }
+
+  public CompletableFuture<Reservation> reserve(Payer payer, BigDecimal amount) {
+    return reserve(payer, new Charge(null, amount), Basis.KNOWN);
   }
 
   /** Notes all that an attempt of a tool has reported so far. */

@@ -83,6 +83,52 @@ class RatesOnJdbcTest extends QuotaFixture {
   }
 
   @Test
+  void neitherAStartNorAStopFreesASecondPeriodsWorth() {
+    Settings settings = Settings.requests("100/m");
+    Quotas old = Quotas.dividedOn(store, time, () -> 0.5, meters);
+    Quota first = old.create("search", settings.build());
+    admit(first, 30);
+    pass(20_000);
+    admit(first, 50);
+    pass(2_000);
+
+    Quota second = process(store, settings);
+    assertThat(drain(second)).isEqualTo(20);
+    pass(5_000);
+    assertThat(drain(first) + drain(second)).isZero();
+
+    old.close();
+    pass(5_000);
+    assertThat(drain(second)).isZero();
+    pass(30_000);
+    assertThat(drain(second)).isEqualTo(30);
+  }
+
+  @Test
+  void useOfVersion1CountsAfterARestartInEachDomain() throws Exception {
+    String json =
+        new ClassPathResource("formats/quota-use-v1.json")
+            .getContentAsString(StandardCharsets.UTF_8)
+            .replace("1700000000000", Long.toString(time.now().toEpochMilli()));
+    store.putIfAbsent(
+        new RecordKey("quota-use", "dead"),
+        new Write("r1", json, new Listing("all", null, Duration.ZERO), Duration.ofDays(1)));
+    Quotas restarted = Quotas.dividedOn(store, time, () -> 0.5, meters);
+    restarted.create("other", Settings.requests("1/s").build());
+
+    assertThat(drain(restarted.create("search", Settings.requests("100/d").build()))).isEqualTo(30);
+  }
+
+  @Test
+  void aTenantsShareIsDividedToo() {
+    process(store, Settings.requests("20/s"));
+    Quotas second = Quotas.dividedOn(store, time, () -> 0.5, meters);
+
+    assertThat(drain(second.createShare("search", "acme", Settings.requests("10/m").build())))
+        .isEqualTo(5);
+  }
+
+  @Test
   void aProcessWithNoRateDoesNotPoll() {
     SwitchedStore own = new SwitchedStore(store);
     process(own, Settings.none());
@@ -119,8 +165,9 @@ class RatesOnJdbcTest extends QuotaFixture {
       assertThat(arrived).hasValue(40);
 
       second.close();
-      await().until(() -> sendUntilRefused(first, address) > 0);
-      assertThat(arrived).hasValue(60);
+      await()
+          .until(() -> first.domainNamed("service").quota().status().limits().get(0).used() == 40);
+      assertThat(sendUntilRefused(first, address)).isZero();
       first.close();
     } finally {
       server.stop(0);

@@ -119,8 +119,21 @@ public final class LocalLedger implements Ledger {
     return null;
   }
 
+  /** Counts what another ledger has decided. */
+  void follow(LedgerRequest request, LedgerDecision decision) {
+    long at = decision.stamp().local();
+    correct(request.corrections(), at, 1);
+    for (Demand demand : request.demands().subList(0, decision.admitted())) {
+      count(demand.cost(), at, 1);
+    }
+  }
+
+  Window window(int limit) {
+    return windows.get(limit);
+  }
+
   /** Counts an admission without asking whether it fits. */
-  void count(QuotaUsage cost, long now, int processes) {
+  private void count(QuotaUsage cost, long now, int processes) {
     for (int i = 0; i < limits.size(); i++) {
       Limit limit = limits.get(i);
       double share = (double) limit.amount() / processes;
@@ -131,7 +144,7 @@ public final class LocalLedger implements Ledger {
   }
 
   /** An overrun counts from now, since the admission's own entry may be about to lapse. */
-  void correct(List<Correction> corrections, long now, int processes) {
+  private void correct(List<Correction> corrections, long now, int processes) {
     for (Correction correction : corrections) {
       count(correction.difference(), now, processes);
       for (int i = 0; i < limits.size(); i++) {

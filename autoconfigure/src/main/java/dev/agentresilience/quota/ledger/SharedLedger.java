@@ -2,7 +2,6 @@ package dev.agentresilience.quota.ledger;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.agentresilience.quota.ledger.LedgerRequest.Demand;
 import dev.agentresilience.time.Timekeeper;
 import java.util.Collections;
 import java.util.List;
@@ -50,7 +49,7 @@ public final class SharedLedger implements Ledger {
               }
               unreported = null;
               lastShared = decision;
-              copy(request, decision, own);
+              own.follow(request, decision);
               return decision;
             });
   }
@@ -65,15 +64,7 @@ public final class SharedLedger implements Ledger {
     if (unreported == null) {
       unreported = new LocalLedger(limits, time);
     }
-    copy(request, decision, unreported);
+    unreported.follow(request, decision);
     return decision;
-  }
-
-  private static void copy(LedgerRequest request, LedgerDecision decision, LocalLedger to) {
-    long at = decision.stamp().local();
-    to.correct(request.corrections(), at, 1);
-    for (Demand demand : request.demands().subList(0, decision.admitted())) {
-      to.count(demand.cost(), at, 1);
-    }
   }
 }

@@ -9,9 +9,11 @@ import dev.agentresilience.store.StoreReply;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 
 /**
  * Counts the processes on a store that is no Redis, so that each takes its share of every rate. A
@@ -30,6 +32,7 @@ public final class StoredQuotaPeers implements QuotaPeers {
   private final Timekeeper time;
   private final String process = UUID.randomUUID().toString();
   private final PeerPolls polls;
+  private final UseReports uses;
   private final CompletableFuture<Boolean> firstPoll = new CompletableFuture<>();
   private volatile StoreReply<Marker> reported;
   private volatile int processes = 1;
@@ -39,14 +42,34 @@ public final class StoredQuotaPeers implements QuotaPeers {
     this.time = time;
     records = new Records<>(store, RecordKind.ofMarkers("quota-process"));
     reported = records.absent(process).asOf(0);
+    uses = new UseReports(store, process);
     polls = new PeerPolls(time, POLL_GAP, this::poll);
   }
 
   /**
-   * A ledger that admits this process's share, and nothing before it has tried to learn that. A
-   * learnt pace is this process's own, and is not divided.
+   * A ledger that admits this process's share, and nothing before it has tried to learn that and
+   * what the others have used. A learnt pace is this process's own, and is not divided.
    */
-  public Ledger ledger(List<Limit> limits) {
+  public Ledger ledger(String domain, List<Limit> limits) {
+    DividedLedger ledger = new DividedLedger(domain, limits, time);
+    uses.add(domain, ledger);
+    // The first poll may have come before this domain was known.
+    CompletableFuture<?> ready =
+        polls.job().wasStarted() ? firstPoll.thenCompose(polled -> poll()) : firstPoll;
+    polls.job().start();
+    return request ->
+        ready.thenApply(
+            polled -> {
+              LedgerDecision decision = ledger.decide(request, processes);
+              if (decision.admitted() > 0 || !request.corrections().isEmpty()) {
+                uses.noteUse();
+              }
+              return decision;
+            });
+  }
+
+  /** The same for one tenant, whose use is not reported, since there can be any number of them. */
+  public Ledger scopedLedger(List<Limit> limits) {
     LocalLedger own = new LocalLedger(limits, time);
     polls.job().start();
     return request ->
@@ -61,8 +84,10 @@ public final class StoredQuotaPeers implements QuotaPeers {
         .thenCompose(
             written -> {
               reported = written;
-              return countOthers();
+              return uses.write();
             })
+        .thenCompose(written -> others())
+        .thenCompose(others -> uses.read(others).thenApply(read -> others.size()))
         .handle(
             (others, outage) -> {
               long now = Micros.now(time);
@@ -77,18 +102,16 @@ public final class StoredQuotaPeers implements QuotaPeers {
   }
 
   /** By id, since a process that reports while the pages are read is on two of them. */
-  private CompletableFuture<Integer> countOthers() {
+  private CompletableFuture<Set<String>> others() {
     return records
         .list(LIST)
         .allPositions()
         .thenApply(
             all ->
-                (int)
-                    all.stream()
-                        .map(RecordStore.Cursor::id)
-                        .filter(id -> !id.equals(process))
-                        .distinct()
-                        .count());
+                all.stream()
+                    .map(RecordStore.Cursor::id)
+                    .filter(id -> !id.equals(process))
+                    .collect(Collectors.toSet()));
   }
 
   @Override
@@ -115,8 +138,8 @@ public final class StoredQuotaPeers implements QuotaPeers {
   public void close() {
     polls.job().stop();
     if (polls.job().wasStarted()) {
-      records
-          .get(process)
+      uses.write()
+          .thenCompose(written -> records.get(process))
           .thenCompose(
               own -> own.exists() ? records.delete(own) : CompletableFuture.completedFuture(own))
           .handle((reply, outage) -> true)

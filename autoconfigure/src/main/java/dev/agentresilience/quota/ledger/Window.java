@@ -1,5 +1,6 @@
 package dev.agentresilience.quota.ledger;
 
+import java.util.Map;
 import java.util.TreeMap;
 
 /**
@@ -87,6 +88,18 @@ final class Window {
       double periods = Math.min(amount / limit, MOST_PERIODS_OF_DEBT);
       debtUntil = Math.max(debtUntil, now + (long) (periods * period));
     }
+  }
+
+  /** The amounts in so many slots a period, oldest first, each by the time of its last use. */
+  Map<Long, Long> inSlots(int slots) {
+    long length = Math.max(1, period / slots);
+    TreeMap<Long, Long> amounts = new TreeMap<>();
+    for (Entry entry : entries.descendingMap().values()) {
+      Long later = amounts.ceilingKey(entry.time);
+      boolean isInItsSlot = later != null && later - entry.time < length;
+      amounts.merge(isInItsSlot ? later : entry.time, entry.amount, Long::sum);
+    }
+    return amounts;
   }
 
   /** Gives back part of what was counted at {@code time}, unless that has lapsed. */
