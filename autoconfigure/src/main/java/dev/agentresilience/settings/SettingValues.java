@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.Environment;
 
 /**
@@ -57,16 +59,16 @@ final class SettingValues {
     return PropertyMatcher.namesIn(map, entries.keySet());
   }
 
-  /** What is set in a map of plain values, such as {@code inner-layers}. */
-  Map<String, Object> valuesIn(String map) {
-    String start = map + "[";
-    Map<String, Object> found = new LinkedHashMap<>();
+  /** For Boot's binder, to which an empty text is an entry that has only defaults. */
+  ConfigurationPropertySource toSource() {
+    Map<String, Object> source = new LinkedHashMap<>();
+    entries.keySet().forEach(entry -> source.put(entry, ""));
     for (Value set : values.values()) {
-      if (set.name().startsWith(start) && set.value() != null) {
-        found.put(set.name().substring(start.length(), set.name().length() - 1), set.value());
+      if (set.value() != null) {
+        source.put(set.name(), set.value());
       }
     }
-    return found;
+    return new MapConfigurationPropertySource(source);
   }
 
   @Nullable Object get(String name) {
@@ -99,7 +101,7 @@ final class SettingValues {
       if (rule == null) {
         continue;
       }
-      String other = key.name().substring(0, key.name().lastIndexOf('.') + 1) + rule.value();
+      String other = key.name().replaceFirst("[^.]*$", rule.value());
       Value low = orDefault(prefix, key);
       Value high = orDefault(prefix, DeclaredKey.named(record, other));
       @SuppressWarnings("unchecked") // The two keys of a pair have one type.

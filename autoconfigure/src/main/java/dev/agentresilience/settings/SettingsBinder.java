@@ -21,11 +21,17 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindContext;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /** Gives each domain what it inherits, binds the records, and checks what spans several keys. */
-final class SettingsBinder {
+final class SettingsBinder implements BindHandler {
   private static final String DEFAULTS = "defaults.";
   private static final String MODEL_DEFAULTS = "model-defaults";
   private static final long WINDOW_BEFORE_SUCCESSOR = 10;
@@ -49,8 +55,9 @@ final class SettingsBinder {
     requireEffects();
     requireInputPrices();
     values.entries.forEach((entry, record) -> values.orderPairs(entry + ".", record));
-    RecordMaker records = new RecordMaker(values);
-    AgentResilienceProperties keys = records.make("", AgentResilienceProperties.class);
+    Binder binder = new Binder(values.toSource());
+    AgentResilienceProperties keys =
+        binder.bindOrCreate("", Bindable.of(AgentResilienceProperties.class), this);
 
     Map<String, DomainDefinition> domains = new LinkedHashMap<>();
     keys.domains()
@@ -67,8 +74,8 @@ final class SettingsBinder {
     return new ResilienceSettings(
         keys.defaults().toDefinition(keys.defaults().calls(), Map.of()),
         Collections.unmodifiableMap(domains),
-        records
-            .make(MODEL_DEFAULTS + ".", DomainProperties.class)
+        binder
+            .bindOrCreate(MODEL_DEFAULTS, DomainProperties.class)
             .toDefinition(keys.defaults().calls(), Map.of()),
         checkChat(keys.chat()),
         keys.run(),
@@ -83,7 +90,7 @@ final class SettingsBinder {
             keys.scheduler().pollInterval(),
             // Both leases tell when a process is dead.
             requireNonNullElse(keys.scheduler().lease(), keys.defaults().idempotency().lease()),
-            records.make("task-defaults.", TaskProperties.class).toSettings("", values),
+            binder.bindOrCreate("task-defaults", TaskProperties.class).toSettings("", values),
             Collections.unmodifiableMap(tasks)),
         keys.envelope().maxCalls(),
         checkTools(keys.tools()),
@@ -91,6 +98,21 @@ final class SettingsBinder {
         keys.spend(),
         Collections.unmodifiableMap(keys.plans()),
         List.copyOf(values.mistakes));
+  }
+
+  /** Values arrive parsed, so all that Boot can refuse is a gap in a list of entries. */
+  @Override
+  public @Nullable Object onFailure(
+      ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
+      throws Exception {
+    if (!(error instanceof UnboundConfigurationPropertiesException)) {
+      throw error;
+    }
+    values.report(
+        name.toString(),
+        "The list's entries are not numbered 0, 1, 2 and so on.",
+        SettingValues.WHOLE_LIST);
+    return null;
   }
 
   /** A domain's own key wins, then its preset, then {@code defaults}, then the preset of that. */
