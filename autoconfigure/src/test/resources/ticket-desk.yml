@@ -14,5 +14,3 @@ agent.resilience:
     preset: interactive
     rate-limit.requests: 5/s
   tasks.nightly.cron: "0 3 * * *"
-
-logging.level.dev: "off"

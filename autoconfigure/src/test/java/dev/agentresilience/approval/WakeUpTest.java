@@ -154,7 +154,7 @@ class WakeUpTest {
         .containsExactly(State.USED, id);
     assertThat(first.approvals(Visibility.ALL).find(id).orElseThrow())
         .extracting(Approval::decidedBy, Approval::arguments)
-        .containsExactly("ada", Map.of("cents", 500), null, false, null);
+        .containsExactly("ada", Map.of("cents", 500));
     sweep(listening(), 1);
     assertThat(told).containsExactly("one APPROVED");
   }

@@ -19,7 +19,11 @@ record JettyTransport(HttpRequest request, HttpRequestTracker.Request counted)
   @Override
   public void reportSends(boolean answered) {
     // Without an answer, the last redirect may never have connected.
-    counted.sentAtLeast(request.getConversation().getExchanges().size() - (answered ? 0 : 1));
+    counted.sentAtLeast(
+        (int)
+            request.getConversation().getExchanges().stream()
+                .filter(exchange -> answered || exchange.getRequest().getConnection() != null)
+                .count());
   }
 
   @Override

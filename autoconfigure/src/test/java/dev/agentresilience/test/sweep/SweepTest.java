@@ -41,8 +41,7 @@ import org.springframework.test.context.bean.override.mockito.MockitoBean;
     properties = {
       "spring.main.web-application-type=none",
       "spring.ai.chat.client.enabled=true",
-      "agent.resilience.domains.hasty.preset=interactive",
-      "logging.level.dev=off"
+      "agent.resilience.domains.hasty.preset=interactive"
     })
 class SweepTest {
 
