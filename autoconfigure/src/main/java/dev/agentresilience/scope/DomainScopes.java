@@ -195,7 +195,10 @@ public final class DomainScopes {
     return DomainNames.canonical(domain) + part + HexFormat.of().formatHex(digest, 0, 16);
   }
 
-  private void start() {
+  private synchronized void start() {
+    if (sweeps.wasStarted()) {
+      return;
+    }
     Gauge.builder("agent.scopes.held", scopes, Map::size)
         .description("Tenants and keys that have state in this process")
         .tag("domain", domain)
