@@ -457,7 +457,7 @@
 
   <build>
     <plugins>
-      <!-- The module client-tests uses the tests' servers. -->
+      <!-- The modules of tests use these tests' servers. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
@@ -467,6 +467,8 @@
               <goal>test-jar</goal>
             </goals>
             <configuration>
+              <!-- Also under maven.test.skip, since other modules must still resolve it. -->
+              <skip>false</skip>
               <includes>
                 <include>dev/agentresilience/testing/**</include>
               </includes>

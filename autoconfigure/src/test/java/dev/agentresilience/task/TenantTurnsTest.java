@@ -150,7 +150,8 @@ class TenantTurnsTest {
     before = connection.roundTrips();
     site.pass(60);
 
-    assertThat(connection.roundTrips() - before).isLessThan(withNoTenant + 20);
+    // How many rounds of housekeeping fit varies. One look at each tenant would add 200.
+    assertThat(connection.roundTrips() - before).isLessThan(withNoTenant + 200);
   }
 
   @Test
