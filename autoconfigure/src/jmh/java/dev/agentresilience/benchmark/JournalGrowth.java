@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import org.springframework.ai.chat.client.ChatClient;
@@ -58,7 +59,7 @@ public final class JournalGrowth {
   private volatile int turnsLeft;
   private volatile int requests;
   private volatile int toolCalls;
-  private volatile long said;
+  private final AtomicLong said = new AtomicLong();
 
   private JournalGrowth(int size, int resumes) {
     this.size = size;
@@ -117,12 +118,12 @@ public final class JournalGrowth {
       for (int i = 0; i < 2; i++) {
         long before = stored.getAsLong();
         long roomBefore = occupied.getAsLong();
-        said = 0;
+        said.set(0);
         turnsLeft = lengths.get(i);
         lastAnswers[i] = ask(app, chat, i);
         bytes[i] = stored.getAsLong() - before;
         room[i] = occupied.getAsLong() - roomBefore;
-        content[i] = said;
+        content[i] = said.get();
       }
       int contacts = requests + toolCalls;
       // The first half only warms up.
@@ -177,7 +178,7 @@ public final class JournalGrowth {
       return reply;
     }
     String arguments = "{\"page\":" + turnsLeft + "}";
-    said += "read".length() + arguments.length();
+    said.addAndGet("read".length() + arguments.length());
     return reply.andToolCall("read", arguments);
   }
 
@@ -188,7 +189,7 @@ public final class JournalGrowth {
   }
 
   private String words() {
-    said += size;
+    said.addAndGet(size);
     return random
         .ints(size, 'a', 'z' + 1)
         .mapToObj(Character::toString)
