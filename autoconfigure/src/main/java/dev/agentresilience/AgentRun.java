@@ -4,12 +4,13 @@ import dev.agentresilience.context.CurrentContext;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
-/** One task of an agent. Its calls share budgets, and identical effects in it happen once. */
+/** One job of an agent. Its calls share budgets, and identical effects in it happen once. */
 public interface AgentRun extends AutoCloseable {
 
   /**
    * The {@code ChatClient} advisor parameter that names a call's run: its id, or the run itself. A
    * stream needs it when it is subscribed to on another thread than the one with the open run.
+   * There, an id opens a run that is not durable.
    */
   String ID = "agent.resilience.run.id";
 

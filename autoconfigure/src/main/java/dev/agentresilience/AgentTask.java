@@ -11,8 +11,9 @@ import java.lang.annotation.Target;
  * has no parameter, or one for the payload. Its retries are stored, so they outlive the process,
  * and so is what it returns, for {@link AgentTasks#result}.
  *
- * <p>Each attempt starts the method from the top, inside the run of the task's id: effects of
- * {@link AgentTool} methods that an earlier attempt did are replayed, and all else runs again.
+ * <p>Each attempt starts the method from the top, inside the durable run of the submitted id. The
+ * effects, approved calls, models' answers and {@linkplain AgentRun#step steps} of an earlier
+ * attempt are replayed, and all else runs again.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)

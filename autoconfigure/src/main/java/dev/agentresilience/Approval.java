@@ -4,7 +4,7 @@ import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A request for a person's leave to make one call. */
+/** A request for a person's permission to make one call. */
 public interface Approval {
   /** How far a request has come. More values may be added. */
   enum State {
@@ -49,12 +49,8 @@ public interface Approval {
   @Nullable Instant decidedAt();
 
   /** The arguments that the person who approved it has changed, with their new values. */
-  default Map<String, @Nullable Object> edits() {
-    return Map.of();
-  }
+  Map<String, @Nullable Object> edits();
 
   /** What the person who denied it wrote, if anything. */
-  default @Nullable String note() {
-    return null;
-  }
+  @Nullable String note();
 }

@@ -38,9 +38,7 @@ public interface Approvals {
    * @throws IllegalArgumentException also if no model made the call, or an edit names no argument,
    *     does not fit its type or changes the key. The request then stays pending
    */
-  default void approve(String id, String by, Map<String, Object> edits) {
-    throw new UnsupportedOperationException("These approvals take no edits");
-  }
+  void approve(String id, String by, Map<String, Object> edits);
 
   /**
    * Has the call rejected with {@link RejectionReason#DENIED} for {@code approval.valid-for}. For
@@ -57,7 +55,5 @@ public interface Approvals {
    *
    * @param note at most 2,000 characters
    */
-  default void deny(String id, String by, String note) {
-    throw new UnsupportedOperationException("These approvals take no notes");
-  }
+  void deny(String id, String by, String note);
 }

@@ -19,13 +19,13 @@ public enum RejectionReason {
   RUN_BUDGET,
   /** The same call has already failed {@code run.max-repeats} times in this run. */
   REPEATED,
-  /** An effect has no key, or no scope. */
+  /** An effect or an approval lacks its key or its tenant, or has an argument that is not plain data. */
   NO_KEY,
   /** Another call with the same key was still running at the deadline. */
   IN_PROGRESS,
   /** An effect would have joined its caller's transaction. */
   IN_TRANSACTION,
-  /** The record store could not be reached, is full, or could lose the record. */
+  /** The record store could not be reached, is full or could lose the record, or an encryption key is missing. */
   STORE_UNAVAILABLE,
   /** A person refused the call. */
   DENIED,

@@ -32,7 +32,7 @@ public interface ToolCall {
 
   /**
    * A key that is fit for an HTTP header. For an effect it is the same across attempts and
-   * processes; without one it is the operation's id.
+   * processes, until that is undone; without one it is the operation's id.
    */
   String idempotencyKey();
 
@@ -45,5 +45,5 @@ public interface ToolCall {
    *
    * @param cost from 0 to 10^12; it is rounded to 12 decimals
    */
-  default void recordCost(BigDecimal cost) {}
+  void recordCost(BigDecimal cost);
 }

@@ -42,7 +42,7 @@ final class ArgumentMatch {
       return fingerprint.comparedWith(record.fingerprint).compareTo(Similarity.OVERLAPPING) <= 0;
     }
     if (earlierHashes == null) {
-      earlierHashes = arguments.earlierHashes(EarlierHashes.Added.ANY, MOST_GUESSES);
+      earlierHashes = arguments.earlierHashes(MOST_GUESSES);
     }
     return earlierHashes.contains(record.arguments);
   }

@@ -9,7 +9,7 @@ public enum ClaimStatus {
   /** Nobody owns it, and the outcome is unknown. */
   UNKNOWN,
   APPLIED,
-  /** There is no record, or an operator has said that nothing happened. */
+  /** There is no record, the effect was undone, or an operator has said that nothing happened. */
   FREE,
   /** The key was used with other arguments. */
   CONFLICT,

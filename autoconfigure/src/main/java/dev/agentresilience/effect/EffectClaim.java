@@ -57,9 +57,7 @@ public final class EffectClaim {
 
   /** Keeps the record past its retention while this task run can start again. */
   public EffectClaim heldFor(@Nullable String holder) {
-    if (holder != null) {
-      updater.holdFor(holder);
-    }
+    updater.holdFor(holder);
     return this;
   }
 

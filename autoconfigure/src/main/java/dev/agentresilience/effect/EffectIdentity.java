@@ -53,7 +53,7 @@ public final class EffectIdentity {
   /** Where else the effect may be, if its run has no fingerprint of it. */
   List<EffectKey> earlier(int most) {
     List<String> keys =
-        own == null ? parts.earlierHashes(EarlierHashes.Added.ANY, most) : own.earlierTexts(most);
+        own == null ? parts.earlierHashes(most) : own.earlierTexts(most);
     return Stream.concat(formerKeys.stream(), keys.stream()).map(this::at).toList();
   }
 }

@@ -73,8 +73,8 @@ final class EffectRecordUpdater {
     this.retention = retention;
   }
 
-  /** Names a task run in the record, from the next update on. */
-  void holdFor(String holder) {
+  /** Names a task run in the record, from the next update on. Null outside a task. */
+  void holdFor(@Nullable String holder) {
     this.holder = holder;
   }
 

@@ -65,9 +65,7 @@ public final class EffectUndo {
 
   /** See {@link EffectClaim#heldFor}. */
   public EffectUndo heldFor(@Nullable String holder) {
-    if (holder != null) {
-      updater.holdFor(holder);
-    }
+    updater.holdFor(holder);
     return this;
   }
 

@@ -153,11 +153,7 @@ public final class ResultCodec {
         new StoredValue(
             text.substring(split + VALUE.length(), text.length() - 1),
             requireNonNullElse(head.tags(), Map.of()));
-    Object result = values.read(stored, declared);
-    if (values.isUnrelated(stored, result, declared)) {
-      throw new UnfitValueException("has no field in common with that type");
-    }
-    return result;
+    return values.readRelated(stored, declared);
   }
 
   private static boolean isVoid(ResolvableType type) {

@@ -280,9 +280,6 @@ public final class Journal {
             .isPresent();
   }
 
-  public @Nullable String contentOf(StepRecord step) {
-    return journals.contents.unpack(step);
-  }
 
   /** Keeps steps from being replayed. An answer takes with it all that has followed from it. */
   public CompletableFuture<?> discard(Predicate<StepRecord> which) {

@@ -20,7 +20,6 @@ public final class Journals implements AutoCloseable {
 
   final Records<RunRecord> runs;
   final StepRecords steps;
-  final StepContents contents = new StepContents();
   final JournalCleaner cleaner;
   final JournalLimits limits;
   final ValueCodec values;

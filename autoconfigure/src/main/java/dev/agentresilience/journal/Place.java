@@ -16,6 +16,12 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed class Place permits RecordedCall {
 
+  /** The application's code in a step. */
+  @FunctionalInterface
+  public interface Work<T extends @Nullable Object> {
+    T call(Place inside) throws Exception;
+  }
+
   final Journal journal;
   final Occurrences occurrences;
   volatile List<Link> path;
@@ -92,7 +98,7 @@ public sealed class Place permits RecordedCall {
    * @param work is given the place inside the step
    */
   public <T extends @Nullable Object> T step(
-      @Nullable String tenant, String name, Class<T> type, ValueStep.Work<T> work)
+      @Nullable String tenant, String name, Class<T> type, Work<T> work)
       throws Exception {
     return new ValueStep<>(this, occurrenceOf("step", tenant, name, ""), name, type).get(work);
   }

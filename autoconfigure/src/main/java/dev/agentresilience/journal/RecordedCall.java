@@ -85,7 +85,7 @@ public final class RecordedCall extends Place {
 
   private Result resultOf(StepRecord step, ResolvableType type) {
     return new Result(
-        StepValues.read(journal.journals, requireNonNull(journal.contentOf(step)), type));
+        StepValues.read(journal.journals, requireNonNull(StepContents.unpack(step)), type));
   }
 
   /**
@@ -125,7 +125,7 @@ public final class RecordedCall extends Place {
   public CompletableFuture<?> beforeEffect(String effectId, @Nullable String content) {
     StepRecord step = StepRecord.of(isUndo() ? Kind.UNDO : Kind.EFFECT, tool, Outcome.STARTED);
     step.effect = effectId;
-    journal.journals.contents.pack(step, content);
+    StepContents.pack(step, content);
     return begin(keyOf(effectId), step);
   }
 
@@ -239,7 +239,7 @@ public final class RecordedCall extends Place {
         .thenApply(
             first -> {
               whenReplayable.run();
-              return content.equals(journal.contentOf(first))
+              return content.equals(StepContents.unpack(first))
                   ? new Result(value)
                   : resultOf(first, type);
             });
@@ -262,7 +262,7 @@ public final class RecordedCall extends Place {
                       step.requests = withRequest(step.requests);
                       step.cause = cause;
                       if (content != null) {
-                        journal.journals.contents.pack(step, content);
+                        StepContents.pack(step, content);
                       }
                       return step;
                     }));

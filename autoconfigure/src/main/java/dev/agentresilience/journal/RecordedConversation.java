@@ -133,7 +133,7 @@ public final class RecordedConversation {
     return with(
         open -> {
           StepRecord note = open.steps().get(noteId(open, name));
-          return completedFuture(note == null ? null : journal.contentOf(note));
+          return completedFuture(note == null ? null : StepContents.unpack(note));
         });
   }
 
@@ -141,9 +141,9 @@ public final class RecordedConversation {
   public CompletableFuture<String> note(String name, String value) {
     StepRecord note = StepRecord.of(Kind.STEP, name, Outcome.SUCCEEDED);
     note.note = true;
-    journal.journals.contents.pack(note, value);
+    StepContents.pack(note, value);
     return with(open -> open.steps().putFirst(noteId(open, name), note))
-        .thenApply(first -> requireNonNull(journal.contentOf(first)));
+        .thenApply(first -> requireNonNull(StepContents.unpack(first)));
   }
 
   private String noteId(Opened open, String name) {

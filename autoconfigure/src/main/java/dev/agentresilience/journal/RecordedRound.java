@@ -61,7 +61,7 @@ public final class RecordedRound {
     step.in = answer.inputTokens();
     step.out = answer.outputTokens();
     step.attempts = conversation.place.takeAttempts();
-    journal.journals.contents.pack(step, answer.json());
+    StepContents.pack(step, answer.json());
     return journal
         .with(open -> steps.putFirst(id, step))
         .thenApply(
@@ -73,9 +73,9 @@ public final class RecordedRound {
             });
   }
 
-  private RecordedAnswer answerOf(StepRecord step) {
+  private static RecordedAnswer answerOf(StepRecord step) {
     return new RecordedAnswer(
-        requireNonNullElse(step.format, ""), journal.contentOf(step), step.name, step.in, step.out);
+        requireNonNullElse(step.format, ""), StepContents.unpack(step), step.name, step.in, step.out);
   }
 
   private void goOnFromHere() {

@@ -59,7 +59,7 @@ public final class RecordedTool {
     step.conversation = round.conversation.key();
     step.round = round.number;
     step.attempts = inside.takeAttempts();
-    journal.journals.contents.pack(step, reply.text);
+    StepContents.pack(step, reply.text);
     return journal
         .with(open -> steps.putFirst(id, step))
         .thenApply(
@@ -69,7 +69,7 @@ public final class RecordedTool {
                     : replyOf(first));
   }
 
-  private Reply replyOf(StepRecord step) {
-    return new Reply(requireNonNull(journal.contentOf(step)), step.outcome == Outcome.FAILED);
+  private static Reply replyOf(StepRecord step) {
+    return new Reply(requireNonNull(StepContents.unpack(step)), step.outcome == Outcome.FAILED);
   }
 }

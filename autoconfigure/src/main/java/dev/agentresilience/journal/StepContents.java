@@ -6,10 +6,13 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** Puts users' data into a step and takes it out, in a form that a record's JSON does not bloat. */
-final class StepContents {
+public final class StepContents {
+
+  private StepContents() {}
+
 
   /** That JSON has six characters for each that is not ASCII, so Base64 can be shorter. */
-  void pack(StepRecord step, @Nullable String text) {
+  static void pack(StepRecord step, @Nullable String text) {
     if (text == null) {
       return;
     }
@@ -19,7 +22,7 @@ final class StepContents {
     step.content = step.base64 ? Base64.getEncoder().encodeToString(bytes) : swapQuotes(text);
   }
 
-  @Nullable String unpack(StepRecord step) {
+  public static @Nullable String unpack(StepRecord step) {
     if (step.content == null) {
       return null;
     }

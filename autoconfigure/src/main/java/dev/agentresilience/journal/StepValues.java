@@ -33,11 +33,6 @@ final class StepValues {
     if (head == null) {
       throw new UnfitValueException("is damaged");
     }
-    StoredValue stored = new StoredValue(content.substring(end + 1), head.tags());
-    Object value = journals.values.read(stored, type);
-    if (journals.values.isUnrelated(stored, value, type)) {
-      throw new UnfitValueException("has no field in common with that type");
-    }
-    return value;
+    return journals.values.readRelated(new StoredValue(content.substring(end + 1), head.tags()), type);
   }
 }

@@ -66,14 +66,14 @@ public final class UndoJournal {
         });
   }
 
-  private @Nullable StepRecord amended(StepRecord step, UnaryOperator<String> change) {
-    String before = journal.contentOf(step);
+  private static @Nullable StepRecord amended(StepRecord step, UnaryOperator<String> change) {
+    String before = StepContents.unpack(step);
     String after = before == null ? null : change.apply(before);
     if (Objects.equals(before, after)) {
       return null;
     }
     StepRecord next = step.with(step.outcome);
-    journal.journals.contents.pack(next, after);
+    StepContents.pack(next, after);
     return next;
   }
 
@@ -99,14 +99,9 @@ public final class UndoJournal {
    * later.
    */
   public CompletableFuture<?> askAfresh(StepRecord effect) {
-    CompletableFuture<?> done = completedFuture(true);
-    for (Link link : effect.path) {
-      if (link.conversation() != null) {
-        done =
-            done.thenCompose(before -> journal.steps()).thenCompose(all -> cut(all, effect, link));
-      }
-    }
-    return done;
+    return StepRecords.inTurn(
+        effect.path.stream().filter(link -> link.conversation() != null).toList(),
+        link -> journal.steps().thenCompose(all -> cut(all, effect, link)));
   }
 
   private CompletableFuture<?> cut(List<StepRecord> all, StepRecord effect, Link undone) {

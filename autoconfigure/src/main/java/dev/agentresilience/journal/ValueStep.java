@@ -16,13 +16,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /** One call of {@link AgentRun#step}. */
-public final class ValueStep<T extends @Nullable Object> {
+final class ValueStep<T extends @Nullable Object> {
 
-  /** The application's code. */
-  @FunctionalInterface
-  public interface Work<T extends @Nullable Object> {
-    T call(Place inside) throws Exception;
-  }
 
   private final Place place;
   private final Journal journal;
@@ -38,7 +33,7 @@ public final class ValueStep<T extends @Nullable Object> {
     journal = place.journal;
   }
 
-  T get(Work<T> work) throws Exception {
+  T get(Place.Work<T> work) throws Exception {
     boolean isRecorded = false;
     try {
       T value = replayOrRecord(work);
@@ -49,7 +44,7 @@ public final class ValueStep<T extends @Nullable Object> {
     }
   }
 
-  private T replayOrRecord(Work<T> work) throws Exception {
+  private T replayOrRecord(Place.Work<T> work) throws Exception {
     StepRecord recorded =
         await(journal.with(open -> completedFuture(open.steps().get(open.idOf(occurrence.key())))));
     if (recorded != null && recorded.content != null) {
@@ -63,7 +58,7 @@ public final class ValueStep<T extends @Nullable Object> {
     T value = work.call(inside);
     StepRecord step = watch.stamp(StepRecord.of(Kind.STEP, name, Outcome.SUCCEEDED));
     step.attempts = inside.takeAttempts();
-    journal.journals.contents.pack(step, contentOf(value));
+    StepContents.pack(step, contentOf(value));
     StepRecord first =
         await(journal.with(open -> open.steps().putFirst(open.idOf(occurrence.key()), step)));
     return Objects.equals(first.content, step.content) ? value : valueOf(first);
@@ -99,7 +94,7 @@ public final class ValueStep<T extends @Nullable Object> {
   }) // It was read as that type, and null as it was written.
   private T valueOf(StepRecord step) {
     try {
-      return (T) StepValues.read(journal.journals, requireNonNull(journal.contentOf(step)), type);
+      return (T) StepValues.read(journal.journals, requireNonNull(StepContents.unpack(step)), type);
     } catch (UnfitValueException unfit) {
       throw new IllegalStateException(
           "The recorded value of step %s cannot be read as %s: it %s. Give the step a new name to do it again."

@@ -1,4 +1,5 @@
 package dev.agentresilience.tool;
+import dev.agentresilience.journal.StepContents;
 
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.Objects.requireNonNull;
@@ -80,7 +81,7 @@ final class RunUndo {
 
   private void undo(StepRecord step) {
     String id = requireNonNull(step.effectId());
-    String content = journal.contentOf(step);
+    String content = StepContents.unpack(step);
     UndoNote note = content == null ? null : UndoNote.read(content);
     EffectUndo record = engine.effects().undoOf(step.name(), id).heldFor(holder());
     Seen seen = await(record.read());

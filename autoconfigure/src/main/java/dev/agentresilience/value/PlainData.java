@@ -99,6 +99,11 @@ public final class PlainData {
     if (isJdk(type)) {
       return JDK_VALUES.stream().anyMatch(value -> value.isAssignableFrom(type));
     }
+    return isMadeOfFields(type);
+  }
+
+  /** Whether the fields that it has outside the JDK are all that there is to a value of it. */
+  public static boolean isMadeOfFields(Class<?> type) {
     Class<?> ancestor = jdkAncestorOf(type);
     return (ancestor == Object.class || ancestor == Record.class || ancestor == Number.class)
         && !isGenerated(type)
@@ -106,13 +111,22 @@ public final class PlainData {
   }
 
   /** Lambdas, anonymous classes and proxies: behaviour, of a class that cannot be declared. */
-  public static boolean isGenerated(Class<?> type) {
+  private static boolean isGenerated(Class<?> type) {
     return type.isHidden()
         || type.isSynthetic()
         || type.isAnonymousClass()
         || Proxy.isProxyClass(type)
         || type.getName().contains("$$")
         || type.getName().contains("$HibernateProxy");
+  }
+
+  /**
+   * A subclass of {@code ArrayList} may add state, such as a total. The fields of a class that
+   * implements a collection by itself are implementation details.
+   */
+  public static boolean extendsJdkContainer(Class<?> container) {
+    Class<?> ancestor = jdkAncestorOf(container);
+    return ancestor != container && ancestor != Object.class && !Modifier.isAbstract(ancestor.getModifiers());
   }
 
   public static boolean isJdk(Class<?> type) {

@@ -153,15 +153,9 @@ final class RoundTripCheck {
     items.forEach(item -> requireSame(item, others.next()));
   }
 
-  /**
-   * A subclass of {@code ArrayList} may add state, such as a total. The fields of a class that
-   * implements a collection by itself are implementation details.
-   */
   private void compareOwnFields(Object container, Object back) {
     Class<?> type = container.getClass();
-    Class<?> ancestor = PlainData.jdkAncestorOf(type);
-    if (ancestor != Object.class
-        && !Modifier.isAbstract(ancestor.getModifiers())
+    if (PlainData.extendsJdkContainer(type)
         && !PlainData.fieldsOf(type).isEmpty()) {
       require(type == back.getClass());
       compareFields(container, back);

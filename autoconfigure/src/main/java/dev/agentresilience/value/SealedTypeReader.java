@@ -1,4 +1,5 @@
 package dev.agentresilience.value;
+import org.springframework.util.ClassUtils;
 
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -57,7 +58,7 @@ final class SealedTypeReader extends DelegatingDeserializer {
   static @Nullable String tagOf(Class<?> type) {
     boolean constantWithBody = type.getSuperclass() != null && type.getSuperclass().isEnum();
     Class<?> variant = constantWithBody ? type.getSuperclass() : type;
-    return isSealed(variant) || sealedTypeOf(variant) != null ? TAG + localName(variant) : null;
+    return isSealed(variant) || sealedTypeOf(variant) != null ? TAG + ClassUtils.getShortName(variant) : null;
   }
 
   /** A sealed type that permits this class, or null. */
@@ -69,9 +70,6 @@ final class SealedTypeReader extends DelegatingDeserializer {
         .orElse(null);
   }
 
-  private static String localName(Class<?> type) {
-    return type.getName().substring(type.getName().lastIndexOf('.') + 1).replace('$', '.');
-  }
 
   @Override
   protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> delegate) {
@@ -81,7 +79,7 @@ final class SealedTypeReader extends DelegatingDeserializer {
   @Override
   public Object deserialize(JsonParser parser, DeserializationContext context) {
     // A value of the declared class itself needs no tag.
-    String own = TAG + localName(sealed.getRawClass());
+    String own = TAG + ClassUtils.getShortName(sealed.getRawClass());
     String tag = TagParser.take(parser, name -> name.startsWith(TAG) && !name.equals(own));
     if (tag != null) {
       return readAs(named(tag.substring(TAG.length())), parser, context);
@@ -103,10 +101,10 @@ final class SealedTypeReader extends DelegatingDeserializer {
   /** The enclosing class counts only where two share a simple name, so a variant may be moved. */
   private Class<?> named(String name) {
     String simple = name.substring(name.lastIndexOf('.') + 1);
-    boolean unmoved = variants.stream().anyMatch(variant -> localName(variant).equals(name));
+    boolean unmoved = variants.stream().anyMatch(variant -> ClassUtils.getShortName(variant).equals(name));
     return only(
         variant ->
-            unmoved ? localName(variant).equals(name) : variant.getSimpleName().equals(simple));
+            unmoved ? ClassUtils.getShortName(variant).equals(name) : variant.getSimpleName().equals(simple));
   }
 
   /** For JSON with no tags: an operator's, or a map's. */

@@ -8,7 +8,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
 
 /**
- * A value cannot be stored or read back as it is. The message completes "it ...". It holds no part
+ * A value cannot be stored, read back or compared as it is. The message completes "it ...". It holds no part
  * of the value, and there is no cause, since a parser's message quotes what it read.
  */
 public class UnfitValueException extends RuntimeException {
@@ -19,11 +19,11 @@ public class UnfitValueException extends RuntimeException {
     super(message);
   }
 
-  static UnfitValueException holds(Class<?> type) {
+  public static UnfitValueException holds(Class<?> type) {
     return new UnfitValueException("holds a " + type.getName() + ", which is not plain data");
   }
 
-  static UnfitValueException from(Throwable failure) {
+  public static UnfitValueException from(Throwable failure) {
     // Jackson wraps what is thrown inside it.
     Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
     if (root instanceof UnrecognizedPropertyException) {

@@ -90,9 +90,7 @@ public final class ValueCodec {
     // The compiler has checked a class's fields, but no map's keys.
     boolean strict = value != null && evidentTypeOf(value) == null;
     Read read = decode(writeUnchecked(value, maxBytes), target, strict);
-    if (isUnrelated(read.needed(), read.value(), target)) {
-      throw new UnfitValueException("has no field in common with that type");
-    }
+    requireRelated(read.needed(), read.value(), target);
     return read.needed();
   }
 
@@ -138,16 +136,25 @@ public final class ValueCodec {
     return decode(stored, declared).value();
   }
 
+  /** As {@link #read}, but the type must have a field in common with what was stored. */
+  public @Nullable Object readRelated(StoredValue stored, ResolvableType declared) {
+    Object value = read(stored, declared);
+    requireRelated(stored, value, declared);
+    return value;
+  }
+
   /** The plain form in which an adapter stores the value, or else the value itself. */
   public Object adapted(Object value) {
     ValueAdapter adapter = libraries.get().adapterOf(value.getClass());
     return adapter == null ? value : adapter.toStored(value);
   }
 
-  /** Whether what was read from this has no field in common with it, and so is another thing. */
-  public boolean isUnrelated(StoredValue stored, @Nullable Object read, ResolvableType declared) {
-    return JsonShapes.shareNoField(
-        stored.json(), encode(unabridged.get(), read, declared, Integer.MAX_VALUE).json());
+  /** Refuses what has no field in common with the stored value, and so is another thing. */
+  private void requireRelated(StoredValue stored, @Nullable Object read, ResolvableType declared) {
+    String again = encode(unabridged.get(), read, declared, Integer.MAX_VALUE).json();
+    if (JsonShapes.shareNoField(stored.json(), again)) {
+      throw new UnfitValueException("has no field in common with that type");
+    }
   }
 
   /**

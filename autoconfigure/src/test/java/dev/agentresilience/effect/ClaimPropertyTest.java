@@ -34,19 +34,13 @@ class ClaimPropertyTest {
   private static final Duration SETTLE = Duration.ofSeconds(2);
   private static final EffectKey KEY = new EffectKey(null, "charge", null, "o-1");
   private static final ResultCodec CODEC = new ResultCodec(new ValueCodec(List.of()));
-  private static final EffectSpec TOOL =
-      new EffectSpec(
-          "charge",
-          ResolvableType.forClass(String.class),
-          false,
-          true,
-          new EffectSettings(
-              Duration.ofDays(7),
-              Duration.ofSeconds(3),
-              SETTLE,
-              Duration.ofDays(1),
-              DataSize.ofBytes(1_000),
-              null));
+  private static final EffectSpec TOOL = toolWith(Duration.ofSeconds(3), SETTLE);
+
+  /** A {@code ONCE} tool that has a reconcile method. */
+  static EffectSpec toolWith(Duration lease, Duration settle) {
+    return new EffectSpec("charge", ResolvableType.forClass(String.class), false, true,
+        new EffectSettings(Duration.ofDays(7), lease, settle, Duration.ofDays(1), DataSize.ofBytes(1_000), null));
+  }
 
   @Property(tries = 600, seed = "20261225")
   void anEffectHappensAtMostOnceAndIsNeverOverlooked(@ForAll long seed) {

@@ -23,19 +23,7 @@ class TakeoverTest {
   private static final Duration LEASE = Duration.ofSeconds(10);
   private static final Duration SETTLE = Duration.ofSeconds(5);
   private static final Duration MARGIN = Duration.ofMillis(10);
-  private static final EffectSpec TOOL =
-      new EffectSpec(
-          "charge",
-          ResolvableType.forClass(String.class),
-          false,
-          true,
-          new EffectSettings(
-              Duration.ofDays(7),
-              LEASE,
-              SETTLE,
-              Duration.ofDays(1),
-              DataSize.ofBytes(1_000),
-              null));
+  private static final EffectSpec TOOL = ClaimPropertyTest.toolWith(LEASE, SETTLE);
 
   private final ManualTime time = new ManualTime();
   private final RecordStore store = new MemoryRecordStore(time);

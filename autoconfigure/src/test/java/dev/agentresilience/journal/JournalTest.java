@@ -195,6 +195,19 @@ class JournalTest {
   }
 
   @Test
+  void aReplayedEffectKeepsWhatAnotherProcessHasRecordedOfItsEnd() {
+    RecordedCall first = RecordedCall.ofEffect(journals.open(null, "r").root(), "refund");
+    await(first.beforeEffect("effect-1", null));
+    Journal other = journals.open(null, "r");
+    await(other.steps());
+    await(first.end(RunStep.Outcome.SUCCEEDED, 3));
+
+    await(RecordedCall.ofEffect(other.root(), "refund").replayed("effect-1"));
+
+    assertThat(runs.find("r").orElseThrow().steps()).extracting(RunStep::attempts).containsExactly(3);
+  }
+
+  @Test
   void aTenantSeesAndReplaysOnlyItsOwn() throws Exception {
     step(journals.open("acme", "r"), "s", "of acme");
     Runs ofOther = journals.runs(new Visibility(() -> "other"));

@@ -104,7 +104,7 @@ class StoredArgumentsTest {
                   ApprovalRequiredException.class, () -> office.upload("approved", used))
               .approvalId();
       app.get(Approvals.class).approve(request, "operator");
-      Path folder = Files.createDirectories(Path.of("src/test/resources/released", args[0]));
+      Path folder = Files.createDirectories(WriteFixtures.RELEASED.resolve(args[0]));
       Files.writeString(folder.resolve("arguments-h2.sql"), store.save());
     }
   }

@@ -28,7 +28,7 @@ import java.util.concurrent.CompletableFuture;
  * names the folder of the stores.
  */
 public final class WriteFixtures {
-  private static final Path RELEASED = Path.of("autoconfigure/src/test/resources/released");
+  static final Path RELEASED = Path.of("autoconfigure/src/test/resources/released");
 
   private WriteFixtures() {}
 

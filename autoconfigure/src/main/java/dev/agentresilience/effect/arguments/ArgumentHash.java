@@ -1,4 +1,5 @@
 package dev.agentresilience.effect.arguments;
+import dev.agentresilience.value.UnfitValueException;
 
 import dev.agentresilience.effect.arguments.CanonicalJson.Detail;
 import dev.agentresilience.effect.arguments.CanonicalJson.FieldReader;
@@ -49,7 +50,7 @@ public final class ArgumentHash {
             "The argument '"
                 + shown.apply(argument.getKey())
                 + "' cannot be compared with an earlier call's: it "
-                + NotPlainDataException.reasonFor(failure)
+                + UnfitValueException.from(failure).getMessage()
                 + ". Pass plain data, or list the parameter in ignoreArguments.");
       }
     }

@@ -76,11 +76,11 @@ public final class Arguments {
   }
 
   /** The hashes other than {@link #hash} that a record without a fingerprint may hold. */
-  public List<String> earlierHashes(EarlierHashes.Added added, int most) {
+  public List<String> earlierHashes(int most) {
     if (!hasObjects) {
       return List.of();
     }
-    List<String> guesses = EarlierHashes.of(values, added, most);
+    List<String> guesses = EarlierHashes.of(values, EarlierHashes.Added.ANY, most);
     return Stream.concat(Stream.of(ArgumentHash.of(values)), guesses.stream())
         .filter(other -> !other.equals(hash))
         .toList();

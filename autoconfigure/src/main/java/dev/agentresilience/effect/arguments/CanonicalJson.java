@@ -1,4 +1,5 @@
 package dev.agentresilience.effect.arguments;
+import dev.agentresilience.value.UnfitValueException;
 
 import dev.agentresilience.value.PlainData;
 import java.lang.reflect.Array;
@@ -53,8 +54,8 @@ public final class CanonicalJson {
     @Nullable Object read(Field field, Object owner);
   }
 
-  static final int MAX_DEPTH = 100;
-  static final int MAX_SIZE = 32 * 1024 * 1024;
+  private static final int MAX_DEPTH = 100;
+  private static final int MAX_SIZE = 32 * 1024 * 1024;
 
   private final boolean exact;
   private final FieldReader reader;
@@ -71,12 +72,12 @@ public final class CanonicalJson {
   }
 
   /**
-   * Throws {@link NotPlainDataException} for a stream, a lambda, a cycle or a value past the
+   * Throws {@link UnfitValueException} for a stream, a lambda, a cycle or a value past the
    * limits.
    */
   public String write(@Nullable Object value) {
     if (++depth > MAX_DEPTH) {
-      throw new NotPlainDataException(
+      throw new UnfitValueException(
           "holds a cycle, or is nested over " + MAX_DEPTH + " levels deep");
     }
     // Shared references can make a small graph expand without end.
@@ -178,13 +179,7 @@ public final class CanonicalJson {
             || (container instanceof SortedMap<?, ?> map && map.comparator() != null);
     String json = ownOrder ? taggedIfExact("comparator", elements) : elements;
     Class<?> type = container.getClass();
-    Class<?> ancestor = PlainData.jdkAncestorOf(type);
-    // The fields of a class that implements a collection by itself are implementation details.
-    boolean extendsWorkingCollection =
-        ancestor != type
-            && ancestor != Object.class
-            && !Modifier.isAbstract(ancestor.getModifiers());
-    return extendsWorkingCollection && !DataClass.of(type).fields().isEmpty()
+    return PlainData.extendsJdkContainer(type) && !DataClass.of(type).fields().isEmpty()
         ? tagged("extended", joined("[", List.of(json, writeFields(container)), "]"))
         : json;
   }
@@ -205,7 +200,7 @@ public final class CanonicalJson {
       }
     }
     if (skipped > 0 && skipped == fields.size()) {
-      throw new NotPlainDataException(
+      throw new UnfitValueException(
           "holds a " + bean.getClass().getName() + ", whose fields are all transient");
     }
     Collections.sort(members);
@@ -300,7 +295,7 @@ public final class CanonicalJson {
   private void countSize(long characters) {
     size += characters;
     if (size > MAX_SIZE) {
-      throw new NotPlainDataException("is larger than " + (MAX_SIZE >> 20) + " MiB as JSON");
+      throw new UnfitValueException("is larger than " + (MAX_SIZE >> 20) + " MiB as JSON");
     }
   }
 }

@@ -1,4 +1,5 @@
 package dev.agentresilience.effect.arguments;
+import dev.agentresilience.value.UnfitValueException;
 
 import dev.agentresilience.value.PlainData;
 import dev.agentresilience.value.TypeNames;
@@ -19,17 +20,9 @@ import org.springframework.util.ClassUtils;
  */
 record DataClass(Map<String, Field> fields, boolean polymorphic) {
 
-  /** What implements one of these is a source of data or a resource, whatever its fields are. */
-  private static final Set<String> RESOURCE_INTERFACES =
-      Set.of(
-          "java.lang.AutoCloseable",
-          "java.util.Iterator",
-          "java.util.Enumeration",
-          "java.util.concurrent.Future",
-          "java.util.concurrent.CompletionStage",
-          "java.util.concurrent.Flow$Publisher",
-          "org.reactivestreams.Publisher",
-          "java.net.http.HttpResponse");
+  /** Sources of data, beside those that {@link PlainData} knows. */
+  private static final Set<String> OTHER_RESOURCES =
+      Set.of("org.reactivestreams.Publisher", "java.net.http.HttpResponse");
 
   private static final ClassValue<DataClass> KNOWN =
       new ClassValue<>() {
@@ -60,14 +53,8 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
       return new DataClass(Map.of(), polymorphic);
     }
     boolean container = Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
-    Class<?> ancestor = PlainData.jdkAncestorOf(type);
-    boolean stateInJdk =
-        ancestor != Object.class && ancestor != Record.class && ancestor != Number.class;
-    if (!container
-        && (stateInJdk
-            || PlainData.isGenerated(type)
-            || TypeNames.isAnyOf(type, RESOURCE_INTERFACES))) {
-      throw NotPlainDataException.holds(type);
+    if (!container && (!PlainData.isMadeOfFields(type) || TypeNames.isAnyOf(type, OTHER_RESOURCES))) {
+      throw UnfitValueException.holds(type);
     }
     Map<String, Field> fields = new HashMap<>();
     addFields(type, fields);
@@ -85,7 +72,7 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
         continue;
       }
       if (!field.trySetAccessible()) {
-        throw new NotPlainDataException(
+        throw new UnfitValueException(
             "holds a " + type.getName() + ", whose module does not open it");
       }
       String name = field.getName();

@@ -72,7 +72,7 @@ public final class EarlierHashes {
   private @Nullable Object note(Field field, Object owner) {
     Object value = ArgumentHash.withEmptyCache(field, owner);
     if (CachedFields.isCache(field)) {
-      // Kotlin's lazy properties were never part of a hash.
+      // No stored hash covers a lazy property of Kotlin.
       if (!field.getName().endsWith("$delegate")) {
         caches.add(field);
         withCaches.add(owner);

@@ -1,4 +1,5 @@
 package dev.agentresilience.effect.arguments;
+import dev.agentresilience.value.UnfitValueException;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -87,7 +88,7 @@ final class FieldAccess extends MethodVisitor {
       }
       return methods;
     } catch (IOException unreadable) {
-      throw new NotPlainDataException("holds a " + type.getName() + ", whose class cannot be read");
+      throw new UnfitValueException("holds a " + type.getName() + ", whose class cannot be read");
     }
   }
 

@@ -55,12 +55,7 @@ public final class Results {
         }
         return wanted.cast(value);
       }
-      ResolvableType asked = ResolvableType.forClass(wanted);
-      Object value = values.read(result, asked);
-      if (values.isUnrelated(result, value, asked)) {
-        throw new UnfitValueException("has no field in common with that type");
-      }
-      return wanted.cast(value);
+      return wanted.cast(values.readRelated(result, ResolvableType.forClass(wanted)));
     } catch (UnfitValueException unfit) {
       throw new ResultUnavailableException(
           "The run's result cannot be read as %s: it %s"
