@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 public interface AgentResilience {
 
   /**
-   * Opens a run, which is one job of an agent, and binds it to this thread until it is closed. Opening an id again
-   * shares its effects and starts new budgets.
+   * Opens a run, which is one job of an agent, and binds it to this thread until it is closed.
+   * Opening an id again shares its effects and starts new budgets.
    */
   AgentRun openRun(String id);
 

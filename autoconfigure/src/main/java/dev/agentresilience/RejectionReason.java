@@ -19,13 +19,19 @@ public enum RejectionReason {
   RUN_BUDGET,
   /** The same call has already failed {@code run.max-repeats} times in this run. */
   REPEATED,
-  /** An effect or an approval lacks its key or its tenant, or has an argument that is not plain data. */
+  /**
+   * An effect or an approval lacks its key or its tenant, or has an argument that is not plain
+   * data.
+   */
   NO_KEY,
   /** Another call with the same key was still running at the deadline. */
   IN_PROGRESS,
   /** An effect would have joined its caller's transaction. */
   IN_TRANSACTION,
-  /** The record store could not be reached, is full or could lose the record, or an encryption key is missing. */
+  /**
+   * The record store could not be reached, is full or could lose the record, or an encryption key
+   * is missing.
+   */
   STORE_UNAVAILABLE,
   /** A person refused the call. */
   DENIED,

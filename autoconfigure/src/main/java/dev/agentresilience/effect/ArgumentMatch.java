@@ -1,7 +1,6 @@
 package dev.agentresilience.effect;
 
 import dev.agentresilience.effect.arguments.Arguments;
-import dev.agentresilience.effect.arguments.EarlierHashes;
 import dev.agentresilience.effect.arguments.Fingerprint;
 import dev.agentresilience.effect.arguments.Similarity;
 import java.util.List;

@@ -1,7 +1,6 @@
 package dev.agentresilience.effect;
 
 import dev.agentresilience.effect.arguments.Arguments;
-import dev.agentresilience.effect.arguments.EarlierHashes;
 import dev.agentresilience.effect.arguments.ToolKey;
 import java.util.List;
 import java.util.stream.Stream;
@@ -52,8 +51,7 @@ public final class EffectIdentity {
 
   /** Where else the effect may be, if its run has no fingerprint of it. */
   List<EffectKey> earlier(int most) {
-    List<String> keys =
-        own == null ? parts.earlierHashes(most) : own.earlierTexts(most);
+    List<String> keys = own == null ? parts.earlierHashes(most) : own.earlierTexts(most);
     return Stream.concat(formerKeys.stream(), keys.stream()).map(this::at).toList();
   }
 }

@@ -280,7 +280,6 @@ public final class Journal {
             .isPresent();
   }
 
-
   /** Keeps steps from being replayed. An answer takes with it all that has followed from it. */
   public CompletableFuture<?> discard(Predicate<StepRecord> which) {
     return with(open -> open.steps.discard(open.steps.all().stream().filter(which).toList()));

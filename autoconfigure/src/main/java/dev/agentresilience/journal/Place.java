@@ -98,8 +98,7 @@ public sealed class Place permits RecordedCall {
    * @param work is given the place inside the step
    */
   public <T extends @Nullable Object> T step(
-      @Nullable String tenant, String name, Class<T> type, Work<T> work)
-      throws Exception {
+      @Nullable String tenant, String name, Class<T> type, Work<T> work) throws Exception {
     return new ValueStep<>(this, occurrenceOf("step", tenant, name, ""), name, type).get(work);
   }
 }

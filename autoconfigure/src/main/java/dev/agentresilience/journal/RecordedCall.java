@@ -273,10 +273,16 @@ public final class RecordedCall extends Place {
     return journal.with(
         open -> {
           StepRecord step = open.steps().get(open.idOf(keyOf(effectId)));
-          return step != null
-                  && (step.outcome == Outcome.STARTED || step.outcome == Outcome.UNKNOWN)
-              ? open.steps().update(step.id, now -> step.with(Outcome.SUCCEEDED))
+          return isCutShort(step)
+              ? open.steps()
+                  .update(
+                      requireNonNull(step).id,
+                      now -> isCutShort(now) ? requireNonNull(now).with(Outcome.SUCCEEDED) : null)
               : completedFuture(step);
         });
+  }
+
+  private static boolean isCutShort(@Nullable StepRecord step) {
+    return step != null && (step.outcome == Outcome.STARTED || step.outcome == Outcome.UNKNOWN);
   }
 }

@@ -75,7 +75,11 @@ public final class RecordedRound {
 
   private static RecordedAnswer answerOf(StepRecord step) {
     return new RecordedAnswer(
-        requireNonNullElse(step.format, ""), StepContents.unpack(step), step.name, step.in, step.out);
+        requireNonNullElse(step.format, ""),
+        StepContents.unpack(step),
+        step.name,
+        step.in,
+        step.out);
   }
 
   private void goOnFromHere() {

@@ -10,7 +10,6 @@ public final class StepContents {
 
   private StepContents() {}
 
-
   /** That JSON has six characters for each that is not ASCII, so Base64 can be shorter. */
   static void pack(StepRecord step, @Nullable String text) {
     if (text == null) {

@@ -33,6 +33,7 @@ final class StepValues {
     if (head == null) {
       throw new UnfitValueException("is damaged");
     }
-    return journals.values.readRelated(new StoredValue(content.substring(end + 1), head.tags()), type);
+    return journals.values.readRelated(
+        new StoredValue(content.substring(end + 1), head.tags()), type);
   }
 }

@@ -131,6 +131,6 @@ public final class UndoJournal {
                     now ->
                         now != null && now.order != effect.order
                             ? null
-                            : effect.withoutContent(outcome)));
+                            : Objects.requireNonNullElse(now, effect).withoutContent(outcome)));
   }
 }

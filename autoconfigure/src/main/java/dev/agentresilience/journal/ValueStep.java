@@ -18,7 +18,6 @@ import org.springframework.core.ResolvableType;
 /** One call of {@link AgentRun#step}. */
 final class ValueStep<T extends @Nullable Object> {
 
-
   private final Place place;
   private final Journal journal;
   private final Occurrence occurrence;

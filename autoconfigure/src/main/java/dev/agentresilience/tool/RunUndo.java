@@ -1,5 +1,4 @@
 package dev.agentresilience.tool;
-import dev.agentresilience.journal.StepContents;
 
 import static dev.agentresilience.store.StoreFailures.await;
 import static java.util.Objects.requireNonNull;
@@ -22,6 +21,7 @@ import dev.agentresilience.effect.UnfitResultException;
 import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.journal.Journal;
+import dev.agentresilience.journal.StepContents;
 import dev.agentresilience.journal.StepRecord;
 import dev.agentresilience.journal.UndoJournal;
 import dev.agentresilience.journal.UndoJournal.Target;

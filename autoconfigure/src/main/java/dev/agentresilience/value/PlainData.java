@@ -126,7 +126,9 @@ public final class PlainData {
    */
   public static boolean extendsJdkContainer(Class<?> container) {
     Class<?> ancestor = jdkAncestorOf(container);
-    return ancestor != container && ancestor != Object.class && !Modifier.isAbstract(ancestor.getModifiers());
+    return ancestor != container
+        && ancestor != Object.class
+        && !Modifier.isAbstract(ancestor.getModifiers());
   }
 
   public static boolean isJdk(Class<?> type) {

@@ -155,8 +155,7 @@ final class RoundTripCheck {
 
   private void compareOwnFields(Object container, Object back) {
     Class<?> type = container.getClass();
-    if (PlainData.extendsJdkContainer(type)
-        && !PlainData.fieldsOf(type).isEmpty()) {
+    if (PlainData.extendsJdkContainer(type) && !PlainData.fieldsOf(type).isEmpty()) {
       require(type == back.getClass());
       compareFields(container, back);
     }

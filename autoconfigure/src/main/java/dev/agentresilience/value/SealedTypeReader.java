@@ -1,5 +1,4 @@
 package dev.agentresilience.value;
-import org.springframework.util.ClassUtils;
 
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -10,6 +9,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.DeserializationContext;
@@ -58,7 +58,9 @@ final class SealedTypeReader extends DelegatingDeserializer {
   static @Nullable String tagOf(Class<?> type) {
     boolean constantWithBody = type.getSuperclass() != null && type.getSuperclass().isEnum();
     Class<?> variant = constantWithBody ? type.getSuperclass() : type;
-    return isSealed(variant) || sealedTypeOf(variant) != null ? TAG + ClassUtils.getShortName(variant) : null;
+    return isSealed(variant) || sealedTypeOf(variant) != null
+        ? TAG + ClassUtils.getShortName(variant)
+        : null;
   }
 
   /** A sealed type that permits this class, or null. */
@@ -69,7 +71,6 @@ final class SealedTypeReader extends DelegatingDeserializer {
         .findFirst()
         .orElse(null);
   }
-
 
   @Override
   protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> delegate) {
@@ -101,10 +102,13 @@ final class SealedTypeReader extends DelegatingDeserializer {
   /** The enclosing class counts only where two share a simple name, so a variant may be moved. */
   private Class<?> named(String name) {
     String simple = name.substring(name.lastIndexOf('.') + 1);
-    boolean unmoved = variants.stream().anyMatch(variant -> ClassUtils.getShortName(variant).equals(name));
+    boolean unmoved =
+        variants.stream().anyMatch(variant -> ClassUtils.getShortName(variant).equals(name));
     return only(
         variant ->
-            unmoved ? ClassUtils.getShortName(variant).equals(name) : variant.getSimpleName().equals(simple));
+            unmoved
+                ? ClassUtils.getShortName(variant).equals(name)
+                : variant.getSimpleName().equals(simple));
   }
 
   /** For JSON with no tags: an operator's, or a map's. */

@@ -8,8 +8,8 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
 
 /**
- * A value cannot be stored, read back or compared as it is. The message completes "it ...". It holds no part
- * of the value, and there is no cause, since a parser's message quotes what it read.
+ * A value cannot be stored, read back or compared as it is. The message completes "it ...". It
+ * holds no part of the value, and there is no cause, since a parser's message quotes what it read.
  */
 public class UnfitValueException extends RuntimeException {
 

@@ -38,8 +38,13 @@ class ClaimPropertyTest {
 
   /** A {@code ONCE} tool that has a reconcile method. */
   static EffectSpec toolWith(Duration lease, Duration settle) {
-    return new EffectSpec("charge", ResolvableType.forClass(String.class), false, true,
-        new EffectSettings(Duration.ofDays(7), lease, settle, Duration.ofDays(1), DataSize.ofBytes(1_000), null));
+    return new EffectSpec(
+        "charge",
+        ResolvableType.forClass(String.class),
+        false,
+        true,
+        new EffectSettings(
+            Duration.ofDays(7), lease, settle, Duration.ofDays(1), DataSize.ofBytes(1_000), null));
   }
 
   @Property(tries = 600, seed = "20261225")

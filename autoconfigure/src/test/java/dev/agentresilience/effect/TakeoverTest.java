@@ -15,8 +15,6 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.core.ResolvableType;
-import org.springframework.util.unit.DataSize;
 
 /** The edges in time of taking over from an owner that has stopped. */
 class TakeoverTest {

@@ -204,7 +204,24 @@ class JournalTest {
 
     await(RecordedCall.ofEffect(other.root(), "refund").replayed("effect-1"));
 
-    assertThat(runs.find("r").orElseThrow().steps()).extracting(RunStep::attempts).containsExactly(3);
+    assertThat(runs.find("r").orElseThrow().steps())
+        .extracting(RunStep::attempts)
+        .containsExactly(3);
+  }
+
+  @Test
+  void anUndoneEffectKeepsWhatAnotherProcessHasRecordedOfItsEnd() {
+    RecordedCall first = RecordedCall.ofEffect(journals.open(null, "r").root(), "refund");
+    await(first.beforeEffect("effect-1", null));
+    Journal other = journals.open(null, "r");
+    StepRecord begun = await(other.steps()).get(0);
+    await(first.end(RunStep.Outcome.SUCCEEDED, 3));
+
+    await(new UndoJournal(other).close(begun, RunStep.Outcome.UNDONE));
+
+    assertThat(runs.find("r").orElseThrow().steps())
+        .extracting(step -> step.outcome() + " " + step.attempts())
+        .containsExactly("UNDONE 3");
   }
 
   @Test

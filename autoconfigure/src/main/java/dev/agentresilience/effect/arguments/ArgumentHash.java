@@ -1,9 +1,9 @@
 package dev.agentresilience.effect.arguments;
-import dev.agentresilience.value.UnfitValueException;
 
 import dev.agentresilience.effect.arguments.CanonicalJson.Detail;
 import dev.agentresilience.effect.arguments.CanonicalJson.FieldReader;
 import dev.agentresilience.store.Digests;
+import dev.agentresilience.value.UnfitValueException;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.util.Map;

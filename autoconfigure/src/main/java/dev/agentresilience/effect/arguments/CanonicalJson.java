@@ -1,7 +1,7 @@
 package dev.agentresilience.effect.arguments;
-import dev.agentresilience.value.UnfitValueException;
 
 import dev.agentresilience.value.PlainData;
+import dev.agentresilience.value.UnfitValueException;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -72,8 +72,7 @@ public final class CanonicalJson {
   }
 
   /**
-   * Throws {@link UnfitValueException} for a stream, a lambda, a cycle or a value past the
-   * limits.
+   * Throws {@link UnfitValueException} for a stream, a lambda, a cycle or a value past the limits.
    */
   public String write(@Nullable Object value) {
     if (++depth > MAX_DEPTH) {

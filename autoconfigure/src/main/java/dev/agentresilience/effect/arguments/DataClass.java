@@ -1,8 +1,8 @@
 package dev.agentresilience.effect.arguments;
-import dev.agentresilience.value.UnfitValueException;
 
 import dev.agentresilience.value.PlainData;
 import dev.agentresilience.value.TypeNames;
+import dev.agentresilience.value.UnfitValueException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
@@ -53,7 +53,8 @@ record DataClass(Map<String, Field> fields, boolean polymorphic) {
       return new DataClass(Map.of(), polymorphic);
     }
     boolean container = Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
-    if (!container && (!PlainData.isMadeOfFields(type) || TypeNames.isAnyOf(type, OTHER_RESOURCES))) {
+    if (!container
+        && (!PlainData.isMadeOfFields(type) || TypeNames.isAnyOf(type, OTHER_RESOURCES))) {
       throw UnfitValueException.holds(type);
     }
     Map<String, Field> fields = new HashMap<>();

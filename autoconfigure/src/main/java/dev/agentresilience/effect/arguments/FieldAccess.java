@@ -1,6 +1,6 @@
 package dev.agentresilience.effect.arguments;
-import dev.agentresilience.value.UnfitValueException;
 
+import dev.agentresilience.value.UnfitValueException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
