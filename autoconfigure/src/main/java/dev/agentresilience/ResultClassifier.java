@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface ResultClassifier {
 
-  /** The failure that the result stands for, or null for a success or a result of another kind. */
+  /**
+   * The failure that the result stands for, or null for a success or a result of another kind. If
+   * this throws, the result counts as a permanent failure that may have had its effect.
+   */
   @Nullable Failure classify(Object result);
 }

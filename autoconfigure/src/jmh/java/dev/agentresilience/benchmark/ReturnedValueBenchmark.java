@@ -47,6 +47,6 @@ public class ReturnedValueBenchmark {
 
   @Benchmark
   public Verdict ordinaryValue() {
-    return rules.ofReturned(results[next++ & 3]);
+    return rules.ofReturned(results[next++ & 3], false);
   }
 }

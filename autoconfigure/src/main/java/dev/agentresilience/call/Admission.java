@@ -46,7 +46,7 @@ abstract class Admission extends Watchdog.Watched {
 
   abstract void releaseMoney();
 
-  /** Goes through the three, and on to {@link #admitted} or {@link #refused}. */
+  /** Goes through the tenant's share and the domain's policies, and on to {@link #admitted} or {@link #refused}. */
   public final Step admit(boolean mayShareParentsPermit) {
     Share share = call.domain().share();
     return share == null
@@ -63,7 +63,7 @@ abstract class Admission extends Watchdog.Watched {
       return refuse(Rejections.paused(call));
     }
     Breaker breaker = call.domain().breaker();
-    long outersProbe = breaker.isOpen() ? probeOfEnclosingAttempt() : Breaker.REFUSED;
+    long outersProbe = probeOfEnclosingAttempt(breaker);
     ticketIsBorrowed = outersProbe != Breaker.REFUSED;
     ticket = ticketIsBorrowed ? outersProbe : breaker.admit();
     if (ticket == Breaker.REFUSED) {
@@ -83,12 +83,10 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   /** A probe that calls its own domain would otherwise be refused by itself, and never close it. */
-  private long probeOfEnclosingAttempt() {
+  private long probeOfEnclosingAttempt(Breaker breaker) {
     for (Attempt outer = call.parent(); outer != null; outer = outer.call.parent()) {
       long outers = ((Admission) outer).peekTicket();
-      if (outer.call.domain().breaker() == call.domain().breaker()
-          && Breaker.isProbe(outers)
-          && call.domain().breaker().isCurrent(outers)) {
+      if (outer.call.domain().breaker() == breaker && Breaker.isProbe(outers) && breaker.isCurrent(outers)) {
         return outers;
       }
     }
@@ -113,8 +111,7 @@ abstract class Admission extends Watchdog.Watched {
   }
 
   private Party party() {
-    Run run = call.run();
-    return Party.of(call.tenant(), run != null && run.task() != null);
+    return Party.of(call.tenant(), call.taskAttempt() != null);
   }
 
   private Step queueForPermit(Party party, boolean again) {
@@ -130,7 +127,7 @@ abstract class Admission extends Watchdog.Watched {
           return refuse(
               cancelled != null
                   ? Rejections.stopped(call, isUnwanted())
-                  : Rejections.bulkheadFull(call));
+                  : Rejections.bulkheadFull(call, "the bulkhead"));
         });
   }
 

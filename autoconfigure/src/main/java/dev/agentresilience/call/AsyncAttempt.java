@@ -319,7 +319,7 @@ public final class AsyncAttempt {
     try {
       delivery.run();
     } finally {
-      CurrentContext.bind(replaced);
+      CurrentContext.restore(replaced);
     }
   }
 }

@@ -170,7 +170,7 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
       thrown = failure;
     } finally {
       exit();
-      CurrentContext.bind(replaced);
+      CurrentContext.restore(replaced);
     }
     if (thrown != null && !isOverdue() && Causes.isInterrupt(thrown)) {
       Thread.currentThread().interrupt();
@@ -214,8 +214,7 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
       for (Attempt outer = call.parent(); outer != null; outer = outer.call.parent()) {
         outer.repeatInterrupt();
       }
-      Run run = call.run();
-      TaskAttempt task = run == null ? null : run.taskAttempt();
+      TaskAttempt task = call.taskAttempt();
       if (task != null) {
         task.repeatInterrupt();
       }
@@ -338,10 +337,14 @@ public final class Attempt extends Admission implements Step, CallerContext, Enc
 
   /** A result that no caller will see. If it is an effect's success, it is still stored. */
   void lateResult(@Nullable Object value) {
-    if (hasEffect() && call.plan().classifier().isSuccess(this, value)) {
+    if (hasEffect() && isSuccess(value)) {
       call.effect().succeededLate(value);
     }
     call.discard(value);
+  }
+
+  public boolean isSuccess(@Nullable Object value) {
+    return classify(value, null) == null;
   }
 
   Step classifyAndConclude(@Nullable Object value, @Nullable Throwable thrown) {

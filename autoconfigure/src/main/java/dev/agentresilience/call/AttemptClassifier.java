@@ -33,12 +33,6 @@ public final class AttemptClassifier {
     this.nestedFailures = nestedFailures;
   }
 
-  public boolean isSuccess(Attempt attempt, @Nullable Object value) {
-    Object result = attempt.call.invocation().resultBehind(value);
-    return result == null
-        || (ofReturned(attempt, result) == null && !LazyResults.isLazy(result.getClass()));
-  }
-
   /** The application's classifiers are written for what its tools return. */
   private @Nullable Verdict ofReturned(Attempt attempt, Object result) {
     boolean isOfATool =
@@ -67,16 +61,16 @@ public final class AttemptClassifier {
     if (thrown != null) {
       return ofThrown(attempt, thrown);
     }
-    if (attempt.hasEffect() && value != null && LazyResults.isLazy(value.getClass())) {
+    Object result = attempt.call.invocation().resultBehind(value);
+    if (value == null || result == null) {
+      return null;
+    }
+    if (attempt.hasEffect() && LazyResults.isLazy(result.getClass())) {
       return ofThrown(
           attempt,
           new IllegalStateException(
               "Tool %s returned a %s, whose work may not be done. Declare CompletableFuture or Mono."
-                  .formatted(attempt.call.spec().name(), value.getClass().getName())));
-    }
-    Object result = attempt.call.invocation().resultBehind(value);
-    if (value == null || result == null) {
-      return null;
+                  .formatted(attempt.call.spec().name(), result.getClass().getName())));
     }
     Verdict verdict = ofReturned(attempt, result);
     return verdict == null
@@ -93,8 +87,7 @@ public final class AttemptClassifier {
           own instanceof CallRejectedException rejection
                   && rejection.reason() != RejectionReason.INTERRUPTED
               ? AttemptFailure.verdictOn(rejection, false)
-              : new Verdict(
-                  Failure.Kind.PERMANENT, null, false, false, own.getClass().getSimpleName());
+              : Verdict.permanent(own.getClass().getSimpleName());
       boolean endedByOurTimeout = attempt.isOverdue() && isInterruption(own);
       NestedFailureTracker.Mark spent =
           new NestedFailureTracker.Mark("", 0, true, mark != null && mark.untouched());
@@ -145,10 +138,7 @@ public final class AttemptClassifier {
       boolean returned,
       Verdict verdict,
       NestedFailureTracker.@Nullable Mark mark) {
-    boolean notApplied = provesNotApplied(attempt, failure, verdict, mark);
-    Verdict judged =
-        new Verdict(
-            verdict.kind(), verdict.serverWait(), verdict.retryable(), notApplied, verdict.cause());
+    Verdict judged = verdict.withNotApplied(provesNotApplied(attempt, failure, verdict, mark));
     AttemptResult result =
         mark != null && mark.spent() ? AttemptResult.SPENT : AttemptResult.of(verdict.kind());
     return new AttemptFailure(failure, returned, judged, result, mark != null);

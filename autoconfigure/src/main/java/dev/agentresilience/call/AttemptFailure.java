@@ -31,25 +31,23 @@ public record AttemptFailure(
 
   /** It counts as a rejection, after which nothing is retried and nothing stands in. */
   public static AttemptFailure asking(ApprovalRequiredException asked) {
-    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, true, "approval required");
+    Verdict verdict = Verdict.permanent("approval required").withNotApplied(true);
     return new AttemptFailure(asked, false, verdict, null, false);
   }
 
   public static AttemptFailure cancelled(Throwable thrown) {
-    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, "interrupt");
+    Verdict verdict = Verdict.permanent("interrupt");
     return new AttemptFailure(thrown, false, verdict, AttemptResult.CANCELLED, false);
   }
 
   /** A fault around the body, which says nothing of the service and is not retried. */
   static AttemptFailure fault(Throwable fault, boolean bodyRan) {
-    String cause = fault.getClass().getSimpleName();
-    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, !bodyRan, cause);
+    Verdict verdict = Verdict.permanent(fault.getClass().getSimpleName()).withNotApplied(!bodyRan);
     return new AttemptFailure(fault, false, verdict, AttemptResult.PERMANENT, false);
   }
 
   static AttemptFailure ofRecord(AgentToolException failure) {
-    String cause = failure.getClass().getSimpleName();
-    Verdict verdict = new Verdict(Failure.Kind.PERMANENT, null, false, false, cause);
+    Verdict verdict = Verdict.permanent(failure.getClass().getSimpleName());
     return new AttemptFailure(failure, false, verdict, AttemptResult.SPENT, false);
   }
 

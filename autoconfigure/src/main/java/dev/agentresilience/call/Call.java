@@ -1,5 +1,6 @@
 package dev.agentresilience.call;
 
+import dev.agentresilience.run.TaskAttempt;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.context.CallerContext;
@@ -80,6 +81,7 @@ public final class Call implements Step.Source {
     isOnParentsThread = parent != null && parent.isOnThisThread();
     started = now();
     deadline = Math.min(started + plan.domain().totalNanos(), outerLimit());
+    // A plain call is spared the volatile write.
     if (async != null) {
       this.async = async;
     }
@@ -343,6 +345,11 @@ public final class Call implements Step.Source {
 
   public void moveTo(Place own) {
     place = own;
+  }
+
+  /** Null outside a task. */
+  public @Nullable TaskAttempt taskAttempt() {
+    return run == null ? null : run.taskAttempt();
   }
 
   public @Nullable String runId() {

@@ -10,7 +10,7 @@ import dev.agentresilience.store.StoreUnavailableException.Trouble;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** The rejections that a call makes itself. Their messages name the tool and the setting. */
+/** The rejections that a call makes itself. Their messages name the tool and the cause. */
 public final class Rejections {
   private Rejections() {}
 
@@ -33,18 +33,17 @@ public final class Rejections {
         null);
   }
 
-  static CallRejectedException bulkheadFull(Call call) {
+  static CallRejectedException bulkheadFull(Call call, String what) {
     return call.hasTooLittleTime()
         ? deadline(call)
         : of(
             call,
             RejectionReason.BULKHEAD_FULL,
-            "the bulkhead of domain " + call.domain().name() + " is full");
+            what + " of domain " + call.domain().name() + " is full");
   }
 
   static CallRejectedException paused(Call call) {
-    Run run = call.run();
-    TaskAttempt task = run == null ? null : run.taskAttempt();
+    TaskAttempt task = call.taskAttempt();
     if (task != null) {
       task.metPause(DomainNames.canonical(call.domain().name()));
     }

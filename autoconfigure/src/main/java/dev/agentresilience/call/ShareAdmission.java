@@ -51,7 +51,7 @@ final class ShareAdmission {
             admission.holdSharePermit();
             return passRates();
           }
-          return admission.refuse(cancelled != null ? stopped() : full());
+          return admission.refuse(cancelled != null ? stopped() : Rejections.bulkheadFull(call, "its tenant's share of the bulkhead"));
         });
   }
 
@@ -109,19 +109,10 @@ final class ShareAdmission {
 
   /** All who wait here are of one tenant, so only tasks are told apart. */
   private Party party() {
-    return Party.of(null, call.run() != null && call.run().task() != null);
+    return Party.of(null, call.taskAttempt() != null);
   }
 
   private CallRejectedException stopped() {
     return Rejections.stopped(call, admission.isUnwanted());
-  }
-
-  private CallRejectedException full() {
-    return call.hasTooLittleTime()
-        ? Rejections.deadline(call)
-        : Rejections.of(
-            call,
-            RejectionReason.BULKHEAD_FULL,
-            "its tenant's share of the bulkhead of domain " + call.domain().name() + " is full");
   }
 }

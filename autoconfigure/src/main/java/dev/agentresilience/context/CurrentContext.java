@@ -12,11 +12,16 @@ public final class CurrentContext {
     return VALUE.get();
   }
 
-  /** Binds a value and returns the one that it replaces, which the caller must bind again. */
+  /** Binds a value and returns the one that it replaces, which the caller must restore. */
   public static @Nullable Binding bind(@Nullable Binding value) {
     Binding previous = VALUE.get();
     VALUE.set(value);
     return previous;
+  }
+
+  /** Binds a value again, and spares each attempt the look-up of the one that it replaces. */
+  public static void restore(@Nullable Binding value) {
+    VALUE.set(value);
   }
 
   /** A run, an attempt or both. */

@@ -12,7 +12,7 @@ public final class ThreadPools {
   private ThreadPools() {}
 
   /** Has at most this many threads, and rejects work once that many tasks wait. */
-  public static ExecutorService fixed(String prefix, int threads, int mostWaiting) {
+  public static ThreadPoolExecutor fixed(String prefix, int threads, int mostWaiting) {
     ThreadPoolExecutor pool =
         new ThreadPoolExecutor(
             threads,
@@ -26,7 +26,7 @@ public final class ThreadPools {
   }
 
   /** Has a thread for each task, so the caller must bound their number. */
-  public static ExecutorService onDemand(String prefix) {
+  public static ThreadPoolExecutor onDemand(String prefix) {
     return new ThreadPoolExecutor(
         0,
         Integer.MAX_VALUE,

@@ -103,7 +103,10 @@ public final class Engine implements AutoCloseable {
   }
 
   public Domain domain(String name) {
-    Domain domain = domains.get(domains.containsKey(name) ? name : DomainNames.canonical(name));
+    Domain domain = domains.get(name);
+    if (domain == null) {
+      domain = domains.get(DomainNames.canonical(name));
+    }
     if (domain == null) {
       throw new IllegalArgumentException(
           "There is no such domain. Configure it under agent.resilience.domains: " + name);

@@ -10,14 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param status below 400 for an error that came inside a stream, after the status was sent
  * @param headers under names of any case
  * @param body text, bytes or decoded JSON; any other type, such as a stream, is left unread
- * @param redirected whether an earlier request was answered with a redirect, and so may have acted
  */
 public record ErrorResponse(
-    int status, Map<String, List<String>> headers, @Nullable Object body, boolean redirected) {
-
-  public ErrorResponse(int status, Map<String, List<String>> headers, @Nullable Object body) {
-    this(status, headers, body, false);
-  }
+    int status, Map<String, List<String>> headers, @Nullable Object body) {
 
   public static boolean isError(int status) {
     return status >= 400;

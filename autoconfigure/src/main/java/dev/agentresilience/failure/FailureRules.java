@@ -86,7 +86,7 @@ public final class FailureRules {
 
   /**
    * Whether the exception may be only the last of a client's several tries, so that a refusal in it
-   * does not show that an effect is undone. False where a classifier of the application decides.
+   * does not show that an effect did not happen. False where a classifier of the application decides.
    *
    * @param sendsOnce the application's word, which counts for a client that shows nothing itself
    */
@@ -124,7 +124,7 @@ public final class FailureRules {
       verdict = byRules(chain, alsoTransient, opened);
     }
     return verdict != null && chain.stream().anyMatch(FailureTree::hidesRequests)
-        ? ambiguous(verdict)
+        ? verdict.withNotApplied(false)
         : verdict;
   }
 
@@ -162,25 +162,20 @@ public final class FailureRules {
   /**
    * The failure that a returned response stands for, or null for a success. It is on every call's
    * path, so for a value that is no response it allocates nothing.
+   *
+   * @param sendsOnce the application's word, as in {@link #mayHideTries}
    */
-  public @Nullable Verdict ofReturned(@Nullable Object value) {
-    return ofReturned(value, false);
-  }
-
-  /** The same, with the application's word as in {@link #mayHideTries}. */
-  public @Nullable Verdict ofReturned(@Nullable Object value, boolean sendsOnce) {
-    if (value == null) {
-      return null;
-    }
+  public @Nullable Verdict ofReturned(Object value, boolean sendsOnce) {
     ResponseReader reader = readerOf(value);
     if (reader == null) {
       return null;
     }
-    ErrorResponse error =
-        reader instanceof ReturnedResponses listed
-            ? listed.errorIn(value, sendsOnce)
-            : reader.errorIn(value);
-    return error == null ? reader.verdictOn(value) : verdictOn(error);
+    ErrorResponse error = reader.errorIn(value);
+    if (error == null) {
+      return reader.verdictOn(value);
+    }
+    Verdict verdict = verdictOn(error);
+    return reader.isOfOneTry(value, sendsOnce) ? verdict : verdict.withNotApplied(false);
   }
 
   /** Closes the body of a returned response that no caller will see. Other values are ignored. */
@@ -249,7 +244,7 @@ public final class FailureRules {
       }
     }
     return verdict != null && JdkExceptions.followsALostRequest(chain)
-        ? ambiguous(verdict)
+        ? verdict.withNotApplied(false)
         : verdict;
   }
 
@@ -314,14 +309,9 @@ public final class FailureRules {
       // A decoded body is the application's object, and may throw when it is read.
       warn("Could not read the body of a response", unreadable);
       return ResponseRules.verdictOn(
-          new ErrorResponse(response.status(), response.headers(), null, response.redirected()),
+          new ErrorResponse(response.status(), response.headers(), null),
           time.now());
     }
-  }
-
-  private static Verdict ambiguous(Verdict verdict) {
-    return new Verdict(
-        verdict.kind(), verdict.serverWait(), verdict.retryable(), false, verdict.cause());
   }
 
   private static boolean holdsAny(List<Throwable> chain, List<Class<? extends Throwable>> types) {

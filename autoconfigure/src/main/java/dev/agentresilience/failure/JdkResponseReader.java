@@ -18,10 +18,14 @@ final class JdkResponseReader implements ResponseReader {
       return new ErrorResponse(
           response.statusCode(),
           response.headers().map(),
-          response.body(),
-          response.previousResponse().filter(earlier -> earlier.statusCode() < 400).isPresent());
+          response.body());
     }
     return null;
+  }
+
+  @Override
+  public boolean isOfOneTry(Object value, boolean sendsOnce) {
+    return ((HttpResponse<?>) value).previousResponse().filter(earlier -> earlier.statusCode() < 400).isEmpty();
   }
 
   @Override

@@ -16,6 +16,11 @@ public interface ResponseReader {
     return null;
   }
 
+  /** False if an earlier request, which was redirected or sent again, may have acted. */
+  default boolean isOfOneTry(Object response, boolean sendsOnce) {
+    return true;
+  }
+
   /** Releases the connection behind the response. */
   void discard(Object response) throws Exception;
 }

@@ -25,8 +25,10 @@ public final class ResultClassifiers {
           return Verdicts.of(failure, result);
         }
       } catch (Throwable broken) {
+        // The result may be an error or a success, and a later classifier cannot overrule this one.
         FailureRules.warn(
-            "Skipped the ResultClassifier " + classifier.getClass().getName(), broken);
+            "A result counts as failed because the ResultClassifier %s threw".formatted(classifier.getClass().getName()), broken);
+        return Verdict.permanent("a ResultClassifier that threw");
       }
     }
     return null;

@@ -67,17 +67,13 @@ record ReturnedResponses(ClientRow row, Class<?> type) implements ResponseReader
 
   @Override
   public @Nullable ErrorResponse errorIn(Object value) {
-    return errorIn(value, false);
+    Match response = new Match(row, type, value);
+    return ErrorResponse.isError(response.status()) ? response.response() : null;
   }
 
-  @Nullable ErrorResponse errorIn(Object value, boolean sendsOnce) {
-    Match response = new Match(row, type, value);
-    if (!ErrorResponse.isError(response.status())) {
-      return null;
-    }
-    ErrorResponse error = response.response();
-    return new ErrorResponse(
-        error.status(), error.headers(), error.body(), !response.isOfOneTry(sendsOnce));
+  @Override
+  public boolean isOfOneTry(Object value, boolean sendsOnce) {
+    return new Match(row, type, value).isOfOneTry(sendsOnce);
   }
 
   /** Only Slack's Web API has a code, which it gives with {@code ok: false} under a 200. */

@@ -22,4 +22,13 @@ public record Verdict(
 
   /** The cause of an error that a server reports in a response that it began as a success. */
   public static final String ERROR_IN_STREAM = "error in a stream";
+
+  /** One that no attempt can mend, and that proves nothing about an effect. */
+  public static Verdict permanent(String cause) {
+    return new Verdict(Failure.Kind.PERMANENT, null, false, false, cause);
+  }
+
+  public Verdict withNotApplied(boolean proven) {
+    return new Verdict(kind, serverWait, retryable, proven, cause);
+  }
 }

@@ -113,7 +113,7 @@ public final class HeaderTimes {
   }
 
   /** An RFC 3339 instant: {@code 2026-11-05T12:00:01Z}. */
-  static @Nullable Instant rfc3339(@Nullable String text) {
+  private static @Nullable Instant rfc3339(@Nullable String text) {
     String value = stripped(text);
     if (value.indexOf(':') < 0) {
       return null; // Spares a missing header the cost of an exception.

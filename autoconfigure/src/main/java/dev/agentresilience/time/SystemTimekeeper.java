@@ -50,11 +50,6 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
     }
   }
 
-  /** How many tasks wait for their time. */
-  public int pendingTimers() {
-    return timer.getQueue().size();
-  }
-
   @Override
   public void close() {
     timer.shutdownNow();

@@ -66,7 +66,7 @@ class FailureConfigurationTest {
               .isTrue();
           assertThat(rules.ofThrown(new QueryTimeoutException("slow"), List.of()).retryable())
               .isTrue();
-          assertThat(rules.ofReturned(ResponseEntity.status(429).build()).kind())
+          assertThat(rules.ofReturned(ResponseEntity.status(429).build(), false).kind())
               .isEqualTo(Kind.THROTTLED);
           assertThat(codec.read(codec.write(ResponseEntity.ok("a"), type, 1_024), type))
               .isEqualTo(ResponseEntity.ok("a"));

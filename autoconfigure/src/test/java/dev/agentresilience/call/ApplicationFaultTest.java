@@ -1,5 +1,9 @@
 package dev.agentresilience.call;
 
+import static org.awaitility.Awaitility.await;
+import dev.agentresilience.testing.Gate;
+import dev.agentresilience.OutcomeUnknownException;
+import java.util.concurrent.Future;
 import static dev.agentresilience.testing.CallStyle.inBackground;
 import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static dev.agentresilience.testing.Payments.RECEIPT;
@@ -119,6 +123,23 @@ class ApplicationFaultTest {
       assertThat(style.call(tools, () -> "closed")).isEqualTo("closed");
       assertThat(app.calls("failure")).isEqualTo(failures + 1);
     }
+  }
+
+  @Test
+  void aLateResultOfAnEffectThatCannotBeClassifiedGivesItsPermitBack() throws Exception {
+    time = new ManualTime();
+    start("timeout.isolation=thread", "bulkhead.max-concurrent=1");
+    Payments payments = app.get(Payments.class);
+    Gate body = payments.body(Gate.deaf());
+    Future<Object> call = inBackground(() -> payments.blind("o-1", ""));
+    body.awaitArrival();
+    time.advance(Duration.ofSeconds(30));
+    assertThatThrownBy(() -> outcomeOf(call)).isInstanceOf(OutcomeUnknownException.class);
+
+    body.open(new UnreadableResponse());
+
+    await().until(() -> app.domainNamed("payments").permits().available() == 1);
+    assertThat(app.outcomes().unknown()).hasSize(1);
   }
 
   private void failToSetAThreadLocalOnOtherThreads() {

@@ -1,5 +1,7 @@
 package dev.agentresilience.call;
 
+import org.springframework.test.util.ReflectionTestUtils;
+import java.util.concurrent.ThreadPoolExecutor;
 import static dev.agentresilience.testing.CallStyle.inBackground;
 import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -113,7 +115,7 @@ class LeakTest {
     }
 
     DomainPolicies policies = app.domainNamed("service").policies();
-    SystemTimekeeper time = app.get(SystemTimekeeper.class);
+    ThreadPoolExecutor timer = (ThreadPoolExecutor) ReflectionTestUtils.getField(app.get(SystemTimekeeper.class), "timer");
     await()
         .atMost(Duration.ofSeconds(30))
         .untilAsserted(
@@ -123,7 +125,7 @@ class LeakTest {
               assertThat(policies.permits().available()).isEqualTo(12);
               assertThat(policies.permits().queued()).isZero();
               assertThat(app.get(Engine.class).shutdown().underWay()).isZero();
-              assertThat(time.pendingTimers()).isZero();
+              assertThat(timer.getQueue()).isEmpty();
             });
     assertThat(
             Stream.of("success", "transient", "permanent", "timeout", "cancelled")

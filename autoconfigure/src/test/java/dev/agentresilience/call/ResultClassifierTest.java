@@ -1,5 +1,7 @@
 package dev.agentresilience.call;
 
+import reactor.core.publisher.Mono;
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -60,7 +62,7 @@ class ResultClassifierTest {
     ResultClassifier earlier() {
       return result -> {
         shown.add(result);
-        if (ODD.equals(result)) {
+        if (result instanceof Receipt receipt && receipt.id().startsWith("odd")) {
           throw new IllegalStateException("secret " + result);
         }
         return ResponseEntity.status(404).build().equals(result) ? Failure.temporary() : null;
@@ -74,6 +76,11 @@ class ResultClassifierTest {
     @Tool
     public Receipt refund(String order) throws Exception {
       return (Receipt) body.call();
+    }
+
+    @Tool
+    public Object ship(String order) throws Exception {
+      return body.call();
     }
 
     @Tool
@@ -95,7 +102,7 @@ class ResultClassifierTest {
                 "defaults.retry.budget.enabled=false",
                 "tools.refund.effect=once",
                 "tools.refund.key=#order",
-                "tools.fetch.effect=none")
+                "tools.ship.effect=once", "tools.ship.key=#order", "tools.fetch.effect=none")
             .start();
     tools = app.get(Tools.class);
     payments = app.get(Payments.class);
@@ -184,11 +191,33 @@ class ResultClassifierTest {
 
   @Test
   @ExtendWith(OutputCaptureExtension.class)
-  void oneThatThrowsIsSkippedAndItsMessageIsNotLogged(CapturedOutput log) throws Exception {
-    long refusals = app.attempts("permanent");
+  void oneThatThrowsMakesAPermanentFailureAndItsMessageIsNotLogged(CapturedOutput log) throws Exception {
+    long failures = app.attempts("permanent");
 
     assertThat(tools.blocking(Script.of(ODD))).isSameAs(ODD);
-    assertThat(app.attempts("permanent")).isEqualTo(refusals + 1);
-    assertThat(log).contains("Skipped the ResultClassifier").doesNotContain("secret");
+
+    assertThat(app.attempts("permanent")).isEqualTo(failures + 1);
+    assertThat(log).contains("counts as failed because the ResultClassifier").doesNotContain("secret");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"odd", "odd and known to no other"})
+  void oneThatThrowsLeavesAnEffectUnknownUntilThereIsEvidence(String id) throws Exception {
+    Script body = payments.body(Script.of(new Receipt(id, BigDecimal.ZERO)));
+
+    for (int call = 0; call < 2; call++) {
+      assertThatThrownBy(() -> payments.once(id, 1)).isInstanceOf(OutcomeUnknownException.class);
+    }
+    payments.lookUp(() -> Reconciliation.applied(Payments.RECEIPT));
+
+    assertThat(payments.once(id, 1)).isEqualTo(Payments.RECEIPT);
+    assertThat(body.runs()).isEqualTo(1);
+  }
+
+  @Test
+  void aListedEffectWhoseWorkMayNotBeDoneIsNoSuccess() {
+    Listed.body = Script.doing(Mono::empty);
+
+    assertThatThrownBy(() -> app.get(Listed.class).ship("1")).isInstanceOf(OutcomeUnknownException.class);
   }
 }

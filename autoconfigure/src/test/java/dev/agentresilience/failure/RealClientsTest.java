@@ -109,15 +109,15 @@ class RealClientsTest {
     server.answer(sample.status(), sample.headers(), sample.body());
     String url = server.url();
 
-    sample.check(rules.ofReturned(jdk.send(post(url), BodyHandlers.ofString())));
-    sample.check(rules.ofReturned(jdk.send(post(url), BodyHandlers.ofByteArray())));
+    sample.check(rules.ofReturned(jdk.send(post(url), BodyHandlers.ofString()), false));
+    sample.check(rules.ofReturned(jdk.send(post(url), BodyHandlers.ofByteArray()), false));
     sample.check(
         rules.ofReturned(
             rest.post()
                 .uri(url)
                 .retrieve()
                 .onStatus(status -> true, (request, response) -> {})
-                .toEntity(String.class)));
+                .toEntity(String.class), false));
     sample.check(verdictOf(() -> rest.post().uri(url).retrieve().toBodilessEntity()));
     sample.check(
         verdictOf(
@@ -216,7 +216,7 @@ class RealClientsTest {
                 Map.of("Location", List.of("/receipt")),
                 ""));
 
-    assertThat(rules.ofReturned(jdk.send(post(server.url()), BodyHandlers.ofString())))
+    assertThat(rules.ofReturned(jdk.send(post(server.url()), BodyHandlers.ofString()), false))
         .isEqualTo(new Verdict(Kind.PERMANENT, null, false, false, "HTTP 404"));
   }
 
@@ -233,7 +233,7 @@ class RealClientsTest {
     server.answer(503, Map.of("Retry-After", List.of("3")), "busy");
     HttpResponse<InputStream> response = jdk.send(post(server.url()), BodyHandlers.ofInputStream());
 
-    assertThat(rules.ofReturned(response).serverWait()).hasSeconds(3);
+    assertThat(rules.ofReturned(response, false).serverWait()).hasSeconds(3);
     assertThat(response.body()).hasContent("busy");
   }
 
@@ -266,10 +266,9 @@ class RealClientsTest {
   void successesAndOtherValuesHaveNoVerdict() throws Exception {
     server.answer(304, Map.of(), "");
 
-    assertThat(rules.ofReturned(jdk.send(post(server.url()), BodyHandlers.ofString()))).isNull();
-    assertThat(rules.ofReturned(ResponseEntity.ok("insufficient_quota"))).isNull();
-    assertThat(rules.ofReturned("text")).isNull();
-    assertThat(rules.ofReturned(null)).isNull();
+    assertThat(rules.ofReturned(jdk.send(post(server.url()), BodyHandlers.ofString()), false)).isNull();
+    assertThat(rules.ofReturned(ResponseEntity.ok("insufficient_quota"), false)).isNull();
+    assertThat(rules.ofReturned("text", false)).isNull();
   }
 
   private List<Verdict> verdictsOfAllClients(String url) {

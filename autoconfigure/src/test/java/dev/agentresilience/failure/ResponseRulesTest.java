@@ -134,7 +134,7 @@ class ResponseRulesTest {
                 cyclic,
                 new Fault("insufficient_quota"),
                 JsonMapper.shared().readTree("[{\"code\":\"insufficient_quota\"}]")))
-        .extracting(body -> rules.ofReturned(ResponseEntity.status(429).body(body)).kind())
+        .extracting(body -> rules.ofReturned(ResponseEntity.status(429).body(body), false).kind())
         .containsOnly(Kind.EXHAUSTED);
   }
 
@@ -161,7 +161,7 @@ class ResponseRulesTest {
       @ForAll @IntRange(min = 400, max = 599) int status, @ForAll String text) {
     Verdict verdict = judge(status, null, "{\"message\":\"" + text);
 
-    assertThat(verdict.notApplied()).isEqualTo(status < 500 && status != 408 && status != 409);
+    assertThat(verdict.notApplied()).isEqualTo(status < 500 && status != 408 && status != 409 && status != 499);
   }
 
   private static Verdict judge(int status, String headerLines, Object body) {

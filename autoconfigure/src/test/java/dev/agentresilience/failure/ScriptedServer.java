@@ -1,5 +1,6 @@
 package dev.agentresilience.failure;
 
+import dev.agentresilience.testing.SocketServer;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -19,26 +20,16 @@ import java.util.concurrent.Executors;
 final class ScriptedServer implements AutoCloseable {
 
   interface Script {
-    void play(String requestLine, Socket client) throws Exception;
+    void play(String requestLine, Socket client) throws IOException;
   }
 
-  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final SocketServer server = new SocketServer(this::serve);
   private volatile Script script;
 
-  ScriptedServer() throws IOException {
-    threads.submit(
-        () -> {
-          while (!socket.isClosed()) {
-            Socket client = socket.accept();
-            threads.submit(() -> serve(client));
-          }
-          return null;
-        });
-  }
+  ScriptedServer() throws IOException {}
 
   String url() {
-    return "http://127.0.0.1:" + socket.getLocalPort();
+    return "http://127.0.0.1:" + server.port();
   }
 
   void play(Script next) {
@@ -60,8 +51,7 @@ final class ScriptedServer implements AutoCloseable {
     client.getOutputStream().write((text + "\r\n" + body).getBytes(StandardCharsets.UTF_8));
   }
 
-  private Void serve(Socket client) throws Exception {
-    try (client) {
+  private void serve(Socket client) throws IOException {
       var in =
           new BufferedReader(
               new InputStreamReader(client.getInputStream(), StandardCharsets.ISO_8859_1));
@@ -76,13 +66,10 @@ final class ScriptedServer implements AutoCloseable {
         length--;
       }
       script.play(requestLine, client);
-    }
-    return null;
   }
 
   @Override
   public void close() throws IOException {
-    socket.close();
-    threads.shutdownNow();
+    server.close();
   }
 }

@@ -7,9 +7,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Lets Micrometer's context propagation carry the run, the attempt and the tenant. */
-public final class CallerContextAccessor
+final class CallerContextAccessor
     implements ThreadLocalAccessor<CallerContextAccessor.Captured> {
-  public static final String KEY = "agent.resilience.frame";
+  static final String KEY = "agent.resilience.frame";
 
   private static final AtomicBoolean registered = new AtomicBoolean();
 
@@ -50,6 +50,6 @@ public final class CallerContextAccessor
 
   @Override
   public void restore(Captured previous) {
-    CurrentContext.bind(previous.original());
+    CurrentContext.restore(previous.original());
   }
 }

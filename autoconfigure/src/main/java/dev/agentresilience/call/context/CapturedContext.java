@@ -25,7 +25,7 @@ public record CapturedContext(PropagatedContext caller, ThreadLocals threadLocal
 
   public Entered enterWithoutThreadLocals() {
     CurrentContext.Binding replaced = caller.bind();
-    return () -> CurrentContext.bind(replaced);
+    return () -> CurrentContext.restore(replaced);
   }
 
   /** Puts back what the thread had. */

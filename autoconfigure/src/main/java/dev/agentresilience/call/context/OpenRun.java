@@ -55,7 +55,7 @@ public final class OpenRun extends RunHandle implements CallerContext {
     CurrentContext.Binding binding = CurrentContext.get();
     while (binding instanceof OpenRun open && open.closed) {
       binding = open.replaced;
-      CurrentContext.bind(binding);
+      CurrentContext.restore(binding);
     }
     return binding;
   }

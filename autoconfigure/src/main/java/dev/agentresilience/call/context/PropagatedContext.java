@@ -23,13 +23,13 @@ public sealed class PropagatedContext implements CallerContext {
       CallerContexts contexts,
       @Nullable Run run,
       @Nullable EnclosingAttempt attempt,
-      @Nullable String scope,
-      @Nullable String threadsOwnScope) {
+      @Nullable String tenant,
+      @Nullable String threadsOwnTenant) {
     this.contexts = contexts;
     this.run = run;
     this.attempt = attempt;
-    this.tenant = scope;
-    this.threadsOwnTenant = threadsOwnScope;
+    this.tenant = tenant;
+    this.threadsOwnTenant = threadsOwnTenant;
   }
 
   /** Takes this thread's context, which may be none, together with its tenant. */
@@ -75,7 +75,7 @@ public sealed class PropagatedContext implements CallerContext {
         .with(listener(), running.place());
   }
 
-  /** Binds it to this thread, and returns what the caller must bind again. */
+  /** Binds it to this thread, and returns what the caller must restore. */
   public CurrentContext.@Nullable Binding bind() {
     return CurrentContext.bind(
         new PropagatedContext(contexts, run, attempt, tenant, contexts.tenants().ofThread())

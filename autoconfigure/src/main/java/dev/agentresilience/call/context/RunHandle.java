@@ -83,7 +83,7 @@ public sealed class RunHandle implements AgentRun permits OpenRun {
           try {
             return contexts.interceptor().step(name, work);
           } finally {
-            CurrentContext.bind(replaced);
+            CurrentContext.restore(replaced);
           }
         });
   }

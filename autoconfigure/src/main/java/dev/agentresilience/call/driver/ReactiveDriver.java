@@ -1,5 +1,6 @@
 package dev.agentresilience.call.driver;
 
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import dev.agentresilience.call.AsyncAttempt;
 import dev.agentresilience.call.AsyncContext;
 import dev.agentresilience.call.Call;
@@ -23,8 +24,6 @@ import reactor.util.context.ContextView;
 
 /** Makes each subscription to a {@code Mono} or a {@code Flux} one call. */
 public final class ReactiveDriver {
-  private static final String OBSERVATION_KEY = "micrometer.observation";
-
   private final CallPlan plan;
   private final Invocation invocation;
   private final PropagatedContext assembledIn;
@@ -48,7 +47,7 @@ public final class ReactiveDriver {
         call(
             context,
             (publisher, attempt) -> {
-              SingleValue subscriber = new SingleValue(attempt, contextWithin(context, attempt));
+              AttemptSubscriber subscriber = new AttemptSubscriber(attempt, contextWithin(context, attempt));
               attempt.stopBy(subscriber::cancel);
               ((Publisher<?>) publisher).subscribe(subscriber);
             });
@@ -140,38 +139,6 @@ public final class ReactiveDriver {
   private static Context contextWithin(ContextView subscribers, AsyncAttempt attempt) {
     Context context = Context.of(subscribers).putAllMap(attempt.context().asReactorContext());
     Observation observation = attempt.observation();
-    return observation == null ? context : context.put(OBSERVATION_KEY, observation);
-  }
-
-  /** Takes a {@code Mono}'s value, or null where it is empty. */
-  private static final class SingleValue extends BaseSubscriber<Object> {
-    private final AsyncAttempt attempt;
-    private final Context context;
-    private @Nullable Object value;
-
-    SingleValue(AsyncAttempt attempt, Context context) {
-      this.attempt = attempt;
-      this.context = context;
-    }
-
-    @Override
-    public Context currentContext() {
-      return context;
-    }
-
-    @Override
-    protected void hookOnNext(Object next) {
-      value = next;
-    }
-
-    @Override
-    protected void hookOnComplete() {
-      attempt.ended(value, null);
-    }
-
-    @Override
-    protected void hookOnError(Throwable failure) {
-      attempt.ended(null, failure);
-    }
+    return observation == null ? context : context.put(ObservationThreadLocalAccessor.KEY, observation);
   }
 }

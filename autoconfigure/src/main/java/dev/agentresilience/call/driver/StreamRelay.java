@@ -66,18 +66,9 @@ final class StreamRelay {
     }
   }
 
-  private final class Source extends BaseSubscriber<Object> {
-    private final AsyncAttempt attempt;
-    private final Context context;
-
+  private final class Source extends AttemptSubscriber {
     Source(AsyncAttempt attempt, Context context) {
-      this.attempt = attempt;
-      this.context = context;
-    }
-
-    @Override
-    public Context currentContext() {
-      return context;
+      super(attempt, context);
     }
 
     @Override
@@ -95,16 +86,6 @@ final class StreamRelay {
         attempt.asCaller(() -> sink.next(element));
         delivering(false);
       }
-    }
-
-    @Override
-    protected void hookOnComplete() {
-      attempt.ended(null, null);
-    }
-
-    @Override
-    protected void hookOnError(Throwable failure) {
-      attempt.ended(null, failure);
     }
   }
 }

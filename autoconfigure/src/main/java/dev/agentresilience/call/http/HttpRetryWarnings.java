@@ -14,19 +14,11 @@ import org.apache.commons.logging.LogFactory;
 final class HttpRetryWarnings {
   private static final Log log = LogFactory.getLog(HttpRequestTracker.class);
 
-  /** Weak, so that a closed application is not kept alive. */
-  private static final Map<Domain, Set<Topic>> given = new WeakHashMap<>();
-
-  private enum Topic {
-    MULTIPLIES,
-    UNSEEN_RETRIES
-  }
-
   private HttpRetryWarnings() {}
 
   /** The path is left out with the query: a webhook's holds its secret. */
   static void sentAgain(CallPlan plan, String method, URI uri, int times) {
-    if (times > declaredSends(plan.domain()) && isFirst(plan.domain(), Topic.MULTIPLIES)) {
+    if (times > declaredSends(plan.domain()) && plan.domain().isFirstWarningOf("resends")) {
       log.warn(
           "A retry layer inside tool %s multiplies the retries of domain %s: one attempt sent the same %s request to %s %d times. Turn that layer off, or declare it in agent.resilience.domains.%s.inner-layers."
               .formatted(
@@ -40,7 +32,7 @@ final class HttpRetryWarnings {
   }
 
   static void unseenRetries(CallPlan plan, String layer, String remedy) {
-    if (declaredSends(plan.domain()) == 1 && isFirst(plan.domain(), Topic.UNSEEN_RETRIES)) {
+    if (declaredSends(plan.domain()) == 1 && plan.domain().isFirstWarningOf("unseen retries")) {
       log.warn(
           "Tool %s uses %s, which multiplies the retries of domain %s with its own. %s, or declare it in agent.resilience.domains.%s.inner-layers."
               .formatted(
@@ -53,9 +45,5 @@ final class HttpRetryWarnings {
         .mapToDouble(
             attempts -> attempts.map(Integer::doubleValue).orElse(Double.POSITIVE_INFINITY))
         .reduce(1, (product, attempts) -> product * attempts);
-  }
-
-  private static synchronized boolean isFirst(Domain domain, Topic topic) {
-    return given.computeIfAbsent(domain, unused -> new HashSet<>()).add(topic);
   }
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience.call.retry;
 
+import dev.agentresilience.failure.Verdicts;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
@@ -117,8 +118,7 @@ final class RetryLoop implements AttemptOwner, CallStage.Exit {
 
   private boolean mayRetry(AttemptFailure failure) {
     Verdict verdict = failure.verdict();
-    boolean onlyByHeader =
-        verdict.kind() != Failure.Kind.TRANSIENT && verdict.kind() != Failure.Kind.THROTTLED;
+    boolean onlyByHeader = !Verdicts.isRetried(verdict.kind());
     return verdict.retryable()
         && !(onlyByHeader && call.spec().effect() == Effect.ONCE)
         && (!failure.isSpent() || domain.settings().retry().nested())

@@ -1,5 +1,6 @@
 package dev.agentresilience.call.spec;
 
+import java.util.Set;
 import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.domain.BulkheadPermits;
 import dev.agentresilience.domain.DomainPolicies;
@@ -39,6 +40,7 @@ public final class Domain {
   private final boolean isolated;
 
   private final Map<String, Boolean> declaredByCallee;
+  private final Set<String> warnedOf;
   private final DomainScopes scopes;
   private final @Nullable Share share;
 
@@ -52,6 +54,7 @@ public final class Domain {
     this.scopes = scopes;
     share = null;
     declaredByCallee = new ConcurrentHashMap<>();
+    warnedOf = ConcurrentHashMap.newKeySet();
     this.name = name;
     this.definition = definition;
     this.quota = quota;
@@ -84,6 +87,7 @@ public final class Domain {
     totalNanos = whole.totalNanos;
     isolated = whole.isolated;
     declaredByCallee = whole.declaredByCallee;
+    warnedOf = whole.warnedOf;
     scopes = whole.scopes;
   }
 
@@ -178,6 +182,11 @@ public final class Domain {
         .map(Map.Entry::getKey)
         .sorted()
         .toList();
+  }
+
+  /** True once for each topic, over all tenants. */
+  public boolean isFirstWarningOf(String topic) {
+    return warnedOf.add(topic);
   }
 
   public void called(Domain callee) {

@@ -18,8 +18,7 @@ public final class CancellationStage implements CallStage {
 
   @Override
   public Step enter(Call call) {
-    Run run = call.run();
-    TaskAttempt attempt = run == null ? null : run.taskAttempt();
+    TaskAttempt attempt = call.taskAttempt();
     if (attempt == null) {
       return call.proceed();
     }

@@ -1,4 +1,4 @@
-/** The stages that are one class each. */
+/** The stages of a call, but for its effect and its attempts. */
 @NullMarked
 package dev.agentresilience.call.stage;
 

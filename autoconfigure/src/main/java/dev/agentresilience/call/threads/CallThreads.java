@@ -1,5 +1,6 @@
 package dev.agentresilience.call.threads;
 
+import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.context.DaemonThreads;
 import dev.agentresilience.time.Timekeeper;
@@ -11,22 +12,13 @@ import java.util.stream.Stream;
 
 /** The library's threads. Each pool starts them on demand and ends them when they are idle. */
 public final class CallThreads implements AutoCloseable {
-  private static final long IDLE_SECONDS = 5;
-
   /** Bodies that have left their caller's thread. The bulkheads bound their number. */
-  private final ThreadPoolExecutor bodies =
-      new ThreadPoolExecutor(
-          0,
-          Integer.MAX_VALUE,
-          IDLE_SECONDS,
-          TimeUnit.SECONDS,
-          new SynchronousQueue<>(),
-          DaemonThreads.named("agent-attempt-"));
+  private final ThreadPoolExecutor bodies = ThreadPools.onDemand("agent-attempt-");
 
   /**
    * Fallbacks and reconcile methods that may block. They hold no permit, so the pool bounds them.
    */
-  private final ThreadPoolExecutor fallbacks = bounded(100, "agent-fallback-");
+  private final ThreadPoolExecutor fallbacks = ThreadPools.fixed("agent-fallback-", 100, Integer.MAX_VALUE);
 
   /** Calls that go on after a wait, so that no user's code runs on a timer or I/O thread. */
   private final ThreadPoolExecutor resumed;
@@ -35,7 +27,7 @@ public final class CallThreads implements AutoCloseable {
 
   public CallThreads(Timekeeper time) {
     this.time = time;
-    resumed = new GrowingPool(time, IDLE_SECONDS, DaemonThreads.named("agent-resume-"));
+    resumed = new GrowingPool(time, DaemonThreads.named("agent-resume-"));
   }
 
   public void run(AttemptTarget target, Runnable task) {
@@ -44,19 +36,6 @@ public final class CallThreads implements AutoCloseable {
 
   public void resume(Runnable task) {
     time.track(resumed).execute(task);
-  }
-
-  private static ThreadPoolExecutor bounded(int threads, String name) {
-    ThreadPoolExecutor pool =
-        new ThreadPoolExecutor(
-            threads,
-            threads,
-            IDLE_SECONDS,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            DaemonThreads.named(name));
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
   }
 
   /** Ends idle threads at once. The pools stay open, so that a call that is still out can end. */

@@ -1,5 +1,6 @@
 package dev.agentresilience.call.threads;
 
+import dev.agentresilience.context.DaemonThreads;
 import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
@@ -24,11 +25,11 @@ final class GrowingPool extends ThreadPoolExecutor {
   private final AtomicLong finished = new AtomicLong();
   private final AtomicBoolean watching = new AtomicBoolean();
 
-  GrowingPool(Timekeeper time, long idleSeconds, ThreadFactory threads) {
+  GrowingPool(Timekeeper time, ThreadFactory threads) {
     super(
         USUAL_THREADS,
         MOST_THREADS,
-        idleSeconds,
+        5,
         TimeUnit.SECONDS,
         new LinkedBlockingQueue<>(),
         threads);

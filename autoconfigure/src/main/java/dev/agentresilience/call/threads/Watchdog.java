@@ -37,7 +37,7 @@ public final class Watchdog {
     private @Nullable Watched previous;
     private @Nullable Watched next;
 
-    /** Called on the timer's thread after the deadline, until it returns false. */
+    /** Whether {@link #expire} is still to be called, on the timer's thread, after the deadline. */
     protected abstract boolean canExpire();
 
     protected abstract void expire();

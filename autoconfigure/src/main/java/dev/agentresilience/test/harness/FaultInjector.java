@@ -54,7 +54,7 @@ final class FaultInjector {
         code.run(),
         fault == FaultKind.LOST_REPLY || fault == FaultKind.CRASH_AFTER,
         value -> {
-          if (attempt.target().isBody() && call.plan().classifier().isSuccess(attempt, value)) {
+          if (attempt.target().isBody() && attempt.isSuccess(value)) {
             plan.succeeded(call);
           } else if (value instanceof Reconciliation<?> found
               && found.status() == Reconciliation.Status.UNKNOWN) {

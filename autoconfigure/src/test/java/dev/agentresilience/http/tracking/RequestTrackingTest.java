@@ -1,5 +1,6 @@
 package dev.agentresilience.http.tracking;
 
+import dev.agentresilience.AgentScope;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -442,6 +443,16 @@ class RequestTrackingTest {
         .contains("POST request to 127.0.0.1 3 times")
         .doesNotContain("secret");
     assertThat(counted("resends")).isEqualTo(4);
+  }
+
+  @Test
+  void soItIsWhereTenantsHaveShares(CapturedOutput output) throws Exception {
+    start(Client.JDK, prepare("per-scope.bulkhead.max-concurrent=5").bean(AgentScope.class, () -> "acme"));
+
+    sendToAnOutage("a", "a");
+    sendToAnOutage("a", "a");
+
+    assertThat(output).containsOnlyOnce("multiplies");
   }
 
   @Test
