@@ -8,7 +8,6 @@ import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.domain.BulkheadPermits;
 import dev.agentresilience.quota.BothGrants;
 import dev.agentresilience.quota.Quota;
-import dev.agentresilience.run.Run;
 import dev.agentresilience.scope.Account;
 import dev.agentresilience.scope.Share;
 import dev.agentresilience.turn.Party;
@@ -46,7 +45,10 @@ abstract class Admission extends Watchdog.Watched {
 
   abstract void releaseMoney();
 
-  /** Goes through the tenant's share and the domain's policies, and on to {@link #admitted} or {@link #refused}. */
+  /**
+   * Goes through the tenant's share and the domain's policies, and on to {@link #admitted} or
+   * {@link #refused}.
+   */
   public final Step admit(boolean mayShareParentsPermit) {
     Share share = call.domain().share();
     return share == null
@@ -86,7 +88,9 @@ abstract class Admission extends Watchdog.Watched {
   private long probeOfEnclosingAttempt(Breaker breaker) {
     for (Attempt outer = call.parent(); outer != null; outer = outer.call.parent()) {
       long outers = ((Admission) outer).peekTicket();
-      if (outer.call.domain().breaker() == breaker && Breaker.isProbe(outers) && breaker.isCurrent(outers)) {
+      if (outer.call.domain().breaker() == breaker
+          && Breaker.isProbe(outers)
+          && breaker.isCurrent(outers)) {
         return outers;
       }
     }

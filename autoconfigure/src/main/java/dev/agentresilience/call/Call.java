@@ -1,6 +1,5 @@
 package dev.agentresilience.call;
 
-import dev.agentresilience.run.TaskAttempt;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.call.context.CallerContext;
@@ -15,6 +14,7 @@ import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.scope.Share;
 import io.micrometer.observation.Observation;
 import java.util.UUID;

@@ -2,7 +2,6 @@ package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
-import dev.agentresilience.run.Run;
 import dev.agentresilience.run.TaskAttempt;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreUnavailableException;

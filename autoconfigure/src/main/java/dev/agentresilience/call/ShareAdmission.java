@@ -1,7 +1,6 @@
 package dev.agentresilience.call;
 
 import dev.agentresilience.CallRejectedException;
-import dev.agentresilience.RejectionReason;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.scope.Account;
 import dev.agentresilience.scope.Share;
@@ -51,7 +50,10 @@ final class ShareAdmission {
             admission.holdSharePermit();
             return passRates();
           }
-          return admission.refuse(cancelled != null ? stopped() : Rejections.bulkheadFull(call, "its tenant's share of the bulkhead"));
+          return admission.refuse(
+              cancelled != null
+                  ? stopped()
+                  : Rejections.bulkheadFull(call, "its tenant's share of the bulkhead"));
         });
   }
 

@@ -11,8 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param headers under names of any case
  * @param body text, bytes or decoded JSON; any other type, such as a stream, is left unread
  */
-public record ErrorResponse(
-    int status, Map<String, List<String>> headers, @Nullable Object body) {
+public record ErrorResponse(int status, Map<String, List<String>> headers, @Nullable Object body) {
 
   public static boolean isError(int status) {
     return status >= 400;

@@ -86,7 +86,8 @@ public final class FailureRules {
 
   /**
    * Whether the exception may be only the last of a client's several tries, so that a refusal in it
-   * does not show that an effect did not happen. False where a classifier of the application decides.
+   * does not show that an effect did not happen. False where a classifier of the application
+   * decides.
    *
    * @param sendsOnce the application's word, which counts for a client that shows nothing itself
    */
@@ -309,8 +310,7 @@ public final class FailureRules {
       // A decoded body is the application's object, and may throw when it is read.
       warn("Could not read the body of a response", unreadable);
       return ResponseRules.verdictOn(
-          new ErrorResponse(response.status(), response.headers(), null),
-          time.now());
+          new ErrorResponse(response.status(), response.headers(), null), time.now());
     }
   }
 

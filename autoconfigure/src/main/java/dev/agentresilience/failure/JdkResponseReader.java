@@ -15,17 +15,17 @@ final class JdkResponseReader implements ResponseReader {
   @Override
   public @Nullable ErrorResponse errorIn(Object value) {
     if (value instanceof HttpResponse<?> response && ErrorResponse.isError(response.statusCode())) {
-      return new ErrorResponse(
-          response.statusCode(),
-          response.headers().map(),
-          response.body());
+      return new ErrorResponse(response.statusCode(), response.headers().map(), response.body());
     }
     return null;
   }
 
   @Override
   public boolean isOfOneTry(Object value, boolean sendsOnce) {
-    return ((HttpResponse<?>) value).previousResponse().filter(earlier -> earlier.statusCode() < 400).isEmpty();
+    return ((HttpResponse<?>) value)
+        .previousResponse()
+        .filter(earlier -> earlier.statusCode() < 400)
+        .isEmpty();
   }
 
   @Override

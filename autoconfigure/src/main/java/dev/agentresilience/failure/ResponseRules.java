@@ -126,9 +126,7 @@ final class ResponseRules {
   }
 
   private Verdict verdict(Kind kind, boolean retryable) {
-    boolean refused =
-        ErrorResponse.isRefusal(response.status())
-            && !body.hasCode(UNFINISHED_CODES);
+    boolean refused = ErrorResponse.isRefusal(response.status()) && !body.hasCode(UNFINISHED_CODES);
     String cause = inStream ? Verdict.ERROR_IN_STREAM : "HTTP " + status;
     return new Verdict(kind, retryable ? waitFor(kind) : null, retryable, refused, cause);
   }

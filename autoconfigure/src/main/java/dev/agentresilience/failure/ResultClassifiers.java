@@ -27,7 +27,9 @@ public final class ResultClassifiers {
       } catch (Throwable broken) {
         // The result may be an error or a success, and a later classifier cannot overrule this one.
         FailureRules.warn(
-            "A result counts as failed because the ResultClassifier %s threw".formatted(classifier.getClass().getName()), broken);
+            "A result counts as failed because the ResultClassifier %s threw"
+                .formatted(classifier.getClass().getName()),
+            broken);
         return Verdict.permanent("a ResultClassifier that threw");
       }
     }

@@ -1,9 +1,5 @@
 package dev.agentresilience.call;
 
-import static org.awaitility.Awaitility.await;
-import dev.agentresilience.testing.Gate;
-import dev.agentresilience.OutcomeUnknownException;
-import java.util.concurrent.Future;
 import static dev.agentresilience.testing.CallStyle.inBackground;
 import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static dev.agentresilience.testing.Payments.RECEIPT;
@@ -11,10 +7,13 @@ import static dev.agentresilience.testing.Script.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.OutcomeUnknownException;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.CallStyle;
+import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
@@ -27,6 +26,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;

@@ -1,7 +1,5 @@
 package dev.agentresilience.call;
 
-import org.springframework.test.util.ReflectionTestUtils;
-import java.util.concurrent.ThreadPoolExecutor;
 import static dev.agentresilience.testing.CallStyle.inBackground;
 import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -27,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -38,6 +37,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.slf4j.LoggerFactory;
+import org.springframework.test.util.ReflectionTestUtils;
 import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 
@@ -115,7 +115,8 @@ class LeakTest {
     }
 
     DomainPolicies policies = app.domainNamed("service").policies();
-    ThreadPoolExecutor timer = (ThreadPoolExecutor) ReflectionTestUtils.getField(app.get(SystemTimekeeper.class), "timer");
+    ThreadPoolExecutor timer =
+        (ThreadPoolExecutor) ReflectionTestUtils.getField(app.get(SystemTimekeeper.class), "timer");
     await()
         .atMost(Duration.ofSeconds(30))
         .untilAsserted(

@@ -1,7 +1,5 @@
 package dev.agentresilience.call;
 
-import reactor.core.publisher.Mono;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -26,12 +24,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.ai.tool.annotation.Tool;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.ResponseEntity;
+import reactor.core.publisher.Mono;
 
 class ResultClassifierTest {
   private static final Receipt BUSY = new Receipt("busy", BigDecimal.ZERO);
@@ -102,7 +102,9 @@ class ResultClassifierTest {
                 "defaults.retry.budget.enabled=false",
                 "tools.refund.effect=once",
                 "tools.refund.key=#order",
-                "tools.ship.effect=once", "tools.ship.key=#order", "tools.fetch.effect=none")
+                "tools.ship.effect=once",
+                "tools.ship.key=#order",
+                "tools.fetch.effect=none")
             .start();
     tools = app.get(Tools.class);
     payments = app.get(Payments.class);
@@ -191,13 +193,16 @@ class ResultClassifierTest {
 
   @Test
   @ExtendWith(OutputCaptureExtension.class)
-  void oneThatThrowsMakesAPermanentFailureAndItsMessageIsNotLogged(CapturedOutput log) throws Exception {
+  void oneThatThrowsMakesAPermanentFailureAndItsMessageIsNotLogged(CapturedOutput log)
+      throws Exception {
     long failures = app.attempts("permanent");
 
     assertThat(tools.blocking(Script.of(ODD))).isSameAs(ODD);
 
     assertThat(app.attempts("permanent")).isEqualTo(failures + 1);
-    assertThat(log).contains("counts as failed because the ResultClassifier").doesNotContain("secret");
+    assertThat(log)
+        .contains("counts as failed because the ResultClassifier")
+        .doesNotContain("secret");
   }
 
   @ParameterizedTest
@@ -218,6 +223,7 @@ class ResultClassifierTest {
   void aListedEffectWhoseWorkMayNotBeDoneIsNoSuccess() {
     Listed.body = Script.doing(Mono::empty);
 
-    assertThatThrownBy(() -> app.get(Listed.class).ship("1")).isInstanceOf(OutcomeUnknownException.class);
+    assertThatThrownBy(() -> app.get(Listed.class).ship("1"))
+        .isInstanceOf(OutcomeUnknownException.class);
   }
 }

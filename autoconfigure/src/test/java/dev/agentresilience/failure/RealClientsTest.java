@@ -117,7 +117,8 @@ class RealClientsTest {
                 .uri(url)
                 .retrieve()
                 .onStatus(status -> true, (request, response) -> {})
-                .toEntity(String.class), false));
+                .toEntity(String.class),
+            false));
     sample.check(verdictOf(() -> rest.post().uri(url).retrieve().toBodilessEntity()));
     sample.check(
         verdictOf(
@@ -266,7 +267,8 @@ class RealClientsTest {
   void successesAndOtherValuesHaveNoVerdict() throws Exception {
     server.answer(304, Map.of(), "");
 
-    assertThat(rules.ofReturned(jdk.send(post(server.url()), BodyHandlers.ofString()), false)).isNull();
+    assertThat(rules.ofReturned(jdk.send(post(server.url()), BodyHandlers.ofString()), false))
+        .isNull();
     assertThat(rules.ofReturned(ResponseEntity.ok("insufficient_quota"), false)).isNull();
     assertThat(rules.ofReturned("text", false)).isNull();
   }

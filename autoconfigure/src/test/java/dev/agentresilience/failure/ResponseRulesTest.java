@@ -161,7 +161,8 @@ class ResponseRulesTest {
       @ForAll @IntRange(min = 400, max = 599) int status, @ForAll String text) {
     Verdict verdict = judge(status, null, "{\"message\":\"" + text);
 
-    assertThat(verdict.notApplied()).isEqualTo(status < 500 && status != 408 && status != 409 && status != 499);
+    assertThat(verdict.notApplied())
+        .isEqualTo(status < 500 && status != 408 && status != 409 && status != 499);
   }
 
   private static Verdict judge(int status, String headerLines, Object body) {

@@ -4,15 +4,11 @@ import dev.agentresilience.testing.SocketServer;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 
 /**
  * Answers on loopback with exactly the bytes given; the JDK's server would overwrite {@code Date}.
@@ -52,20 +48,20 @@ final class ScriptedServer implements AutoCloseable {
   }
 
   private void serve(Socket client) throws IOException {
-      var in =
-          new BufferedReader(
-              new InputStreamReader(client.getInputStream(), StandardCharsets.ISO_8859_1));
-      String requestLine = in.readLine();
-      long length = 0;
-      for (String line = in.readLine(); !line.isEmpty(); line = in.readLine()) {
-        if (line.toLowerCase(Locale.ROOT).startsWith("content-length:")) {
-          length = Long.parseLong(line.substring(line.indexOf(':') + 1).strip());
-        }
+    var in =
+        new BufferedReader(
+            new InputStreamReader(client.getInputStream(), StandardCharsets.ISO_8859_1));
+    String requestLine = in.readLine();
+    long length = 0;
+    for (String line = in.readLine(); !line.isEmpty(); line = in.readLine()) {
+      if (line.toLowerCase(Locale.ROOT).startsWith("content-length:")) {
+        length = Long.parseLong(line.substring(line.indexOf(':') + 1).strip());
       }
-      while (length > 0 && in.read() >= 0) {
-        length--;
-      }
-      script.play(requestLine, client);
+    }
+    while (length > 0 && in.read() >= 0) {
+      length--;
+    }
+    script.play(requestLine, client);
   }
 
   @Override

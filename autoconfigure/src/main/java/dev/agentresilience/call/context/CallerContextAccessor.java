@@ -7,8 +7,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Lets Micrometer's context propagation carry the run, the attempt and the tenant. */
-final class CallerContextAccessor
-    implements ThreadLocalAccessor<CallerContextAccessor.Captured> {
+final class CallerContextAccessor implements ThreadLocalAccessor<CallerContextAccessor.Captured> {
   static final String KEY = "agent.resilience.frame";
 
   private static final AtomicBoolean registered = new AtomicBoolean();

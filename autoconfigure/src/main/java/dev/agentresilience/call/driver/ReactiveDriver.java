@@ -1,6 +1,5 @@
 package dev.agentresilience.call.driver;
 
-import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import dev.agentresilience.call.AsyncAttempt;
 import dev.agentresilience.call.AsyncContext;
 import dev.agentresilience.call.Call;
@@ -12,9 +11,8 @@ import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.call.spec.ReturnStyle;
 import dev.agentresilience.call.spec.ToolSpec;
 import io.micrometer.observation.Observation;
-import org.jspecify.annotations.Nullable;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import org.reactivestreams.Publisher;
-import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
@@ -47,7 +45,8 @@ public final class ReactiveDriver {
         call(
             context,
             (publisher, attempt) -> {
-              AttemptSubscriber subscriber = new AttemptSubscriber(attempt, contextWithin(context, attempt));
+              AttemptSubscriber subscriber =
+                  new AttemptSubscriber(attempt, contextWithin(context, attempt));
               attempt.stopBy(subscriber::cancel);
               ((Publisher<?>) publisher).subscribe(subscriber);
             });
@@ -139,6 +138,8 @@ public final class ReactiveDriver {
   private static Context contextWithin(ContextView subscribers, AsyncAttempt attempt) {
     Context context = Context.of(subscribers).putAllMap(attempt.context().asReactorContext());
     Observation observation = attempt.observation();
-    return observation == null ? context : context.put(ObservationThreadLocalAccessor.KEY, observation);
+    return observation == null
+        ? context
+        : context.put(ObservationThreadLocalAccessor.KEY, observation);
   }
 }

@@ -3,10 +3,6 @@ package dev.agentresilience.call.http;
 import dev.agentresilience.call.CallPlan;
 import dev.agentresilience.call.spec.Domain;
 import java.net.URI;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.Set;
-import java.util.WeakHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 

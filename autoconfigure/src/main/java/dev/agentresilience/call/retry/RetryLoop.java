@@ -1,10 +1,8 @@
 package dev.agentresilience.call.retry;
 
-import dev.agentresilience.failure.Verdicts;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.Effect;
-import dev.agentresilience.Failure;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.call.Attempt;
 import dev.agentresilience.call.AttemptFailure;
@@ -21,6 +19,7 @@ import dev.agentresilience.domain.RetryPolicy;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.failure.Verdict;
+import dev.agentresilience.failure.Verdicts;
 import dev.agentresilience.run.Run;
 import dev.agentresilience.run.UnfinishedWork;
 import java.util.concurrent.TimeUnit;

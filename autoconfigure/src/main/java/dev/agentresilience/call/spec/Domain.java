@@ -1,6 +1,5 @@
 package dev.agentresilience.call.spec;
 
-import java.util.Set;
 import dev.agentresilience.domain.Breaker;
 import dev.agentresilience.domain.BulkheadPermits;
 import dev.agentresilience.domain.DomainPolicies;
@@ -16,6 +15,7 @@ import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.time.Timekeeper;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;

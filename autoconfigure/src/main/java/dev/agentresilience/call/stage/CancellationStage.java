@@ -6,7 +6,6 @@ import dev.agentresilience.call.CallResult;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.Rejections;
 import dev.agentresilience.call.Step;
-import dev.agentresilience.run.Run;
 import dev.agentresilience.run.TaskAttempt;
 
 /**

@@ -1,11 +1,9 @@
 package dev.agentresilience.call.threads;
 
-import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.call.spec.AttemptTarget;
 import dev.agentresilience.context.DaemonThreads;
+import dev.agentresilience.context.ThreadPools;
 import dev.agentresilience.time.Timekeeper;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -18,7 +16,8 @@ public final class CallThreads implements AutoCloseable {
   /**
    * Fallbacks and reconcile methods that may block. They hold no permit, so the pool bounds them.
    */
-  private final ThreadPoolExecutor fallbacks = ThreadPools.fixed("agent-fallback-", 100, Integer.MAX_VALUE);
+  private final ThreadPoolExecutor fallbacks =
+      ThreadPools.fixed("agent-fallback-", 100, Integer.MAX_VALUE);
 
   /** Calls that go on after a wait, so that no user's code runs on a timer or I/O thread. */
   private final ThreadPoolExecutor resumed;

@@ -1,6 +1,5 @@
 package dev.agentresilience.call.threads;
 
-import dev.agentresilience.context.DaemonThreads;
 import dev.agentresilience.time.Timekeeper;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
@@ -26,13 +25,7 @@ final class GrowingPool extends ThreadPoolExecutor {
   private final AtomicBoolean watching = new AtomicBoolean();
 
   GrowingPool(Timekeeper time, ThreadFactory threads) {
-    super(
-        USUAL_THREADS,
-        MOST_THREADS,
-        5,
-        TimeUnit.SECONDS,
-        new LinkedBlockingQueue<>(),
-        threads);
+    super(USUAL_THREADS, MOST_THREADS, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
     this.time = time;
     allowCoreThreadTimeOut(true);
   }

@@ -1,11 +1,11 @@
 package dev.agentresilience.http.tracking;
 
-import dev.agentresilience.AgentScope;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.params.provider.EnumSource.Mode.EXCLUDE;
 
+import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentToolException;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.OutcomeUnknownException;
@@ -447,7 +447,9 @@ class RequestTrackingTest {
 
   @Test
   void soItIsWhereTenantsHaveShares(CapturedOutput output) throws Exception {
-    start(Client.JDK, prepare("per-scope.bulkhead.max-concurrent=5").bean(AgentScope.class, () -> "acme"));
+    start(
+        Client.JDK,
+        prepare("per-scope.bulkhead.max-concurrent=5").bean(AgentScope.class, () -> "acme"));
 
     sendToAnOutage("a", "a");
     sendToAnOutage("a", "a");
