@@ -33,6 +33,8 @@ public final class ModelChain {
   private static final Log log = LogFactory.getLog(ModelChain.class);
   private static final Set<RejectionReason> ENDED_BY_WAITING =
       Set.of(RejectionReason.QUOTA, RejectionReason.COOLDOWN, RejectionReason.BULKHEAD_FULL);
+  private static final Set<RejectionReason> KEPT_FOR_EACH_KEY =
+      Set.of(RejectionReason.QUOTA, RejectionReason.COOLDOWN, RejectionReason.BREAKER_OPEN);
 
   private final FailureRules rules;
   private final List<Pool> pools;
@@ -147,6 +149,7 @@ public final class ModelChain {
     private int place;
     private ChainMember member;
     private boolean waits;
+    private boolean hasOwnKeyFailed;
     private boolean mayReturnToThrottled = true;
     private @Nullable Throwable reported;
 
@@ -164,9 +167,13 @@ public final class ModelChain {
 
     /** Notes that this model has answered, which resolves its alert. */
     public void answered() {
-      if (!member.entry.bean().equals(beanWithOwnKey)) {
+      if (!hasOwnKey()) {
         member.answered();
       }
+    }
+
+    private boolean hasOwnKey() {
+      return member.entry.bean().equals(beanWithOwnKey);
     }
 
     /** Takes that model's failure, and says whether another is to be asked. */
@@ -197,9 +204,13 @@ public final class ModelChain {
         return false;
       }
       ChainMember left = member;
-      if (!advance()) {
-        return false;
-      }
+      // Otherwise any bad key would get answers at the application's cost.
+      hasOwnKeyFailed |= hasOwnKey() && mayBeTheKeys(failure, verdict, fault);
+      do {
+        if (!advance()) {
+          return false;
+        }
+      } while (hasOwnKeyFailed && !hasOwnKey());
       log.info(
           "Asking model %s in place of %s: cause=\"%s\""
               .formatted(
@@ -227,10 +238,7 @@ public final class ModelChain {
       if (isTheModels && fault != null) {
         member.refused(fault, verdict.cause());
       }
-      // An option may be one request's alone.
-      if (isTheModels
-          && (verdict.kind() == Failure.Kind.EXHAUSTED
-              || (fault != null && fault != ModelFaults.Fault.OPTION))) {
+      if (isTheModels && isUnusable(verdict, fault)) {
         member.avoid();
       }
       if (waits || !isInLastPool()) {
@@ -277,6 +285,20 @@ public final class ModelChain {
     public Throwable failure() {
       return requireNonNull(reported);
     }
+  }
+
+  /** An option may be one request's alone. */
+  private static boolean isUnusable(Verdict verdict, ModelFaults.@Nullable Fault fault) {
+    return verdict.kind() == Failure.Kind.EXHAUSTED
+        || (fault != null && fault != ModelFaults.Fault.OPTION);
+  }
+
+  /** An unknown name counts, since providers say that of a model which the key may not use. */
+  private static boolean mayBeTheKeys(
+      Throwable failure, Verdict verdict, ModelFaults.@Nullable Fault fault) {
+    return failure instanceof CallRejectedException rejection
+        ? KEPT_FOR_EACH_KEY.contains(rejection.reason())
+        : verdict.kind() == Failure.Kind.THROTTLED || isUnusable(verdict, fault);
   }
 
   /** No model can make up for these, and the caller must see them. */

@@ -129,16 +129,52 @@ class OwnKeyTest {
   void aRevokedKeyOfATenantRaisesNoAlertForTheModel() {
     List<Alert> alerts = new CopyOnWriteArrayList<>();
     App app = apps.chain(List.of("gpt", "claude")).bean(AlertChannel.class, alerts::add).start();
-    provider.answer(error(401), text("Hello"), error(404)).always(text("Hello"));
+    provider.answer(error(401), error(404)).always(text("Hello"));
 
-    withKey(app, "openai", "sk-revoked").call().content();
+    assertThatThrownBy(() -> withKey(app, "openai", "sk-revoked").call().content());
     app.get(ChatModel.class).call("Hi");
 
     await().until(() -> !alerts.isEmpty());
     assertThat(alerts)
         .singleElement()
         .satisfies(alert -> assertThat(alert.detail()).contains("404"));
-    assertThat(keyOf(provider.requests().get(1))).isNotEqualTo("sk-revoked");
+  }
+
+  @Test
+  void aChainAnswersUnderTheApplicationsKeyInAnOutageButNotForAKeyThatFails() {
+    App app =
+        apps.chain(List.of("claude", "gpt", "haiku"))
+            .settings("defaults.breaker.consecutive-failures=2")
+            .domain("claude", "retry.max-attempts=1")
+            .domain("haiku", "retry.max-attempts=1", "rate-limit.max-wait=0")
+            .start();
+    Map<String, ModelReply> faults =
+        Map.of(
+            "sk-revoked", error(401),
+            "sk-barred", error(404),
+            "sk-empty", error(402),
+            "sk-busy", error(429).header("Retry-After", "600"));
+    provider.always(request -> faults.getOrDefault(keyOf(request), text("Hello")));
+
+    // The later calls meet the key's own cooldown or breaker.
+    for (String key : faults.keySet()) {
+      assertThatThrownBy(() -> withKey(app, "anthropic", key).call().content());
+      assertThatThrownBy(() -> withKey(app, "anthropic", key).stream().content().blockLast());
+      assertThatThrownBy(() -> withKey(app, "anthropic", key).call().content());
+    }
+    assertThat(provider.requests()).extracting(OwnKeyTest::keyOf).hasSameElementsAs(faults.keySet());
+
+    provider.answer(error(429));
+    assertThat(withKey(app, "anthropic", "sk-well").call().content()).isEqualTo("Hello");
+    assertThat(keyOfLastRequest()).isEqualTo("sk-well");
+
+    provider.answer(error(500));
+    assertThat(withKey(app, "anthropic", "sk-other").call().content()).isEqualTo("Hello");
+    assertThat(keyOfLastRequest()).isNotEqualTo("sk-other");
+  }
+
+  private String keyOfLastRequest() {
+    return keyOf(provider.requests().get(provider.requests().size() - 1));
   }
 
   @Test
