@@ -44,7 +44,7 @@ final class ShareAdmission {
     admission.noteQueued();
     return call.waitFor(
         "bulkhead",
-        share.permits().queue(party(), call.longestQueueing()),
+        share.permits().queue(party(), call.longestQueueing(), false),
         (taken, cancelled) -> {
           if (Boolean.TRUE.equals(taken)) {
             admission.holdSharePermit();

@@ -1,5 +1,6 @@
 package dev.agentresilience.scope;
 
+import dev.agentresilience.domain.PermitQueue;
 import dev.agentresilience.quota.Quota;
 import org.jspecify.annotations.Nullable;
 
@@ -9,4 +10,4 @@ import org.jspecify.annotations.Nullable;
  * @param rates null where its tenant's plan has none
  * @param account null where it uses the application's credentials
  */
-public record Share(SharePermits permits, @Nullable Quota rates, @Nullable Account account) {}
+public record Share(PermitQueue permits, @Nullable Quota rates, @Nullable Account account) {}
