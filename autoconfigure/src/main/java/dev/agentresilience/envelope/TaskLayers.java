@@ -8,7 +8,7 @@ import java.util.Set;
 
 /** Tasks as the outermost layer. They retry spent failures too, so they multiply in an outage. */
 public final class TaskLayers {
-  private static final Set<String> ENGINES_OWN = Set.of("retry", "hedge");
+  private static final Set<String> ENGINES_OWN = Set.of("retry", "hedge", "models");
 
   private TaskLayers() {}
 

@@ -1,5 +1,8 @@
 package dev.agentresilience.envelope;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.springframework.ai.chat.model.ChatModel;
+import dev.agentresilience.testing.App;
 import static dev.agentresilience.settings.TestSettings.domains;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -119,6 +122,20 @@ class EnvelopeTest {
         .singleElement()
         .extracting(Mistake::cause)
         .isEqualTo("The worst case of the domain a (retry 3 -> b) is 27 calls, which is above 26.");
+  }
+
+  @Test
+  void aCommandInTheDomainOfAChainAsksNoOtherModel() {
+    App app =
+        App.of()
+            .bean("chat", ChatModel.class, prompt -> null)
+            .settings("chat.models[0].bean=chat", "chat.models[0].domain=claude")
+            .settings("chat.models[1].bean=chat", "chat.models[1].domain=claude")
+            .settings("chat.models[1].model=small", "envelope.max-calls=4")
+            .settings("tasks.check.domain=claude", "tasks.check.command=true")
+            .domain("claude", "retry.max-attempts=1");
+
+    assertThatThrownBy(app::start).hasMessageContaining("task:check (task 5) is 5 calls");
   }
 
   @Test
