@@ -1,5 +1,9 @@
 package dev.agentresilience.scope;
 
+import org.apache.commons.logging.LogFactory;
+import org.apache.commons.logging.Log;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.AgentScope;
@@ -27,8 +31,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The tenants of one domain. Each has state from its first call until that no longer matters. */
 public final class DomainScopes {
+  private static final Log log = LogFactory.getLog(DomainScopes.class);
   private static final Duration SWEEP_GAP = Duration.ofSeconds(10);
   private static final int MOST_NAMED = 20;
+
+  /** Only so many, the latest to call, are kept once their state no longer matters. */
+  private static final int MOST_KEPT_READY = 10_000;
+
+  /** Past so many, the longest idle lose their state even while it matters, as at a restart. */
+  private static final int MOST_HELD = 100_000;
 
   /** Fewer open breakers than this can be so many bad keys, however few tenants there are. */
   private static final int FEWEST_FOR_AN_OUTAGE = 3;
@@ -57,6 +68,7 @@ public final class DomainScopes {
   private final Parts parts;
   private final Map<Owner, Scope> scopes = new ConcurrentHashMap<>();
   private final PeriodicJob sweeps;
+  private final AtomicBoolean warned = new AtomicBoolean();
   private volatile ScopesStatus status = ScopesStatus.NONE;
 
   public DomainScopes(
@@ -212,18 +224,26 @@ public final class DomainScopes {
 
   private void sweep() {
     long now = parts.time().nanos();
+    long[] idle = scopes.values().stream().mapToLong(each -> each.idleFor(now)).sorted().toArray();
+    long earlyAfter = idle.length > MOST_KEPT_READY ? idle[MOST_KEPT_READY] : Long.MAX_VALUE;
+    long alwaysAfter = idle.length > MOST_HELD ? idle[MOST_HELD] : Long.MAX_VALUE;
+    Predicate<Scope> isDue = scope -> scope.canBeDropped(now, earlyAfter, alwaysAfter);
     scopes.forEach(
         (owner, seen) -> {
-          if (seen.canBeDropped(now)) {
-            scopes.computeIfPresent(owner, (same, scope) -> keptOrNull(owner, scope, now));
+          if (isDue.test(seen)) {
+            scopes.computeIfPresent(
+                owner, (same, scope) -> isDue.test(scope) ? drop(owner, scope, now) : scope);
           }
         });
     countBreakers(now);
   }
 
-  private @Nullable Scope keptOrNull(Owner owner, Scope scope, long now) {
-    if (!scope.canBeDropped(now)) {
-      return scope;
+  /** Returns null, which takes it out of the table. */
+  private @Nullable Scope drop(Owner owner, Scope scope, long now) {
+    if (!warned.get() && !scope.hasLapsed(now) && warned.compareAndSet(false, true)) {
+      log.warn(
+          "Domain %s has more than %d tenants and keys, so the longest idle lose what this process knows of their rates and failures."
+              .formatted(domain, MOST_HELD));
     }
     if (scope.rates != null) {
       parts.quotas().drop(idOf("share", owner));

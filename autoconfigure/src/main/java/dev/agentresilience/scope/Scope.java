@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 final class Scope {
 
   /** Spares a tenant that calls now and then the making of its state. */
-  static final long ACTIVE_NANOS = TimeUnit.MINUTES.toNanos(1);
+  private static final long ACTIVE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   /** As long as a shared breaker stays open with nobody calling. */
   private static final long FAILURES_KEPT_NANOS = TimeUnit.HOURS.toNanos(1);
@@ -33,15 +33,32 @@ final class Scope {
     return this;
   }
 
+  long idleFor(long now) {
+    return now - lastUsed;
+  }
+
   boolean isActive(long now) {
-    return calls.get() > 0 || now - lastUsed < ACTIVE_NANOS;
+    return calls.get() > 0 || idleFor(now) < ACTIVE_NANOS;
+  }
+
+  /**
+   * Whether nothing uses it, and it is no longer worth keeping.
+   *
+   * @param earlyAfter the idle time that is enough if new state would do the same
+   * @param alwaysAfter the idle time that is enough in any case
+   */
+  boolean canBeDropped(long now, long earlyAfter, long alwaysAfter) {
+    long idle = idleFor(now);
+    return calls.get() == 0
+        && permits.isIdle()
+        && (idle >= alwaysAfter || (idle >= Math.min(earlyAfter, ACTIVE_NANOS) && hasLapsed(now)));
   }
 
   /** Whether new state would admit nothing that this refuses. */
-  boolean canBeDropped(long now) {
+  boolean hasLapsed(long now) {
     ScopedQuota quota = rates;
     Account own = account;
-    if (isActive(now) || !permits.isIdle() || (quota != null && !quota.isIdle())) {
+    if (quota != null && !quota.isIdle()) {
       return false;
     }
     if (own == null) {
@@ -50,6 +67,6 @@ final class Scope {
     boolean hasFailed = own.breaker().remembersFailures() || !own.budget().isFull();
     return own.quota().isIdle()
         && own.breaker().nanosUntilProbe() == 0
-        && (!hasFailed || now - lastUsed >= FAILURES_KEPT_NANOS);
+        && (!hasFailed || idleFor(now) >= FAILURES_KEPT_NANOS);
   }
 }

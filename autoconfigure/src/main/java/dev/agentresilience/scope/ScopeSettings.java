@@ -10,9 +10,6 @@ import java.util.Map;
 public record ScopeSettings(
     Credentials credentials, ShareSettings perScope, Map<String, ShareSettings> plans) {
 
-  public static final ScopeSettings NONE =
-      new ScopeSettings(Credentials.SHARED, ShareSettings.NONE, Map.of());
-
   /** Whose key a domain's calls use. */
   public enum Credentials {
     SHARED,

@@ -10,10 +10,6 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /** The keys under a domain's {@code per-scope}, and under {@code plans.<name>.domains.<name>}. */
 public record ShareSettings(@DefaultValue Rates rateLimit, @DefaultValue Concurrency bulkhead) {
 
-  public static final ShareSettings NONE =
-      new ShareSettings(
-          new Rates(List.of(), List.of(), List.of(), List.of()), new Concurrency(null));
-
   /**
    * The {@code rate-limit} keys of a share.
    *

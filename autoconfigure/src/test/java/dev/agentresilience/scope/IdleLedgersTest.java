@@ -1,5 +1,6 @@
 package dev.agentresilience.scope;
 
+import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.quota.ClockedRedis;
@@ -50,7 +51,7 @@ class IdleLedgersTest {
       RedisScripts redis = new Evicting(new ClockedRedis(jedis, time));
       try (Quotas gone = new Quotas(time, () -> 0, new SimpleMeterRegistry(), redis)) {
         for (int tenant = 0; tenant < 120; tenant++) {
-          assertThat(gone.createShare("crm", "t" + tenant, settings).acquire(0, 0, 0))
+          assertThat(gone.createShare("crm", "t" + tenant, settings).acquire(Party.DEFAULT, 0, 0, 0))
               .isCompleted();
         }
       }

@@ -39,7 +39,7 @@ class ScopeSettingsTest {
     assertThat(crm.hasOwnCredentials()).isTrue();
     assertThat(crm.plans().get("gold").rateLimit().requests()).containsExactly(perMinute(200));
     assertThat(crm.plans().get("gold").bulkhead().maxConcurrent()).isEqualTo(5);
-    assertThat(crm.plans().get("staff")).isEqualTo(ShareSettings.NONE);
+    assertThat(crm.plans().get("staff").isEmpty()).isTrue();
     assertThat(crm.plans().get("trial")).isEqualTo(crm.perScope());
   }
 

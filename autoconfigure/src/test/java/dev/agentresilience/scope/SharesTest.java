@@ -1,5 +1,8 @@
 package dev.agentresilience.scope;
 
+import static java.time.Duration.ofNanos;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import static dev.agentresilience.RejectionReason.BREAKER_OPEN;
 import static dev.agentresilience.RejectionReason.BULKHEAD_FULL;
 import static dev.agentresilience.RejectionReason.QUOTA;
@@ -192,6 +195,25 @@ class SharesTest extends ScopesFixture {
     sweepAfter(ofMinutes(3));
     advanceUntil(ofSeconds(1), () -> held() == 0);
     assertThat(admitted("a", 9)).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"10000, 10001, 0", "100000, 10000, 2"})
+  void pastSoManyTenantsTheLongestIdleAreDroppedFirstThoseWhoseUseHasLapsed(
+      int others, int kept, int admittedAgain) throws Exception {
+    start(prepare("per-scope.rate-limit.requests=2/h", NO_WAIT));
+    admitted("spent", 2);
+    domain.scopes().use("unspent", null).close();
+    for (int tenant = 0; tenant < others; tenant++) {
+      time.advance(ofNanos(1_000));
+      domain.scopes().use("t" + tenant, null).close();
+    }
+
+    time.advance(ofSeconds(10));
+
+    await().until(() -> domain.scopes().status().held() > 0);
+    assertThat(held()).isEqualTo(kept);
+    assertThat(admitted("spent", 9)).isEqualTo(admittedAgain);
   }
 
   @Test

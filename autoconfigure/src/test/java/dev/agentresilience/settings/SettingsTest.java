@@ -1,5 +1,6 @@
 package dev.agentresilience.settings;
 
+import dev.agentresilience.scope.ShareSettings;
 import static dev.agentresilience.settings.TestSettings.domain;
 import static dev.agentresilience.settings.TestSettings.domains;
 import static dev.agentresilience.settings.TestSettings.environment;
@@ -126,7 +127,7 @@ class SettingsTest {
                     "X-Key"),
                 new DomainDefinition.Layers(
                     List.of("other"), Map.of("sdk", Optional.of(3), "gateway", Optional.empty())),
-                ScopeSettings.NONE));
+                new ScopeSettings(ScopeSettings.Credentials.SHARED, new ShareSettings(new ShareSettings.Rates(List.of(), List.of(), List.of(), List.of()), new ShareSettings.Concurrency(null)), Map.of())));
   }
 
   @Test
