@@ -1,5 +1,6 @@
 package dev.agentresilience.benchmark;
 
+import dev.agentresilience.turn.Party;
 import dev.agentresilience.benchmark.Throughput.Contender;
 import dev.agentresilience.benchmark.quota.Bucket4jClient;
 import dev.agentresilience.quota.Quota;
@@ -92,7 +93,7 @@ public final class LimiterBenchmark {
     connector.warmUp();
     Quota quota = quotas.create("bench", Settings.requests(PER_SECOND + "/s").build());
     // A decision of the local fallback would not count as one on Redis.
-    return () -> quota.acquire(0, -1, 0).join() != null && !quotas.sharingLost();
+    return () -> quota.acquire(Party.DEFAULT, 0, -1, 0).join() != null && !quotas.sharingLost();
   }
 
   private BooleanSupplier redisson() {

@@ -1,5 +1,6 @@
 package dev.agentresilience.benchmark;
 
+import dev.agentresilience.turn.Party;
 import dev.agentresilience.quota.ClockedRedis;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.quota.Quotas;
@@ -40,7 +41,7 @@ public final class QuotaScale {
         String key = redis.keyPrefix() + ":quota:v1:{model}";
         System.out.printf(
             "%n| %-42s | %9s | %8s |%n|---|---|---|%n", "step", "script us", "key's KB");
-        Runnable call = () -> quota.acquire(TOKENS_A_CALL, -1, 0).join();
+        Runnable call = () -> quota.acquire(Party.DEFAULT, TOKENS_A_CALL, -1, 0).join();
         print("the first 1,000 calls, mean", meanMicros(jedis, call, time), jedis, key);
         for (int i = 2 * SAMPLE; i < CALLS_A_DAY; i++) {
           call.run();
@@ -49,13 +50,13 @@ public final class QuotaScale {
         print("the last 1,000 of 1,000,000, mean", meanMicros(jedis, call, time), jedis, key);
         print(
             "a refusal that reads a whole log",
-            scriptMicros(jedis, () -> quota.acquire(10_000_000, -1, 0)),
+            scriptMicros(jedis, () -> quota.acquire(Party.DEFAULT, 10_000_000, -1, 0)),
             jedis,
             key);
         redis.clockError = Duration.ofDays(2);
         print(
             "both logs lapse at once",
-            scriptMicros(jedis, () -> quota.acquire(1, -1, 0).join()),
+            scriptMicros(jedis, () -> quota.acquire(Party.DEFAULT, 1, -1, 0).join()),
             jedis,
             key);
       }

@@ -1,6 +1,6 @@
 package dev.agentresilience.quota;
 
-/** The leave of two quotas for one attempt, such as a tenant's share and its domain. */
+/** The grants of two quotas for one attempt, such as a tenant's share and its domain. */
 public record BothGrants(Quota.Grant first, Quota.Grant second) implements Quota.Grant {
   @Override
   public void adjust(long inputTokens, long outputTokens) {

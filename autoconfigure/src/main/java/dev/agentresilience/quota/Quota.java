@@ -28,15 +28,10 @@ public interface Quota {
   CompletableFuture<Grant> acquire(
       Party party, long inputTokens, long outputTokens, long maxWaitNanos);
 
-  /** The same where all callers are of one party. */
-  default CompletableFuture<Grant> acquire(long inputTokens, long outputTokens, long maxWaitNanos) {
-    return acquire(Party.DEFAULT, inputTokens, outputTokens, maxWaitNanos);
-  }
-
   /**
    * Reports that the server throttled an attempt, or named a wait with another failure.
    *
-   * @param serverWait pauses the domain in every process; null where the server named none
+   * @param serverWait pauses the domain, on Redis in every process; null where the server named none
    * @param throttle whether the failure was a rate limit, which also lowers the pace
    */
   void reportServerWait(@Nullable Duration serverWait, boolean throttle);
@@ -51,7 +46,7 @@ public interface Quota {
   /** The state as last seen. It never waits for Redis. */
   QuotaStatus status();
 
-  /** Leave to start one attempt. At most one of its methods is called, once. */
+  /** Permission to start one attempt. At most one of its methods is called, once. */
   interface Grant {
 
     /** Replaces the reserved tokens with those really used. */

@@ -41,7 +41,7 @@ final class RateLearner {
   /** Takes in what the other processes did and learnt. */
   void addPeerActivity(long now, PeerActivity peers) {
     if (peers.sent() > 0 || peers.throttled() > 0) {
-      // Of the recentAttempts during a long silence, only the last second's part belongs here.
+      // Of the attempts during a long silence, only the last second's part belongs here.
       double recent = Math.min(1, (double) Micros.SECOND / Math.max(1, peers.span()));
       recentAttempts.sent(now, peers.sent() * recent);
       recentAttempts.throttled(peers.throttled() * recent);

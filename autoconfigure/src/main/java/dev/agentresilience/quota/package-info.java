@@ -1,4 +1,4 @@
-/** Rate limits and the cooldown, in one process or shared through Redis. */
+/** Rate limits and the cooldown, in one process or over all processes of a store. */
 @NullMarked
 package dev.agentresilience.quota;
 

@@ -102,7 +102,7 @@ public final class SpendGuard implements AutoCloseable {
     return !prices.isEmpty() || hasLimits();
   }
 
-  public boolean hasLimits() {
+  private boolean hasLimits() {
     return periods.hasLimits() || parts.maxCostOfRun() != null;
   }
 

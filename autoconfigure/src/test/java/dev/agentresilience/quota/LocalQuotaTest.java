@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -21,7 +22,7 @@ class LocalQuotaTest extends QuotaContract {
   void aCancelledWaiterLeavesNoTimer() {
     Quota quota = quota(Settings.requests("1/d"));
     admit(quota, 1);
-    quota.acquire(0, -1, FOREVER).cancel(false);
+    quota.acquire(Party.DEFAULT, 0, -1, FOREVER).cancel(false);
     assertThat(time.pendingTimers()).isZero();
   }
 
@@ -31,7 +32,7 @@ class LocalQuotaTest extends QuotaContract {
     assertThat(
             IntStream.range(0, 8_000)
                 .parallel()
-                .mapToObj(call -> quota.acquire(0, -1, 0).handle((grant, refused) -> grant != null))
+                .mapToObj(call -> quota.acquire(Party.DEFAULT, 0, -1, 0).handle((grant, refused) -> grant != null))
                 .filter(CompletableFuture::join)
                 .count())
         .isEqualTo(5_000);
@@ -43,7 +44,7 @@ class LocalQuotaTest extends QuotaContract {
     Quota.Grant first = admitted(quota, 100);
     List<CompletableFuture<Void>> calls =
         Stream.generate(
-                () -> quota.acquire(100, -1, FOREVER).thenAccept(Quota.Grant::releaseTokens))
+                () -> quota.acquire(Party.DEFAULT, 100, -1, FOREVER).thenAccept(Quota.Grant::releaseTokens))
             .limit(20_000)
             .toList();
     first.releaseTokens();

@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.quota.Quota.Grant;
@@ -137,7 +138,7 @@ class NoSpanExceedsItsLimitTest {
       boolean refund = random.nextInt(4) == 0;
       long used = random.nextInt((int) tokens + 1);
       CompletableFuture<Grant> call =
-          quota.acquire(tokens, -1, random.nextBoolean() ? 0 : 1_000_000L * random.nextInt(9_000));
+          quota.acquire(Party.DEFAULT, tokens, -1, random.nextBoolean() ? 0 : 1_000_000L * random.nextInt(9_000));
       calls.add(call);
       call.thenAccept(
           grant -> {

@@ -24,7 +24,7 @@ class PaceTest extends QuotaFixture {
   private Simulation workers(Settings settings, Advice advice) {
     Quota quota =
         new Quotas(time, new Random(1)::nextDouble, meters, null).create("api", settings.build());
-    return new Simulation(time, List.of(quota), advice, 42);
+    return new Simulation(time, quota, advice);
   }
 
   private static void assertMeets(Result result, double mostThrottled, double leastUsed) {

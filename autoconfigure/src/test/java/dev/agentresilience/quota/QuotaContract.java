@@ -132,7 +132,7 @@ abstract class QuotaContract extends QuotaFixture {
     Quota quota = quota(Settings.requests("100/s", "2/m").maxWait(Duration.ofSeconds(10)));
     admit(quota, 2);
     pass(15_000);
-    CallRejectedException rejected = rejection(quota.acquire(0, -1, FOREVER));
+    CallRejectedException rejected = rejection(quota.acquire(Party.DEFAULT, 0, -1, FOREVER));
     assertThat(rejected).hasMessageContainingAll("'search'", "rate-limit.requests 2/m");
     assertThat(rejected.reason()).isEqualTo(RejectionReason.QUOTA);
     assertThat(rejected.retryAfter()).contains(Duration.ofSeconds(45));
@@ -142,7 +142,7 @@ abstract class QuotaContract extends QuotaFixture {
   void aCallThatOneLimitRefusesTakesNothingFromTheOthers() {
     Quota quota = quota(Settings.tokens("100/m").andRequests("10/m"));
     admitted(quota, 90);
-    rejection(quota.acquire(20, -1, 0));
+    rejection(quota.acquire(Party.DEFAULT, 20, -1, 0));
     pass(100);
     assertThat(quota.status().limits())
         .containsExactly(
@@ -170,7 +170,7 @@ abstract class QuotaContract extends QuotaFixture {
   void aWaiterTooFarBackIsRefusedAtOnce() {
     Quota quota = quota(Settings.requests("2/s").maxWait(Duration.ofMillis(2_500)));
     List<CompletableFuture<Long>> calls = queueMany(quota, 6);
-    assertThat(rejection(quota.acquire(0, -1, FOREVER)).retryAfter().orElseThrow())
+    assertThat(rejection(quota.acquire(Party.DEFAULT, 0, -1, FOREVER)).retryAfter().orElseThrow())
         .isBetween(Duration.ofSeconds(3), Duration.ofMillis(3_125));
     pass(2_500);
     assertThat(calls).allSatisfy(call -> assertThat(call).isCompleted());
@@ -180,7 +180,7 @@ abstract class QuotaContract extends QuotaFixture {
   void smallRequestsDoNotPassALargeOneButGoWhenItIsCancelled() {
     Quota quota = quota(Settings.tokens("100/m"));
     admitted(quota, 50);
-    CompletableFuture<Grant> large = quota.acquire(90, -1, FOREVER);
+    CompletableFuture<Grant> large = quota.acquire(Party.DEFAULT, 90, -1, FOREVER);
     CompletableFuture<Long> small = queue(quota, 10);
     pass(1_000);
     assertThat(small).isNotDone();
@@ -193,11 +193,11 @@ abstract class QuotaContract extends QuotaFixture {
   @Test
   void aRequestThatCanNeverFitIsRefusedWithNoWait() {
     Quota quota = quota(Settings.none().input("1000/m"));
-    CallRejectedException rejected = rejection(quota.acquire(1_001, -1, FOREVER));
+    CallRejectedException rejected = rejection(quota.acquire(Party.DEFAULT, 1_001, -1, FOREVER));
     assertThat(rejected)
         .hasMessageContainingAll("never fit", "rate-limit.input-tokens 1000/m", "'search'");
     assertThat(rejected.retryAfter()).isEmpty();
-    rejection(quota.acquire(Long.MAX_VALUE, -1, FOREVER));
+    rejection(quota.acquire(Party.DEFAULT, Long.MAX_VALUE, -1, FOREVER));
     admitted(quota, 1_000);
   }
 
@@ -255,7 +255,7 @@ abstract class QuotaContract extends QuotaFixture {
     Grant grant = admitted(quota, 50);
     pass(61_000);
     grant.adjust(usedTokens, 0);
-    assertThat(rejection(quota.acquire(1, -1, 0)).retryAfter())
+    assertThat(rejection(quota.acquire(Party.DEFAULT, 1, -1, 0)).retryAfter())
         .contains(Duration.ofMinutes(minutes));
     pass(minutes * 60_000L);
     admitted(quota, 100);
@@ -265,7 +265,7 @@ abstract class QuotaContract extends QuotaFixture {
   void aServersWaitPausesTheDomainAndCallersResumeSpreadOut() {
     Quota quota = quota(Settings.requests("1000/s"));
     quota.reportServerWait(Duration.ofSeconds(4), true);
-    CallRejectedException rejected = rejection(quota.acquire(0, -1, 1_000_000_000));
+    CallRejectedException rejected = rejection(quota.acquire(Party.DEFAULT, 0, -1, 1_000_000_000));
     assertThat(rejected.reason()).isEqualTo(RejectionReason.COOLDOWN);
     assertThat(rejected.retryAfter()).contains(Duration.ofSeconds(4));
     assertThat(rejected).hasMessageContaining("'search'");
@@ -337,7 +337,7 @@ abstract class QuotaContract extends QuotaFixture {
     assertThat(quota.status().pace()).isBetween(67.0, 70.0);
     pass(2_000);
     List<CompletableFuture<Long>> calls = queueMany(quota, 100);
-    assertThat(rejection(quota.acquire(0, -1, 0))).hasMessageContaining("pace");
+    assertThat(rejection(quota.acquire(Party.DEFAULT, 0, -1, 0))).hasMessageContaining("pace");
     pass(999);
     assertThat(calls.stream().filter(CompletableFuture::isDone).count()).isBetween(67L, 70L);
     pass(58_000);
@@ -359,7 +359,7 @@ abstract class QuotaContract extends QuotaFixture {
   void metersShowUseQueueAndWait() {
     Quota quota = quota(Settings.requests("2/10s"));
     queueMany(quota, 3);
-    rejection(quota.acquire(0, -1, 0));
+    rejection(quota.acquire(Party.DEFAULT, 0, -1, 0));
     Tags limit = Tags.of("domain", "search", "dimension", "requests", "period", "10s");
     assertThat(meters.get("agent.quota.used").tags(limit).gauge().value()).isEqualTo(2);
     assertThat(meters.get("agent.quota.limit").tags(limit).gauge().value()).isEqualTo(2);
@@ -382,10 +382,10 @@ abstract class QuotaContract extends QuotaFixture {
     Quotas quotas = process();
     Quota quota = quotas.create("search", Settings.requests("1/d").build());
     admit(quota, 1);
-    CompletableFuture<Grant> waiting = quota.acquire(0, -1, FOREVER);
+    CompletableFuture<Grant> waiting = quota.acquire(Party.DEFAULT, 0, -1, FOREVER);
     quotas.close();
     assertThat(rejection(waiting).reason()).isEqualTo(RejectionReason.SHUTTING_DOWN);
-    assertThat(rejection(quota.acquire(0, -1, FOREVER)).reason())
+    assertThat(rejection(quota.acquire(Party.DEFAULT, 0, -1, FOREVER)).reason())
         .isEqualTo(RejectionReason.SHUTTING_DOWN);
     assertThat(time.pendingTimers()).isZero();
   }

@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -29,7 +30,7 @@ abstract class QuotaFixture {
   }
 
   static Grant admitted(Quota quota, long tokens) {
-    CompletableFuture<Grant> call = quota.acquire(tokens, -1, 0);
+    CompletableFuture<Grant> call = quota.acquire(Party.DEFAULT, tokens, -1, 0);
     assertThat(call).isCompleted();
     return call.join();
   }
@@ -43,7 +44,7 @@ abstract class QuotaFixture {
   /** Takes requests until one is refused, and counts them. */
   static int drain(Quota quota) {
     int taken = 0;
-    while (taken < 10_000 && !quota.acquire(0, -1, 0).isCompletedExceptionally()) {
+    while (taken < 10_000 && !quota.acquire(Party.DEFAULT, 0, -1, 0).isCompletedExceptionally()) {
       taken++;
     }
     return taken;
@@ -56,7 +57,7 @@ abstract class QuotaFixture {
 
   /** Queues, and gives the millisecond of admission. */
   CompletableFuture<Long> queue(Quota quota, long tokens) {
-    return quota.acquire(tokens, -1, FOREVER).thenApply(grant -> millis());
+    return quota.acquire(Party.DEFAULT, tokens, -1, FOREVER).thenApply(grant -> millis());
   }
 
   List<CompletableFuture<Long>> queueMany(Quota quota, int calls) {

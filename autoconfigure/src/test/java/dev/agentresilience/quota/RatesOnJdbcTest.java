@@ -113,10 +113,13 @@ class RatesOnJdbcTest extends QuotaFixture {
     store.putIfAbsent(
         new RecordKey("quota-use", "dead"),
         new Write("r1", json, new Listing("all", null, Duration.ZERO), Duration.ofDays(1)));
-    Quotas restarted = Quotas.dividedOn(store, time, () -> 0.5, meters);
+    SwitchedStore own = new SwitchedStore(store);
+    Quotas restarted = Quotas.dividedOn(own, time, () -> 0.5, meters);
     restarted.create("other", Settings.requests("1/s").build());
+    int ofOnePoll = own.roundTrips();
 
     assertThat(drain(restarted.create("search", Settings.requests("100/d").build()))).isEqualTo(30);
+    assertThat(own.roundTrips()).isEqualTo(ofOnePoll);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -60,7 +61,7 @@ class RealTimeQuotaTest {
             .mapToObj(
                 call ->
                     processes[call % processes.length]
-                        .acquire(0, -1, 0)
+                        .acquire(Party.DEFAULT, 0, -1, 0)
                         .handle((grant, refusal) -> grant != null))
             .toList();
     return racing.stream().filter(CompletableFuture::join).count();

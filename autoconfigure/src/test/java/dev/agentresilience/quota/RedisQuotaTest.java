@@ -100,10 +100,10 @@ class RedisQuotaTest extends QuotaContract {
     pass(30_000);
 
     Quota quota = quota(Settings.tokens("1000/m").andRequests("10/m"));
-    rejection(quota.acquire(301, -1, 0));
+    rejection(quota.acquire(Party.DEFAULT, 301, -1, 0));
     assertThat(drain(quota)).isEqualTo(4);
     pass(31_000);
-    rejection(quota.acquire(701, -1, 0));
+    rejection(quota.acquire(Party.DEFAULT, 701, -1, 0));
     admitted(quota, 700);
   }
 
@@ -129,7 +129,7 @@ class RedisQuotaTest extends QuotaContract {
   void aCallCancelledDuringItsRoundTripIsRefunded() {
     Quota quota = quota(Settings.requests("1/m"));
     redis.roundTrip = Duration.ofMillis(1);
-    quota.acquire(0, -1, FOREVER).cancel(false);
+    quota.acquire(Party.DEFAULT, 0, -1, FOREVER).cancel(false);
     pass(10);
     redis.roundTrip = Duration.ZERO;
     assertThat(drain(quota)).isEqualTo(1);
@@ -153,7 +153,7 @@ class RedisQuotaTest extends QuotaContract {
     Quota other = quota(Settings.tokens("100/s"));
     CompletableFuture<Long> large = null;
     for (int tick = 0; tick < 300; tick++) {
-      busy.acquire(1, -1, 0);
+      busy.acquire(Party.DEFAULT, 1, -1, 0);
       large = tick == 100 ? queue(other, 90) : large;
       pass(10);
     }
@@ -177,12 +177,12 @@ class RedisQuotaTest extends QuotaContract {
     Quota first = quota(Settings.tokens("100/m"));
     Quota second = quota(Settings.tokens("100/m"));
     admitted(first, 50);
-    rejection(first.acquire(90, -1, 0));
+    rejection(first.acquire(Party.DEFAULT, 90, -1, 0));
     pass(1);
     admitted(second, 10);
-    CompletableFuture<Grant> large = first.acquire(90, -1, FOREVER);
+    CompletableFuture<Grant> large = first.acquire(Party.DEFAULT, 90, -1, FOREVER);
     pass(1);
-    rejection(second.acquire(10, -1, 0));
+    rejection(second.acquire(Party.DEFAULT, 10, -1, 0));
     large.cancel(false);
     admitted(second, 10);
   }
@@ -218,7 +218,7 @@ class RedisQuotaTest extends QuotaContract {
     Quota second = quota(Settings.requests("10/s"));
     Quota deaf = quota(Settings.requests("10/s").maxCooldown(Duration.ZERO));
     first.reportServerWait(Duration.ofSeconds(3), true);
-    assertThat(rejection(second.acquire(0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
+    assertThat(rejection(second.acquire(Party.DEFAULT, 0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
     admit(deaf, 1);
   }
 
@@ -250,7 +250,7 @@ class RedisQuotaTest extends QuotaContract {
     first.reportServerWait(Duration.ofSeconds(1), false);
 
     assertThat(idle.isOpen()).isFalse();
-    assertThat(rejection(idle.acquire(0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
+    assertThat(rejection(idle.acquire(Party.DEFAULT, 0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
     pass(2_000);
     assertThat(idle.isOpen()).isTrue();
 
@@ -372,6 +372,6 @@ class RedisQuotaTest extends QuotaContract {
     Quota inYaml = process().create("claude-small", Settings.requests("1/m").build());
     Quota inVariable = process().create("CLAUDESMALL", Settings.requests("1/m").build());
     admit(inYaml, 1);
-    assertThat(rejection(inVariable.acquire(0, -1, 0)).reason()).isEqualTo(RejectionReason.QUOTA);
+    assertThat(rejection(inVariable.acquire(Party.DEFAULT, 0, -1, 0)).reason()).isEqualTo(RejectionReason.QUOTA);
   }
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.turn.Party;
 import dev.agentresilience.testing.ManualTime;
 import java.time.Duration;
 import java.util.Arrays;
@@ -12,7 +13,7 @@ import java.util.Random;
  */
 final class Simulation {
 
-  static final int WORKERS = 32;
+  private static final int WORKERS = 32;
 
   /** What a 429 says of when to come back. */
   enum Advice {
@@ -21,16 +22,15 @@ final class Simulation {
     NONE
   }
 
-  record Result(double throttledPercent, double usedPercent, double smallestSharePercent) {}
+  record Result(double throttledPercent, double usedPercent) {}
 
   private final ManualTime time;
-  private final List<Quota> processes;
+  private final Quota quota;
   private final Advice advice;
-  private final Random random;
-  private final long[] accepted;
+  private final Random random = new Random(42);
   private final long phase;
   private ServerLimit server;
-  private long perSecond;
+  private long accepted;
   private long sent;
   private long throttled;
 
@@ -42,69 +42,62 @@ final class Simulation {
   /** Whether the server says in its headers what is left. */
   boolean sendsHeaders;
 
-  Simulation(ManualTime time, List<Quota> processes, Advice advice, long seed) {
+  Simulation(ManualTime time, Quota quota, Advice advice) {
     this.time = time;
-    this.processes = processes;
+    this.quota = quota;
     this.advice = advice;
-    this.random = new Random(seed);
-    this.accepted = new long[processes.size()];
     this.phase = random.nextInt(1_000_000_000);
     for (int worker = 0; worker < WORKERS; worker++) {
-      int process = worker % processes.size();
-      time.schedule(transit(), () -> call(process, 0));
+      time.schedule(transit(), () -> call(0));
     }
   }
 
   Result run(ServerLimit.Kind kind, long limit, int seconds) {
     server = kind.of(limit);
-    perSecond = limit;
     sent = 0;
     throttled = 0;
-    Arrays.fill(accepted, 0);
+    accepted = 0;
     time.advance(Duration.ofSeconds(seconds));
-    long total = Arrays.stream(accepted).sum();
     return new Result(
         100.0 * throttled / sent,
-        100.0 * total / (perSecond * seconds),
-        100.0 * Arrays.stream(accepted).min().orElseThrow() / total);
+        100.0 * accepted / (limit * seconds));
   }
 
-  private void call(int process, int retries) {
+  private void call(int retries) {
     long estimate = 500L + random.nextInt(1_001);
-    processes
-        .get(process)
-        .acquire(estimate, -1, Long.MAX_VALUE)
+    quota
+        .acquire(Party.DEFAULT, estimate, -1, Long.MAX_VALUE)
         .thenAccept(
-            grant -> time.schedule(transit(), () -> arrive(process, retries, grant, estimate)));
+            grant -> time.schedule(transit(), () -> arrive(retries, grant, estimate)));
   }
 
-  private void arrive(int process, int retries, Quota.Grant grant, long estimate) {
+  private void arrive(int retries, Quota.Grant grant, long estimate) {
     double usage = leastUsage + random.nextDouble() * (mostUsage - leastUsage);
     long cost = Math.max(1, Math.round(estimate * usage));
     long wait = server.take(time.nanos() + phase, cost);
     sent++;
     Map<String, String> headers = sendsHeaders ? server.headers() : Map.of();
     if (wait == 0) {
-      accepted[process] += cost;
+      accepted += cost;
       time.schedule(
           transit() + 20_000_000,
           () -> {
-            processes.get(process).observe(headers::get);
+            quota.observe(headers::get);
             grant.adjust(cost, 0);
-            call(process, 0);
+            call(0);
           });
     } else {
       throttled++;
       time.schedule(
           transit(),
           () -> {
-            processes.get(process).observe(headers::get);
-            backOff(process, retries, grant, wait);
+            quota.observe(headers::get);
+            backOff(retries, grant, wait);
           });
     }
   }
 
-  private void backOff(int process, int retries, Quota.Grant grant, long wait) {
+  private void backOff(int retries, Quota.Grant grant, long wait) {
     Duration named =
         switch (advice) {
           case EXACT -> Duration.ofNanos(wait);
@@ -112,10 +105,10 @@ final class Simulation {
           case NONE -> null;
         };
     grant.releaseTokens();
-    processes.get(process).reportServerWait(named, true);
+    quota.reportServerWait(named, true);
     long backoff = (long) ((200_000_000L << retries) * (1 + 0.3 * random.nextDouble()));
     time.schedule(
-        named == null ? backoff : named.toNanos(), () -> call(process, (retries + 1) % 4));
+        named == null ? backoff : named.toNanos(), () -> call((retries + 1) % 4));
   }
 
   private long transit() {

@@ -19,31 +19,21 @@ import java.util.stream.Collectors;
  * Counts the processes on a store that is no Redis, so that each takes its share of every rate. A
  * process is counted, and polls, from when it has its first rate.
  */
-public final class StoredQuotaPeers implements QuotaPeers {
+public final class StoredQuotaPeers extends PolledPeers {
 
   private static final String LIST = "live";
   private static final Duration POLL_GAP = Duration.ofSeconds(1);
-  private static final Duration COUNTED_FOR = Duration.ofSeconds(10);
 
-  /** After an outage the others need a moment to report back, and must not be thought gone. */
-  private static final long RECOUNT_FOR = 3 * Micros.SECOND;
 
   private final Records<Marker> records;
-  private final Timekeeper time;
-  private final String process = UUID.randomUUID().toString();
-  private final PeerPolls polls;
   private final UseReports uses;
-  private final CompletableFuture<Boolean> firstPoll = new CompletableFuture<>();
   private volatile StoreReply<Marker> reported;
-  private volatile int processes = 1;
-  private volatile long failedAt = Micros.LONG_AGO;
 
   public StoredQuotaPeers(RecordStore store, Timekeeper time) {
-    this.time = time;
+    super(time, POLL_GAP);
     records = new Records<>(store, RecordKind.ofMarkers("quota-process"));
-    reported = records.absent(process).asOf(0);
-    uses = new UseReports(store, process);
-    polls = new PeerPolls(time, POLL_GAP, this::poll);
+    reported = records.absent(process()).asOf(0);
+    uses = new UseReports(store, process());
   }
 
   /**
@@ -53,14 +43,11 @@ public final class StoredQuotaPeers implements QuotaPeers {
   public Ledger ledger(String domain, List<Limit> limits) {
     DividedLedger ledger = new DividedLedger(domain, limits, time);
     uses.add(domain, ledger);
-    // The first poll may have come before this domain was known.
-    CompletableFuture<?> ready =
-        polls.job().wasStarted() ? firstPoll.thenCompose(polled -> poll()) : firstPoll;
-    polls.job().start();
+    polls.start();
     return request ->
-        ready.thenApply(
+        firstPoll.thenApply(
             polled -> {
-              LedgerDecision decision = ledger.decide(request, processes);
+              LedgerDecision decision = ledger.decide(request, processes());
               if (decision.admitted() > 0 || !request.corrections().isEmpty()) {
                 uses.noteUse();
               }
@@ -71,12 +58,13 @@ public final class StoredQuotaPeers implements QuotaPeers {
   /** The same for one tenant, whose use is not reported, since there can be any number of them. */
   public Ledger scopedLedger(List<Limit> limits) {
     LocalLedger own = new LocalLedger(limits, time);
-    polls.job().start();
+    polls.start();
     return request ->
-        firstPoll.thenApply(polled -> own.decide(request, processes, request.spacing()));
+        firstPoll.thenApply(polled -> own.decide(request, processes(), request.spacing()));
   }
 
-  private CompletableFuture<Boolean> poll() {
+  @Override
+  CompletableFuture<Integer> poll() {
     Content<Marker> alive =
         Content.of(Marker.V1).listed(LIST, null, Duration.ZERO).expiringIn(COUNTED_FOR);
     return records
@@ -87,18 +75,7 @@ public final class StoredQuotaPeers implements QuotaPeers {
               return uses.write();
             })
         .thenCompose(written -> others())
-        .thenCompose(others -> uses.read(others).thenApply(read -> others.size()))
-        .handle(
-            (others, outage) -> {
-              long now = Micros.now(time);
-              if (outage != null) {
-                failedAt = now;
-              } else {
-                processes = Math.max(others + 1, now - failedAt >= RECOUNT_FOR ? 1 : processes);
-              }
-              firstPoll.complete(true);
-              return outage == null;
-            });
+        .thenCompose(others -> uses.read(others).thenApply(read -> others.size() + 1));
   }
 
   /** By id, since a process that reports while the pages are read is on two of them. */
@@ -110,23 +87,8 @@ public final class StoredQuotaPeers implements QuotaPeers {
             all ->
                 all.stream()
                     .map(RecordStore.Cursor::id)
-                    .filter(id -> !id.equals(process))
+                    .filter(id -> !id.equals(process()))
                     .collect(Collectors.toSet()));
-  }
-
-  @Override
-  public boolean noteCall() {
-    return polls.noteCall();
-  }
-
-  @Override
-  public CompletableFuture<?> catchUp() {
-    return polls.catchUp();
-  }
-
-  @Override
-  public int processes() {
-    return processes;
   }
 
   @Override
@@ -136,10 +98,10 @@ public final class StoredQuotaPeers implements QuotaPeers {
 
   /** Leaves its share to the others, which would otherwise wait for its record to expire. */
   public void close() {
-    polls.job().stop();
-    if (polls.job().wasStarted()) {
+    polls.stop();
+    if (polls.wasStarted()) {
       uses.write()
-          .thenCompose(written -> records.get(process))
+          .thenCompose(written -> records.get(process()))
           .thenCompose(
               own -> own.exists() ? records.delete(own) : CompletableFuture.completedFuture(own))
           .handle((reply, outage) -> true)

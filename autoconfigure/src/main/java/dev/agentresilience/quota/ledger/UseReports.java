@@ -1,5 +1,6 @@
 package dev.agentresilience.quota.ledger;
 
+import java.util.function.Consumer;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.store.Content;
@@ -29,15 +30,17 @@ final class UseReports {
   private volatile @Nullable Set<String> lastOthers;
   private volatile int readingsLeft;
   private volatile boolean hasNews;
+  private Consumer<DividedLedger> lastReading = ledger -> {};
 
   UseReports(RecordStore store, String process) {
     this.process = process;
     records = new Records<>(store, UseRecord.KIND);
   }
 
-  void add(String domain, DividedLedger ledger) {
+  /** A domain that comes after a reading starts from that, so it need not wait for another. */
+  synchronized void add(String domain, DividedLedger ledger) {
     ledgers.put(domain, ledger);
-    lastOthers = null;
+    lastReading.accept(ledger);
   }
 
   void noteUse() {
@@ -94,7 +97,12 @@ final class UseReports {
               List<UseRecord> live = new ArrayList<>();
               List<UseRecord> gone = new ArrayList<>();
               reports.forEach((id, report) -> (others.contains(id) ? live : gone).add(report));
-              ledgers.values().forEach(ledger -> ledger.inherit(live, gone, others.size() + 1));
+              applyToAll(ledger -> ledger.inherit(live, gone, others.size() + 1));
             });
+  }
+
+  private synchronized void applyToAll(Consumer<DividedLedger> reading) {
+    lastReading = reading;
+    ledgers.values().forEach(reading);
   }
 }

@@ -278,21 +278,16 @@ end
 for field, entry in pairs(entries) do
   if entry and entry[4] then write(field, struct.pack(ENTRY, entry[1], entry[2], entry[3])) end
 end
-if next(even) then
-  write('even', cmsgpack.pack(even))
-elseif stored[4] then
-  deletions[#deletions + 1] = 'even'
+local function keep(field, value, wasStored)
+  if next(value) then
+    write(field, cmsgpack.pack(value))
+  elseif wasStored then
+    deletions[#deletions + 1] = field
+  end
 end
-if next(bursts) then
-  write('bursts', cmsgpack.pack(bursts))
-elseif stored[5] then
-  deletions[#deletions + 1] = 'bursts'
-end
-if next(line) then
-  write('line', cmsgpack.pack(line))
-elseif stored[2] then
-  deletions[#deletions + 1] = 'line'
-end
+keep('even', even, stored[4])
+keep('bursts', bursts, stored[5])
+keep('line', line, stored[2])
 
 -- A newcomer clears away the replies of processes that have been silent for the longest period.
 if not receipt then

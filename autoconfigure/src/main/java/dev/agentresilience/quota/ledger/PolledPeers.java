@@ -1,5 +1,6 @@
 package dev.agentresilience.quota.ledger;
 
+import java.util.UUID;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.time.PeriodicJob;
@@ -12,13 +13,22 @@ import java.util.function.Supplier;
  * Asks for news of the other processes at a short gap while calls are made. An idle process asks
  * only often enough to stay counted, and its next call waits for one poll.
  */
-final class PeerPolls {
+abstract class PolledPeers implements QuotaPeers {
   private static final long IDLE_AFTER = 2 * Micros.MINUTE;
   private static final long IDLE_GAP = 5 * Micros.SECOND;
 
-  private final Timekeeper time;
-  private final Supplier<CompletableFuture<Boolean>> poll;
-  private final PeriodicJob job;
+  /** After an outage the others need a moment to report back, and must not be thought gone. */
+  static final long RECOUNT_FOR = 3 * Micros.SECOND;
+
+  /** How long after its last poll a process is taken for gone. */
+  static final Duration COUNTED_FOR = Duration.ofSeconds(10);
+
+  final Timekeeper time;
+  final PeriodicJob polls;
+  final CompletableFuture<Boolean> firstPoll = new CompletableFuture<>();
+  private final String process = UUID.randomUUID().toString();
+  private volatile int processes = 1;
+  private volatile long failedAt = Micros.LONG_AGO;
 
   /** A call only sets this, since a reading of the clock would slow every call. */
   private volatile boolean called = true;
@@ -28,15 +38,30 @@ final class PeerPolls {
   private long calledAt;
   private CompletableFuture<?> catchingUp = completedFuture(true);
 
-  /** A poll tells whether the store has answered, and never fails. */
-  PeerPolls(Timekeeper time, Duration gap, Supplier<CompletableFuture<Boolean>> poll) {
+  PolledPeers(Timekeeper time, Duration gap) {
     this.time = time;
-    this.poll = poll;
-    job = PeriodicJob.ofAsync(time, gap, () -> isDue() ? pollNow() : completedFuture(true));
+    polls = PeriodicJob.ofAsync(time, gap, () -> isDue() ? pollNow() : completedFuture(true));
   }
 
-  PeriodicJob job() {
-    return job;
+  /** Reports this process, and counts all that are live. It fails where the store does. */
+  abstract CompletableFuture<Integer> poll();
+
+  /** This process's name in the store. */
+  public String process() {
+    return process;
+  }
+
+  @Override
+  public int processes() {
+    return processes;
+  }
+
+  void failed(Throwable failure) {
+    failedAt = Micros.now(time);
+  }
+
+  boolean hasFailedWithin(long micros) {
+    return Micros.now(time) - failedAt < micros;
   }
 
   private synchronized boolean isDue() {
@@ -51,12 +76,21 @@ final class PeerPolls {
   }
 
   private CompletableFuture<?> pollNow() {
-    return poll.get()
-        .thenAccept(answered -> answeredAt = answered ? Micros.now(time) : Micros.LONG_AGO);
+    return poll()
+        .handle(
+            (counted, failure) -> {
+              answeredAt = failure == null ? Micros.now(time) : Micros.LONG_AGO;
+              if (failure == null) {
+                processes = Math.max(counted, hasFailedWithin(RECOUNT_FOR) ? processes : 1);
+              } else {
+                failed(failure);
+              }
+              return firstPoll.complete(true);
+            });
   }
 
-  /** Notes a call, and tells whether that may go by what is known. */
-  boolean noteCall() {
+  @Override
+  public boolean noteCall() {
     if (!called) {
       called = true;
     }
@@ -64,7 +98,8 @@ final class PeerPolls {
   }
 
   /** Ends the idleness with one poll, which callers share. */
-  CompletableFuture<?> catchUp() {
+  @Override
+  public CompletableFuture<?> catchUp() {
     CompletableFuture<Boolean> start = new CompletableFuture<>();
     CompletableFuture<?> shared;
     synchronized (this) {
