@@ -1,6 +1,5 @@
 package dev.agentresilience.benchmark;
 
-import dev.agentresilience.turn.Party;
 import dev.agentresilience.benchmark.Throughput.Contender;
 import dev.agentresilience.benchmark.quota.Bucket4jClient;
 import dev.agentresilience.quota.Quota;
@@ -12,6 +11,7 @@ import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.time.SystemTimekeeper;
+import dev.agentresilience.turn.Party;
 import io.github.bucket4j.distributed.BucketProxy;
 import io.lettuce.core.RedisClient;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

@@ -1,12 +1,12 @@
 package dev.agentresilience.benchmark;
 
-import dev.agentresilience.turn.Party;
 import dev.agentresilience.quota.ClockedRedis;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.quota.Settings;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.RedisServer;
+import dev.agentresilience.turn.Party;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.Locale;

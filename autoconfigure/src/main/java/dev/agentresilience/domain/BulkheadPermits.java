@@ -1,7 +1,5 @@
 package dev.agentresilience.domain;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.turn.Party;
 import dev.agentresilience.turn.TurnQueue;
@@ -10,7 +8,6 @@ import io.github.resilience4j.bulkhead.BulkheadConfig;
 import io.github.resilience4j.bulkhead.BulkheadRegistry;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** A domain's permits, which Resilience4j's bulkhead counts. */
@@ -102,5 +99,4 @@ public final class BulkheadPermits extends PermitQueue {
   public int available() {
     return bulkhead.getMetrics().getAvailableConcurrentCalls();
   }
-
 }

@@ -39,7 +39,8 @@ public abstract class PermitQueue {
    *
    * @param again whether the caller's permit was taken over, which puts it first in its party
    */
-  public final CompletableFuture<Boolean> queue(Party party, long callersLimitNanos, boolean again) {
+  public final CompletableFuture<Boolean> queue(
+      Party party, long callersLimitNanos, boolean again) {
     if (maxWaitNanos == 0) {
       return completedFuture(false);
     }

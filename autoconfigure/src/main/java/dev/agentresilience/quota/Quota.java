@@ -31,7 +31,8 @@ public interface Quota {
   /**
    * Reports that the server throttled an attempt, or named a wait with another failure.
    *
-   * @param serverWait pauses the domain, on Redis in every process; null where the server named none
+   * @param serverWait pauses the domain, on Redis in every process; null where the server named
+   *     none
    * @param throttle whether the failure was a rate limit, which also lowers the pace
    */
   void reportServerWait(@Nullable Duration serverWait, boolean throttle);

@@ -1,9 +1,5 @@
 package dev.agentresilience.scope;
 
-import org.apache.commons.logging.LogFactory;
-import org.apache.commons.logging.Log;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.AgentScope;
@@ -27,6 +23,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The tenants of one domain. Each has state from its first call until that no longer matters. */

@@ -1,15 +1,14 @@
 package dev.agentresilience.envelope;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.springframework.ai.chat.model.ChatModel;
-import dev.agentresilience.testing.App;
 import static dev.agentresilience.settings.TestSettings.domains;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentresilience.Effect;
 import dev.agentresilience.call.spec.DomainDefinition;
 import dev.agentresilience.call.spec.DomainDefinition.Layers;
 import dev.agentresilience.settings.TestSettings;
+import dev.agentresilience.testing.App;
 import dev.agentresilience.tool.Mistake;
 import java.util.HashMap;
 import java.util.List;
@@ -19,6 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.ai.chat.model.ChatModel;
 import tools.jackson.databind.json.JsonMapper;
 
 class EnvelopeTest {

@@ -1,8 +1,8 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentresilience.turn.Party;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -67,7 +67,8 @@ class HeadersTest extends QuotaFixture {
     respond("RateLimit: \"default\";r=3;t=30");
     assertThat(quota.isOpen()).isFalse();
     assertThat(drain(quota)).isEqualTo(3);
-    assertThat(rejection(quota.acquire(Party.DEFAULT, 0, -1, 0))).hasMessageContainingAll("'model'", "headers");
+    assertThat(rejection(quota.acquire(Party.DEFAULT, 0, -1, 0)))
+        .hasMessageContainingAll("'model'", "headers");
     pass(30_000);
     assertThat(quota.isOpen()).isTrue();
   }

@@ -1,8 +1,8 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentresilience.turn.Party;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -32,7 +32,11 @@ class LocalQuotaTest extends QuotaContract {
     assertThat(
             IntStream.range(0, 8_000)
                 .parallel()
-                .mapToObj(call -> quota.acquire(Party.DEFAULT, 0, -1, 0).handle((grant, refused) -> grant != null))
+                .mapToObj(
+                    call ->
+                        quota
+                            .acquire(Party.DEFAULT, 0, -1, 0)
+                            .handle((grant, refused) -> grant != null))
                 .filter(CompletableFuture::join)
                 .count())
         .isEqualTo(5_000);
@@ -44,7 +48,10 @@ class LocalQuotaTest extends QuotaContract {
     Quota.Grant first = admitted(quota, 100);
     List<CompletableFuture<Void>> calls =
         Stream.generate(
-                () -> quota.acquire(Party.DEFAULT, 100, -1, FOREVER).thenAccept(Quota.Grant::releaseTokens))
+                () ->
+                    quota
+                        .acquire(Party.DEFAULT, 100, -1, FOREVER)
+                        .thenAccept(Quota.Grant::releaseTokens))
             .limit(20_000)
             .toList();
     first.releaseTokens();

@@ -1,6 +1,5 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.quota.Quota.Grant;
@@ -8,6 +7,7 @@ import dev.agentresilience.quota.ledger.Dimension;
 import dev.agentresilience.quota.ledger.Limit;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.RedisServer;
+import dev.agentresilience.turn.Party;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -138,7 +138,11 @@ class NoSpanExceedsItsLimitTest {
       boolean refund = random.nextInt(4) == 0;
       long used = random.nextInt((int) tokens + 1);
       CompletableFuture<Grant> call =
-          quota.acquire(Party.DEFAULT, tokens, -1, random.nextBoolean() ? 0 : 1_000_000L * random.nextInt(9_000));
+          quota.acquire(
+              Party.DEFAULT,
+              tokens,
+              -1,
+              random.nextBoolean() ? 0 : 1_000_000L * random.nextInt(9_000));
       calls.add(call);
       call.thenAccept(
           grant -> {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentresilience.quota.ServerLimit.Kind;
 import dev.agentresilience.quota.Simulation.Advice;
 import dev.agentresilience.quota.Simulation.Result;
-import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;

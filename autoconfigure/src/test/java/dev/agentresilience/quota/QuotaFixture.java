@@ -1,12 +1,12 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.quota.Quota.Grant;
 import dev.agentresilience.testing.ManualTime;
+import dev.agentresilience.turn.Party;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.List;

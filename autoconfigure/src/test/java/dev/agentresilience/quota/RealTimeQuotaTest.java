@@ -1,6 +1,5 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -11,6 +10,7 @@ import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.testing.RedisCluster;
 import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.time.SystemTimekeeper;
+import dev.agentresilience.turn.Party;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.ArrayDeque;

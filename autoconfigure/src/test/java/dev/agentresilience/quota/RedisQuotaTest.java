@@ -218,7 +218,8 @@ class RedisQuotaTest extends QuotaContract {
     Quota second = quota(Settings.requests("10/s"));
     Quota deaf = quota(Settings.requests("10/s").maxCooldown(Duration.ZERO));
     first.reportServerWait(Duration.ofSeconds(3), true);
-    assertThat(rejection(second.acquire(Party.DEFAULT, 0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
+    assertThat(rejection(second.acquire(Party.DEFAULT, 0, -1, 0)).reason())
+        .isEqualTo(RejectionReason.COOLDOWN);
     admit(deaf, 1);
   }
 
@@ -250,7 +251,8 @@ class RedisQuotaTest extends QuotaContract {
     first.reportServerWait(Duration.ofSeconds(1), false);
 
     assertThat(idle.isOpen()).isFalse();
-    assertThat(rejection(idle.acquire(Party.DEFAULT, 0, -1, 0)).reason()).isEqualTo(RejectionReason.COOLDOWN);
+    assertThat(rejection(idle.acquire(Party.DEFAULT, 0, -1, 0)).reason())
+        .isEqualTo(RejectionReason.COOLDOWN);
     pass(2_000);
     assertThat(idle.isOpen()).isTrue();
 
@@ -372,6 +374,7 @@ class RedisQuotaTest extends QuotaContract {
     Quota inYaml = process().create("claude-small", Settings.requests("1/m").build());
     Quota inVariable = process().create("CLAUDESMALL", Settings.requests("1/m").build());
     admit(inYaml, 1);
-    assertThat(rejection(inVariable.acquire(Party.DEFAULT, 0, -1, 0)).reason()).isEqualTo(RejectionReason.QUOTA);
+    assertThat(rejection(inVariable.acquire(Party.DEFAULT, 0, -1, 0)).reason())
+        .isEqualTo(RejectionReason.QUOTA);
   }
 }

@@ -1,10 +1,8 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.turn.Party;
 import dev.agentresilience.testing.ManualTime;
+import dev.agentresilience.turn.Party;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
@@ -58,17 +56,14 @@ final class Simulation {
     throttled = 0;
     accepted = 0;
     time.advance(Duration.ofSeconds(seconds));
-    return new Result(
-        100.0 * throttled / sent,
-        100.0 * accepted / (limit * seconds));
+    return new Result(100.0 * throttled / sent, 100.0 * accepted / (limit * seconds));
   }
 
   private void call(int retries) {
     long estimate = 500L + random.nextInt(1_001);
     quota
         .acquire(Party.DEFAULT, estimate, -1, Long.MAX_VALUE)
-        .thenAccept(
-            grant -> time.schedule(transit(), () -> arrive(retries, grant, estimate)));
+        .thenAccept(grant -> time.schedule(transit(), () -> arrive(retries, grant, estimate)));
   }
 
   private void arrive(int retries, Quota.Grant grant, long estimate) {
@@ -107,8 +102,7 @@ final class Simulation {
     grant.releaseTokens();
     quota.reportServerWait(named, true);
     long backoff = (long) ((200_000_000L << retries) * (1 + 0.3 * random.nextDouble()));
-    time.schedule(
-        named == null ? backoff : named.toNanos(), () -> call((retries + 1) % 4));
+    time.schedule(named == null ? backoff : named.toNanos(), () -> call((retries + 1) % 4));
   }
 
   private long transit() {

@@ -1,6 +1,5 @@
 package dev.agentresilience.scope;
 
-import dev.agentresilience.turn.Party;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.quota.ClockedRedis;
@@ -10,6 +9,7 @@ import dev.agentresilience.settings.TestSettings;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.RedisServer;
+import dev.agentresilience.turn.Party;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.List;
@@ -51,7 +51,8 @@ class IdleLedgersTest {
       RedisScripts redis = new Evicting(new ClockedRedis(jedis, time));
       try (Quotas gone = new Quotas(time, () -> 0, new SimpleMeterRegistry(), redis)) {
         for (int tenant = 0; tenant < 120; tenant++) {
-          assertThat(gone.createShare("crm", "t" + tenant, settings).acquire(Party.DEFAULT, 0, 0, 0))
+          assertThat(
+                  gone.createShare("crm", "t" + tenant, settings).acquire(Party.DEFAULT, 0, 0, 0))
               .isCompleted();
         }
       }

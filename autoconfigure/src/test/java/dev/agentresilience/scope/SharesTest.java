@@ -1,8 +1,5 @@
 package dev.agentresilience.scope;
 
-import static java.time.Duration.ofNanos;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import static dev.agentresilience.RejectionReason.BREAKER_OPEN;
 import static dev.agentresilience.RejectionReason.BULKHEAD_FULL;
 import static dev.agentresilience.RejectionReason.QUOTA;
@@ -10,6 +7,7 @@ import static dev.agentresilience.testing.CallStyle.outcomeOf;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -25,6 +23,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SharesTest extends ScopesFixture {
   private static final String NO_WAIT = "rate-limit.max-wait=0";

@@ -1,6 +1,5 @@
 package dev.agentresilience.settings;
 
-import dev.agentresilience.scope.ShareSettings;
 import static dev.agentresilience.settings.TestSettings.domain;
 import static dev.agentresilience.settings.TestSettings.domains;
 import static dev.agentresilience.settings.TestSettings.environment;
@@ -21,6 +20,7 @@ import dev.agentresilience.quota.QuotaSettings;
 import dev.agentresilience.quota.Rate;
 import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.scope.ScopeSettings;
+import dev.agentresilience.scope.ShareSettings;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.store.StoreSettings;
 import java.io.IOException;
@@ -127,7 +127,12 @@ class SettingsTest {
                     "X-Key"),
                 new DomainDefinition.Layers(
                     List.of("other"), Map.of("sdk", Optional.of(3), "gateway", Optional.empty())),
-                new ScopeSettings(ScopeSettings.Credentials.SHARED, new ShareSettings(new ShareSettings.Rates(List.of(), List.of(), List.of(), List.of()), new ShareSettings.Concurrency(null)), Map.of())));
+                new ScopeSettings(
+                    ScopeSettings.Credentials.SHARED,
+                    new ShareSettings(
+                        new ShareSettings.Rates(List.of(), List.of(), List.of(), List.of()),
+                        new ShareSettings.Concurrency(null)),
+                    Map.of())));
   }
 
   @Test

@@ -162,7 +162,9 @@ class OwnKeyTest {
       assertThatThrownBy(() -> withKey(app, "anthropic", key).stream().content().blockLast());
       assertThatThrownBy(() -> withKey(app, "anthropic", key).call().content());
     }
-    assertThat(provider.requests()).extracting(OwnKeyTest::keyOf).hasSameElementsAs(faults.keySet());
+    assertThat(provider.requests())
+        .extracting(OwnKeyTest::keyOf)
+        .hasSameElementsAs(faults.keySet());
 
     provider.answer(error(429));
     assertThat(withKey(app, "anthropic", "sk-well").call().content()).isEqualTo("Hello");

@@ -1,13 +1,12 @@
 package dev.agentresilience.quota.ledger;
 
-import java.util.UUID;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.time.PeriodicJob;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 
 /**
  * Asks for news of the other processes at a short gap while calls are made. An idle process asks

@@ -7,7 +7,6 @@ import dev.agentresilience.store.redis.RedisScripts.Script;
 import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ObjLongConsumer;
@@ -22,7 +21,6 @@ public final class RedisQuotaPeers extends PolledPeers {
   private static final Log log = LogFactory.getLog(RedisQuotaPeers.class);
   private static final Script PEERS = Script.load(RedisQuotaPeers.class, "fleet.lua");
   private static final Duration POLL_GAP = Duration.ofMillis(400);
-
 
   private final RedisScripts scripts;
   private final ObjLongConsumer<String> onPause;

@@ -10,7 +10,6 @@ import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -23,7 +22,6 @@ public final class StoredQuotaPeers extends PolledPeers {
 
   private static final String LIST = "live";
   private static final Duration POLL_GAP = Duration.ofSeconds(1);
-
 
   private final Records<Marker> records;
   private final UseReports uses;

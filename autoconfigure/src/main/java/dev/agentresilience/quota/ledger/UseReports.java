@@ -1,6 +1,5 @@
 package dev.agentresilience.quota.ledger;
 
-import java.util.function.Consumer;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.store.Content;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Stores this process's use of the domains' rates, and reads the others' when they come or go. */
