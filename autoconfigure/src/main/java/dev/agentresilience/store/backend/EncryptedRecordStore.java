@@ -37,7 +37,8 @@ public final class EncryptedRecordStore implements RecordStore {
           "task-ticks",
           "task-turn",
           "task-tenant",
-          "quota-process");
+          "quota-process",
+          "quota-use");
 
   private static final int MOST_MISSING_KEYS = 16;
 

@@ -73,6 +73,14 @@ class EncryptedRecordStoreTest {
   }
 
   @Test
+  void aProcessWithNoKeysStillCountsTheOthersUseOfAQuota() {
+    RecordKey use = new RecordKey("quota-use", "a");
+    await(new EncryptedRecordStore(raw, List.of(KEY)).putIfAbsent(use, new Write("1", "{}", null, null)));
+
+    assertThat(await(new EncryptedRecordStore(raw, List.of()).get(use)).current().json()).isEqualTo("{}");
+  }
+
+  @Test
   void aChangedCutOrMovedRecordIsDamaged() {
     String stored = CIPHER.encrypt(ADDRESS, "{\"v\":1,\"text\":\"pay 10\"}");
     // The last characters of Base64 can hold bits that stand for nothing.
