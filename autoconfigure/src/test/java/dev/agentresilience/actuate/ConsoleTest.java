@@ -1,5 +1,12 @@
 package dev.agentresilience.actuate;
 
+import org.junit.jupiter.api.io.TempDir;
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.io.OutputStream;
+import dev.agentresilience.testing.ChildJvm;
 import static dev.agentresilience.actuate.ConsoleTab.SOON;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -63,7 +70,8 @@ import org.springframework.web.util.WebUtils;
 @ExtendWith(OutputCaptureExtension.class)
 class ConsoleTest {
   private static final String CONSOLE = "/ops/manage/agent/console";
-  private static final String EMPTY = "Nothing waits for a person.";
+  private static final String SERVING = "The console is at ";
+ private static final String EMPTY = "Nothing waits for a person.";
   private static final String MARKUP =
       "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">";
 
@@ -116,7 +124,7 @@ class ConsoleTest {
   }
 
   /** With the endpoint on a port of its own, and with every part of its path changed. */
-  private static WebApp shop(Class<?> login, String... more) {
+  private static String[] shopSettings(Class<?> login, String... more) {
     String[] moved = {
       "spring.main.sources=" + Shop.class.getName() + "," + login.getName(),
       "spring.jackson.property-naming-strategy=SNAKE_CASE",
@@ -128,10 +136,21 @@ class ConsoleTest {
       "management.endpoints.web.path-mapping.agentresilience=agent",
       "management.endpoint.agentresilience.access=unrestricted"
     };
-    return new WebApp(
-        Stream.of(moved, redis.properties(), Shop.SETTINGS, more)
-            .flatMap(Stream::of)
-            .toArray(String[]::new));
+    return Stream.of(moved, redis.properties(), Shop.SETTINGS, more).flatMap(Stream::of).toArray(String[]::new);
+  }
+
+  /** Serves under WebFlux until its input ends, and then says what it has ordered. */
+  static final class SecondProcess {
+    private SecondProcess() {}
+
+    public static void main(String[] properties) throws IOException {
+      try (WebApp app = new WebApp(properties)) {
+        System.out.println(SERVING + app.managementUrl(CONSOLE + "/"));
+        System.in.transferTo(OutputStream.nullOutputStream());
+      }
+      System.out.println("Ordered: " + Shop.Orders.arrived);
+      System.exit(0);
+    }
   }
 
   @BeforeAll
@@ -139,11 +158,10 @@ class ConsoleTest {
     redis = RedisServer.start();
     tab = new ConsoleTab();
     first =
-        shop(
-            Login.class,
+        new WebApp(shopSettings(Login.class,
             "agent.resilience.tasks.constructor.command=never-run",
             "agent.resilience.domains.service.calls=orders",
-            "agent.resilience.domains.orders.inner-layers.gateway=unknown");
+            "agent.resilience.domains.orders.inner-layers.gateway=unknown"));
     tasks = first.bean(AgentTasks.class);
     tab.logIn(first.managementUrl(CONSOLE + "/"), "ada");
   }
@@ -312,7 +330,7 @@ class ConsoleTest {
   }
 
   @Test
-  void aProcessThatStartsLaterUnderWebFluxFindsAndCancelsTheRunsOfAnother() {
+  void aProcessThatStartsLaterUnderWebFluxFindsAndCancelsTheRunsOfAnother(@TempDir Path folder) throws Exception {
     Shop.as(
         "globex",
         () -> {
@@ -325,8 +343,15 @@ class ConsoleTest {
           awaitState("Q-5", TaskState.NEEDS_APPROVAL);
         });
 
-    try (WebApp second = shop(ReactiveLogin.class, "spring.main.web-application-type=reactive")) {
-      tab.logIn(second.managementUrl(CONSOLE + "/"), "bob");
+    Path log = folder.resolve("log");
+    Process second = ChildJvm.of(SecondProcess.class, shopSettings(ReactiveLogin.class, "spring.main.web-application-type=reactive"))
+        .redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    try {
+      Pattern serving = Pattern.compile(SERVING + "(.+)\\R");
+      SOON.until(() -> !second.isAlive() || serving.matcher(Files.readString(log)).find());
+      Matcher console = serving.matcher(Files.readString(log));
+      assertThat(console.find()).as(Files.readString(log)).isTrue();
+      tab.logIn(console.group(1), "bob");
       tab.follow(() -> tab.press("Runs", "header"));
       tab.follow(() -> tab.find("#search [name=scope]").sendKeys("globex", Keys.ENTER));
       assertThat(tab.texts("[data-column=Tenant]")).hasSize(25).containsOnly("globex");
@@ -344,6 +369,11 @@ class ConsoleTest {
       tab.press("Cancel run");
       assertThat(tab.confirm()).contains("bob cancelled a run of negotiate");
       tab.awaitText("#view", "Q-5 cancelled", "Cancelled by bob", "Its request is withdrawn");
+      second.getOutputStream().close();
+      SOON.until(() -> !second.isAlive());
+      assertThat(Files.readString(log)).contains("Ordered: []");
+    } finally {
+      second.destroyForcibly().waitFor();
     }
 
     tab.browser.get(first.managementUrl(CONSOLE + "#activity"));

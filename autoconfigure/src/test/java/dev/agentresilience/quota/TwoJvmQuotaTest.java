@@ -1,5 +1,6 @@
 package dev.agentresilience.quota;
 
+import dev.agentresilience.testing.ChildJvm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -85,12 +86,7 @@ class TwoJvmQuotaTest {
   }
 
   private static Process startChild(int serverPort, RedisServer redis) throws IOException {
-    return new ProcessBuilder(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-XX:TieredStopAtLevel=1",
-            "-cp",
-            System.getProperty("java.class.path"),
-            Child.class.getName(),
+    return ChildJvm.of(Child.class,
             "http://" + RedisServer.HOST + ":" + serverPort,
             Integer.toString(redis.port()))
         .redirectOutput(ProcessBuilder.Redirect.DISCARD)

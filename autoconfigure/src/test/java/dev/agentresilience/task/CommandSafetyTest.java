@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.testing.ChildJvm;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -43,11 +44,7 @@ class CommandSafetyTest {
     String deafWithAnOrphan =
         "trap '' TERM; (sleep 120 & echo $! >> pids); sleep 120 & echo $! >> pids; echo $$ >> pids; wait";
     Process jvm =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Runner.class.getName(),
+        ChildJvm.of(Runner.class,
                 "sh",
                 "-c",
                 deafWithAnOrphan)

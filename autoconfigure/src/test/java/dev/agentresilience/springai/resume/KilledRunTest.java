@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.resume;
 
+import dev.agentresilience.testing.ChildJvm;
 import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
 import static dev.agentresilience.testing.ModelReply.hang;
@@ -101,17 +102,7 @@ class KilledRunTest {
         text("Late. "), calling("clock").thinking("When?", "c2ln"), refunding("k4"), hang());
     provider.always(
         request -> request.body().contains("refunded") ? text("Refunded.") : refunding("K4"));
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                KilledRunTest.class.getName()));
-    command.addAll(properties);
-    Process child =
-        new ProcessBuilder(command)
+    Process child = ChildJvm.of(KilledRunTest.class, properties.toArray(String[]::new))
             .redirectErrorStream(true)
             .redirectOutput(directory.resolve("log").toFile())
             .start();

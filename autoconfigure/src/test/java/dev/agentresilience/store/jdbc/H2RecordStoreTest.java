@@ -1,5 +1,6 @@
 package dev.agentresilience.store.jdbc;
 
+import dev.agentresilience.testing.ChildJvm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.store.RecordStore;
@@ -44,12 +45,7 @@ class H2RecordStoreTest extends RecordStoreContract {
   void everyClaimThatWasAnsweredSurvivesAKill() throws Exception {
     String file = directory.resolve("killed").toString();
     Process child =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Claimer.class.getName(),
+        ChildJvm.of(Claimer.class,
                 file)
             .redirectErrorStream(true)
             .start();
