@@ -39,11 +39,6 @@ public final class QuotaBenchmark {
     run(advice, seconds, named.isEmpty() ? List.of(Contender.values()) : named);
   }
 
-  /** Prints the table, in about four minutes. */
-  public static void run() throws IOException {
-    main(new String[0]);
-  }
-
   private static void run(Advice advice, int seconds, List<Contender> contenders)
       throws IOException {
     Map<Contender, Map<Cell, Tally>> results = new LinkedHashMap<>();

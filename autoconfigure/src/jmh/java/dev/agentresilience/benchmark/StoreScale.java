@@ -6,8 +6,8 @@ import dev.agentresilience.store.RecordStore.Query;
 import dev.agentresilience.store.RecordStore.RecordKey;
 import dev.agentresilience.store.RecordStore.Write;
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
+import dev.agentresilience.store.TestStores;
 import dev.agentresilience.store.jdbc.JdbcRecordStore;
 import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.store.setup.Stores;
@@ -18,7 +18,6 @@ import dev.agentresilience.time.Timekeeper;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -41,12 +40,7 @@ public final class StoreScale {
   private static final Duration RETENTION = Duration.ofDays(7);
   private static final String JSON = "{\"result\":\"" + "x".repeat(287) + "\"}";
   private static final StoreSettings SETTINGS =
-      new StoreSettings(
-          null,
-          "benchmark",
-          Duration.ofSeconds(30),
-          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS),
-          List.of());
+      TestStores.settings("benchmark", SchemaCreation.ALWAYS, Duration.ofSeconds(30));
   private static final Random RANDOM = new Random(1);
 
   private StoreScale() {}

@@ -43,11 +43,7 @@ public final class StormBenchmark {
 
   private StormBenchmark() {}
 
-  public static void main(String[] arguments) throws Exception {
-    run();
-  }
-
-  public static void run() throws Exception {
+  public static void main(String[] args) throws Exception {
     LoggingSystem.get(StormBenchmark.class.getClassLoader())
         .setLogLevel(LoggingSystem.ROOT_LOGGER_NAME, LogLevel.ERROR);
     System.out.printf(ROW, "situation", "Resilience4j", "Agent Resilience", "target");

@@ -20,13 +20,15 @@ import dev.agentresilience.store.StoredJson;
 import dev.agentresilience.store.Versioned;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Spliterator;
+import java.util.Spliterators;
 import java.util.UUID;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +59,7 @@ final class ActionHistory {
    *
    * @param confirmed false while it is under way, and where a crash or an outage has cut it short
    */
-  public record Action(
+  record Action(
       String id,
       Instant since,
       @Nullable String action,
@@ -70,7 +72,7 @@ final class ActionHistory {
       boolean confirmed) {}
 
   /** One page of actions. */
-  public record Actions(List<Action> actions) implements OperationResponseBody {}
+  record Actions(List<Action> actions) implements OperationResponseBody {}
 
   private record ActionRecord(
       int v,
@@ -166,15 +168,17 @@ final class ActionHistory {
   /** The latest on a run, its approvals and its outcomes, oldest first. */
   List<Action> aboutRun(@Nullable String scope, String run, int limit) {
     Stream<Action> own =
-        latest(records.list(LIST).inGroup(Digests.id(run)), BackwardScan.END, limit).stream()
+        latest(records.list(LIST).inGroup(Digests.id(run)), BackwardScan.END, limit)
             .map(ActionHistory::read)
             .filter(
                 done ->
                     done.action() != null
                         && done.action().matches("(runs|dead-letters)/(?!replay-all).*"))
-            .filter(done -> Objects.equals(InboxRoutes.tenant(done.scope()), scope));
+            .filter(done -> Objects.equals(InboxRoutes.tenant(done.scope()), scope))
+            .limit(limit);
     Stream<Action> decisions =
-        latest(byRun.list(LIST).inGroup(groupOfRun(scope, run)), BackwardScan.END, limit).stream()
+        latest(byRun.list(LIST).inGroup(groupOfRun(scope, run)), BackwardScan.END, limit)
+            .limit(limit)
             .map(entry -> records.get(entry.id()))
             .toList()
             .stream()
@@ -189,22 +193,21 @@ final class ActionHistory {
     Pages.checkLimit(page.limit());
     Cursor end = requireNonNullElse(positionAfter(page), BackwardScan.END);
     return new Actions(
-        latest(records.list(LIST), end, page.limit()).stream().map(ActionHistory::read).toList());
+        latest(records.list(LIST), end, page.limit())
+            .limit(page.limit())
+            .map(ActionHistory::read)
+            .toList());
   }
 
-  private static <T extends Versioned> List<Stored<T>> latest(
-      RecordList<T> list, Cursor end, int limit) {
+  /** Newest first, and only as far as the stream is consumed. */
+  private static <T extends Versioned> Stream<Stored<T>> latest(
+      RecordList<T> list, Cursor end, int pageSize) {
     BackwardScan<T, Stored<T>> scan =
         new BackwardScan<>(
-            list,
-            end,
-            limit,
-            each -> new BackwardScan.Entry<>(BackwardScan.positionOf(each), each));
-    List<Stored<T>> found = new ArrayList<>();
-    while (found.size() < limit && scan.hasNext()) {
-      found.add(requireNonNull(scan.next().value()));
-    }
-    return found;
+            list, end, pageSize, each -> new BackwardScan.Entry<>(each.position(), each));
+    return StreamSupport.stream(
+            Spliterators.spliteratorUnknownSize(scan, Spliterator.ORDERED), false)
+        .map(entry -> requireNonNull(entry.value()));
   }
 
   /** A UUID has the form that the store asks of an id. */

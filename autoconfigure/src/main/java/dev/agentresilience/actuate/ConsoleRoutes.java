@@ -27,7 +27,7 @@ public final class ConsoleRoutes {
    *
    * @param csrf the header to send with an action, where Spring Security asks for one
    */
-  public record Live(
+  record Live(
       boolean writable,
       @Nullable String user,
       @Nullable Map<String, String> csrf,
@@ -82,12 +82,16 @@ public final class ConsoleRoutes {
     return new Paused(pausesOf(domainSwitches()), pausesOf(taskSwitches()));
   }
 
-  void setDomainPaused(@Nullable String name, boolean paused, String by) {
-    find(domainSwitches(), name).set(paused, by);
-  }
-
-  void setTaskPaused(@Nullable String name, boolean paused, String by) {
-    find(taskSwitches(), name).set(paused, by);
+  void setPaused(String route, @Nullable String name, String by) {
+    switch (route) {
+      case "domains/pause" -> find(domainSwitches(), name).set(true, by);
+      case "domains/resume" -> find(domainSwitches(), name).set(false, by);
+      case "tasks/pause" -> find(taskSwitches(), name).set(true, by);
+      case "tasks/resume" -> find(taskSwitches(), name).set(false, by);
+      default ->
+          throw new IllegalArgumentException(
+              "Use domains or tasks with /pause or /resume, or runs or dead-letters");
+    }
   }
 
   private static Pauses.Switch find(Map<String, Pauses.Switch> switches, @Nullable String name) {

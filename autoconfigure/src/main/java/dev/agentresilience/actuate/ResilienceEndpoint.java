@@ -11,7 +11,6 @@ import dev.agentresilience.store.StoreUnavailableException;
 import dev.agentresilience.store.setup.Stores;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -71,25 +70,21 @@ public final class ResilienceEndpoint {
       implements OperationResponseBody {}
 
   /** How many things an action was carried out on. */
-  public record Changed(int changed) implements OperationResponseBody {}
+  record Changed(int changed) implements OperationResponseBody {}
 
   /** Why a request was refused. */
-  public record Refusal(String message) implements OperationResponseBody {}
+  record Refusal(String message) implements OperationResponseBody {}
 
   @ReadOperation
   public Overview overview() {
     return new Overview(
         DomainSnapshot.ofAll(engine),
         envelope.get().domains(),
-        storeType(),
+        stores.typeName(),
         console.paused(),
         ifReachable(inbox::oldestDeadLetters),
         ifReachable(() -> inbox.approvals(null, Paging.FIRST).approvals()),
         ifReachable(() -> inbox.outcomes(Paging.FIRST).unknownOutcomes()));
-  }
-
-  private String storeType() {
-    return stores.type().name().toLowerCase(Locale.ROOT);
   }
 
   private static <T> @Nullable T ifReachable(Supplier<T> read) {
@@ -127,24 +122,32 @@ public final class ResilienceEndpoint {
             case "console" -> new WebEndpointResponse<>(ConsolePage.HTML, ConsolePage.TYPE);
             case "live" ->
                 new WebEndpointResponse<>(
-                    console.live(security.getPrincipal(), envelope.get(), storeType()));
+                    console.live(security.getPrincipal(), envelope.get(), stores.typeName()));
             case "live-approvals" -> new WebEndpointResponse<>(inbox.approvalCards(page));
             case "live-outcomes" -> new WebEndpointResponse<>(inbox.outcomeCards(page));
             case "live-dead-letters" -> new WebEndpointResponse<>(inbox.deadLetterCards(page));
             case "live-runs" ->
                 new WebEndpointResponse<>(runs.search(new RunFilter(id, task, scope, state), from));
-            case "live-run" -> new WebEndpointResponse<>(runs.detail(id, scope, from, actions));
+            case "live-run" ->
+                new WebEndpointResponse<>(runs.detail(required(id), scope, from, actions));
             case "live-spending" -> new WebEndpointResponse<>(spending.read(scope));
             case "live-actions" -> new WebEndpointResponse<>(actions.newestFirst(page));
             case "actions" -> new WebEndpointResponse<>(actions.page(id, page));
             case "outcomes" -> new WebEndpointResponse<>(inbox.outcomes(page));
             case "approvals" -> new WebEndpointResponse<>(inbox.approvals(id, page));
-            case "runs" -> new WebEndpointResponse<>(inbox.runs(id, page));
+            case "runs" -> new WebEndpointResponse<>(inbox.runs(required(id), page));
             case "dead-letters" -> new WebEndpointResponse<>(inbox.deadLetters(page));
             case "archive" -> new WebEndpointResponse<>(inbox.archive(page));
             default -> new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND);
           };
         });
+  }
+
+  private static String required(@Nullable String id) {
+    if (id == null) {
+      throw new IllegalArgumentException("Give the run's id");
+    }
+    return id;
   }
 
   /**
@@ -203,7 +206,10 @@ public final class ResilienceEndpoint {
                       who,
                       route,
                       Subject.named(requireNonNullElse(name, "")),
-                      () -> setPaused(route, name, who.name()));
+                      () -> {
+                        console.setPaused(route, name, who.name());
+                        return 1;
+                      });
           return new WebEndpointResponse<>(new Changed(changed));
         });
   }
@@ -235,26 +241,12 @@ public final class ResilienceEndpoint {
             case "dead-letters/discard" -> inbox.discard(owner, id);
             case "runs/undo" -> inbox.undo(owner, id, who.name());
             case "runs/cancel" -> inbox.cancel(owner, id, who.name());
-            default -> throw noSuchAction();
+            default ->
+                throw new IllegalArgumentException(
+                    "Use runs/cancel or /undo, or dead-letters/replay or /discard");
           }
           return 1;
         });
-  }
-
-  private static IllegalArgumentException noSuchAction() {
-    return new IllegalArgumentException(
-        "Use runs/cancel or /undo, dead-letters/replay or /discard, or domains or tasks with /pause or /resume");
-  }
-
-  private int setPaused(String route, @Nullable String name, String by) {
-    switch (route) {
-      case "domains/pause" -> console.setDomainPaused(name, true, by);
-      case "domains/resume" -> console.setDomainPaused(name, false, by);
-      case "tasks/pause" -> console.setTaskPaused(name, true, by);
-      case "tasks/resume" -> console.setTaskPaused(name, false, by);
-      default -> throw noSuchAction();
-    }
-    return 1;
   }
 
   private static WebEndpointResponse<?> answer(Supplier<WebEndpointResponse<?>> work) {

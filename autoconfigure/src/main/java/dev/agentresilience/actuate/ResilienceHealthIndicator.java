@@ -8,7 +8,6 @@ import dev.agentresilience.store.setup.StoreStatus;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.task.definition.TaskCatalog;
 import java.util.List;
-import java.util.Locale;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
@@ -57,7 +56,7 @@ public final class ResilienceHealthIndicator implements HealthIndicator {
               : Status.UP);
     }
     health
-        .withDetail("store", stores.type().name().toLowerCase(Locale.ROOT))
+        .withDetail("store", stores.typeName())
         .withDetail("openBreakers", open)
         .withDetail("unknownOutcomes", unknown)
         .withDetail("quotasShared", stores.redis() != null && !sharingLost);

@@ -17,7 +17,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** The endpoint's part for durable runs. Its answers are no API, and change with the page. */
 public final class RunRoutes {
-  static final int STEPS_A_PAGE = 100;
+  private static final int STEPS_A_PAGE = 100;
   private static final int MOST_ACTIONS = 100;
 
   /**
@@ -110,11 +110,7 @@ public final class RunRoutes {
    *
    * @param from the number of the page's first step, from 0
    */
-  Detail detail(
-      @Nullable String id, @Nullable String scope, @Nullable String from, ActionHistory history) {
-    if (id == null) {
-      throw new IllegalArgumentException("Give the run's id");
-    }
+  Detail detail(String id, @Nullable String scope, @Nullable String from, ActionHistory history) {
     String tenant = InboxRoutes.tenant(scope);
     Optional<TaskSearch.Found> task = tasks.find(tenant, id);
     RunRow run =

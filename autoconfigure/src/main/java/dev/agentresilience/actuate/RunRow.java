@@ -19,7 +19,6 @@ record RunRow(
     @Nullable String task,
     String state,
     Instant startedAt,
-    int attempts,
     @Nullable String lastError,
     List<String> pausedDomains) {
   /** Of a dead letter that has only met a person's decision. */
@@ -36,12 +35,11 @@ record RunRow(
         run.task(),
         found.denied() ? DENIED : run.state().name(),
         run.submittedAt(),
-        run.attempts(),
         run.lastError(),
         found.pausedDomains());
   }
 
   static RunRow of(StoredRuns.Opened run) {
-    return new RunRow(run.id(), run.scope(), null, NO_TASK, run.startedAt(), 0, null, List.of());
+    return new RunRow(run.id(), run.scope(), null, NO_TASK, run.startedAt(), null, List.of());
   }
 }

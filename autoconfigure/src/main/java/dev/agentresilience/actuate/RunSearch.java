@@ -22,7 +22,7 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
  * which lies ahead for a run that is under way. So those come first, and then the latest to end.
  */
 final class RunSearch {
-  static final int PAGE = 25;
+  private static final int PAGE = 25;
 
   /** Bounds a request whose filter leaves out most runs. The next one goes on from there. */
   static final int MOST_READ = 1_000;

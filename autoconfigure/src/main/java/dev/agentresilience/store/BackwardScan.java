@@ -54,10 +54,6 @@ public final class BackwardScan<T extends Versioned, V> implements Iterator<Back
     this.reader = reader;
   }
 
-  public static Cursor positionOf(Stored<?> stored) {
-    return new Cursor(stored.dueAt(), stored.id());
-  }
-
   @Override
   public boolean hasNext() {
     while (page.isEmpty()) {
@@ -83,7 +79,7 @@ public final class BackwardScan<T extends Versioned, V> implements Iterator<Back
   private void readLastPage() {
     int before = Math.max(0, stretch.size() - 1 - pageSize);
     await(list.after(stretch.get(before)).page(stretch.size() - 1 - before)).stream()
-        .filter(stored -> ORDER.compare(positionOf(stored), end) < 0)
+        .filter(stored -> ORDER.compare(stored.position(), end) < 0)
         .forEach(page::add);
     end = stretch.get(before + 1);
     stretch = stretch.subList(0, before + 1);

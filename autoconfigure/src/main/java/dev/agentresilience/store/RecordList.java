@@ -38,8 +38,7 @@ public record RecordList<T extends Versioned>(
 
   /** What follows a page. */
   public RecordList<T> after(List<Stored<T>> page) {
-    Stored<T> last = page.get(page.size() - 1);
-    return after(new Cursor(last.dueAt(), last.id()));
+    return after(page.get(page.size() - 1).position());
   }
 
   /** The first records, from 1 to {@link Pages#MOST}. */

@@ -51,9 +51,7 @@ public interface RecordStore {
   CompletableFuture<List<StoredRecord>> list(Query query);
 
   /** The same page as {@link #list} gives, for which a remote store reads no record's content. */
-  default CompletableFuture<List<Cursor>> positions(Query query) {
-    return list(query).thenApply(page -> page.stream().map(Cursor::after).toList());
-  }
+  CompletableFuture<List<Cursor>> positions(Query query);
 
   /**
    * Where a record lives.

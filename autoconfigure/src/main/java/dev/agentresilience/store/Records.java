@@ -12,7 +12,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records of one kind, as typed values. All that the library stores goes through this class.
+ * The records of one kind, as typed values. Only totals and the quotas in Redis are stored without
+ * it.
  *
  * <pre>{@code
  * record Counter(int v, long count) implements Versioned {}

@@ -2,6 +2,7 @@ package dev.agentresilience.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.store.RecordStore.Cursor;
 import dev.agentresilience.store.RecordStore.Reply;
 import dev.agentresilience.store.RecordStore.StoredRecord;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +104,11 @@ public sealed class Stored<T extends Versioned> permits StoreReply {
   /** 0 for a record that is in no list. */
   public long dueAt() {
     return requireNonNull(record).dueAt();
+  }
+
+  /** Its place in its list. */
+  public Cursor position() {
+    return Cursor.after(requireNonNull(record));
   }
 
   /**

@@ -116,7 +116,6 @@ public final class TaskSearch {
 
   private static Entry<Found> entryOf(Stored<TaskRecord> stored) {
     return new Entry<>(
-        BackwardScan.positionOf(stored),
-        stored.requireKey().isUnreadable() ? null : Found.of(stored));
+        stored.position(), stored.requireKey().isUnreadable() ? null : Found.of(stored));
   }
 }

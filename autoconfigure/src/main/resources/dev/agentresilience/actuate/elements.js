@@ -65,10 +65,10 @@ function table(selector, columns, rows) {
 const part = (data, draw, inner) => ({data, draw, inner});
 const note = (selector, text) => part([selector, text], () => el(selector, text));
 
-// A part is drawn again only when its data has changed, which keeps selections and open details.
+// A part is drawn again only when its data has changed, which keeps the selection and the focus.
 function show(parent, parts) {
   const focused = parent.contains(document.activeElement) ? document.activeElement : null;
-  const controls = () => [...parent.querySelectorAll('a, button, summary')];
+  const controls = () => [...parent.querySelectorAll('a, button')];
   const place = controls().indexOf(focused);
   const old = new Map([...parent.children].map(child => [child.fingerprint, child]));
   const wanted = parts.filter(Boolean).map(({data, draw, inner}) => {

@@ -122,6 +122,18 @@ class ActionHistoryTest {
   }
 
   @Test
+  void theActionsOfOtherTenantsOnTheSameIdHideNoneOfARun() {
+    for (String scope : List.of("acme", "globex", "initech")) {
+      history.carryOut(ADA, "runs/cancel", new Subject("daily", scope, null, null), () -> 1);
+      time.advance(Duration.ofSeconds(1));
+    }
+
+    assertThat(history.aboutRun("acme", "daily", 2))
+        .extracting(Action::scope)
+        .containsExactly("acme");
+  }
+
+  @Test
   void aRefusedActionLeavesNoRecord() {
     assertThatThrownBy(
             () ->

@@ -1,12 +1,5 @@
 package dev.agentresilience.actuate;
 
-import org.junit.jupiter.api.io.TempDir;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.OutputStream;
-import dev.agentresilience.testing.ChildJvm;
 import static dev.agentresilience.actuate.ConsoleTab.SOON;
 import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,17 +15,23 @@ import dev.agentresilience.Approvals;
 import dev.agentresilience.Outcomes;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.testing.ChildJvm;
 import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.Tools;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -40,6 +39,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.By;
@@ -71,7 +71,7 @@ import org.springframework.web.util.WebUtils;
 class ConsoleTest {
   private static final String CONSOLE = "/ops/manage/agent/console";
   private static final String SERVING = "The console is at ";
- private static final String EMPTY = "Nothing waits for a person.";
+  private static final String EMPTY = "Nothing waits for a person.";
   private static final String MARKUP =
       "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">";
 
@@ -136,7 +136,9 @@ class ConsoleTest {
       "management.endpoints.web.path-mapping.agentresilience=agent",
       "management.endpoint.agentresilience.access=unrestricted"
     };
-    return Stream.of(moved, redis.properties(), Shop.SETTINGS, more).flatMap(Stream::of).toArray(String[]::new);
+    return Stream.of(moved, redis.properties(), Shop.SETTINGS, more)
+        .flatMap(Stream::of)
+        .toArray(String[]::new);
   }
 
   /** Serves under WebFlux until its input ends, and then says what it has ordered. */
@@ -158,10 +160,12 @@ class ConsoleTest {
     redis = RedisServer.start();
     tab = new ConsoleTab();
     first =
-        new WebApp(shopSettings(Login.class,
-            "agent.resilience.tasks.constructor.command=never-run",
-            "agent.resilience.domains.service.calls=orders",
-            "agent.resilience.domains.orders.inner-layers.gateway=unknown"));
+        new WebApp(
+            shopSettings(
+                Login.class,
+                "agent.resilience.tasks.constructor.command=never-run",
+                "agent.resilience.domains.service.calls=orders",
+                "agent.resilience.domains.orders.inner-layers.gateway=unknown"));
     tasks = first.bean(AgentTasks.class);
     tab.logIn(first.managementUrl(CONSOLE + "/"), "ada");
   }
@@ -330,7 +334,8 @@ class ConsoleTest {
   }
 
   @Test
-  void aProcessThatStartsLaterUnderWebFluxFindsAndCancelsTheRunsOfAnother(@TempDir Path folder) throws Exception {
+  void aProcessThatStartsLaterUnderWebFluxFindsAndCancelsTheRunsOfAnother(@TempDir Path folder)
+      throws Exception {
     Shop.as(
         "globex",
         () -> {
@@ -344,8 +349,13 @@ class ConsoleTest {
         });
 
     Path log = folder.resolve("log");
-    Process second = ChildJvm.of(SecondProcess.class, shopSettings(ReactiveLogin.class, "spring.main.web-application-type=reactive"))
-        .redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    Process second =
+        ChildJvm.of(
+                SecondProcess.class,
+                shopSettings(ReactiveLogin.class, "spring.main.web-application-type=reactive"))
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile())
+            .start();
     try {
       Pattern serving = Pattern.compile(SERVING + "(.+)\\R");
       SOON.until(() -> !second.isAlive() || serving.matcher(Files.readString(log)).find());

@@ -111,4 +111,9 @@ final class UnreliableStore implements RecordStore {
   public CompletableFuture<List<StoredRecord>> list(Query query) {
     return real.list(query);
   }
+
+  @Override
+  public CompletableFuture<List<Cursor>> positions(Query query) {
+    return real.positions(query);
+  }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
+import dev.agentresilience.store.TestStores;
 import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.testing.RedisCluster;
 import dev.agentresilience.testing.RedisServer;
@@ -41,13 +41,7 @@ class RealTimeQuotaTest {
   }
 
   private Quotas process(RedisConnectionFactory factory) {
-    StoreSettings store =
-        new StoreSettings(
-            null,
-            "app",
-            Duration.ofSeconds(20),
-            new JdbcSettings(null, null, null, SchemaCreation.NEVER),
-            List.of());
+    StoreSettings store = TestStores.settings("app", SchemaCreation.NEVER);
     RedisConnector redis = own(new RedisConnector(factory, store, time));
     redis.warmUp();
     await().pollDelay(Duration.ZERO).until(redis::isReachable);

@@ -1,6 +1,5 @@
 package dev.agentresilience.quota;
 
-import dev.agentresilience.testing.ChildJvm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -8,13 +7,13 @@ import com.sun.net.httpserver.HttpServer;
 import dev.agentresilience.AgentResilience;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
 import dev.agentresilience.store.setup.Stores;
+import dev.agentresilience.testing.ChildJvm;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,7 +85,8 @@ class TwoJvmQuotaTest {
   }
 
   private static Process startChild(int serverPort, RedisServer redis) throws IOException {
-    return ChildJvm.of(Child.class,
+    return ChildJvm.of(
+            Child.class,
             "http://" + RedisServer.HOST + ":" + serverPort,
             Integer.toString(redis.port()))
         .redirectOutput(ProcessBuilder.Redirect.DISCARD)

@@ -25,7 +25,7 @@ class BackwardScanTest {
     return dueInMillis
         .mapToObj(due -> Content.of(Marker.V1).listed("all", null, Duration.ofMillis(due)))
         .map(content -> records.putIfAbsent("r" + store.roundTrips(), content).join())
-        .map(BackwardScan::positionOf)
+        .map(Stored::position)
         .sorted(BackwardScan.ORDER.reversed())
         .toList();
   }
@@ -36,7 +36,7 @@ class BackwardScanTest {
             records.list("all"),
             end,
             25,
-            each -> new BackwardScan.Entry<>(BackwardScan.positionOf(each), each.value()));
+            each -> new BackwardScan.Entry<>(each.position(), each.value()));
     List<Cursor> read = new ArrayList<>();
     while (read.size() < most && scan.hasNext()) {
       read.add(scan.next().position());

@@ -1,32 +1,27 @@
 package dev.agentresilience.store;
 
+import dev.agentresilience.testing.CallStyle;
+import dev.agentresilience.testing.SocketServer;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 
 /** Stands before a local server, and can cut the connection in place of passing on a reply. */
 public final class ReplyDroppingProxy implements AutoCloseable {
 
-  private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-  private final ExecutorService threads = Executors.newCachedThreadPool();
   private final AtomicBoolean dropNext = new AtomicBoolean();
+  private final SocketServer listener;
 
   public ReplyDroppingProxy(int serverPort) throws IOException {
-    threads.submit(
-        () -> {
-          while (!listener.isClosed()) {
-            Socket client = listener.accept();
-            Socket server = new Socket(InetAddress.getLoopbackAddress(), serverPort);
-            threads.submit(() -> copy(client, server, () -> false));
-            threads.submit(() -> copy(server, client, () -> dropNext.getAndSet(false)));
-          }
-          return null;
-        });
+    listener =
+        new SocketServer(
+            client -> {
+              Socket server = new Socket(InetAddress.getLoopbackAddress(), serverPort);
+              CallStyle.inBackground(() -> copy(client, server, () -> false));
+              copy(server, client, () -> dropNext.getAndSet(false));
+            });
   }
 
   private static Void copy(Socket from, Socket to, BooleanSupplier cut) throws IOException {
@@ -43,7 +38,7 @@ public final class ReplyDroppingProxy implements AutoCloseable {
   }
 
   public int port() {
-    return listener.getLocalPort();
+    return listener.port();
   }
 
   public void dropNextReply() {
@@ -53,6 +48,5 @@ public final class ReplyDroppingProxy implements AutoCloseable {
   @Override
   public void close() throws IOException {
     listener.close();
-    threads.shutdown();
   }
 }

@@ -10,7 +10,6 @@ import dev.agentresilience.testing.PostgresServer;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
@@ -73,7 +72,7 @@ class StoreLoadTest {
   }
 
   private static String reasonOf(Throwable failure) {
-    Throwable thrown = failure instanceof CompletionException ? failure.getCause() : failure;
+    Throwable thrown = StoreFailures.unwrap(failure);
     return thrown instanceof CallRejectedException rejection
         ? rejection.reason().name()
         : String.valueOf(thrown);

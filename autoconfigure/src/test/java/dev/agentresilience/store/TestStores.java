@@ -25,8 +25,12 @@ public final class TestStores {
   }
 
   public static StoreSettings settings(String prefix, SchemaCreation schema) {
+    return settings(prefix, schema, TIMEOUT);
+  }
+
+  public static StoreSettings settings(String prefix, SchemaCreation schema, Duration timeout) {
     return new StoreSettings(
-        null, prefix, TIMEOUT, new JdbcSettings(null, null, null, schema), List.of());
+        null, prefix, timeout, new JdbcSettings(null, null, null, schema), List.of());
   }
 
   public static StoreUnavailableException outageOf(CompletableFuture<?> call) {

@@ -1,6 +1,5 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.testing.ChildJvm;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import dev.agentresilience.AgentScope;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.task.command.ProcessTree;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,10 +44,7 @@ class CommandSafetyTest {
     String deafWithAnOrphan =
         "trap '' TERM; (sleep 120 & echo $! >> pids); sleep 120 & echo $! >> pids; echo $$ >> pids; wait";
     Process jvm =
-        ChildJvm.of(Runner.class,
-                "sh",
-                "-c",
-                deafWithAnOrphan)
+        ChildJvm.of(Runner.class, "sh", "-c", deafWithAnOrphan)
             .directory(directory.toFile())
             .start();
     List<ProcessHandle> command = new ArrayList<>();

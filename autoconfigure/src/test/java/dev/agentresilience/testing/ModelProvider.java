@@ -36,8 +36,8 @@ import tools.jackson.databind.json.JsonMapper;
  */
 public final class ModelProvider implements AutoCloseable {
 
-  /** Header names are in lower case; {@code nanos} is the time of arrival. */
-  public record Request(String path, Map<String, String> headers, String body, long nanos) {
+  /** Header names are in lower case. */
+  public record Request(String path, Map<String, String> headers, String body) {
     public JsonNode json() {
       return JsonMapper.shared().readTree(body);
     }
@@ -224,7 +224,7 @@ public final class ModelProvider implements AutoCloseable {
       headers.put(header[0].toLowerCase(Locale.ROOT), header[1].strip());
     }
     byte[] body = in.readNBytes(Integer.parseInt(headers.getOrDefault("content-length", "0")));
-    return new Request(path, headers, new String(body, UTF_8), System.nanoTime());
+    return new Request(path, headers, new String(body, UTF_8));
   }
 
   private static String line(InputStream in) throws IOException {

@@ -1,10 +1,6 @@
 package dev.agentresilience.testing;
 
 import com.zaxxer.hikari.HikariDataSource;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +9,6 @@ import java.util.regex.Pattern;
 /** A real MariaDB, or the MySQL whose program {@code -Dmysqld=/path/to/mysqld} names. */
 public final class MySqlServer extends DatabaseServer {
 
-  private static final int START_ATTEMPTS = 3;
   private static final String MYSQLD = System.getProperty("mysqld");
   private static final Pattern LOGGED_STATEMENT = Pattern.compile("\\d+ Query\t(.*)");
 
@@ -33,14 +28,12 @@ public final class MySqlServer extends DatabaseServer {
             : command(
                 Programs.require("mariadb-install-db", "mariadb-server", List.of()),
                 "--auth-root-authentication-method=normal"));
-    // Another process can take a free port before the server binds it.
-    int attempts = 0;
-    do {
-      if (attempts++ == START_ATTEMPTS) {
-        throw new IllegalStateException("The server did not start: " + Programs.output(directory));
-      }
-      port = Programs.freePort();
-    } while (!launch(settings));
+    Programs.launchOnFreePort(
+        directory,
+        free -> {
+          port = free;
+          return launch(settings);
+        });
     Runtime.getRuntime().addShutdownHook(stopAtExit);
   }
 
@@ -105,11 +98,7 @@ public final class MySqlServer extends DatabaseServer {
   }
 
   private String statementLog() {
-    try {
-      return Files.readString(directory.resolve("statements.log"), StandardCharsets.ISO_8859_1);
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
-    }
+    return Programs.read(directory.resolve("statements.log"));
   }
 
   @Override

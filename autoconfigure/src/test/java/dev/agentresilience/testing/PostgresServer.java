@@ -16,7 +16,6 @@ public final class PostgresServer extends DatabaseServer {
 
   public static final String USER = "postgres";
 
-  private static final int START_ATTEMPTS = 3;
   private static final boolean AS_ROOT = Programs.run(List.of("id", "-u")).equals("0");
   private static final Pattern LOGGED_STATEMENT =
       Pattern.compile("LOG:  (?:statement|execute [^:]*): (.*)");
@@ -51,14 +50,12 @@ public final class PostgresServer extends DatabaseServer {
     if (initdb.onExit().join().exitValue() != 0) {
       throw new IllegalStateException("initdb failed: " + Programs.output(directory));
     }
-    // Another process can take a free port before the server binds it.
-    int attempts = 0;
-    do {
-      if (attempts++ == START_ATTEMPTS) {
-        throw new IllegalStateException("PostgreSQL did not start: " + Programs.output(directory));
-      }
-      port = Programs.freePort();
-    } while (!launch());
+    Programs.launchOnFreePort(
+        directory,
+        free -> {
+          port = free;
+          return launch();
+        });
     Runtime.getRuntime().addShutdownHook(stopAtExit);
   }
 
@@ -101,10 +98,6 @@ public final class PostgresServer extends DatabaseServer {
     settings.forEach(setting -> command.add("--" + setting));
     process = Programs.start(command, directory);
     return Programs.awaitOutput(process, directory, "ready to accept connections");
-  }
-
-  public int port() {
-    return port;
   }
 
   @Override

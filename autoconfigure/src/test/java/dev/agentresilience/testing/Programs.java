@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 import org.springframework.util.FileSystemUtils;
@@ -49,6 +50,16 @@ final class Programs {
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }
+  }
+
+  /** Tries again where another process has taken the port before the server could bind it. */
+  static void launchOnFreePort(Path directory, IntPredicate launch) {
+    for (int attempt = 0; attempt < 3; attempt++) {
+      if (launch.test(freePort())) {
+        return;
+      }
+    }
+    throw new IllegalStateException("The server did not start: " + output(directory));
   }
 
   static Path temporaryDirectory(String prefix) {
@@ -87,8 +98,12 @@ final class Programs {
   }
 
   static String output(Path directory) {
+    return read(directory.resolve("output.log"));
+  }
+
+  static String read(Path log) {
     try {
-      return Files.readString(directory.resolve("output.log"), StandardCharsets.ISO_8859_1);
+      return Files.readString(log, StandardCharsets.ISO_8859_1);
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }

@@ -32,29 +32,23 @@ public final class RedisServer implements AutoCloseable {
 
   public static final String HOST = "127.0.0.1";
 
-  private static final int START_ATTEMPTS = 3;
-
   private final Path program = Programs.require("redis-server", "redis-server", List.of());
   private final Path directory = Programs.temporaryDirectory("redis");
   private final Thread killAtExit = new Thread(this::stop);
   private final List<Runnable> factoryClosers = new CopyOnWriteArrayList<>();
-  private final List<String> options;
+  private List<String> options;
   private int port;
   private volatile Process process;
 
   private RedisServer(Supplier<List<String>> options) {
-    // Another process can take a free port before the server binds it.
-    List<String> chosen;
-    int attempts = 0;
-    do {
-      if (attempts++ == START_ATTEMPTS) {
-        throw new IllegalStateException(
-            "redis-server did not start: " + Programs.output(directory));
-      }
-      port = Programs.freePort();
-      chosen = options.get();
-    } while (!launch(chosen));
-    this.options = chosen;
+    Programs.launchOnFreePort(
+        directory,
+        free -> {
+          port = free;
+          this.options = options.get();
+          return launch();
+        });
+
     Runtime.getRuntime().addShutdownHook(killAtExit);
   }
 
@@ -67,8 +61,8 @@ public final class RedisServer implements AutoCloseable {
     return new RedisServer(options);
   }
 
-  private boolean launch(List<String> extra) {
-    boolean sentinel = extra.contains("--sentinel");
+  private boolean launch() {
+    boolean sentinel = options.contains("--sentinel");
     Path configuration = directory.resolve("redis.conf");
     try {
       Files.writeString(
@@ -77,7 +71,7 @@ public final class RedisServer implements AutoCloseable {
       throw new UncheckedIOException(failure);
     }
     List<String> command = new ArrayList<>(List.of(program.toString(), configuration.toString()));
-    command.addAll(extra);
+    command.addAll(options);
     process = Programs.start(command, directory);
     return Programs.awaitOutput(
         process, directory, sentinel ? "Sentinel ID is" : "Ready to accept connections");
@@ -209,7 +203,7 @@ public final class RedisServer implements AutoCloseable {
   /** Kills the server if it runs, and starts an empty one on the same port. */
   public void restart() {
     stop();
-    if (!launch(options)) {
+    if (!launch()) {
       throw new IllegalStateException(
           "redis-server did not restart: " + Programs.output(directory));
     }

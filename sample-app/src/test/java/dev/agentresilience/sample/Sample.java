@@ -63,14 +63,6 @@ final class Sample implements AutoCloseable {
     return context.getBean(AgentTasks.class).find(run).orElseThrow().state().name();
   }
 
-  /** What both providers have counted, whatever they answered. */
-  long modelRequests() {
-    return Stream.of(world().anthropic(), world().openAi())
-        .flatMap(provider -> provider.counts().values().stream())
-        .mapToLong(Long::longValue)
-        .sum();
-  }
-
   Answer send(String method, String path, String body) {
     URI url =
         URI.create(

@@ -138,14 +138,16 @@ class StartUpTest {
           .as("the unused fault is gone")
           .isEqualTo(Map.of("POST 201", 1L));
 
-      long requests = second.modelRequests();
+      long requests = second.world().modelRequests();
       Map<String, Long> lookups = second.world().stock().counts();
       assertThat(second.decide(request, "approve").status()).isEqualTo(204);
       await()
           .atMost(Duration.ofSeconds(60))
           .until(() -> second.stateOf("order-LARGE-1").equals("DONE"));
       assertThat(second.world().ordersFor("LARGE-1")).hasSize(1);
-      assertThat(second.modelRequests() - requests).as("only the closing answer").isEqualTo(1);
+      assertThat(second.world().modelRequests() - requests)
+          .as("only the closing answer")
+          .isEqualTo(1);
       assertThat(second.world().stock().counts()).isEqualTo(lookups);
     }
   }

@@ -2,7 +2,7 @@ package dev.agentresilience.store.backend;
 
 import java.util.regex.Pattern;
 
-/** The form of a name in a record. Matching a pattern took a quarter of an effect's time. */
+/** The form of a name in a record. Matching a pattern would take a quarter of an effect's time. */
 final class Form {
   private static final int ASCII = 128;
 

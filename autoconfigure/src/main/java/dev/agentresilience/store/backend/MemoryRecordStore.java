@@ -204,11 +204,6 @@ public final class MemoryRecordStore extends CheckedRecordStore {
     whyNotDurable = why;
   }
 
-  /** How many records take up memory, expired or not. */
-  synchronized int size() {
-    return entries.size();
-  }
-
   private static Entry entry(RecordKey key, Write write, long createdAt, long now) {
     Listing listing = write.listing();
     long dueAt = listing == null ? 0 : now + RecordRules.dueInMillis(listing);

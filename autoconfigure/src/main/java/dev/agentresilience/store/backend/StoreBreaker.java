@@ -33,7 +33,7 @@ public final class StoreBreaker implements AutoCloseable {
 
   /** Connects if need be, and returns normally if the store can be used. May block. */
   public interface Probe {
-    /** Where {@code afterFailure} is false, nothing has failed since the last probe succeeded. */
+    /** The argument is false where nothing has failed since the last probe succeeded. */
     void run(boolean requestFailedSinceProbe) throws Exception;
   }
 

@@ -12,6 +12,7 @@ import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.time.Timekeeper;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The application's record store, and the Redis that its quotas share. */
@@ -22,14 +23,6 @@ public final class Stores implements AutoCloseable {
   private final @Nullable EncryptedRecordStore encrypted;
   private final @Nullable StoreBreaker breaker;
   private final @Nullable RedisConnector redis;
-
-  private Stores(
-      StoreType type,
-      RecordStore records,
-      @Nullable StoreBreaker breaker,
-      @Nullable RedisConnector redis) {
-    this(type, records, null, breaker, redis);
-  }
 
   private Stores(
       StoreType type,
@@ -49,7 +42,7 @@ public final class Stores implements AutoCloseable {
   }
 
   public static Stores inMemory(RecordStore records) {
-    return new Stores(StoreType.MEMORY, records, null, null);
+    return new Stores(StoreType.MEMORY, records, null, null, null);
   }
 
   /**
@@ -61,17 +54,17 @@ public final class Stores implements AutoCloseable {
     memory.refuseLastingRecords(
         "Effects, approvals and tasks need a store. Set agent.resilience.store.type to jdbc or redis,"
             + " or to memory if forgetting is what you want.");
-    return new Stores(StoreType.MEMORY, memory, null, null);
+    return inMemory(memory);
   }
 
   /** Closes the connector when it is closed. */
   public static Stores onRedis(RedisConnector redis) {
-    return new Stores(StoreType.REDIS, redis.records(), redis.breaker(), redis);
+    return new Stores(StoreType.REDIS, redis.records(), null, redis.breaker(), redis);
   }
 
   /** Closes both when it is closed. */
   public static Stores onJdbc(JdbcRecordStore records, @Nullable RedisConnector redisForQuotas) {
-    return new Stores(StoreType.JDBC, records, records.breaker(), redisForQuotas);
+    return new Stores(StoreType.JDBC, records, null, records.breaker(), redisForQuotas);
   }
 
   /** The same stores behind the cipher, which is needed with no keys too, to name a missing one. */
@@ -104,6 +97,11 @@ public final class Stores implements AutoCloseable {
 
   public StoreType type() {
     return type;
+  }
+
+  /** As {@code store.type} writes it. */
+  public String typeName() {
+    return type.name().toLowerCase(Locale.ROOT);
   }
 
   /** Never waits. Without {@link #watch} it knows only what calls have found out. */

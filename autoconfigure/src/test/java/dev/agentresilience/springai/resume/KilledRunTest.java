@@ -1,6 +1,5 @@
 package dev.agentresilience.springai.resume;
 
-import dev.agentresilience.testing.ChildJvm;
 import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
 import static dev.agentresilience.testing.ModelReply.hang;
@@ -13,6 +12,7 @@ import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.testing.App;
+import dev.agentresilience.testing.ChildJvm;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.RedisServer;
 import java.io.IOException;
@@ -102,7 +102,8 @@ class KilledRunTest {
         text("Late. "), calling("clock").thinking("When?", "c2ln"), refunding("k4"), hang());
     provider.always(
         request -> request.body().contains("refunded") ? text("Refunded.") : refunding("K4"));
-    Process child = ChildJvm.of(KilledRunTest.class, properties.toArray(String[]::new))
+    Process child =
+        ChildJvm.of(KilledRunTest.class, properties.toArray(String[]::new))
             .redirectErrorStream(true)
             .redirectOutput(directory.resolve("log").toFile())
             .start();

@@ -75,9 +75,12 @@ class EncryptedRecordStoreTest {
   @Test
   void aProcessWithNoKeysStillCountsTheOthersUseOfAQuota() {
     RecordKey use = new RecordKey("quota-use", "a");
-    await(new EncryptedRecordStore(raw, List.of(KEY)).putIfAbsent(use, new Write("1", "{}", null, null)));
+    await(
+        new EncryptedRecordStore(raw, List.of(KEY))
+            .putIfAbsent(use, new Write("1", "{}", null, null)));
 
-    assertThat(await(new EncryptedRecordStore(raw, List.of()).get(use)).current().json()).isEqualTo("{}");
+    assertThat(await(new EncryptedRecordStore(raw, List.of()).get(use)).current().json())
+        .isEqualTo("{}");
   }
 
   @Test

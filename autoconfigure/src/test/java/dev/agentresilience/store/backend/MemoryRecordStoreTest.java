@@ -10,6 +10,7 @@ import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.ManualTime;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Test;
 
 class MemoryRecordStoreTest extends RecordStoreContract {
@@ -66,6 +67,6 @@ class MemoryRecordStoreTest extends RecordStoreContract {
 
     IntStream.range(0, 10).forEach(n -> memory.putIfAbsent(key("new" + n), plain("r")));
 
-    assertThat(memory.size()).isEqualTo(10);
+    assertThat(memory).extracting("entries", InstanceOfAssertFactories.MAP).hasSize(10);
   }
 }

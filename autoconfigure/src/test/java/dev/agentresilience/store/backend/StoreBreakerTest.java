@@ -30,12 +30,12 @@ class StoreBreakerTest {
   private final AtomicInteger probesBegun = new AtomicInteger();
   private final List<StoreRequest<String>> sent = new ArrayList<>();
   private volatile IOException probeFailure;
-  private final StoreBreaker gate =
+  private final StoreBreaker breaker =
       new StoreBreaker(
           "The store",
           TIMEOUT,
           time,
-          inDoubt -> {
+          afterFailure -> {
             probesBegun.incrementAndGet();
             probesAllowed.acquire();
             if (probeFailure != null) {
@@ -45,17 +45,17 @@ class StoreBreakerTest {
 
   @BeforeEach
   void connect() {
-    gate.warmUp();
+    breaker.warmUp();
   }
 
   @AfterEach
   void close() {
-    gate.close();
+    breaker.close();
     probesAllowed.release(1_000);
   }
 
   private CompletableFuture<String> call() {
-    return gate.call(
+    return breaker.call(
         request -> {
           assertThat(request.maySend()).isTrue();
           sent.add(request);
@@ -76,7 +76,7 @@ class StoreBreakerTest {
   }
 
   @Test
-  void oneSlowReplyShutsTheGateForOneProbeOnly() {
+  void oneSlowReplyMarksItDownForOneProbeOnly() {
     CompletableFuture<String> slow = call();
     time.advance(TIMEOUT);
     assertThat(TestStores.outageOf(slow).sent()).isTrue();
@@ -85,54 +85,54 @@ class StoreBreakerTest {
 
     probesAllowed.release();
 
-    eventually(gate::isUp);
+    eventually(breaker::isUp);
   }
 
   @Test
-  void aSlowReplyDoesNotShutTheGateWhereALaterProbeWasAnswered() {
+  void aSlowReplyDoesNotMarkItDownWhereALaterProbeWasAnswered() {
     CompletableFuture<String> slow = call();
     probesAllowed.release();
-    gate.warmUp();
+    breaker.warmUp();
 
     time.advance(TIMEOUT);
 
     assertThat(slow).isCompletedExceptionally();
-    assertThat(gate.isUp()).isTrue();
+    assertThat(breaker.isUp()).isTrue();
   }
 
   @Test
-  void anErrorShutsTheGateOnlyIfTheProbeFailsToo() {
+  void anErrorMarksItDownOnlyIfTheProbeFailsToo() {
     probeFailure = new IOException("refused");
     call();
     sent.get(0).answer().completeExceptionally(new IOException("reset"));
-    assertThat(gate.isUp()).isTrue();
+    assertThat(breaker.isUp()).isTrue();
 
     probesAllowed.release();
 
-    eventually(() -> !gate.isUp());
-    assertThat(gate.problem()).isEqualTo("The store is unavailable: refused");
+    eventually(() -> !breaker.isUp());
+    assertThat(breaker.problem()).isEqualTo("The store is unavailable: refused");
   }
 
   @Test
   void aWatchedStoreThatHangsIsDownAndHoldsOneProbe() {
     probesAllowed.release();
-    gate.watch();
+    breaker.watch();
     time.advance(Duration.ofSeconds(1));
     eventually(() -> probesBegun.get() == 3);
 
     time.advance(Duration.ofHours(1));
-    assertThat(gate.isUp()).isFalse();
+    assertThat(breaker.isUp()).isFalse();
     assertThat(probesBegun).hasValue(3);
 
     probesAllowed.release();
     eventually(() -> probesBegun.get() == 4);
-    assertThat(gate.isUp()).as("a late answer proves too little").isFalse();
+    assertThat(breaker.isUp()).as("a late answer proves too little").isFalse();
     probesAllowed.release();
-    eventually(gate::isUp);
+    eventually(breaker::isUp);
   }
 
   private CompletableFuture<String> newEffect() {
-    return gate.call(
+    return breaker.call(
         request -> {
           request.maySend();
           sent.add(request);
@@ -168,7 +168,7 @@ class StoreBreakerTest {
     StoreUnavailableException refusal = TestStores.outageOf(effect);
     assertThat(troubleOf(refusal)).isEqualTo(Trouble.OVERLOADED);
     assertThat(refusal.sent()).isFalse();
-    assertThat(gate.isUp()).isTrue();
+    assertThat(breaker.isUp()).isTrue();
     assertThat(probesBegun).hasValue(1);
     for (int index = 0; index < sent.size(); index++) {
       sent.get(index).answer().complete("answer");
@@ -194,9 +194,9 @@ class StoreBreakerTest {
   @Test
   void closingRefusesCallsAndLeavesNoTimer() {
     probesAllowed.release();
-    gate.watch();
+    breaker.watch();
 
-    gate.close();
+    breaker.close();
 
     assertThat(TestStores.outageOf(call())).hasMessageContaining("closed");
     assertThat(time.pendingTimers()).isZero();
@@ -206,16 +206,16 @@ class StoreBreakerTest {
   void aStartWaitsForAStoreThatIsDownOnlyOnce() {
     probeFailure = new IOException("refused");
     probesAllowed.release(10);
-    gate.warmUp();
+    breaker.warmUp();
     int probes = probesBegun.get();
 
-    gate.watch();
+    breaker.watch();
     assertThat(probesBegun).hasValue(probes);
 
-    gate.applicationStopped(true);
-    gate.applicationStopped(false);
+    breaker.applicationStopped(true);
+    breaker.applicationStopped(false);
     probeFailure = null;
-    gate.warmUp();
-    assertThat(gate.isUp()).as("the next start waits again").isTrue();
+    breaker.warmUp();
+    assertThat(breaker.isUp()).as("the next start waits again").isTrue();
   }
 }

@@ -1,6 +1,5 @@
 package dev.agentresilience.store.jdbc;
 
-import dev.agentresilience.testing.ChildJvm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.store.RecordStore;
@@ -10,6 +9,7 @@ import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.TestStores;
 import dev.agentresilience.store.setup.Stores;
+import dev.agentresilience.testing.ChildJvm;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.time.SystemTimekeeper;
 import dev.agentresilience.time.Timekeeper;
@@ -44,11 +44,7 @@ class H2RecordStoreTest extends RecordStoreContract {
   @Test
   void everyClaimThatWasAnsweredSurvivesAKill() throws Exception {
     String file = directory.resolve("killed").toString();
-    Process child =
-        ChildJvm.of(Claimer.class,
-                file)
-            .redirectErrorStream(true)
-            .start();
+    Process child = ChildJvm.of(Claimer.class, file).redirectErrorStream(true).start();
     List<String> claimed;
     try (BufferedReader output = child.inputReader()) {
       claimed = output.lines().filter(line -> line.startsWith("claimed-")).limit(100).toList();

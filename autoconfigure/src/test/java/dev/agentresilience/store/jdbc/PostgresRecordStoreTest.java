@@ -249,7 +249,7 @@ class PostgresRecordStoreTest extends RecordStoreContract {
       clock.advance(JdbcRecordStore.SWEEP_INTERVAL);
       await().until(() -> server.execute("SELECT count(*) FROM " + table).equals("201"));
 
-      // The clock may outrun a slow sweep, whose timeout shuts the gate for one probe.
+      // The clock may outrun a slow sweep, whose timeout marks the store as down for one probe.
       TestStores.advanceUntil(
           clock,
           () ->

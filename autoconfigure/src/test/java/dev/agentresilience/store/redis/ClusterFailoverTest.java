@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 import dev.agentresilience.store.RecordStore;
 import dev.agentresilience.store.RecordStoreContract;
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
+import dev.agentresilience.store.TestStores;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.RedisCluster;
 import dev.agentresilience.testing.RedisServer;
@@ -19,12 +19,7 @@ import org.junit.jupiter.api.Test;
 
 class ClusterFailoverTest {
   private static final StoreSettings SETTINGS =
-      new StoreSettings(
-          null,
-          "app",
-          Duration.ofSeconds(1),
-          new JdbcSettings(null, null, null, SchemaCreation.ALWAYS),
-          List.of());
+      TestStores.settings("app", SchemaCreation.ALWAYS, Duration.ofSeconds(1));
 
   @Test
   void replicatedClaimsStillHoldForBothClientsAfterAReplicaHasTakenOver() {

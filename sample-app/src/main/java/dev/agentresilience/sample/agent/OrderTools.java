@@ -30,19 +30,16 @@ public class OrderTools {
   }
 
   Reconciliation<Order> findOrder(Quote quote, String reason) {
-    Order[] found =
-        orders.get().uri("/orders/{id}", quote.id()).retrieve().requiredBody(Order[].class);
+    Order[] found = ordersFor(quote);
     return found.length == 0 ? Reconciliation.notApplied() : Reconciliation.applied(found[0]);
   }
 
   @AgentTool(domain = "orders", effect = Effect.NONE)
   public boolean isOrdered(Quote quote) {
-    return orders
-            .get()
-            .uri("/orders/{id}", quote.id())
-            .retrieve()
-            .requiredBody(Order[].class)
-            .length
-        > 0;
+    return ordersFor(quote).length > 0;
+  }
+
+  private Order[] ordersFor(Quote quote) {
+    return orders.get().uri("/orders/{id}", quote.id()).retrieve().requiredBody(Order[].class);
   }
 }

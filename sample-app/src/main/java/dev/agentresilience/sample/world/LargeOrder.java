@@ -6,7 +6,6 @@ import dev.agentresilience.TaskState;
 import dev.agentresilience.sample.agent.Purchasing;
 import dev.agentresilience.sample.agent.Quote;
 import java.util.List;
-import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Sees to it that one order waits for approval. */
@@ -25,7 +24,7 @@ class LargeOrder {
 
   /** Passes over those of earlier starts that have been decided, and tells which one waits. */
   String leaveWaiting() {
-    long before = modelRequests();
+    long before = world.modelRequests();
     for (int number = 1; ; number++) {
       Quote quote = new Quote("LARGE-" + number, LINES);
       try {
@@ -34,17 +33,10 @@ class LargeOrder {
         }
       } catch (ApprovalRequiredException asked) {
         return "The order for quote %s waits for approval, in the middle of the model's conversation.%nThe simulated providers counted %d requests for it in this start."
-            .formatted(quote.id(), modelRequests() - before);
+            .formatted(quote.id(), world.modelRequests() - before);
       } catch (AgentToolException failure) {
         return "No large order waits. " + failure.getMessage();
       }
     }
-  }
-
-  private long modelRequests() {
-    return Stream.of(world.anthropic(), world.openAi())
-        .flatMap(provider -> provider.counts().values().stream())
-        .mapToLong(Long::longValue)
-        .sum();
   }
 }

@@ -15,6 +15,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -98,6 +99,14 @@ public final class World implements AutoCloseable {
             anthropic,
             "openai",
             openAi));
+  }
+
+  /** What both providers have counted, whatever they answered. */
+  public long modelRequests() {
+    return Stream.of(anthropic, openAi)
+        .flatMap(provider -> provider.counts().values().stream())
+        .mapToLong(Long::longValue)
+        .sum();
   }
 
   /** The orders that were really placed for a quote since the start. */
