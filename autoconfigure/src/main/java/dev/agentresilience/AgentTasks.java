@@ -13,7 +13,8 @@ public interface AgentTasks {
 
   /**
    * Stores a run, with the caller's tenant. An id that is already known is ignored. Inside a
-   * transaction the run starts after the commit, and never after a rollback.
+   * transaction the run starts after the commit, and never after a rollback. A reactive transaction
+   * cannot be seen from here, so submit after it has ended.
    *
    * @param id up to 1,024 characters, unique among all tasks of the tenant
    * @param payload plain data of up to 256 KiB as JSON
@@ -31,7 +32,7 @@ public interface AgentTasks {
    *
    * @param by who cancels it, in 1 to 256 characters
    * @throws IllegalArgumentException if there is no such run
-   * @throws IllegalStateException if it is done
+   * @throws IllegalStateException if it is done or undone
    */
   void cancel(String id, String by);
 
@@ -76,10 +77,10 @@ public interface AgentTasks {
   List<TaskRun> archive(@Nullable String scope, @Nullable TaskRun after, int limit);
 
   /**
-   * Gives a dead letter all its attempts again. Effects that it has done are not repeated.
+   * Gives a dead letter all its attempts again, also one that has been undone. Effects that it has done, and not undone, are not repeated.
    *
    * @throws IllegalArgumentException if there is no such run
-   * @throws IllegalStateException if it is not dead, or is archived
+   * @throws IllegalStateException if it is no such dead letter, or is archived
    */
   void replay(String id);
 

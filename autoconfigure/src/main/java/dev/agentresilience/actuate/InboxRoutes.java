@@ -83,7 +83,7 @@ public final class InboxRoutes {
     return new Runs(
         page.scope() == null
             ? tasks.findAll(required(id), page.limit())
-            : tasks.find(tenant(page.scope()), required(id)).stream().toList());
+            : tasks.search().find(tenant(page.scope()), required(id)).stream().map(TaskSearch.Found::run).toList());
   }
 
   /**

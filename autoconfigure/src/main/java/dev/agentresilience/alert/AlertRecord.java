@@ -209,7 +209,7 @@ final class AlertRecord implements Versioned {
   private boolean announce(String detail, boolean again, List<ChannelRoute> routes, long now) {
     Set<String> channels = new TreeSet<>();
     for (ChannelRoute route : routes) {
-      if (route.wants(alertSubject(), count) && (told.add(route.name()) || again)) {
+      if (route.wants(cause, count) && (told.add(route.name()) || again)) {
         channels.add(route.name());
       }
     }

@@ -9,13 +9,6 @@ record AlertSubject(AlertCause cause, String subject) {
     return Digests.id(cause.name(), subject);
   }
 
-  /** Whether it concerns things that wait for a person, which no channel's threshold holds back. */
-  boolean isBacklog() {
-    return cause == AlertCause.DEAD_LETTER
-        || cause == AlertCause.UNKNOWN_OUTCOME
-        || cause == AlertCause.APPROVAL_WAITING;
-  }
-
   String trouble(int count) {
     return switch (cause) {
       case TASK_FAILING ->

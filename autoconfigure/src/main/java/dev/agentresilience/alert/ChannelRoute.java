@@ -17,6 +17,10 @@ import org.springframework.context.ApplicationEventPublisher;
 public record ChannelRoute(String name, AlertChannel channel, int after, Set<AlertCause> causes) {
   static final String EVENTS = "application-events";
 
+  /** These have no failures in a row to wait for, and need a person. */
+  private static final Set<AlertCause> AT_ONCE =
+      EnumSet.of(AlertCause.DEAD_LETTER, AlertCause.UNKNOWN_OUTCOME, AlertCause.APPROVAL_WAITING, AlertCause.SPEND_HIGH);
+
   private static final Log log = LogFactory.getLog(ChannelRoute.class);
 
   /** A channel that is told of every cause. */
@@ -39,9 +43,7 @@ public record ChannelRoute(String name, AlertChannel channel, int after, Set<Ale
         });
   }
 
-  boolean wants(AlertSubject subject, int count) {
-    // These have no failures in a row to wait for, and need a person.
-    boolean atOnce = subject.isBacklog() || subject.cause() == AlertCause.SPEND_HIGH;
-    return causes.contains(subject.cause()) && (atOnce || count >= after);
+  boolean wants(AlertCause cause, int count) {
+    return causes.contains(cause) && (AT_ONCE.contains(cause) || count >= after);
   }
 }

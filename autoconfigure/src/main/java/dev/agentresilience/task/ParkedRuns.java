@@ -38,8 +38,7 @@ final class ParkedRuns implements DecisionListener {
               }
               if (run.state != TaskState.NEEDS_APPROVAL
                   || !run.awaitedApprovals().contains(approvalId)) {
-                // One that is running may have been refused just before the decision, and park
-                // next.
+                // One that is running may have asked just before the decision, and park next.
                 return completedFuture(run.state != TaskState.RUNNING);
               }
               List<String> undecided =

@@ -189,11 +189,6 @@ public final class StoredTasks implements AgentTasks {
     return others.isEmpty() ? null : others.get(0);
   }
 
-  /** For an operator: the run of exactly this tenant, or of none. */
-  public Optional<TaskRun> find(@Nullable String scope, String id) {
-    return Optional.ofNullable(index.find(scope, id)).map(StoredTaskRun::of);
-  }
-
   /** For an operator: the task runs that have this id, of all tenants. */
   public List<TaskRun> findAll(String id, int limit) {
     Pages.checkLimit(limit);
@@ -336,26 +331,16 @@ public final class StoredTasks implements AgentTasks {
   }
 
   private void discardFound(Supplier<@Nullable Stored<TaskRecord>> run) {
-    changeDead(
+    change(
         run,
         (stored, record) -> {
+          requireDead(record);
           boolean gone = !await(records.delete(stored)).exists();
           if (gone) {
             reporter.leftDeadLetters(record, "discarded");
             endings.removeJournal(stored);
           }
           return gone;
-        });
-  }
-
-  private static void changeDead(
-      Supplier<@Nullable Stored<TaskRecord>> run,
-      BiPredicate<Stored<TaskRecord>, TaskRecord> change) {
-    change(
-        run,
-        (stored, record) -> {
-          requireDead(record);
-          return change.test(stored, record);
         });
   }
 

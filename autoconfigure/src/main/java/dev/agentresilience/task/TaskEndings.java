@@ -87,7 +87,7 @@ final class TaskEndings {
             : Duration.ofMillis(stored.dueAt() - await(records.now()));
     boolean written = await(records.save(stored, span)).written();
     if (written) {
-      reporter.undoRequested(run, before);
+      reporter.changed(run, "to be undone", before == TaskState.DEAD);
     }
     return written;
   }

@@ -24,7 +24,7 @@ import org.springframework.util.StringUtils;
     fieldVisibility = JsonAutoDetect.Visibility.ANY,
     isGetterVisibility = JsonAutoDetect.Visibility.NONE)
 @JsonInclude(JsonInclude.Include.NON_NULL)
-public final class TaskRecord implements Versioned {
+final class TaskRecord implements Versioned {
   private static final int VERSION = 1;
 
   /**
@@ -33,7 +33,7 @@ public final class TaskRecord implements Versioned {
    */
   private static final int SECOND_VERSION = 2;
 
-  public static final RecordKind<TaskRecord> KIND =
+  static final RecordKind<TaskRecord> KIND =
       RecordKind.of("task", TaskRecord.class, SECOND_VERSION);
 
   /** A run whose transaction is about to commit; see {@link Submissions}. */
@@ -130,7 +130,7 @@ public final class TaskRecord implements Versioned {
 
   private TaskRecord() {}
 
-  public static TaskRecord of(
+  static TaskRecord of(
       String task, String id, @Nullable String scope, @Nullable StoredValue payload) {
     TaskRecord record = new TaskRecord();
     record.v = VERSION;
@@ -145,7 +145,7 @@ public final class TaskRecord implements Versioned {
     return record;
   }
 
-  public @Nullable StoredValue storedPayload() {
+  @Nullable StoredValue storedPayload() {
     return payload == null
         ? null
         : new StoredValue(payload, Objects.requireNonNullElse(payloadTags, Map.of()));

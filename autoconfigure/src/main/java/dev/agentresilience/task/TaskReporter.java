@@ -36,7 +36,7 @@ final class TaskReporter {
 
   void ended(TaskDefinition task, TaskRecord run, TaskAttemptResult result, long elapsedNanos) {
     if (run.state == TaskState.UNDONE) {
-      log.info("Run %s of task %s is undone".formatted(run.label(), run.task));
+      changed(run, "undone", false);
     } else if (result.result() == TaskAttemptResult.Result.SUCCESS) {
       alerts.taskSucceeded(task.name());
     } else if (result.showsTrouble()) {
@@ -68,10 +68,7 @@ final class TaskReporter {
 
   /** The task is null where only another process has it. */
   void cancelled(@Nullable TaskDefinition task, TaskRecord run, TaskState before) {
-    log.info("Run %s of task %s is cancelled".formatted(run.label(), run.task));
-    if (before == TaskState.DEAD) {
-      alerts.changed(AlertCause.DEAD_LETTER);
-    }
+    changed(run, "cancelled", before == TaskState.DEAD);
     if (task != null) {
       metersOf(task).cancelled();
     }
@@ -92,15 +89,14 @@ final class TaskReporter {
     metersOf(task).skipped();
   }
 
-  void undoRequested(TaskRecord run, TaskState before) {
-    log.info("Run %s of task %s is to be undone".formatted(run.label(), run.task));
-    if (before == TaskState.DEAD) {
-      alerts.changed(AlertCause.DEAD_LETTER);
-    }
+  void leftDeadLetters(TaskRecord run, String how) {
+    changed(run, how, true);
   }
 
-  void leftDeadLetters(TaskRecord run, String how) {
+  void changed(TaskRecord run, String how, boolean wasDead) {
     log.info("Run %s of task %s is %s".formatted(run.label(), run.task, how));
-    alerts.changed(AlertCause.DEAD_LETTER);
+    if (wasDead) {
+      alerts.changed(AlertCause.DEAD_LETTER);
+    }
   }
 }

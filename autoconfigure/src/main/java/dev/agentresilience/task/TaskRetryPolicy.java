@@ -91,8 +91,7 @@ final class TaskRetryPolicy {
     if (decisive instanceof CallRejectedException rejection) {
       return afterRejection(task, run, rejection, error, pausedDomains);
     }
-    // The next attempt begins with the reconcile. It counts, or a body that always hangs never
-    // ends.
+    // The next attempt reconciles first. This one counts, or a body that always hangs never ends.
     if (decisive instanceof OutcomeUnknownException unknown && unknown.retryAfter().isPresent()) {
       Duration wait = atLeast(backoff(task, run), unknown.retryAfter().get());
       return retry(task, run, Result.FAILURE, error, unknown.getClass().getSimpleName(), wait);
@@ -201,8 +200,7 @@ final class TaskRetryPolicy {
           task.domainIsInTrouble()
               ? defer(run, atLeast(LEAST_DEFERRAL, named))
               : retry(task, run, Result.FAILURE, error, cause, wait);
-      // The next attempt has new budgets of time and calls, and has forgotten the calls that
-      // failed.
+      // The next attempt has new budgets of time and calls, and knows of no failed call.
       case RUN_BUDGET,
           REPEATED,
           BULKHEAD_FULL,

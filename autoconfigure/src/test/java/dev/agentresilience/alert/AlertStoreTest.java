@@ -23,7 +23,7 @@ class AlertStoreTest {
   private final RecordStore store = mock(RecordStore.class, this::answerLate);
 
   private final RecordStore real = new MemoryRecordStore(storeTime);
-  private final AlertStore book = new AlertStore(store, time);
+  private final AlertStore alerts = new AlertStore(store, time);
 
   private Object answerLate(InvocationOnMock call) throws Throwable {
     Object reply = call.getMethod().invoke(real, call.getArguments());
@@ -34,7 +34,7 @@ class AlertStoreTest {
 
   private void write() {
     assertThat(
-            book.update(subject, (record, now) -> record.failed("one", 1, "boom", now, List.of())))
+            alerts.update(subject, (record, now) -> record.failed("one", 1, "boom", now, List.of())))
         .isTrue();
   }
 
@@ -44,7 +44,7 @@ class AlertStoreTest {
     wayBack = Duration.ofSeconds(3);
     write();
 
-    assertThat(book.now()).isEqualTo(storeTime.now().toEpochMilli());
+    assertThat(alerts.now()).isEqualTo(storeTime.now().toEpochMilli());
   }
 
   @Test
@@ -54,7 +54,7 @@ class AlertStoreTest {
     wayBack = Duration.ZERO;
     write();
 
-    assertThat(book.now()).isEqualTo(storeTime.now().toEpochMilli());
+    assertThat(alerts.now()).isEqualTo(storeTime.now().toEpochMilli());
   }
 
   @Test
@@ -62,10 +62,10 @@ class AlertStoreTest {
     write();
     storeTime.advance(Duration.ofHours(1));
     write();
-    assertThat(book.now()).isEqualTo(storeTime.now().toEpochMilli());
+    assertThat(alerts.now()).isEqualTo(storeTime.now().toEpochMilli());
 
     time.advance(Duration.ofHours(2));
     write();
-    assertThat(book.now()).isEqualTo(storeTime.now().toEpochMilli());
+    assertThat(alerts.now()).isEqualTo(storeTime.now().toEpochMilli());
   }
 }

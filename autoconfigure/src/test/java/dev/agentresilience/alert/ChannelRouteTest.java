@@ -12,7 +12,7 @@ class ChannelRouteTest {
 
   @Test
   void aChannelThatWaitsForThreeFailuresHearsOfSpentMoneyAtOnce() {
-    assertThat(mail.wants(new AlertSubject(AlertCause.SPEND_HIGH, "500/day"), 1)).isTrue();
-    assertThat(mail.wants(new AlertSubject(AlertCause.TASK_FAILING, "ticket"), 1)).isFalse();
+    assertThat(mail.wants(AlertCause.SPEND_HIGH, 1)).isTrue();
+    assertThat(mail.wants(AlertCause.TASK_FAILING, 1)).isFalse();
   }
 }

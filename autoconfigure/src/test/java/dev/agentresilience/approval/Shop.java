@@ -24,11 +24,6 @@ public class Shop {
   private volatile Callable<Object> outcome = () -> "ok";
   private volatile Reconciliation<String> finding = Reconciliation.unknown();
 
-  /** Proves that nothing happened. */
-  public static final class Declined extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-  }
-
   public List<String> ran() {
     return List.copyOf(ran);
   }
@@ -50,8 +45,7 @@ public class Shop {
       effect = Effect.ONCE,
       key = "#order",
       approveWhen = "#cents > 100",
-      reconcile = "find",
-      notAppliedOn = Declined.class)
+      reconcile = "find")
   public String refund(String order, long cents) throws Exception {
     return act(order + ":" + cents);
   }

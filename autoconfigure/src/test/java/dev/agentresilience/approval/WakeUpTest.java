@@ -31,17 +31,17 @@ class WakeUpTest {
   private boolean parked = true;
 
   private ApprovalService process() {
-    ApprovalService desk =
+    ApprovalService service =
         new ApprovalService(store, Duration.ofHours(1), new SimpleMeterRegistry(), () -> {});
-    desk.expectRequests();
-    return desk;
+    service.expectRequests();
+    return service;
   }
 
   private ApprovalService listening() {
-    ApprovalService desk = process();
-    desk.onDecision(
+    ApprovalService service = process();
+    service.onDecision(
         (run, id, decision) -> completedFuture(parked && told.add(run + " " + decision)));
-    return desk;
+    return service;
   }
 
   private static ApprovalRequest request(String run) {
@@ -53,10 +53,10 @@ class WakeUpTest {
     return first.newClaim(request(run)).ask().join();
   }
 
-  private void sweep(ApprovalService desk, int times) {
+  private void sweep(ApprovalService service, int times) {
     for (int i = 0; i < times; i++) {
       time.advance(Duration.ofSeconds(2));
-      desk.sweep();
+      service.sweep();
     }
   }
 
@@ -81,12 +81,12 @@ class WakeUpTest {
 
   @Test
   void aRunThatHasNotParkedYetIsToldAgain() {
-    ApprovalService desk = listening();
+    ApprovalService service = listening();
     parked = false;
-    desk.approvals(Visibility.ALL).approve(ask("one").id(), "ada");
-    sweep(desk, 3);
+    service.approvals(Visibility.ALL).approve(ask("one").id(), "ada");
+    sweep(service, 3);
     parked = true;
-    sweep(desk, 3);
+    sweep(service, 3);
     assertThat(told).containsExactly("one APPROVED");
   }
 
@@ -122,15 +122,15 @@ class WakeUpTest {
           .ask()
           .join();
     }
-    ApprovalService desk = listening();
-    sweep(desk, 1);
+    ApprovalService service = listening();
+    sweep(service, 1);
     assertThat(told).isEmpty();
 
     time.advance(Duration.ofHours(1));
     store.down(true);
-    sweep(desk, 1);
+    sweep(service, 1);
     store.down(false);
-    sweep(desk, 1);
+    sweep(service, 1);
     assertThat(told)
         .hasSize(250)
         .doesNotHaveDuplicates()

@@ -80,10 +80,7 @@ class CommitAndCancelTest {
             "agent.resilience.scheduler.lease=3s"));
     properties = settings.toArray(String[]::new);
     List<String> command =
-        new ArrayList<>(new WorkerImage(directory, CommitAndCancelApplication.class).command());
-    int classPath = command.indexOf("-cp") + 1;
-    String h2 = Driver.class.getProtectionDomain().getCodeSource().getLocation().getPath();
-    command.set(classPath, command.get(classPath) + File.pathSeparator + h2);
+        new ArrayList<>(new WorkerImage(directory, CommitAndCancelApplication.class, "h2-").command());
     command.addAll(settings);
     tasks("redis");
     tasks("postgres");

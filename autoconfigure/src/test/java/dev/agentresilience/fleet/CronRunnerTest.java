@@ -1,5 +1,6 @@
 package dev.agentresilience.fleet;
 
+import static dev.agentresilience.task.NotedProcesses.living;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -108,13 +109,5 @@ class CronRunnerTest {
         .redirectErrorStream(true)
         .redirectOutput(home.resolve("log").toFile())
         .start();
-  }
-
-  /** A zombie has no command. */
-  private static List<String> living(Path home) throws IOException {
-    return Files.readAllLines(home.resolve("pids")).stream()
-        .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
-        .flatMap(process -> process.info().command().stream())
-        .toList();
   }
 }

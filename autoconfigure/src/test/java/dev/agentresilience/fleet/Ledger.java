@@ -1,5 +1,6 @@
 package dev.agentresilience.fleet;
 
+import dev.agentresilience.testing.SocketServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -35,8 +36,7 @@ final class Ledger implements AutoCloseable {
 
   private record Place(String key, Point point) {}
 
-  private final ServerSocket listener = new ServerSocket(0, 1000, InetAddress.getLoopbackAddress());
-  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final SocketServer server;
   private final AtomicLong serial = new AtomicLong();
   private final Map<String, List<String>> receipts = new ConcurrentHashMap<>();
   private final Map<String, String> byIdempotencyKey = new ConcurrentHashMap<>();
@@ -45,18 +45,11 @@ final class Ledger implements AutoCloseable {
   private final Map<String, Drop> dropped = new ConcurrentHashMap<>();
 
   Ledger() throws IOException {
-    threads.submit(
-        () -> {
-          while (!listener.isClosed()) {
-            Socket socket = listener.accept();
-            threads.submit(() -> serve(socket));
-          }
-          return null;
-        });
+    server = new SocketServer(this::serve);
   }
 
   int port() {
-    return listener.getLocalPort();
+    return server.port();
   }
 
   /** One for each time that the key was charged. */
@@ -78,7 +71,7 @@ final class Ledger implements AutoCloseable {
     return dropped.get(key) == drop;
   }
 
-  private Void serve(Socket socket) throws Exception {
+  private void serve(Socket socket) throws Exception {
     try (Dialogue caller = new Dialogue(socket)) {
       String verb = caller.hear();
       String key = caller.hear();
@@ -88,7 +81,6 @@ final class Ledger implements AutoCloseable {
         charge(caller, key);
       }
     }
-    return null;
   }
 
   private void charge(Dialogue caller, String key) throws Exception {
@@ -136,7 +128,6 @@ final class Ledger implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    listener.close();
-    threads.shutdownNow();
+    server.close();
   }
 }

@@ -1,5 +1,8 @@
 package dev.agentresilience.fleet;
 
+import dev.agentresilience.testing.RedisServer;
+import java.util.stream.Stream;
+import java.util.ArrayList;
 import dev.agentresilience.testing.DatabaseServer;
 import dev.agentresilience.testing.MySqlServer;
 import dev.agentresilience.testing.PostgresServer;
@@ -32,6 +35,18 @@ public record SoakStores(List<String> names) {
   /** Starts the server behind the type {@code jdbc}. */
   public DatabaseServer startDatabase(String... postgresSettings) {
     return names.contains("mariadb") ? MySqlServer.start() : PostgresServer.start(postgresSettings);
+  }
+
+  /** What reaches both servers, and then these keys under {@code agent.resilience}. */
+  public static List<String> properties(
+      RedisServer redis, DatabaseServer database, List<String> usual, String... more) {
+    List<String> properties = new ArrayList<>(List.of(redis.properties()));
+    List<String> jdbc =
+        List.of("store.jdbc.url=" + database.url(), "store.jdbc.initialize-schema=always");
+    Stream.of(jdbc, usual, List.of(more))
+        .flatMap(List::stream)
+        .forEach(setting -> properties.add("agent.resilience." + setting));
+    return properties;
   }
 
   @Override

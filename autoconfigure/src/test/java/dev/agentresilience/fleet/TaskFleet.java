@@ -49,21 +49,15 @@ public final class TaskFleet implements AutoCloseable {
 
   /** Leases and settling are short, but leave room for a JVM that shares two cores. */
   private List<String> properties(String... settings) {
-    List<String> properties = new ArrayList<>(List.of(redis.properties()));
-    properties.add("spring.application.name=tasks");
-    properties.add("witness.port=" + ledger.port());
-    Stream.concat(
-            Stream.of(
-                "store.jdbc.url=" + database.url(),
-                "store.jdbc.initialize-schema=always",
+    List<String> properties = SoakStores.properties(redis, database, List.of(
                 "store.timeout=2s",
                 "scheduler.poll-interval=100ms",
                 "scheduler.workers=4",
                 "defaults.idempotency.lease=3s",
                 "defaults.idempotency.settle=200ms",
-                "defaults.timeout.attempt=2s"),
-            Stream.of(settings))
-        .forEach(setting -> properties.add("agent.resilience." + setting));
+                "defaults.timeout.attempt=2s"), settings);
+    properties.add("spring.application.name=tasks");
+    properties.add("witness.port=" + ledger.port());
     return properties;
   }
 

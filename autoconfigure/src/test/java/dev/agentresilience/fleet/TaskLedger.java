@@ -1,5 +1,6 @@
 package dev.agentresilience.fleet;
 
+import dev.agentresilience.testing.SocketServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -25,8 +26,7 @@ public final class TaskLedger implements AutoCloseable {
 
   private record Subject(String store, String name) {}
 
-  private final ServerSocket server = new ServerSocket(0, 500, InetAddress.getLoopbackAddress());
-  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final SocketServer server;
   private final long seed;
   private final Map<Subject, Integer> effects = new HashMap<>();
   private final Map<Subject, Integer> entries = new HashMap<>();
@@ -39,16 +39,10 @@ public final class TaskLedger implements AutoCloseable {
 
   public TaskLedger(long seed) throws IOException {
     this.seed = seed;
-    threads.submit(
-        () -> {
-          while (true) {
-            Socket socket = server.accept();
-            threads.submit(() -> serve(socket));
-          }
-        });
+    server = new SocketServer(this::serve);
   }
 
-  private boolean serve(Socket socket) throws IOException, InterruptedException {
+  private void serve(Socket socket) throws IOException, InterruptedException {
     try (Dialogue worker = new Dialogue(socket)) {
       String[] words = worker.hear().split(" ", -1);
       long pid = Long.parseLong(words[3]);
@@ -61,7 +55,6 @@ public final class TaskLedger implements AutoCloseable {
         Thread.sleep(REPLY_MILLIS);
       }
       worker.say(reply);
-      return true;
     }
   }
 
@@ -106,7 +99,7 @@ public final class TaskLedger implements AutoCloseable {
   }
 
   public int port() {
-    return server.getLocalPort();
+    return server.port();
   }
 
   /** Only once the process has ended: until then it counts as a live worker. */
@@ -129,6 +122,5 @@ public final class TaskLedger implements AutoCloseable {
   @Override
   public void close() throws IOException {
     server.close();
-    threads.shutdownNow();
   }
 }

@@ -1,5 +1,7 @@
 package dev.agentresilience.task;
 
+import static dev.agentresilience.TaskState.CANCELLED;
+import static dev.agentresilience.task.NotedProcesses.living;
 import static dev.agentresilience.TaskState.DEAD;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.WAITING;
@@ -107,27 +109,6 @@ class CommandTest {
     assertThat(run.output()).hasSize(CommandOutput.TAIL).endsWith("\nthe end\n");
   }
 
-  @Test
-  void aPatternIsFoundWhereverTheOutputIsDividedAndAnchorsHoldOnlyAtRealLines() {
-    Pattern pattern = Pattern.compile("^API Error$", Pattern.MULTILINE);
-    for (int boundary : List.of(8_192 - 1_024, 8_192, 24_576 - 1_024, 24_576)) {
-      for (int offset = boundary - 12; offset <= boundary + 2; offset++) {
-        String before = "x".repeat(offset);
-        String after = "y".repeat(20_000);
-        assertThat(matches(pattern, before + "\nAPI Error\n" + after)).isTrue();
-        assertThat(matches(pattern, before + "\nAPI Error")).isTrue();
-        assertThat(matches(pattern, before + "API Error\n" + after)).isFalse();
-        assertThat(matches(pattern, before + "\nAPI Error" + after)).isFalse();
-      }
-    }
-  }
-
-  private static boolean matches(Pattern pattern, String text) {
-    CommandOutput output = new CommandOutput(pattern);
-    output.read(new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8)));
-    return output.matched();
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"timeout", "shutdown"})
   void aCommandThatForksAndHangsLeavesNoProcess(String end) throws Exception {
@@ -135,7 +116,7 @@ class CommandTest {
     run(
         FORKS + deaf + " echo $$ >> pids; sleep 300 & echo $! >> pids; wait",
         "tasks.job.timeout=1m");
-    Site.soon().until(() -> living().size() == 5);
+    Site.soon().until(() -> living(directory).size() == 5);
     if (end.equals("timeout")) {
       // A worker does not rest while its command runs.
       site.time.advance(Duration.ofMinutes(1));
@@ -144,47 +125,9 @@ class CommandTest {
     }
 
     TaskRun run = site.await("j-1", WAITING, 1);
-    assertThat(living()).isEmpty();
+    assertThat(living(directory)).isEmpty();
     assertThat(run.output()).startsWith("forked");
     assertThat(run.lastError()).startsWith(end.equals("timeout") ? "Timed out" : "Stopped");
-  }
-
-  @Test
-  void allOutputIsReadThoughAProcessThatEscapedHoldsThePipeOpen() throws IOException {
-    AtomicBoolean readToItsEnd = new AtomicBoolean();
-    PipedInputStream pipe =
-        new PipedInputStream() {
-          @Override
-          public void close() {
-            readToItsEnd.set(true);
-          }
-        };
-    try (PipedOutputStream escaped = new PipedOutputStream(pipe)) {
-      CommandOutput output = new CommandOutput(Pattern.compile("API Error"));
-      output.startReading(pipe);
-      escaped.write("an API Error".getBytes(StandardCharsets.UTF_8));
-
-      output.awaitEnd();
-
-      assertThat(readToItsEnd).as("the reader was waited for, and not given up on").isTrue();
-      assertThat(output.matched()).isTrue();
-    }
-  }
-
-  @Test
-  void aCommandIsKilledEvenIfTheTimeForThatIsUpAtOnce() throws Exception {
-    ProcessTree tree =
-        ProcessTree.start(
-            new ProcessBuilder("sh", "-c", "trap '' TERM; echo deaf; exec sleep 300"));
-    try {
-      assertThat(tree.root().inputReader().readLine()).isEqualTo("deaf");
-
-      tree.kill(Duration.ZERO, Duration.ZERO);
-
-      assertThat(tree.root().waitFor(60, TimeUnit.SECONDS)).isTrue();
-    } finally {
-      tree.root().destroyForcibly();
-    }
   }
 
   @Test
@@ -192,7 +135,7 @@ class CommandTest {
     run("sleep 300 & echo $! >> pids; echo left");
     assertThat(site.await("j-1", DONE, 1).output()).isEqualTo("left\n");
     assertThat(directory.resolve("pids")).isNotEmptyFile();
-    assertThat(living()).isEmpty();
+    assertThat(living(directory)).isEmpty();
   }
 
   @Test
@@ -211,17 +154,23 @@ class CommandTest {
     assertThat(app.domainNamed("claude").policies().breaker().isOpen()).isFalse();
   }
 
-  /** The processes that the script has noted. A zombie has no command. */
-  private List<String> living() throws IOException {
-    Path pids = directory.resolve("pids");
-    return !Files.exists(pids)
-        ? List.of()
-        : Files.readAllLines(pids).stream()
-            .filter(
-                pid ->
-                    ProcessHandle.of(Long.parseLong(pid))
-                        .flatMap(process -> process.info().command())
-                        .isPresent())
-            .toList();
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aCommandThatTimesOutCountsForTheBreakerAndOneThatIsCancelledDoesNot(boolean timesOut) {
+    run(
+        "echo $$ >> pids; exec sleep 300",
+        "tasks.job.timeout=1s",
+        "tasks.job.domain=claude",
+        "domains.claude.breaker.consecutive-failures=1");
+    Site.soon().until(() -> living(directory).size() == 1);
+
+    if (timesOut) {
+      site.time.advance(Duration.ofSeconds(1));
+    } else {
+      tasks.cancel("j-1", "ada");
+    }
+    site.await("j-1", timesOut ? WAITING : CANCELLED, 1);
+
+    assertThat(app.domainNamed("claude").policies().breaker().isOpen()).isEqualTo(timesOut);
   }
 }

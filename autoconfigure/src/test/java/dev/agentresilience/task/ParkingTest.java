@@ -1,5 +1,7 @@
 package dev.agentresilience.task;
 
+import dev.agentresilience.ToolRefusedException;
+import dev.agentresilience.CallRejectedException;
 import static dev.agentresilience.TaskState.DEAD;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.NEEDS_APPROVAL;
@@ -282,10 +284,18 @@ class ParkingTest {
     assertThat(paid).containsExactly(500L);
   }
 
-  @Test
-  void aDenialLeavesNoAlertOpenThatWouldHideALaterFailure() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aDenialLeavesNoAlertOpenThatWouldHideALaterFailure(boolean taskRefuses) {
     Script first = Script.of(true, true, new IOException());
-    start(() -> List.of(first.call(), refunds.refund(500)));
+    start(
+        () -> {
+          try {
+            return List.of(first.call(), refunds.refund(500));
+          } catch (CallRejectedException denied) {
+            throw taskRefuses ? new ToolRefusedException("There is no refund") : denied;
+          }
+        });
     submit("denied");
     site.await("denied", NEEDS_APPROVAL, 0);
     site.pollUntil(() -> !heard(AlertCause.APPROVAL_WAITING).isEmpty());

@@ -1,5 +1,6 @@
 package dev.agentresilience.task;
 
+import java.util.Arrays;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentTasks;
@@ -35,7 +36,7 @@ final class Site implements AfterEachCallback {
   final RecordStore store = new MemoryRecordStore(time);
 
   private final Apps apps = new Apps();
-  private final Shifts shifts = new Shifts();
+  private final SchedulerThreads threads = new SchedulerThreads();
   private AgentTasks reader;
 
   App app(Class<?>... beans) {
@@ -57,16 +58,16 @@ final class Site implements AfterEachCallback {
     return apps.of(beans)
         .time(time)
         .bean(BeanPostProcessor.class, sharing)
-        .bean(Shifts.class, shifts);
+        .bean(SchedulerThreads.class, threads);
   }
 
   /** Where a body can wait while time passes. */
   Gate gate() {
-    return shifts.restingAt(Gate.interruptible());
+    return threads.restingAt(Gate.interruptible());
   }
 
   Gate deafGate() {
-    return shifts.restingAt(Gate.deaf());
+    return threads.restingAt(Gate.deaf());
   }
 
   SwitchedStore connection() {
@@ -88,7 +89,7 @@ final class Site implements AfterEachCallback {
   /** Also waits for its worker to let go of the run, before which only a poll starts it again. */
   TaskRun await(String id, TaskState state, int attempts) {
     AgentTasks tasks = tasks();
-    shifts.awaitWorkers();
+    threads.awaitWorkers();
     soon()
         .untilAsserted(
             () ->
@@ -99,7 +100,7 @@ final class Site implements AfterEachCallback {
                                 .as("%s, %s", run, run.lastError())
                                 .extracting(TaskRun::state, TaskRun::attempts)
                                 .containsExactly(state, attempts)));
-    shifts.awaitWorkers();
+    threads.awaitWorkers();
     return find(id);
   }
 
@@ -118,7 +119,7 @@ final class Site implements AfterEachCallback {
         .pollInterval(Duration.ofMillis(10))
         .until(
             () -> {
-              shifts.awaitWorkers();
+              threads.awaitWorkers();
               if (condition.call()) {
                 return true;
               }
@@ -135,7 +136,7 @@ final class Site implements AfterEachCallback {
     awaitRest();
     for (Duration left = span; left.compareTo(Duration.ZERO) > 0; left = left.minus(STEP)) {
       time.advance(left.compareTo(STEP) < 0 ? left : STEP);
-      shifts.awaitWorkers();
+      threads.awaitWorkers();
     }
   }
 
@@ -146,8 +147,14 @@ final class Site implements AfterEachCallback {
   }
 
   private void awaitRest() {
-    shifts.awaitHousekeeping();
-    shifts.awaitWorkers();
+    threads.awaitHousekeeping();
+    threads.awaitWorkers();
+  }
+
+  /** The thread's state would not tell this from a wait for a lock on the way there. */
+  static boolean waitsForBodies(Thread closing) {
+    String stack = Arrays.toString(closing.getStackTrace());
+    return stack.contains("RunningScheduler.stop") && stack.contains("CompletableFuture.join");
   }
 
   static ConditionFactory soon() {

@@ -66,7 +66,8 @@ class StoppedAttemptTest {
     Thread closing = new Thread(app::close);
     if (why == TaskCancellation.Reason.SHUTDOWN) {
       closing.start();
-      Site.soon().until(() -> isWaitingForStoppedBodies(closing));
+      // With no grace, the scheduler's only wait comes after it has stopped them.
+      Site.soon().until(() -> Site.waitsForBodies(closing));
     } else {
       connection.down(why == TaskCancellation.Reason.LEASE_LOST);
       site.pass(12);
@@ -81,13 +82,6 @@ class StoppedAttemptTest {
     assertThat(interrupted).isTrue();
     assertThat(arrived).hasValue(0);
     closing.join();
-  }
-
-  /** With no grace, the scheduler's only wait comes after it has stopped them. */
-  private static boolean isWaitingForStoppedBodies(Thread closing) {
-    List<String> stack = Stream.of(closing.getStackTrace()).map(String::valueOf).toList();
-    return Stream.of("RunningScheduler.stop", "CompletableFuture.join")
-        .allMatch(wanted -> stack.stream().anyMatch(frame -> frame.contains(wanted)));
   }
 
   @ParameterizedTest

@@ -162,7 +162,7 @@ class TaskLeaseTest {
 
     Thread closing = new Thread(app::close);
     closing.start();
-    Site.soon().until(() -> waitsOutTheGrace(closing));
+    Site.soon().until(() -> Site.waitsForBodies(closing));
     tasks.submit("nightly", "n-2", null);
     site.pass(5);
     site.await("n-2", WAITING, 0);
@@ -179,14 +179,5 @@ class TaskLeaseTest {
     assertThat(site.find("n-1").lastError()).isEqualTo(inTime ? null : "Stopped at shutdown");
     assertThat(rival.runs()).isEqualTo(inTime ? 1 : 2);
     assertThat(gate.entered()).isOne();
-  }
-
-  /** Its state would not tell this from a wait for a lock on the way there. */
-  private static boolean waitsOutTheGrace(Thread closing) {
-    return Arrays.stream(closing.getStackTrace())
-        .anyMatch(
-            frame ->
-                frame.getClassName().equals(CompletableFuture.class.getName())
-                    && frame.getMethodName().equals("join"));
   }
 }

@@ -185,9 +185,7 @@ class TenantTurnsTest {
     assertThat(group)
         .isEqualTo(
             "bvVU_q2ndtzetnYi5bxrX06hsdNR3m1LhJx3Xiv7NEM_e-F1NldaSkcZa9mUu6x_UT3d9RtiRGzGJ7bF0C4FssE");
-    String json =
-        new ClassPathResource("formats/task-tenant-v1.json")
-            .getContentAsString(StandardCharsets.UTF_8);
+    String json = TaskFormatTest.fixture("task-tenant-v1");
     Listing due = new Listing("tenants", TenantQueues.taskKeyOf(group), Duration.ZERO);
     site.store.putIfAbsent(new RecordKey("task-tenant", group), new Write("r1", json, due, null));
 

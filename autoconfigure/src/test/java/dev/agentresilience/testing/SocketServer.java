@@ -1,5 +1,7 @@
 package dev.agentresilience.testing;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -11,11 +13,11 @@ import java.util.concurrent.CopyOnWriteArrayList;
 public final class SocketServer implements AutoCloseable {
   /** Serves one connection, on a thread of its own. The connection ends when this returns. */
   public interface Protocol {
-    void serve(Socket connection) throws IOException;
+    void serve(Socket connection) throws Exception;
   }
 
-  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-  private final List<Socket> connections = new CopyOnWriteArrayList<>();
+  private final ServerSocket socket = new ServerSocket(0, 1_000, InetAddress.getLoopbackAddress());
+  private final Set<Socket> connections = ConcurrentHashMap.newKeySet();
 
   public SocketServer(Protocol protocol) throws IOException {
     CallStyle.inBackground(
@@ -28,6 +30,8 @@ public final class SocketServer implements AutoCloseable {
                 () -> {
                   try (connection) {
                     protocol.serve(connection);
+                  } finally {
+                    connections.remove(connection);
                   }
                   return "served";
                 });

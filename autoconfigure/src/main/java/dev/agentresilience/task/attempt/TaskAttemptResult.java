@@ -24,7 +24,7 @@ public record TaskAttemptResult(Result result, Duration span, String cause) {
     SHUTDOWN,
     /** It waits for a person, and does not count. */
     PARKED,
-    /** It waits for its domain or its lock, and does not count. */
+    /** It waits for something else, such as its domain or money, and does not count. */
     DEFERRED
   }
 }

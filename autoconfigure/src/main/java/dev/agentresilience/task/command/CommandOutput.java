@@ -20,7 +20,7 @@ public final class CommandOutput {
   public static final int TAIL = 16 * 1024;
 
   /** A match up to this long is found wherever the reads divide the output. */
-  static final int LONGEST_MATCH = 1024;
+  private static final int LONGEST_MATCH = 1024;
 
   private static final Log log = LogFactory.getLog(CommandOutput.class);
   private static final int CHUNK = 8 * 1024;
@@ -45,7 +45,7 @@ public final class CommandOutput {
     reader.start();
   }
 
-  public void read(InputStream output) {
+  void read(InputStream output) {
     try (Reader text = new InputStreamReader(output, StandardCharsets.UTF_8)) {
       char[] chunk = new char[CHUNK];
       for (int count = text.read(chunk); count >= 0; count = text.read(chunk)) {

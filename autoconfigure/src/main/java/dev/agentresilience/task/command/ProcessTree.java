@@ -76,7 +76,7 @@ public final class ProcessTree {
     kill(TIME_TO_CLEAN_UP, TIME_TO_DIE);
   }
 
-  public void kill(Duration toCleanUp, Duration toDie) {
+  void kill(Duration toCleanUp, Duration toDie) {
     boolean interrupted = Thread.interrupted();
     living().forEach(ProcessHandle::destroy);
     if (!allEndWithin(toCleanUp, false) && !allEndWithin(toDie, true)) {

@@ -24,15 +24,9 @@ public final class SpendStores implements AutoCloseable {
   }
 
   public List<String> properties(BillingProvider provider, String... settings) {
-    List<String> properties = new ArrayList<>(List.of(redis.properties()));
+    List<String> properties = SoakStores.properties(redis, database, List.of(
+                "store.timeout=10s"), settings);
     properties.add("provider.url=" + provider.provider.url());
-    Stream.concat(
-            Stream.of(
-                "store.jdbc.url=" + database.url(),
-                "store.jdbc.initialize-schema=always",
-                "store.timeout=10s"),
-            Stream.of(settings))
-        .forEach(setting -> properties.add("agent.resilience." + setting));
     return properties;
   }
 

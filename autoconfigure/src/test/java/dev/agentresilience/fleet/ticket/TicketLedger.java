@@ -1,5 +1,6 @@
 package dev.agentresilience.fleet.ticket;
 
+import dev.agentresilience.testing.SocketServer;
 import dev.agentresilience.fleet.Dialogue;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
@@ -19,26 +20,19 @@ import tools.jackson.databind.JsonNode;
 /** The far side of the tickets: the model, and the server behind its tools. */
 final class TicketLedger implements AutoCloseable {
   private final ModelProvider model = new ModelProvider().always(this::answer);
-  private final ServerSocket server = new ServerSocket(0, 500, InetAddress.getLoopbackAddress());
-  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final SocketServer server;
   private final Map<String, Ticket> tickets = new ConcurrentHashMap<>();
   private final Map<Long, Integer> warmApplications = new ConcurrentHashMap<>();
   private final Map<Long, CompletableFuture<Void>> needed = new ConcurrentHashMap<>();
   private volatile LongConsumer beforeReply = pid -> {};
 
   TicketLedger() throws IOException {
-    threads.submit(
-        () -> {
-          while (true) {
-            Socket socket = server.accept();
-            threads.submit(() -> serve(socket));
-          }
-        });
+    server = new SocketServer(this::serve);
   }
 
   List<String> properties() {
     return List.of(
-        "witness.port=" + server.getLocalPort(),
+        "witness.port=" + server.port(),
         "spring.ai.anthropic.base-url=" + model.url(),
         "spring.ai.anthropic.chat.model=claude");
   }
@@ -84,7 +78,7 @@ final class TicketLedger implements AutoCloseable {
     return reply;
   }
 
-  private boolean serve(Socket socket) throws IOException {
+  private void serve(Socket socket) throws IOException {
     try (Dialogue worker = new Dialogue(socket)) {
       String[] words = worker.hear().split("[ /]", -1);
       long pid = Long.parseLong(words[words.length - 1]);
@@ -92,7 +86,7 @@ final class TicketLedger implements AutoCloseable {
         warmApplications.merge(pid, 1, Integer::sum);
         neededOf(pid).join();
         worker.say("");
-        return true;
+        return;
       }
       Ticket ticket = ticket(words[1], words[2]);
       String reply =
@@ -104,7 +98,6 @@ final class TicketLedger implements AutoCloseable {
           };
       beforeReply.accept(pid);
       worker.say(reply);
-      return true;
     }
   }
 
@@ -113,6 +106,5 @@ final class TicketLedger implements AutoCloseable {
     needed.keySet().forEach(this::need);
     model.close();
     server.close();
-    threads.shutdownNow();
   }
 }

@@ -87,21 +87,15 @@ public final class TicketSoak implements AutoCloseable {
 
   /** A live worker that is overtaken repeats a request, so a lease leaves room for a stall. */
   private List<String> properties(String... settings) {
-    List<String> properties = new ArrayList<>(List.of(redis.properties()));
-    properties.add("spring.application.name=tickets");
-    properties.addAll(ledger.properties());
-    Stream.concat(
-            Stream.of(
-                "store.jdbc.url=" + database.url(),
-                "store.jdbc.initialize-schema=always",
+    List<String> properties = SoakStores.properties(redis, database, List.of(
                 "store.timeout=5s",
                 "scheduler.poll-interval=200ms",
                 "scheduler.workers=" + THREADS,
                 "scheduler.lease=6s",
                 "defaults.idempotency.lease=5s",
-                "defaults.idempotency.settle=200ms"),
-            Stream.of(settings))
-        .forEach(setting -> properties.add("agent.resilience." + setting));
+                "defaults.idempotency.settle=200ms"), settings);
+    properties.add("spring.application.name=tickets");
+    properties.addAll(ledger.properties());
     return properties;
   }
 

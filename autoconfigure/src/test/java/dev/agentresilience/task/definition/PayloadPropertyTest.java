@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.store.StoredJson;
-import dev.agentresilience.task.TaskRecord;
+import dev.agentresilience.task.StoredPayloads;
 import dev.agentresilience.value.Samples;
 import dev.agentresilience.value.Samples.Sample;
 import dev.agentresilience.value.StoredValue;
@@ -35,8 +35,7 @@ class PayloadPropertyTest {
       assertThat(sample.ordinary()).as(refused.getMessage()).isFalse();
       return;
     }
-    byte[] record = StoredJson.write(TaskRecord.of("t", "t-1", null, written)).getBytes(UTF_8);
-    StoredValue stored = TaskRecord.KIND.read(new String(record, UTF_8)).storedPayload();
+    StoredValue stored = StoredPayloads.writeAndRead(written);
 
     assertThat(WORKER.read(stored, sample.type())).isEqualTo(sample.value());
     assertThat(WORKER.areSame(stored, written, sample.type())).isTrue();

@@ -20,7 +20,7 @@ import org.springframework.context.event.ContextRefreshedEvent;
  * Waits for the schedulers' threads. To a worker that the system holds up for a moment, a manual
  * clock that goes on is a pause of minutes, in which it loses its lease.
  */
-final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
+final class SchedulerThreads implements ApplicationListener<ContextRefreshedEvent> {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   /** Below the millisecond that Awaitility can do, since one test waits a thousand times. */
@@ -32,10 +32,10 @@ final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
 
   @Override
   public void onApplicationEvent(ContextRefreshedEvent started) {
-    Object shift = getField(started.getApplicationContext().getBean(Scheduler.class), "running");
-    if (shift != null) {
-      workers.add((TaskWorkers) getField(shift, "workers"));
-      housekeepers.add((ExecutorService) getField(shift, "maintenanceThread"));
+    Object running = getField(started.getApplicationContext().getBean(Scheduler.class), "running");
+    if (running != null) {
+      workers.add((TaskWorkers) getField(running, "workers"));
+      housekeepers.add((ExecutorService) getField(running, "maintenanceThread"));
     }
   }
 
@@ -48,7 +48,7 @@ final class Shifts implements ApplicationListener<ContextRefreshedEvent> {
   void awaitWorkers() {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (gates.stream().mapToInt(Gate::holding).sum()
-        < workers.stream().mapToInt(Shifts::working).sum()) {
+        < workers.stream().mapToInt(SchedulerThreads::working).sum()) {
       if (System.nanoTime() - deadline > 0) {
         fail("A worker does not come to rest. A body may wait only at a gate of the site.");
       }
