@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface AgentScope {
 
-  /** The tenant of the calling thread. Null or blank rejects a call that has an effect. */
+  /**
+   * The tenant of the calling thread. Null or blank rejects a call that has an effect or needs
+   * approval, except in a run that {@code cron} has started.
+   */
   @Nullable String current();
 
   /**

@@ -77,7 +77,8 @@ public interface AgentTasks {
   List<TaskRun> archive(@Nullable String scope, @Nullable TaskRun after, int limit);
 
   /**
-   * Gives a dead letter all its attempts again, also one that has been undone. Effects that it has done, and not undone, are not repeated.
+   * Gives a dead letter all its attempts again, also one that has been undone. Effects that it has
+   * done, and not undone, are not repeated.
    *
    * @throws IllegalArgumentException if there is no such run
    * @throws IllegalStateException if it is no such dead letter, or is archived

@@ -83,7 +83,9 @@ public final class InboxRoutes {
     return new Runs(
         page.scope() == null
             ? tasks.findAll(required(id), page.limit())
-            : tasks.search().find(tenant(page.scope()), required(id)).stream().map(TaskSearch.Found::run).toList());
+            : tasks.search().find(tenant(page.scope()), required(id)).stream()
+                .map(TaskSearch.Found::run)
+                .toList());
   }
 
   /**

@@ -19,7 +19,11 @@ public record ChannelRoute(String name, AlertChannel channel, int after, Set<Ale
 
   /** These have no failures in a row to wait for, and need a person. */
   private static final Set<AlertCause> AT_ONCE =
-      EnumSet.of(AlertCause.DEAD_LETTER, AlertCause.UNKNOWN_OUTCOME, AlertCause.APPROVAL_WAITING, AlertCause.SPEND_HIGH);
+      EnumSet.of(
+          AlertCause.DEAD_LETTER,
+          AlertCause.UNKNOWN_OUTCOME,
+          AlertCause.APPROVAL_WAITING,
+          AlertCause.SPEND_HIGH);
 
   private static final Log log = LogFactory.getLog(ChannelRoute.class);
 

@@ -189,6 +189,7 @@ final class TaskAttemptRunner {
     RunningAttempt attempt =
         new RunningAttempt(
             run.address(),
+            CronTrigger.isTick(task, run),
             task.settings().timeout(),
             cancellation,
             ConcurrentHashMap.newKeySet(),

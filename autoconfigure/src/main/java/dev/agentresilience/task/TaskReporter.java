@@ -1,6 +1,7 @@
 package dev.agentresilience.task;
 
 import dev.agentresilience.AlertCause;
+import dev.agentresilience.RejectionReason;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.alert.Alerts;
 import dev.agentresilience.task.attempt.TaskAttemptResult;
@@ -39,7 +40,7 @@ final class TaskReporter {
       changed(run, "undone", false);
     } else if (result.result() == TaskAttemptResult.Result.SUCCESS) {
       alerts.taskSucceeded(task.name());
-    } else if (result.showsTrouble()) {
+    } else if (result.result() == TaskAttemptResult.Result.FAILURE && !isDenied(run, result)) {
       alerts.taskFailed(task.name(), run.label(), String.valueOf(run.lastError()));
     }
     if (run.resultLost != null) {
@@ -64,6 +65,11 @@ final class TaskReporter {
                   TaskRetryPolicy.print(result.span())));
     }
     metersOf(task).ended(run, result.result(), elapsedNanos, time.now());
+  }
+
+  /** A person's denial ends a task run, but says nothing of the task's health. */
+  private static boolean isDenied(TaskRecord run, TaskAttemptResult result) {
+    return run.refusedAfterDenial != null || result.cause().equals(RejectionReason.DENIED.name());
   }
 
   /** The task is null where only another process has it. */

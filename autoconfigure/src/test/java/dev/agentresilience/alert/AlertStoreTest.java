@@ -34,7 +34,8 @@ class AlertStoreTest {
 
   private void write() {
     assertThat(
-            alerts.update(subject, (record, now) -> record.failed("one", 1, "boom", now, List.of())))
+            alerts.update(
+                subject, (record, now) -> record.failed("one", 1, "boom", now, List.of())))
         .isTrue();
   }
 

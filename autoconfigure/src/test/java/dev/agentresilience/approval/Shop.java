@@ -41,11 +41,7 @@ public class Shop {
     return (String) outcome.call();
   }
 
-  @AgentTool(
-      effect = Effect.ONCE,
-      key = "#order",
-      approveWhen = "#cents > 100",
-      reconcile = "find")
+  @AgentTool(effect = Effect.ONCE, key = "#order", approveWhen = "#cents > 100", reconcile = "find")
   public String refund(String order, long cents) throws Exception {
     return act(order + ":" + cents);
   }

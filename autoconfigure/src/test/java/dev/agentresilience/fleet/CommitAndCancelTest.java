@@ -15,7 +15,6 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.testing.PostgresServer;
 import dev.agentresilience.testing.RedisServer;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.awaitility.core.ThrowingRunnable;
-import org.h2.Driver;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -80,7 +78,8 @@ class CommitAndCancelTest {
             "agent.resilience.scheduler.lease=3s"));
     properties = settings.toArray(String[]::new);
     List<String> command =
-        new ArrayList<>(new WorkerImage(directory, CommitAndCancelApplication.class, "h2-").command());
+        new ArrayList<>(
+            new WorkerImage(directory, CommitAndCancelApplication.class, "h2-").command());
     command.addAll(settings);
     tasks("redis");
     tasks("postgres");

@@ -1,12 +1,12 @@
 package dev.agentresilience.fleet;
 
-import dev.agentresilience.testing.RedisServer;
-import java.util.stream.Stream;
-import java.util.ArrayList;
 import dev.agentresilience.testing.DatabaseServer;
 import dev.agentresilience.testing.MySqlServer;
 import dev.agentresilience.testing.PostgresServer;
+import dev.agentresilience.testing.RedisServer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The stores that a soak runs on: Redis, one database, or both. */
 public record SoakStores(List<String> names) {

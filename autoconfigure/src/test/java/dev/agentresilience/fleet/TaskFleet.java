@@ -14,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
 
@@ -49,13 +48,18 @@ public final class TaskFleet implements AutoCloseable {
 
   /** Leases and settling are short, but leave room for a JVM that shares two cores. */
   private List<String> properties(String... settings) {
-    List<String> properties = SoakStores.properties(redis, database, List.of(
+    List<String> properties =
+        SoakStores.properties(
+            redis,
+            database,
+            List.of(
                 "store.timeout=2s",
                 "scheduler.poll-interval=100ms",
                 "scheduler.workers=4",
                 "defaults.idempotency.lease=3s",
                 "defaults.idempotency.settle=200ms",
-                "defaults.timeout.attempt=2s"), settings);
+                "defaults.timeout.attempt=2s"),
+            settings);
     properties.add("spring.application.name=tasks");
     properties.add("witness.port=" + ledger.port());
     return properties;

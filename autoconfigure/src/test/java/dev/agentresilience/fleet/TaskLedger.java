@@ -2,8 +2,6 @@ package dev.agentresilience.fleet;
 
 import dev.agentresilience.testing.SocketServer;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,8 +12,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 
 /** The far side of the tasks: it counts what really arrives, and sees who is inside which body. */
 public final class TaskLedger implements AutoCloseable {

@@ -1,31 +1,22 @@
 package dev.agentresilience.task;
 
 import static dev.agentresilience.TaskState.CANCELLED;
-import static dev.agentresilience.task.NotedProcesses.living;
 import static dev.agentresilience.TaskState.DEAD;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.WAITING;
+import static dev.agentresilience.task.NotedProcesses.living;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.task.command.CommandOutput;
-import dev.agentresilience.task.command.ProcessTree;
 import dev.agentresilience.testing.App;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.PipedInputStream;
-import java.io.PipedOutputStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;

@@ -1,7 +1,5 @@
 package dev.agentresilience.task;
 
-import dev.agentresilience.ToolRefusedException;
-import dev.agentresilience.CallRejectedException;
 import static dev.agentresilience.TaskState.DEAD;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.NEEDS_APPROVAL;
@@ -19,7 +17,9 @@ import dev.agentresilience.AlertChannel;
 import dev.agentresilience.Approval;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.Approvals;
+import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
+import dev.agentresilience.ToolRefusedException;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.Script;

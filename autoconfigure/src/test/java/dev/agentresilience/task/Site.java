@@ -1,6 +1,5 @@
 package dev.agentresilience.task;
 
-import java.util.Arrays;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentTasks;
@@ -17,6 +16,7 @@ import dev.agentresilience.testing.Gate;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.SwitchedStore;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.Callable;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;

@@ -16,7 +16,6 @@ import dev.agentresilience.testing.Payments;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.SwitchedStore;
 import java.lang.reflect.Proxy;
-import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;

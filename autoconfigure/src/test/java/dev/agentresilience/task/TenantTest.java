@@ -1,6 +1,5 @@
 package dev.agentresilience.task;
 
-import java.util.Map;
 import static dev.agentresilience.TaskState.DEAD;
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.NEEDS_APPROVAL;
@@ -37,6 +36,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,13 +1,11 @@
 package dev.agentresilience.testing;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A server on loopback, for a test that speaks a wire protocol to a real client. */
 public final class SocketServer implements AutoCloseable {

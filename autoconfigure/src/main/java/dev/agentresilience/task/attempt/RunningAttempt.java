@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
  */
 public record RunningAttempt(
     String address,
+    boolean isTick,
     Duration timeout,
     TaskCancellation cancellation,
     Set<String> pausedDomains,

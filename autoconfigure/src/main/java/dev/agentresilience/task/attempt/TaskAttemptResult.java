@@ -1,6 +1,5 @@
 package dev.agentresilience.task.attempt;
 
-import dev.agentresilience.RejectionReason;
 import java.time.Duration;
 
 /**
@@ -10,11 +9,6 @@ import java.time.Duration;
  * @param cause a few words that are safe to log
  */
 public record TaskAttemptResult(Result result, Duration span, String cause) {
-
-  /** A person's refusal ends a task run, but says nothing of the task's health. */
-  public boolean showsTrouble() {
-    return result == Result.FAILURE && !cause.equals(RejectionReason.DENIED.name());
-  }
 
   /** The tag of the attempts' timer. */
   public enum Result {

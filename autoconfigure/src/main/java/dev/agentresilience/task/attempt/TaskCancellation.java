@@ -41,6 +41,10 @@ public final class TaskCancellation {
     return reason != null;
   }
 
+  public boolean hasTimedOut() {
+    return reason == Reason.TIMEOUT;
+  }
+
   /** For a call that has cleared the interrupt of its own timeout, and with it this one. */
   public synchronized void repeatInterrupt() {
     if (interrupted && Thread.currentThread().equals(inBody)) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.domain.Breaker;
-import dev.agentresilience.run.TaskAttempt;
+import dev.agentresilience.task.attempt.RunningAttempt;
 import dev.agentresilience.task.command.CommandOutput;
 import dev.agentresilience.task.command.CommandSettings;
 import dev.agentresilience.task.command.ProcessTree;
@@ -31,7 +31,7 @@ final class CommandBody implements TaskBody {
   }
 
   @Override
-  public @Nullable Object invoke(Input input, TaskAttempt attempt)
+  public @Nullable Object invoke(Input input, RunningAttempt attempt)
       throws IOException, InterruptedException, BodyFailedException {
     ProcessTree tree = ProcessTree.start(processFor(input));
     CommandOutput output = new CommandOutput(command.failurePattern());
@@ -41,7 +41,10 @@ final class CommandBody implements TaskBody {
       output.startReading(tree.root().getInputStream());
       exitCode = tree.awaitExit();
     } catch (InterruptedException stopped) {
-      tellBreaker(input, true);
+      // A cancellation, a shutdown or a lost lease says nothing of the service.
+      if (attempt.cancellation().hasTimedOut()) {
+        tellBreaker(input, true);
+      }
       throw stopped;
     } finally {
       tree.kill();

@@ -1,7 +1,7 @@
 package dev.agentresilience.task.definition;
 
 import dev.agentresilience.agent.TaskContexts;
-import dev.agentresilience.run.TaskAttempt;
+import dev.agentresilience.task.attempt.RunningAttempt;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicReference;
@@ -41,7 +41,7 @@ final class MethodBody implements TaskBody {
   }
 
   @Override
-  public @Nullable Object invoke(Input input, TaskAttempt attempt) throws Exception {
+  public @Nullable Object invoke(Input input, RunningAttempt attempt) throws Exception {
     @Nullable Object[] arguments = new Object[method.getParameterCount()];
     if (payloadType != null) {
       arguments[0] = payloads.read(input.payload(), payloadType);

@@ -1,6 +1,6 @@
 package dev.agentresilience.task.definition;
 
-import dev.agentresilience.run.TaskAttempt;
+import dev.agentresilience.task.attempt.RunningAttempt;
 import dev.agentresilience.value.StoredValue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ public interface TaskBody {
   }
 
   /** Gives what a method has returned. */
-  @Nullable Object invoke(Input input, TaskAttempt attempt) throws Exception;
+  @Nullable Object invoke(Input input, RunningAttempt attempt) throws Exception;
 
   /** Throws {@link IllegalArgumentException} for a payload that this body could not be given. */
   default void checkPayload(StoredValue payload) {}

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import java.util.stream.Stream;
 
 /** A Redis and a database for {@link Spender}s. */
 public final class SpendStores implements AutoCloseable {
@@ -24,8 +23,8 @@ public final class SpendStores implements AutoCloseable {
   }
 
   public List<String> properties(BillingProvider provider, String... settings) {
-    List<String> properties = SoakStores.properties(redis, database, List.of(
-                "store.timeout=10s"), settings);
+    List<String> properties =
+        SoakStores.properties(redis, database, List.of("store.timeout=10s"), settings);
     properties.add("provider.url=" + provider.provider.url());
     return properties;
   }

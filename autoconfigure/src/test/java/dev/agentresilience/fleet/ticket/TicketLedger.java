@@ -1,19 +1,15 @@
 package dev.agentresilience.fleet.ticket;
 
-import dev.agentresilience.testing.SocketServer;
 import dev.agentresilience.fleet.Dialogue;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
+import dev.agentresilience.testing.SocketServer;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.LongConsumer;
 import tools.jackson.databind.JsonNode;
 

@@ -25,7 +25,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** Kills the JVMs that hold tickets' conversations. This JVM submits, approves and counts. */
@@ -87,13 +86,18 @@ public final class TicketSoak implements AutoCloseable {
 
   /** A live worker that is overtaken repeats a request, so a lease leaves room for a stall. */
   private List<String> properties(String... settings) {
-    List<String> properties = SoakStores.properties(redis, database, List.of(
+    List<String> properties =
+        SoakStores.properties(
+            redis,
+            database,
+            List.of(
                 "store.timeout=5s",
                 "scheduler.poll-interval=200ms",
                 "scheduler.workers=" + THREADS,
                 "scheduler.lease=6s",
                 "defaults.idempotency.lease=5s",
-                "defaults.idempotency.settle=200ms"), settings);
+                "defaults.idempotency.settle=200ms"),
+            settings);
     properties.add("spring.application.name=tickets");
     properties.addAll(ledger.properties());
     return properties;

@@ -55,5 +55,4 @@ class CommandOutputTest {
       assertThat(output.matched()).isTrue();
     }
   }
-
 }

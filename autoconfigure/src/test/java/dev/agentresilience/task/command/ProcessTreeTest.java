@@ -1,18 +1,12 @@
 package dev.agentresilience.task.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import dev.agentresilience.task.NotedProcesses;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.io.TempDir;
 
 @EnabledOnOs(OS.LINUX)
 class ProcessTreeTest {
@@ -31,5 +25,4 @@ class ProcessTreeTest {
       tree.root().destroyForcibly();
     }
   }
-
 }

@@ -1,9 +1,7 @@
 package dev.agentresilience.task.definition;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentresilience.store.StoredJson;
 import dev.agentresilience.task.StoredPayloads;
 import dev.agentresilience.value.Samples;
 import dev.agentresilience.value.Samples.Sample;
