@@ -6,8 +6,8 @@ import dev.agentresilience.quota.Quota;
 import dev.agentresilience.quota.Quotas;
 import dev.agentresilience.quota.Settings;
 import dev.agentresilience.store.StoreSettings;
-import dev.agentresilience.store.StoreSettings.JdbcSettings;
 import dev.agentresilience.store.StoreSettings.SchemaCreation;
+import dev.agentresilience.store.TestStores;
 import dev.agentresilience.store.redis.RedisConnector;
 import dev.agentresilience.testing.RedisServer;
 import dev.agentresilience.time.SystemTimekeeper;
@@ -42,12 +42,8 @@ public final class LimiterBenchmark {
     this.redis = redis;
   }
 
-  public static void main(String[] args) throws Exception {
-    run();
-  }
-
   /** Takes about 5 minutes. */
-  public static void run() throws Exception {
+  public static void main(String[] args) throws Exception {
     LoggingSystem.get(LimiterBenchmark.class.getClassLoader()).setLogLevel(null, LogLevel.ERROR);
     try (RedisServer redis = RedisServer.start()) {
       LimiterBenchmark benchmark = new LimiterBenchmark(redis);
@@ -79,13 +75,7 @@ public final class LimiterBenchmark {
   }
 
   private BooleanSupplier ours() {
-    StoreSettings store =
-        new StoreSettings(
-            null,
-            "bench",
-            Duration.ofSeconds(5),
-            new JdbcSettings(null, null, null, SchemaCreation.NEVER),
-            List.of());
+    StoreSettings store = TestStores.settings("bench", SchemaCreation.NEVER, Duration.ofSeconds(5));
     SystemTimekeeper time = new SystemTimekeeper();
     RedisConnector connector = new RedisConnector(redis.connectionFactory(), store, time);
     Quotas quotas = new Quotas(time, Math::random, new SimpleMeterRegistry(), connector);

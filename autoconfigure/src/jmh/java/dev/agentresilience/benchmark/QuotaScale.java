@@ -24,12 +24,8 @@ public final class QuotaScale {
 
   private QuotaScale() {}
 
-  public static void main(String[] args) {
-    run();
-  }
-
   /** Plays every call of a day on a real Redis with a simulated clock. It takes minutes. */
-  public static void run() {
+  public static void main(String[] args) {
     ManualTime time = new ManualTime();
     try (RedisServer server = RedisServer.start();
         Jedis jedis = new Jedis(RedisServer.HOST, server.port(), 30_000)) {
