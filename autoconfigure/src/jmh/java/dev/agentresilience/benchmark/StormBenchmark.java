@@ -148,7 +148,7 @@ public final class StormBenchmark {
         stage.tools.service(stage::get);
       } finally {
         // It stays open for 10 s, so a look after each call cannot miss it.
-        if (domain.policies().breaker().isOpen()) {
+        if (domain.breaker().isOpen()) {
           stage.breakerOpened.set(true);
         }
       }

@@ -2,7 +2,6 @@ package dev.agentresilience.actuate;
 
 import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.call.spec.DomainActivity;
-import dev.agentresilience.domain.DomainPolicies;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.quota.QuotaStatus;
 import dev.agentresilience.scope.ScopesStatus;
@@ -34,14 +33,13 @@ public record DomainSnapshot(
     Map<String, DomainSnapshot> states = new LinkedHashMap<>();
     for (Domain domain : engine.domains()) {
       DomainActivity activity = domain.activity();
-      DomainPolicies policies = domain.policies();
       states.put(
           domain.name(),
           new DomainSnapshot(
-              policies.breaker().state(),
-              policies.permits().available(),
-              policies.permits().queued(),
-              policies.budget().balance(),
+              domain.breaker().state(),
+              domain.permits().available(),
+              domain.permits().queued(),
+              domain.budget().balance(),
               domain.quota().status(),
               domain.undeclaredCalls(),
               domain.scopes().status(),

@@ -37,9 +37,7 @@ public final class ResilienceHealthIndicator implements HealthIndicator {
     StoreStatus store = stores.status();
     List<String> open =
         engine.domains().stream()
-            .filter(
-                domain ->
-                    domain.policies().breaker().isOpen() || domain.scopes().mostBreakersAreOpen())
+            .filter(domain -> domain.breaker().isOpen() || domain.scopes().mostBreakersAreOpen())
             .map(Domain::name)
             .toList();
     int unknown = effects.hasTools() ? effects.unknownCount().get() : 0;

@@ -58,7 +58,7 @@ class BreakerTest {
   }
 
   private String state() {
-    return app.domainNamed("service").policies().breaker().state();
+    return app.domainNamed("service").breaker().state();
   }
 
   @ParameterizedTest

@@ -45,7 +45,7 @@ class BulkheadTest {
   }
 
   private BulkheadPermits permits() {
-    return app.domainNamed("service").policies().permits();
+    return app.domainNamed("service").permits();
   }
 
   @Test
@@ -136,7 +136,7 @@ class BulkheadTest {
     time.advance(Duration.ofMillis(200));
     await().until(() -> permits().queued() == 2);
 
-    app.domainNamed("service").policies().budget().spend();
+    app.domainNamed("service").budget().spend();
     ahead.completeExceptionally(new IllegalStateException());
 
     calls.forEach(

@@ -141,7 +141,7 @@ class ConcurrentEffectTest {
         .hasCauseInstanceOf(ToolTimeoutException.class);
 
     time.advance(Duration.ofMinutes(5));
-    await().until(() -> app.domainNamed("payments").policies().permits().available() == 100);
+    await().until(() -> app.domainNamed("payments").permits().available() == 100);
     running.complete(RECEIPT);
     awaitRecorded();
 
@@ -185,7 +185,7 @@ class ConcurrentEffectTest {
     assertThatThrownBy(() -> whenTimeHasPassed(charge.get()))
         .isInstanceOf(OutcomeUnknownException.class);
     assertThat(body.runs()).isEqualTo(1);
-    assertThat(app.domainNamed("payments").policies().permits().available()).isEqualTo(100);
+    assertThat(app.domainNamed("payments").permits().available()).isEqualTo(100);
     assertThat(running.isCancelled()).isEqualTo(mono);
 
     if (mono) {

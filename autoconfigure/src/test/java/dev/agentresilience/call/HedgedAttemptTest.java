@@ -9,7 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.ToolCall;
-import dev.agentresilience.domain.DomainPolicies;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
@@ -58,8 +58,8 @@ class HedgedAttemptTest {
     return app.get(Tools.class);
   }
 
-  private DomainPolicies policies() {
-    return app.domainNamed("service").policies();
+  private Domain domain() {
+    return app.domainNamed("service");
   }
 
   @ParameterizedTest
@@ -73,8 +73,8 @@ class HedgedAttemptTest {
     time.advance(DELAY);
 
     assertThat(outcomeOf(call)).isEqualTo("copy");
-    await().until(() -> policies().permits().available() == 100);
-    assertThat(policies().budget().balance()).isEqualTo(19.1);
+    await().until(() -> domain().permits().available() == 100);
+    assertThat(domain().budget().balance()).isEqualTo(19.1);
     assertThat(app.attempts("cancelled")).isEqualTo(1);
   }
 
@@ -129,11 +129,11 @@ class HedgedAttemptTest {
     await().until(() -> copies.size() == 1);
     time.advance(DELAY);
     Quota quota = app.domainNamed("service").quota();
-    await().until(() -> policies().permits().queued() + quota.status().queued() == 1);
+    await().until(() -> domain().permits().queued() + quota.status().queued() == 1);
 
     call.get().cancel(true);
 
-    await().until(() -> policies().permits().queued() + quota.status().queued() == 0);
+    await().until(() -> domain().permits().queued() + quota.status().queued() == 0);
     assertThat(copies).singleElement().satisfies(original -> assertThat(original).isCancelled());
   }
 
@@ -188,10 +188,10 @@ class HedgedAttemptTest {
     time.advance(DELAY);
     Timer admitted =
         app.get(MeterRegistry.class).get("agent.quota.wait").tag("result", "admitted").timer();
-    await().until(() -> admitted.count() == 2 && policies().permits().available() == 99);
+    await().until(() -> admitted.count() == 2 && domain().permits().available() == 99);
 
     assertThat(copies).hasSize(1);
-    assertThat(policies().budget().balance()).isEqualTo(20);
+    assertThat(domain().budget().balance()).isEqualTo(20);
   }
 
   @Test

@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
-import dev.agentresilience.domain.DomainPolicies;
+import dev.agentresilience.call.spec.Domain;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
@@ -114,7 +114,7 @@ class LeakTest {
       outcomeOf(caller);
     }
 
-    DomainPolicies policies = app.domainNamed("service").policies();
+    Domain domain = app.domainNamed("service");
     ThreadPoolExecutor timer =
         (ThreadPoolExecutor) ReflectionTestUtils.getField(app.get(SystemTimekeeper.class), "timer");
     await()
@@ -123,8 +123,8 @@ class LeakTest {
             () -> {
               assertThat(Stream.of("success", "failure", "rejected").mapToLong(app::calls).sum())
                   .isEqualTo(CALLS);
-              assertThat(policies.permits().available()).isEqualTo(12);
-              assertThat(policies.permits().queued()).isZero();
+              assertThat(domain.permits().available()).isEqualTo(12);
+              assertThat(domain.permits().queued()).isZero();
               assertThat(app.get(Engine.class).shutdown().underWay()).isZero();
               assertThat(timer.getQueue()).isEmpty();
             });

@@ -84,7 +84,7 @@ class NestedFailureTrackerTest {
 
     assertThat(outage.runs()).isEqualTo(3);
     assertThat(app.attempts("spent")).isEqualTo(2);
-    assertThat(app.domainNamed("service").policies().breaker().isOpen()).isFalse();
+    assertThat(app.domainNamed("service").breaker().isOpen()).isFalse();
     assertThat(app.domainNamed("service").undeclaredCalls()).containsExactly("middle");
     assertThat(app.domainNamed("middle").undeclaredCalls()).isEmpty();
   }

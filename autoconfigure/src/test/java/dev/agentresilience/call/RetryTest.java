@@ -304,7 +304,7 @@ class RetryTest {
 
     tools.blocking(() -> "ok");
     assertThat(tools.blocking(Script.of(new IOException(), "ok"))).isEqualTo("ok");
-    assertThat(app.domainNamed("service").policies().budget().balance()).isEqualTo(0.2);
+    assertThat(app.domainNamed("service").budget().balance()).isEqualTo(0.2);
   }
 
   @Test

@@ -76,8 +76,7 @@ class StalledStartTest {
         .atMost(Duration.ofSeconds(30))
         .untilAsserted(
             () -> {
-              assertThat(app.domainNamed("service").policies().permits().available())
-                  .isEqualTo(100);
+              assertThat(app.domainNamed("service").permits().available()).isEqualTo(100);
               assertThat(app.get(Engine.class).shutdown().underWay()).isZero();
             });
   }

@@ -128,7 +128,7 @@ class StreamTest {
       assertThat(flaky.blockFirst(PATIENCE)).isEqualTo("a");
     }
     await().until(() -> app.calls("success") == 30);
-    assertThat(app.domainNamed("service").policies().breaker().state()).isEqualTo("CLOSED");
+    assertThat(app.domainNamed("service").breaker().state()).isEqualTo("CLOSED");
   }
 
   @Test

@@ -57,7 +57,7 @@ class TimeoutTest {
   }
 
   private int permits() {
-    return app.domainNamed("service").policies().permits().available();
+    return app.domainNamed("service").permits().available();
   }
 
   @ParameterizedTest

@@ -145,6 +145,6 @@ class PausesTest {
     ahead.complete("done");
 
     assertRejected(RejectionReason.PAUSED, () -> outcomeOf(queued));
-    assertThat(app.domainNamed("service").policies().permits().available()).isEqualTo(1);
+    assertThat(app.domainNamed("service").permits().available()).isEqualTo(1);
   }
 }

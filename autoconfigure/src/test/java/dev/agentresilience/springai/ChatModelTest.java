@@ -292,8 +292,7 @@ class ChatModelTest {
         .pollInterval(Duration.ofMillis(10))
         .until(
             () ->
-                provider.abandoned() == 1
-                    && app.domainNamed("model").policies().permits().available() == 100);
+                provider.abandoned() == 1 && app.domainNamed("model").permits().available() == 100);
   }
 
   @ParameterizedTest

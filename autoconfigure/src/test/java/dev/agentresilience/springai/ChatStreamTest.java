@@ -210,7 +210,7 @@ class ChatStreamTest {
   }
 
   private static int freePermits(App app) {
-    return app.domainNamed("model").policies().permits().available();
+    return app.domainNamed("model").permits().available();
   }
 
   private static void eventually(Callable<Boolean> condition) {

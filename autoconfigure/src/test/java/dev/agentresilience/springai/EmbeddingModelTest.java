@@ -68,7 +68,7 @@ class EmbeddingModelTest {
         .pollInterval(Duration.ofMillis(2))
         .until(
             () -> {
-              if (app.domainNamed("embedding").policies().permits().available() == 100
+              if (app.domainNamed("embedding").permits().available() == 100
                   || app.domainNamed("embedding").quota().status().queued() > 0) {
                 time.advance(Duration.ofMillis(100));
               }

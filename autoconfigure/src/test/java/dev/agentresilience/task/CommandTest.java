@@ -142,7 +142,7 @@ class CommandTest {
     Files.createFile(directory.resolve("fixed"));
     site.pass(2);
     site.await("j-1", DONE, 3);
-    assertThat(app.domainNamed("claude").policies().breaker().isOpen()).isFalse();
+    assertThat(app.domainNamed("claude").breaker().isOpen()).isFalse();
   }
 
   @ParameterizedTest
@@ -162,6 +162,6 @@ class CommandTest {
     }
     site.await("j-1", timesOut ? WAITING : CANCELLED, 1);
 
-    assertThat(app.domainNamed("claude").policies().breaker().isOpen()).isEqualTo(timesOut);
+    assertThat(app.domainNamed("claude").breaker().isOpen()).isEqualTo(timesOut);
   }
 }

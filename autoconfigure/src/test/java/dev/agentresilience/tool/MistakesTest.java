@@ -271,6 +271,6 @@ class MistakesTest {
     app.get(Right.class).send(List.of("a"), new ToolContext(Map.of("call", 1)));
     assertThat(app.get(Right.class).send(List.of("a"), new ToolContext(Map.of("call", 2))))
         .isEqualTo(1);
-    assertThat(app.domainNamed("send_mail").policies().permits().available()).isEqualTo(100);
+    assertThat(app.domainNamed("send_mail").permits().available()).isEqualTo(100);
   }
 }

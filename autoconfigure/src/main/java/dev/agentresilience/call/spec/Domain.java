@@ -123,10 +123,6 @@ public final class Domain {
     return definition;
   }
 
-  public DomainPolicies policies() {
-    return new DomainPolicies(retries, budget, breaker, permits);
-  }
-
   public DomainSettings settings() {
     return settings;
   }

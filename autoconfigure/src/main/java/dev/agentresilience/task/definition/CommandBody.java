@@ -117,7 +117,7 @@ final class CommandBody implements TaskBody {
     // A tenant's own key says nothing of the service for the tasks of others.
     if (domain != null
         && (input.scope() == null || !domain.definition().scopes().hasOwnCredentials())) {
-      Breaker breaker = domain.policies().breaker();
+      Breaker breaker = domain.breaker();
       breaker.record(breaker.admit(), failed, 0);
     }
   }

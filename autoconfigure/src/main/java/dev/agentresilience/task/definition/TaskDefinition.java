@@ -66,14 +66,13 @@ public final class TaskDefinition {
         || (domain != null
             && (domain.pauseSwitch().pause() != null
                 || (speaksForAll(domain)
-                    && (domain.policies().breaker().nanosUntilProbe() > 0
+                    && (domain.breaker().nanosUntilProbe() > 0
                         || !domain.quota().status().cooldown().isZero()))));
   }
 
   /** Whether its domain lets at most a probe through. */
   public boolean domainIsInTrouble() {
-    return domain != null
-        && ((speaksForAll(domain) && domain.policies().breaker().isOpen()) || mustWait());
+    return domain != null && ((speaksForAll(domain) && domain.breaker().isOpen()) || mustWait());
   }
 
   /** Where tenants have their own keys, its breaker and cooldown are those of calls with none. */
