@@ -1,5 +1,6 @@
 package dev.agentresilience.actuate;
 
+import dev.agentresilience.testing.WithoutJars;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -45,24 +46,13 @@ class OptionalLibrariesTest {
     ALL_BUT_THE_STARTERS + ", org.aspectj.lang.JoinPoint"
   })
   void toolsAreGuardedWithout(String absentJars, String absentClass) throws Exception {
-    List<URL> jars = new ArrayList<>();
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      if (!Pattern.compile(absentJars).matcher(new File(entry).getName()).lookingAt()) {
-        jars.add(new File(entry).toURI().toURL());
-      }
-    }
-    ClassLoader original = Thread.currentThread().getContextClassLoader();
-    try (URLClassLoader loader =
-        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-      assertThat(ClassUtils.isPresent(absentClass, original)).isTrue();
+    try (WithoutJars loader = new WithoutJars(absentJars)) {
+      assertThat(ClassUtils.isPresent(absentClass, getClass().getClassLoader())).isTrue();
       assertThat(ClassUtils.isPresent(absentClass, loader)).isFalse();
-      Thread.currentThread().setContextClassLoader(loader);
 
       Object runs = loader.loadClass(Application.class.getName()).getMethod("run").invoke(null);
 
       assertThat(runs).isEqualTo(List.of("blocking", "blocking", "future", "future", "once"));
-    } finally {
-      Thread.currentThread().setContextClassLoader(original);
     }
   }
 

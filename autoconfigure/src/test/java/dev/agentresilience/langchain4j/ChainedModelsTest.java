@@ -323,6 +323,26 @@ class ChainedModelsTest {
   }
 
   @Test
+  void aReasoningModelOfOpenAiGetsTheLimitUnderTheNameThatItTakes() {
+    StreamingChatModel model =
+        chain("claudeStream", "gptStream:gpt-5").start().get(StreamingChatModel.class);
+    provider.always(
+        request ->
+            request.isAnthropic()
+                ? error(529)
+                : request.json().has("max_tokens") ? error(400) : text("Hello"));
+    Listener listener = new Listener();
+
+    model.chat(
+        ChatRequest.builder().messages(UserMessage.from("Hi")).maxOutputTokens(5_000).build(),
+        listener);
+
+    assertThat(listener.end).succeedsWithin(20, SECONDS);
+    assertThat(provider.models()).containsOnlyOnce("gpt-5");
+    assertThat(last().json().path("max_completion_tokens").asInt(0)).isEqualTo(5_000);
+  }
+
+  @Test
   void aStandInIsNotSentAgainTheParametersThatItHasRefused() {
     ChatModel model = chain("claude", "gpt").start().get(ChatModel.class);
     provider.always(

@@ -1,5 +1,7 @@
 package dev.agentresilience.langchain4j;
 
+import dev.langchain4j.data.message.AiMessage;
+import dev.langchain4j.data.message.UserMessage;
 import static dev.agentresilience.testing.ModelReply.drop;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -151,7 +153,7 @@ class ModelBeanTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"openai, false", "openai, true", "anthropic, false"})
+  @CsvSource({"openai, false", "openai, true", "anthropic, false", "anthropic, true"})
   void aStreamIsRetriedUnseenBeforeItsFirstChunkAndFailsWithNoRepeatedTextAfterIt(
       String sdk, boolean cutShort) throws Exception {
     UnaryOperator<ModelReply> broken =
@@ -313,7 +315,24 @@ class ModelBeanTest {
 
     assertThatThrownBy(() -> model.chat("word ".repeat(100)))
         .isInstanceOf(CallRejectedException.class);
+    AiMessage reasoned = AiMessage.builder().text("Hi").thinking("word ".repeat(100)).build();
+    assertThatThrownBy(() -> model.chat(UserMessage.from("Hi"), reasoned, UserMessage.from("Why?")))
+        .isInstanceOf(CallRejectedException.class);
     assertThat(provider.requests()).isEmpty();
+  }
+
+  @Test
+  void everyLineOfARateLimitHeaderReachesTheQuota() {
+    provider.always(
+        text("Hello")
+            .header("RateLimit", "\"minute\";r=50;t=60")
+            .header("ratelimit", "\"day\";r=0;t=3600"));
+    ChatModel model = app("openai").get(ChatModel.class);
+
+    model.chat("Hi");
+
+    assertThatThrownBy(() -> model.chat("Hi")).isInstanceOf(CallRejectedException.class);
+    assertThat(provider.requests()).hasSize(1);
   }
 
   @Test

@@ -1,5 +1,10 @@
 package dev.agentresilience.langchain4j;
 
+import java.lang.ref.WeakReference;
+import java.util.UUID;
+import java.time.Duration;
+import dev.langchain4j.observability.api.listener.AiServiceStartedListener;
+import static org.awaitility.Awaitility.await;
 import static dev.agentresilience.langchain4j.Shop.OUTAGE;
 import static dev.agentresilience.langchain4j.Shop.calling;
 import static dev.agentresilience.langchain4j.Shop.refunding;
@@ -257,6 +262,36 @@ class ResumeTest {
         List.of("Hello", "Hi", "Refund k5", "refund?", "refund k5 for late #1", "Good");
     assertThat(chat.texts()).isEqualTo(whole.subList(Math.max(0, 6 - window), 6));
     assertThat(shop.requests()).hasSize(3).last().isEqualTo(shop.requests().get(1));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCallThatHasEndedIsNotKeptInMemory(Style style) {
+    List<WeakReference<UUID>> ids = new CopyOnWriteArrayList<>();
+    AiServiceStartedListener listener =
+        start -> ids.add(new WeakReference<>(start.invocationContext().invocationId()));
+    Clerk clerk =
+        shop.anthropic(Clerk.class)
+            .chatMemory(new JsonStore().memory(10))
+            .registerListener(listener)
+            .build();
+    shop.newRun(calling("stock"), text("Done"), calling("broken"), OUTAGE, text("Done"));
+
+    style.ask(clerk, "Outside a run");
+    assertThat(shop.attempt(() -> style.ask(clerk, "Go"))).isNull();
+    assertThat(shop.attempt(() -> style.ask(clerk, "Go"))).isEqualTo("Done");
+    // An idle connection may still refer to its last exchange.
+    shop.newRun(text("Done"));
+    style.ask(shop.anthropic(Clerk.class).build(), "Another");
+
+    assertThat(ids).hasSize(3);
+    await()
+        .atMost(Duration.ofSeconds(10))
+        .untilAsserted(
+            () -> {
+              System.gc();
+              assertThat(ids).allMatch(id -> id.refersTo(null));
+            });
   }
 
   static class Seats {

@@ -1,5 +1,6 @@
 package dev.agentresilience.langchain4j;
 
+import dev.agentresilience.testing.WithoutJars;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -20,24 +21,15 @@ import org.springframework.util.ClassUtils;
 
 class WithoutSpringAiTest {
   private static final String ABSENT =
-      "(spring-ai|mcp|anthropic|openai|reactor|reactive-streams|spring-webflux|lettuce|langchain4j-[0-9]).*";
+      "(spring-ai|mcp|anthropic|openai|reactor|reactive-streams|spring-webflux|lettuce|langchain4j-[0-9])";
 
   @AutoClose private final ModelProvider provider = new ModelProvider();
 
   @Test
   void aStreamIsGuardedWithNeitherReactorNorAiServices() throws Exception {
     provider.answer(error(503), text("Hel", "lo"));
-    List<URL> jars = new ArrayList<>();
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      if (!new File(entry).getName().matches(ABSENT)) {
-        jars.add(new File(entry).toURI().toURL());
-      }
-    }
-    ClassLoader original = Thread.currentThread().getContextClassLoader();
-    try (URLClassLoader loader =
-        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+    try (WithoutJars loader = new WithoutJars(ABSENT)) {
       assertThat(ClassUtils.isPresent("reactor.core.publisher.Flux", loader)).isFalse();
-      Thread.currentThread().setContextClassLoader(loader);
 
       Object parts =
           loader
@@ -46,8 +38,6 @@ class WithoutSpringAiTest {
               .invoke(null, provider.url() + "/v1");
 
       assertThat(parts).isEqualTo(List.of("Hel", "lo"));
-    } finally {
-      Thread.currentThread().setContextClassLoader(original);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai;
 
+import dev.agentresilience.testing.WithoutJars;
 import static dev.agentresilience.testing.ModelReply.drop;
 import static dev.agentresilience.testing.ModelReply.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -31,17 +32,8 @@ class OneProviderTest {
     "anthropic, openai.autoconfigure.OpenAiChatAutoConfiguration"
   })
   void aModelIsGuardedWithoutTheJarsOf(String absent, String configuration) throws Exception {
-    List<URL> jars = new ArrayList<>();
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      if (!new File(entry).getName().matches(".*(" + absent + "|ai-retry|mcp|langchain4j).*")) {
-        jars.add(new File(entry).toURI().toURL());
-      }
-    }
     provider.answer(drop(), text("Hello"), drop(), text("again"));
-    ClassLoader original = Thread.currentThread().getContextClassLoader();
-    try (URLClassLoader loader =
-        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-      Thread.currentThread().setContextClassLoader(loader);
+    try (WithoutJars loader = new WithoutJars(".*(" + absent + "|ai-retry|mcp|langchain4j)")) {
 
       Object answers =
           loader
@@ -53,8 +45,6 @@ class OneProviderTest {
                   provider.properties());
 
       assertThat(answers).isEqualTo(List.of("true", "Hello", "again"));
-    } finally {
-      Thread.currentThread().setContextClassLoader(original);
     }
   }
 

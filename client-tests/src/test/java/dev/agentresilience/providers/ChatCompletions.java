@@ -81,7 +81,7 @@ enum ChatCompletions implements Protocol {
     this.ownIds = ownIds;
   }
 
-  void check(JsonNode request, Reading reading) {}
+  abstract void check(JsonNode request, Reading reading);
 
   @Override
   public Reading read(JsonNode request) {

@@ -31,8 +31,8 @@ import org.springframework.context.annotation.Bean;
 
 /** LangChain4j's real models for Gemini and Anthropic in a chain. */
 class LangChain4jProvidersTest {
-  private static final Provider GEMINI = named("gemini");
-  private static final Provider ANTHROPIC = named("anthropic");
+  private static final Provider GEMINI = Provider.named("gemini");
+  private static final Provider ANTHROPIC = Provider.named("anthropic");
 
   @AutoClose private static ProviderServer server;
   @AutoClose private static App app;
@@ -96,10 +96,6 @@ class LangChain4jProvidersTest {
           .returnThinking(true)
           .build();
     }
-  }
-
-  private static Provider named(String name) {
-    return Provider.ALL.stream().filter(each -> each.name().equals(name)).findAny().orElseThrow();
   }
 
   @BeforeAll

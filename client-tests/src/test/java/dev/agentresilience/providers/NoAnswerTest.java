@@ -30,11 +30,9 @@ class NoAnswerTest {
   private App app;
 
   private void start(String name) {
-    Provider chosen =
-        Provider.ALL.stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
     app =
         apps.of()
-            .bean(ChatModel.class, chosen.model().apply(provider.url()))
+            .bean(ChatModel.class, Provider.named(name).model().apply(provider.url()))
             .domain("model", "retry.max-attempts=1", "breaker.enabled=false")
             .start();
   }

@@ -70,7 +70,7 @@ class OwnRetriesTest {
     assertThatThrownBy(() -> model.stream("Hi").blockLast());
     assertThat(server.requests).hasSize(6);
 
-    server.then(provider(name));
+    server.then(Provider.named(name));
     assertThat(model.call("Hi")).isEqualTo("Done");
   }
 
@@ -91,7 +91,7 @@ class OwnRetriesTest {
   @Test
   void aModelOnBedrocksClientsSendsExactlyItsAttempts() {
     // Every provider is down, and AWS's client reads a 503 whatever its body.
-    URI endpoint = URI.create(server.url(provider("ollama")));
+    URI endpoint = URI.create(server.url(Provider.named("ollama")));
     try (var blocking = local(BedrockRuntimeClient.builder(), endpoint);
         var streaming = local(onHttp1(), endpoint)) {
       OnBedrock bean = new OnBedrock(blocking, streaming);
@@ -157,7 +157,7 @@ class OwnRetriesTest {
   }
 
   private App autoConfigured(String name, String module) {
-    String url = server.url(provider(name));
+    String url = server.url(Provider.named(name));
     return apps.of(SpringAi.class)
         // Spring AI has no key for its address.
         .bean(Client.class, Provider.geminiClient(url))
@@ -171,10 +171,6 @@ class OwnRetriesTest {
             "spring.ai.ollama.base-url=" + url)
         .domain("model", "retry.initial-delay=1ms")
         .start();
-  }
-
-  private static Provider provider(String name) {
-    return Provider.ALL.stream().filter(each -> each.name().equals(name)).findAny().orElseThrow();
   }
 
   @ImportAutoConfiguration({

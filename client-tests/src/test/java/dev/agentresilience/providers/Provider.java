@@ -38,6 +38,10 @@ record Provider(
           new Provider("gemini", new GeminiProtocol(), 40, 0, Provider::gemini),
           new Provider("ollama", new OllamaProtocol(), 0, 0, Provider::ollama));
 
+  static Provider named(String name) {
+    return ALL.stream().filter(each -> each.name().equals(name)).findAny().orElseThrow();
+  }
+
   private static ChatModel anthropic(String url) {
     return AnthropicChatModel.builder()
         .options(AnthropicChatOptions.builder().baseUrl(url).apiKey("test").model("claude").build())

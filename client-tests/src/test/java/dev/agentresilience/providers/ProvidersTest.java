@@ -327,10 +327,8 @@ class ProvidersTest {
 
   @Test
   void moneyIsReservedForEachOfGeminisCandidates() {
-    Provider gemini =
-        providers().stream().filter(each -> each.name().equals("gemini")).findAny().orElseThrow();
     try (App app =
-        chain(List.of(gemini), 1)
+        chain(List.of(Provider.named("gemini")), 1)
             .settings("spend.limit=1/day", "prices.flash.input=0", "prices.flash.output=100")
             .start()) {
       ChatOptions options =

@@ -1,5 +1,6 @@
 package dev.agentresilience.autoconfigure.store;
 
+import dev.agentresilience.testing.WithoutJars;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.store.RecordStore.RecordKey;
@@ -42,18 +43,9 @@ class StoreClasspathTest {
     "REDIS, lettuce|spring-jdbc|HikariCP"
   })
   void aStoreWorksWithoutTheOthersLibraries(String type, String absentJars) throws Exception {
-    List<URL> jars = new ArrayList<>();
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      if (!Pattern.compile(absentJars).matcher(new File(entry).getName()).find()) {
-        jars.add(new File(entry).toURI().toURL());
-      }
-    }
-    ClassLoader original = Thread.currentThread().getContextClassLoader();
     try (RedisServer server = type.equals("REDIS") ? RedisServer.start() : null;
-        URLClassLoader loader =
-            new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+        WithoutJars loader = new WithoutJars(".*(" + absentJars + ")")) {
       assertThat(ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)).isFalse();
-      Thread.currentThread().setContextClassLoader(loader);
       Method claim =
           loader
               .loadClass(Application.class.getName())
@@ -62,8 +54,6 @@ class StoreClasspathTest {
 
       assertThat(claim.invoke(null, type, server == null ? 0 : server.port()))
           .isEqualTo(type + " true");
-    } finally {
-      Thread.currentThread().setContextClassLoader(original);
     }
   }
 

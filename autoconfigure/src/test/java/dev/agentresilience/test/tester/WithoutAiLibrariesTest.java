@@ -1,5 +1,6 @@
 package dev.agentresilience.test.tester;
 
+import dev.agentresilience.testing.WithoutJars;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,27 +30,13 @@ class WithoutAiLibrariesTest {
 
   @Test
   void aTaskSurvivesItsFaultsWithNeitherAnAiLibraryNorReactor() throws Exception {
-    List<URL> kept = new ArrayList<>();
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      if (!new File(entry)
-          .getName()
-          .matches(".*(spring-ai|langchain4j|react|webflux|webclient).*jar")) {
-        kept.add(new File(entry).toURI().toURL());
-      }
-    }
-    Thread thread = Thread.currentThread();
-    ClassLoader before = thread.getContextClassLoader();
-    try (URLClassLoader loader =
-        new URLClassLoader(kept.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-      thread.setContextClassLoader(loader);
+    try (WithoutJars loader = new WithoutJars(".*(spring-ai|langchain4j|react|webflux|webclient).*jar")) {
       assertThatThrownBy(() -> loader.loadClass("org.springframework.ai.chat.model.ChatModel"))
           .isInstanceOf(ClassNotFoundException.class);
 
       Object test = BeanUtils.instantiateClass(loader.loadClass(UsersCase.class.getName()));
 
       assertThat(((Callable<?>) test).call()).isEqualTo("DONE in 2 attempts");
-    } finally {
-      thread.setContextClassLoader(before);
     }
   }
 
