@@ -95,7 +95,7 @@ public final class AiServiceDefaults implements AiServiceContextFactory {
         return;
       }
       if (event instanceof AiServiceStartedEvent started) {
-        call.onStart(new Question(service, started));
+        call.onStart(Question.of(service, started));
       } else if (event instanceof AiServiceResponseReceivedEvent received) {
         call.answered(received.response(), service.toolService.maxToolCallingRoundTrips());
       } else {

@@ -103,28 +103,16 @@ public abstract class ChainedModels implements Guarded {
           });
     }
 
-    private static ChatResponse send(ChainRequest request, ChatRequestOptions options) {
-      return ModelInterceptor.send(
-          () -> request.blocking().chat(sentOf(request), options), ModelInterceptor::recordUsage);
-    }
-
-    private static CompletableFuture<ChatResponse> sendAsync(
-        ChatModel model, ChatRequest request, ChatRequestOptions options) {
-      return ModelInterceptor.sendAsync(
-          () -> model.chatAsync(request, options), ModelInterceptor::recordUsage);
-    }
-
     private static ChatResponse ask(ChainRequest request, ChatRequestOptions options) {
       while (true) {
         try {
+          ChatRequest sent = sentOf(request);
           return request.answered(
-              request
-                  .model()
-                  .guard()
-                  .call(
-                      tokensOf(request),
-                      () ->
-                          new CheckedRequest(sentOf(request)).call(() -> send(request, options))));
+              ModelInterceptor.ask(
+                  request.model().guard(),
+                  tokensOf(request),
+                  sent,
+                  () -> request.blocking().chat(sent, options)));
         } catch (RuntimeException failure) {
           if (!request.goesOnAfter(failure)) {
             throw (RuntimeException) request.failure();
@@ -152,12 +140,8 @@ public abstract class ChainedModels implements Guarded {
       ChatRequest sent = sentOf(request);
       ChatModel model = request.blocking();
       CompletableFuture<ChatResponse> asked =
-          request
-              .model()
-              .guard()
-              .future(
-                  tokensOf(request),
-                  () -> new CheckedRequest(sent).future(() -> sendAsync(model, sent, options)));
+          ModelInterceptor.askLater(
+              request.model().guard(), tokensOf(request), sent, () -> model.chatAsync(sent, options));
       var unusedCancellation = result.whenComplete((answer, failure) -> asked.cancel(true));
       var unused =
           asked
@@ -247,7 +231,7 @@ public abstract class ChainedModels implements Guarded {
       ChatRequest sent = sentOf(request);
       StreamingChatModel model = request.streaming();
       GuardedStream next =
-          ModelInterceptor.stream(
+          new GuardedStream(
               model, tokensOf(request), this, onAnswer == null ? null : this::report);
       current = next;
       if (!cancelled) {

@@ -63,16 +63,16 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     Tokens tokens = new Tokens(estimate(input), 0, model);
     if (method.getReturnType() == CompletableFuture.class) {
       return guard.future(
-          tokens, () -> ModelInterceptor.proceedAsync(call, EmbeddingInterceptor::recordUsage));
+          tokens, () -> ModelInterceptor.sendAsync(() -> ModelInterceptor.proceedAsync(call), EmbeddingInterceptor::recordUsage));
     }
     return guard.call(
-        tokens, () -> ModelInterceptor.proceed(call, EmbeddingInterceptor::recordUsage));
+        tokens, () -> ModelInterceptor.send(() -> ModelInterceptor.proceed(call), EmbeddingInterceptor::recordUsage));
   }
 
   /** A model may have to ask its provider. */
   private @Nullable Object dimension(ProxyMethodInvocation call) {
     if (dimension == null) {
-      dimension = guard.call(Tokens.NONE, () -> ModelInterceptor.proceed(call.invocableClone()));
+      dimension = guard.call(Tokens.NONE, () -> ModelInterceptor.proceed(call));
     }
     return dimension;
   }

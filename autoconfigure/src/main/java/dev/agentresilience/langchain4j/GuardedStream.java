@@ -1,5 +1,6 @@
 package dev.agentresilience.langchain4j;
 
+import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
@@ -27,14 +28,14 @@ final class GuardedStream implements StreamingHandle {
   private volatile @Nullable StreamAttempt attempt;
 
   GuardedStream(
-      StreamingChatResponseHandler caller,
+      StreamingChatModel model,
       Tokens tokens,
-      ModelProvider provider,
+      StreamingChatResponseHandler caller,
       @Nullable Consumer<ChatResponse> onAnswer) {
     this.onAnswer = onAnswer;
     this.caller = caller;
     this.tokens = tokens;
-    this.provider = provider;
+    provider = model.provider();
   }
 
   /**

@@ -86,7 +86,7 @@ final class ModelInterceptor implements MethodInterceptor {
               asStepOf(
                   service,
                   onAnswer -> {
-                    GuardedStream stream = stream(streaming, tokens, handler, onAnswer);
+                    GuardedStream stream = new GuardedStream(streaming, tokens, handler, onAnswer);
                     stream.start(guard, sent, attempt -> streaming.chat(sent, attempt));
                     return stream;
                   }));
@@ -111,34 +111,25 @@ final class ModelInterceptor implements MethodInterceptor {
     ChatRequest request = arguments[0] instanceof ChatRequest given ? given : null;
     if (model instanceof StreamingChatModel streaming
         && arguments[arguments.length - 1] instanceof StreamingChatResponseHandler handler) {
-      stream(streaming, tokens, handler, onAnswer)
+      new GuardedStream(streaming, tokens, handler, onAnswer)
           .start(
               guard,
               request,
               own -> {
                 @Nullable Object[] replaced = arguments.clone();
                 replaced[replaced.length - 1] = own;
-                proceed(call.invocableClone(replaced));
+                proceed((ProxyMethodInvocation) call.invocableClone(replaced));
               });
       return null;
     }
     if (call.getMethod().getReturnType() == CompletableFuture.class) {
       CompletableFuture<?> answered =
-          guard.future(
-              tokens,
-              () ->
-                  new CheckedRequest(request)
-                      .future(() -> proceedAsync(call, ModelInterceptor::recordUsage)));
+          askLater(guard, tokens, request, () -> proceedAsync(call));
       return onAnswer == null
           ? answered
           : after(answered, (answer, failure) -> report(answer, onAnswer));
     }
-    Object answered =
-        guard.call(
-            tokens,
-            () ->
-                new CheckedRequest(request)
-                    .call(() -> proceed(call, ModelInterceptor::recordUsage)));
+    Object answered = ask(guard, tokens, request, () -> proceed(call));
     report(answered, onAnswer);
     return answered;
   }
@@ -147,6 +138,27 @@ final class ModelInterceptor implements MethodInterceptor {
     if (onAnswer != null && answer instanceof ChatResponse whole) {
       onAnswer.accept(whole);
     }
+  }
+
+  /** Sends a request of a chat once for each attempt, until its response holds an answer. */
+  static <T extends @Nullable Object> T ask(
+      GuardedModel guard, Tokens tokens, @Nullable ChatRequest request, Supplier<T> model) {
+    return guard.call(
+        tokens,
+        () -> new CheckedRequest(request).call(() -> send(model, ModelInterceptor::recordUsage)));
+  }
+
+  /** As {@link #ask}, with no thread that waits. */
+  static <T> CompletableFuture<T> askLater(
+      GuardedModel guard,
+      Tokens tokens,
+      @Nullable ChatRequest request,
+      Supplier<CompletableFuture<T>> model) {
+    return guard.future(
+        tokens,
+        () ->
+            new CheckedRequest(request)
+                .future(() -> sendAsync(model, ModelInterceptor::recordUsage)));
   }
 
   /** Makes one attempt's request, and records its usage or its error's headers. */
@@ -177,18 +189,6 @@ final class ModelInterceptor implements MethodInterceptor {
         });
   }
 
-  @SuppressWarnings("NullAway") // On JDK 17 it cannot see the type argument's annotation.
-  static @Nullable Object proceed(
-      ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
-    return send(() -> proceed(call.invocableClone()), recordUsage);
-  }
-
-  static CompletableFuture<?> proceedAsync(
-      ProxyMethodInvocation call, BiConsumer<ToolCall, Object> recordUsage) {
-    return sendAsync(
-        () -> (CompletableFuture<?>) requireNonNull(proceed(call.invocableClone())), recordUsage);
-  }
-
   static <T> CompletableFuture<T> after(
       CompletableFuture<T> sent, BiConsumer<T, Throwable> action) {
     CompletableFuture<T> done = sent.whenComplete(action);
@@ -197,29 +197,26 @@ final class ModelInterceptor implements MethodInterceptor {
     return done;
   }
 
-  static GuardedStream stream(
-      StreamingChatModel model,
-      Tokens tokens,
-      StreamingChatResponseHandler handler,
-      @Nullable Consumer<ChatResponse> onAnswer) {
-    return new GuardedStream(handler, tokens, model.provider(), onAnswer);
-  }
-
   private static @Nullable ChatRequestParameters defaultsOf(Object model) {
     return model instanceof ChatModel blocking
         ? blocking.defaultRequestParameters()
         : ((StreamingChatModel) model).defaultRequestParameters();
   }
 
-  static void recordUsage(ToolCall attempt, @Nullable Object answer) {
+  private static void recordUsage(ToolCall attempt, @Nullable Object answer) {
     if (answer instanceof ChatResponse response) {
       TokenCounts.recordUsage(attempt, response);
     }
   }
 
-  static @Nullable Object proceed(MethodInvocation attempt) {
+  static CompletableFuture<?> proceedAsync(ProxyMethodInvocation call) {
+    return (CompletableFuture<?>) requireNonNull(proceed(call));
+  }
+
+  /** On a copy, since each attempt proceeds anew. */
+  static @Nullable Object proceed(ProxyMethodInvocation call) {
     try {
-      return attempt.proceed();
+      return call.invocableClone().proceed();
     } catch (RuntimeException | Error unchanged) {
       throw unchanged;
     } catch (Throwable undeclared) {

@@ -1,5 +1,8 @@
 package dev.agentresilience.langchain4j;
 
+import java.util.Optional;
+import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.data.message.SystemMessage;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.Setting;
@@ -24,10 +27,31 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a call of an AI service asks as the code wrote it, and in which setting. The same words in
  * another chat are another question.
+ *
+ * @param call a copy without the id, which {@link ServiceCalls} must not be left holding
  */
-record Question(AiServiceContext service, AiServiceStartedEvent start) {
+record Question(
+    AiServiceContext service,
+    InvocationContext call,
+    UserMessage message,
+    Optional<SystemMessage> system) {
   /** Those that are added by their own means, since they are no data to Jackson. */
   private static final Set<String> IGNORED_OPTIONS = Set.of("toolSpecifications", "responseFormat");
+
+  static Question of(AiServiceContext service, AiServiceStartedEvent start) {
+    InvocationContext call = start.invocationContext();
+    return new Question(
+        service,
+        InvocationContext.builder()
+            .methodArguments(call.methodArguments())
+            .methodReturnType(call.methodReturnType())
+            .chatMemoryId(call.chatMemoryId())
+            .defaultRequestParameters(call.defaultRequestParameters())
+            .invocationParameters(call.invocationParameters())
+            .build(),
+        start.userMessage(),
+        start.systemMessage());
+  }
 
   /**
    * Tells the conversation.
@@ -36,7 +60,7 @@ record Question(AiServiceContext service, AiServiceStartedEvent start) {
    */
   void identify(Conversation conversation, @Nullable ChatRequest first, ValueCodec values) {
     String step =
-        Objects.toString(start.invocationContext().invocationParameters().get(AgentRun.STEP), null);
+        Objects.toString(call.invocationParameters().get(AgentRun.STEP), null);
     if (step != null && step.isBlank()) {
       throw new IllegalArgumentException("AgentRun.STEP is blank: give the conversation a name");
     }
@@ -45,13 +69,12 @@ record Question(AiServiceContext service, AiServiceStartedEvent start) {
 
   /** Media among the arguments join the message only after retrieval. */
   private String digest() {
-    InvocationContext call = start.invocationContext();
-    List<Content> contents = new ArrayList<>(start.userMessage().contents());
+    List<Content> contents = new ArrayList<>(message.contents());
     call.methodArguments().stream()
         .flatMap(Question::elementsOf)
         .filter(Content.class::isInstance)
         .forEach(content -> contents.add((Content) content));
-    return Digests.id(digestOf(contents), start.userMessage().name(), chatOf(call.chatMemoryId()));
+    return Digests.id(digestOf(contents), message.name(), chatOf(call.chatMemoryId()));
   }
 
   private static Stream<?> elementsOf(@Nullable Object argument) {
@@ -79,9 +102,8 @@ record Question(AiServiceContext service, AiServiceStartedEvent start) {
   }
 
   private String settingOf(@Nullable ChatRequest first, ValueCodec values) {
-    InvocationContext call = start.invocationContext();
     Setting setting = new Setting(values);
-    start.systemMessage().ifPresent(system -> setting.add("system", system.text()));
+    system.ifPresent(given -> setting.add("system", given.text()));
     setting.add("returns", Objects.toString(call.methodReturnType()));
     setting.addSimple("parameter", call.invocationParameters().asMap());
     Stream.concat(

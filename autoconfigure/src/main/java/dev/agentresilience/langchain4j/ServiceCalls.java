@@ -18,7 +18,10 @@ public final class ServiceCalls implements AutoCloseable {
   /** AI services are built by a static method, where no bean can be reached. */
   private static final Deque<ServiceCalls> RUNNING = new ConcurrentLinkedDeque<>();
 
-  /** Each lives as long as its {@link InvocationContext} holds the id. */
+  /**
+   * Each lives as long as its {@link InvocationContext} holds the id, since a stream that is
+   * cancelled or never started reports no end. So a call must refer to neither of the two.
+   */
   private static final Map<UUID, ServiceCall> CALLS =
       Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -54,8 +57,10 @@ public final class ServiceCalls implements AutoCloseable {
     if (serving == null) {
       return null;
     }
-    ServiceCall begun = new ServiceCall(serving.tools, context.invocationId());
-    return CALLS.computeIfAbsent(context.invocationId(), id -> begun);
+    UUID id = context.invocationId();
+    UUID copy = new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits());
+    ServiceCall begun = new ServiceCall(serving.tools, copy);
+    return CALLS.computeIfAbsent(id, same -> begun);
   }
 
   /** As {@link #of}, but begins it only in a run. */

@@ -1,5 +1,6 @@
 package dev.agentresilience.langchain4j;
 
+import dev.agentresilience.langchain4j.chain.CarriedParameters;
 import static java.util.Objects.requireNonNull;
 import static org.springframework.util.ReflectionUtils.invokeMethod;
 
@@ -32,10 +33,6 @@ import org.springframework.util.ReflectionUtils;
 
 /** Estimates the tokens of a request, and reads those of its answer. */
 final class TokenCounts {
-  /** Reached by name, since its library may be absent. */
-  private static final String OPENAI_PARAMETERS =
-      "dev.langchain4j.model.openai.OpenAiChatRequestParameters";
-
   private TokenCounts() {}
 
   static Tokens of(ChatRequest request, @Nullable ChatRequestParameters defaults) {
@@ -69,30 +66,15 @@ final class TokenCounts {
     if (most == null || maximumIn(request.parameters()) > 0 || maximumIn(defaults) > 0) {
       return request;
     }
-    String model = modelOf(request, defaults);
-    ChatRequestParameters own = request.parameters();
-    ChatRequestParameters parameters =
-        defaults != null
-                && defaults.getClass().getName().equals(OPENAI_PARAMETERS)
-                && OpenAiModels.refusesMaxTokens(model)
-            ? withMaxCompletionTokens(defaults.getClass(), most).overrideWith(own)
-            : own.overrideWith(ChatRequestParameters.builder().maxOutputTokens(most).build());
-    return request.toBuilder().parameters(parameters).build();
+    return request.toBuilder()
+        .parameters(CarriedParameters.withLimit(request.parameters(), most, defaults))
+        .build();
   }
 
   static String modelOf(@Nullable ChatRequest request, @Nullable ChatRequestParameters defaults) {
     return Tokens.nameOf(
         request == null ? null : request.modelName(),
         defaults == null ? null : defaults.modelName());
-  }
-
-  private static ChatRequestParameters withMaxCompletionTokens(Class<?> openAis, int most) {
-    Object builder = requireNonNull(invokeMethod(ClassUtils.getMethod(openAis, "builder"), null));
-    invokeMethod(
-        ClassUtils.getMethod(builder.getClass(), "maxCompletionTokens", Integer.class),
-        builder,
-        most);
-    return ((DefaultChatRequestParameters.Builder<?>) builder).build();
   }
 
   private static long maximumIn(@Nullable ChatRequestParameters parameters) {
@@ -173,6 +155,7 @@ final class TokenCounts {
     }
     if (message instanceof AiMessage answer) {
       return estimate(answer.text())
+          + estimate(answer.thinking())
           + answer.toolExecutionRequests().stream()
               .mapToLong(call -> estimate(call.arguments()))
               .sum();

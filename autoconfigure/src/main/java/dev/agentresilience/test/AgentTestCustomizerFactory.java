@@ -19,6 +19,14 @@ import org.springframework.test.context.TestContextAnnotationUtils;
 /** The only way in for skipped time and faults, and only Spring's test framework loads it. */
 final class AgentTestCustomizerFactory implements ContextCustomizerFactory {
 
+  /** A slice has no scheduler, and the process of an {@link AgentTest} starts its own. */
+  static final Map<String, Object> SETTINGS =
+      Map.of(
+          "agent.resilience.enabled", "true",
+          "agent.resilience.store.type", "memory",
+          "agent.resilience.scheduler.enabled", "false",
+          "agent.resilience.shutdown.grace", "0");
+
   static boolean isAgentTest(Class<?> testClass) {
     return TestContextAnnotationUtils.hasAnnotation(testClass, AgentTest.class);
   }
@@ -32,14 +40,6 @@ final class AgentTestCustomizerFactory implements ContextCustomizerFactory {
   /** All are equal, so that tests share their contexts. */
   private record Customizer() implements ContextCustomizer {
 
-    /** The test's process starts the scheduler itself, and so no channel gets an alert. */
-    private static final Map<String, Object> FIXED =
-        Map.of(
-            "agent.resilience.enabled", "true",
-            "agent.resilience.store.type", "memory",
-            "agent.resilience.scheduler.enabled", "false",
-            "agent.resilience.shutdown.grace", "0");
-
     @Override
     public void customizeContext(
         ConfigurableApplicationContext context, MergedContextConfiguration configuration) {
@@ -50,7 +50,7 @@ final class AgentTestCustomizerFactory implements ContextCustomizerFactory {
       context
           .getEnvironment()
           .getPropertySources()
-          .addFirst(new MapPropertySource("agentTest", FIXED));
+          .addFirst(new MapPropertySource("agentTest", SETTINGS));
       TestProcess process = TestProcess.install(context.getBeanFactory());
       ConfigurableListableBeanFactory beans = context.getBeanFactory();
       Script script = new Script(() -> beans.getBean(Runs.class));

@@ -20,11 +20,7 @@ final class SliceBootstrapper extends SpringBootTestContextBootstrapper {
   @Override
   protected String[] getProperties(Class<?> testClass) {
     return Stream.concat(
-            Stream.of(
-                "agent.resilience.enabled=true",
-                "agent.resilience.store.type=memory",
-                "agent.resilience.scheduler.enabled=false",
-                "agent.resilience.shutdown.grace=0"),
+            AgentTestCustomizerFactory.SETTINGS.entrySet().stream().map(Object::toString),
             Stream.of(annotationOf(testClass).properties()))
         .toArray(String[]::new);
   }

@@ -1,5 +1,7 @@
 package dev.agentresilience.test;
 
+import java.util.EnumSet;
+import dev.agentresilience.test.harness.FaultKind;
 import dev.agentresilience.test.harness.GuardedCall;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +27,9 @@ public final class Sweep<R extends @Nullable Object> {
 
   /** More would show nothing new, and a run that hangs takes long to fail. */
   private static final int MAX_FAILURES = 20;
+
+  /** All that need no exception of the test's own. */
+  private static final Set<FaultKind> FAULTS = EnumSet.complementOf(EnumSet.of(FaultKind.FAILURE));
 
   private final AgentTester agent;
   private final SweepSubject<R> subject;
@@ -79,10 +84,13 @@ public final class Sweep<R extends @Nullable Object> {
    * Tries one case alone, as a failure's message gives it.
    *
    * @param call which call of that step, from 1
-   * @param fault the name of its method in {@link Faults}, such as {@code loseReply}
+   * @param fault the name of its method in {@link Fault}, such as {@code loseReply}
    */
   public Sweep<R> only(String step, int call, String fault) {
-    only = SweepCase.lineOf(step, call, SweepFault.named(fault));
+    List<String> names = FAULTS.stream().map(kind -> kind.method).toList();
+    Assert.isTrue(
+        names.contains(fault), () -> "'%s' is no fault. Use one of %s".formatted(fault, names));
+    only = SweepCase.lineOf(step, call, fault);
     return this;
   }
 
@@ -102,7 +110,7 @@ public final class Sweep<R extends @Nullable Object> {
         only == null ? all : all.stream().filter(it -> it.line().equals(only)).toList();
     List<String> steps =
         all.stream()
-            .filter(it -> it.fault() == SweepFault.CRASH_AFTER)
+            .filter(it -> it.fault() == FaultKind.CRASH_AFTER)
             .map(it -> it.call().name())
             .toList();
     Assert.isTrue(!cases.isEmpty(), () -> "The run has no such case. Its steps are " + steps);
@@ -132,13 +140,13 @@ public final class Sweep<R extends @Nullable Object> {
         continue;
       }
       String place = "the step '%s' (call %d)".formatted(call.name(), call.occurrence());
-      Stream.of(SweepFault.values())
-          .filter(fault -> call.kind().canHave(fault.kind))
+      FAULTS.stream()
+          .filter(call.kind()::canHave)
           .forEach(fault -> cases.add(new SweepCase(call, fault, place)));
     }
     if (lastAttempt != null) {
       String place = "the end of " + subject.description();
-      cases.add(new SweepCase(lastAttempt, SweepFault.CRASH_AFTER, place));
+      cases.add(new SweepCase(lastAttempt, FaultKind.CRASH_AFTER, place));
     }
     return cases;
   }

@@ -1,5 +1,6 @@
 package dev.agentresilience.test;
 
+import dev.agentresilience.test.harness.FaultKind;
 import dev.agentresilience.test.harness.GuardedCall;
 
 /**
@@ -7,15 +8,15 @@ import dev.agentresilience.test.harness.GuardedCall;
  *
  * @param place the call as a message names it
  */
-record SweepCase(GuardedCall call, SweepFault fault, String place) {
+record SweepCase(GuardedCall call, FaultKind fault, String place) {
 
   /** The call of {@link Sweep#only} that selects a case. */
-  static String lineOf(String step, int call, SweepFault fault) {
-    return ".only(\"%s\", %d, \"%s\")".formatted(step, call, fault.method);
+  static String lineOf(String step, int call, String fault) {
+    return ".only(\"%s\", %d, \"%s\")".formatted(step, call, fault);
   }
 
   String line() {
-    return lineOf(call.name(), call.occurrence(), fault);
+    return lineOf(call.name(), call.occurrence(), fault.method);
   }
 
   /** Whether it comes when all the code has run, and nothing yet says that the run is done. */

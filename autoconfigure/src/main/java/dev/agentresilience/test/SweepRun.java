@@ -52,7 +52,7 @@ final class SweepRun<R extends @Nullable Object> {
     Ending<R> ending;
     try {
       if (fault != null) {
-        agent.faults().on(fault.call()).arm(fault.fault().kind);
+        agent.faults().on(fault.call()).arm(fault.fault());
       }
       if (first != null && fault != null && fault.isAtEnd()) {
         // Every question has been put by then, and each is put again after the crash.
@@ -143,7 +143,7 @@ final class SweepRun<R extends @Nullable Object> {
     if (ending.error() != null && !needsAPerson) {
       throw new AssertionError(ending.error(), ending.cause());
     }
-    if (!agent.plan().unfired().isEmpty()) {
+    if (!agent.plan().haveAllFired()) {
       throw new AssertionError(
           "The run has not come to that step, as the first run did. Reset what it remembers, such as a cache or a stub, in beforeEach.");
     }

@@ -1,5 +1,8 @@
 package dev.agentresilience.langchain4j;
 
+import dev.agentresilience.langchain4j.Shop.Clerk;
+import dev.agentresilience.langchain4j.Shop.Style;
+import org.junit.jupiter.params.provider.EnumSource;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
 import static dev.agentresilience.testing.ModelReply.toolCall;
@@ -49,14 +52,6 @@ class AiServiceTest {
   private final AtomicInteger runs = new AtomicInteger();
   private App app;
 
-  interface Assistant {
-    String chat(String question);
-
-    CompletableFuture<String> chatLater(String question);
-
-    TokenStream stream(String question);
-  }
-
   class Shop {
     @Tool
     @AgentTool(effect = Effect.NONE)
@@ -83,7 +78,7 @@ class AiServiceTest {
     }
   }
 
-  private AiServices<Assistant> service(String... settings) {
+  private AiServices<Clerk> service(String... settings) {
     String url = provider.url() + "/v1";
     app =
         apps.of()
@@ -96,26 +91,10 @@ class AiServiceTest {
             .settings("defaults.retry.initial-delay=1ms", "domains.model.retry.initial-delay=1ms")
             .settings(settings)
             .start();
-    return AiServices.builder(Assistant.class)
+    return AiServices.builder(Clerk.class)
         .chatModel(app.get(ChatModel.class))
         .streamingChatModel(app.get(StreamingChatModel.class))
         .tools(app.get(Shop.class));
-  }
-
-  private static String ask(Assistant assistant, String style) throws Exception {
-    if (style.equals("blocking")) {
-      return assistant.chat("Go");
-    }
-    if (style.equals("future")) {
-      return assistant.chatLater("Go").get(60, SECONDS);
-    }
-    CompletableFuture<ChatResponse> end = new CompletableFuture<>();
-    assistant.stream("Go")
-        .onPartialResponse(part -> {})
-        .onCompleteResponse(end::complete)
-        .onError(end::completeExceptionally)
-        .start();
-    return end.get(60, SECONDS).aiMessage().text();
   }
 
   private List<String> toldToModel() {
@@ -131,27 +110,27 @@ class AiServiceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"blocking", "future", "stream"})
-  void aFailureReachesTheModelAsTheSameLineAsInSpringAi(String style) throws Exception {
+  @EnumSource
+  void aFailureReachesTheModelAsTheSameLineAsInSpringAi(Style style) {
     provider.answer(toolCall("price", "{\"sku\":1}"), text("Sorry"));
 
-    assertThat(ask(service().build(), style)).isEqualTo("Sorry");
+    assertThat(style.ask(service().build(), "Go")).isEqualTo("Sorry");
 
     assertThat(runs).hasValue(4);
     assertThat(toldToModel()).containsExactly("Tool price failed (IOException). Try again later.");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"blocking", "future", "stream"})
-  void aModelThatFailsAfterAChargeIsRetriedAndTheChargeRunsOnce(String style) throws Exception {
+  @EnumSource
+  void aModelThatFailsAfterAChargeIsRetriedAndTheChargeRunsOnce(Style style) {
     provider.answer(
         toolCall("charge", "{\"orderId\":\"7\"}"), error(500), error(529), text("Paid"));
     provider.answer(toolCall("charge", "{\"orderId\":\"7\"}"), text("Paid"));
-    Assistant assistant = service().build();
+    Clerk clerk = service().build();
 
-    assertThat(ask(assistant, style)).isEqualTo("Paid");
+    assertThat(style.ask(clerk, "Go")).isEqualTo("Paid");
     assertThat(provider.requests()).hasSize(4);
-    assertThat(ask(assistant, style)).isEqualTo("Paid");
+    assertThat(style.ask(clerk, "Go")).isEqualTo("Paid");
 
     assertThat(toldToModel()).containsExactly("receipt 1");
     assertThat(runs).hasValue(1);
@@ -169,11 +148,11 @@ class AiServiceTest {
   void aModelThatRepeatsAFailedCallIsStopped(
       String arguments, boolean inRun, int attempts, String lastLine) {
     provider.always(toolCall("price", arguments));
-    Assistant assistant = service("defaults.breaker.enabled=false").build();
+    Clerk clerk = service("defaults.breaker.enabled=false").build();
 
     CallRejectedException end;
     try (AgentRun run = inRun ? app.resilience().openRun("run-1") : null) {
-      end = catchThrowableOfType(CallRejectedException.class, () -> assistant.chat("Go"));
+      end = catchThrowableOfType(CallRejectedException.class, () -> clerk.chat("Go"));
     }
 
     assertThat(end.reason()).isEqualTo(RejectionReason.REPEATED);
@@ -183,16 +162,16 @@ class AiServiceTest {
   }
 
   @Test
-  void aStreamsToolsSeeTheRunAndTheTenantAndHoldNoPermitOfTheModel() throws Exception {
+  void aStreamsToolsSeeTheRunAndTheTenantAndHoldNoPermitOfTheModel() {
     provider.answer(
         toolCall("note", "{\"what\":\"a\"}"), toolCall("note", "{\"what\":\"b\"}"), text("Done"));
-    Assistant assistant =
+    Clerk clerk =
         service("domains.model.bulkhead.max-concurrent=1", "domains.model.bulkhead.max-queued=0")
             .build();
 
     tenant.set("acme");
     try (AgentRun run = app.resilience().openRun("run-1")) {
-      ask(assistant, "stream");
+      Style.STREAM.ask(clerk, "Go");
 
       assertThat(app.outcomes().unknown())
           .extracting(outcome -> outcome.scope() + ": " + outcome.key())
@@ -203,15 +182,15 @@ class AiServiceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"blocking", "future", "stream"})
-  void concurrentToolsSeeTheRunOnAPlainExecutor(String style) throws Exception {
+  @EnumSource
+  void concurrentToolsSeeTheRunOnAPlainExecutor(Style style) {
     provider.answer(
         toolCall("note", "{\"what\":\"a\"}").andToolCall("note", "{\"what\":\"b\"}"), text("Done"));
     ExecutorService threads = Executors.newCachedThreadPool();
-    Assistant assistant = service().executeToolsConcurrently(threads).build();
+    Clerk clerk = service().executeToolsConcurrently(threads).build();
 
     try (AgentRun run = app.resilience().openRun("run-1")) {
-      ask(assistant, style);
+      style.ask(clerk, "Go");
     } finally {
       threads.shutdown();
     }

@@ -327,7 +327,8 @@ class ModelBeanTest {
         text("Hello")
             .header("RateLimit", "\"minute\";r=50;t=60")
             .header("ratelimit", "\"day\";r=0;t=3600"));
-    ChatModel model = app("openai").get(ChatModel.class);
+    App app = apps.of().bean(ChatModel.class, gpt()).domain("model", "rate-limit.max-wait=0");
+    ChatModel model = app.start().get(ChatModel.class);
 
     model.chat("Hi");
 

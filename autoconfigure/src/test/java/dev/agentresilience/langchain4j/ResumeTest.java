@@ -272,7 +272,7 @@ class ResumeTest {
         start -> ids.add(new WeakReference<>(start.invocationContext().invocationId()));
     Clerk clerk =
         shop.anthropic(Clerk.class)
-            .chatMemory(new JsonStore().memory(10))
+            .chatMemory(MessageWindowChatMemory.withMaxMessages(20))
             .registerListener(listener)
             .build();
     shop.newRun(calling("stock"), text("Done"), calling("broken"), OUTAGE, text("Done"));

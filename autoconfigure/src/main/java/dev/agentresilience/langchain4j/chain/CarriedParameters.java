@@ -1,5 +1,7 @@
 package dev.agentresilience.langchain4j.chain;
 
+import dev.agentresilience.model.OpenAiModels;
+import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.request.ChatRequestParameters;
 import dev.langchain4j.model.chat.request.DefaultChatRequestParameters;
@@ -9,7 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a request's parameters to a model of the chain, which adds its own defaults. */
-final class CarriedParameters {
+public final class CarriedParameters {
   private CarriedParameters() {}
 
   /**
@@ -84,13 +86,19 @@ final class CarriedParameters {
         : asked.maxOutputTokens();
   }
 
-  /** OpenAI has two names for the limit, and refuses a request with both. */
-  private static ChatRequestParameters withLimit(
-      ChatRequestParameters parameters, @Nullable Integer limit, ChatRequestParameters defaults) {
+  /** OpenAI has two names for the limit of the output, and refuses a request with both. */
+  public static ChatRequestParameters withLimit(
+      ChatRequestParameters parameters,
+      @Nullable Integer limit,
+      @Nullable ChatRequestParameters defaults) {
     if (limit == null) {
       return parameters;
     }
-    return areOf("openai.OpenAi", defaults) && WithOpenAi.limitOf(defaults) != null
+    return defaults != null
+            && areOf("openai.OpenAi", defaults)
+            && (WithOpenAi.limitOf(defaults) != null
+                || OpenAiModels.refusesMaxTokens(
+                    Tokens.nameOf(parameters.modelName(), defaults.modelName())))
         ? WithOpenAi.withLimit(parameters, limit)
         : parameters.overrideWith(
             DefaultChatRequestParameters.builder().maxOutputTokens(limit).build());

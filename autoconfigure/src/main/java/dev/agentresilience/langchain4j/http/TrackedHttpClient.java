@@ -1,5 +1,6 @@
 package dev.agentresilience.langchain4j.http;
 
+import dev.agentresilience.call.http.HeaderLines;
 import dev.agentresilience.call.SentRequests;
 import dev.agentresilience.call.http.ForwardingHttpClient;
 import dev.agentresilience.call.http.HttpRequestTracker;
@@ -105,7 +106,7 @@ public final class TrackedHttpClient extends ForwardingHttpClient {
     BodyHandler<T> watched = ResponseWatch.around(handler);
     return head -> {
       sent.answered(head.statusCode(), head.headers()::map);
-      counted.answered(head.statusCode(), name -> head.headers().firstValue(name).orElse(null));
+      counted.answered(head.statusCode(), name -> HeaderLines.valueOf(name, head.headers().allValues(name)));
       return watched.apply(head);
     };
   }

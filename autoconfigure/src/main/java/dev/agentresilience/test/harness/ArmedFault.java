@@ -65,9 +65,4 @@ public final class ArmedFault {
   synchronized boolean hasFired() {
     return used > 0;
   }
-
-  @Override
-  public synchronized String toString() {
-    return kind + " on call " + firstCall + " of " + name;
-  }
 }

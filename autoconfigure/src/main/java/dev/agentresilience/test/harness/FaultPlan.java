@@ -109,8 +109,8 @@ public final class FaultPlan {
     return successesByKey.getOrDefault(key, 0);
   }
 
-  public synchronized List<String> unfired() {
-    return faults.stream().filter(fault -> !fault.hasFired()).map(ArmedFault::toString).toList();
+  public synchronized boolean haveAllFired() {
+    return faults.stream().allMatch(ArmedFault::hasFired);
   }
 
   public synchronized void disarm() {

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 /** Embeddings that need no model: texts are near each other when they share words. */
 final class WordVectors {
 
-  static final int DIMENSIONS = 1536;
+  private static final int DIMENSIONS = 1536;
 
   private static final Pattern BETWEEN_WORDS = Pattern.compile("[^\\p{L}\\p{N}]+");
 
