@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElseGet;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.langchain4j.chain.ChainRequest;
 import dev.agentresilience.langchain4j.chain.ChainedModel;
-import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.model.ModelChain;
@@ -141,7 +140,10 @@ public abstract class ChainedModels implements Guarded {
       ChatModel model = request.blocking();
       CompletableFuture<ChatResponse> asked =
           ModelInterceptor.askLater(
-              request.model().guard(), tokensOf(request), sent, () -> model.chatAsync(sent, options));
+              request.model().guard(),
+              tokensOf(request),
+              sent,
+              () -> model.chatAsync(sent, options));
       var unusedCancellation = result.whenComplete((answer, failure) -> asked.cancel(true));
       var unused =
           asked
@@ -231,8 +233,7 @@ public abstract class ChainedModels implements Guarded {
       ChatRequest sent = sentOf(request);
       StreamingChatModel model = request.streaming();
       GuardedStream next =
-          new GuardedStream(
-              model, tokensOf(request), this, onAnswer == null ? null : this::report);
+          new GuardedStream(model, tokensOf(request), this, onAnswer == null ? null : this::report);
       current = next;
       if (!cancelled) {
         next.start(request.model().guard(), sent, attempt -> model.chat(sent, options, attempt));

@@ -37,6 +37,7 @@ final class EmbeddingInterceptor implements MethodInterceptor {
   }
 
   @Override
+  @SuppressWarnings("NullAway") // On JDK 17 it cannot see the type argument's annotation.
   public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
     ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
     Method method = call.getMethod();
@@ -63,10 +64,16 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     Tokens tokens = new Tokens(estimate(input), 0, model);
     if (method.getReturnType() == CompletableFuture.class) {
       return guard.future(
-          tokens, () -> ModelInterceptor.sendAsync(() -> ModelInterceptor.proceedAsync(call), EmbeddingInterceptor::recordUsage));
+          tokens,
+          () ->
+              ModelInterceptor.sendAsync(
+                  () -> ModelInterceptor.proceedAsync(call), EmbeddingInterceptor::recordUsage));
     }
     return guard.call(
-        tokens, () -> ModelInterceptor.send(() -> ModelInterceptor.proceed(call), EmbeddingInterceptor::recordUsage));
+        tokens,
+        () ->
+            ModelInterceptor.send(
+                () -> ModelInterceptor.proceed(call), EmbeddingInterceptor::recordUsage));
   }
 
   /** A model may have to ask its provider. */

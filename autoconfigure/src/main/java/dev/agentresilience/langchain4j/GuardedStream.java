@@ -1,10 +1,10 @@
 package dev.agentresilience.langchain4j;
 
-import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.langchain4j.model.ModelProvider;
+import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;

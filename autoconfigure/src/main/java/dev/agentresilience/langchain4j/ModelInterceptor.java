@@ -123,8 +123,7 @@ final class ModelInterceptor implements MethodInterceptor {
       return null;
     }
     if (call.getMethod().getReturnType() == CompletableFuture.class) {
-      CompletableFuture<?> answered =
-          askLater(guard, tokens, request, () -> proceedAsync(call));
+      CompletableFuture<?> answered = askLater(guard, tokens, request, () -> proceedAsync(call));
       return onAnswer == null
           ? answered
           : after(answered, (answer, failure) -> report(answer, onAnswer));

@@ -1,8 +1,5 @@
 package dev.agentresilience.langchain4j;
 
-import java.util.Optional;
-import dev.langchain4j.data.message.UserMessage;
-import dev.langchain4j.data.message.SystemMessage;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.Setting;
@@ -10,7 +7,9 @@ import dev.agentresilience.store.Digests;
 import dev.agentresilience.value.ValueCodec;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.data.message.Content;
+import dev.langchain4j.data.message.SystemMessage;
 import dev.langchain4j.data.message.TextContent;
+import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.request.ChatRequestParameters;
@@ -20,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,8 +59,7 @@ record Question(
    * @param first null where chat memory needs the conversation before a request is there
    */
   void identify(Conversation conversation, @Nullable ChatRequest first, ValueCodec values) {
-    String step =
-        Objects.toString(call.invocationParameters().get(AgentRun.STEP), null);
+    String step = Objects.toString(call.invocationParameters().get(AgentRun.STEP), null);
     if (step != null && step.isBlank()) {
       throw new IllegalArgumentException("AgentRun.STEP is blank: give the conversation a name");
     }

@@ -1,13 +1,11 @@
 package dev.agentresilience.langchain4j;
 
-import dev.agentresilience.langchain4j.chain.CarriedParameters;
-import static java.util.Objects.requireNonNull;
 import static org.springframework.util.ReflectionUtils.invokeMethod;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.call.CurrentToolCall;
+import dev.agentresilience.langchain4j.chain.CarriedParameters;
 import dev.agentresilience.model.GuardedModel.Tokens;
-import dev.agentresilience.model.OpenAiModels;
 import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.spend.BilledTokens;
 import dev.langchain4j.agent.tool.ToolSpecification;
@@ -20,7 +18,6 @@ import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.request.ChatRequestParameters;
-import dev.langchain4j.model.chat.request.DefaultChatRequestParameters;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.output.TokenUsage;
 import java.util.List;
@@ -28,7 +25,6 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Estimates the tokens of a request, and reads those of its answer. */

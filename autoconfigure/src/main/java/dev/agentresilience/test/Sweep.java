@@ -1,14 +1,13 @@
 package dev.agentresilience.test;
 
-import java.util.EnumSet;
 import dev.agentresilience.test.harness.FaultKind;
 import dev.agentresilience.test.harness.GuardedCall;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;

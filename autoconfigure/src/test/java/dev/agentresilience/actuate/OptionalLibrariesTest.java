@@ -1,24 +1,19 @@
 package dev.agentresilience.actuate;
 
-import dev.agentresilience.testing.WithoutJars;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
-import java.io.File;
+import dev.agentresilience.testing.WithoutJars;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.regex.Pattern;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;

@@ -1,12 +1,8 @@
 package dev.agentresilience.langchain4j;
 
-import dev.agentresilience.langchain4j.Shop.Clerk;
-import dev.agentresilience.langchain4j.Shop.Style;
-import org.junit.jupiter.params.provider.EnumSource;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
 import static dev.agentresilience.testing.ModelReply.toolCall;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -17,6 +13,8 @@ import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.Effect;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.UnknownOutcome;
+import dev.agentresilience.langchain4j.Shop.Clerk;
+import dev.agentresilience.langchain4j.Shop.Style;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ModelProvider;
@@ -25,15 +23,12 @@ import dev.langchain4j.exception.ToolErrorVisibleToLlm;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
-import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.openai.OpenAiChatModel;
 import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
 import dev.langchain4j.service.AiServices;
-import dev.langchain4j.service.TokenStream;
 import dev.langchain4j.service.tool.ToolErrorHandlerResult;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -42,7 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class AiServiceTest {
   private static final ThreadLocal<String> tenant = new ThreadLocal<>();

@@ -1,7 +1,5 @@
 package dev.agentresilience.langchain4j;
 
-import dev.langchain4j.data.message.AiMessage;
-import dev.langchain4j.data.message.UserMessage;
 import static dev.agentresilience.testing.ModelReply.drop;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -20,6 +18,8 @@ import dev.agentresilience.testing.Apps;
 import dev.agentresilience.testing.ManualTime;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
+import dev.langchain4j.data.message.AiMessage;
+import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.exception.InternalServerException;
 import dev.langchain4j.model.anthropic.AnthropicChatModel;

@@ -1,10 +1,5 @@
 package dev.agentresilience.langchain4j;
 
-import java.lang.ref.WeakReference;
-import java.util.UUID;
-import java.time.Duration;
-import dev.langchain4j.observability.api.listener.AiServiceStartedListener;
-import static org.awaitility.Awaitility.await;
 import static dev.agentresilience.langchain4j.Shop.OUTAGE;
 import static dev.agentresilience.langchain4j.Shop.calling;
 import static dev.agentresilience.langchain4j.Shop.refunding;
@@ -12,6 +7,7 @@ import static dev.agentresilience.langchain4j.Shop.withoutIds;
 import static dev.agentresilience.testing.ModelReply.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.Approvals;
@@ -39,12 +35,16 @@ import dev.langchain4j.guardrail.OutputGuardrailResult;
 import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.memory.ChatMemory;
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
+import dev.langchain4j.observability.api.listener.AiServiceStartedListener;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.MemoryId;
 import dev.langchain4j.service.tool.ToolErrorHandlerResult;
 import dev.langchain4j.store.memory.chat.ChatMemoryStore;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;

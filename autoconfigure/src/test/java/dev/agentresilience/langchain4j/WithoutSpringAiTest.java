@@ -1,6 +1,5 @@
 package dev.agentresilience.langchain4j;
 
-import dev.agentresilience.testing.WithoutJars;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -8,12 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
+import dev.agentresilience.testing.WithoutJars;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
-import java.io.File;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;

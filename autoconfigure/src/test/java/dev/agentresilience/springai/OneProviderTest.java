@@ -1,6 +1,5 @@
 package dev.agentresilience.springai;
 
-import dev.agentresilience.testing.WithoutJars;
 import static dev.agentresilience.testing.ModelReply.drop;
 import static dev.agentresilience.testing.ModelReply.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,10 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.testing.ModelProvider;
-import java.io.File;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.util.ArrayList;
+import dev.agentresilience.testing.WithoutJars;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,7 +1,7 @@
 package dev.agentresilience.langchain4j.chain;
 
-import dev.agentresilience.model.OpenAiModels;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.agentresilience.model.OpenAiModels;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.model.chat.request.ChatRequestParameters;
 import dev.langchain4j.model.chat.request.DefaultChatRequestParameters;

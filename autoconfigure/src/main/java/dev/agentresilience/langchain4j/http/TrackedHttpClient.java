@@ -1,8 +1,8 @@
 package dev.agentresilience.langchain4j.http;
 
-import dev.agentresilience.call.http.HeaderLines;
 import dev.agentresilience.call.SentRequests;
 import dev.agentresilience.call.http.ForwardingHttpClient;
+import dev.agentresilience.call.http.HeaderLines;
 import dev.agentresilience.call.http.HttpRequestTracker;
 import dev.agentresilience.failure.Causes;
 import java.io.IOException;
@@ -106,7 +106,8 @@ public final class TrackedHttpClient extends ForwardingHttpClient {
     BodyHandler<T> watched = ResponseWatch.around(handler);
     return head -> {
       sent.answered(head.statusCode(), head.headers()::map);
-      counted.answered(head.statusCode(), name -> HeaderLines.valueOf(name, head.headers().allValues(name)));
+      counted.answered(
+          head.statusCode(), name -> HeaderLines.valueOf(name, head.headers().allValues(name)));
       return watched.apply(head);
     };
   }

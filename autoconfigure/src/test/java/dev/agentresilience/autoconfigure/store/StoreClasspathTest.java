@@ -1,6 +1,5 @@
 package dev.agentresilience.autoconfigure.store;
 
-import dev.agentresilience.testing.WithoutJars;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.store.RecordStore.RecordKey;
@@ -11,15 +10,11 @@ import dev.agentresilience.store.StoreSettings.SchemaCreation;
 import dev.agentresilience.store.StoreSettings.StoreType;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.testing.RedisServer;
+import dev.agentresilience.testing.WithoutJars;
 import dev.agentresilience.time.SystemTimekeeper;
-import java.io.File;
 import java.lang.reflect.Method;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.params.ParameterizedTest;

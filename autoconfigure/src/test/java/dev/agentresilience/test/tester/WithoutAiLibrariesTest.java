@@ -1,6 +1,5 @@
 package dev.agentresilience.test.tester;
 
-import dev.agentresilience.testing.WithoutJars;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,11 +10,7 @@ import dev.agentresilience.TaskRun;
 import dev.agentresilience.autoconfigure.AgentResilienceAutoConfiguration;
 import dev.agentresilience.test.AgentTest;
 import dev.agentresilience.test.AgentTester;
-import java.io.File;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.util.ArrayList;
-import java.util.List;
+import dev.agentresilience.testing.WithoutJars;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.BeanUtils;
@@ -30,7 +25,8 @@ class WithoutAiLibrariesTest {
 
   @Test
   void aTaskSurvivesItsFaultsWithNeitherAnAiLibraryNorReactor() throws Exception {
-    try (WithoutJars loader = new WithoutJars(".*(spring-ai|langchain4j|react|webflux|webclient).*jar")) {
+    try (WithoutJars loader =
+        new WithoutJars(".*(spring-ai|langchain4j|react|webflux|webclient).*jar")) {
       assertThatThrownBy(() -> loader.loadClass("org.springframework.ai.chat.model.ChatModel"))
           .isInstanceOf(ClassNotFoundException.class);
 
