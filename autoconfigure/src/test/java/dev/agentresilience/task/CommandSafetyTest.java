@@ -2,6 +2,7 @@ package dev.agentresilience.task;
 
 import static dev.agentresilience.TaskState.DONE;
 import static dev.agentresilience.TaskState.WAITING;
+import static dev.agentresilience.task.NotedProcesses.living;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,8 +11,6 @@ import dev.agentresilience.AgentTasks;
 import dev.agentresilience.task.command.ProcessTree;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ChildJvm;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,28 +49,16 @@ class CommandSafetyTest {
     List<ProcessHandle> command = new ArrayList<>();
     try {
       assertThat(jvm.inputReader().readLine()).isEqualTo("started");
-      Site.soon().until(() -> noted().size() == 3);
-      command.addAll(noted());
+      Site.soon().until(() -> living(directory).size() == 3);
+      command.addAll(living(directory));
 
       jvm.destroyForcibly().waitFor();
 
-      // A zombie has no command.
-      Site.soon()
-          .atMost(Duration.ofSeconds(30))
-          .until(() -> command.stream().allMatch(process -> process.info().command().isEmpty()));
+      Site.soon().atMost(Duration.ofSeconds(30)).until(() -> living(directory).isEmpty());
     } finally {
       jvm.destroyForcibly();
       command.forEach(ProcessHandle::destroyForcibly);
     }
-  }
-
-  private List<ProcessHandle> noted() throws IOException {
-    Path pids = directory.resolve("pids");
-    return !Files.exists(pids)
-        ? List.of()
-        : Files.readAllLines(pids).stream()
-            .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
-            .toList();
   }
 
   @Test
