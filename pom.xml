@@ -59,8 +59,9 @@
     <spring-ai.version>2.0.2</spring-ai.version>
     <spring-ai-mcp.version>2.0.2</spring-ai-mcp.version>
     <anthropic.version>2.72.0</anthropic.version>
-    <awssdk.version>2.59.7</awssdk.version>
     <openai.version>4.80.0</openai.version>
+    <awssdk.version>2.59.7</awssdk.version>
+    <stripe.version>31.1.0</stripe.version>
     <archunit.version>1.5.1</archunit.version>
     <jqwik.version>1.9.3</jqwik.version>
     <jmh.version>1.37</jmh.version>

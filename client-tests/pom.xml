@@ -13,7 +13,6 @@
   <artifactId>agent-resilience-client-tests</artifactId>
   <name>Agent Resilience Client Tests</name>
   <description>Tests of the library with real clients and providers' modules.</description>
-  <packaging>jar</packaging>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -56,7 +55,7 @@
     <dependency>
       <groupId>com.stripe</groupId>
       <artifactId>stripe-java</artifactId>
-      <version>31.1.0</version>
+      <version>${stripe.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -22,9 +22,7 @@ final class TutorialProject implements AutoCloseable {
 
   /** What this module has for other pages and the tutorial's POM lacks. */
   private static final Pattern FOR_OTHER_PAGES =
-      Pattern.compile(
-          "test-classes$|-tests\\.jar$|security|langchain4j|redis|netty"
-              + "|spring-(boot-)?(jdbc|sql|transaction)|spring-boot-webflux");
+      Pattern.compile("test-classes$|-tests\\.jar$|netty");
 
   private static final String TEST_RUNNER =
       """
