@@ -12,7 +12,6 @@ import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -41,7 +40,7 @@ class AlertConfiguration {
             stores.records(),
             stores.type().name().toLowerCase(Locale.ROOT),
             time,
-            meters.getIfUnique(CompositeMeterRegistry::new),
+            EngineConfiguration.orNone(meters),
             ThreadPools.onDemand("agent-alerts-")));
   }
 

@@ -12,7 +12,6 @@ import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.store.Pages;
 import dev.agentresilience.store.setup.Stores;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
@@ -34,7 +33,7 @@ class ApprovalConfiguration {
         new ApprovalService(
             policies.pauses().recordsOnceRead(),
             settings.approvalValidFor(),
-            meters.getIfUnique(CompositeMeterRegistry::new),
+            EngineConfiguration.orNone(meters),
             () -> alerts.changed(AlertCause.APPROVAL_WAITING));
     PendingRequests pending = new PendingRequests(stores.records());
     alerts.watch(AlertCause.APPROVAL_WAITING, () -> backlog(pending));

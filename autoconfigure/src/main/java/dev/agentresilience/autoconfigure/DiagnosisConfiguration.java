@@ -26,13 +26,11 @@ import org.springframework.util.ClassUtils;
 @Configuration(proxyBeanMethods = false)
 @Conditional(DiagnosisConfiguration.Wanted.class)
 class DiagnosisConfiguration {
-  private static final String CHAT_MODEL = "org.springframework.ai.chat.model.ChatModel";
-
   @Bean
   Diagnostician agentResilienceDiagnostician(
       ResilienceSettings settings, ApplicationContext context, Timekeeper time) {
     Diagnostician found =
-        ClassUtils.isPresent(CHAT_MODEL, context.getClassLoader())
+        ClassUtils.isPresent(ModelBeans.CHAT_MODEL, context.getClassLoader())
             ? WithSpringAi.find(settings.diagnosis().bean(), context, time)
             : null;
     if (found == null) {

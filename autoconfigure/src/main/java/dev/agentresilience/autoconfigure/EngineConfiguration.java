@@ -5,6 +5,7 @@ import dev.agentresilience.Outcomes;
 import dev.agentresilience.Runs;
 import dev.agentresilience.approval.ApprovalService;
 import dev.agentresilience.autoconfigure.store.StoreConfiguration;
+import dev.agentresilience.autoconfigure.store.StoreSelection;
 import dev.agentresilience.domain.PolicyRegistry;
 import dev.agentresilience.effect.Effects;
 import dev.agentresilience.effect.ResultCodec;
@@ -17,9 +18,11 @@ import dev.agentresilience.settings.ResilienceSettings;
 import dev.agentresilience.spend.SpendGuard;
 import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.setup.Stores;
+import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.SystemTimekeeper;
 import dev.agentresilience.time.Timekeeper;
 import dev.agentresilience.tool.ToolCatalog;
+import dev.agentresilience.tool.listed.ModelTools;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -160,10 +163,13 @@ class EngineConfiguration {
       ResilienceSettings settings,
       Engine engine,
       ToolCatalog catalog,
+      ModelTools modelTools,
+      TaskCatalog tasks,
+      StoreSelection selection,
       Stores stores,
-      Effects effects,
       ConfigurableListableBeanFactory beans) {
-    return new EngineLifecycle(settings, engine, catalog, stores, effects, beans);
+    return new EngineLifecycle(
+        settings, engine, catalog, modelTools, tasks, selection, stores, beans);
   }
 
   @Bean
@@ -172,7 +178,7 @@ class EngineConfiguration {
   }
 
   /** A composite with no members records nothing. */
-  private static MeterRegistry orNone(ObjectProvider<MeterRegistry> meters) {
+  static MeterRegistry orNone(ObjectProvider<MeterRegistry> meters) {
     return meters.getIfUnique(CompositeMeterRegistry::new);
   }
 }

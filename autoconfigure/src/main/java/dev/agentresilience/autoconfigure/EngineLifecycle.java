@@ -1,7 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
 import dev.agentresilience.autoconfigure.store.StoreSelection;
-import dev.agentresilience.effect.Effects;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.Envelope;
 import dev.agentresilience.envelope.Envelopes;
@@ -11,6 +10,7 @@ import dev.agentresilience.store.StoreSettings;
 import dev.agentresilience.store.redis.RedisScripts;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.task.definition.TaskCatalog;
+import dev.agentresilience.tool.BeanClasses;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ToolCatalog;
@@ -18,6 +18,7 @@ import dev.agentresilience.tool.bytecode.BytecodeCheck;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -28,39 +29,40 @@ record EngineLifecycle(
     ResilienceSettings settings,
     Engine engine,
     ToolCatalog catalog,
+    ModelTools modelTools,
+    TaskCatalog tasks,
+    StoreSelection selection,
     Stores stores,
-    Effects effects,
     ConfigurableListableBeanFactory beans)
     implements SmartInitializingSingleton, AutoCloseable {
   private static final Log log = LogFactory.getLog(EngineLifecycle.class);
 
   @Override
   public void afterSingletonsInstantiated() {
-    List<Mistake> mistakes = new ArrayList<>(catalog.scan(beans));
-    mistakes.addAll(beans.getBean(ModelTools.class).mistakes());
-    TaskCatalog tasks = beans.getBean(TaskCatalog.class);
-    tasks.scan(beans, (where, cause, fix) -> mistakes.add(new Mistake(where, cause, fix)));
-    mistakes.addAll(
-        BytecodeCheck.mistakes(beans, beans.getBean(ModelTools.class), !tasks.isEmpty()));
+    Map<String, Class<?>> classes = BeanClasses.of(beans);
+    List<Mistake> mistakes = new ArrayList<>(catalog.scan(beans, classes));
+    mistakes.addAll(modelTools.mistakes());
+    mistakes.addAll(tasks.scan(beans, classes));
+    mistakes.addAll(BytecodeCheck.mistakes(beans, classes.values(), modelTools, !tasks.isEmpty()));
     Envelope envelope = TaskLayers.around(Envelopes.of(engine, catalog), tasks.tasks());
     Long maxCalls = settings.envelopeMaxCalls();
     if (maxCalls != null) {
       mistakes.addAll(envelope.over(maxCalls));
     }
     if (keepsRecords()) {
-      mistakes.addAll(beans.getBean(StoreSelection.class).mistakesForRecords());
+      mistakes.addAll(selection.mistakesForRecords());
     }
     mistakes.addAll(scopesWithoutTenants());
     if (!mistakes.isEmpty()) {
       throw new MistakesException(mistakes);
     }
-    if (!envelope.domains().isEmpty()) {
+    if (log.isInfoEnabled() && !envelope.domains().isEmpty()) {
       log.info("The most that one call can send:" + System.lineSeparator() + envelope.table());
     }
   }
 
   private boolean keepsRecords() {
-    return engine.needsStore() || !beans.getBean(TaskCatalog.class).isEmpty();
+    return engine.needsStore() || !tasks.isEmpty();
   }
 
   void start() {
@@ -72,13 +74,13 @@ record EngineLifecycle(
       redis.warmUp();
     }
     if (keepsRecords()) {
-      beans.getBean(StoreSelection.class).watchRecords();
+      selection.watchRecords();
     } else if (stores.type() == StoreSettings.StoreType.JDBC && !settings.prices().isEmpty()) {
       // So that the totals of past periods are removed.
       stores.watch();
     }
-    if (effects.hasTools() && settings.schedulerEnabled()) {
-      effects.unknownCount().startPolling();
+    if (engine.effects().hasTools() && settings.schedulerEnabled()) {
+      engine.effects().unknownCount().startPolling();
     }
     if (stores.type() != StoreSettings.StoreType.MEMORY) {
       if (!keepsRecords()) {
@@ -96,7 +98,7 @@ record EngineLifecycle(
 
   @Override
   public void close() {
-    effects.unknownCount().stop();
+    engine.effects().unknownCount().stop();
   }
 
   /** Such limits would silently hold for nobody. */

@@ -23,10 +23,6 @@ import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
-import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
-import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
@@ -48,7 +44,7 @@ record ModelBeans(Environment environment) implements BeanDefinitionRegistryPost
     List<String> chatModels = namesOf(CHAT_MODEL, beans);
     chatModels.forEach(name -> makeEager(name, beans));
     namesOf(EMBEDDING_MODEL, beans).forEach(name -> makeEager(name, beans));
-    if (!hasChatKeys()) {
+    if (!ResilienceSettings.hasKeysUnder(environment, "chat")) {
       return;
     }
     ResilienceSettings settings = ResilienceSettings.read(environment);
@@ -98,17 +94,6 @@ record ModelBeans(Environment environment) implements BeanDefinitionRegistryPost
       return new RootBeanDefinition(
           type, () -> create.apply(beans.getBean(ModelGuards.class).listed(entries)));
     }
-  }
-
-  private boolean hasChatKeys() {
-    ConfigurationPropertyName chat =
-        ConfigurationPropertyName.of(ResilienceSettings.PREFIX + ".chat");
-    for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
-      if (source.containsDescendantOf(chat) == ConfigurationPropertyState.PRESENT) {
-        return true;
-      }
-    }
-    return false;
   }
 
   /** In a lazy application the envelope would otherwise lack the models. */

@@ -84,7 +84,7 @@ class ModelConfiguration {
     }
 
     @Bean
-    static RetryTemplateDisabler agentResilienceRetryTemplateSwitch() {
+    static RetryTemplateDisabler agentResilienceRetryTemplateDisabler() {
       return new RetryTemplateDisabler();
     }
   }

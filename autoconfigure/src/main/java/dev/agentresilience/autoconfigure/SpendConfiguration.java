@@ -10,7 +10,6 @@ import dev.agentresilience.spend.SpendLimit;
 import dev.agentresilience.store.setup.Stores;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +44,7 @@ class SpendConfiguration {
                 stores.records(),
                 approvals,
                 alerts,
-                meters.getIfUnique(CompositeMeterRegistry::new),
+                EngineConfiguration.orNone(meters),
                 time));
     journals.readTotalsWith(guard::read);
     return guard;

@@ -14,7 +14,6 @@ import dev.agentresilience.task.definition.Diagnostician;
 import dev.agentresilience.task.definition.TaskCatalog;
 import dev.agentresilience.time.Timekeeper;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -55,7 +54,7 @@ class TaskConfiguration {
                 alerts,
                 approvals,
                 diagnostician::getIfAvailable,
-                meters.getIfUnique(CompositeMeterRegistry::new),
+                EngineConfiguration.orNone(meters),
                 time,
                 time::jitter));
     approvals.onDecision(scheduler.decisionListener());

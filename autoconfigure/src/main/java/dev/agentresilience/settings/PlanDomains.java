@@ -13,7 +13,7 @@ import java.util.Map;
 /** Joins the keys under {@code plans.<name>.domains} with the domains that they name. */
 final class PlanDomains {
   private static final String DOMAINS = "].domains[";
-  private static final List<String> OF_MODELS =
+  static final List<String> OF_MODELS =
       List.of(ChatSettings.CHAT_DOMAIN, ChatSettings.EMBEDDING_DOMAIN);
 
   private final SettingValues values;
@@ -31,11 +31,7 @@ final class PlanDomains {
         String typed =
             entry.substring(entry.indexOf(DOMAINS) + DOMAINS.length(), entry.length() - 1);
         try {
-          String domain =
-              Spelling.domain(
-                  typed,
-                  known,
-                  "Add it under " + PropertyMatcher.fullName("domains") + ", or remove it here.");
+          String domain = Spelling.domain(typed, known);
           values.entries.putIfAbsent("domains[" + domain + "]", DomainProperties.class);
           domains.put(entry, domain);
         } catch (BadValue bad) {

@@ -16,6 +16,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
 import org.springframework.core.env.Environment;
 
 /**
@@ -55,7 +59,20 @@ public record ResilienceSettings(
 
   /** The names under {@code tools}, for what is made too early for the bean. It binds nothing. */
   public static List<String> toolNames(Environment environment) {
-    return PropertyMatcher.namesIn("tools", new PropertyMatcher(environment).entries.keySet());
+    return hasKeysUnder(environment, "tools")
+        ? PropertyMatcher.namesIn("tools", new PropertyMatcher(environment).entries.keySet())
+        : List.of();
+  }
+
+  /** Lets what runs before the bean exists skip a second reading of all keys. */
+  public static boolean hasKeysUnder(Environment environment, String group) {
+    ConfigurationPropertyName name = ConfigurationPropertyName.of(PREFIX + "." + group);
+    for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+      if (source.containsDescendantOf(name) == ConfigurationPropertyState.PRESENT) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**

@@ -193,10 +193,7 @@ final class SettingValues {
   /** A reference to a domain is spelt as the domain is. */
   private Object spell(DeclaredKey key, Object value) {
     return key.format() == Format.Kind.DOMAIN
-        ? Spelling.domain(
-            (String) value,
-            namesIn("domains"),
-            "Add it under " + fullName("domains") + ", or remove it here.")
+        ? Spelling.domain((String) value, namesIn("domains"))
         : value;
   }
 

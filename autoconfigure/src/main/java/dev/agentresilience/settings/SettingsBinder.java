@@ -18,7 +18,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
@@ -122,8 +121,7 @@ final class SettingsBinder implements BindHandler {
     inheritPreset(MODEL_DEFAULTS + ".", Preset.MODEL);
     for (String name : values.namesIn("domains")) {
       // Giving one of the models' own domains a key must not take its preset away.
-      boolean model =
-          Set.of(ChatSettings.CHAT_DOMAIN, ChatSettings.EMBEDDING_DOMAIN).contains(canonical(name));
+      boolean model = PlanDomains.OF_MODELS.contains(canonical(name));
       prefixes.add("domains[" + name + "].");
       inheritPreset("domains[" + name + "].", model ? Preset.MODEL : null);
     }

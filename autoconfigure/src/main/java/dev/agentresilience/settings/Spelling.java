@@ -21,6 +21,13 @@ final class Spelling {
         .or(() -> endingIn(typed.substring(typed.lastIndexOf('.') + 1), names));
   }
 
+  static String domain(String typed, Collection<String> domains) {
+    return domain(
+        typed,
+        domains,
+        "Add it under " + PropertyMatcher.fullName("domains") + ", or remove it here.");
+  }
+
   /** The domain that has this name in any spelling. Throws {@link BadValue} if none has. */
   static String domain(String typed, Collection<String> domains, String fix) {
     for (String name : domains) {

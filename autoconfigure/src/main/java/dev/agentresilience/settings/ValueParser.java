@@ -288,10 +288,7 @@ final class ValueParser {
 
   private static Rate rate(String text) {
     String fix =
-        String.format(
-            Locale.ROOT,
-            "Write a count from 1 to %,d, a slash and a period from 1ms to 1d: 50/m, 5/10s.",
-            MOST_TOKENS);
+        "Write a count from 1 to 1,000,000,000,000, a slash and a period from 1ms to 1d: 50/m, 5/10s.";
     check(
         text,
         !WHOLE.matcher(text).matches(),

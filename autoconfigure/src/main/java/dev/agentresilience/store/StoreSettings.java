@@ -12,8 +12,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The {@code store} keys.
  *
  * @param type Where records are kept. If unset, Redis where the application has a
- *     RedisConnectionFactory. Without one, effects, approvals and tasks need this key. Quotas use
- *     that Redis too, unless this is memory.
+ *     RedisConnectionFactory. Without one, effects, approvals, tasks and limits on money need this
+ *     key. Quotas use that Redis too, unless this is memory.
  * @param keyPrefix Processes with one prefix share state. Redis and JDBC need one. If unset,
  *     spring.application.name.
  * @param timeout Time that the store has to answer one operation.

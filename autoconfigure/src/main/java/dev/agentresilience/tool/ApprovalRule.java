@@ -4,12 +4,10 @@ import dev.agentresilience.effect.arguments.ReadableArguments;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.expression.spel.support.StandardTypeConverter;
 
 /** A tool's {@code approveWhen}: which calls need approval, and what the person is shown. */
 public final class ApprovalRule {
@@ -18,21 +16,19 @@ public final class ApprovalRule {
   private final String tool;
   private final ToolExpression expression;
   private final ToolParameters parameters;
-  private final int[] ownParameters;
+
   private final AtomicBoolean warned = new AtomicBoolean();
 
   public ApprovalRule(String tool, ToolExpression expression, ToolParameters parameters) {
     this.tool = tool;
     this.expression = expression;
     this.parameters = parameters;
-    ownParameters = parameters.compared(Set.of());
   }
 
   /** Null, with a mistake reported, where the text is not a valid expression. */
   static @Nullable ApprovalRule parse(
       String tool, String text, ToolParameters parameters, MethodMistakes report) {
-    ToolExpression expression =
-        ToolExpression.parse("approveWhen", text, parameters, new StandardTypeConverter(), report);
+    ToolExpression expression = ToolExpression.parse("approveWhen", text, parameters, report);
     return expression == null ? null : new ApprovalRule(tool, expression, parameters);
   }
 
@@ -60,7 +56,7 @@ public final class ApprovalRule {
    */
   Map<String, @Nullable Object> arguments(@Nullable Object[] values, List<Integer> compared) {
     Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
-    for (int index : ownParameters) {
+    for (int index : parameters.own()) {
       if (compared.contains(index) || ReadableArguments.isData(values[index])) {
         arguments.put(parameters.nameOf(index), ToolParameters.comparedPart(values[index]));
       }

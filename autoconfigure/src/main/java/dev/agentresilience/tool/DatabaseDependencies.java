@@ -6,10 +6,8 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.util.ClassUtils;
 
 /** Tells from the dependencies between beans whether a tool can write to a database. */
 public record DatabaseDependencies(ConfigurableListableBeanFactory beans) {
@@ -29,12 +27,13 @@ public record DatabaseDependencies(ConfigurableListableBeanFactory beans) {
    */
   boolean existFor(Class<?> beanClass) {
     Deque<String> unvisited = new ArrayDeque<>();
-    for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
-      Class<?> type = AutoProxyUtils.determineTargetClass(beans, name);
-      if (type != null && ClassUtils.getUserClass(type) == beanClass) {
-        unvisited.add(name);
-      }
-    }
+    BeanClasses.of(beans)
+        .forEach(
+            (name, type) -> {
+              if (type == beanClass) {
+                unvisited.add(name);
+              }
+            });
     Set<String> visited = new HashSet<>();
     while (!unvisited.isEmpty()) {
       String name = unvisited.remove();

@@ -4,21 +4,16 @@ import dev.agentresilience.Effect;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.store.DomainNames;
 import java.lang.reflect.Method;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** For a tool whose propagation joins a transaction that its caller has. Needs spring-tx. */
@@ -62,17 +57,14 @@ public final class JoinedTransaction implements ToolSpec.CallersTransaction {
     return new JoinedTransaction(
         SingletonSupplier.of(
             () ->
-                Stream.of(beans.getBeanNamesForType(Object.class, true, false))
-                    .map(name -> AutoProxyUtils.determineTargetClass(beans, name))
-                    .filter(Objects::nonNull)
-                    .map(ClassUtils::getUserClass)
+                BeanClasses.of(beans).values().stream()
                     .anyMatch(type -> joins(tool, type, new DatabaseDependencies(beans)))));
   }
 
   private static boolean joins(String tool, Class<?> beanClass, DatabaseDependencies databases) {
     Predicate<String> isTool =
         name -> DomainNames.canonical(name).equals(DomainNames.canonical(tool));
-    return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(beanClass))
+    return ToolMethods.offeredBy(beanClass).stream()
         .filter(method -> ToolMethods.listedName(method, isTool) != null)
         .anyMatch(
             method ->

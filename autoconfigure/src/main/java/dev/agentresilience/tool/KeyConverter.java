@@ -27,6 +27,8 @@ public final class KeyConverter implements TypeConverter {
 
   private final Map<String, Object> hashed = new HashMap<>();
 
+  private KeyConverter() {}
+
   /**
    * The key that an expression gives.
    *

@@ -20,7 +20,11 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** A fallback, reconcile or undo method of a tool's bean. */
+/**
+ * A fallback, reconcile or undo method of a tool's bean.
+ *
+ * @param takesMore whether it has a last parameter for the failure, or for the result to undo
+ */
 record RecoveryMethod(Method method, ReturnType returns, boolean takesMore, boolean isTool) {
 
   static @Nullable RecoveryMethod fallback(

@@ -13,7 +13,7 @@ import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AnnotationUtils;
 
-/** The one advisor, on every method with {@code @AgentTool}. */
+/** Guards every method with {@code @AgentTool}. */
 @SuppressWarnings("serial") // It is never serialized.
 public final class ToolAdvisor extends StaticMethodMatcherPointcutAdvisor {
   /** Inside method security, whose orders are in the hundreds, and outside the transaction. */

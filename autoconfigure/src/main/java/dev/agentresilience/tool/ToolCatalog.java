@@ -27,8 +27,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
-import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.util.ClassUtils;
@@ -84,21 +82,13 @@ public final class ToolCatalog {
         engine.domains().stream().map(Domain::name).collect(Collectors.toCollection(TreeSet::new));
   }
 
-  /**
-   * Reads the tools of all beans, lazy ones too, and returns the mistakes of settings and tools.
-   */
-  public List<Mistake> scan(ConfigurableListableBeanFactory beans) {
+  /** Reads the tools of these beans, and returns the mistakes of settings and tools. */
+  public List<Mistake> scan(ConfigurableListableBeanFactory beans, Map<String, Class<?>> classes) {
     Set<Mistake> mistakes = new LinkedHashSet<>(earlierMistakes);
     Map<String, String> scannedByName = new HashMap<>();
-    for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
-      Class<?> type =
-          beans.containsBean(ScopedProxyUtils.getTargetBeanName(name))
-              ? null
-              : AutoProxyUtils.determineTargetClass(beans, name);
-      if (type == null) {
-        continue;
-      }
-      Class<?> beanClass = ClassUtils.getUserClass(type);
+    for (Map.Entry<String, Class<?>> found : classes.entrySet()) {
+      String name = found.getKey();
+      Class<?> beanClass = found.getValue();
       Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
       for (Method method : ToolMethods.of(beanClass)) {
         MethodMistakes report =

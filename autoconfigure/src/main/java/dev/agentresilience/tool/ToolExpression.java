@@ -39,24 +39,19 @@ public final class ToolExpression {
   /** Holds the resolvers, whose caches make each evaluation cheap. */
   private final StandardEvaluationContext shared = new StandardEvaluationContext();
 
-  private ToolExpression(
-      SpelExpression expression, ToolParameters parameters, TypeConverter converter) {
+  private ToolExpression(SpelExpression expression, ToolParameters parameters) {
     this.expression = expression;
     this.parameters = parameters;
-    shared.setTypeConverter(converter);
+
     collect(expression.getAST(), false, false);
   }
 
   /** Null, with a mistake reported, where the text is not a valid expression. */
   public static @Nullable ToolExpression parse(
-      String attribute,
-      String text,
-      ToolParameters parameters,
-      TypeConverter converter,
-      MethodMistakes report) {
+      String attribute, String text, ToolParameters parameters, MethodMistakes report) {
     ToolExpression parsed;
     try {
-      parsed = new ToolExpression(new SpelExpressionParser().parseRaw(text), parameters, converter);
+      parsed = new ToolExpression(new SpelExpressionParser().parseRaw(text), parameters);
     } catch (ParseException | IllegalStateException malformed) {
       report.add(
           attribute + " = \"" + text + "\" is not valid SpEL: " + malformed.getMessage(),

@@ -41,6 +41,7 @@ public final class ToolParameters {
   private final Parameter[] declared;
   private final Map<String, Integer> indexByName = new LinkedHashMap<>();
   private final List<String> declaredNames;
+  private final List<Integer> own;
 
   /** The annotation may be on an interface, whose names for the parameters come first. */
   public ToolParameters(Method method, Method annotated) {
@@ -56,6 +57,11 @@ public final class ToolParameters {
       }
     }
     declaredNames = List.copyOf(indexByName.keySet());
+    own =
+        IntStream.range(0, declared.length)
+            .filter(index -> !isFrameworks(declared[index]))
+            .boxed()
+            .toList();
     for (int index = 0; index < method.getParameterCount(); index++) {
       indexByName.putIfAbsent("p" + index, index);
       indexByName.putIfAbsent("a" + index, index);
@@ -67,6 +73,7 @@ public final class ToolParameters {
     isMethod = false;
     declared = new Parameter[0];
     declaredNames = names;
+    own = List.of();
     names.forEach(name -> indexByName.put(name, indexByName.size()));
   }
 
@@ -93,11 +100,9 @@ public final class ToolParameters {
         : "The parameters are: " + String.join(", ", declaredNames) + ".";
   }
 
-  /** The positions of the arguments that make two calls the same. */
-  public int[] compared(Set<Integer> ignored) {
-    return IntStream.range(0, declared.length)
-        .filter(index -> !ignored.contains(index) && !isFrameworks(index))
-        .toArray();
+  /** The positions of the arguments that no framework passes. */
+  public List<Integer> own() {
+    return own;
   }
 
   /** Under the keys that their arguments are hashed by. */
@@ -125,11 +130,11 @@ public final class ToolParameters {
         : argument;
   }
 
-  private boolean isFrameworks(int index) {
-    Class<?> type = declared[index].getType();
+  private static boolean isFrameworks(Parameter parameter) {
+    Class<?> type = parameter.getType();
     return type == Throwable.class
         || TypeNames.isAnyOf(type, FRAMEWORK_TYPES)
-        || MergedAnnotations.from(declared[index]).stream()
+        || MergedAnnotations.from(parameter).stream()
             .anyMatch(annotation -> FRAMEWORK_TYPES.contains(annotation.getType().getName()));
   }
 }

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.expression.spel.support.StandardTypeConverter;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
@@ -86,8 +85,7 @@ public final class ToolReader {
     ToolExpression tokens =
         tool.tokens().isEmpty()
             ? null
-            : ToolExpression.parse(
-                "tokens", tool.tokens(), parameters, new StandardTypeConverter(), report);
+            : ToolExpression.parse("tokens", tool.tokens(), parameters, report);
     ApprovalRule approval =
         tool.approveWhen().isEmpty()
             ? null
@@ -126,7 +124,7 @@ public final class ToolReader {
         approval,
         compared,
         parameters.describe(compared, beanClass),
-        Arrays.stream(parameters.compared(Set.of())).boxed().toList(),
+        parameters.own(),
         fallbacks,
         reconcile,
         undo(spec, databases, report));
@@ -138,8 +136,8 @@ public final class ToolReader {
       return null;
     }
     List<UndoMethod.Parameter> stored =
-        Arrays.stream(parameters.compared(Set.of()))
-            .mapToObj(
+        parameters.own().stream()
+            .map(
                 index ->
                     new UndoMethod.Parameter(
                         index,
@@ -157,9 +155,7 @@ public final class ToolReader {
 
   private @Nullable ToolExpression key(MethodMistakes report) {
     ToolExpression key =
-        tool.key().isEmpty()
-            ? null
-            : ToolExpression.parse("key", tool.key(), parameters, new KeyConverter(), report);
+        tool.key().isEmpty() ? null : ToolExpression.parse("key", tool.key(), parameters, report);
     if (key != null && key.isConstant()) {
       report.add(
           "key = \"" + tool.key() + "\" names no parameter, so all calls would be one effect.",
@@ -179,7 +175,7 @@ public final class ToolReader {
         ignored.add(index);
       }
     }
-    return Arrays.stream(parameters.compared(ignored)).boxed().toList();
+    return parameters.own().stream().filter(index -> !ignored.contains(index)).toList();
   }
 
   /** Such a method returns before its work is done, which would pass for a success. */

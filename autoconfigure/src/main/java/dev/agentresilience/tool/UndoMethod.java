@@ -27,8 +27,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
  * @param stored the tool's parameters that no framework passes
  * @param guard the effect that it is called as; null where it is a tool with an effect itself
  */
-record UndoMethod(
-    RecoveryMethod target, List<Parameter> stored, boolean takesResult, @Nullable ToolSpec guard) {
+record UndoMethod(RecoveryMethod target, List<Parameter> stored, @Nullable ToolSpec guard) {
 
   record Parameter(int index, String name, ResolvableType type) {}
 
@@ -60,8 +59,8 @@ record UndoMethod(
               .formatted(name, found.method().getGenericReturnType().getTypeName()),
           "Return nothing, a value, or one CompletableFuture or Mono.");
     }
-    boolean takesResult = found.method().getParameterCount() > method.getParameterCount();
-    return new UndoMethod(found, stored, takesResult, guardOf(found, tool, beanClass, databases));
+
+    return new UndoMethod(found, stored, guardOf(found, tool, beanClass, databases));
   }
 
   /**
@@ -92,6 +91,10 @@ record UndoMethod(
             : null,
         false,
         false);
+  }
+
+  boolean takesResult() {
+    return target.takesMore();
   }
 
   void checkArguments(ValueCodec values, MethodMistakes report) {

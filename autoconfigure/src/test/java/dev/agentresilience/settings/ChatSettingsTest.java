@@ -1,5 +1,6 @@
 package dev.agentresilience.settings;
 
+import static dev.agentresilience.settings.TestSettings.withVariables;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.model.ChatSettings.Entry;
@@ -7,9 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.mock.env.MockEnvironment;
 
 class ChatSettingsTest {
@@ -35,15 +34,11 @@ class ChatSettingsTest {
   @Test
   void variablesReplaceTheWholeList() throws IOException {
     MockEnvironment environment = theManualsChain();
-    environment
-        .getPropertySources()
-        .addFirst(
-            new SystemEnvironmentPropertySource(
-                "systemEnvironment",
-                Map.of(
-                    "AGENT_RESILIENCE_CHAT_MODELS_0_BEAN", "openAiChatModel",
-                    "AGENT_RESILIENCE_CHAT_MODELS_0_DOMAIN", "CLAUDE_SMALL",
-                    "AGENT_RESILIENCE_CHAT_MAX_WAIT", "2s")));
+    withVariables(
+        environment,
+        "CHAT_MODELS_0_BEAN=openAiChatModel",
+        "CHAT_MODELS_0_DOMAIN=CLAUDE_SMALL",
+        "CHAT_MAX_WAIT=2s");
 
     ResilienceSettings settings = ResilienceSettings.read(environment);
 

@@ -1,15 +1,13 @@
 package dev.agentresilience.settings;
 
 import static dev.agentresilience.settings.TestSettings.environment;
+import static dev.agentresilience.settings.TestSettings.withVariables;
 import static dev.agentresilience.settings.TestSettings.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.HashMap;
-import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.mock.env.MockEnvironment;
 
 class EncryptionKeysTest {
@@ -69,14 +67,7 @@ class EncryptionKeysTest {
     if (parts[0].equals("property")) {
       environment = environment("store.", parts[1].split(";", -1));
     } else if (parts[0].equals("variable")) {
-      Map<String, Object> variables = new HashMap<>();
-      for (String variable : parts[1].split(";", -1)) {
-        String[] pair = variable.split("=", 2);
-        variables.put("AGENT_RESILIENCE_STORE_" + pair[0], pair[1]);
-      }
-      environment
-          .getPropertySources()
-          .addFirst(new SystemEnvironmentPropertySource("systemEnvironment", variables));
+      withVariables(environment, ("STORE_" + parts[1].replace(";", ";STORE_")).split(";", -1));
     }
     return ResilienceSettings.read(environment);
   }

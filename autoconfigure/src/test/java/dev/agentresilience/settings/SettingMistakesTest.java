@@ -1,7 +1,7 @@
 package dev.agentresilience.settings;
 
-import static dev.agentresilience.settings.SettingsTest.withVariables;
 import static dev.agentresilience.settings.TestSettings.environment;
+import static dev.agentresilience.settings.TestSettings.withVariables;
 import static dev.agentresilience.settings.TestSettings.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 

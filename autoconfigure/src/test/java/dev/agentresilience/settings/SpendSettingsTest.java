@@ -1,6 +1,7 @@
 package dev.agentresilience.settings;
 
 import static dev.agentresilience.settings.TestSettings.environment;
+import static dev.agentresilience.settings.TestSettings.withVariables;
 import static dev.agentresilience.settings.TestSettings.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,7 +12,6 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.mock.env.MockEnvironment;
 
 class SpendSettingsTest {
@@ -32,15 +32,11 @@ class SpendSettingsTest {
               "us.anthropic.claude-haiku-4-5-20251001-v1:0": {input: 1, output: 5}
               "[llama3.2:3b]": {input: 0, output: 0}
             """);
-    environment
-        .getPropertySources()
-        .addFirst(
-            new SystemEnvironmentPropertySource(
-                "systemEnvironment",
-                Map.of(
-                    "AGENT_RESILIENCE_PRICES_GPT_4_1_OUTPUT", "9",
-                    "AGENT_RESILIENCE_PRICES_O3_MINI_INPUT", "1.1",
-                    "AGENT_RESILIENCE_PRICES_O3_MINI_CACHE_READ", ".55")));
+    withVariables(
+        environment,
+        "PRICES_GPT_4_1_OUTPUT=9",
+        "PRICES_O3_MINI_INPUT=1.1",
+        "PRICES_O3_MINI_CACHE_READ=.55");
 
     ResilienceSettings settings = ResilienceSettings.read(environment);
 

@@ -1,6 +1,7 @@
 package dev.agentresilience.settings;
 
 import static dev.agentresilience.settings.TestSettings.environment;
+import static dev.agentresilience.settings.TestSettings.withVariables;
 import static dev.agentresilience.settings.TestSettings.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -24,7 +25,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.mock.env.MockEnvironment;
 import org.springframework.scheduling.annotation.Async;
 import reactor.core.publisher.Mono;
@@ -49,17 +49,13 @@ class TaskSettingsTest {
                 command: [claude, -p, "Check, then fix", -v, -v]
                 environment: {CLAUDE_CODE_MAX_RETRIES: 2, no_proxy: ""}
             """);
-    environment
-        .getPropertySources()
-        .addFirst(
-            new SystemEnvironmentPropertySource(
-                "systemEnvironment",
-                Map.of(
-                    "AGENT_RESILIENCE_TASKS_CODE_QUALITY_CRON", "-",
-                    "AGENT_RESILIENCE_TASKS_CODE_QUALITY_RETRY_MAX_ATTEMPTS", "2",
-                    "AGENT_RESILIENCE_TASKS_CODE_QUALITY_ENVIRONMENT_CLAUDE_CODE_MAX_RETRIES", "3",
-                    "AGENT_RESILIENCE_TASKS_CODE_QUALITY_ENVIRONMENT_API_KEY", "k",
-                    "AGENT_RESILIENCE_TASKS_PING_COMMAND", "echo, a b")));
+    withVariables(
+        environment,
+        "TASKS_CODE_QUALITY_CRON=-",
+        "TASKS_CODE_QUALITY_RETRY_MAX_ATTEMPTS=2",
+        "TASKS_CODE_QUALITY_ENVIRONMENT_CLAUDE_CODE_MAX_RETRIES=3",
+        "TASKS_CODE_QUALITY_ENVIRONMENT_API_KEY=k",
+        "TASKS_PING_COMMAND=echo, a b");
     Map<String, TaskSettings> tasks = tasks(environment);
 
     TaskSettings quality = tasks.get("code-quality");

@@ -6,10 +6,12 @@ import dev.agentresilience.tool.MistakesException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.mock.env.MockEnvironment;
 
@@ -77,6 +79,19 @@ public final class TestSettings {
       String[] parts = key.split("=", 2);
       environment.setProperty("agent.resilience." + prefix + parts[0], parts[1]);
     }
+    return environment;
+  }
+
+  /** Adds variables such as {@code RUN_DEADLINE=5s}, which win over all that it has. */
+  public static MockEnvironment withVariables(MockEnvironment environment, String... variables) {
+    Map<String, Object> values = new LinkedHashMap<>();
+    for (String variable : variables) {
+      String[] parts = variable.split("=", 2);
+      values.put("AGENT_RESILIENCE_" + parts[0], parts[1]);
+    }
+    environment
+        .getPropertySources()
+        .addFirst(new SystemEnvironmentPropertySource("systemEnvironment", values));
     return environment;
   }
 

@@ -3,7 +3,6 @@ package dev.agentresilience.tool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,11 +25,8 @@ class KeyTest {
     Method method = ReflectionUtils.findMethod(KeyTest.class, "tool", Object.class, Object.class);
     ToolExpression parsed =
         ToolExpression.parse(
-            "key",
-            expression,
-            new ToolParameters(method, method),
-            new KeyConverter(),
-            new MethodMistakes("", new ArrayList<>()));
+            "key", expression, new ToolParameters(method, method), new MethodMistakes(""));
+
     try {
       return KeyConverter.evaluate(parsed, new Object[] {a, b}, null, "acme").text();
     } catch (IllegalArgumentException missing) {

@@ -57,7 +57,7 @@ public final class StoreSelection {
     return List.copyOf(mistakes);
   }
 
-  /** What else is wrong if the application turns out to have effects, approvals or tasks. */
+  /** What else is wrong if the application turns out to keep records. */
   public List<Mistake> mistakesForRecords() {
     return missing ? List.of(new MissingStore(settings, context).mistake()) : List.of();
   }

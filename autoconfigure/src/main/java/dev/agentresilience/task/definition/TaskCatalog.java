@@ -7,10 +7,13 @@ import dev.agentresilience.call.spec.LazyResults;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.store.DomainNames;
 import dev.agentresilience.task.command.CommandSettings;
+import dev.agentresilience.tool.MethodMistakes;
+import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.value.ValueCodec;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,8 +22,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
-import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.KotlinDetector;
@@ -36,11 +37,6 @@ public final class TaskCatalog {
 
   private static final String KEYS = "agent.resilience.tasks.";
 
-  /** Takes what must fail start-up. */
-  public interface Mistakes {
-    void add(String where, String cause, String fix);
-  }
-
   private final Payloads payloads;
   private final Results results;
   private final Engine engine;
@@ -55,20 +51,14 @@ public final class TaskCatalog {
     results = new Results(engine.values());
   }
 
-  /** Reads the methods of all beans, lazy ones too, and joins them with their keys. */
-  public void scan(ConfigurableListableBeanFactory beans, Mistakes mistakes) {
+  /** Reads the methods of these beans, joins them with their keys, and returns the mistakes. */
+  public List<Mistake> scan(ConfigurableListableBeanFactory beans, Map<String, Class<?>> classes) {
+    List<Mistake> mistakes = new ArrayList<>();
     Map<String, String> whereByKey = new HashMap<>();
-    for (String bean : beans.getBeanNamesForType(Object.class, true, false)) {
-      Class<?> type =
-          beans.containsBean(ScopedProxyUtils.getTargetBeanName(bean))
-              ? null
-              : AutoProxyUtils.determineTargetClass(beans, bean);
-      if (type != null) {
-        scanBean(beans, bean, ClassUtils.getUserClass(type), whereByKey, mistakes);
-      }
-    }
+    classes.forEach((bean, type) -> scanBean(beans, bean, type, whereByKey, mistakes));
     settings.tasks().forEach((name, keys) -> addCommand(name, keys, whereByKey, mistakes));
     scanned = true;
+    return mistakes;
   }
 
   private void scanBean(
@@ -76,7 +66,7 @@ public final class TaskCatalog {
       String bean,
       Class<?> beanClass,
       Map<String, String> whereByKey,
-      Mistakes mistakes) {
+      List<Mistake> mistakes) {
     Object instance = beans.containsSingleton(bean) ? beans.getSingleton(bean) : null;
     annotated(beanClass)
         .forEach(
@@ -84,9 +74,10 @@ public final class TaskCatalog {
               String where =
                   "Bean '%s', method %s.%s".formatted(bean, beanClass.getName(), method.getName());
               String name = annotation.name().isEmpty() ? method.getName() : annotation.name();
-              checkName(name, where, whereByKey, mistakes);
-              checkSignature(method, beanClass, where, mistakes);
-              checkProxy(method, instance, where, mistakes);
+              MethodMistakes report = new MethodMistakes(where, mistakes);
+              checkName(name, whereByKey, report);
+              checkSignature(method, beanClass, report);
+              checkProxy(method, instance, report);
               TaskSettings keys = keysOf(name);
               MethodBody body =
                   new MethodBody(
@@ -95,7 +86,7 @@ public final class TaskCatalog {
                       method,
                       new TaskContexts(engine),
                       payloads);
-              checkPayload(body, where, mistakes);
+              checkPayload(body, report);
               byKey.put(
                   TaskDefinition.keyOf(name),
                   new TaskDefinition(name, keys, domainOf(keys), body, engine.pauses()));
@@ -117,42 +108,35 @@ public final class TaskCatalog {
   }
 
   private static void checkName(
-      String name, String where, Map<String, String> whereByKey, Mistakes mistakes) {
+      String name, Map<String, String> whereByKey, MethodMistakes report) {
     if (DomainNames.canonical(name).isEmpty() || name.length() > MAX_NAME) {
-      mistakes.add(
-          where,
+      report.add(
           "The task's name has no letter or digit, or over " + MAX_NAME + " characters.",
           "Give it another with @AgentTask(name = ...).");
     }
-    String other = whereByKey.putIfAbsent(TaskDefinition.keyOf(name), where);
+    String other = whereByKey.putIfAbsent(TaskDefinition.keyOf(name), report.where());
     if (other != null) {
-      mistakes.add(
-          where,
+      report.add(
           "The task name '" + name + "' is taken by: " + other + ".",
           "Give one of them another with @AgentTask(name = ...).");
     }
   }
 
-  private static void checkSignature(
-      Method method, Class<?> beanClass, String where, Mistakes mistakes) {
+  private static void checkSignature(Method method, Class<?> beanClass, MethodMistakes report) {
     if (returnsEarly(method, beanClass)) {
-      mistakes.add(
-          where,
+      report.add(
           "It can return before its work has ended, so the run would be done too early.",
           "Wait in the method, as with join() or block(), and remove any @Async. A task has a thread of its own.");
     } else if (method.getParameterCount() > 1) {
-      mistakes.add(
-          where, "A task takes one payload at most.", "Put the parameters into one record.");
+      report.add("A task takes one payload at most.", "Put the parameters into one record.");
     }
   }
 
-  private void checkPayload(MethodBody body, String where, Mistakes mistakes) {
+  private void checkPayload(MethodBody body, MethodMistakes report) {
     String fault = body.payloadType == null ? null : payloads.faultOf(body.payloadType);
     if (fault != null) {
-      mistakes.add(
-          where,
-          "Its payload cannot be stored: it " + fault + ".",
-          "Take " + ValueCodec.STORABLE_TYPES);
+      report.add(
+          "Its payload cannot be stored: it " + fault + ".", "Take " + ValueCodec.STORABLE_TYPES);
     }
   }
 
@@ -163,42 +147,41 @@ public final class TaskCatalog {
         || AnnotatedElementUtils.hasAnnotation(beanClass, Async.class);
   }
 
-  private static void checkProxy(
-      Method method, @Nullable Object bean, String where, Mistakes mistakes) {
+  private static void checkProxy(Method method, @Nullable Object bean, MethodMistakes report) {
     if (bean == null || Modifier.isStatic(method.getModifiers())) {
       return;
     }
     if (AopUtils.isCglibProxy(bean)
         && (Modifier.isPrivate(method.getModifiers()) || Modifier.isFinal(method.getModifiers()))) {
-      mistakes.add(
-          where,
+      report.add(
           "The bean has a proxy, which cannot pass on a private or final method.",
           "Remove the modifier.");
     } else if (AopUtils.isJdkDynamicProxy(bean)
         && Arrays.stream(bean.getClass().getInterfaces())
             .noneMatch(
                 type -> ClassUtils.hasMethod(type, method.getName(), method.getParameterTypes()))) {
-      mistakes.add(
-          where,
+      report.add(
           "The bean has a proxy of its interfaces, and none of them has this method.",
           "Declare it in one, or set spring.aop.proxy-target-class to true.");
     }
   }
 
   private void addCommand(
-      String name, TaskSettings keys, Map<String, String> whereByKey, Mistakes mistakes) {
+      String name, TaskSettings keys, Map<String, String> whereByKey, List<Mistake> mistakes) {
     String method = whereByKey.get(TaskDefinition.keyOf(name));
     CommandSettings command = keys.command();
     if (command == null && method == null) {
       mistakes.add(
-          KEYS + name,
-          "It has no command, and there is no @AgentTask method of this name.",
-          "Set " + KEYS + name + ".command, or annotate a bean's method.");
+          new Mistake(
+              KEYS + name,
+              "It has no command, and there is no @AgentTask method of this name.",
+              "Set " + KEYS + name + ".command, or annotate a bean's method."));
     } else if (command != null && method != null) {
       mistakes.add(
-          KEYS + name + ".command",
-          "The task is a method already: " + method + ".",
-          "Remove the command, or rename one of the two.");
+          new Mistake(
+              KEYS + name + ".command",
+              "The task is a method already: " + method + ".",
+              "Remove the command, or rename one of the two."));
     } else if (command != null) {
       Domain domain = domainOf(keys);
       byKey.put(

@@ -19,12 +19,10 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.asm.Type;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.util.ClassUtils;
 
 /** Checks the application's byte code at start-up for calls that would bypass a tool's proxy. */
 public final class BytecodeCheck {
@@ -36,7 +34,7 @@ public final class BytecodeCheck {
 
   private final ModelTools tools;
   private final ClassLoader loader;
-  private final Set<Class<?>> beanClasses = new LinkedHashSet<>();
+  private final Set<Class<?>> beanClasses;
   private final Map<Class<?>, List<Method>> toolsNeedingProxy = new LinkedHashMap<>();
 
   /** The first parts of the names of the application's packages. */
@@ -44,7 +42,9 @@ public final class BytecodeCheck {
 
   private boolean offersTools;
 
-  private BytecodeCheck(ConfigurableListableBeanFactory beans, ModelTools tools) {
+  private BytecodeCheck(
+      ConfigurableListableBeanFactory beans, Collection<Class<?>> classes, ModelTools tools) {
+    beanClasses = new LinkedHashSet<>(classes);
     this.tools = tools;
     loader =
         Objects.requireNonNullElse(
@@ -52,12 +52,7 @@ public final class BytecodeCheck {
     if (AutoConfigurationPackages.has(beans)) {
       AutoConfigurationPackages.get(beans).forEach(name -> roots.add(rootOf(name + ".")));
     }
-    for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
-      Class<?> type = AutoProxyUtils.determineTargetClass(beans, name);
-      if (type != null && beanClasses.add(ClassUtils.getUserClass(type))) {
-        note(ClassUtils.getUserClass(type));
-      }
-    }
+    beanClasses.forEach(this::note);
   }
 
   /**
@@ -65,8 +60,11 @@ public final class BytecodeCheck {
    * code read.
    */
   public static List<Mistake> mistakes(
-      ConfigurableListableBeanFactory beans, ModelTools tools, boolean hasTasks) {
-    return new BytecodeCheck(beans, tools).mistakes(hasTasks);
+      ConfigurableListableBeanFactory beans,
+      Collection<Class<?>> beanClasses,
+      ModelTools tools,
+      boolean hasTasks) {
+    return new BytecodeCheck(beans, beanClasses, tools).mistakes(hasTasks);
   }
 
   private List<Mistake> mistakes(boolean hasTasks) {
@@ -91,16 +89,17 @@ public final class BytecodeCheck {
       if (tool != null && (tool.effect() != Effect.NONE || !tool.approveWhen().isEmpty())) {
         risky.add(method);
       }
-      offersTools |= !ToolMethods.offeredNames(method).isEmpty();
-      addRootsOf(beanClass);
+      offersTools = offersTools || !ToolMethods.offeredNames(method).isEmpty();
     }
     for (Method method : tools.hasListed() ? ToolMethods.offeredBy(beanClass) : List.<Method>of()) {
       String name = ToolMethods.listedName(method, tools::isListed);
       ToolSpec spec = name == null ? null : tools.specOf(name);
       if (spec != null && (spec.effect() != Effect.NONE || spec.hasApproval())) {
         risky.add(method);
-        addRootsOf(beanClass);
       }
+    }
+    if (!risky.isEmpty() || !ToolMethods.of(beanClass).isEmpty()) {
+      addRootsOf(beanClass);
     }
     if (!risky.isEmpty()) {
       toolsNeedingProxy.put(beanClass, risky);

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.springframework.expression.TypeConverter;
 
 /**
  * SpEL from the settings, over a model's JSON arguments.
@@ -20,8 +19,7 @@ record JsonExpression(ToolExpression expression, List<String> names) {
   private static final Set<String> NO_ARGUMENTS = Set.of("run", "scope", "this", "root");
 
   /** Null, with a mistake reported, where the text is not a valid expression. */
-  static @Nullable JsonExpression parse(
-      String key, String text, TypeConverter converter, MethodMistakes report) {
+  static @Nullable JsonExpression parse(String key, String text, MethodMistakes report) {
     List<String> names =
         VARIABLE
             .matcher(QUOTED.matcher(text).replaceAll(""))
@@ -30,8 +28,7 @@ record JsonExpression(ToolExpression expression, List<String> names) {
             .filter(name -> !NO_ARGUMENTS.contains(name))
             .distinct()
             .toList();
-    ToolExpression parsed =
-        ToolExpression.parse(key, text, new ToolParameters(names), converter, report);
+    ToolExpression parsed = ToolExpression.parse(key, text, new ToolParameters(names), report);
     return parsed == null ? null : new JsonExpression(parsed.readingMapsAsObjects(), names);
   }
 

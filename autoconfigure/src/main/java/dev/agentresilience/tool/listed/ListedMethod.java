@@ -15,7 +15,6 @@ import java.lang.reflect.Method;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +67,7 @@ final class ListedMethod {
     resultType = ResolvableType.forMethodReturnType(method);
     this.modelTools = modelTools;
     ToolParameters parameters = new ToolParameters(method, method);
-    for (int index : parameters.compared(Set.of())) {
+    for (int index : parameters.own()) {
       positions.put(parameters.nameOf(index), index);
     }
     Map<String, Object> properties = new LinkedHashMap<>();

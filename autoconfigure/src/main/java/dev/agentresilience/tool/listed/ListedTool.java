@@ -26,7 +26,6 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
-import org.springframework.expression.spel.support.StandardTypeConverter;
 
 /** A tool that takes JSON and gives text, guarded by its entry under {@code tools}. */
 final class ListedTool {
@@ -46,11 +45,8 @@ final class ListedTool {
       ToolCatalog catalog,
       ConfigurableListableBeanFactory beans) {
     this.settings = settings;
-    report = new MethodMistakes("agent.resilience.tools." + name, new ArrayList<>());
-    key =
-        settings.key() == null
-            ? null
-            : JsonExpression.parse("key", settings.key(), new KeyConverter(), report);
+    report = new MethodMistakes("agent.resilience.tools." + name);
+    key = settings.key() == null ? null : JsonExpression.parse("key", settings.key(), report);
     reconciler =
         settings.reconcile() == null
             ? null
@@ -59,8 +55,7 @@ final class ListedTool {
     approveWhen =
         settings.approveWhen() == null
             ? null
-            : JsonExpression.parse(
-                "approve-when", settings.approveWhen(), new StandardTypeConverter(), report);
+            : JsonExpression.parse("approve-when", settings.approveWhen(), report);
     approval =
         approveWhen == null
             ? null

@@ -12,7 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
@@ -26,20 +28,25 @@ import tools.jackson.databind.type.LogicalType;
 
 /** Checks a person's edits against a tool's parameters and key, and writes them into the JSON. */
 public final class ToolEdits implements ArgumentEditor {
-  /** A value that only fits after a conversion, such as 1.5 for a long, is not what was meant. */
-  private static final JsonMapper STRICT =
-      JsonMapper.builder()
-          .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
-          .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-          .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
-          .withCoercionConfig(
-              LogicalType.Textual,
-              text ->
-                  text.setCoercion(CoercionInputShape.Integer, CoercionAction.Fail)
-                      .setCoercion(CoercionInputShape.Float, CoercionAction.Fail)
-                      .setCoercion(CoercionInputShape.Boolean, CoercionAction.Fail))
-          .build();
+  /**
+   * A value that only fits after a conversion, such as 1.5 for a long, is not what was meant. It is
+   * built at the first edit, to spare start-up.
+   */
+  private static final Supplier<JsonMapper> STRICT =
+      SingletonSupplier.of(
+          () ->
+              JsonMapper.builder()
+                  .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
+                  .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+                  .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                  .enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
+                  .withCoercionConfig(
+                      LogicalType.Textual,
+                      text ->
+                          text.setCoercion(CoercionInputShape.Integer, CoercionAction.Fail)
+                              .setCoercion(CoercionInputShape.Float, CoercionAction.Fail)
+                              .setCoercion(CoercionInputShape.Boolean, CoercionAction.Fail))
+                  .build());
 
   private final ModelTools tools;
   private final ToolCatalog catalog;
@@ -149,7 +156,7 @@ public final class ToolEdits implements ArgumentEditor {
 
   private static JsonNode jsonOf(String name, @Nullable Object value) {
     try {
-      return JsonArguments.read(STRICT.writeValueAsString(value));
+      return JsonArguments.read(STRICT.get().writeValueAsString(value));
     } catch (JacksonException notData) {
       throw unfit(name, "JSON");
     }
@@ -157,7 +164,7 @@ public final class ToolEdits implements ArgumentEditor {
 
   private static @Nullable Object typed(Parameter parameter, JsonNode value) {
     try {
-      return STRICT.readValue(value.toString(), STRICT.constructType(parameter.type()));
+      return STRICT.get().readValue(value.toString(), STRICT.get().constructType(parameter.type()));
     } catch (JacksonException otherType) {
       throw unfit(parameter.name(), "its type, " + parameter.type().getTypeName());
     }

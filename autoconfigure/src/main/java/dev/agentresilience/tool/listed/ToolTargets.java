@@ -6,6 +6,7 @@ import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.ProxyRules;
 import dev.agentresilience.tool.ToolMethods;
+import dev.agentresilience.value.TypeNames;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -48,7 +49,7 @@ public final class ToolTargets {
               fields::add,
               field ->
                   !Modifier.isStatic(field.getModifiers())
-                      && isLayer(field.getType())
+                      && TypeNames.isAnyOf(field.getType(), LAYERS)
                       && field.trySetAccessible());
           return fields;
         }
@@ -101,12 +102,6 @@ public final class ToolTargets {
           .get(layer.getClass())
           .forEach(field -> collect(ReflectionUtils.getField(field, layer), layers));
     }
-  }
-
-  private static boolean isLayer(Class<?> type) {
-    return LAYERS.contains(type.getName())
-        || ClassUtils.getAllInterfacesForClassAsSet(type).stream()
-            .anyMatch(implemented -> LAYERS.contains(implemented.getName()));
   }
 
   /** Whether it ends in a method that the bean's proxy guards under this listed name. */

@@ -11,12 +11,12 @@ import dev.langchain4j.model.chat.listener.ChatModelListener;
 import dev.langchain4j.service.AiServices;
 import java.net.URL;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
-import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 
 class BytecodeCheckTest {
@@ -48,11 +48,11 @@ class BytecodeCheckTest {
             return super.getResource(name);
           }
         });
-    beans.registerBeanDefinition("desk", new RootBeanDefinition(Desk.class));
+
     AutoConfigurationPackages.register(beans, "org.springframework.samples.petclinic");
     ModelTools tools = apps.of(Desk.class).start().get(ModelTools.class);
 
-    assertThat(BytecodeCheck.mistakes(beans, tools, true)).isEmpty();
+    assertThat(BytecodeCheck.mistakes(beans, List.of(Desk.class), tools, true)).isEmpty();
     assertThat(read)
         .anyMatch(file -> file.endsWith("$Desk.class"))
         .allMatch(file -> file.startsWith("dev/agentresilience/"));
