@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One question to a model with all the round trips and tool calls that it leads to. Every answer
- * passes {@link #askModel} and every tool call {@link #callTool}, whichever AI library is in use.
+ * passes {@link #noteAnswer} and every tool call {@link #callTool}, whichever AI library is in use.
  */
 public final class Conversation implements FailureListener {
   /** The AI library parents its own spans, and ours would replace the one of the tool call. */
@@ -138,6 +138,9 @@ public final class Conversation implements FailureListener {
    * @param setting the system prompt, the options and the tools' definitions
    */
   public synchronized void identify(@Nullable String name, String question, String setting) {
+    if (name != null && name.isBlank()) {
+      throw new IllegalArgumentException("AgentRun.STEP is blank: give the conversation a name");
+    }
     if (recording == null && isDurable()) {
       recording =
           requireNonNull(context.place()).conversation(context.tenant(), name, question, setting);
@@ -188,11 +191,6 @@ public final class Conversation implements FailureListener {
     }
   }
 
-  /** Asks the model for its next answer, blocking or streamed. */
-  public <R extends @Nullable Object> R askModel(ModelRequest<R> request) {
-    return request.send(this::noteAnswer);
-  }
-
   /**
    * Makes a tool call of the model, on any thread. The future is complete unless the tool is
    * asynchronous, and a failure of the tool is part of the reply.
@@ -209,9 +207,7 @@ public final class Conversation implements FailureListener {
                 : new RecordedToolStep<>(this, call, step).start());
   }
 
-  /**
-   * Notes an answer. An adapter does so itself for a model that is no bean, and so has no guard.
-   */
+  /** Notes a whole answer, after its retries and its chain and before its tools are invoked. */
   public void noteAnswer(ModelAnswer answer) {
     if (run.journal() != null) {
       callsLeft.replaceWith(answer.toolCalls());

@@ -74,7 +74,7 @@ public final class ResultNote {
     }
   }
 
-  /** For a result that has several parts, to go before them. */
+  /** As a part of its own, for a result that has several. */
   public String alone() {
     return note.toString();
   }

@@ -1,5 +1,6 @@
 package dev.agentresilience.agent;
 
+import dev.agentresilience.failure.Causes;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -92,7 +93,7 @@ final class ToolStep<R> {
     return started
         .handle(
             (result, thrown) ->
-                repeatOr(repeats, () -> thrown == null ? returned(result) : failedLater(thrown)))
+                repeatOr(repeats, () -> thrown == null ? returned(result) : failed(Causes.unwrap(thrown))))
         .thenCompose(Function.identity());
   }
 
@@ -113,13 +114,6 @@ final class ToolStep<R> {
             && spec.hasApproval()
         ? earlier
         : null;
-  }
-
-  private ToolReply<R> failedLater(Throwable thrown) {
-    return failed(
-        thrown instanceof CompletionException
-            ? requireNonNullElse(thrown.getCause(), thrown)
-            : thrown);
   }
 
   /** Throws if the run refuses the call, or the call is incomplete. */

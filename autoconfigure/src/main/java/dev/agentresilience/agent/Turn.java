@@ -1,5 +1,8 @@
 package dev.agentresilience.agent;
 
+import java.util.function.Supplier;
+import java.util.function.Function;
+import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.journal.RecordedAnswer;
@@ -25,16 +28,37 @@ public final class Turn {
     return round.recorded();
   }
 
-  public boolean isFirst() {
-    return round.isFirst();
-  }
-
   /**
    * Records a whole answer, before its tools are invoked. It gives the same object, or the answer
    * of a process that came first, with which the conversation must go on.
    */
   public CompletableFuture<RecordedAnswer> record(RecordedAnswer answer) {
     return conversation.endingOnFailure(round.record(answer));
+  }
+
+  /** Replays the answer, or asks the model and records that. It blocks. */
+  public <A> A answer(
+      Supplier<A> model, Function<A, RecordedAnswer> write, Function<RecordedAnswer, A> read) {
+    RecordedAnswer recorded = recorded();
+    if (recorded != null) {
+      return read.apply(recorded);
+    }
+    A answer;
+    try {
+      answer = model.get();
+    } catch (Throwable failure) {
+      failed(failure);
+      throw failure;
+    }
+    return awaitRecord(answer, write, read);
+  }
+
+  /** Waits for {@link #record}, and gives the answer with which the conversation goes on. */
+  public <A> A awaitRecord(
+      A answer, Function<A, RecordedAnswer> write, Function<RecordedAnswer, A> read) {
+    RecordedAnswer own = write.apply(answer);
+    RecordedAnswer first = StoreFailures.await(record(own));
+    return first.equals(own) || first.json() == null ? answer : read.apply(first);
   }
 
   /** Ends a conversation that cannot go on with another's answer, having streamed its own. */

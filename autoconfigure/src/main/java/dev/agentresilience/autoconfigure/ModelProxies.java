@@ -1,5 +1,6 @@
 package dev.agentresilience.autoconfigure;
 
+import dev.agentresilience.tool.ProxyRules;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.engine.CurrentOperation;
 import dev.agentresilience.model.Guarded;
@@ -84,7 +85,7 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
     stopRetries(model);
     held.stream().filter(other -> !WrappedModels.isGuarded(other)).forEach(this::stopRetries);
     Class<?> modelClass = ClassUtils.getUserClass(model);
-    boolean keepsClass = canSubclass(modelClass);
+    boolean keepsClass = !modelClass.isAnonymousClass() && ProxyRules.canSubclass(modelClass);
     if (!keepsClass && neverInjected.add(modelClass)) {
       new InjectionsByClass(beans, modelClass, type.api()).refuse(name);
     }
@@ -128,18 +129,5 @@ final class ModelProxies implements BeanPostProcessor, SmartInitializingSingleto
                 && !isGuardedBy.test(CurrentOperation.onThisThread())
             ? guard.get().invoke(call)
             : call.proceed();
-  }
-
-  /** A final method would run on the proxy itself, unguarded and with none of its fields set. */
-  private static boolean canSubclass(Class<?> type) {
-    return !Modifier.isFinal(type.getModifiers())
-        && !type.isSealed()
-        && !type.isAnonymousClass()
-        && Arrays.stream(type.getDeclaredConstructors())
-            .anyMatch(constructor -> !Modifier.isPrivate(constructor.getModifiers()))
-        && Arrays.stream(type.getMethods())
-            .filter(method -> method.getDeclaringClass() != Object.class)
-            .filter(method -> !Modifier.isStatic(method.getModifiers()))
-            .noneMatch(method -> Modifier.isFinal(method.getModifiers()));
   }
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience.journal;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,16 @@ import org.jspecify.annotations.Nullable;
  */
 public record RecordedAnswer(
     String format, @Nullable String json, String model, long inputTokens, long outputTokens) {
+
+  /** The JSON, for an adapter that reads this format. */
+  public String jsonIn(String expected) {
+    if (!format.equals(expected)) {
+      throw new IllegalStateException(
+          "This run's conversation was recorded in the format \"%s\", by a newer version or another AI library. Resume it with the application that began it."
+              .formatted(format));
+    }
+    return Objects.requireNonNull(json);
+  }
 
   /** Leaves out the answer, which does not belong in a log. */
   @Override

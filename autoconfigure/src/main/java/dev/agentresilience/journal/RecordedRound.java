@@ -38,7 +38,7 @@ public final class RecordedRound {
     }
   }
 
-  public boolean isFirst() {
+  private boolean isFirst() {
     return number == 0;
   }
 

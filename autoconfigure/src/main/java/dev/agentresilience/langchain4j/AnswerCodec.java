@@ -72,12 +72,7 @@ final class AnswerCodec {
   }
 
   ChatResponse read(RecordedAnswer recorded) {
-    if (!recorded.format().equals(FORMAT)) {
-      throw new IllegalStateException(
-          "This run's conversation was recorded in the format \"%s\", by a newer version or another AI library. Resume it with the application that began it."
-              .formatted(recorded.format()));
-    }
-    JsonNode json = StoredParts.JSON.readTree(Objects.requireNonNull(recorded.json()));
+    JsonNode json = StoredParts.JSON.readTree(recorded.jsonIn(FORMAT));
     JsonNode usage = json.path("usage");
     return ChatResponse.builder()
         .aiMessage(

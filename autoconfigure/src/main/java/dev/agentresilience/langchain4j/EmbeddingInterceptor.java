@@ -4,8 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.call.CurrentToolCall;
-import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.agentresilience.model.GuardedModel;
+import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.spend.BilledTokens;
 import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.model.embedding.EmbeddingModel;
@@ -97,7 +98,7 @@ final class EmbeddingInterceptor implements MethodInterceptor {
     if (input instanceof TextSegment segment) {
       return estimate(segment.text());
     }
-    return input instanceof String text ? TokenCounts.estimate(text) : 0;
+    return input instanceof String text ? TokenEstimate.of(text) : 0;
   }
 
   private static void recordUsage(ToolCall attempt, @Nullable Object answer) {

@@ -60,9 +60,6 @@ record Question(
    */
   void identify(Conversation conversation, @Nullable ChatRequest first, ValueCodec values) {
     String step = Objects.toString(call.invocationParameters().get(AgentRun.STEP), null);
-    if (step != null && step.isBlank()) {
-      throw new IllegalArgumentException("AgentRun.STEP is blank: give the conversation a name");
-    }
     conversation.identify(step, digest(), settingOf(first, values));
   }
 

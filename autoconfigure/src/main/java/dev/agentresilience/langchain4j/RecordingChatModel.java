@@ -50,19 +50,8 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
     if (call == null) {
       return model.get();
     }
-    Turn turn = StoreFailures.await(call.conversation().nextTurn());
-    RecordedAnswer recorded = turn.recorded();
-    if (recorded != null) {
-      return call.answers().read(recorded);
-    }
-    ChatResponse answer;
-    try {
-      answer = model.get();
-    } catch (Throwable failure) {
-      turn.failed(failure);
-      throw failure;
-    }
-    return record(call, turn, answer);
+    return StoreFailures.await(call.conversation().nextTurn())
+        .answer(model, call.answers()::write, call.answers()::read);
   }
 
   private static CompletableFuture<ChatResponse> answerLater(
@@ -104,7 +93,7 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
                 turn.failed(Causes.unwrap(failure));
               }
             })
-        .thenCompose(answer -> call.onOwnThread(() -> record(call, turn, answer)));
+        .thenCompose(answer -> call.onOwnThread(() -> turn.awaitRecord(answer, call.answers()::write, call.answers()::read)));
   }
 
   private static CompletableFuture<ChatResponse> send(
@@ -114,13 +103,6 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
     } catch (RuntimeException failure) {
       return CompletableFuture.failedFuture(failure);
     }
-  }
-
-  /** Gives the answer of a process that has recorded its own first. */
-  private static ChatResponse record(ServiceCall call, Turn turn, ChatResponse answer) {
-    RecordedAnswer own = call.answers().write(answer);
-    RecordedAnswer first = StoreFailures.await(turn.record(own));
-    return first.equals(own) || first.json() == null ? answer : call.answers().read(first);
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.agentresilience.langchain4j;
 
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelAnswer;
-import dev.agentresilience.agent.ModelRequest;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.tool.listed.ModelTools;
 import dev.langchain4j.internal.CurrentInvocation;
@@ -121,11 +120,11 @@ final class ServiceCall {
    */
   <T extends @Nullable Object> T askModel(Function<Consumer<ChatResponse>, T> roundTrip) {
     Conversation current = conversation;
-    ModelRequest<T> request = onAnswer -> roundTrip.apply(answer -> report(answer, onAnswer));
+    Supplier<T> request = () -> roundTrip.apply(answer -> report(answer, current));
     // A tool that calls a model itself is in the run already, and must stay in its own attempt.
     return Conversation.isInRun(tools)
-        ? current.askModel(request)
-        : current.resume(() -> current.askModel(request));
+        ? request.get()
+        : current.resume(request);
   }
 
   /** Outside a stream, LangChain4j's limit on round trips refuses even the final answer. */
@@ -144,14 +143,14 @@ final class ServiceCall {
   }
 
   void noteAnswer(ChatResponse answer) {
-    report(answer, conversation::noteAnswer);
+    report(answer, conversation);
   }
 
   /** Reports an answer once, although both a model's guard and the AI service see it. */
-  private void report(ChatResponse answer, Consumer<ModelAnswer> onAnswer) {
+  private void report(ChatResponse answer, Conversation to) {
     if (!Causes.isSame(answer, latest)) {
       latest = answer;
-      onAnswer.accept(
+      to.noteAnswer(
           new ModelAnswer(
               answer.aiMessage().toolExecutionRequests().stream()
                   .map(call -> new ModelAnswer.ToolUse(call.name(), call.arguments()))

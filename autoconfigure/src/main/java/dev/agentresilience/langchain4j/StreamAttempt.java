@@ -1,5 +1,6 @@
 package dev.agentresilience.langchain4j;
 
+import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.call.SentRequests;
@@ -144,7 +145,7 @@ final class StreamAttempt extends PartialEvents {
       connection = handle;
     }
     begun = true;
-    estimatedOutput.addAndGet(TokenCounts.estimate(text));
+    estimatedOutput.addAndGet(TokenEstimate.of(text));
     boolean wanted =
         !answer.isDone()
             && !stream.isCancelled()

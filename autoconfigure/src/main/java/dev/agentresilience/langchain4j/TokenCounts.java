@@ -35,7 +35,7 @@ final class TokenCounts {
     long input = request.messages().stream().mapToLong(TokenCounts::estimate).sum();
     for (ToolSpecification tool :
         Objects.requireNonNullElse(request.toolSpecifications(), List.<ToolSpecification>of())) {
-      input += estimate(tool.toJson());
+      input += TokenEstimate.of(tool.toJson());
     }
     long own = maximumIn(request.parameters());
     long most = own < 0 ? maximumIn(defaults) : own;
@@ -147,13 +147,13 @@ final class TokenCounts {
 
   private static long estimate(ChatMessage message) {
     if (message instanceof SystemMessage system) {
-      return estimate(system.text());
+      return TokenEstimate.of(system.text());
     }
     if (message instanceof AiMessage answer) {
-      return estimate(answer.text())
-          + estimate(answer.thinking())
+      return TokenEstimate.of(answer.text())
+          + TokenEstimate.of(answer.thinking())
           + answer.toolExecutionRequests().stream()
-              .mapToLong(call -> estimate(call.arguments()))
+              .mapToLong(call -> TokenEstimate.of(call.arguments()))
               .sum();
     }
     if (message instanceof ToolExecutionResultMessage result) {
@@ -164,11 +164,7 @@ final class TokenCounts {
 
   private static long estimate(List<Content> contents) {
     return contents.stream()
-        .mapToLong(content -> content instanceof TextContent text ? estimate(text.text()) : 0)
+        .mapToLong(content -> content instanceof TextContent text ? TokenEstimate.of(text.text()) : 0)
         .sum();
-  }
-
-  static long estimate(@Nullable String text) {
-    return text == null ? 0 : TokenEstimate.of(text);
   }
 }

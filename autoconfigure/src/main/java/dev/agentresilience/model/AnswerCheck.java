@@ -67,9 +67,7 @@ public record AnswerCheck(boolean maySayNothing) {
             && (reason.isEmpty()
                 || CALLED.contains(reason)
                 || (STOPPED.contains(reason) && !isSilentByChoice));
-    if (FAILED.contains(reason)) {
-      throw failed(reason, response);
-    }
+    requireNoFailure(reason, response);
     // LangChain4j reads past an error chunk.
     if (isEmpty || (reason.isEmpty() && response != null && response.error() != null)) {
       throw errorOr("The model's response holds no answer", null, response);
@@ -79,7 +77,7 @@ public record AnswerCheck(boolean maySayNothing) {
   /** Throws if the reason says that the answer has failed, whatever came before it. */
   public static void requireNoFailure(@Nullable String reason, @Nullable ResponseEnds response) {
     if (FAILED.contains(normalised(reason))) {
-      throw failed(normalised(reason), response);
+      throw errorOr("The model's answer ended with the finish reason \"" + normalised(reason) + "\"", null, response);
     }
   }
 
@@ -113,11 +111,6 @@ public record AnswerCheck(boolean maySayNothing) {
   /** The failure of a client that could not read a response with the status 200. */
   public static RuntimeException unreadable(Throwable thrown, @Nullable ResponseEnds response) {
     return errorOr("The model's response could not be read", thrown, response);
-  }
-
-  private static RuntimeException failed(String reason, @Nullable ResponseEnds response) {
-    return errorOr(
-        "The model's answer ended with the finish reason \"" + reason + "\"", null, response);
   }
 
   private static RuntimeException errorOr(

@@ -10,7 +10,7 @@ public interface Guarded {
   @SuppressWarnings("unchecked") // A proxy has no type of a model that its target lacks.
   static <T> T unwrap(T model) {
     return model instanceof Guarded
-        ? (T) Objects.requireNonNullElse(AopProxyUtils.getSingletonTarget(model), model)
+        ? (T) WrappedModels.targetOf(model)
         : model;
   }
 }

@@ -36,6 +36,18 @@ public record ProxyRules(boolean proxiesClasses) {
     return Proxy.isProxyClass(beanClass) || ClassUtils.isLambdaClass(beanClass);
   }
 
+  /** A final method would run on the proxy itself, unguarded and with none of its fields set. */
+  public static boolean canSubclass(Class<?> type) {
+    return !Modifier.isFinal(type.getModifiers())
+        && !type.isSealed()
+        && Stream.of(type.getDeclaredConstructors())
+            .anyMatch(constructor -> !Modifier.isPrivate(constructor.getModifiers()))
+        && Stream.of(type.getMethods())
+            .filter(method -> method.getDeclaringClass() != Object.class)
+            .filter(method -> !Modifier.isStatic(method.getModifiers()))
+            .noneMatch(method -> Modifier.isFinal(method.getModifiers()));
+  }
+
   boolean canProxy(Class<?> beanClass) {
     return !Modifier.isFinal(beanClass.getModifiers())
         || hasOnlyInterfaces(beanClass)

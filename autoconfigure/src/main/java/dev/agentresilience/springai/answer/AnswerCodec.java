@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.answer;
 
+import dev.agentresilience.springai.provider.FinishReasons;
 import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.provider.TokenUsages;
 import dev.agentresilience.value.ValueCodec;
@@ -45,9 +46,7 @@ public final class AnswerCodec {
 
   /** The type is set by every message, and the thinking is stored as parts. */
   private static final Set<String> NEVER_STORED =
-      Set.of(AbstractMessage.MESSAGE_TYPE, Messages.THINKING);
-
-  private static final String CATEGORY = "finishReasonCategory";
+      Set.of(AbstractMessage.MESSAGE_TYPE, MessageParts.THINKING);
 
   private final Messages messages = Messages.OF_THIS_VERSION;
   private final MetadataCodec metadata;
@@ -92,10 +91,10 @@ public final class AnswerCodec {
     ChatGenerationMetadata about = result.getMetadata();
     put(json, "finish", about.getFinishReason());
     if (!Objects.equals(
-        categoryOf(about),
-        categoryOf(
+        FinishReasons.categoryOf(about),
+        FinishReasons.categoryOf(
             ChatGenerationMetadata.builder().finishReason(about.getFinishReason()).build()))) {
-      put(json, "category", categoryOf(about));
+      put(json, "category", FinishReasons.categoryOf(about));
     }
     if (!about.getContentFilters().isEmpty()) {
       about.getContentFilters().forEach(json.putArray("filters")::add);
@@ -161,7 +160,7 @@ public final class AnswerCodec {
     json.path("filters").forEach(filter -> about.contentFilter(filter.asString()));
     if (json.has("category") && MessageParts.exist()) {
       PropertyAccessorFactory.forDirectFieldAccess(about)
-          .setPropertyValue(CATEGORY, json.path("category").asString());
+          .setPropertyValue(FinishReasons.CATEGORY, json.path("category").asString());
     }
     List<Part> parts = json.path("parts").valueStream().map(Part::fromJson).toList();
     return new Generation(messages.build(parts, read(json.path("metadata"))), about.build());
@@ -172,12 +171,5 @@ public final class AnswerCodec {
     Map<String, Object> entries = new HashMap<>();
     json.forEachEntry((key, value) -> entries.put(key, metadata.read(value)));
     return entries;
-  }
-
-  private static @Nullable String categoryOf(ChatGenerationMetadata about) {
-    return MessageParts.exist()
-        ? Objects.toString(
-            PropertyAccessorFactory.forBeanPropertyAccess(about).getPropertyValue(CATEGORY), null)
-        : null;
   }
 }

@@ -9,9 +9,6 @@ import org.springframework.ai.chat.messages.AssistantMessage;
 interface Messages {
   Messages OF_THIS_VERSION = MessageParts.exist() ? new MessagesOf21() : new MessagesOf20();
 
-  /** Where Spring AI 2.0 keeps Anthropic's signed thinking, which is stored as parts. */
-  String THINKING = "anthropicThinkingContents";
-
   /** Throws if a message built from the parts and the metadata would lack something of it. */
   void checkWhole(AssistantMessage message) throws NotRecordableException;
 

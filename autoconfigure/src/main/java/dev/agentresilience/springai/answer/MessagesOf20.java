@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.answer;
 
+import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.answer.Part.Kind;
 import dev.agentresilience.springai.provider.ReflectiveAccess;
 import java.util.ArrayList;
@@ -32,7 +33,7 @@ final class MessagesOf20 implements Messages {
   @Override
   public List<Part> partsOf(AssistantMessage message) {
     List<Part> parts = new ArrayList<>();
-    if (message.getMetadata().get(THINKING) instanceof List<?> blocks) {
+    if (message.getMetadata().get(MessageParts.THINKING) instanceof List<?> blocks) {
       blocks.forEach(block -> parts.add(partOf(block)));
     }
     if (message.getText() != null) {
@@ -85,7 +86,7 @@ final class MessagesOf20 implements Messages {
             .toList();
     Map<String, Object> all = new HashMap<>(metadata);
     if (!blocks.isEmpty()) {
-      all.put(THINKING, blocks);
+      all.put(MessageParts.THINKING, blocks);
     }
     return all;
   }

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.answer;
 
+import dev.agentresilience.springai.provider.MessageParts;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.springai.answer.Part.Kind;
@@ -25,7 +26,7 @@ final class MessagesOf21 implements Messages {
   /** A provider's subclass may remain for its getters, whose values the parts hold too. */
   @Override
   public void checkWhole(AssistantMessage message) throws NotRecordableException {
-    for (Object part : ownParts(message)) {
+    for (Object part : MessageParts.parts(message)) {
       if (partOf(part) == null) {
         throw new NotRecordableException("its message holds a " + part.getClass().getName());
       }
@@ -48,11 +49,7 @@ final class MessagesOf21 implements Messages {
 
   @Override
   public List<Part> partsOf(AssistantMessage message) {
-    return ownParts(message).stream().map(MessagesOf21::partOf).filter(Objects::nonNull).toList();
-  }
-
-  private static List<?> ownParts(AssistantMessage message) {
-    return (List<?>) requireNonNull(ReflectiveAccess.get(message, "getParts"));
+    return MessageParts.parts(message).stream().map(MessagesOf21::partOf).filter(Objects::nonNull).toList();
   }
 
   @SuppressWarnings("unchecked") // MessagePart declares this type.

@@ -17,7 +17,7 @@ import reactor.util.context.ContextView;
  * trip. A {@code ChatClient} builds such options for one call. An application may keep them for
  * many, and then none of those must get another's run or tenant.
  */
-public final class ClientCall implements Function<ContextView, Conversation> {
+final class ClientCall implements Function<ContextView, Conversation> {
   private final ModelTools tools;
   private final Thread caller = Thread.currentThread();
   private final Conversation callersConversation;
@@ -34,14 +34,14 @@ public final class ClientCall implements Function<ContextView, Conversation> {
   }
 
   /** Null where the prompt has no tools, or the advisor has taken them over. */
-  public static @Nullable ClientCall of(Prompt prompt) {
+  static @Nullable ClientCall of(Prompt prompt) {
     return ConversationCallback.sourceIn(prompt) instanceof ClientCall call ? call : null;
   }
 
   /**
    * Begins a round trip. One that follows an answer and brings no tool's result is a new question.
    */
-  public synchronized Conversation beginRoundTrip(Prompt prompt, ContextView subscribers) {
+  synchronized Conversation beginRoundTrip(Prompt prompt, ContextView subscribers) {
     List<Message> messages = prompt.getInstructions();
     if (isAnswered
         && (messages.isEmpty()
@@ -59,7 +59,7 @@ public final class ClientCall implements Function<ContextView, Conversation> {
   }
 
   /** Ends a round trip, however it went. */
-  public synchronized void endRoundTrip() {
+  synchronized void endRoundTrip() {
     isAnswered = true;
   }
 

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
+import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelAnswer.ToolUse;
@@ -67,7 +68,7 @@ record ConversationCallback(
   }
 
   static @Nullable Function<ContextView, Conversation> sourceIn(@Nullable ChatOptions options) {
-    for (ToolCallback callback : callbacksOf(options)) {
+    for (ToolCallback callback : OptionsConverter.toolsOf(options)) {
       for (Object layer : ToolTargets.layersOf(callback)) {
         if (layer instanceof ConversationCallback wrapped && wrapped.source != null) {
           return wrapped.source;
@@ -77,15 +78,9 @@ record ConversationCallback(
     return null;
   }
 
-  static List<ToolCallback> callbacksOf(@Nullable ChatOptions options) {
-    return options instanceof ToolCallingChatOptions withTools
-        ? Objects.requireNonNullElse(withTools.getToolCallbacks(), List.of())
-        : List.of();
-  }
-
   static Prompt wrapAll(Prompt prompt, Conversation conversation, ModelTools tools) {
     ChatOptions options = prompt.getOptions();
-    return options == null || callbacksOf(options).isEmpty()
+    return options == null || OptionsConverter.toolsOf(options).isEmpty()
         ? ToolGuardingOptions.plain(prompt)
         : new Prompt(prompt.getInstructions(), wrapAll(options, context -> conversation, tools));
   }
@@ -93,7 +88,7 @@ record ConversationCallback(
   /** The options must have tools. */
   static ChatOptions wrapAll(
       ChatOptions options, Function<ContextView, Conversation> source, ModelTools tools) {
-    List<ToolCallback> offered = callbacksOf(options);
+    List<ToolCallback> offered = OptionsConverter.toolsOf(options);
     List<ToolCallback> wrapped =
         offered.stream().map(callback -> wrap(callback, source, tools, offered)).toList();
     return ((ToolCallingChatOptions) ToolGuardingOptions.plain(options))

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
+import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.tool.Mistake;
 import dev.agentresilience.tool.MistakesException;
 import dev.agentresilience.tool.listed.ModelTools;
@@ -23,7 +24,7 @@ public final class OfferedTools {
    */
   public static void guard(Prompt prompt, ModelTools tools) {
     ChatOptions options = prompt.getOptions();
-    List<ToolCallback> offered = ConversationCallback.callbacksOf(options);
+    List<ToolCallback> offered = OptionsConverter.toolsOf(options);
     if (options == null || offered.stream().noneMatch(tool -> isUnwrapped(tool, tools))) {
       return;
     }
@@ -37,7 +38,7 @@ public final class OfferedTools {
     if (!options.getClass().isRecord() && fields.getPropertyType(FIELD) == List.class) {
       fields.setPropertyValue(FIELD, guarded);
     }
-    for (ToolCallback tool : ConversationCallback.callbacksOf(options)) {
+    for (ToolCallback tool : OptionsConverter.toolsOf(options)) {
       String name = tool.getToolDefinition().name();
       if (isUnwrapped(tool, tools)
           && tools.isListed(name)

@@ -67,8 +67,7 @@ public final class ToolCallingHook implements BeanPostProcessor {
       conversation.watchLimits();
       ToolLoop.note(conversation, response);
       if (arguments.length > 2) {
-        // With Spring AI's own confirmation some of the calls may be denied, and those must not
-        // ask.
+        // Spring AI's own confirmation may deny some of the calls, and those must not ask.
         conversation.takeCallsLeft();
       }
       Prompt wrapped = ConversationCallback.wrapAll(prompt, conversation, tools.get());

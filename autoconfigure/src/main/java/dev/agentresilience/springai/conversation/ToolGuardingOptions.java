@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
+import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.tool.listed.ModelTools;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -75,7 +76,7 @@ public final class ToolGuardingOptions {
 
   /** An advisor may build on the result to add a tool, which then joins the same call. */
   private static ChatOptions guard(ChatOptions built, boolean beginsCall, ModelTools tools) {
-    if (ConversationCallback.callbacksOf(built).isEmpty()) {
+    if (OptionsConverter.toolsOf(built).isEmpty()) {
       return watch(built, true, tools);
     }
     var source = beginsCall ? null : ConversationCallback.sourceIn(built);

@@ -29,18 +29,16 @@ import reactor.util.context.ContextView;
  * One answer of a model in Spring AI's loop of tool calls. That loop would run a call that was cut
  * off, and give the text of its limit on calls as the model's answer.
  */
-public final class ToolLoop {
+final class ToolLoop {
   private static final String LIMIT = "Spring AI's limit on tool calls";
 
   private final Conversation conversation;
   private final List<ToolCall> calls = new ArrayList<>();
-  private final Consumer<ModelAnswer> onAnswer;
   private boolean isCutOff;
   private boolean isReported;
 
-  private ToolLoop(Conversation conversation, Consumer<ModelAnswer> onAnswer) {
+  private ToolLoop(Conversation conversation) {
     this.conversation = conversation;
-    this.onAnswer = onAnswer;
   }
 
   /**
@@ -53,14 +51,11 @@ public final class ToolLoop {
   }
 
   static ChatResponse ask(Conversation conversation, Prompt prompt, Supplier<ChatResponse> model) {
-    return conversation.askModel(
-        onAnswer -> {
           ChatResponse answer = model.get();
-          ToolLoop round = new ToolLoop(conversation, onAnswer);
+          ToolLoop round = new ToolLoop(conversation);
           round.take(answer);
           round.end(prompt);
           return answer;
-        });
   }
 
   /** The same for a stream, which sends nothing until it is subscribed to. */
@@ -76,11 +71,8 @@ public final class ToolLoop {
   /** For one subscription. */
   static Flux<ChatResponse> ask(
       Conversation conversation, Prompt prompt, Flux<ChatResponse> model) {
-    return conversation.askModel(
-        onAnswer -> {
-          ToolLoop round = new ToolLoop(conversation, onAnswer);
+          ToolLoop round = new ToolLoop(conversation);
           return model.doOnNext(round::take).doOnComplete(() -> round.end(prompt));
-        });
   }
 
   private static @Nullable Conversation conversationOf(
@@ -91,7 +83,7 @@ public final class ToolLoop {
 
   /** Notes an answer whose tools are about to run, since its model may be no bean. */
   static void note(Conversation conversation, ChatResponse answer) {
-    new ToolLoop(conversation, conversation::noteAnswer).take(answer);
+    new ToolLoop(conversation).take(answer);
   }
 
   /** Takes the answer, or the next chunk of it. */
@@ -121,7 +113,7 @@ public final class ToolLoop {
   private void report() {
     if (!isReported) {
       isReported = true;
-      onAnswer.accept(
+      conversation.noteAnswer(
           new ModelAnswer(
               calls.stream()
                   .map(call -> new ModelAnswer.ToolUse(call.name(), call.arguments()))

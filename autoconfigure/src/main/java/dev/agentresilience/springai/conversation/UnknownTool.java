@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.conversation;
 
+import dev.agentresilience.springai.provider.OptionsConverter;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.agent.Conversation;
@@ -27,7 +28,7 @@ record UnknownTool(String name, Conversation conversation) implements ToolCallba
         || !(prompt.getOptions() instanceof ToolCallingChatOptions options)) {
       return prompt;
     }
-    List<ToolCallback> offered = ConversationCallback.callbacksOf(options);
+    List<ToolCallback> offered = OptionsConverter.toolsOf(options);
     List<ToolCallback> all = new ArrayList<>(offered);
     answer.getResults().stream()
         .flatMap(choice -> choice.getOutput().getToolCalls().stream())

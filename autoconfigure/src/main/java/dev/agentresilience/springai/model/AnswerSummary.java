@@ -66,6 +66,11 @@ final class AnswerSummary {
     return this;
   }
 
+  /** The last that was reported. */
+  @Nullable Usage usage() {
+    return usage;
+  }
+
   boolean hasToolCalls() {
     return hasToolCalls;
   }

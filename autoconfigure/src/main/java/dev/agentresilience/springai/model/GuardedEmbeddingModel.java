@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.model;
 
+import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.call.CurrentToolCall;
@@ -50,7 +51,7 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
   @Override
   public EmbeddingResponse call(EmbeddingRequest request) {
     return guarded(
-        request.getInstructions().stream().mapToLong(TokenUsages::estimate).sum(),
+        request.getInstructions().stream().mapToLong(TokenEstimate::of).sum(),
         request.getOptions(),
         () -> {
           EmbeddingResponse response = bean.call(request);
@@ -75,7 +76,7 @@ final class GuardedEmbeddingModel implements EmbeddingModel {
     // OpenAI's own method makes just this request, but drops the usage.
     return hasSdk && content != null
         ? embed(content)
-        : guarded(TokenUsages.estimate(content), null, () -> bean.embed(document));
+        : guarded(TokenEstimate.of(content), null, () -> bean.embed(document));
   }
 
   @Override

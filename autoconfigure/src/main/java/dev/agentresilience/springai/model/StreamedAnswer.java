@@ -43,7 +43,6 @@ final class StreamedAnswer {
   private boolean hasCompleted;
   private long estimatedOutput;
   private @Nullable String model;
-  private @Nullable Usage usage;
 
   StreamedAnswer(
       RoundTrip trip, ToolCall attempt, Dialect dialect, Prompt prompt, long estimatedInput) {
@@ -76,9 +75,6 @@ final class StreamedAnswer {
 
   /** Returns the chunks that may now be passed on. */
   private synchronized List<ChatResponse> take(ChatResponse chunk) {
-    if (TokenUsages.isReported(chunk.getMetadata().getUsage())) {
-      usage = chunk.getMetadata().getUsage();
-    }
     if (StringUtils.hasText(chunk.getMetadata().getModel())) {
       model = chunk.getMetadata().getModel();
     }
@@ -128,21 +124,21 @@ final class StreamedAnswer {
       return;
     }
     isUsageRecorded = true;
-    if (usage != null) {
-      TokenUsages.Counts counts = TokenUsages.of(usage, dialect);
+    Usage usage = summary.usage();
+    TokenUsages.Counts counts = usage == null ? null : TokenUsages.of(usage, dialect);
+    if (counts != null) {
       attempt.recordUsage(counts.limitedInput(), counts.output());
     } else if (cancelled) {
       attempt.recordUsage(estimatedInput, estimatedOutput);
     }
-    recordBill(cancelled);
+    recordBill(counts, cancelled);
   }
 
   /**
    * A stream that breaks, or is left before it shows anything, may have cost anything up to its
    * reservation. Some providers count as they go, so only a whole stream's usage is final.
    */
-  private void recordBill(boolean cancelled) {
-    TokenUsages.Counts counts = usage == null ? null : TokenUsages.of(usage, dialect);
+  private void recordBill(TokenUsages.@Nullable Counts counts, boolean cancelled) {
     if (counts != null && (hasCompleted || summary.isWhole(trip.response()))) {
       CurrentToolCall.recordBill(attempt, ChainedChatModel.billOf(model, counts));
     } else if (cancelled && begun) {

@@ -14,7 +14,6 @@ import org.springframework.ai.chat.prompt.Prompt;
 
 /** Anthropic's Messages API. */
 final class AnthropicDialect implements Dialect {
-  private static final String SIGNED_THINKING = "anthropicThinkingContents";
   private static final Pattern ID = Pattern.compile("[a-zA-Z0-9_-]+");
 
   @Override
@@ -68,7 +67,7 @@ final class AnthropicDialect implements Dialect {
       }
     }
     return first != null
-        && !first.getMetadata().containsKey(SIGNED_THINKING)
+        && !first.getMetadata().containsKey(MessageParts.THINKING)
         && !MessageParts.hasReasoningSignedBy("anthropic", first);
   }
 

@@ -30,11 +30,7 @@ final class GeminiDialect implements Dialect {
 
   @Override
   public int answersOf(ChatOptions options) {
-    BeanWrapper own = PropertyAccessorFactory.forBeanPropertyAccess(options);
-    return own.isReadableProperty("candidateCount")
-            && own.getPropertyValue("candidateCount") instanceof Integer count
-        ? Math.max(1, count)
-        : 1;
+    return (int) Math.max(1, countIn(options, "candidateCount"));
   }
 
   /** Spring AI sends a result without its id, so Gemini pairs them by their order. */
@@ -83,11 +79,13 @@ final class GeminiDialect implements Dialect {
   /** What Google's own tools, such as its search, gave the model is input too. */
   @Override
   public long promptTokens(Usage usage) {
-    BeanWrapper own = PropertyAccessorFactory.forBeanPropertyAccess(usage);
-    String ofTools = "toolUsePromptTokenCount";
-    return TokenUsages.count(usage.getPromptTokens())
-        + (own.isReadableProperty(ofTools)
-            ? TokenUsages.count((Number) own.getPropertyValue(ofTools))
-            : 0);
+    return TokenUsages.count(usage.getPromptTokens()) + countIn(usage, "toolUsePromptTokenCount");
+  }
+
+  private static long countIn(Object owner, String property) {
+    BeanWrapper own = PropertyAccessorFactory.forBeanPropertyAccess(owner);
+    return own.isReadableProperty(property)
+        ? TokenUsages.count((Number) own.getPropertyValue(property))
+        : 0;
   }
 }

@@ -26,6 +26,9 @@ import org.springframework.util.ReflectionUtils;
  * classes run on 2.0, where a message has no parts.
  */
 public final class MessageParts {
+  /** Where Spring AI 2.0 has Anthropic's signed thinking: in a message's metadata. */
+  public static final String THINKING = "anthropicThinkingContents";
+
   private static final @Nullable Method REASONING =
       ClassUtils.getMethodIfAvailable(AssistantMessage.class, "getReasoning");
 
@@ -124,7 +127,7 @@ public final class MessageParts {
     return part.getClass().getSimpleName().equals(type);
   }
 
-  private static List<?> parts(Message message) {
+  public static List<?> parts(Message message) {
     return list(message, "getParts");
   }
 

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.provider;
 
+import org.springframework.ai.tool.ToolCallback;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -84,6 +85,12 @@ public final class OptionsConverter {
     return options == null
         ? List.of()
         : List.of(samplingOf(options), Optional.ofNullable(dialect.maxTokens(options)));
+  }
+
+  public static List<ToolCallback> toolsOf(@Nullable ChatOptions options) {
+    return options instanceof ToolCallingChatOptions withTools
+        ? Objects.requireNonNullElse(withTools.getToolCallbacks(), List.of())
+        : List.of();
   }
 
   private static List<@Nullable Object> samplingOf(ChatOptions options) {

@@ -45,7 +45,7 @@ public final class PortableHistory {
     this.dialect = dialect;
     this.receiver = receiver;
     model = options == null ? "" : Objects.toString(options.getModel(), "");
-    calls = new PortableToolCalls(toolsOf(options));
+    calls = new PortableToolCalls(OptionsConverter.toolsOf(options).stream().map(tool -> tool.getToolDefinition().name()).collect(Collectors.toSet()));
   }
 
   /**
@@ -64,14 +64,6 @@ public final class PortableHistory {
   /** Notes who wrote an answer, or a chunk of one. */
   public static void markAuthor(ChatResponse answer, String author) {
     answer.getResults().forEach(each -> each.getOutput().getMetadata().put(AUTHOR, author));
-  }
-
-  private static Set<String> toolsOf(@Nullable ChatOptions options) {
-    return options instanceof ToolCallingChatOptions tools && tools.getToolCallbacks() != null
-        ? tools.getToolCallbacks().stream()
-            .map(tool -> tool.getToolDefinition().name())
-            .collect(Collectors.toSet())
-        : Set.of();
   }
 
   private List<Message> of(List<Message> written) {
@@ -142,7 +134,7 @@ public final class PortableHistory {
     boolean isOnlyText =
         !answer.hasToolCalls()
             && !MessageParts.hasReasoning(answer)
-            && !answer.getMetadata().containsKey("anthropicThinkingContents");
+            && !answer.getMetadata().containsKey(MessageParts.THINKING);
     return receiver == null || (author == null ? isOnlyText : receiver.equals(author));
   }
 

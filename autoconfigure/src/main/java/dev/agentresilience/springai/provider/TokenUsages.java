@@ -56,30 +56,23 @@ public final class TokenUsages {
   /** Images and documents are left out, and so count only once the usage is reported. */
   public static long estimate(Prompt prompt) {
     long tokens = prompt.getInstructions().stream().mapToLong(TokenUsages::estimate).sum();
-    if (prompt.getOptions() instanceof ToolCallingChatOptions options
-        && options.getToolCallbacks() != null) {
-      for (ToolCallback callback : options.getToolCallbacks()) {
+    for (ToolCallback callback : OptionsConverter.toolsOf(prompt.getOptions())) {
         ToolDefinition tool = callback.getToolDefinition();
         tokens +=
-            estimate(tool.name()) + estimate(tool.description()) + estimate(tool.inputSchema());
-      }
+            TokenEstimate.of(tool.name()) + TokenEstimate.of(tool.description()) + TokenEstimate.of(tool.inputSchema());
     }
     return tokens;
   }
 
   public static long estimate(Message message) {
-    long tokens = estimate(message.getText());
+    long tokens = TokenEstimate.of(message.getText());
     if (message instanceof AssistantMessage answer) {
-      tokens += estimate(MessageParts.reasoningText(answer));
-      tokens += answer.getToolCalls().stream().mapToLong(call -> estimate(call.arguments())).sum();
+      tokens += TokenEstimate.of(MessageParts.reasoningText(answer));
+      tokens += answer.getToolCalls().stream().mapToLong(call -> TokenEstimate.of(call.arguments())).sum();
     } else if (message instanceof ToolResponseMessage results) {
       tokens +=
-          results.getResponses().stream().mapToLong(each -> estimate(each.responseData())).sum();
+          results.getResponses().stream().mapToLong(each -> TokenEstimate.of(each.responseData())).sum();
     }
     return tokens;
-  }
-
-  public static long estimate(@Nullable String text) {
-    return text == null ? 0 : TokenEstimate.of(text);
   }
 }

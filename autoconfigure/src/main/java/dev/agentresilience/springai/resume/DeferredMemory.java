@@ -115,8 +115,7 @@ final class DeferredMemory implements ChatMemory {
         return;
       }
       if (target instanceof MessageWindowChatMemory) {
-        // Clearing the memory and adding to it again would lose the chat in a crash between the
-        // two.
+        // A crash between clearing the memory and adding to it again would lose the chat.
         List<Message> mended = new ArrayList<>(all);
         mended.subList(from, to).clear();
         mended.addAll(from, answer);

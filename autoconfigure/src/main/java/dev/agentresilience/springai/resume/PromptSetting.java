@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.resume;
 
+import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.agent.Setting;
 import dev.agentresilience.value.ValueCodec;
 import java.util.List;
@@ -43,11 +44,10 @@ final class PromptSetting {
     if (options instanceof ToolCallingChatOptions withTools) {
       setting.addSimple(
           "context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()));
-      for (ToolCallback callback :
-          Objects.requireNonNullElse(withTools.getToolCallbacks(), List.<ToolCallback>of())) {
+    }
+    for (ToolCallback callback : OptionsConverter.toolsOf(options)) {
         ToolDefinition tool = callback.getToolDefinition();
         setting.addTool(tool.name(), tool.description(), tool.inputSchema());
-      }
     }
     return setting.digest();
   }

@@ -32,9 +32,6 @@ final class Questions {
       Conversation conversation, ChatClientRequest request, PromptSetting settings) {
     Map<String, ? extends @Nullable Object> parameters = request.context();
     String step = Objects.toString(parameters.get(AgentRun.STEP), null);
-    if (step != null && step.isBlank()) {
-      throw new IllegalArgumentException("AgentRun.STEP is blank: give the conversation a name");
-    }
     Prompt prompt = request.prompt();
     conversation.identify(
         step,

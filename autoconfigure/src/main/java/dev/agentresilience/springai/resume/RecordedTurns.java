@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.resume;
 
+import org.springframework.ai.chat.metadata.EmptyUsage;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.Turn;
 import dev.agentresilience.journal.RecordedAnswer;
@@ -61,21 +62,7 @@ public final class RecordedTurns {
   }
 
   public ChatResponse call(Conversation conversation, Supplier<ChatResponse> model) {
-    Turn turn = StoreFailures.await(conversation.nextTurn());
-    RecordedAnswer recorded = turn.recorded();
-    if (recorded != null) {
-      return read(recorded);
-    }
-    ChatResponse answer;
-    try {
-      answer = model.get();
-    } catch (Throwable failure) {
-      turn.failed(failure);
-      throw failure;
-    }
-    RecordedAnswer own = write(answer);
-    RecordedAnswer first = StoreFailures.await(turn.record(own));
-    return first.equals(own) || first.json() == null ? answer : read(first);
+    return StoreFailures.await(conversation.nextTurn()).answer(model, this::write, this::read);
   }
 
   public Flux<ChatResponse> stream(Conversation conversation, Flux<ChatResponse> model) {
@@ -165,21 +152,16 @@ public final class RecordedTurns {
                         : " Upgrade to Spring AI 2.1, which keeps a model's reasoning in a form that can be stored."));
       }
     }
-    Usage usage = answer.getMetadata().getUsage();
+    TokenUsages.Counts tokens = TokenUsages.of(Objects.requireNonNullElseGet(answer.getMetadata().getUsage(), EmptyUsage::new));
     return new RecordedAnswer(
         AnswerCodec.FORMAT,
         json,
         Objects.toString(answer.getMetadata().getModel(), ""),
-        usage == null ? 0 : TokenUsages.of(usage).limitedInput(),
-        usage == null ? 0 : TokenUsages.of(usage).output());
+        tokens.limitedInput(),
+        tokens.output());
   }
 
   private ChatResponse read(RecordedAnswer recorded) {
-    if (!recorded.format().equals(AnswerCodec.FORMAT)) {
-      throw new IllegalStateException(
-          "This run's conversation was recorded in the format \"%s\", by a newer version or another AI library. Resume it with the application that began it."
-              .formatted(recorded.format()));
-    }
-    return codec.read(Objects.requireNonNull(recorded.json()), recorded.model());
+    return codec.read(recorded.jsonIn(AnswerCodec.FORMAT), recorded.model());
   }
 }

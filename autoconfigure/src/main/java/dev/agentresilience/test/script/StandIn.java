@@ -1,5 +1,6 @@
 package dev.agentresilience.test.script;
 
+import dev.agentresilience.tool.ProxyRules;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -28,7 +29,7 @@ record StandIn(String bean, String model, Class<?> type, Map<Class<?>, Object> p
 
   Object create(@Nullable ClassLoader loader) {
     ProxyFactory proxy = new ProxyFactory();
-    if (canSubclass()) {
+    if (!type.isInterface() && ProxyRules.canSubclass(type)) {
       proxy.setTargetClass(type);
       proxy.setProxyTargetClass(true);
     } else {
@@ -51,17 +52,6 @@ record StandIn(String bean, String model, Class<?> type, Map<Class<?>, Object> p
 
   private static Class<?> apiOf(Object player) {
     return player.getClass().getInterfaces()[0];
-  }
-
-  private boolean canSubclass() {
-    return !type.isInterface()
-        && !Modifier.isFinal(type.getModifiers())
-        && !type.isSealed()
-        && Stream.of(type.getDeclaredConstructors())
-            .anyMatch(constructor -> !Modifier.isPrivate(constructor.getModifiers()))
-        && Stream.of(type.getMethods())
-            .filter(method -> method.getDeclaringClass() != Object.class)
-            .noneMatch(method -> Modifier.isFinal(method.getModifiers()));
   }
 
   @Override
