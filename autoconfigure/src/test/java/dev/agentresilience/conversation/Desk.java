@@ -1,5 +1,7 @@
 package dev.agentresilience.conversation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import dev.agentresilience.springai.SpringAi;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentTask;
@@ -160,6 +162,13 @@ final class Desk implements AutoCloseable {
     return awaitRest(ticket);
   }
 
+  static void assertEnded(TaskRun run, TaskState state, int attempts) {
+    assertThat(run)
+        .as("%s, %s", run, run.lastError())
+        .extracting(TaskRun::state, TaskRun::attempts)
+        .containsExactly(state, attempts);
+  }
+
   List<ModelProvider.Request> requests(String ticket) {
     return provider.requests().stream().filter(sent -> sent.body().contains(ticket)).toList();
   }
@@ -188,12 +197,4 @@ final class Desk implements AutoCloseable {
     provider.close();
     bank.close();
   }
-
-  @ImportAutoConfiguration({
-    AnthropicChatAutoConfiguration.class,
-    OpenAiChatAutoConfiguration.class,
-    ToolCallingAutoConfiguration.class,
-    ChatClientAutoConfiguration.class
-  })
-  static class SpringAi {}
 }

@@ -1,5 +1,6 @@
 package dev.agentresilience.conversation;
 
+import static dev.agentresilience.conversation.Desk.assertEnded;
 import static dev.agentresilience.conversation.Desk.calling;
 import static dev.agentresilience.conversation.Desk.order;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -32,13 +33,6 @@ class TaskConversationTest {
 
   private TaskRun work(Route route) {
     return desk.work(ticket, () -> route.ask(desk, ticket, tools));
-  }
-
-  private static void assertEnded(TaskRun run, TaskState state, int attempts) {
-    assertThat(run)
-        .as("%s, %s", run, run.lastError())
-        .extracting(TaskRun::state, TaskRun::attempts)
-        .containsExactly(state, attempts);
   }
 
   @Test

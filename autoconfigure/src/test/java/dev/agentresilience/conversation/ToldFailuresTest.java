@@ -1,5 +1,6 @@
 package dev.agentresilience.conversation;
 
+import static dev.agentresilience.conversation.Desk.assertEnded;
 import static dev.agentresilience.conversation.Desk.calling;
 import static dev.agentresilience.testing.ModelReply.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -73,13 +74,6 @@ class ToldFailuresTest {
 
   private TaskRun work(Route route) {
     return desk.work(ticket, () -> route.ask(desk, ticket, desk.app.get(Tools.class)));
-  }
-
-  private static void assertEnded(TaskRun run, TaskState state, int attempts) {
-    assertThat(run)
-        .as("%s, %s", run, run.lastError())
-        .extracting(TaskRun::state, TaskRun::attempts)
-        .containsExactly(state, attempts);
   }
 
   @ParameterizedTest

@@ -17,13 +17,13 @@ import org.springframework.context.annotation.Configuration;
   OpenAiChatAutoConfiguration.class,
   ChatClientAutoConfiguration.class
 })
-class ChatApps {
+public class ChatApps {
 
   static ChatClient client(App app) {
     return app.get(ChatClient.Builder.class).build();
   }
 
-  static String ask(ChatClient.ChatClientRequestSpec request, boolean stream) {
+  public static String ask(ChatClient.ChatClientRequestSpec request, boolean stream) {
     return stream
         ? request.stream().content().reduce(String::concat).block()
         : request.call().content();

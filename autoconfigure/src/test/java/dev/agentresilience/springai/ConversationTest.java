@@ -151,9 +151,7 @@ class ConversationTest {
   }
 
   private String answer(boolean streams) {
-    return streams
-        ? String.join("", prompt().stream().content().collectList().block())
-        : prompt().call().content();
+    return ChatApps.ask(prompt(), streams);
   }
 
   @ParameterizedTest

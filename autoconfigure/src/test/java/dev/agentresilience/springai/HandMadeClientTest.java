@@ -1,5 +1,7 @@
 package dev.agentresilience.springai;
 
+import static dev.agentresilience.testing.Rejected.assertRejected;
+import static dev.agentresilience.springai.ChatApps.ask;
 import static dev.agentresilience.springai.ChatApps.toldToModel;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -73,16 +75,6 @@ class HandMadeClientTest {
     return client.prompt("Go").tools(new Shop()).toolContext(Map.of("till", "A"));
   }
 
-  private static String answer(ChatClientRequestSpec prompt, boolean streams) {
-    return streams
-        ? String.join("", prompt.stream().content().collectList().block())
-        : prompt.call().content();
-  }
-
-  private static RejectionReason endOf(Supplier<?> call) {
-    return catchThrowableOfType(CallRejectedException.class, call::get).reason();
-  }
-
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void eachCallIsARunWhoseFailuresAreWordedAndWhoseRepeatsEndIt(boolean streams) {
@@ -91,7 +83,7 @@ class HandMadeClientTest {
 
     provider.always(toolCall("leak", "{\"what\":\"a\"}"));
     for (int calls = 1; calls <= 2; calls++) {
-      assertThat(endOf(() -> answer(prompt(client), streams))).isEqualTo(RejectionReason.REPEATED);
+      assertRejected(RejectionReason.REPEATED, () -> ask(prompt(client), streams));
       assertThat(provider.requests()).hasSize(4 * calls);
       assertThat(runs).hasValue(2 * calls);
     }
@@ -100,7 +92,7 @@ class HandMadeClientTest {
             "Tool leak failed (IllegalStateException). Do not repeat it with the same arguments.");
 
     provider.always(toolCall("charge", "{\"what\":\"a\"}"));
-    assertThat(endOf(() -> answer(prompt(client), streams))).isEqualTo(RejectionReason.RUN_BUDGET);
+    assertRejected(RejectionReason.RUN_BUDGET, () -> ask(prompt(client), streams));
     assertThat(provider.requests()).hasSize(8 + 5);
     assertThat(runs).hasValue(4 + 4);
   }
@@ -150,12 +142,12 @@ class HandMadeClientTest {
 
     tenant.set("acme");
     try (AgentRun run = app.resilience().openRun("run-1")) {
-      answer(prompt(client), false);
-      answer(prompt(client), true);
+      ask(prompt(client), false);
+      ask(prompt(client), true);
     }
     tenant.set("globex");
-    answer(prompt(client), true);
-    answer(prompt(client).advisors(new SetsTenant("initech")), false);
+    ask(prompt(client), true);
+    ask(prompt(client).advisors(new SetsTenant("initech")), false);
     tenant.remove();
 
     assertThat(app.outcomes().unknown())
@@ -186,14 +178,14 @@ class HandMadeClientTest {
     ChatClient client = ChatClient.create(app.get(ChatModel.class));
     provider.always(text("Done"));
 
-    answer(prompt(ChatApps.client(app)), false);
+    ask(prompt(ChatApps.client(app)), false);
     try (AgentRun run = app.resilience().openRun("open")) {
-      answer(prompt(client), false);
+      ask(prompt(client), false);
     }
     assertThat(log).doesNotContain("AgentRun.ID");
 
-    answer(prompt(client).advisors(a -> a.param(AgentRun.ID, "lost")), true);
-    answer(prompt(client).advisors(a -> a.param(AgentRun.ID, "lost")), false);
+    ask(prompt(client).advisors(a -> a.param(AgentRun.ID, "lost")), true);
+    ask(prompt(client).advisors(a -> a.param(AgentRun.ID, "lost")), false);
     assertThat(log.getAll()).containsOnlyOnce("AgentRun.ID");
   }
 

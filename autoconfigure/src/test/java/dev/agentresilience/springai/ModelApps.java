@@ -28,13 +28,6 @@ final class ModelApps implements AfterEachCallback {
   final ModelProvider provider = new ModelProvider();
   private final Apps apps = new Apps();
 
-  static {
-    // These print a stack trace for each of the hundreds of streams that fail on purpose.
-    LoggingSystem logging = LoggingSystem.get(ModelApps.class.getClassLoader());
-    logging.setLogLevel(MessageAggregator.class.getName(), LogLevel.OFF);
-    logging.setLogLevel(AnthropicChatModel.class.getName(), LogLevel.OFF);
-  }
-
   /** One model, of "anthropic" or "openai", in the domain {@code model}. */
   App of(String sdk, Class<?>... beans) {
     return with(beans)
@@ -55,6 +48,12 @@ final class ModelApps implements AfterEachCallback {
       }
     }
     return app;
+  }
+
+  /** One model on OpenAI's Responses API, which Spring AI 2.0 lacks. */
+  App responses() throws ClassNotFoundException {
+    return with(Class.forName("org.springframework.ai.model.openai.autoconfigure.OpenAiResponsesChatAutoConfiguration"))
+        .properties("spring.ai.model.chat=openai", "spring.ai.openai.chat.api=responses");
   }
 
   App with(Class<?>... beans) {
@@ -92,12 +91,4 @@ final class ModelApps implements AfterEachCallback {
       throw new UncheckedIOException(e);
     }
   }
-
-  @ImportAutoConfiguration({
-    AnthropicChatAutoConfiguration.class,
-    OpenAiChatAutoConfiguration.class,
-    ToolCallingAutoConfiguration.class,
-    ChatClientAutoConfiguration.class
-  })
-  static class SpringAi {}
 }

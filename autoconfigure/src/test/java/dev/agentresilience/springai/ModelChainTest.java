@@ -1,5 +1,6 @@
 package dev.agentresilience.springai;
 
+import static dev.agentresilience.springai.ChatApps.ask;
 import static dev.agentresilience.springai.ChatApps.client;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -414,11 +415,5 @@ class ModelChainTest {
           .httpClientBuilderCustomizers(customizers)
           .build();
     }
-  }
-
-  private static String ask(ChatClientRequestSpec request, boolean stream) {
-    return stream
-        ? request.stream().content().reduce(String::concat).block()
-        : request.call().content();
   }
 }

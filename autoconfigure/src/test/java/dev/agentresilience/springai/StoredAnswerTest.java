@@ -168,11 +168,7 @@ class StoredAnswerTest {
   void theEncryptedReasoningOfTheResponsesApiSurvives() throws Exception {
     assumeTrue(isSpringAi21());
     ChatModel model =
-        apps.bare(
-                ModelApps.SpringAi.class,
-                Class.forName(
-                    "org.springframework.ai.model.openai.autoconfigure.OpenAiResponsesChatAutoConfiguration"))
-            .properties("spring.ai.model.chat=openai", "spring.ai.openai.chat.api=responses")
+        apps.responses()
             .start()
             .get(ChatModel.class);
     provider.always(

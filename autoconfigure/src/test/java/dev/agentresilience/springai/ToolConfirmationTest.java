@@ -1,5 +1,6 @@
 package dev.agentresilience.springai;
 
+import static dev.agentresilience.springai.ChatApps.client;
 import static dev.agentresilience.testing.ModelReply.toolCall;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -126,10 +127,6 @@ class ToolConfirmationTest {
           .allMatch(paused -> paused.getMetadata().containsKey(AWAITING));
     }
     assertThat(refunds).isEmpty();
-  }
-
-  private static ChatClient client(App app) {
-    return app.get(ChatClient.Builder.class).build();
   }
 
   private static ToolExecutionResult decide(App app, ChatResponse paused, String verdict)

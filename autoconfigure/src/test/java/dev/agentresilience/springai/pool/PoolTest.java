@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.pool;
 
+import dev.agentresilience.springai.ChatApps;
 import static dev.agentresilience.springai.pool.PoolApps.keyOf;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -63,9 +64,7 @@ class PoolTest {
   }
 
   private String ask(boolean stream) {
-    return stream
-        ? prompt().stream().content().reduce(String::concat).block()
-        : prompt().call().content();
+    return ChatApps.ask(prompt(), stream);
   }
 
   private String keys() {

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.resume;
 
+import dev.agentresilience.springai.ChatApps;
 import static dev.agentresilience.springai.resume.Shop.OUTAGE;
 import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
@@ -61,7 +62,7 @@ class ChatMemoryTest {
     shop.newRun(refunding("big-1"), refunding("big-2"), refunding("big-3"), text("Refunded."));
     Approvals approvals = shop.app.get(Approvals.class);
 
-    shop.submit(() -> Shop.ask(remembering(shop.prompt("Refund all")), streamed));
+    shop.submit(() -> ChatApps.ask(remembering(shop.prompt("Refund all")), streamed));
     for (int count = 0; count < 3; count++) {
       await().pollInterval(Duration.ofMillis(10)).until(() -> !approvals.pending().isEmpty());
       approvals.approve(approvals.pending().get(0).id(), "ada");

@@ -11,6 +11,7 @@ import com.anthropic.models.messages.Metadata;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
+import dev.agentresilience.springai.SpringAi;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ChildJvm;
 import dev.agentresilience.testing.ModelProvider;
@@ -71,7 +72,7 @@ class KilledRunTest {
    */
   private static String work(String[] properties) {
     try (App app =
-            App.of(Shop.SpringAi.class, Redis.class, Bank.class)
+            App.of(SpringAi.class, Redis.class, Bank.class)
                 .properties(properties)
                 .properties("spring.ai.model.chat=anthropic", "spring.application.name=shop")
                 .settings("store.timeout=30s")

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai.resume;
 
+import dev.agentresilience.springai.SpringAi;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
@@ -54,13 +55,6 @@ final class Shop implements AutoCloseable {
   private volatile Runnable job = () -> {};
   private int earlierRequests;
 
-  static {
-    // These print a stack trace for each stream that fails on purpose.
-    LoggingSystem logging = LoggingSystem.get(Shop.class.getClassLoader());
-    logging.setLogLevel("org.springframework.ai.chat.model.MessageAggregator", LogLevel.OFF);
-    logging.setLogLevel("org.springframework.ai.anthropic.AnthropicChatModel", LogLevel.OFF);
-  }
-
   /** Each result differs from the last, so a body that ran again shows in the next request. */
   class Tools {
     private String did(String what) {
@@ -111,14 +105,6 @@ final class Shop implements AutoCloseable {
       job.run();
     }
   }
-
-  @ImportAutoConfiguration({
-    AnthropicChatAutoConfiguration.class,
-    OpenAiChatAutoConfiguration.class,
-    ToolCallingAutoConfiguration.class,
-    ChatClientAutoConfiguration.class
-  })
-  static class SpringAi {}
 
   /** The SDK is "anthropic" or "openai", or "both" for a chain of the two. */
   Shop(String sdk, Class<?>... beans) {
@@ -199,12 +185,6 @@ final class Shop implements AutoCloseable {
 
   Tools tools() {
     return app.get(Tools.class);
-  }
-
-  static String ask(ChatClientRequestSpec request, boolean streamed) {
-    return streamed
-        ? request.stream().content().collect(Collectors.joining()).block()
-        : request.call().content();
   }
 
   static ModelReply calling(String tool) {
