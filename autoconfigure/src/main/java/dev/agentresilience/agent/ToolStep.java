@@ -1,6 +1,5 @@
 package dev.agentresilience.agent;
 
-import dev.agentresilience.failure.Causes;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -15,6 +14,7 @@ import dev.agentresilience.call.context.FailureListener.FailedCall;
 import dev.agentresilience.call.context.ModelToolCallContext;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.context.CurrentContext;
+import dev.agentresilience.failure.Causes;
 import dev.agentresilience.failure.Disposition;
 import dev.agentresilience.journal.Place;
 import dev.agentresilience.run.Run;
@@ -25,7 +25,6 @@ import dev.agentresilience.tool.listed.ModelTools;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -93,7 +92,9 @@ final class ToolStep<R> {
     return started
         .handle(
             (result, thrown) ->
-                repeatOr(repeats, () -> thrown == null ? returned(result) : failed(Causes.unwrap(thrown))))
+                repeatOr(
+                    repeats,
+                    () -> thrown == null ? returned(result) : failed(Causes.unwrap(thrown))))
         .thenCompose(Function.identity());
   }
 

@@ -1,13 +1,13 @@
 package dev.agentresilience.agent;
 
-import java.util.function.Supplier;
-import java.util.function.Function;
-import dev.agentresilience.store.StoreFailures;
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.journal.RecordedAnswer;
 import dev.agentresilience.journal.RecordedRound;
+import dev.agentresilience.store.StoreFailures;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**

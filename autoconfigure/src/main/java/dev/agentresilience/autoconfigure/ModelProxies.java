@@ -1,14 +1,13 @@
 package dev.agentresilience.autoconfigure;
 
-import dev.agentresilience.tool.ProxyRules;
 import dev.agentresilience.call.spec.ToolSpec;
 import dev.agentresilience.engine.CurrentOperation;
 import dev.agentresilience.model.Guarded;
 import dev.agentresilience.model.ModelKind;
 import dev.agentresilience.model.ModelType;
 import dev.agentresilience.model.WrappedModels;
+import dev.agentresilience.tool.ProxyRules;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

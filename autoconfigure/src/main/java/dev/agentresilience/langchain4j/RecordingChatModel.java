@@ -93,7 +93,10 @@ record RecordingChatModel(ChatModel target) implements ChatModel {
                 turn.failed(Causes.unwrap(failure));
               }
             })
-        .thenCompose(answer -> call.onOwnThread(() -> turn.awaitRecord(answer, call.answers()::write, call.answers()::read)));
+        .thenCompose(
+            answer ->
+                call.onOwnThread(
+                    () -> turn.awaitRecord(answer, call.answers()::write, call.answers()::read)));
   }
 
   private static CompletableFuture<ChatResponse> send(

@@ -122,9 +122,7 @@ final class ServiceCall {
     Conversation current = conversation;
     Supplier<T> request = () -> roundTrip.apply(answer -> report(answer, current));
     // A tool that calls a model itself is in the run already, and must stay in its own attempt.
-    return Conversation.isInRun(tools)
-        ? request.get()
-        : current.resume(request);
+    return Conversation.isInRun(tools) ? request.get() : current.resume(request);
   }
 
   /** Outside a stream, LangChain4j's limit on round trips refuses even the final answer. */

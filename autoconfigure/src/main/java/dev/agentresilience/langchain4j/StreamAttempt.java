@@ -1,12 +1,12 @@
 package dev.agentresilience.langchain4j;
 
-import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.call.SentRequests;
 import dev.agentresilience.call.driver.CallbackStream;
 import dev.agentresilience.langchain4j.http.CheckedRequest;
 import dev.agentresilience.langchain4j.http.ResponseHeaders;
+import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.spend.BilledTokens;
 import dev.langchain4j.exception.UnsupportedFeatureException;
 import dev.langchain4j.model.ModelProvider;

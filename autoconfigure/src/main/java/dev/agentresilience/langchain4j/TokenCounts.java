@@ -164,7 +164,8 @@ final class TokenCounts {
 
   private static long estimate(List<Content> contents) {
     return contents.stream()
-        .mapToLong(content -> content instanceof TextContent text ? TokenEstimate.of(text.text()) : 0)
+        .mapToLong(
+            content -> content instanceof TextContent text ? TokenEstimate.of(text.text()) : 0)
         .sum();
   }
 }

@@ -77,7 +77,10 @@ public record AnswerCheck(boolean maySayNothing) {
   /** Throws if the reason says that the answer has failed, whatever came before it. */
   public static void requireNoFailure(@Nullable String reason, @Nullable ResponseEnds response) {
     if (FAILED.contains(normalised(reason))) {
-      throw errorOr("The model's answer ended with the finish reason \"" + normalised(reason) + "\"", null, response);
+      throw errorOr(
+          "The model's answer ended with the finish reason \"" + normalised(reason) + "\"",
+          null,
+          response);
     }
   }
 

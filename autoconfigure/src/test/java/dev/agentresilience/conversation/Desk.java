@@ -1,13 +1,13 @@
 package dev.agentresilience.conversation;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.agentresilience.springai.SpringAi;
 import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.AgentTask;
 import dev.agentresilience.AgentTasks;
 import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.springai.SpringAi;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
@@ -29,11 +29,6 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.springframework.ai.model.anthropic.autoconfigure.AnthropicChatAutoConfiguration;
-import org.springframework.ai.model.chat.client.autoconfigure.ChatClientAutoConfiguration;
-import org.springframework.ai.model.openai.autoconfigure.OpenAiChatAutoConfiguration;
-import org.springframework.ai.model.tool.autoconfigure.ToolCallingAutoConfiguration;
-import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import tools.jackson.databind.JsonNode;
 
 /**

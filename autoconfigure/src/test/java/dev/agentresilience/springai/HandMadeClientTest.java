@@ -1,24 +1,21 @@
 package dev.agentresilience.springai;
 
-import static dev.agentresilience.testing.Rejected.assertRejected;
 import static dev.agentresilience.springai.ChatApps.ask;
 import static dev.agentresilience.springai.ChatApps.toldToModel;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
 import static dev.agentresilience.testing.ModelReply.toolCall;
+import static dev.agentresilience.testing.Rejected.assertRejected;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.AgentScope;
-import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;

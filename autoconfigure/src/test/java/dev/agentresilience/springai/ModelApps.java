@@ -12,15 +12,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
-import org.springframework.ai.anthropic.AnthropicChatModel;
-import org.springframework.ai.chat.model.MessageAggregator;
-import org.springframework.ai.model.anthropic.autoconfigure.AnthropicChatAutoConfiguration;
-import org.springframework.ai.model.chat.client.autoconfigure.ChatClientAutoConfiguration;
-import org.springframework.ai.model.openai.autoconfigure.OpenAiChatAutoConfiguration;
-import org.springframework.ai.model.tool.autoconfigure.ToolCallingAutoConfiguration;
-import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
-import org.springframework.boot.logging.LogLevel;
-import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.util.ClassUtils;
 
 /** Applications with Spring AI's own auto-configuration, whose SDKs talk to one provider. */
@@ -52,7 +43,8 @@ final class ModelApps implements AfterEachCallback {
 
   /** One model on OpenAI's Responses API, which Spring AI 2.0 lacks. */
   App responses() throws ClassNotFoundException {
-    return with(Class.forName("org.springframework.ai.model.openai.autoconfigure.OpenAiResponsesChatAutoConfiguration"))
+    return with(Class.forName(
+            "org.springframework.ai.model.openai.autoconfigure.OpenAiResponsesChatAutoConfiguration"))
         .properties("spring.ai.model.chat=openai", "spring.ai.openai.chat.api=responses");
   }
 

@@ -29,6 +29,8 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.ai.chat.client.AdvisorParams;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClient.ChatClientRequestSpec;
@@ -333,6 +335,39 @@ class RoutesTest {
     for (ChatClient client : List.of(app.get(ChatClient.class), ChatApps.client(app))) {
       assertGuardedOnce(app, () -> client.prompt("Go").tools(function()).call().content());
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void suchAClientTellsItsModelOfAToolThatDoesNotExist(boolean streamed) {
+    App app =
+        apps.bare()
+            .bean(ChatClient.class, ChatClient.create(modelThatIsNoBean()))
+            .bean(ChatClient.Builder.class, ChatClient.builder(modelThatIsNoBean()))
+            .start();
+
+    for (ChatClient client : List.of(app.get(ChatClient.class), ChatApps.client(app))) {
+      provider.answer(toolCall("erase", input("a")), text("Sorry"));
+      assertThat(ChatApps.ask(client.prompt("Go").tools(function()), streamed)).isEqualTo("Sorry");
+      assertThat(toldToModel(provider)).singleElement().asString().contains("does not exist");
+    }
+  }
+
+  static sealed class Sealed extends Logged {
+    Sealed() {
+      super(function());
+    }
+
+    static final class Permitted extends Sealed {}
+  }
+
+  @Test
+  void aCallbackBeanOfASealedClassIsGuardedByItsInterface() {
+    ToolCallback callback =
+        apps.bare(Sealed.class).settings(LISTED).start().get(ToolCallback.class);
+
+    assertThatThrownBy(() -> callback.call(input("all")))
+        .hasCauseInstanceOf(ApprovalRequiredException.class);
   }
 
   private static ToolCallingChatOptions promptOptions(ToolCallback tool) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
@@ -17,7 +18,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.ai.chat.messages.AssistantMessage;
 import org.springframework.ai.chat.messages.UserMessage;
 import org.springframework.ai.chat.model.ChatModel;
+import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.test.util.ReflectionTestUtils;
 
 /** What Spring AI has from 2.1 on. It is named in strings, as these classes are compiled on 2.0. */
 @EnabledIf("dev.agentresilience.springai.ModelApps#isSpringAi21")
@@ -81,11 +84,7 @@ class SpringAi21Test {
   @Test
   void theResponsesApiSendsItsAttemptsAndNotItsSdksRetries() throws Exception {
     ChatModel model =
-        apps.bare(
-                ModelApps.SpringAi.class,
-                Class.forName(
-                    "org.springframework.ai.model.openai.autoconfigure.OpenAiResponsesChatAutoConfiguration"))
-            .properties("spring.ai.model.chat=openai", "spring.ai.openai.chat.api=responses")
+        apps.responses()
             .settings("chat.models[0].bean=openAiResponsesChatModel", "chat.models[0].model=mini")
             .settings("chat.models[0].domain=model")
             .domain("model", "retry.initial-delay=1ms", "breaker.enabled=false")
@@ -100,6 +99,35 @@ class SpringAi21Test {
 
     assertThat(provider.models()).hasSize(3 * 3).containsOnly("mini");
     assertThat(provider.requests()).allMatch(request -> request.path().endsWith("/responses"));
+  }
+
+  @Test
+  void anApplicationsOwnModelMayPassOnTheOptionsOfTheResponsesApi() throws Exception {
+    ChatOptions options = apps.responses().start().get(ChatModel.class).getOptions();
+    ChatModel own =
+        new EveryModelTest.Own() {
+          @Override
+          public ChatOptions getOptions() {
+            return options;
+          }
+        };
+
+    ChatModel model = apps.bare().bean(ChatModel.class, own).start().get(ChatModel.class);
+
+    assertThat(model.call("Hi")).isEqualTo("Hello");
+  }
+
+  @Test
+  void aRequestToTheResponsesApiIsPricedUnderTheNameThatItIsSentWith() throws Exception {
+    ChatModel model = apps.responses().start().get(ChatModel.class);
+    ChatOptions.Builder<?> builder = model.getOptions().mutate();
+    ReflectionTestUtils.invokeMethod(builder, "deploymentName", "east");
+    ChatOptions options = builder.build();
+    provider.always(error(400));
+
+    assertThatThrownBy(() -> model.call(new Prompt("Hi", options))).hasMessageContaining("400");
+
+    assertThat(provider.models()).containsExactly(Dialect.of(options).modelOf(options));
   }
 
   private static final String FAILED_RESPONSE =

@@ -167,10 +167,7 @@ class StoredAnswerTest {
   @Test
   void theEncryptedReasoningOfTheResponsesApiSurvives() throws Exception {
     assumeTrue(isSpringAi21());
-    ChatModel model =
-        apps.responses()
-            .start()
-            .get(ChatModel.class);
+    ChatModel model = apps.responses().start().get(ChatModel.class);
     provider.always(
         json(
             """

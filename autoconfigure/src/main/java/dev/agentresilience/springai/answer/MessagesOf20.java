@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.answer;
 
-import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.answer.Part.Kind;
+import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.provider.ReflectiveAccess;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package dev.agentresilience.springai.answer;
 
-import dev.agentresilience.springai.provider.MessageParts;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.springai.answer.Part.Kind;
+import dev.agentresilience.springai.provider.MessageParts;
 import dev.agentresilience.springai.provider.ReflectiveAccess;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -49,7 +49,10 @@ final class MessagesOf21 implements Messages {
 
   @Override
   public List<Part> partsOf(AssistantMessage message) {
-    return MessageParts.parts(message).stream().map(MessagesOf21::partOf).filter(Objects::nonNull).toList();
+    return MessageParts.parts(message).stream()
+        .map(MessagesOf21::partOf)
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   @SuppressWarnings("unchecked") // MessagePart declares this type.

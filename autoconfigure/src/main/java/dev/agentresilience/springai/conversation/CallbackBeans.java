@@ -2,9 +2,9 @@ package dev.agentresilience.springai.conversation;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentresilience.tool.ProxyRules;
 import dev.agentresilience.tool.listed.ModelTools;
 import dev.agentresilience.tool.listed.ToolTargets;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -118,15 +118,8 @@ public final class CallbackBeans implements BeanPostProcessor {
   }
 
   private Object proxy(Object target, MethodInterceptor advice) {
-    Class<?> type = ClassUtils.getUserClass(target);
     ProxyFactory proxy = new ProxyFactory(target);
-    proxy.setProxyTargetClass(
-        !Modifier.isFinal(type.getModifiers())
-            && Stream.of(type.getDeclaredConstructors())
-                .anyMatch(constructor -> !Modifier.isPrivate(constructor.getModifiers()))
-            && Stream.of(type.getMethods())
-                .filter(method -> method.getDeclaringClass() != Object.class)
-                .noneMatch(method -> Modifier.isFinal(method.getModifiers())));
+    proxy.setProxyTargetClass(ProxyRules.canSubclass(ClassUtils.getUserClass(target)));
     proxy.addInterface(Guarded.class);
     proxy.addAdvice(advice);
     return proxy.getProxy(beans.getBeanClassLoader());

@@ -28,8 +28,10 @@ public final class ConversationAdvisor implements CallAdvisor, StreamAdvisor {
 
   /** Adds it to each {@link ChatClient.Builder}. As a bean of its own it could be added twice. */
   public static ChatClientBuilderCustomizer customizer(ModelTools tools) {
-    return builder ->
-        builder.defaultAdvisors(new ConversationAdvisor(tools), new AddedToolsAdvisor(tools));
+    return builder -> {
+      builder.defaultAdvisors(new ConversationAdvisor(tools), new AddedToolsAdvisor(tools));
+      ToolCallingHook.addTo(builder, tools);
+    };
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.agentresilience.springai.conversation;
 
-import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.ApprovalRequiredException;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ModelAnswer.ToolUse;
@@ -12,6 +11,7 @@ import dev.agentresilience.call.context.CallerContext;
 import dev.agentresilience.call.context.PropagatedContext;
 import dev.agentresilience.call.spec.Invocation;
 import dev.agentresilience.failure.Causes;
+import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.tool.listed.ModelTools;
 import dev.agentresilience.tool.listed.NestedGuards;
 import dev.agentresilience.tool.listed.ToolTargets;

@@ -9,8 +9,8 @@ import org.springframework.ai.tool.execution.ToolExecutionExceptionProcessor;
 import org.springframework.beans.DirectFieldAccessor;
 
 /**
- * The manager bean that runs a recorded conversation's tools on this thread. Its processor decides
- * what the model sees of a failure, if anything, so that is asked before the failure is recorded.
+ * The manager that runs a recorded conversation's tools on this thread. Its processor decides what
+ * the model sees of a failure, if anything, so that is asked before the failure is recorded.
  */
 record RunningManager(Conversation conversation, ToolCallingManager manager) {
   private static final ThreadLocal<RunningManager> CURRENT = new ThreadLocal<>();

@@ -7,13 +7,18 @@ import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.client.ChatClient;
+import org.springframework.ai.chat.client.DefaultChatClientBuilder;
+import org.springframework.ai.chat.client.advisor.ToolCallingAdvisor;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.Prompt;
+import org.springframework.ai.model.tool.DefaultToolCallingManager;
 import org.springframework.ai.model.tool.ToolCallLimitExceededException;
 import org.springframework.ai.model.tool.ToolCallingManager;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.resolution.ToolCallbackResolver;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ReflectionUtils;
@@ -35,13 +40,30 @@ public final class ToolCallingHook implements BeanPostProcessor {
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (bean instanceof ToolCallingManager manager
         && isDeclaredAs(name, ToolCallingManager.class)) {
-      // A proxy, because Spring AI 2.1 has one more method that runs tools.
-      return ProxyFactory.getProxy(ToolCallingManager.class, new Manager(manager, tools));
+      return around(manager, tools);
     }
     return bean instanceof ToolCallbackResolver resolver
             && isDeclaredAs(name, ToolCallbackResolver.class)
         ? new Resolver(resolver, tools)
         : bean;
+  }
+
+  /** A builder that is made by hand has a manager of its own, which is no bean. */
+  static void addTo(ChatClient.Builder client, ModelTools tools) {
+    String field = "defaultRequest.toolCallingAdvisorBuilder";
+    DirectFieldAccessor fields = new DirectFieldAccessor(client);
+    if (client instanceof DefaultChatClientBuilder
+        && fields.getPropertyValue(field) instanceof ToolCallingAdvisor.Builder<?> loop
+        && fields.getPropertyValue(field + ".toolCallingManager")
+            instanceof DefaultToolCallingManager manager) {
+      // A copy, because other clients may share it.
+      fields.setPropertyValue(field, loop.copy().toolCallingManager(around(manager, () -> tools)));
+    }
+  }
+
+  /** A proxy, because Spring AI 2.1 has one more method that runs tools. */
+  private static ToolCallingManager around(ToolCallingManager manager, Supplier<ModelTools> tools) {
+    return ProxyFactory.getProxy(ToolCallingManager.class, new Manager(manager, tools));
   }
 
   /** A bean that is declared as its class may be injected as that, so it cannot be replaced. */

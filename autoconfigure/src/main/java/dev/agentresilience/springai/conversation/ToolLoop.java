@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;
@@ -51,11 +50,11 @@ final class ToolLoop {
   }
 
   static ChatResponse ask(Conversation conversation, Prompt prompt, Supplier<ChatResponse> model) {
-          ChatResponse answer = model.get();
-          ToolLoop round = new ToolLoop(conversation);
-          round.take(answer);
-          round.end(prompt);
-          return answer;
+    ChatResponse answer = model.get();
+    ToolLoop round = new ToolLoop(conversation);
+    round.take(answer);
+    round.end(prompt);
+    return answer;
   }
 
   /** The same for a stream, which sends nothing until it is subscribed to. */
@@ -71,8 +70,8 @@ final class ToolLoop {
   /** For one subscription. */
   static Flux<ChatResponse> ask(
       Conversation conversation, Prompt prompt, Flux<ChatResponse> model) {
-          ToolLoop round = new ToolLoop(conversation);
-          return model.doOnNext(round::take).doOnComplete(() -> round.end(prompt));
+    ToolLoop round = new ToolLoop(conversation);
+    return model.doOnNext(round::take).doOnComplete(() -> round.end(prompt));
   }
 
   private static @Nullable Conversation conversationOf(

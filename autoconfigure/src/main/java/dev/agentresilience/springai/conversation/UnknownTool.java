@@ -1,11 +1,11 @@
 package dev.agentresilience.springai.conversation;
 
-import dev.agentresilience.springai.provider.OptionsConverter;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.ToolReply;
 import dev.agentresilience.agent.UnknownToolCall;
+import dev.agentresilience.springai.provider.OptionsConverter;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.ai.chat.messages.AssistantMessage.ToolCall;

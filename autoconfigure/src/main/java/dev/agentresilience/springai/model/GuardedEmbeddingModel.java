@@ -1,11 +1,11 @@
 package dev.agentresilience.springai.model;
 
-import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.TransientToolException;
 import dev.agentresilience.call.CurrentToolCall;
 import dev.agentresilience.model.GuardedModel;
 import dev.agentresilience.model.GuardedModel.Tokens;
+import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.spend.BilledTokens;
 import dev.agentresilience.springai.provider.Dialect;
 import dev.agentresilience.springai.provider.RoundTrip;

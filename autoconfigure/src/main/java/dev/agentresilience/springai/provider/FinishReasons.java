@@ -1,10 +1,10 @@
 package dev.agentresilience.springai.provider;
 
-import org.springframework.ai.chat.metadata.ChatGenerationMetadata;
-import org.jspecify.annotations.Nullable;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.ai.chat.metadata.ChatGenerationMetadata;
 import org.springframework.ai.chat.model.Generation;
 import org.springframework.beans.PropertyAccessorFactory;
 
@@ -19,7 +19,8 @@ public final class FinishReasons {
   private FinishReasons() {}
 
   public static boolean isCutOff(Generation answer) {
-    return AT_TOKEN_LIMIT.contains(of(answer)) || "TRUNCATED".equals(categoryOf(answer.getMetadata()));
+    return AT_TOKEN_LIMIT.contains(of(answer))
+        || "TRUNCATED".equals(categoryOf(answer.getMetadata()));
   }
 
   /** Whether Spring AI has an exception of its own for it, which 2.0 has not. */

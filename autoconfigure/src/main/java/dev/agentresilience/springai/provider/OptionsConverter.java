@@ -1,6 +1,5 @@
 package dev.agentresilience.springai.provider;
 
-import org.springframework.ai.tool.ToolCallback;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,6 +12,7 @@ import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.DefaultChatOptions;
 import org.springframework.ai.model.tool.StructuredOutputChatOptions;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
+import org.springframework.ai.tool.ToolCallback;
 
 /**
  * Takes a request's options over to another bean. A {@code ChatClient} has mixed them with the

@@ -7,7 +7,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +19,6 @@ import org.springframework.ai.chat.messages.UserMessage;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.util.StringUtils;
 
 /**
@@ -45,7 +43,11 @@ public final class PortableHistory {
     this.dialect = dialect;
     this.receiver = receiver;
     model = options == null ? "" : Objects.toString(options.getModel(), "");
-    calls = new PortableToolCalls(OptionsConverter.toolsOf(options).stream().map(tool -> tool.getToolDefinition().name()).collect(Collectors.toSet()));
+    calls =
+        new PortableToolCalls(
+            OptionsConverter.toolsOf(options).stream()
+                .map(tool -> tool.getToolDefinition().name())
+                .collect(Collectors.toSet()));
   }
 
   /**

@@ -34,8 +34,23 @@ final class ResponsesDialect extends OpenAiDialect {
   @Override
   @SuppressWarnings("unchecked") // The getter declares this type.
   public @Nullable Map<String, String> headersOf(ChatOptions options) {
-    return (Map<String, String>)
-        PropertyAccessorFactory.forBeanPropertyAccess(options).getPropertyValue("customHeaders");
+    return (Map<String, String>) get(options, "customHeaders");
+  }
+
+  @Override
+  public @Nullable String modelOf(ChatOptions options) {
+    return get(options, "deploymentName") instanceof String name ? name : options.getModel();
+  }
+
+  @Override
+  public @Nullable String[] connectionOf(ChatOptions options) {
+    return new @Nullable String[] {
+      (String) get(options, "apiKey"), (String) get(options, "baseUrl")
+    };
+  }
+
+  private static @Nullable Object get(ChatOptions options, String option) {
+    return PropertyAccessorFactory.forBeanPropertyAccess(options).getPropertyValue(option);
   }
 
   private static ChatOptions set(

@@ -7,7 +7,6 @@ import org.springframework.ai.chat.messages.Message;
 import org.springframework.ai.chat.messages.ToolResponseMessage;
 import org.springframework.ai.chat.metadata.Usage;
 import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.ToolDefinition;
 
@@ -57,9 +56,11 @@ public final class TokenUsages {
   public static long estimate(Prompt prompt) {
     long tokens = prompt.getInstructions().stream().mapToLong(TokenUsages::estimate).sum();
     for (ToolCallback callback : OptionsConverter.toolsOf(prompt.getOptions())) {
-        ToolDefinition tool = callback.getToolDefinition();
-        tokens +=
-            TokenEstimate.of(tool.name()) + TokenEstimate.of(tool.description()) + TokenEstimate.of(tool.inputSchema());
+      ToolDefinition tool = callback.getToolDefinition();
+      tokens +=
+          TokenEstimate.of(tool.name())
+              + TokenEstimate.of(tool.description())
+              + TokenEstimate.of(tool.inputSchema());
     }
     return tokens;
   }
@@ -68,10 +69,15 @@ public final class TokenUsages {
     long tokens = TokenEstimate.of(message.getText());
     if (message instanceof AssistantMessage answer) {
       tokens += TokenEstimate.of(MessageParts.reasoningText(answer));
-      tokens += answer.getToolCalls().stream().mapToLong(call -> TokenEstimate.of(call.arguments())).sum();
+      tokens +=
+          answer.getToolCalls().stream()
+              .mapToLong(call -> TokenEstimate.of(call.arguments()))
+              .sum();
     } else if (message instanceof ToolResponseMessage results) {
       tokens +=
-          results.getResponses().stream().mapToLong(each -> TokenEstimate.of(each.responseData())).sum();
+          results.getResponses().stream()
+              .mapToLong(each -> TokenEstimate.of(each.responseData()))
+              .sum();
     }
     return tokens;
   }

@@ -1,9 +1,8 @@
 package dev.agentresilience.springai.resume;
 
-import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.agent.Setting;
+import dev.agentresilience.springai.provider.OptionsConverter;
 import dev.agentresilience.value.ValueCodec;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -46,8 +45,8 @@ final class PromptSetting {
           "context", Objects.requireNonNullElse(withTools.getToolContext(), Map.of()));
     }
     for (ToolCallback callback : OptionsConverter.toolsOf(options)) {
-        ToolDefinition tool = callback.getToolDefinition();
-        setting.addTool(tool.name(), tool.description(), tool.inputSchema());
+      ToolDefinition tool = callback.getToolDefinition();
+      setting.addTool(tool.name(), tool.description(), tool.inputSchema());
     }
     return setting.digest();
   }

@@ -1,6 +1,5 @@
 package dev.agentresilience.springai.resume;
 
-import org.springframework.ai.chat.metadata.EmptyUsage;
 import dev.agentresilience.agent.Conversation;
 import dev.agentresilience.agent.Turn;
 import dev.agentresilience.journal.RecordedAnswer;
@@ -21,7 +20,7 @@ import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.ai.chat.metadata.Usage;
+import org.springframework.ai.chat.metadata.EmptyUsage;
 import org.springframework.ai.chat.model.ChatResponse;
 import org.springframework.ai.chat.model.Generation;
 import org.springframework.ai.chat.prompt.Prompt;
@@ -152,7 +151,9 @@ public final class RecordedTurns {
                         : " Upgrade to Spring AI 2.1, which keeps a model's reasoning in a form that can be stored."));
       }
     }
-    TokenUsages.Counts tokens = TokenUsages.of(Objects.requireNonNullElseGet(answer.getMetadata().getUsage(), EmptyUsage::new));
+    TokenUsages.Counts tokens =
+        TokenUsages.of(
+            Objects.requireNonNullElseGet(answer.getMetadata().getUsage(), EmptyUsage::new));
     return new RecordedAnswer(
         AnswerCodec.FORMAT,
         json,

@@ -3,7 +3,6 @@ package dev.agentresilience.test.script;
 import dev.agentresilience.tool.ProxyRules;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -1,6 +1,5 @@
 package dev.agentresilience.springai.pool;
 
-import dev.agentresilience.springai.ChatApps;
 import static dev.agentresilience.springai.pool.PoolApps.keyOf;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
@@ -16,6 +15,7 @@ import dev.agentresilience.AlertCause;
 import dev.agentresilience.AlertChannel;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.envelope.Envelopes;
+import dev.agentresilience.springai.ChatApps;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;

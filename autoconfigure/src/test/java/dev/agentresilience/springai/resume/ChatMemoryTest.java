@@ -1,6 +1,5 @@
 package dev.agentresilience.springai.resume;
 
-import dev.agentresilience.springai.ChatApps;
 import static dev.agentresilience.springai.resume.Shop.OUTAGE;
 import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
@@ -12,6 +11,7 @@ import static org.awaitility.Awaitility.await;
 import dev.agentresilience.AgentRun;
 import dev.agentresilience.Approvals;
 import dev.agentresilience.TaskState;
+import dev.agentresilience.springai.ChatApps;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;

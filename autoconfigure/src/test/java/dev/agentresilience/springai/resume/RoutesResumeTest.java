@@ -1,7 +1,7 @@
 package dev.agentresilience.springai.resume;
 
-import static dev.agentresilience.springai.resume.Shop.OUTAGE;
 import static dev.agentresilience.springai.ChatApps.ask;
+import static dev.agentresilience.springai.resume.Shop.OUTAGE;
 import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
 import static dev.agentresilience.testing.ModelReply.text;
