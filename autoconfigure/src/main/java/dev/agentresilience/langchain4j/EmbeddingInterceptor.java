@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentresilience.ToolCall;
 import dev.agentresilience.call.CurrentToolCall;
-import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.model.GuardedModel;
+import dev.agentresilience.model.GuardedModel.Tokens;
 import dev.agentresilience.quota.TokenEstimate;
 import dev.agentresilience.spend.BilledTokens;
 import dev.langchain4j.data.segment.TextSegment;

@@ -1,6 +1,5 @@
 package dev.agentresilience.model;
 
-
 /** Marks a model whose calls pass a guard. */
 public interface Guarded {
 

@@ -1,5 +1,6 @@
 package dev.agentresilience.springai;
 
+import static dev.agentresilience.springai.pool.PoolApps.keyOf;
 import static dev.agentresilience.testing.ModelReply.error;
 import static dev.agentresilience.testing.ModelReply.text;
 import static dev.agentresilience.testing.Rejected.assertRejected;
@@ -12,6 +13,7 @@ import dev.agentresilience.Alert;
 import dev.agentresilience.AlertChannel;
 import dev.agentresilience.RejectionReason;
 import dev.agentresilience.scope.Callers;
+import dev.agentresilience.springai.pool.PoolApps;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
@@ -45,11 +47,6 @@ class OwnKeyTest {
     return ChatClient.create(app.get(ChatModel.class)).prompt("Hi").options(options);
   }
 
-  private static String keyOf(ModelProvider.Request request) {
-    Map<String, String> headers = request.headers();
-    return headers.getOrDefault("x-api-key", headers.get("authorization")).replace("Bearer ", "");
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"anthropic", "openai"})
   void aKeyHasItsOwnBreakerAndCooldownWithNoSetting(String sdk) {
@@ -77,7 +74,7 @@ class OwnKeyTest {
     assertThat(withKey(app, sdk, "sk-well").call().content()).isEqualTo("Hello");
     assertThat(app.get(ChatModel.class).call("Hi")).isEqualTo("Hello");
     assertThat(provider.requests())
-        .extracting(OwnKeyTest::keyOf)
+        .extracting(PoolApps::keyOf)
         .hasSize(5)
         .startsWith("sk-empty", "sk-empty", "sk-busy", "sk-well");
   }
@@ -162,9 +159,7 @@ class OwnKeyTest {
       assertThatThrownBy(() -> withKey(app, "anthropic", key).stream().content().blockLast());
       assertThatThrownBy(() -> withKey(app, "anthropic", key).call().content());
     }
-    assertThat(provider.requests())
-        .extracting(OwnKeyTest::keyOf)
-        .hasSameElementsAs(faults.keySet());
+    assertThat(provider.requests()).extracting(PoolApps::keyOf).hasSameElementsAs(faults.keySet());
 
     provider.answer(error(429));
     assertThat(withKey(app, "anthropic", "sk-well").call().content()).isEqualTo("Hello");
@@ -191,7 +186,7 @@ class OwnKeyTest {
       withKey(app, "openai", "sk-own").call().content();
     }
 
-    assertThat(provider.requests()).extracting(OwnKeyTest::keyOf).containsOnly("sk-own");
+    assertThat(provider.requests()).extracting(PoolApps::keyOf).containsOnly("sk-own");
   }
 
   @Test
