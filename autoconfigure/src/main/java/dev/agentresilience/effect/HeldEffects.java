@@ -3,6 +3,7 @@ package dev.agentresilience.effect;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.agentresilience.store.Content;
+import dev.agentresilience.store.Digests;
 import dev.agentresilience.store.RecordList;
 import dev.agentresilience.store.Records;
 import dev.agentresilience.store.Stored;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The applied effects that tasks have used. The store does not expire them. Once its retention is
@@ -36,6 +38,11 @@ public final class HeldEffects {
     effects = inSameStore.ofKind(EffectRecord.KIND);
     uses = inSameStore.ofKind(EffectUse.KIND);
     this.canStartAgain = canStartAgain;
+  }
+
+  /** What a record knows a task run by: the id under which that is stored. Null for no task. */
+  public static @Nullable String holderOf(@Nullable String taskAddress) {
+    return taskAddress == null ? null : Digests.id(taskAddress);
   }
 
   /** Deals with those whose retention is over, up to a bounded number. It blocks. */

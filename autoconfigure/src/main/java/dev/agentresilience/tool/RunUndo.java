@@ -17,6 +17,7 @@ import dev.agentresilience.context.CurrentContext;
 import dev.agentresilience.effect.ClaimStatus;
 import dev.agentresilience.effect.EffectUndo;
 import dev.agentresilience.effect.EffectUndo.Seen;
+import dev.agentresilience.effect.HeldEffects;
 import dev.agentresilience.effect.UnfitResultException;
 import dev.agentresilience.effect.arguments.ToolKey;
 import dev.agentresilience.engine.Engine;
@@ -83,7 +84,8 @@ final class RunUndo {
     String id = requireNonNull(step.effectId());
     String content = StepContents.unpack(step);
     UndoNote note = content == null ? null : UndoNote.read(content);
-    EffectUndo record = engine.effects().undoOf(step.name(), id).heldFor(holder());
+    EffectUndo record =
+        engine.effects().undoOf(step.name(), id).heldFor(HeldEffects.holderOf(run.task()));
     Seen seen = await(record.read());
     if (note != null && !seen.exists() && step.outcome() == Outcome.SUCCEEDED) {
       if (closeIfUndoHasExpired(step, new Target(step.name(), id, note.effect().generation()))) {
@@ -241,11 +243,6 @@ final class RunUndo {
           id,
           unfit);
     }
-  }
-
-  private @Nullable String holder() {
-    String task = run.task();
-    return task == null ? null : Digests.id(task);
   }
 
   private static Invocation withKey(Invocation body, String key) {

@@ -11,6 +11,7 @@ import dev.agentresilience.effect.EffectIdentity;
 import dev.agentresilience.effect.EffectKey;
 import dev.agentresilience.effect.EffectSpec;
 import dev.agentresilience.effect.Effects;
+import dev.agentresilience.effect.HeldEffects;
 import dev.agentresilience.effect.RunEffects;
 import dev.agentresilience.effect.RunEffects.EarlierAttempts;
 import dev.agentresilience.effect.RunEffects.Found;
@@ -20,7 +21,6 @@ import dev.agentresilience.journal.Place;
 import dev.agentresilience.journal.RecordedCall;
 import dev.agentresilience.journal.UndoJournal.Target;
 import dev.agentresilience.run.Run;
-import dev.agentresilience.store.Digests;
 import java.util.Collections;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -135,8 +135,7 @@ final class EffectKeys {
 
   private @Nullable String holder() {
     Run run = call.run();
-    String task = run == null ? null : run.task();
-    return task == null ? null : Digests.id(task);
+    return run == null ? null : HeldEffects.holderOf(run.task());
   }
 
   private static Arguments argumentsOf(Call call) {
@@ -149,8 +148,7 @@ final class EffectKeys {
       throw Rejections.because(
           call,
           RejectionReason.NO_KEY,
-          "an argument cannot be compared, and must be listed in ignoreArguments. "
-              + notComparable.getMessage(),
+          "it cannot be told from other calls. " + notComparable.getMessage(),
           notComparable);
     }
   }
