@@ -34,13 +34,13 @@ public final class InboxRoutes {
   private static final TypeReference<Map<String, Object>> EDITS = new TypeReference<>() {};
 
   /** One page of unknown outcomes. */
-  public record Unknown(List<UnknownOutcome> unknownOutcomes) implements OperationResponseBody {}
+  record Unknown(List<UnknownOutcome> unknownOutcomes) implements OperationResponseBody {}
 
   /** One page of requests for approval. */
-  public record Requests(List<Approval> approvals) implements OperationResponseBody {}
+  record Requests(List<Approval> approvals) implements OperationResponseBody {}
 
   /** One page of task runs, each whole. */
-  public record Runs(List<TaskRun> runs) implements OperationResponseBody {}
+  record Runs(List<TaskRun> runs) implements OperationResponseBody {}
 
   /** A dead letter in the overview. */
   public record DeadLetter(
@@ -79,11 +79,11 @@ public final class InboxRoutes {
   }
 
   /** With no tenant, those of all tenants. */
-  Runs runs(@Nullable String id, Paging page) {
+  Runs runs(String id, Paging page) {
     return new Runs(
         page.scope() == null
-            ? tasks.findAll(required(id), page.limit())
-            : tasks.search().find(tenant(page.scope()), required(id)).stream()
+            ? tasks.findAll(id, page.limit())
+            : tasks.search().find(tenant(page.scope()), id).stream()
                 .map(TaskSearch.Found::run)
                 .toList());
   }
@@ -236,31 +236,20 @@ public final class InboxRoutes {
     }
   }
 
-  void replay(String scope, String id) {
-    tasks.replay(tenant(scope), id);
-  }
-
   /** Replays the dead letters of a task, and returns how many. */
   int replayAll(String task, @Nullable String scope) {
     return scope == null ? tasks.replayAll(task) : tasks.replayAll(tenant(scope), task);
   }
 
-  void cancel(String scope, String id, String by) {
-    tasks.cancel(tenant(scope), id, by);
-  }
-
-  void undo(String scope, String id, String by) {
-    tasks.undo(tenant(scope), id, by);
-  }
-
-  void discard(String scope, String id) {
-    tasks.discard(tenant(scope), id);
-  }
-
-  private static String required(@Nullable String id) {
-    if (id == null) {
-      throw new IllegalArgumentException("Give the run's id");
+  void changeRun(String route, String scope, String id, String by) {
+    switch (route) {
+      case "dead-letters/replay" -> tasks.replay(tenant(scope), id);
+      case "dead-letters/discard" -> tasks.discard(tenant(scope), id);
+      case "runs/undo" -> tasks.undo(tenant(scope), id, by);
+      case "runs/cancel" -> tasks.cancel(tenant(scope), id, by);
+      default ->
+          throw new IllegalArgumentException(
+              "Use runs/cancel or /undo, or dead-letters/replay or /discard");
     }
-    return id;
   }
 }

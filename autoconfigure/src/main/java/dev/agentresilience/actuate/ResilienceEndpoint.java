@@ -236,15 +236,7 @@ public final class ResilienceEndpoint {
         route,
         new Subject(id, owner, null, null),
         () -> {
-          switch (route) {
-            case "dead-letters/replay" -> inbox.replay(owner, id);
-            case "dead-letters/discard" -> inbox.discard(owner, id);
-            case "runs/undo" -> inbox.undo(owner, id, who.name());
-            case "runs/cancel" -> inbox.cancel(owner, id, who.name());
-            default ->
-                throw new IllegalArgumentException(
-                    "Use runs/cancel or /undo, or dead-letters/replay or /discard");
-          }
+          inbox.changeRun(route, owner, id, who.name());
           return 1;
         });
   }
