@@ -3,6 +3,7 @@ package dev.agentresilience.settings;
 import static dev.agentresilience.settings.TestSettings.domain;
 import static dev.agentresilience.settings.TestSettings.domains;
 import static dev.agentresilience.settings.TestSettings.environment;
+import static dev.agentresilience.settings.TestSettings.withVariables;
 import static dev.agentresilience.settings.TestSettings.yaml;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMillis;
@@ -26,7 +27,6 @@ import dev.agentresilience.store.StoreSettings;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,7 +36,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.PropertySource;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.mock.env.MockEnvironment;
 import org.springframework.util.unit.DataSize;
 
@@ -164,17 +163,19 @@ class SettingsTest {
                     "jdbc:h2:mem:", "sa", " off ", StoreSettings.SchemaCreation.ALWAYS),
                 List.of()));
     assertThat(
-            TestSettings.run(
-                "max-retries=0",
-                "max-repeats=5",
-                "deadline=6s",
-                "max-calls=7",
-                "run.max-tokens=8",
-                "max-cost=2.50",
-                "retention=9d",
-                "max-steps=10",
-                "max-step-size=11MB",
-                "max-size=12MB"))
+            read(environment(
+                    "run.",
+                    "max-retries=0",
+                    "max-repeats=5",
+                    "deadline=6s",
+                    "max-calls=7",
+                    "max-tokens=8",
+                    "max-cost=2.50",
+                    "retention=9d",
+                    "max-steps=10",
+                    "max-step-size=11MB",
+                    "max-size=12MB"))
+                .run())
         .isEqualTo(
             new RunSettings(
                 0,
@@ -412,18 +413,6 @@ class SettingsTest {
         .isEqualTo(
             domain(
                 "retry.max-attempts=8", "timeout.total=3m", "rate-limit.tokens=40000/m,1000000/d"));
-  }
-
-  static MockEnvironment withVariables(MockEnvironment environment, String... variables) {
-    Map<String, Object> values = new LinkedHashMap<>();
-    for (String variable : variables) {
-      String[] parts = variable.split("=", 2);
-      values.put("AGENT_RESILIENCE_" + parts[0], parts[1]);
-    }
-    environment
-        .getPropertySources()
-        .addFirst(new SystemEnvironmentPropertySource("systemEnvironment", values));
-    return environment;
   }
 
   private static ResilienceSettings read(MockEnvironment environment) {

@@ -1,7 +1,6 @@
 package dev.agentresilience.settings;
 
 import dev.agentresilience.call.spec.DomainDefinition;
-import dev.agentresilience.run.RunSettings;
 import dev.agentresilience.tool.MistakesException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -9,7 +8,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
@@ -39,13 +37,6 @@ public final class TestSettings {
   /** Several domains, from keys such as {@code outer.calls=inner}. */
   public static Map<String, DomainDefinition> domains(String... keys) {
     return read(environment("domains.", keys)).domains();
-  }
-
-  /** From keys such as {@code max-retries=3}, with or without {@code run.} before them. */
-  public static RunSettings run(String... keys) {
-    String[] bare =
-        Stream.of(keys).map(key -> key.replaceFirst("^run\\.", "")).toArray(String[]::new);
-    return read(environment("run.", bare)).run();
   }
 
   /** The domains of a whole {@code application.yml}. */
