@@ -1,10 +1,10 @@
 package dev.agentresilience.langchain4j;
 
-import static dev.agentresilience.langchain4j.Shop.OUTAGE;
-import static dev.agentresilience.langchain4j.Shop.calling;
 import static dev.agentresilience.langchain4j.Shop.refunding;
-import static dev.agentresilience.langchain4j.Shop.withoutIds;
 import static dev.agentresilience.testing.ModelReply.text;
+import static dev.agentresilience.testing.ScriptedRuns.OUTAGE;
+import static dev.agentresilience.testing.ScriptedRuns.calling;
+import static dev.agentresilience.testing.ScriptedRuns.withoutIds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;

@@ -2,20 +2,14 @@ package dev.agentresilience.langchain4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentresilience.AgentRun;
-import dev.agentresilience.AgentTask;
-import dev.agentresilience.AgentTasks;
 import dev.agentresilience.AgentTool;
 import dev.agentresilience.Effect;
-import dev.agentresilience.TaskRun;
 import dev.agentresilience.TaskState;
 import dev.agentresilience.ToolRefusedException;
-import dev.agentresilience.testing.App;
-import dev.agentresilience.testing.ModelProvider;
 import dev.agentresilience.testing.ModelReply;
+import dev.agentresilience.testing.ScriptedRuns;
 import dev.langchain4j.agent.tool.ReturnBehavior;
 import dev.langchain4j.agent.tool.Tool;
-import dev.langchain4j.exception.HttpException;
 import dev.langchain4j.model.anthropic.AnthropicChatModel;
 import dev.langchain4j.model.anthropic.AnthropicStreamingChatModel;
 import dev.langchain4j.model.chat.ChatModel;
@@ -24,36 +18,13 @@ import dev.langchain4j.model.openai.OpenAiChatModel;
 import dev.langchain4j.model.openai.OpenAiStreamingChatModel;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.TokenStream;
-import java.io.IOException;
-import java.time.Duration;
-import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Flow;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
-import org.awaitility.Awaitility;
-import org.springframework.core.NestedExceptionUtils;
 import reactor.adapter.JdkFlowAdapter;
 
-/** An application with tools and a task, which the tests of a class share. Each has its own run. */
-final class Shop implements AutoCloseable {
-  /** Ends the service's call, and so the attempt, at the request that it answers. */
-  static final ModelReply OUTAGE = ModelReply.error(503);
-
-  /** What the bodies of the tools have done. */
-  final List<String> done = new CopyOnWriteArrayList<>();
-
-  final App app;
-
-  private final ModelProvider provider = new ModelProvider();
-  private final Queue<ModelReply> script = new ConcurrentLinkedQueue<>();
-  private final AtomicInteger runs = new AtomicInteger();
-  private volatile Runnable job = () -> {};
-  private int earlierRequests;
+/** Tools and models under LangChain4j. */
+final class Shop extends ScriptedRuns {
 
   interface Clerk {
     String chat(String question);
@@ -140,42 +111,29 @@ final class Shop implements AutoCloseable {
     }
   }
 
-  class Tickets {
-    @AgentTask
-    public void ticket() {
-      job.run();
-    }
-  }
-
   Shop() {
-    provider.always(request -> script.isEmpty() ? ModelReply.error(400) : script.remove());
     String url = provider.url() + "/v1";
-    app =
-        App.of()
-            .bean(Tools.class, new Tools())
-            .bean(Tickets.class, new Tickets())
-            .bean(
-                ChatModel.class,
-                AnthropicChatModel.builder()
-                    .baseUrl(url)
-                    .apiKey("key")
-                    .modelName("claude")
-                    .returnThinking(true)
-                    .sendThinking(true)
-                    .build())
-            .bean(
-                StreamingChatModel.class,
-                AnthropicStreamingChatModel.builder()
-                    .baseUrl(url)
-                    .apiKey("key")
-                    .modelName("claude")
-                    .returnThinking(true)
-                    .sendThinking(true)
-                    .build())
-            .settings("shutdown.grace=0", "scheduler.poll-interval=10ms")
-            .settings("tasks.ticket.retry.max-attempts=3", "tasks.ticket.retry.initial-delay=1ms")
-            .domain("model", "retry.max-attempts=1", "breaker.enabled=false")
-            .start();
+    app.bean(Tools.class, new Tools())
+        .bean(
+            ChatModel.class,
+            AnthropicChatModel.builder()
+                .baseUrl(url)
+                .apiKey("key")
+                .modelName("claude")
+                .returnThinking(true)
+                .sendThinking(true)
+                .build())
+        .bean(
+            StreamingChatModel.class,
+            AnthropicStreamingChatModel.builder()
+                .baseUrl(url)
+                .apiKey("key")
+                .modelName("claude")
+                .returnThinking(true)
+                .sendThinking(true)
+                .build())
+        .domain("model", "retry.max-attempts=1", "breaker.enabled=false")
+        .start();
   }
 
   /** Anthropic's models are beans, and so guarded. */
@@ -208,76 +166,12 @@ final class Shop implements AutoCloseable {
         .tools(app.get(Tools.class));
   }
 
-  /** Forgets the last run, and gives these answers to the requests of the next in turn. */
-  void newRun(ModelReply... answers) {
-    runs.incrementAndGet();
-    done.clear();
-    earlierRequests = provider.requests().size();
-    script.clear();
-    script.addAll(List.of(answers));
-  }
-
-  String runId() {
-    return "run-" + runs.get();
-  }
-
-  /** Null if an outage has ended it. */
-  <T> T attempt(Supplier<T> work) {
-    try (AgentRun ignored = app.resilience().openDurableRun(runId())) {
-      return work.get();
-    } catch (RuntimeException failure) {
-      if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof HttpException http
-          && http.statusCode() == 503) {
-        return null;
-      }
-      throw failure;
-    }
-  }
-
-  void submit(Runnable work) {
-    job = work;
-    app.get(AgentTasks.class).submit("ticket", runId(), null);
-  }
-
   void await(TaskState state) {
-    TaskRun rested =
-        Awaitility.await()
-            .pollDelay(Duration.ZERO)
-            .pollInterval(Duration.ofMillis(5))
-            .atMost(Duration.ofSeconds(20))
-            .until(
-                () -> app.get(AgentTasks.class).find(runId()).orElseThrow(),
-                run -> run.state() == state || run.state() == TaskState.DEAD);
-    assertThat(rested.state()).isEqualTo(state);
-  }
-
-  static ModelReply calling(String tool) {
-    return ModelReply.toolCall(tool, "{}");
+    assertThat(awaitRest().state()).isEqualTo(state);
   }
 
   static ModelReply refunding(String orderId, String reason) {
     return ModelReply.toolCall(
         "refund", "{\"orderId\":\"%s\",\"reason\":\"%s\"}".formatted(orderId, reason));
-  }
-
-  /** The bodies of this run's requests, as they arrived. */
-  List<String> requests() {
-    return provider.requests().stream()
-        .skip(earlierRequests)
-        .map(ModelProvider.Request::body)
-        .toList();
-  }
-
-  /** The provider numbers its ids through all runs. */
-  static List<String> withoutIds(List<?> texts) {
-    return texts.stream()
-        .map(each -> each.toString().replaceAll("(toolu|call)_\\d+", "id"))
-        .toList();
-  }
-
-  @Override
-  public void close() throws IOException {
-    app.close();
-    provider.close();
   }
 }

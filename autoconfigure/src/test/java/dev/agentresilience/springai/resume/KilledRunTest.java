@@ -1,9 +1,9 @@
 package dev.agentresilience.springai.resume;
 
-import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
 import static dev.agentresilience.testing.ModelReply.hang;
 import static dev.agentresilience.testing.ModelReply.text;
+import static dev.agentresilience.testing.ScriptedRuns.calling;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 

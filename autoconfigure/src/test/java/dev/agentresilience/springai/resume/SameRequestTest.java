@@ -1,11 +1,11 @@
 package dev.agentresilience.springai.resume;
 
 import static dev.agentresilience.springai.ChatApps.ask;
-import static dev.agentresilience.springai.resume.Shop.OUTAGE;
-import static dev.agentresilience.springai.resume.Shop.calling;
 import static dev.agentresilience.springai.resume.Shop.refunding;
-import static dev.agentresilience.springai.resume.Shop.withoutIds;
 import static dev.agentresilience.testing.ModelReply.text;
+import static dev.agentresilience.testing.ScriptedRuns.OUTAGE;
+import static dev.agentresilience.testing.ScriptedRuns.calling;
+import static dev.agentresilience.testing.ScriptedRuns.withoutIds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentresilience.AgentRun;
