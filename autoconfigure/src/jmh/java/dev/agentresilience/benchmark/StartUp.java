@@ -14,7 +14,10 @@ import java.util.stream.Collectors;
 import javax.tools.ToolProvider;
 import org.springframework.util.FileSystemUtils;
 
-/** The time to start an application of 200 tools in 50 domains, with the library on and off. */
+/**
+ * The time to start an application of 200 tools in 50 domains: with the library on, with it off,
+ * and with it off but Spring's proxies around the tools, which any annotation of this kind needs.
+ */
 public final class StartUp {
   private static final int DOMAINS = 50;
   private static final int TOOLS_A_DOMAIN = 4;
@@ -43,13 +46,22 @@ public final class StartUp {
             """
         package shop;
         import dev.agentresilience.*;
+        import org.springframework.aop.support.DefaultPointcutAdvisor;
+        import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
         import org.springframework.boot.*;
+        import org.springframework.context.annotation.*;
         @org.springframework.boot.autoconfigure.SpringBootApplication
         public class Shop {
           public static void main(String[] arguments) {
             var context = SpringApplication.run(Shop.class, arguments);
             System.out.println(java.lang.management.ManagementFactory.getRuntimeMXBean().getUptime());
             context.close();
+          }
+          @Bean @Profile("proxies") @Role(org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE)
+          static DefaultPointcutAdvisor doesNothing() {
+            return new DefaultPointcutAdvisor(
+                new AnnotationMatchingPointcut(null, AgentTool.class, true),
+                (org.aopalliance.intercept.MethodInterceptor) call -> call.proceed());
           }
         }
         """);
@@ -93,32 +105,37 @@ public final class StartUp {
         Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(entry -> Pattern.compile(jars).matcher(new File(entry).getName()).lookingAt())
             .collect(Collectors.joining(File.pathSeparator, application + File.pathSeparator, ""));
-    long[] on = new long[ROUNDS];
-    long[] off = new long[ROUNDS];
+    long[][] millis = new long[3][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-      on[round] = millisToStart(classPath, true);
-      off[round] = millisToStart(classPath, false);
+      millis[0][round] = millisToStart(classPath, false, "default");
+      millis[1][round] = millisToStart(classPath, false, "proxies");
+      millis[2][round] = millisToStart(classPath, true, "default");
     }
-    Arrays.sort(on);
-    Arrays.sort(off);
+    Arrays.stream(millis).forEach(Arrays::sort);
+    long off = millis[0][ROUNDS / 2];
+    long proxies = millis[1][ROUNDS / 2];
+    long on = millis[2][ROUNDS / 2];
     System.out.printf(
         Locale.ROOT,
-        "Start-up %s, median of %d: %d ms on, %d ms off, %+.0f%%%n",
+        "Start-up %s, median of %d: %d ms off, %d ms with empty proxies (%+.0f%%), %d ms on (%+.0f%%)%n",
         title,
         ROUNDS,
-        on[ROUNDS / 2],
-        off[ROUNDS / 2],
-        100.0 * on[ROUNDS / 2] / off[ROUNDS / 2] - 100);
+        off,
+        proxies,
+        100.0 * proxies / off - 100,
+        on,
+        100.0 * on / off - 100);
   }
 
-  private static long millisToStart(String classPath, boolean enabled) throws Exception {
+  private static long millisToStart(String classPath, boolean enabled, String profile) throws Exception {
     Process process =
         new ProcessBuilder(
                 ProcessHandle.current().info().command().orElseThrow(),
                 "-cp",
                 classPath,
                 "shop.Shop",
-                "--agent.resilience.enabled=" + enabled)
+                "--agent.resilience.enabled=" + enabled,
+                "--spring.profiles.active=" + profile)
             .redirectError(ProcessBuilder.Redirect.INHERIT)
             .start();
     String printed = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
