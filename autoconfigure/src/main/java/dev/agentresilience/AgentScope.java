@@ -8,7 +8,7 @@ public interface AgentScope {
 
   /**
    * The tenant of the calling thread. Null or blank rejects a call that has an effect or needs
-   * approval, except in a run that {@code cron} has started.
+   * approval.
    */
   @Nullable String current();
 

@@ -127,7 +127,8 @@ public final class StartUp {
         100.0 * on / off - 100);
   }
 
-  private static long millisToStart(String classPath, boolean enabled, String profile) throws Exception {
+  private static long millisToStart(String classPath, boolean enabled, String profile)
+      throws Exception {
     Process process =
         new ProcessBuilder(
                 ProcessHandle.current().info().command().orElseThrow(),

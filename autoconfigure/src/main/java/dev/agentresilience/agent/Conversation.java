@@ -26,6 +26,7 @@ import dev.agentresilience.tool.listed.JsonArguments;
 import dev.agentresilience.tool.listed.ModelTools;
 import io.micrometer.context.ContextSnapshot;
 import io.micrometer.context.ContextSnapshotFactory;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -40,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Conversation implements FailureListener {
   /** The AI library parents its own spans, and ours would replace the one of the tool call. */
-  private static final String OBSERVATION_KEY = "micrometer.observation";
+  private static final String OBSERVATION_KEY = ObservationThreadLocalAccessor.KEY;
 
   final ModelTools tools;
   final Run run;

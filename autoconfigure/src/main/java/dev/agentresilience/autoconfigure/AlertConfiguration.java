@@ -15,7 +15,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationContext;
@@ -38,7 +37,7 @@ class AlertConfiguration {
         new Alerts.Parts(
             Objects.requireNonNullElse(settings.store().keyPrefix(), "application"),
             stores.records(),
-            stores.type().name().toLowerCase(Locale.ROOT),
+            stores.typeName(),
             time,
             EngineConfiguration.orNone(meters),
             ThreadPools.onDemand("agent-alerts-")));

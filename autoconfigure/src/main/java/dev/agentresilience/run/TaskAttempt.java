@@ -10,9 +10,6 @@ public interface TaskAttempt {
   /** What the task run is stored under. Unlike its id, no other tenant's task run has the same. */
   String address();
 
-  /** Whether its task's schedule has started the task run, so that no caller is behind it. */
-  boolean isTick();
-
   Duration timeout();
 
   Journal journal();

@@ -65,13 +65,6 @@ final class CronTrigger {
     return END_OF_ID.matcher(id).find();
   }
 
-  static boolean isTick(TaskDefinition task, TaskRecord run) {
-    return task.settings().schedule() != null
-        && run.scope == null
-        && run.payload == null
-        && couldBeIdOfTick(run.id);
-  }
-
   /** Deals with what is due, and tells when to look again. */
   CompletableFuture<Duration> check() {
     return allTicks.get(task.key()).thenCompose(this::advance);

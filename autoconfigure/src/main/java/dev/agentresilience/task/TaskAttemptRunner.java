@@ -189,7 +189,6 @@ final class TaskAttemptRunner {
     RunningAttempt attempt =
         new RunningAttempt(
             run.address(),
-            CronTrigger.isTick(task, run),
             task.settings().timeout(),
             cancellation,
             ConcurrentHashMap.newKeySet(),

@@ -36,7 +36,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -282,37 +281,22 @@ class TenantTest {
   }
 
   @Test
-  void aTickHasEffectsAndApprovalsOfItsOwnWhichNoOtherRunWithoutATenantHas() {
+  void aTickThatNamesNoTenantCannotRepeatATenantsEffect() {
     app =
         prepare(site.store, tenant::get)
             .bean(Jobs.class, new Jobs())
             .settings("tasks.nightly.cron=1 12 * * *", "tasks.nightly.zone=UTC")
             .start();
     tasks = app.get(AgentTasks.class);
-    Bank bank = app.get(Bank.class);
-    app.get(Jobs.class).body(() -> bank.pay("small") + bank.pay("large"));
-    String tick = "nightly@2026-11-05T12:01:00Z";
+    app.get(Jobs.class).body(() -> app.get(Bank.class).pay("small"));
+    run("a", "o-1", "small", DONE);
+    tenant.remove();
 
     site.pass(61);
-    site.await(tick, NEEDS_APPROVAL, 0);
-    Approvals approvals = app.get(Approvals.class);
-    String request = approvals.pending().get(0).id();
-    tenant.set("a");
-    assertThat(approvals.pending()).isEmpty();
-    tenant.remove();
-    approvals.approve(request, "ada");
-    site.await(tick, DONE, 1);
-    assertThat(paid).containsExactly("small", "large");
 
-    run("a", "o-1", "small", DONE);
-    assertThat(paid).containsExactly("small", "large", "small");
-    tenant.remove();
-    Map.of("by-hand", "nightly", "order@2026-11-05T12:01:00Z", "order")
-        .forEach(
-            (id, task) -> {
-              tasks.submit(task, id, task.equals("order") ? "small" : null);
-              assertThat(site.await(id, DEAD, 1).lastError()).contains("names no tenant");
-            });
+    assertThat(site.await("nightly@2026-11-05T12:01:00Z", DEAD, 1).lastError())
+        .contains("names no tenant");
+    assertThat(paid).containsExactly("small");
   }
 
   @Test

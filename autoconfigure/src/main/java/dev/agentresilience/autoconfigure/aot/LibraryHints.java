@@ -109,7 +109,6 @@ final class LibraryHints implements RuntimeHintsRegistrar {
           "dev.langchain4j.model.anthropic.internal.api.AnthropicStreamingException",
           "dev.langchain4j.model.chat.ChatModel",
           "dev.langchain4j.model.chat.StreamingChatModel",
-          "dev.langchain4j.model.openai.OpenAiChatRequestParameters",
           "dev.langchain4j.service.AiServices",
           "io.lettuce.core.RedisClient",
           "io.modelcontextprotocol.spec.McpSchema$CallToolRequest",
@@ -209,7 +208,6 @@ final class LibraryHints implements RuntimeHintsRegistrar {
               "model.chat.request.DefaultChatRequestParameters",
               "model.googleai.GoogleAiGeminiTokenUsage",
               "model.openai.OpenAiChatRequestParameters",
-              "model.openai.OpenAiChatRequestParameters$Builder",
               "model.openai.OpenAiTokenUsage",
               "model.openai.OpenAiTokenUsage$InputTokensDetails")
           .map(name -> "dev.langchain4j." + name)

@@ -3,7 +3,6 @@ package dev.agentresilience.call.context;
 import dev.agentresilience.AgentScope;
 import dev.agentresilience.failure.Causes;
 import dev.agentresilience.run.Run;
-import dev.agentresilience.run.TaskAttempt;
 import java.util.Objects;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -25,15 +24,6 @@ public final class Tenants {
 
   public boolean isRequired() {
     return bean != null;
-  }
-
-  /**
-   * Whether an effect or an approval in this run needs a tenant. A caller that lacks one may be any
-   * tenant, but a cron tick is the application's own work.
-   */
-  public boolean isRequiredIn(@Nullable Run run) {
-    TaskAttempt attempt = run == null ? null : run.taskAttempt();
-    return isRequired() && (attempt == null || !attempt.isTick());
   }
 
   /** Null also where the bean fails. */

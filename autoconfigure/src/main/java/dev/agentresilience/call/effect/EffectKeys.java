@@ -47,7 +47,7 @@ final class EffectKeys {
     this.tool = tool;
     this.effects = effects;
     tenant = call.tenant();
-    if (tenant == null && tenants.isRequiredIn(call.run())) {
+    if (tenant == null && tenants.isRequired()) {
       throw Rejections.of(call, RejectionReason.NO_KEY, "the AgentScope bean names no tenant");
     }
     arguments = argumentsOf(call);

@@ -110,7 +110,7 @@ record ApprovalRequests(ApprovalService approvals, Tenants tenants) {
   }
 
   private ApprovalRequest requestOf(Call call, @Nullable String tenant) {
-    if (tenant == null && tenants.isRequiredIn(call.run())) {
+    if (tenant == null && tenants.isRequired()) {
       throw Rejections.of(call, RejectionReason.NO_KEY, "the AgentScope bean names no tenant");
     }
     Map<String, @Nullable Object> arguments = call.invocation().argumentsToApprove();

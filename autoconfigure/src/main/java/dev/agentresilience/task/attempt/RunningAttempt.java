@@ -14,7 +14,6 @@ import java.util.concurrent.CompletableFuture;
  */
 public record RunningAttempt(
     String address,
-    boolean isTick,
     Duration timeout,
     TaskCancellation cancellation,
     Set<String> pausedDomains,
