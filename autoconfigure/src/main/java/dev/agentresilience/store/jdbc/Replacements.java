@@ -5,14 +5,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
-/** Hands the next free writer all the writes that wait. None is held back to fill a batch. */
+/** Hands the next free writer all the writes that wait. A write to an idle store leaves at once. */
 final class Replacements {
-  /**
-   * One prepares its statement while the other commits, and the other threads stay free to read.
-   */
+  /** One can go ahead while the other is slow, and the other threads stay free to read. */
   private static final int MOST_WRITERS = 2;
+
+  /** A statement costs as much as ten rows, so writes gather while a quick one is under way. */
+  private static final long MILLIS_FOR_OTHER_WRITER = 2;
 
   private static final int MOST_WRITES = 128;
   private static final int MOST_CHARACTERS = 256 * 1024;
@@ -21,6 +25,7 @@ final class Replacements {
   private final Executor threads;
   private final Consumer<List<Replacement>> writer;
   private final Queue<Replacement> waiting = new ArrayDeque<>();
+  private final Lock writing = new ReentrantLock(true);
   private int writers;
   private volatile boolean isExpectingStep;
 
@@ -44,15 +49,33 @@ final class Replacements {
   }
 
   private void write() {
-    for (List<Replacement> batch = take(); !batch.isEmpty(); batch = take()) {
+    List<Replacement> batch;
+    do {
+      boolean isAlone = awaitOtherWriter();
+      batch = take();
       try {
-        writer.accept(batch);
-        if (batch.get(0).expected() == null) {
-          awaitNextStep();
+        if (!batch.isEmpty()) {
+          writer.accept(batch);
+          if (batch.get(0).expected() == null) {
+            awaitNextStep();
+          }
         }
       } catch (RuntimeException | Error unexpected) {
         batch.forEach(each -> each.request().answer().completeExceptionally(unexpected));
+      } finally {
+        if (isAlone) {
+          writing.unlock();
+        }
       }
+    } while (!batch.isEmpty());
+  }
+
+  private boolean awaitOtherWriter() {
+    try {
+      return writing.tryLock(MILLIS_FOR_OTHER_WRITER, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      return false;
     }
   }
 
