@@ -178,8 +178,13 @@ public final class ClientTable {
             .map(StackTraceElement::getClassName)
             .takeWhile(name -> !name.startsWith("dev.agentresilience.call."))
             .toList();
-    return callers.stream().anyMatch(name -> RETRYING_CODE.stream().anyMatch(name::startsWith))
+    return callers.stream().anyMatch(ClientTable::triesAgain)
         && callers.stream().noneMatch(name -> name.startsWith("org.springframework.http.client."));
+  }
+
+  private static boolean triesAgain(String caller) {
+    return RETRYING_CODE.stream().anyMatch(caller::startsWith)
+        || (caller.equals("sun.net.www.protocol.http.HttpURLConnection") && !jdkSendsPostsOnce());
   }
 
   /** The exception with the row of its nearest class, or null. */

@@ -12,7 +12,9 @@ import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.net.URLConnection;
 import java.time.Duration;
+import java.util.List;
 import org.apache.hc.core5.http.HttpHost;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -188,6 +190,27 @@ class ClientDetailsTest {
 
       assertThat(ending.isUnknown()).isEqualTo(!sentOnce);
       assertThat(service.requests()).isEqualTo(sentOnce ? 2 : 1);
+    }
+  }
+
+  @Test
+  void aRefusalProvesNothingAfterUrlConnectionHasResentAPost() throws IOException {
+    try (Service refusing =
+            Service.answering(Reply.DROP, Reply.json(429, "{}"), Reply.json(200, "{}"));
+        Service down = Service.goingDownAfter(Reply.DROP)) {
+      for (Service service : List.of(refusing, down)) {
+        Ending ending =
+            calls.once(
+                () -> {
+                  URLConnection post = URI.create(service.url()).toURL().openConnection();
+                  post.setDoOutput(true);
+                  post.getOutputStream().write('1');
+                  return post.getInputStream().read();
+                });
+
+        assertThat(ending.isUnknown()).as("%s", ending).isTrue();
+        assertThat(ending.attempts()).isOne();
+      }
     }
   }
 
