@@ -169,6 +169,7 @@ final class ActionHistory {
   List<Action> aboutRun(@Nullable String scope, String run, int limit) {
     Stream<Action> own =
         latest(records.list(LIST).inGroup(Digests.id(run)), BackwardScan.END, limit)
+            .limit(RunSearch.MOST_READ)
             .map(ActionHistory::read)
             .filter(
                 done ->
