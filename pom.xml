@@ -198,7 +198,7 @@
 
   <profiles>
     <profile>
-      <!-- MCP stays behind, because its two artifacts do not resolve at this version. -->
+      <!-- MCP's two artifacts stay at the version that the library is built against. -->
       <id>spring-ai-2.1</id>
       <activation>
         <property>

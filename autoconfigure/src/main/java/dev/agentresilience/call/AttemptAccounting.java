@@ -9,6 +9,8 @@ import dev.agentresilience.call.spec.DomainActivity;
 import dev.agentresilience.failure.Verdict;
 import dev.agentresilience.quota.Quota;
 import dev.agentresilience.run.Run;
+import dev.agentresilience.scope.Account;
+import dev.agentresilience.scope.Share;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the breaker, the quota, the run and the metrics how a body ended. */
@@ -21,6 +23,9 @@ final class AttemptAccounting {
         failure == null ? AttemptResult.SUCCESS : requireNonNull(failure.result());
     call.plan().meters().attempted(result);
     noteActivity(call, failure);
+    if (result.countsAgainstBreaker()) {
+      tellAccount(call, result);
+    }
     boolean ourOwnDoing = result == AttemptResult.TIMEOUT && attempt.wasCutShortByWaiting();
     if (failure == null || (result.countsAgainstBreaker() && !ourOwnDoing)) {
       attempt.recordInBreaker(failure != null, attempt.responseNanos());
@@ -44,6 +49,14 @@ final class AttemptAccounting {
       activity.failed(
           new DomainActivity.LastFailure(
               call.spec().name(), failure.verdict().cause(), call.plan().time().now()));
+    }
+  }
+
+  private static void tellAccount(Call call, AttemptResult failed) {
+    Share share = call.domain().share();
+    Account account = share == null ? null : share.account();
+    if (account != null) {
+      account.inOutage().set(failed != AttemptResult.EXHAUSTED);
     }
   }
 

@@ -33,8 +33,6 @@ public final class ModelChain {
   private static final Log log = LogFactory.getLog(ModelChain.class);
   private static final Set<RejectionReason> ENDED_BY_WAITING =
       Set.of(RejectionReason.QUOTA, RejectionReason.COOLDOWN, RejectionReason.BULKHEAD_FULL);
-  private static final Set<RejectionReason> KEPT_FOR_EACH_KEY =
-      Set.of(RejectionReason.QUOTA, RejectionReason.COOLDOWN, RejectionReason.BREAKER_OPEN);
 
   private final FailureRules rules;
   private final List<Pool> pools;
@@ -296,9 +294,14 @@ public final class ModelChain {
   /** An unknown name counts, since providers say that of a model which the key may not use. */
   private static boolean mayBeTheKeys(
       Throwable failure, Verdict verdict, ModelFaults.@Nullable Fault fault) {
-    return failure instanceof CallRejectedException rejection
-        ? KEPT_FOR_EACH_KEY.contains(rejection.reason())
-        : verdict.kind() == Failure.Kind.THROTTLED || isUnusable(verdict, fault);
+    if (failure instanceof CallRejectedException rejection) {
+      return switch (rejection.reason()) {
+        case QUOTA, COOLDOWN -> true;
+        case BREAKER_OPEN -> !OwnCredentials.metOutage(rejection);
+        default -> false;
+      };
+    }
+    return verdict.kind() == Failure.Kind.THROTTLED || isUnusable(verdict, fault);
   }
 
   /** No model can make up for these, and the caller must see them. */

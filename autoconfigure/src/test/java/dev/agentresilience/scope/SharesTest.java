@@ -15,10 +15,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.agentresilience.CallRejectedException;
 import dev.agentresilience.ToolCall;
+import dev.agentresilience.domain.DomainSettings.BulkheadSettings;
 import dev.agentresilience.engine.Engine;
 import dev.agentresilience.testing.App;
 import dev.agentresilience.testing.Script;
 import dev.agentresilience.testing.Tools;
+import dev.agentresilience.turn.Party;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -121,6 +123,18 @@ class SharesTest extends ScopesFixture {
     assertThat(waiting).noneMatch(CompletableFuture::isDone);
     advanceUntil(ofMillis(100), () -> waiting.stream().allMatch(CompletableFuture::isDone));
     assertThat(waiting).extracting(CompletableFuture::join).containsExactly(0, 1, 2, 3, 4);
+  }
+
+  @Test
+  void aTenantsTasksCannotFillItsQueueAgainstItsOtherCalls() {
+    SharePermits permits = new SharePermits(new BulkheadSettings(1, 2, ofMinutes(1)), time);
+    assertThat(permits.tryTake()).isTrue();
+    CompletableFuture<Boolean> first = permits.queue(Party.of(null, true), Long.MAX_VALUE, false);
+    CompletableFuture<Boolean> last = permits.queue(Party.of(null, true), Long.MAX_VALUE, false);
+
+    assertThat(permits.queue(Party.of(null, false), Long.MAX_VALUE, false)).isNotDone();
+    assertThat(last).isCompletedWithValue(false);
+    assertThat(first).isNotDone();
   }
 
   @Test

@@ -165,9 +165,12 @@ class OwnKeyTest {
     assertThat(withKey(app, "anthropic", "sk-well").call().content()).isEqualTo("Hello");
     assertThat(keyOfLastRequest()).isEqualTo("sk-well");
 
-    provider.answer(error(500));
-    assertThat(withKey(app, "anthropic", "sk-other").call().content()).isEqualTo("Hello");
-    assertThat(keyOfLastRequest()).isNotEqualTo("sk-other");
+    // The third call meets the breaker that the outage has opened for this key.
+    provider.always(request -> keyOf(request).equals("sk-other") ? error(500) : text("Hello"));
+    for (int call = 0; call < 3; call++) {
+      assertThat(withKey(app, "anthropic", "sk-other").call().content()).isEqualTo("Hello");
+    }
+    assertThat(provider.requests()).filteredOn(each -> keyOf(each).equals("sk-other")).hasSize(2);
   }
 
   private String keyOfLastRequest() {

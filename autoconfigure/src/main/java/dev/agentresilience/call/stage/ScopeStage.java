@@ -4,6 +4,7 @@ import dev.agentresilience.call.Call;
 import dev.agentresilience.call.CallResult;
 import dev.agentresilience.call.CallStage;
 import dev.agentresilience.call.Step;
+import dev.agentresilience.scope.Account;
 import dev.agentresilience.scope.DomainScopes;
 import dev.agentresilience.scope.OwnCredentials;
 
@@ -25,11 +26,12 @@ public final class ScopeStage implements CallStage {
       call.onExit(
           (same, result) -> {
             use.close();
-            if (use.share().account() != null
+            Account account = use.share().account();
+            if (account != null
                 && call.invocation().model() != null
                 && result instanceof CallResult.Failed failed
                 && failed.failure().failure() instanceof Throwable thrown) {
-              OwnCredentials.mark(thrown);
+              OwnCredentials.mark(thrown, account);
             }
             return call.finish(result);
           });
